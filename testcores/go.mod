@@ -1,0 +1,3 @@
+module gocore/testcores
+
+go 1.25

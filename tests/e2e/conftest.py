@@ -1,0 +1,44 @@
+"""Chooses the Go releases that the tests run on."""
+
+import pytest
+
+import testcores
+from testcores.toolchain import minor
+
+pytest.register_assert_rewrite("harness")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--matrix", action="store_true", help="run on every Go release, emulators and real servers"
+    )
+    parser.addoption("--go", help="run the matrix tests on these releases, such as 1.18,1.27")
+
+
+def releases_for(marker, config):
+    if chosen := config.getoption("--go"):
+        releases = chosen.split(",")
+    elif config.getoption("--matrix"):
+        releases = marker.args or testcores.RELEASES
+    else:
+        releases = [testcores.installed_release()]
+    since = minor(marker.kwargs.get("since", testcores.RELEASES[0]))
+    return [release for release in releases if minor(release) >= since]
+
+
+def pytest_generate_tests(metafunc):
+    if marker := metafunc.definition.get_closest_marker("matrix"):
+        metafunc.parametrize("go", releases_for(marker, metafunc.config))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("full") and not item.config.getoption("--matrix"):
+        pytest.skip("runs with --matrix")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except testcores.MissingTool as error:
+        pytest.skip(str(error))
