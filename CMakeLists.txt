@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.20)
+project(gocore VERSION 0.1.0 DESCRIPTION "Post-mortem analyzer for Go programs" LANGUAGES C)
+
+option(GOCORE_WERROR "Treat warnings as errors" OFF)
+option(GOCORE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GOCORE_FUZZ "Build the libFuzzer targets; needs clang and GOCORE_SANITIZE" OFF)
+option(BUILD_TESTING "Build the unit tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT GOCORE_SANITIZE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wformat-security
+                    -Wno-missing-field-initializers -Werror=unused-result
+                    $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)
+if(GOCORE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(GOCORE_SANITIZE)
+  add_compile_definitions(GOCORE_SANITIZE)
+  add_compile_options(-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(GOCORE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libdw libelf capstone yajl jansson libdeflate libzstd liblz4 liblzma zlib)
+
+# All layers in one archive, for the command, the tests and the development tools.
+add_library(gocore_internal STATIC)
+target_include_directories(gocore_internal PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/analyzer/api/include)
+target_link_libraries(gocore_internal PUBLIC PkgConfig::LIBS Threads::Threads m)
+
+# A layer includes only those before it.
+set(GOCORE_LAYERS
+    corefile/base corefile/arch corefile/mem corefile/os corefile/elf corefile/live
+    analyzer/binary analyzer/native analyzer/types analyzer/runtime analyzer/target analyzer/analysis
+    analyzer/export analyzer/write analyzer/report analyzer/api)
+foreach(folder IN LISTS GOCORE_LAYERS)
+  get_filename_component(layer ${folder} NAME)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  if(sources)
+    add_library(gocore_${layer} OBJECT ${sources})
+    target_include_directories(gocore_${layer} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/analyzer/api/include)
+    target_link_libraries(gocore_${layer} PRIVATE PkgConfig::LIBS)
+    target_sources(gocore_internal PRIVATE $<TARGET_OBJECTS:gocore_${layer}>)
+    # A layer that generates sources or needs more says so in its own file.
+    include(${folder}/layer.cmake OPTIONAL)
+  endif()
+endforeach()
+
+file(GLOB tool_lists CONFIGURE_DEPENDS tools/*/CMakeLists.txt)
+foreach(tool_list IN LISTS tool_lists)
+  get_filename_component(folder ${tool_list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

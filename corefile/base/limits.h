@@ -1,0 +1,13 @@
+/* How much of anything gocore reads. docs/limits.md lists these for users. */
+#pragma once
+
+enum {
+    CF_MAX_SEGMENTS = 1 << 22,
+    CF_MAX_THREADS = 1 << 17,
+    CF_MAX_GOROUTINES = 1 << 25,
+    CF_MAX_FRAMES = 1 << 26,     /* of one stack; Go's default limit of 1 GB holds no more */
+    CF_MAX_PROCESSORS = 1 << 14, /* Go's Ps */
+    CF_MAX_MODULES = 1 << 10,    /* the program and its Go plugins */
+    CF_MAX_NESTING = 100,        /* of types, values and inlined calls */
+    CF_MAX_MESSAGE = 1 << 16,    /* bytes shown of a panic message or a label */
+};
