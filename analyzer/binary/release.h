@@ -1,0 +1,21 @@
+/* What differs between Go releases and cannot be seen from types. Only release.c compares versions. */
+#pragma once
+
+#include "analyzer/binary/binary.h"
+
+enum {
+    GOC_OLDEST_MINOR = 18
+};
+
+struct goc_release {
+    int minor; /* 26 for go1.26.3. For choosing tables, not for conditions: add a flag instead. */
+    int patch;
+    bool malloc_headers;
+    bool swiss_maps;
+    bool green_tea;
+    bool direct_flag_in_tflag; /* the direct-interface bit is in a descriptor's tflag, not in its kind */
+    bool doubled_field_offsets;
+};
+
+/* CF_UNSUPPORTED if the version cannot be read or is older than GOC_OLDEST_MINOR. */
+CF_MUST enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_release *out);

@@ -1,0 +1,16 @@
+/* How Go uses each CPU. */
+#pragma once
+
+#include "corefile/arch/arch.h"
+
+struct goc_cpu {
+    const char *name;
+    uint8_t min_frame_size; /* reserved at the bottom of every frame, below the callee's arguments */
+    uint8_t stack_align;
+    bool saves_frame_pointer;
+    int8_t g_reg; /* or CF_NO_REG */
+    int8_t closure_reg;
+};
+
+/* NULL if gocore cannot read Go's stacks on this CPU. */
+const struct goc_cpu *goc_cpu_of(const struct cf_arch *arch);

@@ -1,0 +1,42 @@
+/* A core or a live process together with its binaries, ready for analysis. */
+#pragma once
+
+#include "analyzer/runtime/runtime.h"
+
+/* Binaries that have been parsed, kept for the next core that needs them. */
+struct goc_binary_cache;
+
+struct goc_target_options {
+    const char *paths[2]; /* the core and the binary, in either order; NULL where left out */
+    int64_t pid;          /* a live process instead, if not 0 */
+    bool no_stop;
+    const char *sysroot;
+    const char *debug_file;
+    const char *binaries; /* a directory to search by build ID */
+    bool debuginfod;
+    bool force;
+    struct goc_binary_cache *cache; /* may be NULL */
+    struct cf_progress progress;
+};
+
+struct goc_target {
+    const char *core_path;   /* NULL for a live process */
+    const char *binary_path; /* NULL if none was found */
+    const char *go_build_id; /* NULL if unknown, as is the next */
+    const char *gnu_build_id;
+    bool forced; /* the binary is not the core's, and --force was given */
+    struct cf_process *process;
+    struct goc_native *native;
+    const struct goc_binary *binary; /* NULL unless a supported Go binary was found */
+    struct goc_runtime *rt;          /* NULL unless its runtime could be read; `damage` then says why */
+    struct cf_progress progress;
+    struct cf_damage damage;
+    struct cf_arena arena;
+};
+
+CF_MUST enum cf_status goc_target_open(const struct goc_target_options *options, struct cf_error *error,
+                                       struct goc_target **out);
+void goc_target_close(struct goc_target *target);
+
+CF_MUST enum cf_status goc_binary_cache_open(struct goc_binary_cache **out);
+void goc_binary_cache_close(struct goc_binary_cache *cache);

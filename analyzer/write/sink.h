@@ -1,0 +1,40 @@
+/*
+ * A report as data, for scripts. `key` is NULL inside a list, and a NULL string is written as null. The sink keeps its
+ * first write error until it is closed.
+ */
+#pragma once
+
+#include "corefile/base/status.h"
+
+struct goc_sink;
+
+void goc_begin_record(struct goc_sink *out, const char *key);
+void goc_end_record(struct goc_sink *out);
+void goc_begin_list(struct goc_sink *out, const char *key);
+void goc_end_list(struct goc_sink *out);
+
+/* What the program's data could have reached. --redact turns it into null. When in doubt, use these. */
+void goc_put_text(struct goc_sink *out, const char *key, const char *text);
+void goc_put_word(struct goc_sink *out, const char *key, uint64_t value); /* a register or raw word, as "0x…" */
+/* A pair whose key is data too, such as a label. --redact leaves it out. */
+void goc_put_text_pair(struct goc_sink *out, const char *key, const char *text);
+
+/* What --redact keeps: names of code and types, fixed words, counts, and addresses of code and runtime structures. */
+void goc_put_name(struct goc_sink *out, const char *key, const char *name);
+void goc_put_count(struct goc_sink *out, const char *key, uint64_t value);
+void goc_put_int(struct goc_sink *out, const char *key, int64_t value);
+void goc_put_real(struct goc_sink *out, const char *key, double value);
+void goc_put_bool(struct goc_sink *out, const char *key, bool value);
+void goc_put_addr(struct goc_sink *out, const char *key, cf_addr addr);
+void goc_put_null(struct goc_sink *out, const char *key);
+
+/* The same, or null where `known` is false. */
+void goc_put_int_if(struct goc_sink *out, const char *key, bool known, int64_t value);
+void goc_put_addr_if(struct goc_sink *out, const char *key, bool known, cf_addr addr);
+
+/*
+ * Writes the one value that `describe` gives for `item`. The sink keeps its bytes, so that a stack which 100,000
+ * goroutines share is described once.
+ */
+void goc_put_shared(struct goc_sink *out, const char *key, const void *item,
+                    void (*describe)(struct goc_sink *out, const void *item));
