@@ -20,7 +20,8 @@
 
 /* Runs over pointers to the items. */
 #define CF_EACH(item, vec)                                                                                             \
-    for (__typeof__((vec)->items)(item) = (vec)->items; (item) != NULL && (item) < (vec)->items + (vec)->len; (item)++)
+    for (__typeof__((vec)->items + 0)(item) = (vec)->items; (item) != NULL && (item) < (vec)->items + (vec)->len;      \
+         (item)++)
 
 #define CF_SORT(vec, compare)                                                                                          \
     ((vec)->len > 1 ? qsort((vec)->items, (vec)->len, sizeof *(vec)->items, compare) : (void)0)
