@@ -15,7 +15,11 @@ struct goc_release {
     bool green_tea;
     bool direct_flag_in_tflag; /* the direct-interface bit is in a descriptor's tflag, not in its kind */
     bool doubled_field_offsets;
+    bool gc_programs; /* large types hold a program that makes their pointer mask; later it is built on demand */
 };
 
 /* CF_UNSUPPORTED if the version cannot be read or is older than GOC_OLDEST_MINOR. */
 CF_MUST enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_release *out);
+
+/* Whether GOEXPERIMENT leaves `name` on, given the release's default. */
+bool goc_experiment(const struct goc_build_info *build, const char *name, bool by_default);

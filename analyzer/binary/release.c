@@ -1,0 +1,75 @@
+#include "analyzer/binary/release.h"
+
+#include <ctype.h>
+
+static int read_number(const char **text)
+{
+    int value = 0;
+    for (int digits = 0; digits < 4 && isdigit((unsigned char)**text); digits++)
+        value = value * 10 + *(*text)++ - '0';
+    return value;
+}
+
+/* Takes "go1.26.3", "go1.21rc2", "devel go1.28-0a1b2c3 ..." and "go1.22.5 (Red Hat 1.22.5-1.el9)". */
+static bool read_version(const char *version, struct goc_release *release)
+{
+    const char *at = version != NULL ? strstr(version, "go1.") : NULL;
+    if (at == NULL)
+        return false;
+    at += strlen("go1.");
+    release->minor = read_number(&at);
+    if (*at == '.') {
+        at++;
+        release->patch = read_number(&at);
+    }
+    return true;
+}
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return length == strlen(word) && memcmp(text, word, length) == 0;
+}
+
+bool goc_experiment(const struct goc_build_info *build, const char *name, bool by_default)
+{
+    const char *list = build->experiments;
+    CF_EACH (setting, &build->settings) {
+        if (list == NULL && strcmp(setting->key, "GOEXPERIMENT") == 0)
+            list = setting->value;
+    }
+    bool on = by_default;
+    while (list != NULL && *list != '\0') {
+        size_t length = strcspn(list, ", :");
+        if (is_word(list, length, name))
+            on = true;
+        else if (is_word(list, length, "none") || (cf_has_prefix(list, "no") && is_word(list + 2, length - 2, name)))
+            on = false;
+        list += length + (list[length] != '\0');
+    }
+    return on;
+}
+
+/* A feature that was an experiment from release `first` to `last`, on by default from `standard`, and then fixed. */
+static bool feature(const struct goc_build_info *build, int minor, const char *name, int first, int standard, int last)
+{
+    return minor > last || (minor >= first && goc_experiment(build, name, minor >= standard));
+}
+
+enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_release *out)
+{
+    enum {
+        STILL_OPTIONAL = 9999
+    };
+    struct goc_release release = { 0 };
+    if (!read_version(build->go_version, &release) || release.minor < GOC_OLDEST_MINOR)
+        return CF_UNSUPPORTED;
+    int minor = release.minor;
+    release.malloc_headers = feature(build, minor, "allocheaders", 22, 22, 22);
+    release.swiss_maps = feature(build, minor, "swissmap", 24, 24, 25);
+    release.green_tea = feature(build, minor, "greenteagc", 25, 26, STILL_OPTIONAL);
+    release.direct_flag_in_tflag = minor >= 26;
+    release.doubled_field_offsets = minor == 18;
+    release.gc_programs = minor <= 23;
+    *out = release;
+    return CF_OK;
+}
