@@ -1,0 +1,178 @@
+/*
+ * Given the real file, libdw inflates every debug section at once, with zlib: most of the time of a whole report. So it
+ * gets an ELF image of headers alone, whose sections point at buffers that are filled on demand.
+ */
+#include "analyzer/types/dwarf/sections.h"
+
+#include "corefile/base/cursor.h"
+
+#include <libdeflate.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+enum {
+    COMPRESS_ZSTD = 2,    /* older <elf.h> lack ELFCOMPRESS_ZSTD */
+    MAX_INFLATION = 1032, /* the best that deflate can do */
+    NAME_SIZE = 16,
+    GUARD_SIZE = 64, /* zeros after a section end any string that runs off it */
+    FIRST_SECTION = 2,
+};
+
+static const char names[GOC_DEBUG_SECTION_COUNT][NAME_SIZE] = {
+    [GOC_DEBUG_INFO] = ".debug_info",     [GOC_DEBUG_ABBREV] = ".debug_abbrev",
+    [GOC_DEBUG_ADDR] = ".debug_addr",     [GOC_DEBUG_STR] = ".debug_str",
+    [GOC_DEBUG_RANGES] = ".debug_ranges", [GOC_DEBUG_RNGLISTS] = ".debug_rnglists",
+    [GOC_DEBUG_LOC] = ".debug_loc",       [GOC_DEBUG_LOCLISTS] = ".debug_loclists",
+};
+
+struct image {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[FIRST_SECTION + GOC_DEBUG_SECTION_COUNT];
+    char names[1 + GOC_DEBUG_SECTION_COUNT][NAME_SIZE];
+};
+
+static struct goc_debug_contents locate(const struct cf_elf *elf, const char *name)
+{
+    const struct cf_section *section = cf_elf_section(elf, name);
+    bool old_style = section == NULL;
+    if (old_style) {
+        char old_name[NAME_SIZE + 2];
+        (void)snprintf(old_name, sizeof old_name, ".z%s", name + 1);
+        section = cf_elf_section(elf, old_name);
+    }
+    if (section == NULL || section->bytes.data == NULL)
+        return (struct goc_debug_contents){ 0 };
+
+    struct goc_debug_contents contents = { .size = section->bytes.size };
+    struct cf_cursor cursor = cf_cursor_at(section->bytes, 0, old_style || elf->arch->big_endian);
+    if (old_style) {
+        cf_cursor_take(&cursor, strlen("ZLIB"));
+        contents.compression = ELFCOMPRESS_ZLIB;
+        contents.size = cf_cursor_uint(&cursor, 8);
+    } else if ((section->flags & SHF_COMPRESSED) != 0) {
+        size_t word = elf->arch->word_size;
+        contents.compression = (uint32_t)cf_cursor_uint(&cursor, 4);
+        cf_cursor_take(&cursor, word - 4);
+        contents.size = cf_cursor_uint(&cursor, word);
+        cf_cursor_take(&cursor, word);
+    }
+    contents.stored = cf_cursor_take(&cursor, cf_cursor_left(&cursor));
+    if (cursor.failed || contents.size / MAX_INFLATION > contents.stored.size || contents.size > UINT32_MAX)
+        return (struct goc_debug_contents){ 0 };
+    return contents;
+}
+
+static bool fill(const struct goc_debug_contents *contents)
+{
+    const struct cf_bytes *stored = &contents->stored;
+#ifdef MADV_POPULATE_WRITE
+    (void)madvise(contents->data, contents->size, MADV_POPULATE_WRITE); /* one call in place of a fault per page */
+#endif
+    if (contents->compression == COMPRESS_ZSTD)
+        return ZSTD_decompress(contents->data, contents->size, stored->data, stored->size) == contents->size;
+    if (contents->compression == ELFCOMPRESS_ZLIB) {
+        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+        bool done = inflater != NULL && libdeflate_zlib_decompress(inflater, stored->data, stored->size, contents->data,
+                                                                   contents->size, NULL) == LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(inflater);
+        return done;
+    }
+    if (contents->compression != 0 || contents->size > stored->size)
+        return false;
+    memcpy(contents->data, stored->data, contents->size);
+    return true;
+}
+
+struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_debug_section which)
+{
+    struct goc_debug_contents *contents = &sections->contents[which];
+    if (contents->data != NULL && !contents->filled) {
+        contents->filled = true;
+        contents->damaged = !fill(contents);
+        if (contents->damaged)
+            memset(contents->data, 0, contents->size);
+    }
+    if (contents->data == NULL || contents->damaged)
+        return (struct cf_bytes){ 0 };
+    return (struct cf_bytes){ contents->data, contents->size };
+}
+
+#define PUT(field, value) cf_encode_uint((uint8_t *)&(field), sizeof(field), big_endian, (value))
+
+/* Of the real file, libdw needs only the byte order: each unit states its own address size. */
+static void write_image(struct image *image, bool big_endian)
+{
+    memcpy(image->header.e_ident, ELFMAG, SELFMAG);
+    image->header.e_ident[EI_CLASS] = ELFCLASS64;
+    image->header.e_ident[EI_DATA] = big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+    image->header.e_ident[EI_VERSION] = EV_CURRENT;
+    PUT(image->header.e_type, ET_EXEC);
+    PUT(image->header.e_version, EV_CURRENT);
+    PUT(image->header.e_ehsize, sizeof image->header);
+    PUT(image->header.e_shoff, offsetof(struct image, sections));
+    PUT(image->header.e_shentsize, sizeof image->sections[0]);
+    PUT(image->header.e_shnum, CF_COUNT(image->sections));
+    PUT(image->header.e_shstrndx, 1);
+    PUT(image->sections[1].sh_type, SHT_STRTAB);
+    PUT(image->sections[1].sh_offset, offsetof(struct image, names));
+    PUT(image->sections[1].sh_size, sizeof image->names);
+    memcpy(image->names[1], names, sizeof names);
+    for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++) {
+        PUT(image->sections[FIRST_SECTION + i].sh_name, (i + 1) * NAME_SIZE);
+        PUT(image->sections[FIRST_SECTION + i].sh_type, SHT_PROGBITS);
+    }
+}
+
+static enum cf_status attach(struct goc_debug_sections *sections, size_t which)
+{
+    struct goc_debug_contents *contents = &sections->contents[which];
+    if (contents->size == 0)
+        return CF_OK;
+    void *room = mmap(NULL, contents->size + GUARD_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return CF_NO_MEMORY;
+    contents->data = room;
+    Elf_Data *data = elf_getdata(elf_getscn(sections->image, FIRST_SECTION + which), NULL);
+    if (data == NULL)
+        return CF_NO_MEMORY;
+    data->d_buf = contents->data;
+    data->d_size = contents->size;
+    return CF_OK;
+}
+
+enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_elf *elf)
+{
+    *sections = (struct goc_debug_sections){ 0 };
+    for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
+        sections->contents[i] = locate(elf, names[i]);
+    if (sections->contents[GOC_DEBUG_INFO].size == 0)
+        return CF_NOT_FOUND;
+
+    struct image *image = CF_NEW(&sections->arena, struct image, 1);
+    if (image == NULL || elf_version(EV_CURRENT) == EV_NONE)
+        return CF_NO_MEMORY;
+    write_image(image, elf->arch->big_endian);
+    sections->image = elf_memory((char *)image, sizeof *image);
+    if (sections->image == NULL)
+        return CF_NO_MEMORY;
+    for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
+        CF_TRY(attach(sections, i));
+    if (goc_debug_section(sections, GOC_DEBUG_INFO).data == NULL ||
+        goc_debug_section(sections, GOC_DEBUG_ABBREV).data == NULL)
+        return CF_INVALID;
+    goc_debug_section(sections, GOC_DEBUG_ADDR);
+    sections->dwarf = dwarf_begin_elf(sections->image, DWARF_C_READ, NULL);
+    return sections->dwarf != NULL ? CF_OK : CF_INVALID;
+}
+
+void goc_debug_sections_fini(struct goc_debug_sections *sections)
+{
+    dwarf_end(sections->dwarf);
+    elf_end(sections->image);
+    for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++) {
+        if (sections->contents[i].data != NULL)
+            (void)munmap(sections->contents[i].data, sections->contents[i].size + GUARD_SIZE);
+    }
+    cf_arena_fini(&sections->arena);
+}

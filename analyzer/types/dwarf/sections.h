@@ -1,0 +1,41 @@
+/* The debug sections of one file, each inflated only when it is first needed. */
+#pragma once
+
+#include "corefile/elf/elf.h"
+
+#include <elfutils/libdw.h>
+
+enum goc_debug_section {
+    GOC_DEBUG_INFO,
+    GOC_DEBUG_ABBREV,
+    GOC_DEBUG_ADDR,
+    GOC_DEBUG_STR,
+    GOC_DEBUG_RANGES,
+    GOC_DEBUG_RNGLISTS,
+    GOC_DEBUG_LOC,
+    GOC_DEBUG_LOCLISTS,
+    GOC_DEBUG_SECTION_COUNT,
+};
+
+struct goc_debug_contents {
+    struct cf_bytes stored;
+    uint32_t compression; /* ELFCOMPRESS_*, or 0 */
+    uint8_t *data;        /* zeros until `filled` */
+    size_t size;
+    bool filled;
+    bool damaged;
+};
+
+struct goc_debug_sections {
+    struct goc_debug_contents contents[GOC_DEBUG_SECTION_COUNT];
+    Elf *image;
+    Dwarf *dwarf; /* it sees a section's bytes once goc_debug_section has been called for it */
+    struct cf_arena arena;
+};
+
+/* CF_NOT_FOUND without DWARF. Call goc_debug_sections_fini after a failure too. */
+CF_MUST enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_elf *elf);
+void goc_debug_sections_fini(struct goc_debug_sections *sections);
+
+/* No bytes if it is absent or damaged. */
+struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_debug_section which);

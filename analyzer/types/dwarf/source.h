@@ -1,0 +1,24 @@
+/* Types, globals and constants from the DWARF of one module, at the addresses of one process. */
+#pragma once
+
+#include "analyzer/types/dwarf/index.h"
+#include "analyzer/types/source.h"
+
+struct goc_dwarf_source {
+    struct goc_dwarf *dwarf;
+    const struct goc_module *module;
+    struct cf_map types;                /* by the offset of their entry */
+    CF_VEC(struct goc_type *) unplaced; /* made before the module's descriptors were located */
+    struct cf_arena arena;
+};
+
+extern const struct goc_type_source goc_dwarf_type_source;
+
+CF_MUST enum cf_status goc_dwarf_source_open(struct goc_dwarf *dwarf, const struct goc_module *module,
+                                             struct goc_dwarf_source **out);
+
+/* NULL if that module has no DWARF. */
+struct goc_dwarf_source *goc_dwarf_source_of(const struct goc_types *types, const struct goc_module *module);
+
+/* The type that an attribute refers to; goc_unknown_type if there is none. */
+const struct goc_type *goc_dwarf_type_at(struct goc_dwarf_source *source, Dwarf_Die *die, unsigned attribute);
