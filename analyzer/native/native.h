@@ -2,9 +2,15 @@
 #pragma once
 
 #include "analyzer/binary/program.h"
-#include "corefile/elf/process.h"
+#include "analyzer/native/search.h"
 
 struct goc_native;
+
+/* Opens no file until it is needed. All arguments are borrowed. */
+CF_MUST enum cf_status goc_native_open(struct cf_process *process, const struct goc_loaded_files *files,
+                                       const struct goc_search *search, struct cf_damage *damage,
+                                       struct goc_native **out);
+void goc_native_close(struct goc_native *native);
 
 /* The C code at `pc`, computed once, with whatever is known of it. NULL only when out of memory. */
 const struct goc_site *goc_native_site(struct goc_native *native, cf_addr pc);

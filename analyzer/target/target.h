@@ -3,7 +3,7 @@
 
 #include "analyzer/runtime/runtime.h"
 
-/* Binaries that have been parsed, kept for the next core that needs them. */
+/* Binaries that have been parsed, kept for the next core that needs them. For one thread at a time. */
 struct goc_binary_cache;
 
 struct goc_target_options {
@@ -29,9 +29,17 @@ struct goc_target {
     struct goc_native *native;
     const struct goc_binary *binary; /* NULL unless a supported Go binary was found */
     struct goc_runtime *rt;          /* NULL unless its runtime could be read; `damage` then says why */
+    struct goc_loaded_files loaded;
     struct cf_progress progress;
     struct cf_damage damage;
     struct cf_arena arena;
+
+    /* The rest is the target's own. */
+    struct goc_search search;
+    struct goc_binary_cache *own_cache;
+    struct goc_program program;
+    CF_VEC(struct goc_dwarf *) dwarf; /* parallel to program.modules */
+    struct goc_types *types;
 };
 
 CF_MUST enum cf_status goc_target_open(const struct goc_target_options *options, struct cf_error *error,

@@ -1,0 +1,225 @@
+#include "analyzer/native/search.h"
+
+#include "analyzer/native/debuginfod.h"
+#include "corefile/base/cursor.h"
+
+#include <dirent.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_DEPTH = 16,
+    MAX_INDEXED = 1 << 20
+};
+
+static const char debug_root[] = "/usr/lib/debug";
+
+struct cf_elf *goc_open_candidate(const char *path)
+{
+    struct cf_file *file;
+    struct cf_elf *elf;
+    if (cf_file_open_regular(path, NULL, &file) != CF_OK || cf_elf_open(file, NULL, &elf) != CF_OK)
+        return NULL;
+    if (elf->type == ET_EXEC || elf->type == ET_DYN)
+        return elf;
+    cf_elf_close(elf);
+    return NULL;
+}
+
+bool goc_has_debug_info(const struct cf_elf *elf)
+{
+    const struct cf_section *info = cf_elf_section(elf, ".debug_info");
+    if (info == NULL)
+        info = cf_elf_section(elf, ".zdebug_info");
+    return info != NULL && info->bytes.size > 0;
+}
+
+CF_PRINTF(3, 4) static bool offer(struct goc_chooser chooser, bool named, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(path, sizeof path, format, args);
+    va_end(args);
+    return length > 0 && (size_t)length < sizeof path && chooser.take(chooser.context, path, named);
+}
+
+/* With its final slash; 0 for a bare name. */
+static int directory_length(const char *path)
+{
+    return (int)(cf_base_name(path) - path);
+}
+
+static bool starts_as_elf(const char *path)
+{
+    char magic[SELFMAG];
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool is_elf = read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, ELFMAG, sizeof magic) == 0;
+    close(fd);
+    return is_elf;
+}
+
+static int is_child(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* Links to files are followed; links to directories are not, since they can loop. */
+static void index_path(struct goc_file_index *index, const char *path, int depth)
+{
+    struct stat info;
+    if (path == NULL || index->files.len == MAX_INDEXED || stat(path, &info) != 0)
+        return;
+    if (S_ISREG(info.st_mode)) {
+        (void)CF_PUSH(&index->arena, &index->files, (struct goc_indexed_file){ path, !starts_as_elf(path) });
+        return;
+    }
+    if (depth == MAX_DEPTH || (depth > 0 && (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode))))
+        return;
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_child, alphasort);
+    for (int i = 0; i < count; i++) {
+        index_path(index, cf_arena_printf(&index->arena, "%s/%s", path, entries[i]->d_name), depth + 1);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static const struct goc_build_ids *indexed_ids(struct goc_indexed_file *file)
+{
+    struct cf_elf *elf = file->examined ? NULL : goc_open_candidate(file->path);
+    file->examined = true;
+    if (elf != NULL) {
+        goc_build_ids_of_file(elf, &file->ids);
+        cf_elf_close(elf);
+    }
+    return &file->ids;
+}
+
+/* Plain files come first, since unpacking is dear. A file of the right name stands in where no ID can tell. */
+static bool offer_indexed(const struct goc_search *search, const struct goc_build_ids *ids, const char *name,
+                          struct goc_chooser chooser)
+{
+    struct goc_file_index *index = search->index;
+    if (search->binaries == NULL)
+        return false;
+    if (index->directory == NULL || strcmp(index->directory, search->binaries) != 0) {
+        cf_arena_fini(&index->arena);
+        *index = (struct goc_file_index){ 0 };
+        index->directory = cf_arena_copy(&index->arena, search->binaries, strlen(search->binaries));
+        index_path(index, index->directory, 0);
+    }
+    bool has_ids = goc_build_ids_match(ids, ids) == GOC_MATCH_SAME;
+    for (int packed = 0; packed <= 1; packed++)
+        CF_EACH (file, &index->files) {
+            if (file->packed != packed)
+                continue;
+            bool fits = has_ids ? goc_build_ids_match(ids, indexed_ids(file)) == GOC_MATCH_SAME
+                                : name != NULL && cf_has_prefix(cf_base_name(file->path), name);
+            if (fits && offer(chooser, false, "%s", file->path))
+                return true;
+        }
+    return false;
+}
+
+static bool offer_download(const struct goc_search *search, enum goc_download kind, const struct goc_build_ids *ids,
+                           struct goc_chooser chooser)
+{
+    char *path = search->debuginfod && ids->gnu[0] != '\0' ? goc_debuginfod_fetch(kind, ids->gnu) : NULL;
+    bool taken = path != NULL && offer(chooser, false, "%s", path);
+    free(path);
+    return taken;
+}
+
+bool goc_search_file(const struct goc_search *search, const struct goc_loaded *loaded, struct goc_chooser chooser)
+{
+    const char *path = loaded->path;
+    const char *name = path != NULL ? cf_base_name(path) : NULL;
+    const char *core = search->core_path;
+    if (path != NULL) {
+        if (search->sysroot != NULL && offer(chooser, true, "%s%s%s", search->sysroot, path[0] == '/' ? "" : "/", path))
+            return true;
+        if (offer(chooser, search->sysroot == NULL && path[0] == '/', "%s%s", path[0] == '/' ? "" : "./", path))
+            return true;
+        if (core != NULL && offer(chooser, false, "%.*s%s", directory_length(core), core, name))
+            return true;
+    }
+    return offer_indexed(search, &loaded->ids, name, chooser) ||
+           offer_download(search, GOC_DOWNLOAD_EXECUTABLE, &loaded->ids, chooser);
+}
+
+struct debug_wish {
+    struct goc_build_ids ids;
+    const char *link; /* the name in .gnu_debuglink, or NULL */
+    uint32_t checksum;
+    struct cf_elf *found;
+};
+
+static void read_debug_link(const struct cf_elf *elf, struct debug_wish *wish)
+{
+    const struct cf_section *section = cf_elf_section(elf, ".gnu_debuglink");
+    const char *name = section != NULL ? cf_bytes_string(section->bytes, 0) : NULL;
+    if (name == NULL)
+        return;
+    struct cf_cursor cursor = cf_cursor_at(section->bytes, cf_align_up(strlen(name) + 1, 4), elf->arch->big_endian);
+    wish->checksum = cf_cursor_uint(&cursor, 4);
+    wish->link = cursor.failed ? NULL : cf_base_name(name);
+}
+
+static bool take_debug_file(void *context, const char *path, bool named)
+{
+    (void)named;
+    struct debug_wish *wish = context;
+    struct cf_elf *elf = goc_open_candidate(path);
+    if (elf == NULL)
+        return false;
+    struct goc_build_ids ids;
+    goc_build_ids_of_file(elf, &ids);
+    enum goc_match match = goc_build_ids_match(&wish->ids, &ids);
+    if (match == GOC_MATCH_UNKNOWN && wish->link != NULL &&
+        libdeflate_crc32(0, elf->file->bytes.data, elf->file->bytes.size) == wish->checksum)
+        match = GOC_MATCH_SAME;
+    if (match != GOC_MATCH_SAME || !goc_has_debug_info(elf)) {
+        cf_elf_close(elf);
+        return false;
+    }
+    wish->found = elf;
+    return true;
+}
+
+static bool offer_under_root(const char *root, const struct debug_wish *wish, const char *loaded_path,
+                             struct goc_chooser chooser)
+{
+    const char *id = wish->ids.gnu;
+    if (strlen(id) > 2 && offer(chooser, true, "%s%s/.build-id/%.2s/%s.debug", root, debug_root, id, id + 2))
+        return true;
+    if (wish->link == NULL || loaded_path == NULL)
+        return false;
+    int length = directory_length(loaded_path);
+    return offer(chooser, true, "%s%s/%.*s%s", root, debug_root, length, loaded_path, wish->link);
+}
+
+struct cf_elf *goc_search_debug_file(const struct goc_search *search, const struct cf_elf *elf, const char *loaded_path)
+{
+    struct debug_wish wish = { 0 };
+    struct goc_chooser chooser = { take_debug_file, &wish };
+    goc_build_ids_of_file(elf, &wish.ids);
+    read_debug_link(elf, &wish);
+
+    const char *path = elf->file->path;
+    int length = directory_length(path);
+    bool found = (wish.link != NULL && (offer(chooser, true, "%.*s%s", length, path, wish.link) ||
+                                        offer(chooser, true, "%.*s.debug/%s", length, path, wish.link))) ||
+                 (search->sysroot != NULL && offer_under_root(search->sysroot, &wish, loaded_path, chooser)) ||
+                 offer_under_root("", &wish, loaded_path, chooser) ||
+                 offer_indexed(search, &wish.ids, wish.link, chooser) ||
+                 offer_download(search, GOC_DOWNLOAD_DEBUG_INFO, &wish.ids, chooser);
+    return found ? wish.found : NULL;
+}

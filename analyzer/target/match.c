@@ -1,0 +1,172 @@
+#include "analyzer/target/match.h"
+
+#include <elf.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+    LARGEST_PAGE = 65536,
+    BUILD_INFO_MAGIC = 14, /* bytes */
+    /* moduledata starts with this many words that only the linker writes: the bounds of its tables and sections. */
+    FIXED_MODULE_WORDS = 34,
+};
+
+static enum goc_match compare_bytes(const struct cf_mem *mem, cf_addr addr, struct cf_bytes expected)
+{
+    const uint8_t *actual;
+    if (expected.size == 0 || cf_mem_view(mem, addr, expected.size, &actual) != CF_OK)
+        return GOC_MATCH_UNKNOWN;
+    return memcmp(actual, expected.data, expected.size) == 0 ? GOC_MATCH_SAME : GOC_MATCH_DIFFERENT;
+}
+
+/* Without auxv or mapped files, a Go binary is where some writable region starts with its build information. */
+static bool find_bias_by_data(const struct cf_mem *mem, const struct cf_elf *elf, cf_addr *out)
+{
+    const struct cf_section *info = cf_elf_section(elf, ".go.buildinfo");
+    if (info == NULL)
+        return false;
+    struct cf_bytes magic = cf_bytes_slice(info->bytes, 0, BUILD_INFO_MAGIC);
+    for (size_t i = 0; i < mem->region_count; i++) {
+        const struct cf_region *region = &mem->regions[i];
+        cf_addr addr = region->start + info->address % SMALLEST_PAGE;
+        for (; region->writable && addr < region->end && addr - region->start < LARGEST_PAGE; addr += SMALLEST_PAGE)
+            if (compare_bytes(mem, addr, magic) == GOC_MATCH_SAME) {
+                *out = addr - info->address;
+                return true;
+            }
+    }
+    return false;
+}
+
+static bool find_bias(const struct goc_target *target, const struct cf_elf *elf, const struct goc_loaded *loaded,
+                      cf_addr *out)
+{
+    const struct cf_process *process = target->process;
+    if (elf->type == ET_EXEC)
+        *out = 0;
+    else if (loaded->end != 0)
+        *out = loaded->start - goc_link_base(elf);
+    else if (process->entry != 0)
+        *out = process->entry - elf->entry;
+    else
+        return find_bias_by_data(process->mem, elf, out);
+    return true;
+}
+
+/* Relocation adds the bias to a word, or fills in one that the file leaves zero. */
+static bool same_words(const struct cf_mem *mem, const uint8_t *actual, const uint8_t *linked, cf_addr bias)
+{
+    for (size_t at = 0; at < (size_t)FIXED_MODULE_WORDS * mem->word_size; at += mem->word_size) {
+        uint64_t now = cf_decode_uint(actual + at, mem->word_size, mem->big_endian);
+        uint64_t then = cf_decode_uint(linked + at, mem->word_size, mem->big_endian);
+        if (now != then && now != then + bias && (then != 0 || bias == 0))
+            return false;
+    }
+    return true;
+}
+
+/* Looks in the process's data for a moduledata that points to the line table and agrees with the file's. */
+static enum goc_match compare_module(const struct cf_mem *mem, const struct goc_binary *binary, cf_addr bias)
+{
+    const size_t size = (size_t)FIXED_MODULE_WORDS * mem->word_size;
+    enum goc_match match = GOC_MATCH_DIFFERENT;
+    CF_EACH (segment, &binary->elf->segments) {
+        if (segment->type != PT_LOAD || (segment->flags & PF_W) == 0)
+            continue;
+        struct cf_bytes linked = cf_bytes_slice(binary->elf->file->bytes, segment->offset, segment->file_size);
+        for (size_t at = -segment->address % mem->word_size; at + size <= linked.size; at += mem->word_size) {
+            uint64_t word;
+            const uint8_t *actual;
+            cf_addr addr = bias + segment->address + at;
+            enum cf_status status = cf_mem_word(mem, addr, &word);
+            if (status == CF_NOT_DUMPED || status == CF_TRUNCATED)
+                match = GOC_MATCH_UNKNOWN;
+            if (status == CF_OK && word == binary->pclntab.address + bias &&
+                cf_mem_view(mem, addr, size, &actual) == CF_OK && same_words(mem, actual, linked.data + at, bias))
+                return GOC_MATCH_SAME;
+        }
+    }
+    return match;
+}
+
+static enum goc_match compare_data(const struct cf_mem *mem, const struct goc_binary *binary, cf_addr bias)
+{
+    const struct cf_section *info = cf_elf_section(binary->elf, ".go.buildinfo");
+    if (info != NULL && compare_bytes(mem, bias + info->address, info->bytes) == GOC_MATCH_DIFFERENT)
+        return GOC_MATCH_DIFFERENT;
+    return compare_module(mem, binary, bias);
+}
+
+/* For C code without a build ID: the program headers fix the size of every segment. */
+static enum goc_match compare_headers(const struct cf_mem *mem, const struct cf_elf *elf,
+                                      const struct goc_loaded *loaded)
+{
+    bool wide = mem->word_size == 8;
+    size_t offset = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+    size_t size = elf->segments.len * (wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
+    if (!loaded->has_header)
+        return GOC_MATCH_UNKNOWN;
+    return compare_bytes(mem, loaded->start + offset, cf_bytes_slice(elf->file->bytes, offset, size));
+}
+
+const char *goc_explain_ids(struct cf_arena *arena, const struct goc_build_ids *wanted,
+                            const struct goc_build_ids *found)
+{
+    const char *hint = goc_build_ids_share_code(wanted, found)
+                           ? " (the same main package linked another way, as with and without -s: its data has moved)"
+                           : "";
+    return cf_arena_printf(arena, "the process ran %s, but the file has %s%s", goc_build_ids_text(arena, wanted),
+                           goc_build_ids_text(arena, found), hint);
+}
+
+static const char *platform_conflict(struct goc_target *target, const struct cf_elf *elf,
+                                     const struct goc_binary *binary)
+{
+    const struct cf_abi *abi = target->process->abi;
+    const char *os = binary != NULL ? goc_build_setting(&binary->build, "GOOS") : NULL;
+    if (os == NULL || strcmp(os, "android") == 0)
+        os = abi->os->name;
+    if (elf->arch == abi->arch && strcmp(os, abi->os->name) == 0)
+        return NULL;
+    return cf_arena_printf(&target->arena, "the process ran on %s/%s, but the file is for %s/%s", abi->os->name,
+                           abi->arch->name, os, elf->arch->name);
+}
+
+static struct goc_fit fit_contents(struct goc_target *target, const struct goc_image *image,
+                                   const struct goc_loaded *loaded)
+{
+    const struct cf_mem *mem = target->process->mem;
+    struct goc_fit fit = { .match = goc_build_ids_match(&loaded->ids, &image->ids) };
+    bool placed = find_bias(target, image->elf, loaded, &fit.bias);
+    /* A first page that is there shows a Go build ID if and only if its file has one. */
+    bool lacks_id = loaded->has_header && loaded->ids.go[0] != '\0' && image->ids.go[0] == '\0';
+    if (fit.match == GOC_MATCH_DIFFERENT || (fit.match == GOC_MATCH_UNKNOWN && lacks_id)) {
+        fit.match = GOC_MATCH_DIFFERENT;
+        fit.reason = goc_explain_ids(&target->arena, &loaded->ids, &image->ids);
+        return fit;
+    }
+    if (fit.match == GOC_MATCH_SAME)
+        return fit;
+    if (image->binary == NULL)
+        fit.match = compare_headers(mem, image->elf, loaded);
+    else if (placed)
+        fit.match = compare_data(mem, image->binary, fit.bias);
+    else
+        fit.match = target->process->missing_bytes > 0 ? GOC_MATCH_UNKNOWN : GOC_MATCH_DIFFERENT;
+    if (fit.match == GOC_MATCH_DIFFERENT)
+        fit.reason = cf_arena_printf(
+            &target->arena, "its layout differs from the process's memory (core: %s; file: %s)",
+            goc_build_ids_text(&target->arena, &loaded->ids), goc_build_ids_text(&target->arena, &image->ids));
+    return fit;
+}
+
+struct goc_fit goc_fit_image(struct goc_target *target, struct goc_binary_cache *cache, struct goc_image *image,
+                             const struct goc_loaded *loaded)
+{
+    const char *conflict = platform_conflict(target, image->elf, goc_image_binary(cache, image));
+    if (conflict != NULL)
+        return (struct goc_fit){ .match = GOC_MATCH_DIFFERENT, .impossible = true, .reason = conflict };
+    struct goc_fit fit = fit_contents(target, image, loaded);
+    if (fit.match == GOC_MATCH_DIFFERENT && fit.reason == NULL)
+        fit.reason = "they differ";
+    return fit;
+}

@@ -1,0 +1,12 @@
+/* Finds, checks and maps the executable and the libraries that hold Go code. */
+#pragma once
+
+#include "analyzer/target/cache.h"
+
+/*
+ * Fills the target's program, its DWARF and what it says of the binary. `given` is the user's binary, or NULL. Only a
+ * file of the user's that does not fit is an error; what cannot be found becomes a warning.
+ */
+CF_MUST enum cf_status goc_load_modules(struct goc_target *target, const struct goc_target_options *options,
+                                        struct goc_binary_cache *cache, struct goc_image *given,
+                                        struct goc_image *debug_file, struct cf_error *error);

@@ -1,0 +1,194 @@
+#include "analyzer/target/target.h"
+
+#include "analyzer/native/debuginfod.h"
+#include "analyzer/target/modules.h"
+
+#include <elf.h>
+#include <errno.h>
+
+/* The files that the user named. */
+struct inputs {
+    struct goc_binary_cache *cache;
+    struct cf_elf *core;
+    struct goc_image *binary;
+    struct goc_image *debug_file;
+};
+
+/* Sets `core` or `image`, by what the file is. */
+static enum cf_status open_input(struct goc_target *target, struct goc_binary_cache *cache, const char *path,
+                                 struct cf_error *error, struct cf_elf **core, struct goc_image **image)
+{
+    *image = goc_image_find(cache, path);
+    if (*image != NULL)
+        return CF_OK;
+    struct cf_file *file;
+    struct cf_elf *elf;
+    CF_TRY(cf_file_open(path, target->progress.report != NULL ? &target->progress : NULL, error, &file));
+    CF_TRY(cf_elf_open(file, error, &elf));
+    if (elf->type == ET_CORE) {
+        *core = elf;
+        return CF_OK;
+    }
+    if (elf->type != ET_EXEC && elf->type != ET_DYN) {
+        cf_elf_close(elf);
+        return cf_fail(error, CF_INVALID, "%s is an ELF file, but not a core, an executable or a library", path);
+    }
+    *image = goc_image_add(cache, elf);
+    return *image != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status open_argument(struct goc_target *target, struct inputs *inputs, const char *path,
+                                    struct cf_error *error)
+{
+    struct cf_elf *core = NULL;
+    struct goc_image *image;
+    CF_TRY(open_input(target, inputs->cache, path, error, &core, &image));
+    if (image != NULL && inputs->binary != NULL)
+        return cf_fail(error, CF_INVALID, "%s is not a core file, and neither is %s; pass a core and its binary",
+                       inputs->binary->elf->file->path, path);
+    if (image != NULL) {
+        inputs->binary = image;
+        return CF_OK;
+    }
+    if (inputs->core != NULL) {
+        cf_elf_close(core);
+        return cf_fail(error, CF_INVALID,
+                       "%s and %s are both cores; pass one core and its binary, or use gocore triage",
+                       target->core_path, path);
+    }
+    inputs->core = core;
+    target->core_path = cf_arena_copy(&target->arena, path, strlen(path));
+    return target->core_path != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status open_inputs(struct goc_target *target, const struct goc_target_options *options,
+                                  struct inputs *inputs, struct cf_error *error)
+{
+    for (size_t i = 0; i < CF_COUNT(options->paths); i++)
+        if (options->paths[i] != NULL)
+            CF_TRY(open_argument(target, inputs, options->paths[i], error));
+    if (options->debug_file == NULL)
+        return CF_OK;
+    struct cf_elf *core = NULL;
+    CF_TRY(open_input(target, inputs->cache, options->debug_file, error, &core, &inputs->debug_file));
+    if (core == NULL)
+        return CF_OK;
+    cf_elf_close(core);
+    return cf_fail(error, CF_INVALID, "--debug-file: %s is a core, not a debug file", options->debug_file);
+}
+
+static enum cf_status open_process(struct goc_target *target, struct inputs *inputs, struct cf_error *error)
+{
+    if (inputs->core == NULL && inputs->binary != NULL)
+        return cf_fail(error, CF_INVALID, "%s is not a core file but an executable or a library; pass its core too",
+                       inputs->binary->elf->file->path);
+    if (inputs->core == NULL)
+        return cf_fail(error, CF_USAGE, "no core was given");
+    struct cf_elf *core = inputs->core;
+    inputs->core = NULL;
+    return cf_process_open_core(core, &target->damage, error, &target->process);
+}
+
+/* Copies the path, which may be NULL. */
+static enum cf_status keep_directory(struct goc_target *target, const char *option, const char *path,
+                                     struct cf_error *error, const char **out)
+{
+    struct stat info;
+    if (path == NULL)
+        return CF_OK;
+    if (stat(path, &info) != 0)
+        return cf_fail(error, CF_IO, "%s %s: %s", option, path, strerror(errno));
+    if (!S_ISDIR(info.st_mode))
+        return cf_fail(error, CF_IO, "%s %s: not a directory", option, path);
+    *out = cf_arena_copy(&target->arena, path, strlen(path));
+    return *out != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status plan_search(struct goc_target *target, const struct goc_target_options *options,
+                                  struct goc_binary_cache *cache, struct cf_error *error)
+{
+    const char *obstacle = options->debuginfod ? goc_debuginfod_obstacle() : NULL;
+    if (obstacle != NULL)
+        cf_damage_remark(&target->damage, "--debuginfod has no effect: %s", obstacle);
+    target->search.debuginfod = options->debuginfod && obstacle == NULL;
+    target->search.index = &cache->index;
+    CF_TRY(keep_directory(target, "--sysroot", options->sysroot, error, &target->search.sysroot));
+    return keep_directory(target, "--binaries", options->binaries, error, &target->search.binaries);
+}
+
+static enum cf_status open_runtime(struct goc_target *target)
+{
+    const struct cf_process *process = target->process;
+    if (target->program.modules.len == 0)
+        return CF_OK;
+    struct cf_error cause = { "" };
+    enum cf_status status =
+        goc_types_open(&target->program, process->mem, process->abi, target->dwarf.items, &target->types);
+    if (status == CF_OK)
+        status = goc_runtime_open(process, &target->program, target->native, target->types, &target->damage, &cause,
+                                  &target->rt);
+    if (status == CF_OK || status == CF_NO_MEMORY)
+        return status;
+    cf_damage_missing(&target->damage, "the Go runtime cannot be read, so only threads are reported: %s",
+                      cause.text[0] != '\0' ? cause.text : cf_status_text(status));
+    return CF_OK;
+}
+
+static enum cf_status open_parts(struct goc_target *target, const struct goc_target_options *options,
+                                 struct inputs *inputs, struct cf_error *error)
+{
+    if (inputs->cache == NULL) {
+        CF_TRY(goc_binary_cache_open(&target->own_cache));
+        inputs->cache = target->own_cache;
+    }
+    CF_TRY(plan_search(target, options, inputs->cache, error));
+    CF_TRY(open_inputs(target, options, inputs, error));
+    CF_TRY(open_process(target, inputs, error));
+    target->search.core_path = target->core_path;
+    CF_TRY(goc_loaded_list(target->process, &target->arena, &target->loaded));
+    if (target->loaded.executable->path == NULL)
+        target->loaded.executable->path = target->process->name;
+    CF_TRY(goc_load_modules(target, options, inputs->cache, inputs->binary, inputs->debug_file, error));
+    CF_TRY(goc_native_open(target->process, &target->loaded, &target->search, &target->damage, &target->native));
+    return open_runtime(target);
+}
+
+enum cf_status goc_target_open(const struct goc_target_options *options, struct cf_error *error,
+                               struct goc_target **out)
+{
+    struct goc_target *target = calloc(1, sizeof *target);
+    if (target == NULL)
+        return cf_fail(error, CF_NO_MEMORY, "out of memory");
+    target->progress = options->progress;
+    target->program.wrapper_id = -1;
+
+    struct inputs inputs = { .cache = options->cache };
+    struct cf_error cause = { "" };
+    enum cf_status status = open_parts(target, options, &inputs, &cause);
+    if (inputs.core != NULL)
+        cf_elf_close(inputs.core);
+    if (status != CF_OK) {
+        goc_target_close(target);
+        return cf_fail(error, status, "%s", cause.text[0] != '\0' ? cause.text : cf_status_text(status));
+    }
+    *out = target;
+    return CF_OK;
+}
+
+void goc_target_close(struct goc_target *target)
+{
+    if (target == NULL)
+        return;
+    if (target->rt != NULL)
+        goc_runtime_close(target->rt);
+    if (target->types != NULL)
+        goc_types_close(target->types);
+    goc_native_close(target->native);
+    goc_program_fini(&target->program);
+    if (target->process != NULL)
+        cf_process_close(target->process);
+    goc_binary_cache_close(target->own_cache);
+    cf_damage_fini(&target->damage);
+    cf_arena_fini(&target->arena);
+    free(target);
+}
