@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from . import builder, dumps, native, toolchain
+from . import builder, dumps, launch, toolchain
 from .process import LabError
 
 
@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     make.add_argument("--env", action="append", default=[], metavar="NAME=VALUE")
     make.add_argument(
         "--stop",
-        choices=native.STOPS,
+        choices=launch.STOPS,
         default="crash",
         help='wait for the crash, or signal or snapshot the program once it prints "ready"',
     )

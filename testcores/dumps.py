@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from . import builder, cache, native, tracebacks
+from . import builder, cache, native, qemu, tracebacks
+from .launch import STOPS, Launch
 from .process import LabError
+
+BSD_EMULATOR = Path(__file__).parent / "bsd"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,20 @@ class Dump:
         return only
 
 
+def _dump(folder: Path, launch: Launch, target: str) -> None:
+    host = builder.host_target()
+    if target == host or (host, target) == ("linux/amd64", "linux/386"):
+        native.dump(folder, launch)
+    elif launch != Launch(launch.args, launch.env):
+        raise LabError(f"{target} is emulated, so the program must crash by itself, without limits")
+    elif target.startswith("linux/"):
+        qemu.dump(folder, launch, target.removeprefix("linux/"))
+    else:
+        from . import bsd  # only the BSDs need its libraries
+
+        bsd.dump(folder, launch, target)
+
+
 def capture(
     program: Path,
     args: Sequence[str] = (),
@@ -67,16 +84,18 @@ def capture(
     run: int = 0,
 ) -> Dump:
     """The core of any executable. Another `run` number gives another run of the same."""
-    if stop not in native.STOPS:
-        raise LabError(f"no stop {stop!r}; choose from {', '.join(native.STOPS)}")
+    if stop not in STOPS:
+        raise LabError(f"no stop {stop!r}; choose from {', '.join(STOPS)}")
     variables = {"GOTRACEBACK": "crash"} | dict(sorted((env or {}).items()))
-    launch = native.Launch(tuple(args), variables, stop, core_limit, coredump_filter)
+    launch = Launch(tuple(args), variables, stop, core_limit, coredump_filter)
 
     def fill(folder: Path) -> None:
         cache.link_or_copy(program, folder / "prog")
-        native.dump(folder, launch)
+        _dump(folder, launch, target or builder.host_target())
 
     key = cache.digest(str(program), program.stat().st_mtime_ns, launch, run)
+    if target and not target.startswith("linux/"):
+        key = cache.digest(key, [path.read_bytes() for path in sorted(BSD_EMULATOR.glob("*.py"))])
     return Dump(cache.folder("cores", f"{program.parent.name.rsplit('-', 1)[0]}-{key}", fill))
 
 

@@ -3,30 +3,15 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from .launch import SIGNALS, SNAPSHOTS, Launch
 from .process import TIMEOUT, LabError, run, started, tool, wait_ready, wait_until
 
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 APPORT_CORES = Path("/var/lib/apport/coredump")
 HANDLER_SECONDS = 20  # how long a core_pattern handler gets to store a core
-SIGNALS = {"abort": signal.SIGABRT, "quit": signal.SIGQUIT}
-STOPS = ("crash", *SIGNALS, "gcore", "dlv")
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How to run a program. Any stop but "crash" waits for the program to print "ready"."""
-
-    args: tuple[str, ...]
-    env: Mapping[str, str]
-    stop: str = "crash"
-    core_limit: int | None = None  # bytes
-    coredump_filter: int | None = None
 
 
 def _command(folder: Path, launch: Launch) -> list[str]:
@@ -34,8 +19,7 @@ def _command(folder: Path, launch: Launch) -> list[str]:
     script = f"ulimit -S -c {limit}; "
     if launch.coredump_filter is not None:
         script += f"echo {launch.coredump_filter:#x} >/proc/self/coredump_filter; "
-    variables = [f"{name}={value}" for name, value in launch.env.items()]
-    program = [tool("env"), "-i", *variables, str(folder / "prog"), *launch.args]
+    program = [tool("env"), "-i", *launch.variables, str(folder / "prog"), *launch.args]
     return [tool("bash"), "--norc", "-c", script + 'exec "$@"', "-", *program]
 
 
@@ -117,7 +101,7 @@ def _snapshot(folder: Path, launch: Launch) -> None:
 
 def dump(folder: Path, launch: Launch) -> None:
     """Runs FOLDER/prog, leaving core, stdout.txt and stderr.txt beside it."""
-    if launch.stop in ("gcore", "dlv"):
+    if launch.stop in SNAPSHOTS:
         _snapshot(folder, launch)
     elif not _crash(folder, launch):
         crash_under_gdb(folder, launch)
