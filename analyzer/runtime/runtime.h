@@ -31,6 +31,14 @@ struct goc_memo {
     enum cf_status (*compute)(struct goc_runtime *rt, void *zeroed_result);
 };
 
+/* The computation of a cache, which starts zeroed. */
+static inline enum cf_status goc_memo_empty(struct goc_runtime *rt, void *zeroed_result)
+{
+    (void)rt;
+    (void)zeroed_result;
+    return CF_OK;
+}
+
 /* Gives the result, or NULL if computing it failed; `status`, which may be NULL, then says why. */
 void *goc_memo_get(struct goc_runtime *rt, const struct goc_memo *memo, enum cf_status *status);
 

@@ -49,9 +49,10 @@ struct goc_field {
 
 /* What a type refers to. It is read on first use, so that naming one type does not load all. */
 struct goc_type_parts {
-    const struct goc_type *elem; /* of an array, channel, map, pointer or slice; else NULL */
-    const struct goc_type *key;  /* of a map */
-    uint64_t length;             /* of an array */
+    const struct goc_type *elem;  /* of an array, channel, map, pointer or slice; else NULL */
+    const struct goc_type *key;   /* of a map */
+    const struct goc_type *group; /* of a map: its bucket or group of slots; NULL if only its descriptor tells */
+    uint64_t length;              /* of an array */
     const struct goc_field *fields;
     size_t field_count;
     bool has_methods; /* of an interface: its first word is an itab */

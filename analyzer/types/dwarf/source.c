@@ -91,6 +91,38 @@ static void load_array(struct goc_dwarf_source *source, struct goc_type *type, D
         type->parts.length = CF_MIN(type->parts.length, type->size / type->parts.elem->size);
 }
 
+/* The type of a field, with all pointers taken off. */
+static const struct goc_type *behind_field(const struct goc_type *type, const char *name)
+{
+    const struct goc_type_parts *parts = goc_type_parts(type);
+    for (size_t i = 0; i < parts->field_count; i++) {
+        if (strcmp(parts->fields[i].name, name) != 0)
+            continue;
+        type = parts->fields[i].type;
+        for (int stars = 0; stars < MAX_ALIASES && type->kind == GOC_KIND_POINTER; stars++)
+            type = goc_type_parts(type)->elem;
+        return type;
+    }
+    return &goc_unknown_type;
+}
+
+/* For each map, the linker makes up a copy of the runtime's header whose pointers are typed. */
+static void load_map(struct goc_dwarf_source *source, struct goc_type *type, Dwarf_Die *die)
+{
+    type->parts.key = goc_dwarf_type_at(source, die, GOC_AT_KEY);
+    type->parts.elem = goc_dwarf_type_at(source, die, GOC_AT_ELEM);
+    Dwarf_Die pointer;
+    if (!goc_die_ref(die, DW_AT_type, &pointer))
+        return;
+    const struct goc_type *header = goc_dwarf_type_at(source, &pointer, DW_AT_type);
+    if (header->kind != GOC_KIND_STRUCT)
+        return;
+    const struct goc_type *group = behind_field(header, "buckets");
+    if (group->kind != GOC_KIND_STRUCT)
+        group = behind_field(behind_field(behind_field(header, "dirPtr"), "groups"), "data");
+    type->parts.group = group->kind == GOC_KIND_STRUCT ? group : NULL;
+}
+
 static void load_parts(struct goc_type *type)
 {
     struct goc_dwarf_source *source = type->owner;
@@ -108,8 +140,7 @@ static void load_parts(struct goc_type *type)
         type->parts.elem = goc_dwarf_type_at(source, &die, DW_AT_type);
         break;
     case GOC_KIND_MAP:
-        type->parts.key = goc_dwarf_type_at(source, &die, GOC_AT_KEY);
-        type->parts.elem = goc_dwarf_type_at(source, &die, GOC_AT_ELEM);
+        load_map(source, type, &die);
         break;
     case GOC_KIND_CHAN:
     case GOC_KIND_SLICE:

@@ -1,0 +1,194 @@
+/* Reads the variables of one function from its DWARF entry. */
+#include "analyzer/types/dwarf/pieces.h"
+#include "analyzer/types/dwarf/source.h"
+#include "corefile/base/limits.h"
+
+struct reader {
+    struct goc_dwarf_source *source;
+    const struct goc_site *site;
+    cf_addr pc; /* at link time */
+    Dwarf_Die function;
+    struct goc_location_lists lists;
+    struct cf_arena *arena;
+    struct goc_scope *scope;
+};
+
+struct position {
+    size_t call;
+    unsigned block;
+    bool in_scope;
+};
+
+static enum cf_status find_function(struct goc_types *types, const struct goc_func *func,
+                                    struct goc_dwarf_source **source, Dwarf_Die *out)
+{
+    *source = goc_dwarf_source_of(types, func->module);
+    if (*source == NULL || !goc_dwarf_find_function((*source)->dwarf, func->entry - func->module->bias, out))
+        return CF_NOT_FOUND;
+    return CF_OK;
+}
+
+/* Put off until a variable has a list, since inflating them is the dearest step. */
+static void open_lists(struct reader *reader)
+{
+    struct goc_dwarf *dwarf = reader->source->dwarf;
+    Dwarf_Half version = 0;
+    Dwarf_Die unit;
+    if (dwarf_cu_info(reader->function.cu, &version, NULL, &unit, NULL, NULL, NULL, NULL) != 0)
+        return;
+    struct cf_bytes addresses = goc_debug_section(&dwarf->sections, GOC_DEBUG_ADDR);
+    Dwarf_Attribute attribute;
+    Dwarf_Word first = 0;
+    (void)dwarf_formudata(dwarf_attr(&unit, DW_AT_addr_base, &attribute), &first);
+    reader->lists = (struct goc_location_lists){
+        .lists = goc_debug_section(&dwarf->sections, version >= 5 ? GOC_DEBUG_LOCLISTS : GOC_DEBUG_LOC),
+        .addresses = cf_bytes_slice(addresses, first, addresses.size - first),
+        .version = version,
+        .word_size = dwarf->arch->word_size,
+        .big_endian = dwarf->arch->big_endian,
+    };
+    (void)dwarf_lowpc(&unit, &reader->lists.base);
+}
+
+static struct cf_bytes expression_of(struct reader *reader, Dwarf_Die *die, bool *fixed)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Block block;
+    Dwarf_Word offset = 0;
+    if (dwarf_attr(die, DW_AT_location, &attribute) == NULL)
+        return (struct cf_bytes){ 0 };
+    *fixed = dwarf_formblock(&attribute, &block) == 0;
+    if (*fixed)
+        return (struct cf_bytes){ block.data, block.length };
+    if (dwarf_formudata(&attribute, &offset) != 0)
+        return (struct cf_bytes){ 0 };
+    if (reader->lists.version == 0)
+        open_lists(reader);
+    return goc_location_at(&reader->lists, offset, reader->pc);
+}
+
+/* Inlined code, and the plain copy of a function that is also inlined, keep names and types in an abstract entry. */
+static Dwarf_Die declaration_of(Dwarf_Die *die)
+{
+    Dwarf_Die origin;
+    return goc_die_ref(die, DW_AT_abstract_origin, &origin) ? origin : *die;
+}
+
+static int dict_index_of(Dwarf_Die *declaration)
+{
+    Dwarf_Die type;
+    if (!goc_die_ref(declaration, DW_AT_type, &type) || !dwarf_hasattr(&type, GOC_AT_DICT_INDEX))
+        return -1;
+    return (int)(goc_die_uint(&type, GOC_AT_DICT_INDEX) & INT16_MAX);
+}
+
+static enum goc_variable_role role_of(Dwarf_Die *declaration)
+{
+    if (dwarf_tag(declaration) != DW_TAG_formal_parameter)
+        return GOC_ROLE_LOCAL;
+    return goc_die_flag(declaration, DW_AT_variable_parameter) ? GOC_ROLE_RESULT : GOC_ROLE_ARGUMENT;
+}
+
+static enum cf_status read_variable(struct reader *reader, Dwarf_Die *die, struct position position)
+{
+    Dwarf_Die declaration = declaration_of(die);
+    struct goc_variable variable = {
+        .name = goc_die_name(&declaration),
+        .type = goc_dwarf_type_at(reader->source, &declaration, DW_AT_type),
+        .role = role_of(&declaration),
+        .call = position.call,
+        .line = (int32_t)(goc_die_uint(&declaration, DW_AT_decl_line) & INT32_MAX),
+        .block = position.block,
+        .dict_index = dict_index_of(&declaration),
+        .in_scope = position.in_scope,
+    };
+    if (variable.name == NULL)
+        return CF_OK;
+    struct goc_expression expression;
+    if (goc_decode_expression(expression_of(reader, die, &variable.fixed), &expression) != CF_OK)
+        expression.count = 0;
+    if (variable.name[0] == '&' && variable.type->kind == GOC_KIND_POINTER) {
+        variable.name++;
+        variable.type = goc_type_parts(variable.type)->elem;
+        variable.boxed = true;
+    } else if (expression.count > 0 && expression.dereferenced) {
+        variable.boxed = variable.fixed = true;
+    }
+    CF_TRY(goc_assign_pieces(&variable, &expression, reader->source->dwarf->arch->word_size, reader->arena));
+    if (!variable.in_scope && variable.piece_count == 0)
+        return CF_OK;
+    return CF_PUSH(reader->arena, &reader->scope->variables, variable);
+}
+
+/* The line table and DWARF each record inlining; a call counts only where they agree. */
+static bool enter_call(const struct reader *reader, Dwarf_Die *die, struct position *position)
+{
+    Dwarf_Die declaration = declaration_of(die);
+    const char *name = goc_die_name(&declaration);
+    for (size_t call = position->call; name != NULL && call-- > 0;) {
+        const char *symbol = reader->site->locations[call].symbol;
+        if (symbol != NULL && strncmp(symbol, name, strcspn(name, "[") + 1) == 0) {
+            position->call = call;
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum cf_status read_children(struct reader *reader, Dwarf_Die *parent, struct position position)
+{
+    if (position.block > CF_MAX_NESTING)
+        return CF_OK;
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
+            CF_TRY(read_variable(reader, &die, position));
+        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
+            struct position inner = { position.call, position.block + 1, position.in_scope };
+            inner.in_scope = inner.in_scope && dwarf_haspc(&die, reader->pc) > 0 &&
+                             (tag == DW_TAG_lexical_block || enter_call(reader, &die, &inner));
+            CF_TRY(read_children(reader, &die, inner));
+        }
+    }
+    return CF_OK;
+}
+
+enum cf_status goc_read_scope(struct goc_types *types, const struct goc_site *site, struct cf_arena *arena,
+                              struct goc_scope *out)
+{
+    struct reader reader = { .site = site, .arena = arena, .scope = out };
+    CF_TRY(find_function(types, &site->func, &reader.source, &reader.function));
+    reader.pc = site->pc - site->func.module->bias;
+    return read_children(&reader, &reader.function, (struct position){ .call = site->depth - 1, .in_scope = true });
+}
+
+enum cf_status goc_read_closure(struct goc_types *types, const struct goc_func *func, struct cf_arena *arena,
+                                struct goc_type *out)
+{
+    struct goc_dwarf_source *source = NULL;
+    Dwarf_Die function;
+    CF_TRY(find_function(types, func, &source, &function));
+    CF_VEC(struct goc_field) fields = { 0 };
+    uint64_t size = 0;
+    Dwarf_Die die;
+    for (int end = dwarf_child(&function, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
+        Dwarf_Die declaration = declaration_of(&die);
+        struct goc_field field = { goc_die_name(&declaration), goc_die_uint(&die, GOC_AT_CLOSURE_OFFSET) };
+        if (field.name == NULL || field.offset == 0)
+            continue;
+        field.type = goc_dwarf_type_at(source, &declaration, DW_AT_type);
+        if (!cf_fits(field.offset, field.type->size, UINT32_MAX))
+            continue;
+        size = CF_MAX(size, field.offset + field.type->size);
+        CF_TRY(CF_PUSH(arena, &fields, field));
+    }
+    *out = (struct goc_type){
+        .name = func->name,
+        .kind = GOC_KIND_STRUCT,
+        .source = GOC_SOURCE_DWARF,
+        .size = size,
+        .parts = { .fields = fields.items, .field_count = fields.len },
+    };
+    return CF_OK;
+}
