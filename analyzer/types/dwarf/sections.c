@@ -14,16 +14,24 @@
 enum {
     COMPRESS_ZSTD = 2,    /* older <elf.h> lack ELFCOMPRESS_ZSTD */
     MAX_INFLATION = 1032, /* the best that deflate can do */
-    NAME_SIZE = 16,
+    NAME_SIZE = 24,
     GUARD_SIZE = 64, /* zeros after a section end any string that runs off it */
     FIRST_SECTION = 2,
 };
 
 static const char names[GOC_DEBUG_SECTION_COUNT][NAME_SIZE] = {
-    [GOC_DEBUG_INFO] = ".debug_info",     [GOC_DEBUG_ABBREV] = ".debug_abbrev",
-    [GOC_DEBUG_ADDR] = ".debug_addr",     [GOC_DEBUG_STR] = ".debug_str",
-    [GOC_DEBUG_RANGES] = ".debug_ranges", [GOC_DEBUG_RNGLISTS] = ".debug_rnglists",
-    [GOC_DEBUG_LOC] = ".debug_loc",       [GOC_DEBUG_LOCLISTS] = ".debug_loclists",
+    [GOC_DEBUG_INFO] = ".debug_info",
+    [GOC_DEBUG_ABBREV] = ".debug_abbrev",
+    [GOC_DEBUG_ADDR] = ".debug_addr",
+    [GOC_DEBUG_STR] = ".debug_str",
+    [GOC_DEBUG_RANGES] = ".debug_ranges",
+    [GOC_DEBUG_RNGLISTS] = ".debug_rnglists",
+    [GOC_DEBUG_LOC] = ".debug_loc",
+    [GOC_DEBUG_LOCLISTS] = ".debug_loclists",
+    [GOC_DEBUG_LINE] = ".debug_line",
+    [GOC_DEBUG_LINE_STR] = ".debug_line_str",
+    [GOC_DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+    [GOC_DEBUG_ARANGES] = ".debug_aranges",
 };
 
 struct image {
