@@ -39,6 +39,12 @@ bool goc_has_debug_info(const struct cf_elf *elf)
     return info != NULL && info->bytes.size > 0;
 }
 
+bool goc_holds_code(const struct cf_elf *elf)
+{
+    const struct cf_section *text = cf_elf_section(elf, ".text");
+    return text == NULL || text->type != SHT_NOBITS;
+}
+
 CF_PRINTF(3, 4) static bool offer(struct goc_chooser chooser, bool named, const char *format, ...)
 {
     char path[PATH_MAX];

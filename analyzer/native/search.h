@@ -43,3 +43,6 @@ struct cf_elf *goc_search_debug_file(const struct goc_search *search, const stru
 struct cf_elf *goc_open_candidate(const char *path);
 
 bool goc_has_debug_info(const struct cf_elf *elf);
+
+/* False for a separate debug file, which has its binary's IDs but none of its code. */
+bool goc_holds_code(const struct cf_elf *elf);

@@ -29,18 +29,11 @@ static const char *name_of(const struct goc_loaded *loaded)
     return loaded->path != NULL ? loaded->path : "the program";
 }
 
-/* A file that objcopy --only-keep-debug made has the right IDs, but no code. */
-static bool holds_code(const struct goc_image *image)
-{
-    const struct cf_section *text = cf_elf_section(image->elf, ".text");
-    return text == NULL || text->bytes.size > 0 || !goc_has_debug_info(image->elf);
-}
-
 static bool take_candidate(void *context, const char *path, bool named)
 {
     struct loader *loader = context;
     struct choice choice = { loader->current.loaded, goc_image_candidate(loader->cache, path) };
-    if (choice.image == NULL || !holds_code(choice.image))
+    if (choice.image == NULL || !goc_holds_code(choice.image->elf))
         return false;
     choice.fit = goc_fit_image(loader->target, loader->cache, choice.image, choice.loaded);
     if (choice.fit.match == GOC_MATCH_SAME || (choice.fit.match == GOC_MATCH_UNKNOWN && named)) {
@@ -250,7 +243,7 @@ enum cf_status goc_load_modules(struct goc_target *target, const struct goc_targ
                                 struct cf_error *error)
 {
     struct loader loader = { target, cache, options->force };
-    if (given != NULL && holds_code(given))
+    if (given != NULL && goc_holds_code(given->elf))
         CF_TRY(accept_given(&loader, given, error));
     else if (debug_file == NULL)
         debug_file = given;
