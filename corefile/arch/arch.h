@@ -1,7 +1,7 @@
 /* CPUs, as constant tables: one file each. */
 #pragma once
 
-#include "corefile/base/status.h"
+#include "corefile/base/bytes.h"
 
 enum {
     CF_REG_COUNT = 33,
@@ -21,13 +21,33 @@ struct cf_arch {
     uint8_t word_size;
     bool big_endian;
     int8_t sp_reg;
-    int8_t fp_reg; /* the frame pointer, or CF_NO_REG */
-    int8_t lr_reg; /* CF_NO_REG where calls push the return address */
+    int8_t fp_reg;             /* the frame pointer, or CF_NO_REG */
+    int8_t lr_reg;             /* CF_NO_REG where calls push the return address */
+    uint8_t code_address_bits; /* set where the bits above may hold a pointer-authentication code */
+    uint32_t write_fault_bit;  /* in the error word of a page fault; 0 if kernels pass none on */
+    const char *pc_name;
     const char *reg_names[CF_REG_COUNT];
 };
 
+extern const struct cf_arch cf_amd64, cf_386, cf_arm64, cf_arm, cf_ppc64le, cf_s390x, cf_riscv64, cf_loong64,
+    cf_sparc64;
+
 /* NULL for a CPU that gocore does not know. */
 const struct cf_arch *cf_arch_named(const char *name);
+
+const struct cf_arch *cf_arch_of_elf(uint16_t machine, uint8_t word_size, bool big_endian);
+
+/* What to call a CPU when refusing it. */
+const char *cf_machine_name(uint16_t machine, uint8_t word_size, bool big_endian, char *buffer, size_t size);
+
+/*
+ * Decodes consecutive words. `order` names them, with a space after each but the last; a name that is neither the pc
+ * nor a general register is passed over. False if `bytes` is too short.
+ */
+bool cf_regs_decode(const struct cf_arch *arch, const char *order, struct cf_bytes bytes, struct cf_regs *out);
+
+/* The bytes that the words of `order` take. */
+size_t cf_regs_size(const struct cf_arch *arch, const char *order);
 
 static inline bool cf_regs_has(const struct cf_regs *regs, int reg)
 {
@@ -46,4 +66,10 @@ static inline void cf_regs_set(struct cf_regs *regs, int reg, uint64_t value)
         return;
     regs->value[reg] = value;
     regs->known |= (uint64_t)1 << reg;
+}
+
+/* The bits of a return address that count, unless the core says otherwise. */
+static inline uint64_t cf_arch_code_mask(const struct cf_arch *arch)
+{
+    return arch->code_address_bits != 0 ? ((uint64_t)1 << arch->code_address_bits) - 1 : UINT64_MAX;
 }

@@ -10,8 +10,14 @@ struct cf_region {
     bool readable;
     bool writable;
     bool executable;
-    bool from_file; /* the bytes come from a binary, not from the core */
-    const uint8_t *bytes;
+    bool from_file;       /* the bytes come from a binary, not from the core */
+    const uint8_t *bytes; /* for back ends; analyses call cf_mem_view */
+};
+
+/* Told of each range before it is read, perhaps from several threads. A failure fails the read. */
+struct cf_mem_observer {
+    enum cf_status (*touch)(void *context, const struct cf_region *region, cf_addr addr, size_t size);
+    void *context;
 };
 
 struct cf_mem {
@@ -19,7 +25,17 @@ struct cf_mem {
     bool big_endian;
     struct cf_region *regions; /* sorted, without overlap */
     size_t region_count;
+    struct cf_mem_observer observer;
+    struct cf_mem_store *store; /* NULL in one that a test lays out by hand */
 };
+
+/* Copies `regions`, which may be unsorted. Where two overlap, the one that starts first wins. */
+CF_MUST enum cf_status cf_mem_open(uint8_t word_size, bool big_endian, const struct cf_region *regions, size_t count,
+                                   struct cf_mem **out);
+void cf_mem_close(struct cf_mem *mem);
+
+/* Lets `region` show wherever nothing can be read, except in writable memory. Pointers to regions become invalid. */
+CF_MUST enum cf_status cf_mem_underlay(struct cf_mem *mem, struct cf_region region);
 
 /* The region that holds `addr`, or NULL. */
 const struct cf_region *cf_mem_region(const struct cf_mem *mem, cf_addr addr);
