@@ -7,6 +7,7 @@
 
 struct cf_output {
     FILE *stream;
+    bool is_new_file; /* not a device, a pipe or standard output: it starts empty and can have holes */
 };
 
 /* `path` NULL or "-" is standard output. A file that holds the target's memory is `private`: mode 0600. */
