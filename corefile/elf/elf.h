@@ -4,6 +4,7 @@
 #include "corefile/arch/arch.h"
 #include "corefile/base/vec.h"
 #include "corefile/elf/file.h"
+#include "corefile/os/notes.h"
 
 struct cf_segment {
     uint32_t type;  /* PT_* */
@@ -27,16 +28,13 @@ struct cf_elf {
     struct cf_file *file;
     const struct cf_arch *arch;
     uint16_t type; /* ET_* */
+    uint8_t os_abi;
+    uint32_t flags;
     cf_addr entry;
+    uint64_t declared_size; /* the least that the file should hold, by its headers */
     CF_VEC(struct cf_segment) segments;
     CF_VEC(struct cf_section) sections; /* empty if the section headers were removed */
     struct cf_arena arena;
-};
-
-struct cf_note {
-    const char *owner;
-    uint32_t type;
-    struct cf_bytes contents;
 };
 
 /* Takes over `file`, also on failure. Refuses an unknown CPU by name. */
@@ -44,6 +42,9 @@ CF_MUST enum cf_status cf_elf_open(struct cf_file *file, struct cf_error *error,
 void cf_elf_close(struct cf_elf *elf);
 
 const struct cf_section *cf_elf_section(const struct cf_elf *elf, const char *name);
+
+/* As much of the segment as the file holds. */
+struct cf_bytes cf_elf_segment_bytes(const struct cf_elf *elf, const struct cf_segment *segment);
 
 /* The file's bytes from a link-time address to the end of their segment; none if it holds nothing there. */
 struct cf_bytes cf_elf_bytes_at(const struct cf_elf *elf, cf_addr address);

@@ -7,6 +7,9 @@ struct cf_file {
     const char *path;
     struct cf_bytes bytes;
     int64_t modified; /* Unix seconds; 0 if unknown */
+    bool growing;     /* its size changed while it was being opened */
+    bool compressed;
+    bool cut_short; /* the compressed stream is cut or damaged; `bytes` is what came before */
 };
 
 /* Called now and then during long work. `total` is 0 if unknown; `done == total` ends the step. */

@@ -1,0 +1,180 @@
+#include "corefile/elf/unpack.h"
+
+#include "corefile/base/limits.h"
+#include "corefile/base/sparse.h"
+#include "corefile/base/vec.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    CHUNK = 128 << 10,
+    REPORT_EVERY = 16 << 20,
+    MAX_OTHER_GIB = 1 /* of anything but ELF, such as saved reports */
+};
+
+struct unpacker {
+    struct cf_file *file;
+    struct cf_error *error;
+    const struct cf_progress *progress;
+    const char *directory;
+    int source;
+    int sink;
+    uint64_t source_size;
+    uint64_t consumed;
+    uint64_t written;
+    uint64_t limit_gib;
+    uint8_t in[CHUNK];
+    uint8_t out[CHUNK];
+};
+
+static int open_nameless(const char *directory)
+{
+    int fd = open(directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return fd;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/gocore-XXXXXX", directory);
+    fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+static enum cf_status fail_to_store(const struct unpacker *u)
+{
+    return cf_fail(u->error, CF_IO, "cannot unpack %s into %s: %s; set TMPDIR to a writable directory with room",
+                   u->file->path, u->directory, strerror(errno));
+}
+
+/* /var/tmp comes before /tmp, which is often held in memory. */
+static enum cf_status open_sink(struct unpacker *u)
+{
+    const char *chosen = getenv("TMPDIR");
+    bool is_chosen = chosen != NULL && chosen[0] != '\0';
+    u->sink = open_nameless(u->directory = is_chosen ? chosen : "/var/tmp");
+    if (u->sink < 0 && !is_chosen)
+        u->sink = open_nameless(u->directory = "/tmp");
+    return u->sink >= 0 ? CF_OK : fail_to_store(u);
+}
+
+/* A whole chunk unless the input ends, so that pages of zeros stay aligned. */
+static enum cf_status fill(struct unpacker *u, struct cf_bytes *out)
+{
+    size_t size = 0;
+    for (ssize_t got = 1; got != 0 && size < CHUNK;) {
+        got = read(u->source, u->in + size, CHUNK - size);
+        if (got < 0 && errno != EINTR)
+            return cf_fail(u->error, CF_IO, "cannot read %s: %s", u->file->path, strerror(errno));
+        size += CF_MAX(got, 0);
+    }
+    u->consumed += size;
+    *out = (struct cf_bytes){ u->in, size };
+    return CF_OK;
+}
+
+static void report(const struct unpacker *u, uint64_t done, uint64_t total)
+{
+    if (u->progress != NULL && u->progress->report != NULL && u->written >= REPORT_EVERY)
+        u->progress->report(u->progress->context, "unpacking", done, total);
+}
+
+static enum cf_status store(struct unpacker *u, struct cf_bytes bytes)
+{
+    if (u->written == 0)
+        u->limit_gib =
+            bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0 ? CF_MAX_UNPACKED_GIB : MAX_OTHER_GIB;
+    if (u->written + bytes.size > u->limit_gib << 30)
+        return u->limit_gib == MAX_OTHER_GIB
+                   ? cf_fail(u->error, CF_INVALID, "%s is not an ELF file; give a core and the executable that left it",
+                             u->file->path)
+                   : cf_fail(u->error, CF_LIMIT, "%s unpacks to more than %d GiB, which is the most that gocore reads",
+                             u->file->path, CF_MAX_UNPACKED_GIB);
+    if (!cf_write_sparse(u->sink, u->written, bytes))
+        return fail_to_store(u);
+    u->written += bytes.size;
+    if (u->written % REPORT_EVERY == 0)
+        report(u, u->source_size > 0 ? CF_MIN(u->consumed, u->source_size - 1) : u->written, u->source_size);
+    return CF_OK;
+}
+
+static enum cf_status copy(struct unpacker *u, struct cf_bytes chunk)
+{
+    while (chunk.size > 0) {
+        CF_TRY(store(u, chunk));
+        CF_TRY(fill(u, &chunk));
+    }
+    return CF_OK;
+}
+
+static enum cf_status decode(struct unpacker *u, const struct cf_codec *codec, void *state, struct cf_bytes first)
+{
+    struct cf_codec_buffers buffers = { first, u->out, CHUNK };
+    bool complete = false;
+    for (bool moved = true; moved;) {
+        if (buffers.in.size == 0)
+            CF_TRY(fill(u, &buffers.in));
+        /* What follows the last frame may be padding. */
+        if (complete && (buffers.in.size == 0 || buffers.in.data[0] == 0))
+            break;
+        size_t before = buffers.in.size + buffers.room;
+        enum cf_codec_result result = codec->step(state, &buffers);
+        complete = result == CF_CODEC_END;
+        moved = result != CF_CODEC_DAMAGED && buffers.in.size + buffers.room < before;
+        if (buffers.room == 0) {
+            CF_TRY(store(u, (struct cf_bytes){ u->out, CHUNK }));
+            buffers = (struct cf_codec_buffers){ buffers.in, u->out, CHUNK };
+        }
+    }
+    u->file->cut_short = !complete;
+    CF_TRY(store(u, (struct cf_bytes){ u->out, CHUNK - buffers.room }));
+    if (!complete && u->written == 0)
+        return cf_fail(u->error, CF_INVALID, "%s is %s data that is damaged or cut at its start; copy it again",
+                       u->file->path, codec->name);
+    return CF_OK;
+}
+
+static enum cf_status transfer(struct unpacker *u)
+{
+    struct cf_bytes first = { 0 };
+    CF_TRY(fill(u, &first));
+    const struct cf_codec *codec = cf_codec_of(u->in);
+    if (codec == NULL)
+        return copy(u, first);
+    u->file->compressed = true;
+    void *state = codec->open();
+    if (state == NULL)
+        return cf_fail(u->error, CF_NO_MEMORY, "out of memory");
+    enum cf_status status = decode(u, codec, state, first);
+    codec->close(state);
+    return status;
+}
+
+enum cf_status cf_unpack(struct cf_file *file, int fd, uint64_t size, const struct cf_progress *progress,
+                         struct cf_error *error, int *out)
+{
+    struct unpacker *u = calloc(1, sizeof *u);
+    if (u == NULL)
+        return cf_fail(error, CF_NO_MEMORY, "out of memory");
+    u->file = file;
+    u->error = error;
+    u->progress = progress;
+    u->source = fd;
+    u->source_size = size;
+    enum cf_status status = open_sink(u);
+    if (status == CF_OK)
+        status = transfer(u);
+    if (status == CF_OK && ftruncate(u->sink, (off_t)u->written) != 0)
+        status = fail_to_store(u);
+    report(u, u->consumed, u->consumed);
+    if (status == CF_OK)
+        *out = u->sink;
+    else if (u->sink >= 0)
+        close(u->sink);
+    free(u);
+    return status;
+}
