@@ -24,7 +24,11 @@ enum goc_style {
 void goc_begin_section(struct goc_doc *doc, const char *title);
 void goc_end_section(struct goc_doc *doc);
 
-/* Adds to the current line or table cell. Leading spaces and alignment within a line are kept. */
+/*
+ * Adds to the current line or table cell. Leading spaces and alignment within a line are kept, and a tab is four
+ * spaces. A newline counts as data: what follows it is shown behind a bar, so that it cannot pass for a line of the
+ * report.
+ */
 void goc_say(struct goc_doc *doc, enum goc_style style, const char *format, ...) CF_PRINTF(3, 4);
 /* Ends the line; on an empty one, leaves a blank line. */
 void goc_end_line(struct goc_doc *doc);

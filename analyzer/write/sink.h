@@ -1,12 +1,23 @@
 /*
- * A report as data, for scripts. `key` is NULL inside a list, and a NULL string is written as null. The sink keeps its
- * first write error until it is closed.
+ * A report as data, for scripts. `key` is NULL inside a list, and a NULL string is written as null. Bytes that are not
+ * UTF-8 are written as the text \xNN.
  */
 #pragma once
 
 #include "corefile/base/status.h"
 
+#include <stdio.h>
+
 struct goc_sink;
+
+struct goc_sink_options {
+    bool redact;
+    bool one_line;
+};
+
+/* Writes one JSON value. Closing gives the first failure other than the stream's own, which the stream keeps. */
+CF_MUST enum cf_status goc_sink_open(FILE *stream, struct goc_sink_options options, struct goc_sink **out);
+CF_MUST enum cf_status goc_sink_close(struct goc_sink *out);
 
 void goc_begin_record(struct goc_sink *out, const char *key);
 void goc_end_record(struct goc_sink *out);

@@ -27,16 +27,26 @@ void cf_text_append(struct cf_text *text, const void *bytes, size_t size)
     text->data[text->len] = '\0';
 }
 
+void cf_text_vprintf(struct cf_text *text, const char *format, va_list args)
+{
+    if (!reserve(text, 0))
+        return;
+    va_list again;
+    va_copy(again, args);
+    size_t room = text->cap - text->len;
+    int length = vsnprintf(text->data + text->len, room, format, args);
+    if (length > 0 && (size_t)length >= room && reserve(text, (size_t)length))
+        vsnprintf(text->data + text->len, (size_t)length + 1, format, again);
+    va_end(again);
+    if (length > 0 && !text->failed)
+        text->len += (size_t)length;
+}
+
 void cf_text_printf(struct cf_text *text, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    int length = vsnprintf(NULL, 0, format, args);
-    va_end(args);
-    if (length <= 0 || !reserve(text, (size_t)length))
-        return;
-    va_start(args, format);
-    text->len += (size_t)vsnprintf(text->data + text->len, (size_t)length + 1, format, args);
+    cf_text_vprintf(text, format, args);
     va_end(args);
 }
 

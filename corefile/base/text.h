@@ -18,6 +18,7 @@ static inline struct cf_text cf_text_begin(struct cf_arena *arena)
 
 void cf_text_append(struct cf_text *text, const void *bytes, size_t size);
 void cf_text_printf(struct cf_text *text, const char *format, ...) CF_PRINTF(2, 3);
+void cf_text_vprintf(struct cf_text *text, const char *format, va_list args) CF_PRINTF(2, 0);
 
 /* The string so far, or NULL if memory ran out. */
 const char *cf_text_finish(const struct cf_text *text);

@@ -1,0 +1,101 @@
+/* The verdict, goroutines and frames, one value at a time. Their handles are the analyses' own structs. */
+#include "analyzer/api/handles.h"
+
+#include "analyzer/analysis/verdict.h"
+
+static const struct goc_g *g_of(const gocore_goroutine *goroutine)
+{
+    return (const struct goc_g *)goroutine;
+}
+
+static const struct goc_call *call_of(const gocore_frame *frame)
+{
+    return (const struct goc_call *)frame;
+}
+
+const char *gocore_crash_kind(gocore_target *target)
+{
+    static const char *const names[] = { [GOC_CRASH_NONE] = "none",
+                                         [GOC_CRASH_PANIC] = "panic",
+                                         [GOC_CRASH_FATAL] = "fatal",
+                                         [GOC_CRASH_SIGNAL] = "signal" };
+    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    return verdict != NULL ? names[verdict->kind] : NULL;
+}
+
+const char *gocore_crash_message(gocore_target *target)
+{
+    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    return verdict != NULL ? verdict->message : NULL;
+}
+
+const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)
+{
+    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    return verdict != NULL ? (const gocore_goroutine *)verdict->g : NULL;
+}
+
+const gocore_frame *gocore_crash_frame(gocore_target *target)
+{
+    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    return verdict != NULL && verdict->call.location != NULL ? (const gocore_frame *)&verdict->call : NULL;
+}
+
+const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
+{
+    if (target->inner->rt == NULL)
+        return NULL;
+    const struct goc_goroutines *all = goc_goroutines(target->inner->rt);
+    return index < all->gs.len ? (const gocore_goroutine *)&all->gs.items[index] : NULL;
+}
+
+uint64_t gocore_goroutine_id(const gocore_goroutine *goroutine)
+{
+    return g_of(goroutine)->id;
+}
+
+const char *gocore_goroutine_status(const gocore_goroutine *goroutine)
+{
+    return goc_status_name(g_of(goroutine)->status);
+}
+
+const char *gocore_goroutine_wait_reason(const gocore_goroutine *goroutine)
+{
+    return g_of(goroutine)->wait_reason;
+}
+
+bool gocore_goroutine_is_system(const gocore_goroutine *goroutine)
+{
+    return g_of(goroutine)->system;
+}
+
+const gocore_frame *gocore_frame_at(gocore_target *target, const gocore_goroutine *goroutine, size_t index)
+{
+    const struct goc_stack *stack = goc_stack_of(target->inner->rt, g_of(goroutine));
+    return index < stack->len ? (const gocore_frame *)&stack->calls[index] : NULL;
+}
+
+const char *gocore_frame_function(const gocore_frame *frame)
+{
+    return call_of(frame)->location->function;
+}
+
+const char *gocore_frame_file(const gocore_frame *frame)
+{
+    return call_of(frame)->location->file;
+}
+
+int gocore_frame_line(const gocore_frame *frame)
+{
+    return call_of(frame)->location->line;
+}
+
+uint64_t gocore_frame_pc(const gocore_frame *frame)
+{
+    return call_of(frame)->pc;
+}
+
+bool gocore_frame_is_inlined(const gocore_frame *frame)
+{
+    return call_of(frame)->location->inlined;
+}

@@ -1,0 +1,60 @@
+/* What stands behind the public handles, and what the files of the API share. */
+#pragma once
+
+#include "analyzer/report/compose.h"
+
+#include <gocore/gocore.h>
+
+enum goc_color_choice {
+    GOC_COLOR_AUTO,
+    GOC_COLOR_ALWAYS,
+    GOC_COLOR_NEVER
+};
+
+enum goc_format_choice {
+    GOC_FORMAT_TEXT,
+    GOC_FORMAT_JSON,
+    GOC_FORMAT_MARKDOWN,
+    GOC_FORMAT_HTML,
+    GOC_FORMAT_JSONL,
+    GOC_FORMAT_TELEMETRY
+};
+
+/* Absent options are NULL, false or -1, unless a comment says otherwise. */
+struct gocore_options {
+    struct goc_target_options target; /* its pid is 0 if absent */
+    struct goc_report_options report;
+    const char *output;
+    unsigned format;  /* goc_format_choice */
+    unsigned color;   /* goc_color_choice */
+    unsigned fail_on; /* goc_finding bits */
+    const char *base;
+
+    const char *export_kind; /* --to */
+    bool export_text;
+
+    int64_t jobs;
+    const char *telemetry_config;
+
+    int64_t interval; /* top, in milliseconds */
+    const char *group_by;
+
+    struct cf_arena arena;
+};
+
+struct gocore_target {
+    struct goc_target *inner;
+};
+
+/* `options`, or the defaults if that is NULL. */
+const gocore_options *goc_options_or_defaults(const gocore_options *options);
+
+/* Ends a public call: hands over `cause`, made safe to print, or tells whether `target` (may be NULL) is partial. */
+gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, const struct goc_target *target,
+                           gocore_error *error);
+
+/* Runs `write` on `stream`, or if that is NULL on the output that `options` name, in the format that they name. */
+CF_MUST enum cf_status goc_write_output(const gocore_options *options, FILE *stream,
+                                        enum cf_status (*write)(const void *subject, const struct goc_format *format,
+                                                                FILE *stream, struct cf_error *error),
+                                        const void *subject, struct cf_error *error);

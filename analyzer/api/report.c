@@ -1,0 +1,67 @@
+/* Reports about one target. */
+#include "analyzer/api/handles.h"
+
+static enum cf_status check_request(const gocore_target *target, const char *name, const gocore_options *options,
+                                    struct cf_error *error)
+{
+    bool abi = strcmp(name, "abi") == 0;
+    if (abi ? options->report.abi == NULL : target == NULL)
+        return cf_fail(error, CF_USAGE, "%s needs %s", name, abi ? "an OS/ARCH, such as linux/arm64" : "a target");
+    if (strcmp(name, "print") == 0 && options->report.expression == NULL)
+        return cf_fail(error, CF_USAGE, "print needs an expression");
+    if (options->format == GOC_FORMAT_TELEMETRY)
+        return cf_fail(error, CF_USAGE, "only triage writes --format telemetry");
+    if ((options->report.raw || options->report.dot) && options->format != GOC_FORMAT_TEXT)
+        return cf_fail(error, CF_USAGE, "--%s does not go with --format", options->report.raw ? "raw" : "dot");
+    if (options->report.raw && options->report.redact)
+        return cf_fail(error, CF_USAGE, "--raw writes the program's data, so it does not go with --redact");
+    return CF_OK;
+}
+
+/* An older core is most often of the same binary; if not, it may name its own. */
+static enum cf_status open_base(const struct goc_target *newer, const gocore_options *options, struct cf_error *error,
+                                struct goc_target **out)
+{
+    struct goc_target_options where = options->target;
+    where.pid = 0;
+    where.no_stop = false;
+    where.paths[0] = options->base;
+    where.paths[1] = newer->binary_path;
+    enum cf_status status = goc_target_open(&where, error, out);
+    where.paths[1] = NULL;
+    if (status == CF_OK || newer->binary_path == NULL)
+        return status;
+    struct cf_error unused;
+    return goc_target_open(&where, &unused, out) == CF_OK ? CF_OK : status;
+}
+
+static enum cf_status write_report(const void *report, const struct goc_format *format, FILE *stream,
+                                   struct cf_error *error)
+{
+    return goc_report_write(report, format, stream, error);
+}
+
+gocore_status gocore_report(gocore_target *target, const char *name, const gocore_options *options, FILE *stream,
+                            gocore_error *error)
+{
+    options = goc_options_or_defaults(options);
+    struct goc_report_options asked = options->report;
+    asked.leaks |= (options->fail_on & GOC_FOUND_LEAK) != 0;
+    struct goc_report report = { .name = name,
+                                 .target = target != NULL ? target->inner : NULL,
+                                 .options = &asked,
+                                 .digest = strcmp(name, "analyze") == 0 };
+    struct cf_error cause = { "" };
+    enum cf_status status = check_request(target, name, options, &cause);
+    if (status == CF_OK && target != NULL && options->base != NULL)
+        status = open_base(target->inner, options, &cause, &asked.base);
+    if (status == CF_OK)
+        status = goc_report_prepare(&report, options->fail_on, &cause);
+    if (status == CF_OK)
+        status = goc_write_output(options, stream, write_report, &report, &cause);
+    if (asked.base != NULL)
+        goc_target_close(asked.base);
+    if (status == CF_OK && (report.findings & options->fail_on) != 0)
+        return GOCORE_FINDING;
+    return goc_conclude(status, &cause, report.target, error);
+}

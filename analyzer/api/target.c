@@ -1,0 +1,74 @@
+/* Opening and closing, and how public calls end. */
+#include "analyzer/api/handles.h"
+
+#include "analyzer/write/visible.h"
+
+const char *gocore_version(void)
+{
+    return GOCORE_VERSION;
+}
+
+static const char *visible_copy(struct cf_arena *arena, const char *text)
+{
+    struct cf_text copy = cf_text_begin(arena);
+    goc_append_visible(&copy, text);
+    return copy.failed ? cf_status_text(CF_NO_MEMORY) : cf_text_finish(&copy);
+}
+
+gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, const struct goc_target *target,
+                           gocore_error *error)
+{
+    if (status == CF_OK)
+        return target != NULL && target->damage.partial ? GOCORE_PARTIAL : GOCORE_OK;
+    if (error != NULL) {
+        struct cf_arena arena = { 0 };
+        const char *text = visible_copy(&arena, cause->text[0] != '\0' ? cause->text : cf_status_text(status));
+        size_t length = strnlen(text, sizeof error->text - 1);
+        while ((text[length] & 0xc0) == 0x80) /* never cut a character in two */
+            length--;
+        snprintf(error->text, sizeof error->text, "%.*s", (int)length, text);
+        cf_arena_fini(&arena);
+    }
+    return status == CF_USAGE ? GOCORE_USAGE : GOCORE_FAILED;
+}
+
+static enum cf_status open_target(const struct goc_target_options *options, struct cf_error *error, gocore_target **out)
+{
+    if (options->pid == 0 && options->paths[0] == NULL)
+        return cf_fail(error, CF_USAGE, "name a core file, or a running process with --pid");
+    if (options->pid == 0 && options->no_stop)
+        return cf_fail(error, CF_USAGE, "--no-stop goes with --pid");
+    gocore_target *target = malloc(sizeof *target);
+    enum cf_status status = target != NULL ? goc_target_open(options, error, &target->inner) : CF_NO_MEMORY;
+    if (status == CF_OK)
+        *out = target;
+    else
+        free(target);
+    return status;
+}
+
+gocore_status gocore_open(const char *core, const char *binary, const gocore_options *options, gocore_error *error,
+                          gocore_target **target)
+{
+    struct goc_target_options where = goc_options_or_defaults(options)->target;
+    where.paths[0] = core != NULL ? core : binary;
+    where.paths[1] = core != NULL ? binary : NULL;
+    struct cf_error cause = { "" };
+    return goc_conclude(open_target(&where, &cause, target), &cause, NULL, error);
+}
+
+void gocore_close(gocore_target *target)
+{
+    if (target != NULL)
+        goc_target_close(target->inner);
+    free(target);
+}
+
+const char *gocore_warning(gocore_target *target, size_t index)
+{
+    const struct cf_damage *damage = &target->inner->damage;
+    char buffer[sizeof(struct cf_error)];
+    if (index >= damage->warnings.len)
+        return NULL;
+    return visible_copy(&target->inner->arena, cf_warning_text(&damage->warnings.items[index], buffer, sizeof buffer));
+}

@@ -1,0 +1,328 @@
+/* The sink, as JSON. This is the only user of yajl. */
+#include "analyzer/write/sink.h"
+
+#include "analyzer/write/visible.h"
+#include "corefile/base/map.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+
+enum {
+    FLUSH_SIZE = 1 << 16,
+    MAX_SHARED_BYTES = 16 << 20
+};
+
+struct shared_value {
+    void (*describe)(struct goc_sink *out, const void *item);
+    size_t size;
+    const char *json;
+};
+
+struct shared_values {
+    struct cf_arena arena;
+    struct cf_map by_item;
+    size_t bytes;
+};
+
+struct goc_sink {
+    yajl_gen generator;
+    FILE *stream; /* NULL while a shared value is collected in `buffer` */
+    struct goc_sink_options options;
+    struct cf_text buffer;
+    struct cf_text cleaned;
+    struct shared_values *shared;
+    struct cf_arena arena;
+    enum cf_status status;
+    char unopened;      /* a bracket held back, since yajl would spread an empty pair over three lines */
+    bool escape_hidden; /* yajl passes DEL, C1 controls and direction marks through, and terminals obey them */
+};
+
+static void flush(struct goc_sink *out)
+{
+    if (out->buffer.len > 0 && !ferror(out->stream))
+        fwrite(out->buffer.data, 1, out->buffer.len, out->stream);
+    out->buffer.len = 0;
+}
+
+static void append_escaping_hidden(struct cf_text *buffer, const char *bytes, size_t size)
+{
+    for (size_t at = 0, length; at < size; at += length) {
+        uint32_t code_point;
+        length = goc_utf8_decode(bytes + at, &code_point);
+        length += length == 0;
+        if (code_point >= ' ' && goc_is_hidden_character(code_point))
+            cf_text_printf(buffer, "\\u%04x", code_point);
+        else
+            cf_text_append(buffer, bytes + at, length);
+    }
+}
+
+static void receive(void *context, const char *bytes, size_t size)
+{
+    struct goc_sink *out = context;
+    if (out->escape_hidden)
+        append_escaping_hidden(&out->buffer, bytes, size);
+    else
+        cf_text_append(&out->buffer, bytes, size);
+    if (out->stream != NULL && out->buffer.len >= FLUSH_SIZE)
+        flush(out);
+}
+
+static void fail(struct goc_sink *out, enum cf_status status)
+{
+    if (out->status == CF_OK)
+        out->status = status;
+}
+
+static void check(struct goc_sink *out, yajl_gen_status status)
+{
+    if (status != yajl_gen_status_ok)
+        fail(out, status == yajl_max_depth_exceeded ? CF_LIMIT : CF_INVALID);
+}
+
+static bool sink_init(struct goc_sink *out, FILE *stream, struct goc_sink_options options)
+{
+    *out = (struct goc_sink){ .generator = yajl_gen_alloc(NULL), .stream = stream, .options = options };
+    out->buffer = out->cleaned = cf_text_begin(&out->arena);
+    return out->generator != NULL && yajl_gen_config(out->generator, yajl_gen_print_callback, receive, out) &&
+           yajl_gen_config(out->generator, yajl_gen_beautify, !options.one_line) &&
+           yajl_gen_config(out->generator, yajl_gen_indent_string, "  ");
+}
+
+static enum cf_status sink_fini(struct goc_sink *out)
+{
+    if (out->buffer.failed || out->cleaned.failed)
+        fail(out, CF_NO_MEMORY);
+    if (out->generator != NULL)
+        yajl_gen_free(out->generator);
+    cf_arena_fini(&out->arena);
+    return out->status;
+}
+
+enum cf_status goc_sink_open(FILE *stream, struct goc_sink_options options, struct goc_sink **out)
+{
+    struct goc_sink *sink = malloc(sizeof *sink);
+    if (sink == NULL)
+        return CF_NO_MEMORY;
+    if (!sink_init(sink, stream, options) || (sink->shared = CF_NEW(&sink->arena, struct shared_values, 1)) == NULL) {
+        sink_fini(sink);
+        free(sink);
+        return CF_NO_MEMORY;
+    }
+    *out = sink;
+    return CF_OK;
+}
+
+enum cf_status goc_sink_close(struct goc_sink *out)
+{
+    if (out->options.one_line)
+        cf_text_append(&out->buffer, "\n", 1);
+    flush(out);
+    cf_arena_fini(&out->shared->arena);
+    enum cf_status status = sink_fini(out);
+    free(out);
+    return status;
+}
+
+static void write_string(struct goc_sink *out, const char *text)
+{
+    size_t length = goc_plain_run(text);
+    if (text[length] != '\0') {
+        out->cleaned.len = 0;
+        goc_append_valid(&out->cleaned, text);
+        if (out->cleaned.failed)
+            return;
+        text = out->cleaned.data;
+        length = out->cleaned.len;
+        out->escape_hidden = true;
+    }
+    check(out, yajl_gen_string(out->generator, (const unsigned char *)text, length));
+    out->escape_hidden = false;
+}
+
+static void begin_value(struct goc_sink *out, const char *key)
+{
+    if (out->unopened != '\0')
+        check(out, out->unopened == '{' ? yajl_gen_map_open(out->generator) : yajl_gen_array_open(out->generator));
+    out->unopened = '\0';
+    if (key != NULL)
+        write_string(out, key);
+}
+
+/* yajl copies a number's text unchecked, so any finished JSON can pass as one. */
+static void put_json(struct goc_sink *out, const char *key, const char *json, size_t size)
+{
+    begin_value(out, key);
+    check(out, yajl_gen_number(out->generator, json, size));
+}
+
+static void end_container(struct goc_sink *out, const char *empty, yajl_gen_status (*close)(yajl_gen))
+{
+    check(out, out->unopened != '\0' ? yajl_gen_number(out->generator, empty, 2) : close(out->generator));
+    out->unopened = '\0';
+}
+
+void goc_begin_record(struct goc_sink *out, const char *key)
+{
+    begin_value(out, key);
+    out->unopened = '{';
+}
+
+void goc_end_record(struct goc_sink *out)
+{
+    end_container(out, "{}", yajl_gen_map_close);
+}
+
+void goc_begin_list(struct goc_sink *out, const char *key)
+{
+    begin_value(out, key);
+    out->unopened = '[';
+}
+
+void goc_end_list(struct goc_sink *out)
+{
+    end_container(out, "[]", yajl_gen_array_close);
+}
+
+void goc_put_null(struct goc_sink *out, const char *key)
+{
+    begin_value(out, key);
+    check(out, yajl_gen_null(out->generator));
+}
+
+void goc_put_name(struct goc_sink *out, const char *key, const char *name)
+{
+    begin_value(out, key);
+    if (name != NULL)
+        write_string(out, name);
+    else
+        check(out, yajl_gen_null(out->generator));
+}
+
+void goc_put_text(struct goc_sink *out, const char *key, const char *text)
+{
+    goc_put_name(out, key, out->options.redact ? NULL : text);
+}
+
+void goc_put_word(struct goc_sink *out, const char *key, uint64_t value)
+{
+    goc_put_addr_if(out, key, !out->options.redact, value);
+}
+
+void goc_put_text_pair(struct goc_sink *out, const char *key, const char *text)
+{
+    if (!out->options.redact)
+        goc_put_name(out, key != NULL ? key : "", text);
+}
+
+/* Writes digits that end at `end`, several times faster than printf, and gives their start. */
+static inline char *digits_before(char *end, uint64_t value, unsigned base)
+{
+    do {
+        *--end = "0123456789abcdef"[value % base];
+        value /= base;
+    } while (value != 0);
+    return end;
+}
+
+static void put_decimal(struct goc_sink *out, const char *key, bool negative, uint64_t magnitude)
+{
+    char text[24];
+    char *end = text + sizeof text;
+    char *start = digits_before(end, magnitude, 10);
+    if (negative)
+        *--start = '-';
+    put_json(out, key, start, (size_t)(end - start));
+}
+
+void goc_put_count(struct goc_sink *out, const char *key, uint64_t value)
+{
+    put_decimal(out, key, false, value);
+}
+
+void goc_put_int(struct goc_sink *out, const char *key, int64_t value)
+{
+    put_decimal(out, key, value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
+void goc_put_addr(struct goc_sink *out, const char *key, cf_addr addr)
+{
+    char text[24] = { 0 };
+    char *start = digits_before(text + sizeof text - 1, addr, 16);
+    *--start = 'x';
+    *--start = '0';
+    goc_put_name(out, key, start);
+}
+
+void goc_put_real(struct goc_sink *out, const char *key, double value)
+{
+    if (!isfinite(value)) {
+        goc_put_null(out, key);
+        return;
+    }
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", value);
+    if (strtod(text, NULL) != value)
+        snprintf(text, sizeof text, "%.17g", value);
+    char *comma = strchr(text, ','); /* the calling program may have set a locale */
+    if (comma != NULL)
+        *comma = '.';
+    put_json(out, key, text, strlen(text));
+}
+
+void goc_put_bool(struct goc_sink *out, const char *key, bool value)
+{
+    begin_value(out, key);
+    check(out, yajl_gen_bool(out->generator, value));
+}
+
+void goc_put_int_if(struct goc_sink *out, const char *key, bool known, int64_t value)
+{
+    if (known)
+        goc_put_int(out, key, value);
+    else
+        goc_put_null(out, key);
+}
+
+void goc_put_addr_if(struct goc_sink *out, const char *key, bool known, cf_addr addr)
+{
+    if (known)
+        goc_put_addr(out, key, addr);
+    else
+        goc_put_null(out, key);
+}
+
+/* Keeping a value only saves time, so one that finds no room is described again when it is next needed. */
+static void keep(struct shared_values *shared, const void *item, struct shared_value value)
+{
+    if (shared->bytes + value.size > MAX_SHARED_BYTES)
+        return;
+    value.json = cf_arena_copy(&shared->arena, value.json, value.size);
+    const void *kept = value.json != NULL ? cf_arena_copy(&shared->arena, &value, sizeof value) : NULL;
+    if (kept != NULL && cf_map_put(&shared->arena, &shared->by_item, (uintptr_t)item, kept) == CF_OK)
+        shared->bytes += sizeof value + value.size;
+}
+
+void goc_put_shared(struct goc_sink *out, const char *key, const void *item,
+                    void (*describe)(struct goc_sink *out, const void *item))
+{
+    const struct shared_value *kept = cf_map_get(&out->shared->by_item, (uintptr_t)item);
+    if (kept != NULL && kept->describe == describe) {
+        put_json(out, key, kept->json, kept->size);
+        return;
+    }
+    struct goc_sink inner;
+    if (sink_init(&inner, NULL, (struct goc_sink_options){ .redact = out->options.redact, .one_line = true })) {
+        inner.shared = out->shared;
+        describe(&inner, item);
+    }
+    if (inner.buffer.len > 0) {
+        put_json(out, key, inner.buffer.data, inner.buffer.len);
+        keep(out->shared, item, (struct shared_value){ describe, inner.buffer.len, inner.buffer.data });
+    } else {
+        fail(out, CF_NO_MEMORY);
+    }
+    fail(out, sink_fini(&inner));
+}

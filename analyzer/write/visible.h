@@ -1,0 +1,28 @@
+/* Makes bytes from a target safe to show: valid UTF-8 in which nothing moves the cursor or reorders the text. */
+#pragma once
+
+#include "corefile/base/text.h"
+
+/* The length of the UTF-8 sequence at `text`, which ends with a NUL; 0 if it is invalid. */
+size_t goc_utf8_decode(const char *text, uint32_t *code_point);
+
+/* Control characters, line separators, and invisible marks such as those that change the direction of writing. */
+bool goc_is_hidden_character(uint32_t code_point);
+
+/* The length of the run of printable ASCII at `text`. */
+static inline size_t goc_plain_run(const char *text)
+{
+    size_t length = 0;
+    while ((unsigned char)(text[length] - ' ') < 0x7f - ' ')
+        length++;
+    return length;
+}
+
+/* Appends `text`, with hidden characters and invalid bytes spelled as Go would: \n, \x1b, \u202e. */
+void goc_append_visible(struct cf_text *out, const char *text);
+
+/* Appends `text`, with only its invalid bytes spelled out. */
+void goc_append_valid(struct cf_text *out, const char *text);
+
+/* The columns that valid UTF-8 takes on a terminal. */
+size_t goc_text_width(const char *text, size_t size);
