@@ -81,7 +81,8 @@ static bool is_stripped(const struct goc_target *target)
 
 const char *goc_program_name(const struct goc_target *target)
 {
-    const char *path = target->process->executable_path != NULL ? target->process->executable_path : target->binary_path;
+    const char *path =
+        target->process->executable_path != NULL ? target->process->executable_path : target->binary_path;
     return path != NULL ? cf_base_name(path) : NULL;
 }
 
@@ -219,7 +220,8 @@ void goc_present_target(struct goc_doc *doc, struct goc_target *target, bool env
     present_module(doc, build_of(target));
     if (command != NULL) {
         goc_cell(doc, GOC_DIM, "Command");
-        goc_cell(doc, GOC_DATA, "%.*s%s", COMMAND_LINE_SHOWN, command, strlen(command) > COMMAND_LINE_SHOWN ? "..." : "");
+        goc_cell(doc, GOC_DATA, "%.*s%s", COMMAND_LINE_SHOWN, command,
+                 strlen(command) > COMMAND_LINE_SHOWN ? "..." : "");
     }
     goc_end_table(doc);
     if (environment)

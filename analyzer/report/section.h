@@ -33,6 +33,8 @@ struct goc_report_options {
     int64_t depth;
     int64_t length;
     bool raw;
+
+    const char *abi; /* OS/ARCH */
 };
 
 enum goc_finding {
@@ -42,18 +44,22 @@ enum goc_finding {
 };
 
 struct goc_report {
-    struct goc_target *target; /* its `rt` may be NULL */
+    const char *name;          /* the command: "analyze", "waits", ... */
+    struct goc_target *target; /* its `rt` may be NULL; it is NULL itself in `abi` */
     const struct goc_report_options *options;
     bool digest;       /* this is `analyze`: show people the gist, and name the command for the whole */
     unsigned findings; /* goc_finding bits, set by `prepare` */
 };
 
+/* Any of the functions may be NULL. */
 struct goc_section {
     /* Runs the analysis before anything is written. A failure means no report; damage is no failure. */
     enum cf_status (*prepare)(struct goc_report *report, struct cf_error *error);
     /* Adds the section's keys to the top-level record. */
     void (*describe)(const struct goc_report *report, struct goc_sink *out);
     void (*present)(const struct goc_report *report, struct goc_doc *doc);
+    /* With --raw or --dot, this writes all of the output. It must honour --redact itself. */
+    enum cf_status (*write_plain)(const struct goc_report *report, FILE *stream, struct cf_error *error);
 };
 
 extern const struct goc_section goc_crash_section;
@@ -66,3 +72,4 @@ extern const struct goc_section goc_signals_section;
 extern const struct goc_section goc_heap_section;
 extern const struct goc_section goc_value_section;
 extern const struct goc_section goc_trace_section;
+extern const struct goc_section goc_abi_section;

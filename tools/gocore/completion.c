@@ -74,7 +74,10 @@ static void print_zsh_option(const struct command_option *option)
         printf("]:%s:(%s)'", option->value, option->choices);
     else
         printf("]:%s:%s'", option->value,
-               takes_file(option) ? "_files" : takes(option, "DIR") ? "_files -/" : takes(option, "PID") ? "_pids" : " ");
+               takes_file(option)     ? "_files"
+               : takes(option, "DIR") ? "_files -/"
+               : takes(option, "PID") ? "_pids"
+                                      : " ");
 }
 
 void print_zsh_completion(void)

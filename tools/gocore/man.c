@@ -58,8 +58,9 @@ void print_man_page(void)
     printf(".SH NAME\ngocore \\- %s\n", program_summary);
     puts(".SH SYNOPSIS\n.B gocore\n.I COMMAND CORE\n.RI [ BINARY ]\n.RI [ OPTION ]...\n.br\n"
          ".B gocore\n.I COMMAND\n.B \\-\\-pid\n.I PID\n.RI [ OPTION ]...\n.SH DESCRIPTION");
-    print_text("gocore reads the core of a Go program, or the running process, and reports why it crashed, why it "
-               "hangs and what holds its memory. Reports go to standard output, errors and progress to standard error.");
+    print_text(
+        "gocore reads the core of a Go program, or the running process, and reports why it crashed, why it "
+        "hangs and what holds its memory. Reports go to standard output, errors and progress to standard error.");
     puts(".PP");
     print_text(getting_a_core);
     puts(".SH COMMANDS");
