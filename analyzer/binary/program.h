@@ -14,6 +14,12 @@ static inline bool goc_range_has(struct goc_range range, cf_addr addr)
     return addr >= range.start && addr < range.end;
 }
 
+/* Code from `offset` in the line table on is at `address`. */
+struct goc_text_part {
+    uint64_t offset;
+    cf_addr address;
+};
+
 /* A binary as loaded: the program, or a plugin. Opening the runtime fills in all after `bias`, from moduledata. */
 struct goc_module {
     const struct goc_binary *binary;
@@ -25,12 +31,14 @@ struct goc_module {
     struct goc_range bss;
     struct goc_range noptr_data;
     struct goc_range noptr_bss;
-    cf_addr func_data; /* what funcdata offsets count from */
+    cf_addr func_data;                       /* what funcdata offsets count from */
+    CF_VEC(struct goc_text_part) text_parts; /* empty if the code is in one piece */
 };
 
 struct goc_program {
     CF_VEC(struct goc_module) modules; /* the one that holds the runtime comes first */
     int wrapper_id;                    /* the function id of compiler-made wrappers; -1 if unknown */
+    bool generic_methods;              /* a name can have two lists of type arguments */
     struct cf_map sites;
     struct cf_arena arena;
 };
@@ -95,6 +103,7 @@ struct goc_site {
     cf_addr pc;
     struct goc_func func;            /* `module` is NULL in C code, where only name, entry and end may be set */
     int32_t sp_delta;                /* -1 if unknown */
+    int32_t return_sp_delta;         /* at pc + 1, which is what holds for a return address */
     uint8_t unwind_role;             /* the unwinder's note on this function; 0 until it has looked */
     size_t depth;                    /* at least 1 */
     struct goc_location locations[]; /* innermost first; only the last is not inlined */

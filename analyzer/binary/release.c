@@ -67,6 +67,8 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     release.malloc_headers = feature(build, minor, "allocheaders", 22, 22, 22);
     release.swiss_maps = feature(build, minor, "swissmap", 24, 24, 25);
     release.green_tea = feature(build, minor, "greenteagc", 25, 26, STILL_OPTIONAL);
+    release.generic_methods = minor >= 27;
+    release.label_list = minor >= 24;
     release.direct_flag_in_tflag = minor >= 26;
     release.doubled_field_offsets = minor == 18;
     release.gc_programs = minor <= 23;

@@ -12,6 +12,8 @@ struct goc_release {
     int patch;
     bool malloc_headers;
     bool swiss_maps;
+    bool generic_methods;
+    bool label_list; /* pprof labels are a sorted slice; before, a map */
     bool green_tea;
     bool direct_flag_in_tflag; /* the direct-interface bit is in a descriptor's tflag, not in its kind */
     bool doubled_field_offsets;

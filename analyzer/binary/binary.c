@@ -1,0 +1,49 @@
+#include "analyzer/binary/binary.h"
+
+#include "analyzer/binary/build_info.h"
+#include "analyzer/binary/pclntab.h"
+#include "analyzer/binary/release.h"
+
+static enum cf_status read_binary(struct goc_binary *binary, struct cf_error *error)
+{
+    const char *path = binary->elf->file->path;
+    enum cf_status status = goc_build_info_read(binary->elf, &binary->arena, &binary->build);
+    if (status == CF_NOT_FOUND && cf_elf_section(binary->elf, ".gopclntab") == NULL)
+        return cf_fail(error, status, "%s is not a Go program", path);
+    if (status == CF_NO_MEMORY)
+        return cf_fail(error, status, "out of memory while reading %s", path);
+
+    const char *version = binary->build.go_version;
+    struct goc_release release;
+    if (version == NULL || goc_release_of(&binary->build, &release) != CF_OK)
+        return cf_fail(error, CF_UNSUPPORTED, "%s was built with %s, and gocore reads Go 1.%d and later", path,
+                       version != NULL ? version : "a Go release that it does not name", GOC_OLDEST_MINOR);
+    if (goc_pclntab_find(binary->elf, &binary->pclntab) != CF_OK)
+        return cf_fail(
+            error, CF_UNSUPPORTED,
+            "%s (%s) has no line table that gocore can read: it is cut short, obfuscated, or only a debug file", path,
+            version);
+    return CF_OK;
+}
+
+enum cf_status goc_binary_open(const struct cf_elf *elf, struct cf_error *error, struct goc_binary **out)
+{
+    struct goc_binary *binary = calloc(1, sizeof *binary);
+    if (binary == NULL)
+        return cf_fail(error, CF_NO_MEMORY, "out of memory");
+    binary->elf = elf;
+    enum cf_status status = read_binary(binary, error);
+    if (status == CF_OK)
+        *out = binary;
+    else
+        goc_binary_close(binary);
+    return status;
+}
+
+void goc_binary_close(struct goc_binary *binary)
+{
+    if (binary == NULL)
+        return;
+    cf_arena_fini(&binary->arena);
+    free(binary);
+}

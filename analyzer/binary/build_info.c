@@ -1,0 +1,120 @@
+#include "analyzer/binary/build_info.h"
+
+#include "corefile/base/cursor.h"
+
+#include <elf.h>
+
+static const char magic[] = "\xff Go buildinf:";
+
+enum {
+    FLAGS_OFFSET = 15,
+    POINTERS_OFFSET = 16,
+    HEADER_SIZE = 32,
+    FLAG_INLINE_STRINGS = 2, /* since Go 1.18 */
+    SENTINEL_SIZE = 16,      /* before and after the module information */
+    MAX_VERSION_SIZE = 1024,
+};
+
+static struct cf_bytes find_block(const struct cf_elf *elf)
+{
+    const struct cf_section *section = cf_elf_section(elf, ".go.buildinfo");
+    if (section != NULL && section->bytes.size >= HEADER_SIZE && !memcmp(section->bytes.data, magic, strlen(magic)))
+        return section->bytes;
+    CF_EACH (segment, &elf->segments) {
+        if (segment->type != PT_LOAD || (segment->flags & PF_W) == 0)
+            continue;
+        struct cf_bytes bytes = cf_elf_bytes_at(elf, segment->address);
+        const uint8_t *found = bytes.size > 0 ? memmem(bytes.data, bytes.size, magic, strlen(magic)) : NULL;
+        if (found != NULL && cf_fits((size_t)(found - bytes.data), HEADER_SIZE, bytes.size))
+            return (struct cf_bytes){ found, bytes.size - (size_t)(found - bytes.data) };
+    }
+    return (struct cf_bytes){ 0 };
+}
+
+/* Before Go 1.18 the block points to a string header. Only the version is wanted, to name it in the refusal. */
+static struct cf_bytes version_by_pointer(const struct cf_elf *elf, struct cf_bytes block)
+{
+    const struct cf_arch *arch = elf->arch;
+    struct cf_cursor cursor = cf_cursor_at(block, POINTERS_OFFSET, arch->big_endian);
+    cursor = cf_cursor_at(cf_elf_bytes_at(elf, cf_cursor_uint(&cursor, arch->word_size)), 0, arch->big_endian);
+    cf_addr data = cf_cursor_uint(&cursor, arch->word_size);
+    return cf_bytes_slice(cf_elf_bytes_at(elf, data), 0, cf_cursor_uint(&cursor, arch->word_size));
+}
+
+/* "go1.26.3-X:greenteagc", or with a space before the X up to Go 1.25. */
+static void split_experiments(char *version, struct goc_build_info *info)
+{
+    info->go_version = version;
+    char *mark = strstr(version, "X:");
+    if (mark != NULL && mark > version && (mark[-1] == ' ' || mark[-1] == '-')) {
+        mark[-1] = '\0';
+        info->experiments = mark + strlen("X:");
+    }
+}
+
+static enum cf_status parse_line(char *line, struct cf_arena *arena, struct goc_build_info *info)
+{
+    const char *kind = strsep(&line, "\t");
+    if (line == NULL)
+        return CF_OK;
+    if (strcmp(kind, "path") == 0) {
+        info->path = line;
+    } else if (strcmp(kind, "mod") == 0) {
+        info->module = strsep(&line, "\t");
+        info->module_version = strsep(&line, "\t");
+    } else if (strcmp(kind, "build") == 0) {
+        const char *key = strsep(&line, "=");
+        if (line != NULL)
+            return CF_PUSH(arena, &info->settings, (struct goc_build_setting){ key, line });
+    }
+    return CF_OK;
+}
+
+static enum cf_status parse_modules(struct cf_bytes framed, struct cf_arena *arena, struct goc_build_info *info)
+{
+    if (framed.size <= 2 * SENTINEL_SIZE)
+        return CF_OK;
+    char *text = cf_arena_copy(arena, framed.data + SENTINEL_SIZE, framed.size - 2 * SENTINEL_SIZE);
+    if (text == NULL)
+        return CF_NO_MEMORY;
+    while (text != NULL)
+        CF_TRY(parse_line(strsep(&text, "\n"), arena, info));
+    return CF_OK;
+}
+
+enum cf_status goc_build_info_read(const struct cf_elf *elf, struct cf_arena *arena, struct goc_build_info *out)
+{
+    struct cf_bytes block = find_block(elf);
+    if (block.data == NULL)
+        return CF_NOT_FOUND;
+    struct cf_bytes version;
+    struct cf_bytes modules = { 0 };
+    if ((block.data[FLAGS_OFFSET] & FLAG_INLINE_STRINGS) != 0) {
+        struct cf_cursor cursor = cf_cursor_at(block, HEADER_SIZE, false);
+        version = cf_cursor_take(&cursor, cf_cursor_uleb(&cursor));
+        modules = cf_cursor_take(&cursor, cf_cursor_uleb(&cursor));
+    } else {
+        version = version_by_pointer(elf, block);
+    }
+
+    struct goc_build_info info = { 0 };
+    if (version.size > 0 && version.size <= MAX_VERSION_SIZE) {
+        char *text = cf_arena_copy(arena, version.data, version.size);
+        if (text == NULL)
+            return CF_NO_MEMORY;
+        split_experiments(text, &info);
+    }
+    CF_TRY(parse_modules(modules, arena, &info));
+    if (info.experiments == NULL)
+        info.experiments = goc_build_setting(&info, "GOEXPERIMENT");
+    *out = info;
+    return CF_OK;
+}
+
+const char *goc_build_setting(const struct goc_build_info *build, const char *key)
+{
+    CF_EACH (setting, &build->settings)
+        if (strcmp(setting->key, key) == 0)
+            return setting->value;
+    return NULL;
+}

@@ -1,0 +1,252 @@
+#include "analyzer/binary/pclntab.h"
+
+#include "corefile/base/cursor.h"
+
+#include <elf.h>
+
+static const struct goc_pclntab_format formats[] = {
+    /* Go 1.20 and later */
+    { .magic = 0xfffffff1,
+      .has_start_line = true,
+      .inline_size = 16,
+      .inline_id = 0,
+      .inline_name = 4,
+      .inline_parent_pc = 8,
+      .inline_start_line = 12 },
+    /* Go 1.18 and 1.19 */
+    { .magic = 0xfffffff0, .inline_size = 20, .inline_id = 2, .inline_name = 12, .inline_parent_pc = 16 },
+};
+
+enum {
+    U32 = 4,
+    MAGIC_SIZE = 6,       /* with its two zero bytes */
+    INDEX_ENTRY_SIZE = 8, /* a function's entry offset, then the offset of its record */
+    PART_COUNT = 5,
+};
+
+enum cf_status goc_pclntab_parse(struct cf_bytes bytes, bool big_endian, struct goc_pclntab *out)
+{
+    struct goc_pclntab table = { .big_endian = big_endian };
+    struct cf_cursor cursor = cf_cursor_at(bytes, 0, big_endian);
+    uint64_t magic = cf_cursor_uint(&cursor, U32);
+    for (size_t i = 0; i < CF_COUNT(formats); i++)
+        if (formats[i].magic == magic)
+            table.format = &formats[i];
+    uint64_t padding = cf_cursor_uint(&cursor, 2);
+    table.pc_quantum = (uint8_t)cf_cursor_uint(&cursor, 1);
+    table.word_size = (uint8_t)cf_cursor_uint(&cursor, 1);
+    if (table.format == NULL || padding != 0 || table.pc_quantum == 0 || table.pc_quantum > 4 ||
+        (table.word_size != 4 && table.word_size != 8))
+        return CF_INVALID;
+    uint64_t func_count = cf_cursor_uint(&cursor, table.word_size);
+    cf_cursor_take(&cursor, 2 * table.word_size); /* the file count, and a text start that Go 1.26 no longer fills */
+
+    uint64_t starts[PART_COUNT + 1] = { [PART_COUNT] = bytes.size };
+    for (size_t i = 0; i < PART_COUNT; i++)
+        starts[i] = cf_cursor_uint(&cursor, table.word_size);
+    struct cf_bytes *parts[PART_COUNT] = { &table.names, &table.units, &table.files, &table.pc_tables, &table.funcs };
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        *parts[i] = cf_bytes_slice(bytes, starts[i], starts[i + 1] - starts[i]);
+        if (cursor.failed || starts[i] < cursor.at || parts[i]->size == 0)
+            return CF_INVALID;
+    }
+    if (func_count == 0 || func_count >= table.funcs.size / INDEX_ENTRY_SIZE)
+        return CF_INVALID;
+    table.func_count = func_count;
+    *out = table;
+    return CF_OK;
+}
+
+static enum cf_status search_segment(const struct cf_elf *elf, cf_addr start, uint32_t magic, struct goc_pclntab *out)
+{
+    uint8_t pattern[MAGIC_SIZE] = { 0 };
+    cf_encode_uint(pattern, U32, elf->arch->big_endian, magic);
+    struct cf_bytes bytes = cf_elf_bytes_at(elf, start);
+    for (size_t at = 0; at < bytes.size; at++) {
+        const uint8_t *found = memmem(bytes.data + at, bytes.size - at, pattern, sizeof pattern);
+        if (found == NULL)
+            break;
+        at = (size_t)(found - bytes.data);
+        if (goc_pclntab_parse(cf_bytes_slice(bytes, at, bytes.size - at), elf->arch->big_endian, out) == CF_OK) {
+            out->address = start + at;
+            return CF_OK;
+        }
+    }
+    return CF_NOT_FOUND;
+}
+
+enum cf_status goc_pclntab_find(const struct cf_elf *elf, struct goc_pclntab *out)
+{
+    CF_EACH (section, &elf->sections) {
+        if (section->name != NULL && cf_has_suffix(section->name, ".gopclntab") &&
+            goc_pclntab_parse(section->bytes, elf->arch->big_endian, out) == CF_OK) {
+            out->address = section->address;
+            return CF_OK;
+        }
+    }
+    /* An external linker merges it into another section. */
+    for (size_t i = 0; i < CF_COUNT(formats); i++)
+        CF_EACH (segment, &elf->segments)
+            if (segment->type == PT_LOAD && search_segment(elf, segment->address, formats[i].magic, out) == CF_OK)
+                return CF_OK;
+    return CF_NOT_FOUND;
+}
+
+/* All ones if the item is outside. */
+static uint32_t u32_item(const struct goc_pclntab *table, struct cf_bytes items, uint64_t index)
+{
+    if (index >= items.size / U32)
+        return UINT32_MAX;
+    return (uint32_t)cf_decode_uint(items.data + index * U32, U32, table->big_endian);
+}
+
+static cf_addr entry_address(const struct goc_module *module, size_t index)
+{
+    const struct goc_pclntab *table = &module->binary->pclntab;
+    uint32_t offset = u32_item(table, table->funcs, index * 2);
+    for (size_t i = module->text_parts.len; i-- > 0;)
+        if (offset >= module->text_parts.items[i].offset)
+            return module->text_parts.items[i].address + (offset - module->text_parts.items[i].offset);
+    return module->text.start + offset;
+}
+
+bool goc_func_by_index(const struct goc_module *module, size_t index, struct goc_func *out)
+{
+    const struct goc_pclntab *table = &module->binary->pclntab;
+    if (index >= table->func_count)
+        return false;
+    struct goc_func func = { .module = module,
+                             .entry = entry_address(module, index),
+                             .end = entry_address(module, index + 1) };
+    struct cf_cursor cursor =
+        cf_cursor_at(table->funcs, u32_item(table, table->funcs, index * 2 + 1), table->big_endian);
+    cf_cursor_take(&cursor, U32); /* the entry offset again */
+    func.name = cf_bytes_string(table->names, cf_cursor_uint(&cursor, U32));
+    func.args_size = (int32_t)cf_cursor_int(&cursor, U32);
+    func.defer_return = (uint32_t)cf_cursor_uint(&cursor, U32);
+    func.sp_table = (uint32_t)cf_cursor_uint(&cursor, U32);
+    func.file_table = (uint32_t)cf_cursor_uint(&cursor, U32);
+    func.line_table = (uint32_t)cf_cursor_uint(&cursor, U32);
+    uint64_t pcdata_count = cf_cursor_uint(&cursor, U32);
+    func.unit = (uint32_t)cf_cursor_uint(&cursor, U32);
+    if (table->format->has_start_line)
+        func.start_line = (int32_t)cf_cursor_int(&cursor, U32);
+    func.id = (uint8_t)cf_cursor_uint(&cursor, 1);
+    func.flags = (uint8_t)cf_cursor_uint(&cursor, 1);
+    cf_cursor_take(&cursor, 1);
+    uint64_t funcdata_count = cf_cursor_uint(&cursor, 1);
+    func.pcdata = cf_cursor_take(&cursor, pcdata_count * U32);
+    func.funcdata = cf_cursor_take(&cursor, funcdata_count * U32);
+    if (cursor.failed || func.name == NULL || func.end < func.entry)
+        return false;
+    *out = func;
+    return true;
+}
+
+bool goc_func_at(const struct goc_program *program, cf_addr pc, struct goc_func *out)
+{
+    CF_EACH (module, &program->modules) {
+        if (!goc_range_has(module->text, pc))
+            continue;
+        size_t low = 0;
+        for (size_t high = module->binary->pclntab.func_count; high - low > 1;) {
+            size_t middle = low + (high - low) / 2;
+            *(entry_address(module, middle) <= pc ? &low : &high) = middle;
+        }
+        /* C objects that Go's own linker took in have a record, but no tables. */
+        return goc_func_by_index(module, low, out) && pc >= out->entry && pc < out->end && out->sp_table != 0;
+    }
+    return false;
+}
+
+bool goc_func_named(const struct goc_program *program, const char *name, struct goc_func *out)
+{
+    bool found = false;
+    CF_EACH (module, &program->modules) {
+        const struct goc_pclntab *table = &module->binary->pclntab;
+        size_t size = strlen(name) + 1;
+        for (size_t i = 0; i < table->func_count; i++) {
+            uint32_t record = u32_item(table, table->funcs, i * 2 + 1);
+            struct cf_bytes text = cf_bytes_slice(table->names, u32_item(table, table->funcs, record / U32 + 1), size);
+            if (text.data == NULL || memcmp(text.data, name, size) != 0 || !goc_func_by_index(module, i, out))
+                continue;
+            found = true;
+            if (out->id != program->wrapper_id)
+                return true;
+        }
+    }
+    return found;
+}
+
+/* A table is a run of pairs: a zigzag change of the value, then for how many instructions it holds. */
+static int32_t value_at(const struct goc_func *func, uint32_t offset, cf_addr target)
+{
+    const struct goc_pclntab *table = &func->module->binary->pclntab;
+    if (offset == 0 || target < func->entry)
+        return -1;
+    struct cf_cursor cursor = cf_cursor_at(table->pc_tables, offset, false);
+    uint32_t value = UINT32_MAX;
+    for (cf_addr pc = func->entry; pc < func->end;) {
+        uint32_t change = (uint32_t)cf_cursor_uleb(&cursor);
+        if (change == 0 && pc != func->entry)
+            break;
+        value += -(change & 1) ^ (change >> 1);
+        uint64_t length = (uint32_t)cf_cursor_uleb(&cursor);
+        if (cursor.failed || (length == 0 && change == 0))
+            break;
+        pc += length * table->pc_quantum;
+        if (target < pc)
+            return (int32_t)value;
+    }
+    return -1;
+}
+
+int32_t goc_func_sp_delta(const struct goc_func *func, cf_addr pc)
+{
+    return value_at(func, func->sp_table, pc);
+}
+
+int32_t goc_func_pcdata(const struct goc_func *func, enum goc_pcdata table, cf_addr pc)
+{
+    return value_at(func, u32_item(&func->module->binary->pclntab, func->pcdata, table), pc);
+}
+
+struct cf_bytes goc_func_funcdata(const struct goc_func *func, enum goc_funcdata index)
+{
+    const struct goc_module *module = func->module;
+    uint32_t offset = u32_item(&module->binary->pclntab, func->funcdata, index);
+    if (offset == UINT32_MAX)
+        return (struct cf_bytes){ 0 };
+    return cf_elf_bytes_at(module->binary->elf, module->func_data - module->bias + offset);
+}
+
+void goc_func_position(const struct goc_func *func, cf_addr pc, struct goc_location *out)
+{
+    const struct goc_pclntab *table = &func->module->binary->pclntab;
+    int32_t file = value_at(func, func->file_table, pc);
+    int32_t line = value_at(func, func->line_table, pc);
+    if (file < 0 || line < 0)
+        return;
+    out->file = cf_bytes_string(table->files, u32_item(table, table->units, (uint64_t)func->unit + (uint32_t)file));
+    out->line = line;
+}
+
+bool goc_func_inlined_call(const struct goc_func *func, cf_addr pc, struct goc_inlined_call *out)
+{
+    const struct goc_pclntab *table = &func->module->binary->pclntab;
+    const struct goc_pclntab_format *format = table->format;
+    int32_t index = goc_func_pcdata(func, GOC_PCDATA_INLINE_TREE, pc);
+    if (index < 0)
+        return false;
+    struct cf_bytes tree = goc_func_funcdata(func, GOC_FUNCDATA_INLINE_TREE);
+    struct cf_bytes entry = cf_bytes_slice(tree, (uint64_t)index * format->inline_size, format->inline_size);
+    if (entry.data == NULL)
+        return false;
+    *out = (struct goc_inlined_call){
+        .name = cf_bytes_string(table->names, u32_item(table, entry, format->inline_name / U32)),
+        .parent_pc = func->entry + u32_item(table, entry, format->inline_parent_pc / U32),
+        .start_line = format->has_start_line ? (int32_t)u32_item(table, entry, format->inline_start_line / U32) : 0,
+        .id = entry.data[format->inline_id],
+    };
+    return out->name != NULL;
+}
