@@ -58,7 +58,8 @@ def _validator():
         (name, referencing.Resource.from_contents(schema, draft))
         for name, schema in schemas.items()
     )
-    root = schemas.get("report.schema.json", {})
+    root = schemas.pop("report.schema.json")
+    root["allOf"] = [{"$ref": name} for name in schemas]
     return jsonschema.validators.validator_for(root)(root, registry=registry.crawl())
 
 
