@@ -1,13 +1,16 @@
 /* Stacks as people read them: with inlined calls, shared between goroutines, and with runaway recursion cut short. */
 #pragma once
 
+#include "analyzer/analysis/authorship.h"
 #include "analyzer/runtime/goroutine.h"
 
 /* A source-level frame. */
 struct goc_call {
     const struct goc_location *location; /* NULL for "no such frame" */
+    const struct goc_site *site;
     cf_addr pc;
     bool interrupted; /* a signal handler runs above it */
+    bool faulted;     /* it trapped, and the runtime turned that into a panic */
     bool system;      /* in the Go runtime, libc or generated glue */
 };
 
@@ -47,12 +50,12 @@ const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g 
 /* The innermost call outside the runtime, libc and glue; NULL if there is none. */
 const struct goc_call *goc_user_call(const struct goc_stack *stack);
 
-/* The same, but also past the standard library's locks and sleeps: the line to show for a goroutine that waits. */
+/* The innermost call outside the standard library too, or else the user call: the line to show for a goroutine. */
 const struct goc_call *goc_waiting_call(const struct goc_stack *stack);
+
+/* The innermost call of that function, by its linked name; NULL if there is none. */
+const struct goc_call *goc_find_call(const struct goc_stack *stack, const char *symbol);
 
 /* Its go statement, and the function that it was started with. `location` is NULL if there is none. */
 struct goc_call goc_created_by(struct goc_runtime *rt, const struct goc_g *g);
 struct goc_call goc_started_in(struct goc_runtime *rt, const struct goc_g *g);
-
-/* Whether that is the Go runtime's code, or glue that the compiler or cgo made. */
-bool goc_is_runtime_location(const struct goc_location *location);

@@ -17,3 +17,6 @@ struct goc_threads {
 
 /* Computed on first use. NULL only when out of memory. */
 const struct goc_threads *goc_threads(struct goc_target *target);
+
+/* One of them, without unwinding the others. */
+const struct goc_thread *goc_thread_of(struct goc_target *target, const struct cf_thread *thread);

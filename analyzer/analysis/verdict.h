@@ -12,8 +12,8 @@ enum goc_crash_kind {
 };
 
 struct goc_panic {
-    const char *message; /* NULL if unknown */
-    bool runtime_text;   /* the message is one of the runtime's fixed ones, with none of the program's data */
+    const char *message;    /* NULL if unknown */
+    const char *fixed_text; /* as much of it as is the runtime's own words, with none of the program's data; or NULL */
     bool recovered;
     struct goc_call call; /* the user code that panicked */
     cf_addr record;       /* its runtime._panic */
@@ -23,7 +23,7 @@ struct goc_panic {
 struct goc_verdict {
     enum goc_crash_kind kind;
     const char *message; /* of the newest panic, the fatal error or a failed C assertion; NULL if none or unknown */
-    bool runtime_text;
+    const char *fixed_text;
     const char *detail; /* what the runtime printed just before a fatal error, such as the size of a failed request */
     CF_VEC(struct goc_panic) panics; /* oldest first */
     const struct goc_g *g;           /* NULL where none is at fault, as is the next */
@@ -33,6 +33,7 @@ struct goc_verdict {
     struct cf_siginfo signal;      /* the original one; number 0 if there was none */
     enum cf_access access;
     const struct cf_signal_frame *signal_frame; /* the original signal's, if it survives */
+    const struct goc_call *trapped;             /* the frame of the instruction that trapped, or NULL */
     cf_addr fault_pc;                           /* 0 unless an instruction trapped */
     bool nil_dereference;
 };

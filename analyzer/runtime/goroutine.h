@@ -48,6 +48,9 @@ struct goc_m {
     cf_addr curg;
     cf_addr g0;
     cf_addr gsignal;
+    cf_addr locked_g;
+    cf_addr caught_signal; /* the g that a fatal signal interrupted */
+    cf_addr g0_sp;
     cf_addr p;
     struct goc_range g0_stack;
     struct goc_range signal_stack;
@@ -75,6 +78,7 @@ const struct goc_goroutines *goc_goroutines(struct goc_runtime *rt);
 const struct goc_g *goc_g_by_id(struct goc_runtime *rt, uint64_t id);
 const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr);
 const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread);
+const struct goc_m *goc_m_at(struct goc_runtime *rt, cf_addr addr);
 
 /* "waiting", "runnable", ..., as the traceback spells it. */
 const char *goc_status_name(enum goc_status status);

@@ -43,7 +43,9 @@ struct goc_unwind_state {
     bool exact_pc;
     bool faulted;
     bool preempted;
-    bool in_native;
+    bool entered_goroutine;
+    bool passed_sigpanic;
+    bool left_vdso;
     bool ended;
 };
 

@@ -31,6 +31,7 @@ struct goc_target {
     struct goc_runtime *rt;          /* NULL unless its runtime could be read; `damage` then says why */
     struct goc_loaded_files loaded;
     struct cf_progress progress;
+    struct cf_map memo; /* results of analyses that need no Go runtime */
     struct cf_damage damage;
     struct cf_arena arena;
 

@@ -1,0 +1,65 @@
+#include "analyzer/analysis/authorship.h"
+
+static const char *const runtime_prefixes[] = {
+    "runtime.", "runtime/internal/", "runtime/cgo.", "internal/", "sync.", "sync/atomic.", "type:", "type..", "go:",
+};
+
+static const char *const cgo_glue_prefixes[] = { "_cgo_", "_cgoexp_", "x_cgo_", "crosscall" };
+
+static const char *const standard_roots[] = {
+    "archive", "bufio",    "bytes",   "cmp",     "compress", "container", "context", "crypto",  "database", "debug",
+    "embed",   "encoding", "errors",  "expvar",  "flag",     "fmt",       "go",      "hash",    "html",     "image",
+    "index",   "io",       "iter",    "log",     "maps",     "math",      "mime",    "net",     "os",       "path",
+    "plugin",  "reflect",  "regexp",  "runtime", "slices",   "sort",      "strconv", "strings", "syscall",  "testing",
+    "text",    "time",     "unicode", "unique",  "uuid",     "vendor",    "weak",
+};
+
+static bool has_any_prefix(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cf_has_prefix(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* The runtime implements functions of other packages, such as time.Sleep. */
+static bool is_runtime_file(const char *file)
+{
+    static const char folder[] = "/src/runtime/";
+    size_t length = (size_t)(cf_base_name(file) - file);
+    return (length == strlen("runtime/") && cf_has_prefix(file, "runtime/")) ||
+           (length >= strlen(folder) && cf_has_prefix(file + length - strlen(folder), folder));
+}
+
+bool goc_is_runtime_location(const struct goc_location *location)
+{
+    const char *name = location->symbol != NULL ? location->symbol : location->function;
+    if (name == NULL)
+        return false;
+    if (has_any_prefix(name, cgo_glue_prefixes, CF_COUNT(cgo_glue_prefixes)))
+        return true;
+    if (location->native)
+        return false;
+    bool bare_assembly = strchr(name, '.') == NULL;
+    if (location->wrapper || bare_assembly || has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)) ||
+        strstr(name, "._Cfunc_") != NULL || strstr(name, "._C2func_") != NULL)
+        return true;
+    return location->file != NULL && is_runtime_file(location->file) && goc_is_standard_location(location);
+}
+
+bool goc_is_standard_location(const struct goc_location *location)
+{
+    const char *name = location->symbol;
+    if (name == NULL || location->native)
+        return false;
+    if (has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)))
+        return true;
+    size_t root = strcspn(name, "./");
+    /* "go.uber.org/zap.New" starts like "go/ast.Walk", but a slash follows the dot. */
+    if (name[root] == '.' && name[strcspn(name, "/[")] == '/')
+        return false;
+    for (size_t i = 0; i < CF_COUNT(standard_roots); i++)
+        if (strlen(standard_roots[i]) == root && memcmp(name, standard_roots[i], root) == 0)
+            return true;
+    return false;
+}

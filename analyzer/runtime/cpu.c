@@ -1,0 +1,27 @@
+#include "analyzer/runtime/cpu.h"
+
+#include <string.h>
+
+/* Registers by DWARF number. */
+static const struct goc_cpu cpus[] = {
+    { .name = "amd64", .stack_align = 8, .saves_frame_pointer = true, .g_reg = 14, .closure_reg = 1 },
+    { .name = "386", .stack_align = 4, .g_reg = CF_NO_REG, .closure_reg = 2 },
+    { .name = "arm64",
+      .min_frame_size = 8,
+      .stack_align = 16,
+      .saves_frame_pointer = true,
+      .g_reg = 28,
+      .closure_reg = 26 },
+    { .name = "arm", .min_frame_size = 4, .stack_align = 4, .g_reg = 10, .closure_reg = 7 },
+    { .name = "ppc64le", .min_frame_size = 32, .stack_align = 16, .g_reg = 30, .closure_reg = 11 },
+    { .name = "s390x", .min_frame_size = 8, .stack_align = 8, .g_reg = 13, .closure_reg = 12 },
+    { .name = "riscv64", .min_frame_size = 8, .stack_align = 8, .g_reg = 27, .closure_reg = 26 },
+};
+
+const struct goc_cpu *goc_cpu_of(const struct cf_arch *arch)
+{
+    for (size_t i = 0; i < CF_COUNT(cpus); i++)
+        if (strcmp(cpus[i].name, arch->name) == 0)
+            return &cpus[i];
+    return NULL;
+}
