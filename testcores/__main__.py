@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from . import builder, dumps, launch, toolchain
+from . import builder, dumps, launch, selfcheck, toolchain
 from .process import LabError
 
 
@@ -36,6 +36,9 @@ def _parser() -> argparse.ArgumentParser:
     make.add_argument("--run", type=int, default=0, help="another number gives another run")
     _add_build_options(commands.add_parser("build", help="print the path of a program's binary"))
     commands.add_parser("goroot", help="print a release's GOROOT").add_argument("go")
+    check = commands.add_parser("check", help="crash a program here and check gocore on its core")
+    check.add_argument("--gocore", default="gocore", metavar="COMMAND")
+    check.add_argument("--ssh", metavar="HOST", help="run gocore on this Linux host")
     commands.add_parser("list", help="name the programs")
     return parser
 
@@ -43,6 +46,8 @@ def _parser() -> argparse.ArgumentParser:
 def _answer(options: argparse.Namespace, args: list[str]) -> object:
     if options.command == "goroot":
         return toolchain.goroot(options.go)
+    if options.command == "check":
+        return selfcheck.check(options.gocore, options.ssh)
     if options.command == "list":
         return "\n".join(sorted(path.name for path in builder.PROGRAMS.iterdir()))
     if options.command == "build":

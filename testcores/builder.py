@@ -41,10 +41,6 @@ def _variant(word: str) -> Variant:
     return VARIANTS[word]
 
 
-def host_target() -> str:
-    return f"linux/{toolchain.host_arch()}"
-
-
 def _program_dir(name: str | Path) -> Path:
     folder = name if isinstance(name, Path) else PROGRAMS / name
     if not folder.is_dir():
@@ -75,7 +71,7 @@ def build(
 ) -> Path:
     """Returns the binary of programs/NAME, or of any folder given as a Path."""
     source = source_dir(name, go)
-    target = target or host_target()
+    target = target or toolchain.host_target()
     words = sorted(set(variant.split("+")) - {"", "default"})
     parts = [_variant(word) for word in words]
     goos, goarch = target.split("/")

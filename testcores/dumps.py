@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from . import builder, cache, native, qemu, tracebacks
+from . import builder, cache, native, qemu, toolchain, tracebacks
 from .launch import STOPS, Launch
 from .process import LabError
 
@@ -59,7 +59,7 @@ class Dump:
 
 
 def _dump(folder: Path, launch: Launch, target: str) -> None:
-    host = builder.host_target()
+    host = toolchain.host_target()
     if target == host or (host, target) == ("linux/amd64", "linux/386"):
         native.dump(folder, launch)
     elif launch != Launch(launch.args, launch.env):
@@ -91,7 +91,7 @@ def capture(
 
     def fill(folder: Path) -> None:
         cache.link_or_copy(program, folder / "prog")
-        _dump(folder, launch, target or builder.host_target())
+        _dump(folder, launch, target or toolchain.host_target())
 
     key = cache.digest(str(program), program.stat().st_mtime_ns, launch, run)
     if target and not target.startswith("linux/"):

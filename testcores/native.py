@@ -73,7 +73,7 @@ def _punch_holes(core: Path) -> None:
 
 def crash_under_gdb(folder: Path, launch: Launch) -> None:
     """For hosts whose cores are out of reach: gdb writes one just before the fatal signal."""
-    script = Path(__file__).with_name("gdb_last_moment.py")
+    script = str(Path(__file__).with_name("gdb_last_moment.py"))
     gdb = [tool("gdb"), "-nx", "-q", "-batch-silent", "-iex", "set auto-load off", "-x", script]
     with started([*gdb, "--args", *_command(folder, launch)], folder, {}) as process:
         if launch.stop in SIGNALS:

@@ -1,4 +1,4 @@
-"""Gets real cores for other CPUs: boots a Debian kernel under QEMU and crashes the program there."""
+"""Real cores for other CPUs: boots a Debian kernel under QEMU and crashes the program there."""
 
 import base64
 import contextlib

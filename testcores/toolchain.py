@@ -53,8 +53,8 @@ def installed_release() -> str:
     return f"1.{minor(_installed('GOVERSION'))}"
 
 
-def host_arch() -> str:
-    return _installed("GOHOSTARCH")
+def host_target() -> str:
+    return f"{_installed('GOHOSTOS')}/{_installed('GOHOSTARCH')}"
 
 
 def version(go: str | None) -> str:
@@ -65,7 +65,7 @@ def version(go: str | None) -> str:
 
 
 def _fetch(exact: str, destination: Path) -> None:
-    module = f"golang.org/toolchain@v0.0.1-go{exact}.{_installed('GOHOSTOS')}-{host_arch()}"
+    module = f"golang.org/toolchain@v0.0.1-go{exact}.{host_target().replace('/', '-')}"
     answer = run(["go", "mod", "download", "-json", module], cwd=Path("/"), env=_environment())
     source = Path(json.loads(answer)["Dir"])
     # A module keeps no permissions, and hides the go.mod files inside it.

@@ -1,0 +1,108 @@
+"""Cores of other CPUs and systems agree with their runtimes, as docs/support.md claims."""
+
+import re
+
+import pytest
+
+from harness import functions, goroutines_in, need, report, shared_dump
+from testcores import compare, make, process
+from testcores.bsd.abi import TARGETS as BSD_TARGETS
+
+SHARED_CORES = ["amd64", "386", "arm64", "arm64-pie", "arm", "ppc64le", "s390x", "riscv64"]
+variants = pytest.mark.parametrize("variant", ["default", "stripped"])
+
+
+def analyze(dump, target):
+    document = report("analyze", dump)
+    assert f"{document['target']['os']}/{document['target']['arch']}" == target
+    return document
+
+
+def check_deadlock(dump, target):
+    """`abba` dies of a signal that was sent, so that every thread is inside a signal handler."""
+    document = analyze(dump, target)
+    crash = document["crash"]
+    assert (crash["kind"], crash["goroutine"]) == ("signal", None)
+    assert crash["signal"]["name"] == "SIGABRT"
+    assert compare.parked_goroutines(dump, document) == []
+    (deadlock,) = document["deadlocks"]
+    transfers = goroutines_in(document, "main.transfer")
+    assert sorted(deadlock["goroutines"]) == sorted(g["id"] for g in transfers)
+    assert len(deadlock["victims"]) == 5
+
+
+@pytest.mark.parametrize("name", SHARED_CORES)
+def test_shared_kernel_cores(name):
+    dump = shared_dump(f"linux-{name}")
+    document = analyze(dump, f"linux/{name.removesuffix('-pie')}")
+    assert compare.nil_dereference(dump, document) == []
+    assert compare.parked_goroutines(dump, document) == []
+    assert len(goroutines_in(document, "main.spinner")) == 1
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("target", "go", "variant"),
+    [
+        ("linux/386", None, "default"),
+        ("linux/386", None, "stripped"),
+        ("linux/386", "1.18", "stripped"),
+        ("linux/arm64", None, "stripped"),
+        ("linux/arm64", "1.18", "default"),
+        ("linux/arm", None, "stripped"),
+    ],
+)
+def test_linux_on_other_cpus(target, go, variant):
+    dump = make("census", go, variant, target)
+    assert compare.census(dump, analyze(dump, target)) == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", ["linux/386", "linux/arm64"])
+def test_a_deadlock_on_other_cpus(target):
+    check_deadlock(make("abba", target=target), target)
+
+
+@pytest.mark.full
+def test_stack_overflow_with_a_link_register():
+    document = analyze(make("stackoverflow", None, "stripped", "linux/arm64"), "linux/arm64")
+    assert document["crash"]["message"] == "stack overflow"
+    (main,) = goroutines_in(document, "main.loadConfig")
+    assert functions(main["frames"])[-4:-2] == ["main.loadConfig", "main.main"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", BSD_TARGETS)
+def test_stripped_programs_on_the_bsds(target):
+    dump = make("census", None, "stripped", target)
+    assert compare.census(dump, analyze(dump, target)) == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", BSD_TARGETS)
+def test_stacks_cross_each_bsd_signal_frame(target):
+    dump = make("parked", target=target)
+    document = analyze(dump, target)
+    assert compare.nil_dereference(dump, document) == []
+    assert compare.parked_goroutines(dump, document) == []
+    (dying,) = (t for t in document["threads"] if t["id"] == document["crash"]["thread"])
+    stack = functions(dying["frames"])
+    interrupted = stack[stack.index("runtime.sigtramp") :]
+    assert "runtime.dieFromSignal" in interrupted
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("system", ["freebsd", "netbsd", "openbsd", "dragonfly"])
+def test_a_deadlock_on_the_bsds(system):
+    check_deadlock(make("abba", target=f"{system}/amd64"), f"{system}/amd64")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("arch", ["amd64", "386", "arm64"])
+@pytest.mark.parametrize("system", ["freebsd", "netbsd"])
+def test_lldb_reads_the_same_threads(system, arch):
+    dump = make("parked", target=f"{system}/{arch}")
+    lldb = [need("lldb"), "--batch", "--no-lldbinit", dump.prog, "--core", dump.core]
+    listing = process.run([*lldb, "-o", "thread list"])
+    theirs = {int(tid): int(pc, 16) for tid, pc in re.findall(r"tid = (\d+), (0x\w+)", listing)}
+    assert {t["id"]: int(t["pc"], 16) for t in report("sched", dump)["threads"]} == theirs

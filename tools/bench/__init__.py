@@ -1,0 +1,1 @@
+"""Measures gocore beside Delve, viewcore and goref: python3 -m tools.bench --help."""

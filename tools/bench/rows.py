@@ -1,0 +1,180 @@
+"""What is measured, against what, and the bar that each figure must meet."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from testcores import Dump, cache, make
+
+from .measure import Command, cost, pause
+
+GOCORE = Path(os.environ.get("GOCORE") or Path(__file__).parents[2] / "build/gocore").resolve()
+DELVE_OPTIONS = ("--allow-non-terminal-interactive=true", "--check-go-version=false")
+MB = 10**6
+MILLION = 10**6
+FLEET_CORES, FLEET_RUNS = 1000, 20
+# The figures of two runs of one command differ by about this much.
+SAME = 1.1
+
+Measure = Callable[[], float]
+
+
+@dataclass(frozen=True)
+class Line:
+    """`ours` against `theirs`: `faster` bounds theirs / ours below, `within` ours / theirs above."""
+
+    task: str
+    ours: Measure
+    against: str
+    theirs: Measure
+    unit: str = "s CPU"
+    faster: float | None = None
+    within: float | None = None
+
+
+@functools.cache
+def small(variant: str = "default", run: int = 0) -> Dump:
+    return make("small", variant=variant, run=run)
+
+
+@functools.cache
+def goroutines(count: int, variant: str = "default") -> Dump:
+    return make("goroutines", variant=variant, args=[str(count)])
+
+
+@functools.cache
+def heap(objects: int) -> Dump:
+    return make("heap", args=[str(objects)])
+
+
+def analyze(dump: Dump) -> Command:
+    return Command((GOCORE, "analyze", dump.core, dump.prog), "main.")
+
+
+def gocore_heap(dump: Dump, *options: str) -> Command:
+    return Command((GOCORE, "heap", dump.core, dump.prog, *options), "main.records")
+
+
+def delve(dump: Dump, script: str) -> Command:
+    return Command(("dlv", "core", dump.prog, dump.core, *DELVE_OPTIONS), "main.", f"{script}\nq\n")
+
+
+def viewcore(dump: Dump) -> Command:
+    return Command(("viewcore", dump.core, "--exe", dump.prog, "histogram"), "main.listNode")
+
+
+def goref(dump: Dump) -> Command:
+    return Command(("grf", "core", dump.prog, dump.core, "-o", "grf.out"), "successfully")
+
+
+def read_once(dump: Dump) -> Command:
+    return Command(("dd", f"if={dump.core}", "of=/dev/null", "bs=128K"), "")
+
+
+def cpu(command: Command, times: int = 1) -> Measure:
+    return lambda: cost(command).cpu * times
+
+
+def private(command: Command, per: int = MB) -> Measure:
+    return lambda: cost(command).private / per
+
+
+def memory_line(task: str, command: Command, objects: int) -> Line:
+    return Line(task, private(command, objects), "the limit", lambda: 48, "B/object", within=1)
+
+
+def small_service() -> Iterator[Line]:
+    task, ours = "`analyze`, small service", cpu(analyze(small()))
+    yield Line(task, ours, "`dlv core`, `bt`", cpu(delve(small(), "bt")), faster=10)
+    yield Line(f"{task}, stripped", cpu(analyze(small("stripped"))), "DWARF", ours, within=SAME)
+
+
+def many_goroutines() -> Iterator[Line]:
+    dump, task = goroutines(100_000), "`analyze`, 100,000 goroutines"
+    ours, grouped = analyze(dump), "goroutines -group userloc"
+    yield Line(task, cpu(ours), f"`dlv core`, `{grouped}`", cpu(delve(dump, grouped)), faster=30)
+    yield Line(task, private(ours), "the limit", lambda: 100, "MB private", within=1)
+    stripped = analyze(goroutines(100_000, "stripped"))
+    yield Line(f"{task}, stripped", cpu(stripped), "DWARF", cpu(ours), within=SAME)
+
+
+def big_heap() -> Iterator[Line]:
+    dump, task = heap(10 * MILLION), "`heap`, 10 million objects"
+    ours, tenth = gocore_heap(dump), heap(MILLION)
+    tree = gocore_heap(dump, "--tree")
+    yield Line("`analyze`, 1 GiB heap", cpu(analyze(dump)), "0.1 GiB", cpu(analyze(tenth)))
+    yield Line(task, cpu(ours), "`viewcore histogram`", cpu(viewcore(dump)), faster=8)
+    yield Line(task, cpu(ours), "`grf core`", cpu(goref(dump)), faster=50)
+    yield Line(task, cpu(ours), "reading the core once", cpu(read_once(dump)), within=10)
+    yield Line(task, cpu(ours), "10 × 1 million", cpu(gocore_heap(tenth), 10), within=1.5)
+    yield memory_line(task, ours, 10 * MILLION)
+    yield Line("`heap --tree`, the same", cpu(tree), "`heap`", cpu(ours), within=3)
+    yield memory_line("`heap --tree`, the same", tree, 10 * MILLION)
+
+
+def fleet() -> Iterator[Line]:
+    cores = [small(run=run).core for run in range(FLEET_RUNS)]
+
+    def fill(folder: Path) -> None:
+        for n in range(FLEET_CORES):
+            cache.link_or_copy(cores[n % FLEET_RUNS], folder / f"core.{n}")
+
+    folder = cache.folder("fleets", cache.digest(cores, FLEET_CORES), fill)
+    ours, theirs = Command((GOCORE, "triage", folder), "main.debit"), delve(small(), "bt")
+    against = "1,000 × `dlv core`, `bt`"
+    yield Line(
+        "`triage`, 1,000 small cores", cpu(ours), against, cpu(theirs, FLEET_CORES), faster=30
+    )
+
+
+def live() -> Iterator[Line]:
+    def ours(pid: int) -> Command:
+        return Command((GOCORE, "goroutines", "--pid", str(pid)), "main.park")
+
+    def theirs(pid: int) -> Command:
+        script = "goroutines -t\nexit\nn\n"
+        return Command(("dlv", "attach", str(pid), *DELVE_OPTIONS), "main.park", script)
+
+    task, against = "`goroutines --pid`, 1,000 goroutines", "`dlv attach`, `goroutines -t`"
+    yield Line(task, lambda: pause(ours), against, lambda: pause(theirs), "s paused", faster=20)
+
+
+def large() -> Iterator[Line]:
+    task, tenth = "`analyze`, 1,000,000 goroutines", cpu(analyze(goroutines(100_000)), 10)
+    yield Line(task, cpu(analyze(goroutines(MILLION))), "10 × 100,000", tenth, within=1.5)
+    task, tenth = "`heap`, 100 million objects", cpu(gocore_heap(heap(10 * MILLION)), 10)
+    ours = gocore_heap(heap(100 * MILLION))
+    yield Line(task, cpu(ours), "10 × 10 million", tenth, within=1.5)
+    yield memory_line(task, ours, 100 * MILLION)
+
+
+def cold() -> Iterator[Line]:
+    def wall(command: Command, dump: Dump) -> Measure:
+        return lambda: cost(replace(command, evict=(dump.core, dump.prog))).wall
+
+    dump, task = small(), "`analyze`, small service, cold cache"
+    theirs = wall(delve(dump, "bt"), dump)
+    yield Line(task, wall(analyze(dump), dump), "`dlv core`, `bt`", theirs, "s wall")
+    dump, task = heap(10 * MILLION), "`heap`, 10 million objects, cold cache"
+    theirs = wall(viewcore(dump), dump)
+    yield Line(task, wall(gocore_heap(dump), dump), "`viewcore histogram`", theirs, "s wall")
+
+
+def capped() -> Iterator[Line]:
+    dump = heap(10 * MILLION)
+    for name, command, cap in (("analyze", analyze(dump), 100), ("heap", gocore_heap(dump), 500)):
+        limited = replace(command, words=("prlimit", f"--data={cap * MB}", *command.words))
+        task = f"`{name}`, {dump.core.stat().st_size // MB:,} MB core, {cap} MB allowed"
+        yield Line(task, cpu(limited), "no cap", cpu(command))
+
+
+USUAL = {
+    "small": small_service,
+    "goroutines": many_goroutines,
+    "heap": big_heap,
+    "triage": fleet,
+    "live": live,
+}
+EXTRA = {"large": large, "cold": cold, "capped": capped}
