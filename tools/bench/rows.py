@@ -23,7 +23,7 @@ Measure = Callable[[], float]
 
 @dataclass(frozen=True)
 class Line:
-    """`ours` against `theirs`: `faster` bounds theirs / ours below, `within` ours / theirs above."""
+    """`faster` is the least theirs / ours that meets the bar; `within` the most ours / theirs."""
 
     task: str
     ours: Measure
