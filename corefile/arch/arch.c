@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <stdio.h>
+#include <strings.h>
 
 static const struct cf_arch *const arches[] = {
     &cf_amd64, &cf_386, &cf_arm64, &cf_arm, &cf_ppc64le, &cf_s390x, &cf_riscv64, &cf_loong64, &cf_sparc64,
@@ -46,7 +47,15 @@ const char *cf_machine_name(uint16_t machine, uint8_t word_size, bool big_endian
 
 static bool is_named(const char *name, const char *word, size_t length)
 {
-    return name != NULL && strncmp(name, word, length) == 0 && name[length] == '\0';
+    return name != NULL && strlen(name) == length && strncasecmp(name, word, length) == 0;
+}
+
+int cf_reg_named(const struct cf_arch *arch, const char *name, size_t length)
+{
+    for (int reg = 0; reg < CF_REG_COUNT; reg++)
+        if (is_named(arch->reg_names[reg], name, length))
+            return reg;
+    return CF_NO_REG;
 }
 
 size_t cf_regs_size(const struct cf_arch *arch, const char *order)
@@ -67,9 +76,7 @@ bool cf_regs_decode(const struct cf_arch *arch, const char *order, struct cf_byt
         uint64_t value = cf_decode_uint(raw, arch->word_size, arch->big_endian);
         if (is_named(arch->pc_name, order, length))
             out->pc = value;
-        for (int reg = 0; reg < CF_REG_COUNT; reg++)
-            if (is_named(arch->reg_names[reg], order, length))
-                cf_regs_set(out, reg, value);
+        cf_regs_set(out, cf_reg_named(arch, order, length), value);
         order += length + (order[length] == ' ');
     }
     return true;

@@ -46,6 +46,9 @@ const char *cf_machine_name(uint16_t machine, uint8_t word_size, bool big_endian
  */
 bool cf_regs_decode(const struct cf_arch *arch, const char *order, struct cf_bytes bytes, struct cf_regs *out);
 
+/* The number of the general register with this name, in either case; else CF_NO_REG. */
+int cf_reg_named(const struct cf_arch *arch, const char *name, size_t length);
+
 /* The bytes that the words of `order` take. */
 size_t cf_regs_size(const struct cf_arch *arch, const char *order);
 

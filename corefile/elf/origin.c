@@ -1,6 +1,6 @@
 #include "corefile/elf/origin.h"
 
-#include <elf.h>
+#include <ctype.h>
 
 enum {
     DELVE_HEADER = 0x444c5645,
@@ -40,23 +40,33 @@ static enum cf_status read_delve_header(struct cf_process *process, const struct
     return CF_OK;
 }
 
+/* Where Delve does not use a register's name, it uses X and its DWARF number. */
+static int delve_register(const struct cf_arch *arch, struct cf_bytes name)
+{
+    char text[8] = "";
+    if (name.size == 0 || name.size >= sizeof text)
+        return CF_NO_REG;
+    memcpy(text, name.data, name.size);
+    return text[0] == 'X' && isdigit((unsigned char)text[1]) ? (int)strtol(text + 1, NULL, 10)
+                                                             : cf_reg_named(arch, text, name.size);
+}
+
 /* Delve writes these in place of the system's on most targets. */
 static enum cf_status read_delve_thread(struct cf_process *process, const struct cf_note *note)
 {
     const struct cf_arch *arch = process->abi->arch;
     struct cf_cursor cursor = cf_cursor_at(note->contents, 0, false);
-    enum cf_status status = cf_process_add_thread(process, cf_cursor_int(&cursor, 8), (struct cf_bytes){ 0 });
-    if (status != CF_INVALID) /* which it is for want of registers */
-        return status;
+    CF_TRY(cf_process_add_bare_thread(process, cf_cursor_int(&cursor, 8)));
     struct cf_thread *thread = cf_process_last_thread(process);
     thread->regs.pc = cf_cursor_uint(&cursor, 8);
     uint64_t sp = cf_cursor_uint(&cursor, 8);
     cf_cursor_take(&cursor, 8 + 8 + 1 + 8); /* frame pointer, TLS, and the address of g if known */
     uint64_t count = cf_cursor_uint(&cursor, 4);
-    for (int reg = 0; (uint64_t)reg < CF_MIN(count, CF_REG_COUNT); reg++) {
+    for (uint64_t i = 0; i < count && !cursor.failed; i++) {
+        struct cf_bytes name = cf_cursor_take(&cursor, cf_cursor_uint(&cursor, 2));
         struct cf_bytes value = cf_cursor_take(&cursor, cf_cursor_uint(&cursor, 2));
-        if (value.size >= arch->word_size && arch->reg_names[reg] != NULL)
-            cf_regs_set(&thread->regs, reg, cf_decode_uint(value.data, arch->word_size, false));
+        if (value.size >= arch->word_size)
+            cf_regs_set(&thread->regs, delve_register(arch, name), cf_decode_uint(value.data, arch->word_size, false));
     }
     cf_regs_set(&thread->regs, arch->sp_reg, sp);
     thread->has_regs = !cursor.failed;

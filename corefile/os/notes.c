@@ -44,14 +44,19 @@ const char *cf_note_string(struct cf_process *process, const struct cf_note *not
     return length > 0 ? cf_arena_copy(&process->arena, text, length) : NULL;
 }
 
-enum cf_status cf_process_add_thread(struct cf_process *process, int64_t id, struct cf_bytes regs)
+enum cf_status cf_process_add_bare_thread(struct cf_process *process, int64_t id)
 {
     if (process->threads.len == CF_MAX_THREADS)
         return CF_LIMIT;
-    struct cf_thread thread = { .id = id };
-    thread.has_regs = cf_regs_decode(process->abi->arch, process->abi->note_regs, regs, &thread.regs);
-    CF_TRY(CF_PUSH(&process->arena, &process->threads, thread));
-    return thread.has_regs ? CF_OK : CF_INVALID;
+    return CF_PUSH(&process->arena, &process->threads, (struct cf_thread){ .id = id });
+}
+
+enum cf_status cf_process_add_thread(struct cf_process *process, int64_t id, struct cf_bytes regs)
+{
+    CF_TRY(cf_process_add_bare_thread(process, id));
+    struct cf_thread *thread = cf_process_last_thread(process);
+    thread->has_regs = cf_regs_decode(process->abi->arch, process->abi->note_regs, regs, &thread->regs);
+    return thread->has_regs ? CF_OK : CF_INVALID;
 }
 
 struct cf_thread *cf_process_last_thread(struct cf_process *process)
@@ -83,7 +88,7 @@ void cf_process_read_auxv(struct cf_process *process, struct cf_bytes auxv, uint
 
 void cf_process_read_pac_masks(struct cf_process *process, const struct cf_note *note)
 {
-    uint64_t code_bits = cf_note_int(process, note, 8, 8);
+    uint64_t code_bits = cf_note_int(process, note, 0, 8) | cf_note_int(process, note, 8, 8);
     /* The mask leaves out the top byte, which the CPU ignores. */
     if (process->abi->arch->code_address_bits != 0 && code_bits >> 32 != 0 && (uint32_t)code_bits == 0)
         process->code_mask = (code_bits & -code_bits) - 1;

@@ -35,6 +35,8 @@ static inline size_t cf_by_width(const struct cf_process *process, size_t if_64,
     return process->abi->arch->word_size == 8 ? if_64 : if_32;
 }
 
+CF_MUST enum cf_status cf_process_add_bare_thread(struct cf_process *process, int64_t id);
+
 /* Appends a thread. If `regs` is too short it has none, and the result is CF_INVALID. */
 CF_MUST enum cf_status cf_process_add_thread(struct cf_process *process, int64_t id, struct cf_bytes regs);
 
@@ -44,7 +46,7 @@ struct cf_thread *cf_process_last_thread(struct cf_process *process);
 /* `path_tag` is the system's tag for the address of the executable's path, or 0. */
 void cf_process_read_auxv(struct cf_process *process, struct cf_bytes auxv, uint32_t path_tag);
 
-/* Reads arm64's pair of pointer-authentication masks: for data, then for code. */
+/* Reads arm64's pair of pointer-authentication masks, for data and for code. */
 void cf_process_read_pac_masks(struct cf_process *process, const struct cf_note *note);
 
 CF_MUST enum cf_status cf_process_add_file(struct cf_process *process, struct cf_mapped_file file);

@@ -1,6 +1,6 @@
 #include "corefile/os/os.h"
 
-static const struct cf_os *const systems[] = { &cf_linux };
+static const struct cf_os *const systems[] = { &cf_freebsd, &cf_openbsd, &cf_netbsd, &cf_dragonfly, &cf_linux };
 
 #define FAULT(signal, code, name)                                                                                      \
     {                                                                                                                  \

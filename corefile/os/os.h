@@ -157,7 +157,7 @@ struct cf_os {
     enum cf_status (*read_note)(struct cf_process *process, const struct cf_note *note);
 };
 
-extern const struct cf_os cf_linux;
+extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly;
 
 /* The systems that gocore knows, by index; NULL past the last. */
 const struct cf_os *cf_os_at(size_t index);
