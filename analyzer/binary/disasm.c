@@ -93,12 +93,14 @@ enum cf_status goc_disasm_at(struct goc_disasm *disasm, cf_addr pc, struct goc_i
     return CF_OK;
 }
 
-/* CPUs with short instructions build an address in two: its upper part, then an addition or an access. */
+/* CPUs with short instructions build an address in two: its upper part, then an addition, an access or a call. */
 static void complete_address(const struct goc_insn *upper, struct goc_insn *insn)
 {
     if (upper->effect == GOC_EFFECT_SET && upper->base == CF_NO_REG && upper->reg == insn->base && !insn->indexed &&
         (insn->width != 0 || (insn->effect == GOC_EFFECT_SET && insn->offset != 0)))
         insn->data = (cf_addr)upper->offset + (cf_addr)insn->offset;
+    if (upper->effect == GOC_EFFECT_SET && upper->base == CF_NO_REG && upper->reg == insn->target_reg)
+        insn->target = (cf_addr)upper->offset + (cf_addr)insn->offset;
 }
 
 static enum cf_status append(struct cf_arena *arena, struct goc_insns *out, struct goc_insn *insn)

@@ -55,6 +55,18 @@ static bool feature(const struct goc_build_info *build, int minor, const char *n
     return minor > last || (minor >= first && goc_experiment(build, name, minor >= standard));
 }
 
+static bool passes_registers(const struct goc_build_info *build, int minor)
+{
+    const char *arch = goc_build_setting(build, "GOARCH");
+    if (arch == NULL)
+        return true;
+    if (strcmp(arch, "riscv64") == 0)
+        return feature(build, minor, "regabiargs", 19, 19, 19);
+    if (strcmp(arch, "s390x") == 0)
+        return feature(build, minor, "regabiargs", 26, 26, 26);
+    return strcmp(arch, "386") != 0 && strcmp(arch, "arm") != 0;
+}
+
 enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_release *out)
 {
     enum {
@@ -72,6 +84,8 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     release.direct_flag_in_tflag = minor >= 26;
     release.doubled_field_offsets = minor == 18;
     release.gc_programs = minor <= 23;
+    release.register_arguments = passes_registers(build, minor);
+    release.adjacent_defer_slots = minor >= 22;
     *out = release;
     return CF_OK;
 }

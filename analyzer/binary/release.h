@@ -17,6 +17,8 @@ struct goc_release {
     bool green_tea;
     bool direct_flag_in_tflag; /* the direct-interface bit is in a descriptor's tflag, not in its kind */
     bool doubled_field_offsets;
+    bool register_arguments;
+    bool adjacent_defer_slots; /* the closures of open-coded defers form an array; before, each had its own offset */
     bool gc_programs; /* large types hold a program that makes their pointer mask; later it is built on demand */
 };
 

@@ -10,6 +10,7 @@ struct goc_cpu {
     bool saves_frame_pointer;
     int8_t g_reg; /* or CF_NO_REG */
     int8_t closure_reg;
+    int8_t argument_regs[5]; /* the first ones, where the release passes arguments in registers */
 };
 
 /* NULL if gocore cannot read Go's stacks on this CPU. */

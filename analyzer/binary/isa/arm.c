@@ -95,6 +95,14 @@ static void explain(csh handle, const cs_insn *decoded, struct goc_insn *insn)
         insn->flow = GOC_FLOW_RETURN;
 }
 
+/* B and BL, under any condition. */
+static cf_addr call_target(const uint8_t *bytes, size_t size, cf_addr address)
+{
+    (void)size;
+    uint32_t word = (uint32_t)cf_decode_uint(bytes, 4, false);
+    return (word & 0x0e000000) == 0x0a000000 ? address + PC_LEAD + (cf_addr)((int32_t)(word << 8) / 64) : 0;
+}
+
 const struct goc_isa goc_isa_arm = {
     .name = "arm",
     .has_capstone = true,
@@ -103,4 +111,5 @@ const struct goc_isa goc_isa_arm = {
     .min_size = 4,
     .max_size = 4,
     .explain = explain,
+    .call_target = call_target,
 };

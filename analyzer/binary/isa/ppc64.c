@@ -37,13 +37,20 @@ static int base_of(uint32_t word)
     return ra == 0 ? CF_NO_REG : ra;
 }
 
+static cf_addr call_target(const uint8_t *bytes, size_t size, cf_addr address)
+{
+    (void)size;
+    uint32_t word = (uint32_t)cf_decode_uint(bytes, 4, false);
+    return word >> 26 == OP_B ? address + (cf_addr)((int32_t)((word & ~3U) << 6) / 64) : 0;
+}
+
 static void explain_branch(uint32_t word, struct goc_insn *insn)
 {
     unsigned opcode = word >> 26;
     unsigned extended = word >> 1 & 1023;
     bool always = opcode == OP_B || (word >> 21 & BO_ALWAYS) == BO_ALWAYS;
     if (opcode == OP_B)
-        insn->target = insn->address + (cf_addr)((int32_t)((word & ~3U) << 6) / 64);
+        insn->target = call_target(insn->bytes, insn->size, insn->address);
     else if (opcode == OP_BC)
         insn->target = insn->address + (cf_addr)(int16_t)(word & 0xfffc);
     else if (extended != XO_BCLR && extended != XO_BCCTR)
@@ -125,4 +132,5 @@ const struct goc_isa goc_isa_ppc64le = {
     .min_size = 4,
     .max_size = 4,
     .explain = explain,
+    .call_target = call_target,
 };

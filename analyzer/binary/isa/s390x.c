@@ -139,6 +139,14 @@ static void explain(csh handle, const cs_insn *decoded, struct goc_insn *insn)
     explain_arithmetic(decoded, reg, insn);
 }
 
+/* BRCL and BRASL. */
+static cf_addr call_target(const uint8_t *bytes, size_t size, cf_addr address)
+{
+    if (size < 6 || bytes[0] != 0xc0 || (bytes[1] & 0x0e) != 4)
+        return 0;
+    return address + (cf_addr)(2 * cf_sign_extend(cf_decode_uint(bytes + 2, 4, true), 4));
+}
+
 const struct goc_isa goc_isa_s390x = {
     .name = "s390x",
     .has_capstone = true,
@@ -148,4 +156,5 @@ const struct goc_isa goc_isa_s390x = {
     .max_size = 6,
     .size_of = size_of,
     .explain = explain,
+    .call_target = call_target,
 };

@@ -1,0 +1,360 @@
+#include "analyzer/runtime/flow/flow.h"
+
+#include "analyzer/runtime/cpu.h"
+
+/* A place is a register or, from CF_REG_COUNT on, a frame slot. */
+enum {
+    PLACE_BITS = 9,
+    MAX_PLACES = 1 << PLACE_BITS,
+    MAX_VALUES = 1 << 21, /* blocks times places */
+    MAX_PASSES = 24,
+};
+
+/* A term's upper bits give its kind. The lower ones index `loads`, or number an instruction or block and a place. */
+enum term_kind {
+    TERM_FIXED,
+    TERM_LOAD,
+    TERM_ENTRY,  /* what a place held on entry */
+    TERM_RESULT, /* what an instruction left in it */
+    TERM_MERGE,  /* what it holds where paths with different values meet */
+    TERM_KIND_SHIFT = 28
+};
+
+struct goc_code {
+    struct goc_runtime *rt;
+    struct cf_arena *arena;
+    struct goc_blocks blocks;
+    int64_t *sp;           /* before each instruction, relative to the cfa */
+    CF_VEC(int64_t) slots; /* relative to the cfa, sorted */
+    size_t places;
+    int64_t outgoing;          /* bytes at the bottom of the frame that callees may overwrite */
+    struct goc_symbol *starts; /* `places` values per block */
+    struct goc_symbol *ends;
+    bool *visited;
+    CF_VEC(struct goc_symbol) loads; /* their addresses */
+    struct cf_map load_terms;
+    struct goc_cursor cursor;
+};
+
+static struct goc_symbol symbol_of(enum term_kind kind, uint32_t number, size_t place)
+{
+    return (struct goc_symbol){ (uint32_t)kind << TERM_KIND_SHIFT | number << PLACE_BITS | (uint32_t)place, 0 };
+}
+
+static enum term_kind kind_of(struct goc_symbol symbol)
+{
+    return (enum term_kind)(symbol.term >> TERM_KIND_SHIFT);
+}
+
+static uint32_t index_of(struct goc_symbol symbol)
+{
+    return symbol.term & ((1U << TERM_KIND_SHIFT) - 1);
+}
+
+static struct goc_symbol plus(struct goc_symbol symbol, int64_t offset)
+{
+    return (struct goc_symbol){ symbol.term, (int64_t)((uint64_t)symbol.offset + (uint64_t)offset) };
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return CF_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The first slot at or above `offset`. */
+static size_t slot_from(const struct goc_code *code, int64_t offset)
+{
+    size_t low = 0;
+    for (size_t high = code->slots.len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (code->slots.items[middle] < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* 0 if there is no such slot. */
+static size_t place_at(const struct goc_code *code, struct goc_symbol address)
+{
+    if (address.term != GOC_TERM_FRAME)
+        return 0;
+    size_t slot = slot_from(code, address.offset);
+    return slot < code->slots.len && code->slots.items[slot] == address.offset ? CF_REG_COUNT + slot : 0;
+}
+
+struct goc_symbol goc_cursor_register(const struct goc_cursor *cursor, int reg)
+{
+    if (reg == CF_NO_REG)
+        return (struct goc_symbol){ GOC_TERM_ZERO, 0 };
+    if (reg == cursor->code->rt->arch->sp_reg)
+        return (struct goc_symbol){ GOC_TERM_FRAME, cursor->code->sp[cursor->at] };
+    return cursor->values[reg];
+}
+
+struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_symbol address)
+{
+    struct goc_code *code = cursor->code;
+    size_t place = place_at(code, address);
+    if (place != 0)
+        return cursor->values[place];
+
+    uint64_t literal;
+    cf_addr at = (cf_addr)address.offset;
+    if (address.term == GOC_TERM_ZERO && at >= code->blocks.func.entry && at < code->blocks.func.end &&
+        cf_mem_word(code->rt->mem, at, &literal) == CF_OK)
+        return (struct goc_symbol){ GOC_TERM_ZERO, (int64_t)literal };
+
+    uint64_t key = cf_hash_mix(cf_hash_mix(0, address.term), (uint64_t)address.offset);
+    const uint32_t *known = cf_map_get(&code->load_terms, key);
+    uint32_t index = known != NULL ? *known : (uint32_t)code->loads.len;
+    if (known == NULL) {
+        known = cf_arena_copy(code->arena, &index, sizeof index);
+        if (known == NULL || CF_PUSH(code->arena, &code->loads, address) != CF_OK ||
+            cf_map_put(code->arena, &code->load_terms, key, known) != CF_OK)
+            return symbol_of(TERM_RESULT, cursor->at, MAX_PLACES - 1);
+    }
+    return symbol_of(TERM_LOAD, 0, index);
+}
+
+static void forget_slots(struct goc_cursor *cursor, int64_t offset, int64_t size)
+{
+    const struct goc_code *code = cursor->code;
+    if (offset < INT32_MIN || offset > INT32_MAX)
+        return;
+    for (size_t slot = slot_from(code, offset - code->rt->arch->word_size + 1);
+         slot < code->slots.len && code->slots.items[slot] < offset + size; slot++)
+        cursor->values[CF_REG_COUNT + slot] = symbol_of(TERM_RESULT, cursor->at, CF_REG_COUNT + slot);
+}
+
+static void store(struct goc_cursor *cursor, const struct goc_insn *insn, struct goc_symbol address)
+{
+    int64_t word = cursor->code->rt->arch->word_size;
+    if (address.term != GOC_TERM_FRAME)
+        return;
+    forget_slots(cursor, address.offset, insn->width * (insn->reg2 != CF_NO_REG ? 2 : 1));
+    if (insn->effect != GOC_EFFECT_STORE || insn->width != word)
+        return;
+    size_t first = place_at(cursor->code, address);
+    size_t second = insn->reg2 != CF_NO_REG ? place_at(cursor->code, plus(address, word)) : 0;
+    if (first != 0)
+        cursor->values[first] = plus(goc_cursor_register(cursor, insn->reg), insn->constant);
+    if (second != 0)
+        cursor->values[second] = goc_cursor_register(cursor, insn->reg2);
+}
+
+/* These helpers of the compiler keep the caller's registers. */
+static bool keeps_registers(const char *callee)
+{
+    return callee != NULL &&
+           (cf_has_prefix(callee, "runtime.duff") || cf_has_prefix(callee, "runtime.gcWriteBarrier") ||
+            cf_has_prefix(callee, "gcWriteBarrier"));
+}
+
+void goc_cursor_step(struct goc_cursor *cursor)
+{
+    const struct goc_code *code = cursor->code;
+    const struct goc_insn *insn = &code->blocks.insns.all.items[cursor->at];
+    int64_t word = code->rt->arch->word_size;
+    struct goc_symbol results[2] = { plus(goc_cursor_register(cursor, insn->base), insn->offset) };
+    bool loads = insn->effect == GOC_EFFECT_LOAD && insn->width == word;
+    if (insn->writes_memory && !insn->indexed)
+        store(cursor, insn, results[0]);
+    if (loads && insn->reg2 != CF_NO_REG)
+        results[1] = goc_cursor_load(cursor, plus(results[0], word));
+    if (loads)
+        results[0] = goc_cursor_load(cursor, results[0]);
+
+    uint64_t written = insn->written;
+    if (insn->flow == GOC_FLOW_CALL && !keeps_registers(code->blocks.callees[cursor->at].name)) {
+        written = UINT64_MAX;
+        forget_slots(cursor, code->sp[cursor->at], code->outgoing);
+    }
+    for (written &= ((uint64_t)1 << CF_REG_COUNT) - 1; written != 0; written &= written - 1) {
+        size_t reg = (size_t)__builtin_ctzll(written);
+        cursor->values[reg] = symbol_of(TERM_RESULT, cursor->at, reg);
+    }
+    if (loads || insn->effect == GOC_EFFECT_SET)
+        cursor->values[insn->reg] = results[0];
+    if (loads && insn->reg2 != CF_NO_REG)
+        cursor->values[insn->reg2] = results[1];
+    cursor->at++;
+}
+
+struct goc_cursor *goc_code_seek(struct goc_code *code, uint32_t block, uint32_t insn)
+{
+    struct goc_cursor *cursor = &code->cursor;
+    memcpy(cursor->values, code->starts + block * code->places, code->places * sizeof *cursor->values);
+    for (cursor->at = code->blocks.all.items[block].first; cursor->at < insn;)
+        goc_cursor_step(cursor);
+    return cursor;
+}
+
+/* The words of the frame that the code loads or stores through the stack pointer. */
+static enum cf_status find_slots(struct goc_code *code)
+{
+    const struct cf_arch *arch = code->rt->arch;
+    code->sp = CF_NEW(code->arena, int64_t, code->blocks.insns.all.len + 1);
+    if (code->sp == NULL)
+        return CF_NO_MEMORY;
+    for (size_t i = 0; i < code->blocks.insns.all.len; i++) {
+        const struct goc_insn *insn = &code->blocks.insns.all.items[i];
+        bool same = i > 0 && insn[-1].flow == GOC_FLOW_NEXT && (insn[-1].written >> arch->sp_reg & 1) == 0;
+        int64_t pushed = arch->lr_reg == CF_NO_REG ? arch->word_size : 0;
+        code->sp[i] = same ? code->sp[i - 1] : -pushed - goc_func_sp_delta(&code->blocks.func, insn->address);
+        if (insn->flow == GOC_FLOW_CALL && code->blocks.callees[i].name != NULL)
+            code->outgoing = CF_MAX(code->outgoing, code->blocks.callees[i].args_size);
+        bool moves = insn->effect == GOC_EFFECT_LOAD || insn->effect == GOC_EFFECT_STORE;
+        if (!moves || insn->base != arch->sp_reg || insn->width != arch->word_size)
+            continue;
+        CF_TRY(CF_PUSH(code->arena, &code->slots, code->sp[i] + insn->offset));
+        if (insn->reg2 != CF_NO_REG)
+            CF_TRY(CF_PUSH(code->arena, &code->slots, code->sp[i] + insn->offset + arch->word_size));
+    }
+    code->outgoing += code->rt->cpu->min_frame_size;
+
+    CF_SORT(&code->slots, compare_offsets);
+    size_t kept = 0;
+    CF_EACH (slot, &code->slots)
+        if (kept == 0 || code->slots.items[kept - 1] != *slot)
+            code->slots.items[kept++] = *slot;
+    code->slots.len = kept;
+    code->places = CF_REG_COUNT + kept;
+    return code->places < MAX_PLACES ? CF_OK : CF_LIMIT;
+}
+
+/* Gives whether the state at the block's start changed. A value that only goes round a loop is no new value. */
+static bool merge_into(struct goc_code *code, uint32_t index)
+{
+    const struct goc_block *block = &code->blocks.all.items[index];
+    bool changed = !code->visited[index];
+    for (size_t place = 0; place < code->places; place++) {
+        struct goc_symbol merged = symbol_of(TERM_MERGE, index, place);
+        struct goc_symbol value = index == 0 ? symbol_of(TERM_ENTRY, 0, place) : merged;
+        bool found = index == 0;
+        CF_EACH (from, &block->previous) {
+            struct goc_symbol incoming = code->ends[*from * code->places + place];
+            if (!code->visited[*from] || goc_symbols_equal(incoming, merged))
+                continue;
+            value = !found || goc_symbols_equal(value, incoming) ? incoming : merged;
+            found = true;
+        }
+        struct goc_symbol *start = &code->starts[index * code->places + place];
+        changed |= !goc_symbols_equal(*start, value);
+        *start = value;
+    }
+    return changed;
+}
+
+static enum cf_status settle(struct goc_code *code)
+{
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+        bool changed = false;
+        CF_EACH (index, &code->blocks.order) {
+            if (!merge_into(code, *index))
+                continue;
+            const struct goc_cursor *cursor = goc_code_seek(code, *index, code->blocks.all.items[*index].end);
+            memcpy(code->ends + *index * code->places, cursor->values, code->places * sizeof *cursor->values);
+            code->visited[*index] = changed = true;
+        }
+        if (!changed)
+            return CF_OK;
+    }
+    return CF_LIMIT;
+}
+
+enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm, const struct goc_func *func,
+                               struct cf_arena *arena, struct goc_code **out)
+{
+    struct goc_code *code = CF_NEW(arena, struct goc_code, 1);
+    if (code == NULL)
+        return CF_NO_MEMORY;
+    code->rt = rt;
+    code->arena = arena;
+    CF_TRY(goc_blocks_of(rt, disasm, func, arena, &code->blocks));
+    CF_TRY(find_slots(code));
+    size_t count = code->blocks.all.len * code->places;
+    if (count > MAX_VALUES)
+        return CF_LIMIT;
+    code->starts = CF_NEW(arena, struct goc_symbol, count);
+    code->ends = CF_NEW(arena, struct goc_symbol, count);
+    code->visited = CF_NEW(arena, bool, code->blocks.all.len);
+    code->cursor = (struct goc_cursor){ .code = code, .values = CF_NEW(arena, struct goc_symbol, code->places) };
+    if (code->starts == NULL || code->ends == NULL || code->visited == NULL || code->cursor.values == NULL)
+        return CF_NO_MEMORY;
+    enum cf_status status = settle(code);
+    cf_arena_release(arena, code->ends, count * sizeof *code->ends);
+    CF_TRY(status);
+    *out = code;
+    return CF_OK;
+}
+
+const struct goc_blocks *goc_code_blocks(const struct goc_code *code)
+{
+    return &code->blocks;
+}
+
+struct goc_symbol goc_cursor_pass(const struct goc_cursor *cursor, const struct goc_recipe *recipe)
+{
+    const struct goc_code *code = cursor->code;
+    struct goc_symbol value = goc_cursor_register(cursor, recipe->start == GOC_FROM_REGISTER ? recipe->reg : CF_NO_REG);
+    if (recipe->start == GOC_FROM_FRAME) {
+        bool reuses_frame = code->blocks.insns.all.items[cursor->at].flow == GOC_FLOW_JUMP;
+        value = (struct goc_symbol){ GOC_TERM_FRAME, reuses_frame ? 0 : code->sp[cursor->at] };
+    }
+    for (size_t i = 0; i < recipe->loads; i++)
+        value = goc_cursor_load(cursor, plus(value, recipe->offsets[i]));
+    return plus(value, recipe->offsets[recipe->loads]);
+}
+
+/* The recipe for what `place` holds, plus `offset`. */
+static struct goc_recipe recipe_at(const struct goc_code *code, size_t place, int64_t offset)
+{
+    if (place < CF_REG_COUNT)
+        return (struct goc_recipe){ .start = GOC_FROM_REGISTER, .reg = (int8_t)place, .offsets = { offset } };
+    return (struct goc_recipe){ GOC_FROM_FRAME, .loads = 1,
+                                .offsets = { code->slots.items[place - CF_REG_COUNT], offset } };
+}
+
+/* `values` are those of all places, of which the ones from `first` on may be used; NULL stands for the entry. */
+static bool find_recipe(const struct goc_code *code, const struct goc_symbol *values, size_t first,
+                        struct goc_symbol symbol, unsigned loads_left, struct goc_recipe *out)
+{
+    if (kind_of(symbol) == TERM_FIXED) {
+        *out = (struct goc_recipe){ symbol.term == GOC_TERM_FRAME ? GOC_FROM_FRAME : GOC_FROM_ZERO,
+                                    .offsets = { symbol.offset } };
+        return true;
+    }
+    if (loads_left == 0)
+        return false;
+    if (values == NULL && kind_of(symbol) == TERM_ENTRY) {
+        *out = recipe_at(code, index_of(symbol), symbol.offset);
+        return true;
+    }
+    /* Slots are tried first, as a caller may lack the registers. */
+    for (size_t place = code->places; values != NULL && place-- > first;) {
+        if (values[place].term == symbol.term) {
+            *out = recipe_at(code, place, (int64_t)((uint64_t)symbol.offset - (uint64_t)values[place].offset));
+            return true;
+        }
+    }
+    if (kind_of(symbol) != TERM_LOAD ||
+        !find_recipe(code, values, first, code->loads.items[index_of(symbol)], loads_left - 1, out))
+        return false;
+    out->offsets[++out->loads] = symbol.offset;
+    return true;
+}
+
+bool goc_cursor_locate(const struct goc_cursor *cursor, struct goc_symbol symbol, bool registers,
+                       struct goc_recipe *out)
+{
+    const struct goc_code *code = cursor->code;
+    size_t first = registers ? 0 : CF_REG_COUNT + slot_from(code, code->sp[cursor->at] + code->outgoing);
+    return find_recipe(code, cursor->values, first, symbol, GOC_MAX_LOADS, out);
+}
+
+bool goc_code_origin(const struct goc_code *code, struct goc_symbol symbol, struct goc_recipe *out)
+{
+    return find_recipe(code, NULL, 0, symbol, GOC_MAX_LOADS, out);
+}
