@@ -10,8 +10,8 @@
 static const struct goc_format formats[] = {
     [GOC_FORMAT_TEXT] = { .writer = &goc_text_writer },
     [GOC_FORMAT_JSON] = { .one_line = false },
-    [GOC_FORMAT_MARKDOWN] = { .writer = &goc_text_writer },
-    [GOC_FORMAT_HTML] = { .writer = &goc_text_writer },
+    [GOC_FORMAT_MARKDOWN] = { .writer = &goc_markdown_writer },
+    [GOC_FORMAT_HTML] = { .writer = &goc_html_writer },
     [GOC_FORMAT_JSONL] = { .one_line = true },
     [GOC_FORMAT_TELEMETRY] = { .one_line = false },
 };

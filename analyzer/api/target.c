@@ -23,9 +23,7 @@ gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, 
     if (error != NULL) {
         struct cf_arena arena = { 0 };
         const char *text = visible_copy(&arena, cause->text[0] != '\0' ? cause->text : cf_status_text(status));
-        size_t length = strnlen(text, sizeof error->text - 1);
-        while ((text[length] & 0xc0) == 0x80) /* never cut a character in two */
-            length--;
+        size_t length = goc_utf8_prefix(text, strlen(text), sizeof error->text - 1);
         snprintf(error->text, sizeof error->text, "%.*s", (int)length, text);
         cf_arena_fini(&arena);
     }

@@ -19,6 +19,7 @@ struct goc_doc {
     size_t columns; /* 0 outside a table */
     bool has_heading;
     bool awaits_title;
+    bool continuation;
     bool just_redacted;
     bool failed;
 };
@@ -53,13 +54,13 @@ static struct goc_spans finished_spans(struct goc_doc *doc)
         span->text = text;
         text += span->size;
     }
-    return (struct goc_spans){ doc->spans.items, has_failed(doc) ? 0 : doc->spans.len };
+    return (struct goc_spans){ doc->spans.items, has_failed(doc) ? 0 : doc->spans.len, doc->continuation };
 }
 
 static void clear(struct goc_doc *doc)
 {
     doc->text.len = doc->spans.len = doc->cells.len = 0;
-    doc->just_redacted = false;
+    doc->continuation = doc->just_redacted = false;
 }
 
 void goc_end_line(struct goc_doc *doc)
@@ -111,6 +112,7 @@ static void add_text(struct goc_doc *doc, enum goc_style style, char *text)
         add_span(doc, style, text);
         if (!tab)
             goc_end_line(doc);
+        doc->continuation |= !tab;
         add_span(doc, tab ? style : GOC_DIM, tab ? "    " : "    | ");
     }
     add_span(doc, style, text);

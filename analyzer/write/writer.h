@@ -18,6 +18,7 @@ struct goc_span {
 struct goc_spans {
     const struct goc_span *items;
     size_t len;
+    bool continuation; /* a further line of some text that holds newlines */
 };
 
 struct goc_table {
@@ -51,6 +52,8 @@ struct goc_writer {
 };
 
 extern const struct goc_writer goc_text_writer;
+extern const struct goc_writer goc_markdown_writer;
+extern const struct goc_writer goc_html_writer;
 
 /* Closing gives the first failure other than the stream's own, which the stream keeps. */
 CF_MUST enum cf_status goc_doc_open(const struct goc_writer *writer, FILE *stream,
