@@ -86,6 +86,7 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     release.gc_programs = minor <= 23;
     release.register_arguments = passes_registers(build, minor);
     release.adjacent_defer_slots = minor >= 22;
+    release.relative_limit_headroom = minor >= 21;
     *out = release;
     return CF_OK;
 }

@@ -20,6 +20,7 @@ struct goc_release {
     bool register_arguments;
     bool adjacent_defer_slots; /* the closures of open-coded defers form an array; before, each had its own offset */
     bool gc_programs; /* large types hold a program that makes their pointer mask; later it is built on demand */
+    bool relative_limit_headroom; /* the pacer stays 3% below a memory limit, not just 1 MiB */
 };
 
 /* CF_UNSUPPORTED if the version cannot be read or is older than GOC_OLDEST_MINOR. */

@@ -1,7 +1,8 @@
 /* What runtime.ReadMemStats would have given. It reads a few pages, whatever the size of the heap. */
 #pragma once
 
-#include "analyzer/runtime/spans.h"
+#include "analyzer/runtime/runtime.h"
+#include "analyzer/runtime/size_classes.h"
 
 /* In the order of runtime.MemStats. */
 enum goc_memstat {
@@ -49,8 +50,7 @@ struct goc_memstats {
     double gc_cpu_fraction;
     uint64_t pause_ns[GOC_PAUSE_HISTORY]; /* a ring: the latest is at (NumGC + 255) % 256 */
     uint64_t pause_end[GOC_PAUSE_HISTORY];
-    struct goc_size_stats by_size[GOC_SPAN_CLASSES / 2];
-    size_t size_classes;
+    struct goc_size_stats by_size[GOC_SIZE_CLASSES];
 };
 
 /* Read on first use. NULL if it cannot be, which is noted as damage. */

@@ -47,10 +47,10 @@ static inline bool goc_class_has_pointers(unsigned span_class)
 /* CF_INVALID if its fields contradict each other. */
 CF_MUST enum cf_status goc_read_span(struct goc_runtime *rt, cf_addr addr, struct goc_span *out);
 
-/* Visits every span, in no useful order, until `visit` fails. One that cannot be read is noted as damage. */
+/* Visits every span, in no useful order, until `visit` fails. One that cannot be read is counted as damage. */
 CF_MUST enum cf_status goc_each_span(struct goc_runtime *rt,
-                                     enum cf_status (*visit)(void *context, const struct goc_span *span),
-                                     void *context);
+                                     enum cf_status (*visit)(void *context, const struct goc_span *span), void *context,
+                                     size_t *unreadable);
 
 /* The allocator's table of arenas, by address. */
 struct goc_arena_map {

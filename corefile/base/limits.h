@@ -9,6 +9,8 @@ enum {
     CF_MAX_FRAMES = 1 << 26,     /* of one stack; Go's default limit of 1 GB holds no more */
     CF_MAX_PROCESSORS = 1 << 14, /* Go's Ps */
     CF_MAX_MODULES = 1 << 10,    /* the program and its Go plugins */
+    CF_MAX_SPANS = 1 << 28,      /* 2 TiB of small objects */
+    CF_MAX_OBJECTS = 0x7f000000, /* slots in the heap, used or free */
     CF_MAX_NESTING = 100,        /* of types, values and inlined calls */
     CF_MAX_MESSAGE = 1 << 16,    /* bytes shown of a panic message or a label */
 };
