@@ -1,0 +1,85 @@
+#include "analyzer/analysis/heap/graph.h"
+
+struct goc_mark_work {
+    struct goc_object object;
+    uint32_t word;
+    uint32_t owner;
+};
+
+enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena, struct goc_objects *out)
+{
+    struct goc_runtime *rt = target->rt;
+    if (rt == NULL)
+        return CF_NOT_FOUND;
+    if (target->process->shrunk) {
+        cf_damage_missing(rt->damage, "the heap was left out when this core was shrunk; use the whole core");
+        return CF_NOT_DUMPED;
+    }
+    enum cf_status status = goc_objects_index(rt, arena, out);
+    if (status != CF_OK) {
+        cf_damage_missing(rt->damage, "the heap's objects cannot be listed: %s", cf_status_text(status));
+        return status;
+    }
+    CF_EACH (g, &goc_goroutines(rt)->gs) {
+        struct goc_object object;
+        if (goc_object_at(out, g->addr, &object))
+            CF_TRY(goc_objects_hide(out, arena, object));
+    }
+    return CF_OK;
+}
+
+enum cf_status goc_marks_init(struct goc_marks *marks, const struct goc_objects *objects, uint32_t owner_count)
+{
+    *marks = (struct goc_marks){ .objects = objects, .first_shared = owner_count + 1 };
+    marks->owner_of = CF_NEW(&marks->arena, uint32_t, objects->id_count);
+    return marks->owner_of != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status shared_by(struct goc_marks *marks, uint32_t first, uint32_t second, uint32_t *out)
+{
+    uint64_t pair = (uint64_t)CF_MIN(first, second) << 32 | CF_MAX(first, second);
+    uint32_t *known = cf_map_get(&marks->sharers_index, pair);
+    if (known == NULL) {
+        known = CF_NEW(&marks->arena, uint32_t, 1);
+        if (known == NULL)
+            return CF_NO_MEMORY;
+        *known = marks->first_shared + (uint32_t)marks->sharers.len;
+        CF_TRY(CF_PUSH(&marks->arena, &marks->sharers, pair));
+        CF_TRY(cf_map_put(&marks->arena, &marks->sharers_index, pair, known));
+    }
+    *out = *known;
+    return CF_OK;
+}
+
+static inline enum cf_status reach(struct goc_marks *marks, struct goc_object object, uint32_t owner)
+{
+    const struct goc_heap_span *span = goc_span_of(marks->objects, object);
+    uint32_t *mark = &marks->owner_of[span->first_id + object.slot];
+    if (*mark == 0)
+        marks->marked_bytes += span->object_size;
+    else if (*mark == owner || *mark >= marks->first_shared)
+        return CF_OK;
+    else if (owner < marks->first_shared)
+        CF_TRY(shared_by(marks, *mark, owner, &owner));
+    *mark = owner;
+    if (span->bytes == NULL)
+        return CF_OK;
+    __builtin_prefetch(span->bytes + object.slot * span->object_size);
+    return CF_PUSH(&marks->arena, &marks->stack, (struct goc_mark_work){ object, 0, owner });
+}
+
+enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint32_t owner)
+{
+    const struct goc_objects *objects = marks->objects;
+    CF_TRY(reach(marks, object, owner));
+    while (marks->stack.len > 0) {
+        struct goc_mark_work *top = &marks->stack.items[marks->stack.len - 1];
+        struct goc_pointer_run run = goc_pointer_run(objects, top->object, top->word);
+        owner = top->owner;
+        top->word = run.next;
+        marks->stack.len -= run.next == 0;
+        for (unsigned index; goc_run_next(objects, &run, &index, &object);)
+            CF_TRY(reach(marks, object, owner));
+    }
+    return CF_OK;
+}

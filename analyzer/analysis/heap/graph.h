@@ -1,0 +1,29 @@
+/* The heap as a graph of objects, in which each goroutine's g belongs to that goroutine alone. */
+#pragma once
+
+#include "analyzer/runtime/roots.h"
+#include "analyzer/target/target.h"
+
+/*
+ * Indexes the objects and hides the g of every goroutine from pointers; or the runtime's list of them would reach all
+ * that they do. CF_NOT_DUMPED for a shrunk core. A failure is noted as damage.
+ */
+CF_MUST enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena, struct goc_objects *out);
+
+/* Who reaches each object. An owner is any number from 1 that the caller gives to a root. */
+struct goc_marks {
+    const struct goc_objects *objects;
+    struct cf_arena arena;
+    uint32_t *owner_of; /* by id: 0 if unreached, and from `first_shared` on if more than one owner reaches it */
+    uint32_t first_shared;
+    uint64_t marked_bytes;
+    CF_VEC(uint64_t) sharers; /* by owner_of - first_shared: the first two owners that met there, high and low */
+    struct cf_map sharers_index;
+    CF_VEC(struct goc_mark_work) stack;
+};
+
+/* Owners run up to `owner_count`. Release `arena` when done. */
+CF_MUST enum cf_status goc_marks_init(struct goc_marks *marks, const struct goc_objects *objects, uint32_t owner_count);
+
+/* Marks `object` and all that it reaches. Over all calls, no object is scanned more than twice. */
+CF_MUST enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint32_t owner);
