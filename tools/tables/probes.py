@@ -1,0 +1,64 @@
+"""Which binaries the tables are made from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import testcores
+from testcores import toolchain
+
+HERE = Path(__file__).parent
+
+# Layouts differ by word size and by cache line, so every CPU has tables of its own.
+CPUS = ("amd64", "arm64", "386", "arm", "ppc64le", "s390x", "riscv64")
+OTHER_SYSTEMS = ("freebsd", "netbsd", "openbsd", "dragonfly")
+
+# Settings of GOEXPERIMENT that change the heap or maps, by release, and the CPUs that get tables.
+EXPERIMENTS = {
+    22: ("noallocheaders",),
+    24: ("noswissmap",),
+    25: ("noswissmap", "greenteagc"),
+    26: ("nogreenteagc",),
+    27: ("nogreenteagc", "mapsplitgroup"),
+}
+EXPERIMENT_CPUS = ("amd64", "arm64")
+
+# From this release on, the controls include the race detector and all other systems.
+FULL_CONTROLS_SINCE = 26
+
+
+@dataclass(frozen=True)
+class Probe:
+    version: str
+    cpu: str = "amd64"
+    experiment: str = ""
+    variant: str = "default"
+    system: str = "linux"
+    program: str = "probe"
+
+    def build(self) -> Path:
+        variant = self.variant + (f"+exp={self.experiment}" if self.experiment else "")
+        target = f"{self.system}/{self.cpu}"
+        return testcores.build(HERE / self.program, self.version, variant, target)
+
+
+def pinned_versions() -> list[str]:
+    """The patch releases that the tests use, whichever Go is installed."""
+    return [f"{release}.{toolchain.PATCHES[release]}" for release in toolchain.RELEASES]
+
+
+def tabled(version: str) -> list[Probe]:
+    """The probes that become tables."""
+    experiments = EXPERIMENTS.get(toolchain.minor(version), ())
+    return [Probe(version, cpu) for cpu in CPUS] + [
+        Probe(version, cpu, name) for name in experiments for cpu in EXPERIMENT_CPUS
+    ]
+
+
+def controls(version: str) -> list[Probe]:
+    """Other builds, which show what in a table holds beyond the probe that it came from."""
+    full = toolchain.minor(version) >= FULL_CONTROLS_SINCE
+    return [
+        Probe(version, program="empty"),
+        *(Probe(version, variant=name) for name in (("noopt", "race") if full else ("noopt",))),
+        *(Probe(version, system=name) for name in (OTHER_SYSTEMS if full else OTHER_SYSTEMS[:1])),
+    ]

@@ -1,0 +1,90 @@
+"""Chooses the functions by whose operands gocore finds a global (analyzer/runtime/locate.c)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .facts import Facts
+
+PER_GLOBAL = 3
+# Witnesses of a large struct also check its layout, so more are taken from its far end.
+LARGE = 64
+PER_FAR_END = 4
+
+
+class Witness(NamedTuple):
+    """FUNCTION mentions `total` addresses in the section. Number `rank` is the global + `offset`."""
+
+    function: str
+    total: int
+    rank: int
+    offset: int
+
+
+def _mentions(facts: Facts, function: str, name: str) -> list[tuple[str, int]]:
+    return facts.mentions.get(function, {}).get(facts.sections.get(name, ""), [])
+
+
+def _candidates(facts: Facts, name: str) -> list[Witness]:
+    found = []
+    for function in facts.users.get(name, ()):
+        mentions = _mentions(facts, function, name)
+        rank = max(i for i, (symbol, _) in enumerate(mentions) if symbol == name)
+        found.append(Witness(function, len(mentions), rank, mentions[rank][1]))
+    return found
+
+
+def testimony(facts: Facts, name: str, witness: Witness) -> bool | None:
+    """Whether the witness is right about a build; None if it would not speak."""
+    mentions = _mentions(facts, witness.function, name)
+    if len(mentions) != witness.total:
+        return None
+    return tuple(mentions[witness.rank]) == (name, witness.offset)
+
+
+def _wavering(function: str, name: str, builds: Sequence[Facts]) -> int:
+    """In how many builds the function is absent, or mentions other things than in the first."""
+    usual = _mentions(builds[0], function, name)
+    return sum(_mentions(build, function, name) != usual for build in builds[1:])
+
+
+def choose(name: str, probe: Facts, builds: Sequence[Facts]) -> list[Witness]:
+    """`builds` are of the probe's release on one CPU: the plain one, then its controls."""
+
+    def misleads(function: str) -> bool:
+        seen = [w for w in _candidates(builds[0], name) if w.function == function]
+        return any(testimony(build, name, w) is False for w in seen for build in builds)
+
+    def merit(witness: Witness) -> tuple[int, int, int, str]:
+        function = witness.function
+        return _wavering(function, name, builds), witness.total, len(function), function
+
+    ranked = sorted(_candidates(probe, name), key=merit)
+    chosen = [w for w in ranked[: PER_GLOBAL * 2] if not misleads(w.function)][:PER_GLOBAL]
+    far = sorted((w for w in ranked if w.offset >= LARGE), key=lambda w: -w.offset)
+    steady = [w for w in far if merit(w)[0] <= 1 and w not in chosen]
+    chosen += [w for w in steady[: PER_FAR_END * 2] if not misleads(w.function)][:PER_FAR_END]
+
+    # Without inlining, a small accessor may be the only function that mentions the global.
+    for control in builds[1:]:
+        if all(_mentions(control, w.function, name) == [] for w in chosen):
+            extra = [w for w in _candidates(control, name) if w.offset == 0]
+            harmless = [
+                w
+                for w in extra
+                if all(testimony(b, name, w) is not False for b in (probe, *builds))
+            ]
+            chosen += sorted(harmless, key=lambda w: (w.total, w.function))[:1]
+    return chosen
+
+
+def encode(section: str, witnesses: Sequence[Witness]) -> str:
+    short = (w._replace(function=w.function.removeprefix("runtime")) for w in witnesses)
+    return "|".join([section, *(str(value) for witness in short for value in witness)])
+
+
+def decode(entry: str) -> list[Witness]:
+    words = entry.split("|")[1:]
+    return [
+        Witness("runtime" + words[i], *map(int, words[i + 1 : i + 4]))
+        for i in range(0, len(words), 4)
+    ]
