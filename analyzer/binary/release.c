@@ -90,3 +90,8 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     *out = release;
     return CF_OK;
 }
+
+bool goc_release_is_newer(const struct goc_release *release, const struct goc_release *other)
+{
+    return release->minor > other->minor;
+}

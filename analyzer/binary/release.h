@@ -26,5 +26,8 @@ struct goc_release {
 /* CF_UNSUPPORTED if the version cannot be read or is older than GOC_OLDEST_MINOR. */
 CF_MUST enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_release *out);
 
+/* Whether `release` is of a later series than `other`. Patches do not count. */
+bool goc_release_is_newer(const struct goc_release *release, const struct goc_release *other);
+
 /* Whether GOEXPERIMENT leaves `name` on, given the release's default. */
 bool goc_experiment(const struct goc_build_info *build, const char *name, bool by_default);

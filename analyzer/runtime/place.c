@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/alternatives.h"
 #include "analyzer/runtime/layout.h"
+#include "analyzer/runtime/locate.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/text.h"
 
@@ -18,7 +19,7 @@ struct goc_place goc_global(struct goc_runtime *rt, const char *names)
         struct goc_global global;
         if (goc_global_named(rt->types, each.name, &global) != CF_OK || global.type == NULL)
             continue;
-        if (global.addr != 0)
+        if (global.addr != 0 || goc_locate_global(rt, &global, &global.addr) == CF_OK)
             return goc_place_of(rt, global.type, global.addr);
     }
     return goc_place_of(rt, NULL, 0);

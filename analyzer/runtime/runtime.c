@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/alternatives.h"
 #include "analyzer/runtime/cpu.h"
+#include "analyzer/runtime/locate.h"
 #include "analyzer/runtime/modules.h"
 
 #include <stdalign.h>
@@ -31,6 +32,7 @@ static enum cf_status read_program(struct goc_runtime *rt, struct cf_error *erro
         if (status != CF_OK)
             cf_damage_missing(rt->damage, "cannot find the module data of %s, so its functions are unknown", path);
     }
+    goc_remark_on_stripping(rt);
     return CF_OK;
 }
 

@@ -1,5 +1,5 @@
 #include "analyzer/types/dwarf/source.h"
-#include "analyzer/types/source.h"
+#include "analyzer/types/fallback.h"
 
 struct link {
     const struct goc_type_source *source;
@@ -44,13 +44,16 @@ static enum cf_status add_dwarf_sources(struct goc_types *types, struct goc_dwar
 enum cf_status goc_types_open(const struct goc_program *program, const struct cf_mem *mem, const struct cf_abi *abi,
                               struct goc_dwarf *const *dwarf, struct goc_types **out)
 {
-    (void)mem;
     (void)abi;
     struct goc_types *types = calloc(1, sizeof *types);
     if (types == NULL)
         return CF_NO_MEMORY;
     types->program = program;
     enum cf_status status = add_dwarf_sources(types, dwarf);
+    if (status == CF_OK)
+        status = goc_add_descriptor_source(types, program, mem);
+    if (status == CF_OK && !goc_types_have_dwarf(types))
+        status = goc_add_table_source(types, program);
     if (status != CF_OK) {
         goc_types_close(types);
         return status;

@@ -12,5 +12,7 @@ enum {
     CF_MAX_SPANS = 1 << 28,      /* 2 TiB of small objects */
     CF_MAX_OBJECTS = 0x7f000000, /* slots in the heap, used or free */
     CF_MAX_NESTING = 100,        /* of types, values and inlined calls */
-    CF_MAX_MESSAGE = 1 << 16,    /* bytes shown of a panic message or a label */
+    CF_MAX_STRUCT_FIELDS = 1 << 16,
+    CF_MAX_TYPE_NAME = 1 << 16, /* bytes */
+    CF_MAX_MESSAGE = 1 << 16,   /* bytes shown of a panic message or a label */
 };

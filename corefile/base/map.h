@@ -21,6 +21,14 @@ static inline uint64_t cf_hash_mix(uint64_t hash, uint64_t value)
     return hash ^ (hash >> 32);
 }
 
+static inline uint64_t cf_hash_text(const char *text)
+{
+    uint64_t hash = 0;
+    for (; *text != '\0'; text++)
+        hash = cf_hash_mix(hash, (uint8_t)*text);
+    return hash;
+}
+
 static inline struct cf_map_slot *cf_map_probe(const struct cf_map *map, uint64_t key)
 {
     size_t index = cf_hash_mix(0, key) & (map->cap - 1);
