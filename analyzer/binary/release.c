@@ -83,6 +83,9 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     release.label_list = minor >= 24;
     release.direct_flag_in_tflag = minor >= 26;
     release.doubled_field_offsets = minor == 18;
+    release.prints_short_floats = minor >= 26;
+    release.converts_to_arrays = minor >= 20;
+    release.prefixes_nil_panic = minor >= 27;
     release.gc_programs = minor <= 23;
     release.register_arguments = passes_registers(build, minor);
     release.adjacent_defer_slots = minor >= 22;

@@ -19,6 +19,9 @@ struct goc_release {
     bool doubled_field_offsets;
     bool register_arguments;
     bool adjacent_defer_slots; /* the closures of open-coded defers form an array; before, each had its own offset */
+    bool prints_short_floats; /* print(1.5) gives 1.5, not +1.500000e+000 */
+    bool converts_to_arrays;  /* from slices; the message of a failed conversion says so */
+    bool prefixes_nil_panic;  /* that of panic(nil) starts with "runtime error: " */
     bool gc_programs; /* large types hold a program that makes their pointer mask; later it is built on demand */
     bool relative_limit_headroom; /* the pacer stays 3% below a memory limit, not just 1 MiB */
 };

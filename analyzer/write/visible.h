@@ -1,13 +1,8 @@
 /* Makes bytes from a target safe to show: valid UTF-8 in which nothing moves the cursor or reorders the text. */
 #pragma once
 
+#include "analyzer/runtime/unicode.h"
 #include "corefile/base/text.h"
-
-/* The length of the UTF-8 sequence at `text`, which ends with a NUL; 0 if it is invalid. */
-size_t goc_utf8_decode(const char *text, uint32_t *code_point);
-
-/* Control characters, line separators, and invisible marks such as those that change the direction of writing. */
-bool goc_is_hidden_character(uint32_t code_point);
 
 /* The length of the run of printable ASCII at `text`. */
 static inline size_t goc_plain_run(const char *text)
