@@ -9,6 +9,7 @@ struct goc_format_limits {
     uint64_t text;   /* bytes of each string or byte slice */
     size_t total;    /* bytes of output, after which nothing more is opened */
     size_t width;    /* what is wider is broken into lines; 0 for one line */
+    bool name_type;  /* as for a value in an interface: int(5), not 5 */
 };
 
 /* For a value that shares its line with others. */

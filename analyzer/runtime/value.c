@@ -1,6 +1,7 @@
 #include "analyzer/runtime/value.h"
 
 #include "analyzer/types/descriptor.h"
+#include "analyzer/types/source.h"
 
 static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
 
@@ -51,6 +52,24 @@ const struct goc_field *goc_type_field(const struct goc_type *type, const char *
             return &parts->fields[i];
     }
     return NULL;
+}
+
+struct goc_value goc_value_field(struct goc_value value, const char *name)
+{
+    const struct goc_field *field = goc_type_field(value.type, name);
+    return field != NULL ? goc_value_part(value, field->type, field->offset) : goc_value_at(&goc_unknown_type, 0);
+}
+
+enum cf_status goc_value_deref(const struct goc_runtime *rt, struct goc_value pointer, struct goc_value *out)
+{
+    cf_addr addr = 0;
+    if (pointer.type->kind != GOC_KIND_POINTER)
+        return CF_INVALID;
+    CF_TRY(goc_value_word(rt, pointer, 0, &addr));
+    if (addr == 0)
+        return CF_UNMAPPED;
+    *out = goc_value_at(goc_type_parts(pointer.type)->elem, addr);
+    return CF_OK;
 }
 
 static enum cf_status read_dynamic_type(struct goc_runtime *rt, bool has_methods, cf_addr first_word,

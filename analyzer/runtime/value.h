@@ -28,6 +28,17 @@ CF_MUST enum cf_status goc_value_word(const struct goc_runtime *rt, struct goc_v
 /* A struct's own field; NULL if it has none of that name. */
 const struct goc_field *goc_type_field(const struct goc_type *type, const char *name);
 
+/* Its value. If there is no such field, that is of unknown type, and every read of it fails. */
+struct goc_value goc_value_field(struct goc_value value, const char *name);
+
+/* What a typed pointer points to; CF_UNMAPPED if it is nil. */
+CF_MUST enum cf_status goc_value_deref(const struct goc_runtime *rt, struct goc_value pointer, struct goc_value *out);
+
+static inline bool goc_is_signed(enum goc_kind kind)
+{
+    return kind >= GOC_KIND_INT && kind <= GOC_KIND_INT64;
+}
+
 /* What an interface holds. */
 struct goc_dynamic {
     cf_addr descriptor;          /* 0 in a nil interface */
