@@ -67,6 +67,42 @@ enum cf_status goc_descriptor_short_name(const struct goc_descriptor_source *sou
     return CF_OK;
 }
 
+const char *goc_descriptor_spelling(struct goc_descriptor_source *source, cf_addr descriptor)
+{
+    struct goc_descriptor type;
+    struct cf_bytes name;
+    const char *spelling = cf_map_get(&source->spellings, descriptor);
+    if (spelling != NULL || goc_descriptor_read(source->mem, &source->release, descriptor, &type) != CF_OK ||
+        goc_descriptor_short_name(source, &type, &name) != CF_OK)
+        return spelling;
+    spelling = cf_arena_copy(&source->arena, name.data, name.size);
+    return spelling != NULL && cf_map_put(&source->arena, &source->spellings, descriptor, spelling) == CF_OK ? spelling
+                                                                                                             : NULL;
+}
+
+bool goc_descriptor_has_method(struct goc_descriptor_source *source, cf_addr descriptor, const char *name)
+{
+    struct goc_descriptor type;
+    if (goc_descriptor_read(source->mem, &source->release, descriptor, &type) != CF_OK || !type.has_uncommon)
+        return false;
+    cf_addr uncommon = descriptor + goc_descriptor_base_size(source, type.kind);
+    uint64_t count;
+    uint64_t list;
+    if (uncommon == descriptor || cf_mem_uint(source->mem, uncommon + GOC_UNCOMMON_METHOD_COUNT, 2, &count) != CF_OK ||
+        cf_mem_uint(source->mem, uncommon + GOC_UNCOMMON_METHODS, 4, &list) != CF_OK)
+        return false;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t offset;
+        struct cf_bytes found;
+        if (cf_mem_uint(source->mem, uncommon + list + i * GOC_METHOD_SIZE, 4, &offset) != CF_OK ||
+            read_name_at_offset(source, descriptor, (int32_t)offset, &found) != CF_OK)
+            return false;
+        if (found.size == strlen(name) && memcmp(found.data, name, found.size) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void put(struct cf_text *text, const char *words)
 {
     cf_text_append(text, words, strlen(words));

@@ -1,7 +1,6 @@
 /* Go's type descriptors as a source of the type model. */
 #include "analyzer/types/descriptor_source.h"
 
-#include "analyzer/types/fallback.h"
 #include "corefile/base/limits.h"
 
 const struct goc_module *goc_module_of_descriptor(const struct goc_program *program, cf_addr addr)
@@ -218,7 +217,7 @@ static void close_source(void *self)
 }
 
 enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct goc_program *program,
-                                         const struct cf_mem *mem)
+                                         const struct cf_mem *mem, struct goc_descriptor_source **out)
 {
     static const struct goc_type_source operations = {
         .type_named = type_named,
@@ -235,5 +234,7 @@ enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct g
     source->program = program;
     source->mem = mem;
     source->release = release;
-    return goc_types_add_source(types, &operations, source);
+    CF_TRY(goc_types_add_source(types, &operations, source));
+    *out = source;
+    return CF_OK;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/types/descriptor.h"
-#include "analyzer/types/source.h"
+#include "analyzer/types/fallback.h"
 
 /* The unnamed types that a module lists for reflect, sorted by their short names. */
 struct goc_typelinks {
@@ -21,6 +21,7 @@ struct goc_descriptor_source {
     bool asked_map_size;
     int naming_depth;
     struct cf_map by_addr;
+    struct cf_map spellings;
     struct cf_arena arena;
     struct goc_typelinks links[]; /* by module */
 };
@@ -57,7 +58,11 @@ const char *goc_descriptor_full_name(struct goc_descriptor_source *source, const
 size_t goc_descriptor_base_size(struct goc_descriptor_source *source, enum goc_kind kind);
 
 enum {
-    GOC_UNCOMMON_SIZE = 16
+    GOC_UNCOMMON_SIZE =
+        16, /* offset of the package path; counts of all and of exported methods; offset of their list */
+    GOC_UNCOMMON_METHOD_COUNT = 4,
+    GOC_UNCOMMON_METHODS = 8,
+    GOC_METHOD_SIZE = 16, /* it starts with the offset of its name */
 };
 
 /* How many parameters and results a function type has, and where their types are listed. */

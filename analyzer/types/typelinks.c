@@ -6,7 +6,6 @@
 
 enum {
     OFFSET_SIZE = 4,
-    METHOD_SIZE = 16,
     INTERFACE_METHOD_SIZE = 8,
     MAX_SHORT_NAME = 1024,
 };
@@ -39,8 +38,8 @@ static enum cf_status whole_size(struct goc_descriptor_source *source, const str
     if (size == 0)
         return CF_UNSUPPORTED;
     if (type->has_uncommon) {
-        CF_TRY(cf_mem_uint(source->mem, type->addr + size + 4, 2, &count));
-        size += GOC_UNCOMMON_SIZE + count * METHOD_SIZE;
+        CF_TRY(cf_mem_uint(source->mem, type->addr + size + GOC_UNCOMMON_METHOD_COUNT, 2, &count));
+        size += GOC_UNCOMMON_SIZE + count * GOC_METHOD_SIZE;
     }
     if (type->kind == GOC_KIND_FUNC) {
         struct goc_signature signature;

@@ -9,6 +9,7 @@ struct link {
 struct goc_types {
     CF_VEC(struct link) chain;
     struct goc_dwarf_source **dwarf; /* by module */
+    struct goc_descriptor_source *descriptors;
     const struct goc_program *program;
     struct cf_map by_descriptor;
     struct goc_global_list globals;
@@ -51,7 +52,7 @@ enum cf_status goc_types_open(const struct goc_program *program, const struct cf
     types->program = program;
     enum cf_status status = add_dwarf_sources(types, dwarf);
     if (status == CF_OK)
-        status = goc_add_descriptor_source(types, program, mem);
+        status = goc_add_descriptor_source(types, program, mem, &types->descriptors);
     if (status == CF_OK && !goc_types_have_dwarf(types))
         status = goc_add_table_source(types, program);
     if (status != CF_OK) {
@@ -105,6 +106,17 @@ const struct goc_type *goc_type_of_descriptor(struct goc_types *types, cf_addr d
             return cf_map_put(&types->arena, &types->by_descriptor, descriptor, type) == CF_OK ? type : NULL;
     }
     return NULL;
+}
+
+const char *goc_type_spelling(struct goc_types *types, const struct goc_type *type)
+{
+    const char *spelling = types->descriptors ? goc_descriptor_spelling(types->descriptors, type->descriptor) : NULL;
+    return spelling != NULL ? spelling : type->name;
+}
+
+bool goc_type_has_method(struct goc_types *types, const struct goc_type *type, const char *name)
+{
+    return types->descriptors != NULL && goc_descriptor_has_method(types->descriptors, type->descriptor, name);
 }
 
 enum cf_status goc_constant_named(struct goc_types *types, const char *name, int64_t *out)

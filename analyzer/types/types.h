@@ -35,6 +35,11 @@ bool goc_types_have_dwarf(const struct goc_types *types);
 const struct goc_type *goc_type_named(struct goc_types *types, const char *name);
 const struct goc_type *goc_type_of_descriptor(struct goc_types *types, cf_addr descriptor);
 
+/* The name as the runtime prints it, such as "*http.Server". It is the type's own name if it has no descriptor. */
+const char *goc_type_spelling(struct goc_types *types, const struct goc_type *type);
+/* Whether its descriptor lists such a method. */
+bool goc_type_has_method(struct goc_types *types, const struct goc_type *type, const char *name);
+
 CF_MUST enum cf_status goc_constant_named(struct goc_types *types, const char *name, int64_t *out);
 CF_MUST enum cf_status goc_global_named(struct goc_types *types, const char *name, struct goc_global *out);
 /* The global that contains `addr`. */
