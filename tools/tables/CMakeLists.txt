@@ -1,2 +1,4 @@
-add_executable(gocore-operands operands.c)
-target_link_libraries(gocore-operands PRIVATE gocore_internal)
+foreach(name operands lookup)
+  add_executable(gocore-${name} ${name}.c)
+  target_link_libraries(gocore-${name} PRIVATE gocore_internal)
+endforeach()

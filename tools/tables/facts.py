@@ -39,6 +39,10 @@ class Facts:
         return users
 
 
+def tool(name: str) -> Path:
+    return Path(os.environ.get("GOCORE_BUILD", ROOT / "build")) / f"gocore-{name}"
+
+
 @functools.cache
 def _dwarf_reader() -> Path:
     source = HERE / "dwarffacts"
@@ -66,10 +70,9 @@ def _scan(binary: Path, symbols: Json, functions: Json) -> Json:
     placed = sorted((addr, size, name) for name, (addr, size) in symbols.items() if size)
     starts = [addr for addr, _, _ in placed]
     names = _scannable(functions)
-    scanner = Path(os.environ.get("GOCORE_BUILD", ROOT / "build")) / "gocore-operands"
     lowest, highest = min(bounds.values())[0], max(bounds.values())[1]
     ranges = "".join("{} {}\n".format(*functions[name]) for name in names)
-    output = process.run([scanner, binary, str(lowest), str(highest)], stdin=ranges)
+    output = process.run([tool("operands"), binary, str(lowest), str(highest)], stdin=ranges)
 
     sections: Json = {}
     mentions: Json = {name: defaultdict(list) for name in names}
@@ -83,11 +86,17 @@ def _scan(binary: Path, symbols: Json, functions: Json) -> Json:
     return {"sections": sections, "mentions": mentions}
 
 
+def of_binary(binary: Path) -> Json:
+    """All that dwarffacts prints."""
+    facts: Json = json.loads(process.run([_dwarf_reader(), binary]))
+    return facts
+
+
 def read(probe: Probe) -> Facts:
     binary, reader = probe.build(), _dwarf_reader()
 
     def gather(folder: Path) -> None:
-        facts = json.loads(process.run([reader, binary]))
+        facts = of_binary(binary)
         facts |= _scan(binary, facts.pop("symbols"), facts.pop("functions"))
         (folder / "facts.json").write_text(json.dumps(facts))
 

@@ -10,7 +10,7 @@ from .probes import HERE
 
 Entries = dict[str, str]  # analyzer/types/table.h describes the keys and values
 
-ARRAY, INTERFACE, STRUCT = 17, 20, 25
+ARRAY, INTERFACE, POINTER, STRUCT = 17, 20, 22, 25
 # gocore works out these from their names.
 _DERIVED = re.compile(r"(?:\*|\[\d*\])(.+)")
 _RUNTIME_NAME = re.compile(r'["|]((?:runtime|internal|sync)[\w/]*\.\w+)(?=["|])')

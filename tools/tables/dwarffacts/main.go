@@ -12,10 +12,11 @@ import (
 
 // The attributes that Go adds to DWARF.
 const (
-	attrKind     dwarf.Attr = 0x2900
-	attrKey      dwarf.Attr = 0x2901
-	attrElem     dwarf.Attr = 0x2902
-	attrEmbedded dwarf.Attr = 0x2903
+	attrKind       dwarf.Attr = 0x2900
+	attrKey        dwarf.Attr = 0x2901
+	attrElem       dwarf.Attr = 0x2902
+	attrEmbedded   dwarf.Attr = 0x2903
+	attrDescriptor dwarf.Attr = 0x2904
 )
 
 type field struct {
@@ -26,13 +27,14 @@ type field struct {
 }
 
 type goType struct {
-	Kind    reflect.Kind `json:"kind"`
-	Size    int64        `json:"size"`
-	Elem    string       `json:"elem"`
-	Key     string       `json:"key"`
-	Length  int64        `json:"length"`
-	Methods bool         `json:"methods"`
-	Fields  []field      `json:"fields"`
+	Kind      reflect.Kind `json:"kind"`
+	Size      int64        `json:"size"`
+	Elem      string       `json:"elem"`
+	Key       string       `json:"key"`
+	Length    int64        `json:"length"`
+	Methods   bool         `json:"methods"`
+	Fields    []field      `json:"fields"`
+	Described bool         `json:"described"`
 }
 
 type facts struct {
@@ -103,6 +105,8 @@ func (nodes tree) describe(n *node, word int64) goType {
 		Elem: nodes.target(n.Entry, attrElem),
 		Key:  nodes.target(n.Entry, attrKey),
 	}
+	descriptor, _ := n.Val(attrDescriptor).(uint64)
+	t.Described = descriptor != 0
 	referred := nodes.target(n.Entry, dwarf.AttrType)
 	switch {
 	case n.Tag == dwarf.TagPointerType && referred == "":
