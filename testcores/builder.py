@@ -92,4 +92,5 @@ def build(
 
     key = cache.digest(source.name, flags, sorted(env.items()), package)
     label = [_program_dir(name).name, toolchain.version(go), goos, goarch, *words, key]
-    return cache.folder("build", "-".join(label), fill) / "prog"
+    # env, which starts the program, would take a path with "=" in it for a variable.
+    return cache.folder("build", "-".join(label).replace("=", "_"), fill) / "prog"
