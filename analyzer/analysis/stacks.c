@@ -9,16 +9,9 @@ struct stack_pool {
     struct goc_stack_builder builder;
 };
 
-static enum cf_status new_pool(struct goc_runtime *rt, void *result)
-{
-    (void)rt;
-    (void)result;
-    return CF_OK;
-}
-
 static const struct goc_stack *unwind(struct goc_runtime *rt, const struct goc_g *g)
 {
-    static const struct goc_memo memo = { sizeof(struct stack_pool), new_pool };
+    static const struct goc_memo memo = { sizeof(struct stack_pool), goc_memo_empty };
     struct stack_pool *pool = goc_memo_get(rt, &memo, NULL);
     if (pool == NULL)
         return NULL;
@@ -139,12 +132,14 @@ struct goc_call goc_created_by(struct goc_runtime *rt, const struct goc_g *g)
         return (struct goc_call){ .location = site->locations, .site = site, .pc = g->go_pc };
 
     /* The traceback pairs the enclosing function with the statement's own line. */
-    struct goc_location *location = cf_map_get(&rt->memo, (uintptr_t)site);
-    if (location == NULL && (location = CF_NEW(&rt->arena, struct goc_location, 1)) != NULL) {
+    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
+    struct cf_map *paired = goc_memo_get(rt, &memo, NULL);
+    struct goc_location *location = paired != NULL ? cf_map_get(paired, g->go_pc) : NULL;
+    if (location == NULL && paired != NULL && (location = CF_NEW(&rt->arena, struct goc_location, 1)) != NULL) {
         *location = site->locations[site->depth - 1];
         location->file = site->locations[0].file;
         location->line = site->locations[0].line;
-        if (cf_map_put(&rt->arena, &rt->memo, (uintptr_t)site, location) != CF_OK)
+        if (cf_map_put(&rt->arena, paired, g->go_pc, location) != CF_OK)
             location = NULL;
     }
     return (struct goc_call){ .location = location, .site = site, .pc = g->go_pc };

@@ -36,6 +36,7 @@ struct goc_verdict {
     const struct goc_call *trapped;             /* the frame of the instruction that trapped, or NULL */
     cf_addr fault_pc;                           /* 0 unless an instruction trapped */
     bool nil_dereference;
+    bool self_inflicted; /* the signal is a fault or an abort of the thread itself, not one that was sent to it */
 };
 
 /* Computed on first use. NULL only when out of memory. */

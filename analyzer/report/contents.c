@@ -4,15 +4,15 @@
 
 static const struct goc_placement placements[] = {
     /* goc_crash_section */
-    { NULL, "analyze signals", GOC_FOUND_CRASH },
+    { &goc_crash_section, "analyze signals", GOC_FOUND_CRASH },
     /* goc_goroutines_section */
-    { NULL, "analyze goroutines" },
+    { &goc_goroutines_section, "analyze goroutines" },
     /* goc_waits_section */
     { NULL, "analyze waits", GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
     /* goc_sched_section */
-    { NULL, "analyze sched" },
+    { &goc_sched_section, "analyze sched" },
     /* goc_threads_section */
-    { NULL, "analyze sched signals" },
+    { &goc_threads_section, "analyze sched signals" },
     /* goc_memory_section */
     { NULL, "analyze memory" },
     /* goc_heap_section */

@@ -14,5 +14,14 @@ void goc_describe_stack(struct goc_sink *out, const struct goc_stack *stack);
 /* Adds "main.worker main.go:32" to the current line. */
 void goc_say_call(struct goc_doc *doc, const struct goc_call *call);
 
+/* Adds "goroutines 6, 7, 9 and 12 more". */
+void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
+
 /* One line per frame. Runs of runtime frames are folded unless `all`. */
 void goc_present_stack(struct goc_doc *doc, const struct goc_stack *stack, bool all);
+
+/* The same, but after `most` lines it only says how many frames remain. */
+void goc_present_stack_top(struct goc_doc *doc, const struct goc_stack *stack, bool all, size_t most);
+
+/* The line "created by ... in goroutine N"; leave `parent_id` 0 to omit the last part. */
+void goc_present_creator(struct goc_doc *doc, const struct goc_call *creator, uint64_t parent_id);
