@@ -12,7 +12,6 @@ def is_caught(pid: int, number: int) -> bool:
 
 
 def main() -> None:
-    gdb.execute("set startup-with-shell off")
     gdb.execute("set disable-randomization off")
     gdb.execute("handle all nostop noprint pass")
     gdb.execute("handle SIGABRT SIGSEGV SIGBUS SIGILL SIGFPE stop")

@@ -74,8 +74,9 @@ def _punch_holes(core: Path) -> None:
 def crash_under_gdb(folder: Path, launch: Launch) -> None:
     """For hosts whose cores are out of reach: gdb writes one just before the fatal signal."""
     script = str(Path(__file__).with_name("gdb_last_moment.py"))
+    home = {"HOME": str(folder)}
     gdb = [tool("gdb"), "-nx", "-q", "-batch-silent", "-iex", "set auto-load off", "-x", script]
-    with started([*gdb, "--args", *_command(folder, launch)], folder, {}) as process:
+    with started([*gdb, "--args", *_command(folder, launch)], folder, home) as process:
         if launch.stop in SIGNALS:
             wait_ready(process, folder / "stdout.txt")
             child = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
