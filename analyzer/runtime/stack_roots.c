@@ -1,5 +1,6 @@
 /* A goroutine's live pointers: by the compiler's stack maps where they hold, else every word that could be one. */
 #include "analyzer/runtime/cpu.h"
+#include "analyzer/runtime/frame_map.h"
 #include "analyzer/runtime/place.h"
 #include "analyzer/runtime/roots.h"
 #include "analyzer/runtime/unwind.h"
@@ -8,31 +9,9 @@
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 
-struct word_mask {
-    const uint8_t *bits;
-    uint64_t words;
-};
-
-/* A variable whose address is taken. It is live only if a live pointer leads to it. */
-struct goc_stack_object {
-    int64_t start; /* in a frame map: an offset, from the locals' top if negative, else from the arguments */
-    uint64_t size;
-    struct word_mask mask; /* without bits if it could not be read */
-    uint32_t frame;
-    bool scanned;
-};
-
-/* What the compiler recorded for one call. */
-struct frame_map {
-    bool has_locals;
-    bool has_arguments;
-    struct word_mask locals;
-    struct word_mask arguments;
-    CF_VEC(struct goc_stack_object) objects;
-};
-
 /* The table is a count, the bits in each entry, and the entries. */
-static bool read_stack_map(const struct goc_func *func, enum goc_funcdata which, int32_t index, struct word_mask *out)
+static bool read_stack_map(const struct goc_func *func, enum goc_funcdata which, int32_t index,
+                           struct goc_word_mask *out)
 {
     struct cf_cursor cursor = cf_cursor_at(goc_func_funcdata(func, which), 0, func->module->binary->pclntab.big_endian);
     uint64_t count = cf_cursor_uint(&cursor, 4);
@@ -40,22 +19,22 @@ static bool read_stack_map(const struct goc_func *func, enum goc_funcdata which,
     if (cursor.failed || (words > 0 && (uint64_t)index >= count))
         return false;
     cf_cursor_take(&cursor, (uint64_t)index * ((words + 7) / 8));
-    *out = (struct word_mask){ cf_cursor_take(&cursor, (words + 7) / 8).data, words };
+    *out = (struct goc_word_mask){ cf_cursor_take(&cursor, (words + 7) / 8).data, words };
     return !cursor.failed;
 }
 
 /* A negative count of pointer bytes announces a GC program in place of the mask. */
-static struct word_mask read_object_mask(struct goc_root_scan *scan, cf_addr data, int64_t pointer_bytes)
+static struct goc_word_mask read_object_mask(struct goc_root_scan *scan, cf_addr data, int64_t pointer_bytes)
 {
     const struct cf_mem *mem = scan->rt->mem;
-    struct word_mask mask = { .words = (uint64_t)llabs(pointer_bytes) / mem->word_size };
+    struct goc_word_mask mask = { .words = (uint64_t)llabs(pointer_bytes) / mem->word_size };
     enum cf_status status = pointer_bytes < 0 ? goc_gc_program_mask(mem, data, mask.words, &scan->arena, &mask.bits)
                                               : cf_mem_view(mem, data, (mask.words + 7) / 8, &mask.bits);
-    return (struct word_mask){ status == CF_OK ? mask.bits : NULL, mask.words };
+    return (struct goc_word_mask){ status == CF_OK ? mask.bits : NULL, mask.words };
 }
 
 /* The table is a count, then four 32-bit numbers for each object, in the order of their addresses. */
-static enum cf_status read_objects(struct goc_root_scan *scan, const struct goc_func *func, struct frame_map *map)
+static enum cf_status read_objects(struct goc_root_scan *scan, const struct goc_func *func, struct goc_frame_map *map)
 {
     struct goc_runtime *rt = scan->rt;
     struct cf_cursor cursor = cf_cursor_at(goc_func_funcdata(func, GOC_FUNCDATA_STACK_OBJECTS), 0, rt->mem->big_endian);
@@ -80,13 +59,13 @@ static enum cf_status read_objects(struct goc_root_scan *scan, const struct goc_
     return CF_OK;
 }
 
-static enum cf_status frame_map_of(struct goc_root_scan *scan, const struct goc_site *site,
-                                   const struct frame_map **out)
+enum cf_status goc_frame_map_of(struct goc_root_scan *scan, const struct goc_site *site,
+                                const struct goc_frame_map **out)
 {
     *out = cf_map_get(&scan->frame_maps, site->pc);
     if (*out != NULL)
         return CF_OK;
-    struct frame_map *map = CF_NEW(&scan->arena, struct frame_map, 1);
+    struct goc_frame_map *map = CF_NEW(&scan->arena, struct goc_frame_map, 1);
     if (map == NULL)
         return CF_NO_MEMORY;
     const struct goc_func *func = &site->func;
@@ -122,7 +101,7 @@ static enum cf_status scan_registers(struct goc_root_scan *scan, const struct go
 }
 
 static enum cf_status scan_masked(struct goc_root_scan *scan, const struct goc_g *g, cf_addr start,
-                                  struct word_mask mask, uint32_t frame)
+                                  struct goc_word_mask mask, uint32_t frame)
 {
     uint64_t size = mask.words * scan->objects->word_size;
     if (size > 0 && !cf_fits(start - g->stack.start, size, g->stack.end - g->stack.start))
@@ -136,7 +115,7 @@ static cf_addr arguments_end(const struct goc_frame *frame)
 }
 
 static enum cf_status scan_precisely(struct goc_root_scan *scan, const struct goc_g *g, const struct goc_frame *frame,
-                                     const struct frame_map *map)
+                                     const struct goc_frame_map *map)
 {
     uint32_t index = current_frame(scan);
     uint64_t locals_size = map->locals.words * scan->objects->word_size;
@@ -172,8 +151,8 @@ static enum cf_status scan_frame(struct goc_root_scan *scan, const struct goc_g 
     *doubted = variadic || (frame->regs != NULL && (func->flags & GOC_FUNC_ASSEMBLY) != 0);
     if (conservative)
         return scan_range(scan, g, frame->sp, arguments_end(frame));
-    const struct frame_map *map;
-    CF_TRY(frame_map_of(scan, frame->site, &map));
+    const struct goc_frame_map *map;
+    CF_TRY(goc_frame_map_of(scan, frame->site, &map));
     return scan_precisely(scan, g, frame, map);
 }
 
