@@ -444,7 +444,7 @@ static void write_value(struct formatter *f, struct goc_value value, enum contex
     f->steps--;
     if (status == CF_OK)
         return;
-    f->out.len = start;
+    cf_text_truncate(&f->out, start);
     if (status == CF_NOT_FOUND)
         write_text(f, "<unavailable>");
     else

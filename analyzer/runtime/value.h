@@ -39,6 +39,11 @@ static inline bool goc_is_signed(enum goc_kind kind)
     return kind >= GOC_KIND_INT && kind <= GOC_KIND_INT64;
 }
 
+static inline bool goc_is_float(enum goc_kind kind)
+{
+    return kind >= GOC_KIND_FLOAT32 && kind <= GOC_KIND_COMPLEX128;
+}
+
 /* What an interface holds. */
 struct goc_dynamic {
     cf_addr descriptor;          /* 0 in a nil interface */

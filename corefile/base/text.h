@@ -22,3 +22,12 @@ void cf_text_vprintf(struct cf_text *text, const char *format, va_list args) CF_
 
 /* The string so far, or NULL if memory ran out. */
 const char *cf_text_finish(const struct cf_text *text);
+
+/* Takes back all after the first `length` bytes. */
+static inline void cf_text_truncate(struct cf_text *text, size_t length)
+{
+    if (length < text->len) {
+        text->len = length;
+        text->data[length] = '\0';
+    }
+}
