@@ -22,15 +22,10 @@ enum cf_status goc_append_string(struct goc_runtime *rt, struct goc_value string
     return CF_OK;
 }
 
-void goc_append_type_string(struct goc_runtime *rt, cf_addr descriptor, struct cf_text *out)
+static const char *spelling_of(const struct writer *w, cf_addr descriptor)
 {
-    struct cf_bytes name;
-    if (goc_descriptor_string(rt->types, descriptor, &name)) {
-        cf_text_append(out, name.data, name.size);
-        return;
-    }
-    const struct goc_type *type = goc_type_of_descriptor(rt->types, descriptor);
-    cf_text_printf(out, "%s", type != NULL ? type->name : "?");
+    const struct goc_type *type = goc_type_of_descriptor(w->rt->types, descriptor);
+    return type != NULL ? goc_type_spelling(w->rt->types, type) : "?";
 }
 
 static enum cf_status read_field(const struct writer *w, struct goc_value error, const char *name, uint64_t *out)
@@ -82,12 +77,9 @@ static enum cf_status write_bounds(struct writer *w, struct goc_value error)
 
 static void write_lookalike_note(struct writer *w, cf_addr concrete, cf_addr asserted)
 {
-    struct cf_bytes a;
-    struct cf_bytes b;
     const struct goc_type *first = goc_type_of_descriptor(w->rt->types, concrete);
     const struct goc_type *second = goc_type_of_descriptor(w->rt->types, asserted);
-    if (first == NULL || second == NULL || !goc_descriptor_string(w->rt->types, concrete, &a) ||
-        !goc_descriptor_string(w->rt->types, asserted, &b) || a.size != b.size || memcmp(a.data, b.data, a.size) != 0)
+    if (first == NULL || second == NULL || strcmp(spelling_of(w, concrete), spelling_of(w, asserted)) != 0)
         return;
     size_t path = (size_t)(cf_base_name(first->name) - first->name);
     bool same = strncmp(first->name, second->name, path) == 0 && cf_base_name(second->name) == second->name + path;
@@ -105,21 +97,14 @@ static enum cf_status write_assertion(struct writer *w, struct goc_value error)
     CF_TRY(read_field(w, error, "concrete", &concrete));
     CF_TRY(read_field(w, error, "asserted", &asserted));
     CF_TRY(goc_value_word(w->rt, method, 1, &method_length));
-    cf_text_printf(w->out, "interface conversion: ");
     if (concrete != 0 && method_length != 0) {
-        goc_append_type_string(w->rt, concrete, w->out);
-        cf_text_printf(w->out, " is not ");
-        goc_append_type_string(w->rt, asserted, w->out);
-        cf_text_printf(w->out, ": missing method ");
+        cf_text_printf(w->out, "interface conversion: %s is not %s: missing method ", spelling_of(w, concrete),
+                       spelling_of(w, asserted));
         return goc_append_string(w->rt, method, w->out);
     }
-    if (interface != 0)
-        goc_append_type_string(w->rt, interface, w->out);
-    cf_text_printf(w->out, "%s is %s", interface != 0 ? "" : "interface", concrete != 0 ? "" : "nil");
-    if (concrete != 0)
-        goc_append_type_string(w->rt, concrete, w->out);
-    cf_text_printf(w->out, ", not ");
-    goc_append_type_string(w->rt, asserted, w->out);
+    cf_text_printf(w->out, "interface conversion: %s is %s, not %s",
+                   interface != 0 ? spelling_of(w, interface) : "interface",
+                   concrete != 0 ? spelling_of(w, concrete) : "nil", spelling_of(w, asserted));
     write_lookalike_note(w, concrete, asserted);
     return CF_OK;
 }
@@ -185,7 +170,7 @@ static enum cf_status write_part(struct writer *w, struct goc_value part)
         return CF_OK;
     case GOC_KIND_POINTER:
         CF_TRY(goc_value_word(w->rt, part, 0, &descriptor));
-        goc_append_type_string(w->rt, descriptor, w->out);
+        cf_text_printf(w->out, "%s", spelling_of(w, descriptor));
         return CF_OK;
     default:
         return goc_append_string(w->rt, part, w->out);

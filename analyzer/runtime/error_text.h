@@ -9,6 +9,3 @@ CF_MUST enum cf_status goc_append_error(struct goc_runtime *rt, struct goc_value
 
 /* Appends a string's text, as goc_read_text gives it. */
 CF_MUST enum cf_status goc_append_string(struct goc_runtime *rt, struct goc_value string, struct cf_text *out);
-
-/* Appends the type's name as the program itself would print it. */
-void goc_append_type_string(struct goc_runtime *rt, cf_addr descriptor, struct cf_text *out);

@@ -56,22 +56,18 @@ static enum cf_status print_basic(struct goc_runtime *rt, struct goc_value value
     return CF_OK;
 }
 
-static enum cf_status print_plain(struct goc_runtime *rt, struct goc_value value, cf_addr descriptor, cf_addr data,
-                                  struct cf_text *out)
+static enum cf_status print_plain(struct goc_runtime *rt, struct goc_value value, cf_addr data, struct cf_text *out)
 {
     enum goc_kind kind = value.type->kind;
     if (kind > GOC_KIND_COMPLEX128 && kind != GOC_KIND_STRING) {
-        cf_text_printf(out, "(");
-        goc_append_type_string(rt, descriptor, out);
-        cf_text_printf(out, ") 0x%" PRIx64, data);
+        cf_text_printf(out, "(%s) 0x%" PRIx64, goc_type_spelling(rt->types, value.type), data);
         return CF_OK;
     }
     if (strchr(value.type->name, '.') == NULL)
         return print_basic(rt, value, out);
     bool is_complex = kind == GOC_KIND_COMPLEX64 || kind == GOC_KIND_COMPLEX128;
     const char *quote = kind == GOC_KIND_STRING ? "\"" : "";
-    goc_append_type_string(rt, descriptor, out);
-    cf_text_printf(out, "%s%s", is_complex ? "" : "(", quote);
+    cf_text_printf(out, "%s%s%s", goc_type_spelling(rt->types, value.type), is_complex ? "" : "(", quote);
     CF_TRY(print_basic(rt, value, out));
     cf_text_printf(out, "%s%s", quote, is_complex ? "" : ")");
     return CF_OK;
@@ -80,17 +76,15 @@ static enum cf_status print_plain(struct goc_runtime *rt, struct goc_value value
 enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char **text)
 {
     struct goc_value value;
-    cf_addr descriptor = 0;
     cf_addr data = 0;
     CF_TRY(goc_eface_value(rt, eface, &value));
-    CF_TRY(cf_mem_word(rt->mem, eface, &descriptor));
     CF_TRY(cf_mem_word(rt->mem, eface + rt->mem->word_size, &data));
     struct cf_text out = cf_text_begin(&rt->arena);
     if (value.type == NULL) {
         cf_text_printf(&out, "nil");
-    } else if (!goc_descriptor_has_method(rt->types, descriptor, "Error") &&
-               !goc_descriptor_has_method(rt->types, descriptor, "String")) {
-        CF_TRY(print_plain(rt, value, descriptor, data, &out));
+    } else if (!goc_type_has_method(rt->types, value.type, "Error") &&
+               !goc_type_has_method(rt->types, value.type, "String")) {
+        CF_TRY(print_plain(rt, value, data, &out));
     } else if (goc_append_error(rt, value, &out) != CF_OK) {
         struct goc_format_limits limits = goc_brief_limits;
         limits.name_type = true;

@@ -216,20 +216,14 @@ static void close_source(void *self)
     free(source);
 }
 
-static const struct goc_type_source operations = {
-    .type_named = type_named,
-    .type_of_descriptor = type_of_descriptor,
-    .close = close_source,
-};
-
-struct goc_descriptor_source *goc_descriptor_source_of(const struct goc_types *types)
-{
-    return goc_types_source(types, &operations);
-}
-
 enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct goc_program *program,
                                          const struct cf_mem *mem, struct goc_descriptor_source **out)
 {
+    static const struct goc_type_source operations = {
+        .type_named = type_named,
+        .type_of_descriptor = type_of_descriptor,
+        .close = close_source,
+    };
     struct goc_release release;
     if (goc_release_of(&program->modules.items[0].binary->build, &release) != CF_OK)
         return CF_OK;

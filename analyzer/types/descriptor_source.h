@@ -33,9 +33,6 @@ struct goc_encoded_name {
     bool embedded;
 };
 
-/* NULL if the release is unknown. */
-struct goc_descriptor_source *goc_descriptor_source_of(const struct goc_types *types);
-
 /* The type at `addr`, or the one that a word of that descriptor points to; goc_unknown_type if it cannot be read. */
 const struct goc_type *goc_described_at(struct goc_descriptor_source *source, cf_addr addr);
 const struct goc_type *goc_described_part(struct goc_descriptor_source *source, cf_addr addr,

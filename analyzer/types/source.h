@@ -20,8 +20,5 @@ struct goc_type_source {
 /* Takes over `self`, also on failure. */
 CF_MUST enum cf_status goc_types_add_source(struct goc_types *types, const struct goc_type_source *source, void *self);
 
-/* The `self` that `source` was first added with; NULL if it never was. */
-void *goc_types_source(const struct goc_types *types, const struct goc_type_source *source);
-
 /* Of kind INVALID: stands for the type of a field or element that cannot be read. */
 extern const struct goc_type goc_unknown_type;

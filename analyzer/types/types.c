@@ -27,15 +27,6 @@ enum cf_status goc_types_add_source(struct goc_types *types, const struct goc_ty
     return status;
 }
 
-void *goc_types_source(const struct goc_types *types, const struct goc_type_source *source)
-{
-    CF_EACH (link, &types->chain) {
-        if (link->source == source)
-            return link->self;
-    }
-    return NULL;
-}
-
 static enum cf_status add_dwarf_sources(struct goc_types *types, struct goc_dwarf *const *dwarf)
 {
     size_t count = types->program->modules.len;

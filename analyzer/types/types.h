@@ -40,10 +40,6 @@ const char *goc_type_spelling(struct goc_types *types, const struct goc_type *ty
 /* Whether its descriptor lists such a method. */
 bool goc_type_has_method(struct goc_types *types, const struct goc_type *type, const char *name);
 
-/* The name as the program prints it, with package names in place of import paths: "*http.Server". */
-bool goc_descriptor_string(struct goc_types *types, cf_addr descriptor, struct cf_bytes *out);
-bool goc_descriptor_has_method(struct goc_types *types, cf_addr descriptor, const char *name);
-
 CF_MUST enum cf_status goc_constant_named(struct goc_types *types, const char *name, int64_t *out);
 CF_MUST enum cf_status goc_global_named(struct goc_types *types, const char *name, struct goc_global *out);
 /* The global that contains `addr`. */
