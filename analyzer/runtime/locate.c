@@ -166,7 +166,7 @@ static enum cf_status find_by_witnesses(struct goc_runtime *rt, const struct loc
     struct hearing hearing = { 0 };
     CF_TRY(hear(rt, locator, &entry, section, &hearing));
     struct tally best = best_claim(&hearing);
-    if (best.claim == 0 || (locator->newer_than_table && best.support < 2))
+    if (best.claim == 0 || (locator->newer_than_table && best.support < CF_MIN(hearing.count, 2)))
         return CF_NOT_FOUND;
     if (best.dissent >= CF_MIN(best.support, 2) || best.claim < section.start ||
         !cf_fits(best.claim, global->type->size, section.end) || !has_room(&hearing, global->type, best.claim))

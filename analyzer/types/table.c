@@ -1,5 +1,6 @@
 #include "analyzer/types/table.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 static const char lines[] =
@@ -71,7 +72,11 @@ bool goc_table_find(const struct goc_table *table, const char *section, const ch
         return false;
     for (const char *line = lower_bound(key, length); strncmp(line, key, length) == 0;) {
         struct goc_table_entry entry = line_at(line + length);
-        if (set_has(goc_table_text(&entry), table->index)) {
+        struct cf_bytes set = goc_table_text(&entry);
+        size_t sharing = 0;
+        for (size_t i = 0; i < table->experiment_count; i++)
+            sharing += set_has(set, table->experiments[i]);
+        if (set_has(set, table->index) ? sharing == table->experiment_count : sharing > 0) {
             *out = entry;
             return true;
         }
@@ -80,40 +85,45 @@ bool goc_table_find(const struct goc_table *table, const char *section, const ch
     return false;
 }
 
-/* Lower is better: the same release, then the same experiment, then the nearest patch that is not older. */
-static int64_t distance(const struct goc_release *wanted, const struct goc_release *offered, bool has_experiment)
+/* Lower is better: the same release first, and of that the nearest patch that is not older. */
+static int distance(const struct goc_release *wanted, const struct goc_release *offered)
 {
-    const int64_t step = 1 << 16;
+    const int step = 1 << 16;
     int patches = offered->patch - wanted->patch;
-    return (abs(offered->minor - wanted->minor) * (int64_t)2 + !has_experiment) * step +
-           (offered->minor == wanted->minor && patches >= 0 ? patches : step / 2 - patches);
+    return abs(offered->minor - wanted->minor) * step +
+           (offered->minor == wanted->minor && patches >= 0 ? patches : step / 2 - offered->patch);
 }
 
+/* The directory comes first, and in it a version's plain tables come before those of its experiments. */
 enum cf_status goc_table_choose(const struct goc_build_info *build, const struct cf_arch *arch, struct goc_table *out)
 {
     static const char directory[] = "@table|";
     struct goc_release wanted;
     CF_TRY(goc_release_of(build, &wanted));
-    int64_t best = INT64_MAX;
+    struct goc_table best = { 0 };
+    int least = INT_MAX;
     const char *line = lines;
     for (size_t index = 0; cf_has_prefix(line, directory); index++) {
         char version[32];
-        char cpu[32];
-        char experiment[32];
+        char word[32];
         struct goc_table_entry entry = line_at(line + strlen(directory));
         line = entry.end + 1;
         struct goc_build_info source = { .go_version = goc_table_string(&entry, version, sizeof version) };
-        if (strcmp(goc_table_string(&entry, cpu, sizeof cpu), arch->name) != 0)
-            continue;
-        bool has_experiment = *goc_table_string(&entry, experiment, sizeof experiment) != '\0';
-        if (has_experiment && !goc_experiment(build, experiment, false))
+        if (strcmp(goc_table_string(&entry, word, sizeof word), arch->name) != 0)
             continue;
         struct goc_table table = { .index = index };
         CF_TRY(goc_release_of(&source, &table.release));
-        if (distance(&wanted, &table.release, has_experiment) < best) {
-            best = distance(&wanted, &table.release, has_experiment);
-            *out = table;
+        int away = distance(&wanted, &table.release);
+        if (!goc_table_has_more(&entry) && away < least) {
+            least = away;
+            best = table;
+        } else if (goc_table_has_more(&entry) && away == least && best.experiment_count < GOC_TABLE_EXPERIMENTS &&
+                   goc_experiment(build, goc_table_string(&entry, word, sizeof word), false)) {
+            best.experiments[best.experiment_count++] = index;
         }
     }
-    return best != INT64_MAX ? CF_OK : CF_NOT_FOUND;
+    if (least == INT_MAX)
+        return CF_NOT_FOUND;
+    *out = best;
+    return CF_OK;
 }

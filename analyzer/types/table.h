@@ -15,11 +15,14 @@
 #include "analyzer/binary/release.h"
 
 enum {
-    GOC_TABLE_NAME_SIZE = 2048 /* unnamed structs have long names */
+    GOC_TABLE_EXPERIMENTS = 4,
+    GOC_TABLE_NAME_SIZE = 2048, /* unnamed structs have long names */
 };
 
 struct goc_table {
     size_t index;
+    size_t experiments[GOC_TABLE_EXPERIMENTS]; /* tables that replace the entries in which they differ */
+    size_t experiment_count;
     struct goc_release release; /* of the toolchain that it was taken from */
 };
 

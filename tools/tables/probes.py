@@ -59,6 +59,7 @@ def controls(version: str) -> list[Probe]:
     full = toolchain.minor(version) >= FULL_CONTROLS_SINCE
     return [
         Probe(version, program="empty"),
+        Probe(version, variant="pie+trimpath"),
         *(Probe(version, variant=name) for name in (("noopt", "race") if full else ("noopt",))),
         *(Probe(version, system=name) for name in (OTHER_SYSTEMS if full else OTHER_SYSTEMS[:1])),
     ]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .facts import Facts
 
 PER_GLOBAL = 3
+PER_UNSTEADY_GLOBAL = 8  # no function that mentions it is the same in all builds
 # Witnesses of a large struct also check its layout, so more are taken from its far end.
 LARGE = 64
 PER_FAR_END = 4
@@ -59,14 +60,15 @@ def choose(name: str, probe: Facts, builds: Sequence[Facts]) -> list[Witness]:
         return _wavering(function, name, builds), witness.total, len(function), function
 
     ranked = sorted(_candidates(probe, name), key=merit)
-    chosen = [w for w in ranked[: PER_GLOBAL * 2] if not misleads(w.function)][:PER_GLOBAL]
+    count = PER_GLOBAL if ranked and merit(ranked[0])[0] == 0 else PER_UNSTEADY_GLOBAL
+    chosen = [w for w in ranked[: count * 2] if not misleads(w.function)][:count]
     far = sorted((w for w in ranked if w.offset >= LARGE), key=lambda w: -w.offset)
     steady = [w for w in far if merit(w)[0] <= 1 and w not in chosen]
     chosen += [w for w in steady[: PER_FAR_END * 2] if not misleads(w.function)][:PER_FAR_END]
 
-    # Without inlining, a small accessor may be the only function that mentions the global.
+    # Some builds change every function that mentions the global, as by not inlining.
     for control in builds[1:]:
-        if all(_mentions(control, w.function, name) == [] for w in chosen):
+        if not any(testimony(control, name, w) for w in chosen):
             extra = [w for w in _candidates(control, name) if w.offset == 0]
             harmless = [
                 w
