@@ -1,0 +1,86 @@
+#include "tests/support/unit.h"
+
+#include "analyzer/analysis/stack_builder.h"
+
+static const struct goc_module module;
+
+static const struct goc_site *new_site(struct cf_arena *arena, size_t depth)
+{
+    struct goc_site *site = cf_arena_alloc(arena, 1, sizeof *site + depth * sizeof site->locations[0]);
+    assert_non_null(site);
+    site->func.module = &module;
+    site->depth = depth;
+    for (size_t i = 0; i < depth; i++)
+        site->locations[i].symbol = "main.f";
+    return site;
+}
+
+/* One frame, then a cycle of two frames of which one has an inlined call, then one frame. */
+static const struct goc_stack *recursion(struct cf_arena *arena, uint64_t repeats)
+{
+    struct goc_stack_builder builder;
+    const struct goc_site *plain = new_site(arena, 1);
+    const struct goc_site *inlining = new_site(arena, 2);
+    goc_stack_begin(&builder);
+    goc_stack_add(&builder, &(struct goc_frame){ .site = plain, .pc = 1 });
+    for (uint64_t i = 0; i < repeats; i++) {
+        goc_stack_add(&builder, &(struct goc_frame){ .site = inlining, .pc = 2 });
+        goc_stack_add(&builder, &(struct goc_frame){ .site = plain, .pc = 3 });
+    }
+    goc_stack_add(&builder, &(struct goc_frame){ .site = plain, .pc = 4 });
+    return goc_stack_finish(&builder, CF_OK, NULL, arena);
+}
+
+static void recursion_is_counted_and_keeps_both_ends(void **state)
+{
+    (void)state;
+    static const uint64_t depths[] = { 20, 99, 100, 150, 199, 200, 100000 };
+    struct cf_arena arena = { 0 };
+    for (size_t i = 0; i < CF_COUNT(depths); i++) {
+        const struct goc_stack *stack = recursion(&arena, depths[i]);
+        assert_int_equal(stack->cycle.start, 1);
+        assert_int_equal(stack->cycle.period, 3);
+        assert_int_equal(stack->cycle.repeats, depths[i]);
+        assert_int_equal(stack->len + stack->elided, 3 * depths[i] + 2);
+        assert_int_equal(stack->elided > 0, depths[i] >= GOC_STACK_END_FRAMES);
+        assert_int_equal(stack->calls[0].pc, 1);
+        assert_int_equal(stack->calls[stack->len - 1].pc, 4);
+    }
+    assert_int_equal(recursion(&arena, 3)->cycle.period, 0);
+    cf_arena_fini(&arena);
+}
+
+static void code_is_told_apart_by_who_wrote_it(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *symbol;
+        const char *file;
+        bool runtime;
+        bool standard;
+    } cases[] = {
+        { "runtime.gopark", "runtime/proc.go", true, true },
+        { "time.Sleep", "/opt/go/src/runtime/time.go", true, true },
+        { "sync.(*Mutex).Lock", "sync/mutex.go", true, true },
+        { "runtime/pprof.Do", "runtime/pprof/runtime.go", false, true },
+        { "net/http.(*conn).serve", "net/http/server.go", false, true },
+        { "main._Cfunc_open", "_cgo_gotypes.go", true, false },
+        { "go.uber.org/zap.New", "go.uber.org/zap/logger.go", false, false },
+        { "example.com/app/runtime.Run", "/src/runtime/run.go", false, false },
+        { "main.Map[net/http.Header]", "main.go", false, false },
+    };
+    for (size_t i = 0; i < CF_COUNT(cases); i++) {
+        struct goc_location location = { .symbol = cases[i].symbol, .file = cases[i].file };
+        assert_int_equal(goc_is_runtime_location(&location), cases[i].runtime);
+        assert_int_equal(goc_is_standard_location(&location), cases[i].standard);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(recursion_is_counted_and_keeps_both_ends),
+        cmocka_unit_test(code_is_told_apart_by_who_wrote_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
