@@ -35,7 +35,7 @@ install_packages() {
 
 # Puts a recent Go on PATH. Distributions ship old ones, which can fetch a newer one.
 use_go() {
-    command -v go >/dev/null || apt_install golang-go
+    command -v go >/dev/null || apt_install golang-go ca-certificates
     command -v python3 >/dev/null || apt_install python3
     if (($(go version | sed -E 's/.* go1\.([0-9]+).*/\1/') < OLDEST_GO_FOR_TESTS)); then
         PATH=$(python3 -m testcores goroot $GO_TO_FETCH)/bin:$PATH
