@@ -152,6 +152,12 @@ enum cf_status goc_disasm_around(struct goc_disasm *disasm, struct goc_range fun
     struct goc_insn insn;
     CF_TRY(goc_disasm_at(disasm, pc, &insn));
     CF_TRY(append_before(disasm, function, pc, before, arena, out));
+    /* Where an unknown instruction ends cannot be told, so show the bytes from there on and nothing after them. */
+    if (insn.text[0] == '\0' && disasm->isa->min_size == 1) {
+        if (cf_mem_read(disasm->mem, pc, insn.bytes, sizeof insn.bytes) == CF_OK)
+            insn.size = sizeof insn.bytes;
+        after = 0;
+    }
     CF_TRY(append(arena, out, &insn));
     cf_addr end = goc_range_has(function, pc) ? function.end : UINT64_MAX;
     for (pc += insn.size; after > 0 && pc < end && goc_disasm_at(disasm, pc, &insn) == CF_OK; pc += insn.size, after--)

@@ -18,7 +18,7 @@ static const struct goc_cpu cpus[] = {
       .g_reg = 28,
       .closure_reg = 26,
       .argument_regs = { 0, 1, 2, 3, 4 } },
-    { .name = "arm", .min_frame_size = 4, .stack_align = 4, .g_reg = 10, .closure_reg = 7 },
+    { .name = "arm", .min_frame_size = 4, .stack_align = 4, .sigtramp_pushes = 32, .g_reg = 10, .closure_reg = 7 },
     { .name = "ppc64le",
       .min_frame_size = 32,
       .stack_align = 16,

@@ -7,6 +7,7 @@ struct goc_cpu {
     const char *name;
     uint8_t min_frame_size; /* reserved at the bottom of every frame, below the callee's arguments */
     uint8_t stack_align;
+    uint8_t sigtramp_pushes; /* bytes that the signal handler pushes unknown to the line table */
     bool saves_frame_pointer;
     int8_t g_reg; /* or CF_NO_REG */
     int8_t closure_reg;

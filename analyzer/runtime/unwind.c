@@ -251,7 +251,7 @@ static void step_go(struct goc_unwinder *u)
     enum goc_frame_role role = goc_frame_role(frame->site);
     uint8_t flags = frame->site->func.flags;
     if (role == GOC_ROLE_SIGNAL_ENTRY) {
-        cross_signal_frame(u, frame->sp + (cf_addr)sp_delta);
+        cross_signal_frame(u, frame->sp + (cf_addr)sp_delta + (sp_delta > (int32_t)word ? cpu->sigtramp_pushes : 0));
         return;
     }
     if ((flags & GOC_FUNC_TOP_FRAME) != 0) {
