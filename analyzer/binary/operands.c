@@ -35,9 +35,17 @@ static bool mention(struct scan *s, cf_addr addr)
     return true;
 }
 
-static bool x86_is_bare_displacement(uint32_t modrm)
+/* Instruction boundaries are unknown, so the byte before must at least be an opcode that takes a memory operand. */
+static bool x86_is_bare_displacement(const struct scan *s, size_t modrm_at)
 {
-    return (modrm & 0xc7) == 0x05;
+    static const uint8_t others[] = { 0x63, 0x69, 0x6b, 0x8d, 0xc6, 0xc7, 0xf6, 0xf7, 0xfe, 0xff };
+    if ((s->code.data[modrm_at] & 0xc7) != 0x05 || modrm_at == 0)
+        return false;
+    uint8_t opcode = s->code.data[modrm_at - 1];
+    if (fetch(s, modrm_at - 2, 1) == 0x0f)
+        return opcode >> 4 != 8;
+    bool is_arithmetic = opcode < 0x40 && (opcode & 4) == 0 && opcode != 0;
+    return is_arithmetic || (opcode >= 0x80 && opcode <= 0x8b) || memchr(others, opcode, sizeof others) != NULL;
 }
 
 /* The bytes between a displacement and the end of its instruction. */
@@ -58,7 +66,7 @@ static size_t x86_immediate_size(const struct scan *s, size_t modrm_at)
 static void scan_amd64(struct scan *s)
 {
     for (size_t at = 1; at + 5 <= s->code.size; at++) {
-        if (!x86_is_bare_displacement(s->code.data[at]))
+        if (!x86_is_bare_displacement(s, at))
             continue;
         cf_addr next_pc = s->entry + at + 5 + x86_immediate_size(s, at);
         if (mention(s, next_pc + signed_bits(fetch(s, at + 1, 4), 32)))
@@ -83,7 +91,7 @@ static void scan_386(struct scan *s)
     for (size_t at = 0; at + 5 <= s->code.size; at++) {
         if (s->code.data[at] == 0xe8)
             scan_386_after_call(s, at + 5);
-        else if (x86_is_bare_displacement(s->code.data[at]) && mention(s, fetch(s, at + 1, 4)))
+        else if (x86_is_bare_displacement(s, at) && mention(s, fetch(s, at + 1, 4)))
             at += 4;
     }
 }
