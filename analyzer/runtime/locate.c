@@ -26,7 +26,6 @@ struct locator {
     struct goc_table table;
     struct cf_map functions; /* the runtime's, by a hash of the name */
     struct cf_map answers;   /* by the table's entry */
-    bool newer_than_table;
 };
 
 struct witness {
@@ -63,7 +62,6 @@ static enum cf_status open_locator(struct goc_runtime *rt, void *result)
 {
     struct locator *locator = result;
     CF_TRY(goc_table_choose(&rt->program->modules.items[0].binary->build, rt->arch, &locator->table));
-    locator->newer_than_table = goc_release_is_newer(&rt->release, &locator->table.release);
     return index_functions(rt, &locator->functions);
 }
 
@@ -166,7 +164,7 @@ static enum cf_status find_by_witnesses(struct goc_runtime *rt, const struct loc
     struct hearing hearing = { 0 };
     CF_TRY(hear(rt, locator, &entry, section, &hearing));
     struct tally best = best_claim(&hearing);
-    if (best.claim == 0 || (locator->newer_than_table && best.support < CF_MIN(hearing.count, 2)))
+    if (best.claim == 0 || (locator->table.outdated && best.support < CF_MIN(hearing.count, 2)))
         return CF_NOT_FOUND;
     if (best.dissent >= CF_MIN(best.support, 2) || best.claim < section.start ||
         !cf_fits(best.claim, global->type->size, section.end) || !has_room(&hearing, global->type, best.claim))
@@ -217,7 +215,7 @@ void goc_remark_on_stripping(struct goc_runtime *rt)
         return;
     cf_damage_remark(rt->damage, "the binary has no DWARF, so the names of globals and locals are lost");
     const struct locator *locator = goc_memo_get(rt, &locator_memo, NULL);
-    if (locator != NULL && locator->newer_than_table)
+    if (locator != NULL && locator->table.outdated)
         cf_damage_remark(rt->damage,
                          "Go 1.%d is newer than gocore's tables, which end at Go 1.%d; sections that they do not fit "
                          "are left out, so update gocore",

@@ -14,4 +14,5 @@ const char *goc_descriptor_spelling(struct goc_descriptor_source *source, cf_add
 bool goc_descriptor_has_method(struct goc_descriptor_source *source, cf_addr descriptor, const char *name);
 
 /* Adds nothing if there is no table for the program's CPU. */
-CF_MUST enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_program *program);
+CF_MUST enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_program *program,
+                                            const struct cf_mem *mem);

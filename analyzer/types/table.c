@@ -124,6 +124,7 @@ enum cf_status goc_table_choose(const struct goc_build_info *build, const struct
     }
     if (least == INT_MAX)
         return CF_NOT_FOUND;
+    best.outdated = goc_release_is_newer(&wanted, &best.release);
     *out = best;
     return CF_OK;
 }

@@ -24,6 +24,7 @@ struct goc_table {
     size_t experiments[GOC_TABLE_EXPERIMENTS]; /* tables that replace the entries in which they differ */
     size_t experiment_count;
     struct goc_release release; /* of the toolchain that it was taken from */
+    bool outdated;              /* the binary is of a later release */
 };
 
 /* The values of an entry that have not been read yet. */

@@ -1,4 +1,5 @@
 /* The generated tables as a source of types, constants and the types of globals. */
+#include "analyzer/types/bootstrap.h"
 #include "analyzer/types/fallback.h"
 #include "analyzer/types/table.h"
 #include "corefile/base/limits.h"
@@ -154,7 +155,27 @@ static void close_source(void *self)
     free(source);
 }
 
-enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_program *program)
+/* Gives the table's moduledata the fields that the binary has. Those that are new to it are taken to be words. */
+static void refit_moduledata(struct table_source *source, const struct goc_module *module, const struct cf_mem *mem)
+{
+    struct goc_field_list fields;
+    struct goc_type *type = (struct goc_type *)type_named(source, "runtime.moduledata");
+    if (type == NULL || goc_moduledata_fields(module, mem, &source->arena, &fields) != CF_OK)
+        return;
+    const struct goc_type_parts *tabled = goc_type_parts(type);
+    CF_EACH (field, &fields.all) {
+        field->type = resolve(source, "uintptr");
+        for (size_t i = 0; i < tabled->field_count; i++) {
+            if (strcmp(tabled->fields[i].name, field->name) == 0)
+                field->type = tabled->fields[i].type;
+        }
+        type->size = CF_MAX(type->size, field->offset + field->type->size);
+    }
+    type->parts = (struct goc_type_parts){ .fields = fields.all.items, .field_count = fields.all.len };
+}
+
+enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_program *program,
+                                    const struct cf_mem *mem)
 {
     static const struct goc_type_source operations = {
         .type_named = type_named,
@@ -170,5 +191,8 @@ enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_pr
     if (source == NULL)
         return CF_NO_MEMORY;
     *source = (struct table_source){ .types = types, .table = table, .word_size = binary->elf->arch->word_size };
-    return goc_types_add_source(types, &operations, source);
+    CF_TRY(goc_types_add_source(types, &operations, source));
+    if (table.outdated)
+        refit_moduledata(source, program->modules.items, mem);
+    return CF_OK;
 }

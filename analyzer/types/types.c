@@ -54,7 +54,7 @@ enum cf_status goc_types_open(const struct goc_program *program, const struct cf
     if (status == CF_OK)
         status = goc_add_descriptor_source(types, program, mem, &types->descriptors);
     if (status == CF_OK && !goc_types_have_dwarf(types))
-        status = goc_add_table_source(types, program);
+        status = goc_add_table_source(types, program, mem);
     if (status != CF_OK) {
         goc_types_close(types);
         return status;

@@ -1,0 +1,77 @@
+"""Binaries without DWARF: what gocore finds in them, and what it says when it cannot."""
+
+import os
+import re
+
+import pytest
+
+from harness import GOCORE, gocore, need, report, shared_dump
+from testcores import RELEASES, build, compare, make, toolchain
+from tools.tables import verify
+
+os.environ.setdefault("GOCORE_BUILD", str(GOCORE.parent))
+LOST = "the binary has no DWARF, so the names of globals and locals are lost"
+NEWEST = RELEASES[-1]
+
+
+def check_lookups(binary):
+    need("eu-strip")
+    assert verify.differences(binary) == []
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("variant", ["default", "pie+trimpath"])
+def test_globals_types_and_constants_equal_dwarf(go, variant):
+    check_lookups(build("census", go, variant))
+
+
+@pytest.mark.matrix(since=NEWEST)
+@pytest.mark.parametrize("variant", ["noopt", "race", "external", "exp=nogreenteagc,mapsplitgroup"])
+def test_lookups_in_other_builds(go, variant):
+    check_lookups(build("census", go, variant))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", ["linux/386", "linux/arm64", "linux/arm", "openbsd/amd64"])
+def test_lookups_on_other_targets(target):
+    check_lookups(build("census", target=target))
+
+
+@pytest.mark.parametrize("cpu", ["386", "arm", "arm64", "arm64-pie", "ppc64le", "riscv64", "s390x"])
+def test_lookups_in_another_patch_release(cpu):
+    check_lookups(shared_dump(f"linux-{cpu}").prog)
+
+
+@pytest.mark.parametrize("variant", ["stripped", "nodwarf"])
+def test_the_report_is_complete_and_says_what_is_lost(variant):
+    dump = make("census", None, variant)
+    assert report("analyze", dump, status=0)["warnings"] == [LOST]
+    assert gocore("analyze", dump).stdout.count(LOST) == 1
+
+
+def relabelled(dump, version, folder):
+    """The dump's binary, claiming to be built by another release."""
+    content = dump.prog.read_bytes()
+    start = content.index(b"\xff Go buildinf:")
+    label = re.compile(rb"go1\.\d\d").search(content, start)
+    copy = folder / "prog"
+    copy.write_bytes(content[: label.start()] + b"go" + version.encode() + content[label.end() :])
+    return copy
+
+
+@pytest.mark.matrix(since=RELEASES[-2])
+def test_a_go_newer_than_the_tables_keeps_its_stacks(go, tmp_path):
+    dump = make("census", go, "stripped")
+    future = f"1.{toolchain.minor(NEWEST) + 1}"
+    document = report("analyze", dump.core, relabelled(dump, future, tmp_path), status=(0, 3))
+    assert any(f"Go {future} is newer than gocore's tables" in w for w in document["warnings"])
+    assert document["crash"]["kind"] == "panic"
+    assert compare.parked_goroutines(dump, document) == []
+
+
+@pytest.mark.full
+def test_a_struct_that_differs_from_the_table_is_left_out(tmp_path):
+    dump = make("census", RELEASES[-2], "stripped")
+    document = report("analyze", dump.core, relabelled(dump, "1.99", tmp_path), status=3)
+    assert any("runtime.mheap_ in this binary does not match" in w for w in document["warnings"])
+    assert document["goroutines"]
