@@ -52,6 +52,7 @@ static size_t locate(struct goc_program *program, const struct goc_func *func, c
         locations[depth] = (struct goc_location){
             .function = traceback_name(program, call.name),
             .symbol = call.name,
+            .pc = pc,
             .start_line = call.start_line,
             .inlined = inlined,
             .wrapper = call.id == program->wrapper_id,

@@ -91,6 +91,7 @@ struct goc_location {
     const char *symbol;   /* as linked */
     const char *file;     /* NULL if unknown */
     const char *library;  /* for C: the base name of its file */
+    cf_addr pc;           /* an instruction that has this very location; for a caller, the mark that inlining left */
     int32_t line;         /* 0 if unknown */
     int32_t start_line;
     bool inlined; /* into the next location */

@@ -67,6 +67,15 @@ static bool passes_registers(const struct goc_build_info *build, int minor)
     return strcmp(arch, "386") != 0 && strcmp(arch, "arm") != 0;
 }
 
+static int trace_version(const struct goc_build_info *build, int minor)
+{
+    static const int versions[] = { 26, 25, 23, 22 };
+    for (size_t i = 0; feature(build, minor, "exectracer2", 22, 22, 22) && i < CF_COUNT(versions); i++)
+        if (minor >= versions[i])
+            return versions[i];
+    return 0;
+}
+
 enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_release *out)
 {
     enum {
@@ -78,6 +87,12 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     int minor = release.minor;
     release.malloc_headers = feature(build, minor, "allocheaders", 22, 22, 22);
     release.swiss_maps = feature(build, minor, "swissmap", 24, 24, 25);
+    release.traceback_shows_both_ends = minor >= 21;
+    release.traceback_shows_addresses = minor >= 22;
+    release.scaled_mutex_records = minor >= 20;
+    release.profiles_hide_internals = minor >= 24;
+    release.profile_depth = minor >= 23 ? 128 : 32;
+    release.trace_version = trace_version(build, minor);
     release.green_tea = feature(build, minor, "greenteagc", 25, 26, STILL_OPTIONAL);
     release.generic_methods = minor >= 27;
     release.label_list = minor >= 24;

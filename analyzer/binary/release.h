@@ -12,6 +12,12 @@ struct goc_release {
     int patch;
     bool malloc_headers;
     bool swiss_maps;
+    bool traceback_shows_both_ends; /* of a deep stack; before, only the innermost frames */
+    bool traceback_shows_addresses; /* of a goroutine's g and m, and of a fault in C */
+    bool scaled_mutex_records;      /* the sampling rate is applied as they are made, not as they are written */
+    bool profiles_hide_internals;   /* internal/runtime/ is cut from allocation stacks, as runtime is */
+    int profile_depth;              /* frames of a goroutine's stack in a profile */
+    int trace_version;              /* 22 for "go 1.22 trace"; 0 if traces have no generations */
     bool generic_methods;
     bool label_list; /* pprof labels are a sorted slice; before, a map */
     bool green_tea;
@@ -19,9 +25,9 @@ struct goc_release {
     bool doubled_field_offsets;
     bool register_arguments;
     bool adjacent_defer_slots; /* the closures of open-coded defers form an array; before, each had its own offset */
-    bool prints_short_floats; /* print(1.5) gives 1.5, not +1.500000e+000 */
-    bool converts_to_arrays;  /* from slices; the message of a failed conversion says so */
-    bool prefixes_nil_panic;  /* that of panic(nil) starts with "runtime error: " */
+    bool prints_short_floats;  /* print(1.5) gives 1.5, not +1.500000e+000 */
+    bool converts_to_arrays;   /* from slices; the message of a failed conversion says so */
+    bool prefixes_nil_panic;   /* that of panic(nil) starts with "runtime error: " */
     bool gc_programs; /* large types hold a program that makes their pointer mask; later it is built on demand */
     bool relative_limit_headroom; /* the pacer stays 3% below a memory limit, not just 1 MiB */
 };

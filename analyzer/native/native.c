@@ -70,6 +70,7 @@ static struct goc_site *make_site(struct goc_native *native, cf_addr pc)
         *location = locations[i];
         location->function = demangled(&native->arena, location->symbol);
         location->library = object != NULL && object->loaded->path != NULL ? cf_base_name(object->loaded->path) : NULL;
+        location->pc = pc;
         location->inlined = i + 1 < depth;
         location->native = true;
     }
@@ -145,6 +146,7 @@ bool goc_native_is_system(struct goc_native *native, cf_addr pc)
 
 enum cf_status goc_native_symbol(struct goc_native *native, const char *name, cf_addr *out)
 {
+    goc_object_of(native, native->files->executable);
     CF_EACH (object, &native->objects)
         if (goc_object_symbol_named(*object, name, out))
             return CF_OK;

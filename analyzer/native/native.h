@@ -27,5 +27,5 @@ bool goc_native_is_sigreturn(struct goc_native *native, cf_addr pc);
 /* Whether `pc` is in libc, the loader, libpthread or the vDSO: code that is never blamed while there is a caller. */
 bool goc_native_is_system(struct goc_native *native, cf_addr pc);
 
-/* The address of a data symbol of a file that a stack has been in, such as glibc's __abort_msg. */
+/* The address of a data symbol of the executable or a file that a stack has been in, such as glibc's __abort_msg. */
 CF_MUST enum cf_status goc_native_symbol(struct goc_native *native, const char *name, cf_addr *out);

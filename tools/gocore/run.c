@@ -66,7 +66,7 @@ gocore_status run_abi(const struct invocation *call, gocore_error *error)
 
 gocore_status run_export(const struct invocation *call, gocore_error *error)
 {
-    return run_on_target(call, NULL, error);
+    return run_on_target(call, gocore_export, error);
 }
 
 gocore_status run_shrink(const struct invocation *call, gocore_error *error)

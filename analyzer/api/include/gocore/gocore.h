@@ -76,6 +76,9 @@ GOCORE_API const char *gocore_warning(gocore_target *target, size_t index);
 GOCORE_API gocore_status gocore_report(gocore_target *target, const char *name, const gocore_options *options,
                                        FILE *stream, gocore_error *error);
 
+/* A traceback, profile or trace for Go's own tools, of the kind that the option "to" names. */
+GOCORE_API gocore_status gocore_export(gocore_target *target, const gocore_options *options, gocore_error *error);
+
 /* The verdict. What is unknown, or what no goroutine is to blame for, is NULL. */
 
 GOCORE_API const char *gocore_crash_kind(gocore_target *target); /* "panic", "fatal", "signal" or "none" */

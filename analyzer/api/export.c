@@ -1,0 +1,50 @@
+/* Files for Go's own tools. */
+#include "analyzer/export/export.h"
+#include "analyzer/api/handles.h"
+
+#include <unistd.h>
+
+struct request {
+    struct goc_target *target;
+    const struct goc_export_kind *kind;
+    struct goc_export_options options;
+};
+
+static enum cf_status check_request(const struct request *request, const char *name, struct cf_error *error)
+{
+    const struct goc_export_kind *kind = request->kind;
+    if (kind == NULL)
+        return cf_fail(error, CF_USAGE, "export needs --to and a kind, such as traceback or pprof-goroutine");
+    if (request->options.text && kind->build_profile == NULL)
+        return cf_fail(error, CF_USAGE, "--text is for profiles, which %s is not", name);
+    if (request->options.redact && kind->unredactable)
+        return cf_fail(error, CF_USAGE, "%s holds the program's log messages, so it does not go with --redact", name);
+    return CF_OK;
+}
+
+static enum cf_status write_export(const void *subject, const struct goc_format *format, FILE *stream,
+                                   struct cf_error *error)
+{
+    (void)format;
+    const struct request *request = subject;
+    bool is_profile = request->kind->build_profile != NULL;
+    if (request->kind->binary && !request->options.text && isatty(fileno(stream)))
+        return cf_fail(error, CF_USAGE, "%s is binary; write it with -o FILE, or read it with %s", request->kind->name,
+                       is_profile ? "--text" : "--to trace-text");
+    return goc_export(request->target, request->kind, &request->options, stream, error);
+}
+
+gocore_status gocore_export(gocore_target *target, const gocore_options *options, gocore_error *error)
+{
+    options = goc_options_or_defaults(options);
+    struct request request = {
+        .target = target->inner,
+        .kind = options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL,
+        .options = { .text = options->export_text, .redact = options->report.redact, .all = options->report.all },
+    };
+    struct cf_error cause = { "" };
+    enum cf_status status = check_request(&request, options->export_kind, &cause);
+    if (status == CF_OK)
+        status = goc_write_output(options, NULL, write_export, &request, &cause);
+    return goc_conclude(status, &cause, target->inner, error);
+}

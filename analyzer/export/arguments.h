@@ -1,0 +1,8 @@
+/* A frame's argument words, as the runtime's traceback prints them. It needs no DWARF. */
+#pragma once
+
+#include "analyzer/runtime/unwind.h"
+#include "corefile/base/text.h"
+
+/* Such as "{0x4a2f60, 0x5}, 0x1?", where a question mark follows a slot that may be stale. */
+void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, const struct goc_frame *frame);
