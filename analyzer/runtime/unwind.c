@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/cpu.h"
 #include "analyzer/runtime/frame_role.h"
+#include "analyzer/runtime/libc_call.h"
 #include "analyzer/runtime/place.h"
 #include "corefile/base/limits.h"
 
@@ -225,9 +226,20 @@ static void enter_callback_caller(struct goc_unwinder *u, int32_t sp_delta)
     move_to(u, pc, cfa);
 }
 
+static bool return_to_libc_call(struct goc_unwinder *u)
+{
+    cf_addr pc;
+    cf_addr sp;
+    if (!goc_find_libc_call(u, &pc, &sp))
+        return false;
+    resume_at(u, pc, sp, 0);
+    return true;
+}
+
 static void leave_switching_frame(struct goc_unwinder *u, enum goc_frame_role role)
 {
-    if (role != GOC_ROLE_LEAVES_GOROUTINE && u->at.resume_sp == 0 && (return_from_vdso(u) || follow_frame_pointer(u)))
+    if (role != GOC_ROLE_LEAVES_GOROUTINE && u->at.resume_sp == 0 &&
+        (return_from_vdso(u) || return_to_libc_call(u) || follow_frame_pointer(u)))
         return;
     return_to_goroutine(u, CF_OK);
 }
