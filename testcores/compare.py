@@ -21,6 +21,10 @@ def _frame(frame: Json | None) -> Frame | None:
     return Frame(frame["function"], frame["file"], frame["line"]) if frame else None
 
 
+def _in_main(function: str | None) -> bool:
+    return function is not None and function.startswith("main.")
+
+
 def _goroutine(truth: Goroutine, reported: Json) -> Iterator[str]:
     # A goroutine that the dying process woke keeps its stack, as nothing is scheduled any more.
     if reported["status"] != "runnable" and reported["wait_reason"] != truth.state:
@@ -63,9 +67,9 @@ def nil_dereference(dump: Dump, report: Json) -> list[str]:
     pattern = r"^panic: (.*)\n\[signal (\w+):.* addr=(\w+) pc=.*\n\ngoroutine (\d+)"
     ((message, signal, address, goroutine),) = re.findall(pattern, dump.stderr, re.M)
     stack = dump.traceback[int(goroutine)].frames
-    user_frames = [frame for frame in stack if frame.function.startswith("main.")]
+    user_frames = [frame for frame in stack if _in_main(frame.function)]
     (reported,) = (g for g in report["goroutines"] if g["id"] == int(goroutine))
-    reported_frames = [_frame(f) for f in reported["frames"] if f["function"].startswith("main.")]
+    reported_frames = [_frame(f) for f in reported["frames"] if _in_main(f["function"])]
     pairs = {
         "kind": (crash["kind"], "panic"),
         "message": (crash["message"], message),

@@ -9,6 +9,7 @@ _LOCATION = re.compile(r"\t(.+?):(\d+)(?: \+0x\w+)?(?: fp=\w+ sp=\w+)?(?: pc=\w+
 _CREATED_BY = re.compile(r"created by (.+?)(?: in goroutine (\d+))?$")
 _ARGUMENTS = re.compile(r"\([^()]*\)$")
 _ELIDED = re.compile(r"\.\.\..*frames elided\.\.\.$")
+_MOST_FRAMES = 100  # up to Go 1.20 a longer stack can be cut without a word
 _ON_THE_MOVE = ("running", "runnable", "syscall", "preempted", "copystack", "idle", "dead")
 
 
@@ -46,6 +47,7 @@ def _add_frame(goroutine: Goroutine, call: str, file: str, line: int) -> None:
         goroutine.parent = int(creator[2]) if creator[2] else None
     else:
         goroutine.frames.append(Frame(_ARGUMENTS.sub("", call), file, line))
+        goroutine.elided |= len(goroutine.frames) >= _MOST_FRAMES
 
 
 def parse_all(text: str) -> list[Goroutine]:
