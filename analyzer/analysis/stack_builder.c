@@ -80,6 +80,18 @@ static struct goc_call *expand(struct goc_stack_builder *builder, uint64_t from,
     return out;
 }
 
+/* What the runtime calls through a trampoline is libc, also where the core names no files. */
+static void mark_libc_calls(struct goc_call *calls, size_t len)
+{
+    bool in_libc = false;
+    for (size_t i = len; i-- > 0;) {
+        if (calls[i].location->native)
+            calls[i].system |= in_libc;
+        else
+            in_libc = calls[i].system && cf_has_suffix(calls[i].location->symbol, "_trampoline");
+    }
+}
+
 const struct goc_stack *goc_stack_finish(struct goc_stack_builder *builder, enum cf_status status,
                                          struct goc_native *native, struct cf_arena *arena)
 {
@@ -93,6 +105,7 @@ const struct goc_stack *goc_stack_finish(struct goc_stack_builder *builder, enum
     if (stack == NULL || calls == NULL)
         return NULL;
     expand(builder, tail, count, native, expand(builder, 0, head, native, calls));
+    mark_libc_calls(calls, len);
     *stack = (struct goc_stack){ calls, len, builder->call_count - len, head_calls, .status = status };
 
     if (count <= END)

@@ -9,6 +9,8 @@
 enum {
     MAX_SWITCHES = 1 << 16, /* signal frames and changes of stack in one walk */
     MAX_FRAME_POINTER_STEP = 1 << 20,
+    MAX_HANDLER_WORDS = 96, /* in the frames of sigtramp and sigtrampgo */
+    MAX_SIGNAL_FRAME_SIZE = 1 << 14,
     MAX_STUB_WORDS = 4, /* that a system call's stub in libc pushes */
 };
 
@@ -102,11 +104,32 @@ static bool return_from_vdso(struct goc_unwinder *u)
     return true;
 }
 
+/*
+ * Go's handler keeps its two pointers side by side, in a sigctxt. They find the frame where the kernel's layout has
+ * changed, or where a C handler that came first called Go's.
+ */
+static bool find_frame_by_arguments(const struct goc_unwinder *u, cf_addr handler_sp, struct cf_signal_frame *out)
+{
+    const struct cf_mem *mem = u->process->mem;
+    for (cf_addr i = 2; u->frame.site->func.module != NULL && i < MAX_HANDLER_WORDS; i++) {
+        cf_addr pair = handler_sp - i * mem->word_size;
+        cf_addr info;
+        cf_addr context;
+        if (cf_mem_word(mem, pair, &info) != CF_OK || cf_mem_word(mem, pair + mem->word_size, &context) != CF_OK)
+            return false;
+        if (info != context && info - handler_sp < MAX_SIGNAL_FRAME_SIZE &&
+            context - handler_sp < MAX_SIGNAL_FRAME_SIZE &&
+            cf_signal_frame_read(u->process->abi, mem, info, context, out) == CF_OK)
+            return true;
+    }
+    return false;
+}
+
 static void cross_signal_frame(struct goc_unwinder *u, cf_addr handler_sp)
 {
     struct cf_signal_frame frame;
     enum cf_status status = cf_signal_frame_at(u->process->abi, u->process->mem, handler_sp, &frame);
-    if (status != CF_OK) {
+    if (status != CF_OK && !find_frame_by_arguments(u, handler_sp, &frame)) {
         return_to_goroutine(u, status);
     } else if (may_switch(u)) {
         move_to_regs(u, &frame.context.regs);
