@@ -1,6 +1,6 @@
 #include "analyzer/export/profile.h"
 
-#include "analyzer/export/intern.h"
+#include "analyzer/analysis/intern.h"
 #include "analyzer/export/protobuf.h"
 #include "corefile/base/limits.h"
 

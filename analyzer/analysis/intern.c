@@ -1,4 +1,4 @@
-#include "analyzer/export/intern.h"
+#include "analyzer/analysis/intern.h"
 
 #include "corefile/base/vec.h"
 
