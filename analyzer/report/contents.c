@@ -14,7 +14,7 @@ static const struct goc_placement placements[] = {
     /* goc_threads_section */
     { &goc_threads_section, "analyze sched signals" },
     /* goc_memory_section */
-    { NULL, "analyze memory" },
+    { &goc_memory_section, "analyze memory" },
     /* goc_heap_section */
     { NULL, "heap --heap" },
     /* goc_signals_section */
