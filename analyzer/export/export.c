@@ -3,6 +3,7 @@
 static const struct goc_export_kind kinds[] = {
     { "traceback", .write = goc_write_traceback },
     { "pprof-goroutine", goc_build_goroutine_profile, .binary = true },
+    { "pprof-heap", goc_build_heap_profile, .binary = true },
     { "pprof-allocs", goc_build_allocs_profile, .binary = true },
     { "pprof-block", goc_build_block_profile, .binary = true },
     { "pprof-mutex", goc_build_mutex_profile, .binary = true },

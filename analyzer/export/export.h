@@ -33,6 +33,7 @@ CF_MUST enum cf_status goc_export(struct goc_target *target, const struct goc_ex
 
 goc_export_writer goc_write_traceback;
 goc_profile_builder goc_build_goroutine_profile;
+goc_profile_builder goc_build_heap_profile;
 goc_profile_builder goc_build_allocs_profile;
 goc_profile_builder goc_build_block_profile;
 goc_profile_builder goc_build_mutex_profile;

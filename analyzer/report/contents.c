@@ -16,7 +16,7 @@ static const struct goc_placement placements[] = {
     /* goc_memory_section */
     { &goc_memory_section, "analyze memory" },
     /* goc_heap_section */
-    { NULL, "heap --heap" },
+    { &goc_heap_section, "heap --heap" },
     /* goc_signals_section */
     { NULL, "analyze signals" },
     /* goc_trace_section */

@@ -1,6 +1,7 @@
 /* The `memory` section. */
 #include "analyzer/analysis/memory.h"
 
+#include "analyzer/analysis/heap/census.h"
 #include "analyzer/report/section.h"
 
 #include <inttypes.h>
@@ -39,9 +40,17 @@ static const struct goc_memory *memory_of(const struct goc_report *report)
     return report->target->rt != NULL ? goc_memory(report->target->rt) : NULL;
 }
 
+/* NULL where the heap is not walked: in a digest, and in a core that leaves it out. */
+static const struct goc_census *census_for(const struct goc_report *report)
+{
+    bool walks = !report->digest && !report->target->process->shrunk;
+    return walks ? goc_census(report->target) : NULL;
+}
+
 static struct goc_account account_of(const struct goc_report *report, const struct goc_memstats *stats)
 {
-    return goc_account_for(report->target->rt, stats, NULL);
+    const struct goc_census *census = census_for(report);
+    return goc_account_for(report->target->rt, stats, census != NULL ? &census->live.bytes : NULL);
 }
 
 static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
@@ -53,6 +62,7 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
         return cf_fail(error, CF_NO_MEMORY, "out of memory while reading the spans");
     if (!report->digest && target->process->shrunk)
         cf_damage_remark(&target->damage, "this core was shrunk, so live objects cannot be told from garbage");
+    census_for(report);
     return CF_OK;
 }
 
@@ -413,4 +423,4 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
         present_details(report, memory, doc);
 }
 
-const struct goc_section goc_memory_section = { prepare, describe, present };
+const struct goc_section goc_memory_section = { .prepare = prepare, .describe = describe, .present = present };

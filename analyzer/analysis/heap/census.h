@@ -1,0 +1,67 @@
+/* What is live in the heap: by type, and by who keeps it so. */
+#pragma once
+
+#include "analyzer/analysis/heap/holders.h"
+#include "analyzer/target/target.h"
+
+struct goc_type_row {
+    const char *name;
+    struct goc_tally tally; /* a tiny object counts as one, although it shares its block */
+    bool untyped;
+    uint64_t object_size; /* of untyped objects; 0 for large ones */
+};
+
+/* Memory that these two holders both reach, and perhaps others too. */
+struct goc_shared_row {
+    const struct goc_holder *holders[2];
+    struct goc_tally tally;
+};
+
+struct goc_census {
+    struct goc_tally live;
+    struct goc_tally garbage;
+    struct goc_tally untyped;
+    struct goc_tally shared;
+    /* Each list has the most bytes first. */
+    CF_VEC(struct goc_type_row) types;
+    CF_VEC(const struct goc_holder *) roots;
+    CF_VEC(struct goc_shared_row) sharers;
+
+    /* The graph itself, for questions about paths. */
+    struct goc_objects objects;
+    struct goc_shapes shapes;
+    struct goc_holders holders;
+    uint32_t *claims; /* as the typer's; set for every live object */
+};
+
+/* Walks the heap on first use. NULL if it cannot, which is noted as damage. */
+struct goc_census *goc_census(struct goc_target *target);
+
+static inline const struct goc_shape *goc_shape_of_object(const struct goc_census *census, struct goc_object object)
+{
+    return goc_claimed_shape(&census->shapes, census->claims[goc_object_id(&census->objects, object)]);
+}
+
+/* A type or a holder in two cores. */
+struct goc_change {
+    const char *name;
+    int64_t objects;
+    int64_t bytes;
+    uint64_t bytes_now;
+};
+
+struct goc_changes {
+    CF_VEC(struct goc_change) all; /* the greatest growth first; without those that did not change */
+};
+
+struct goc_growth {
+    struct goc_change live;
+    struct goc_changes types;
+    struct goc_changes roots;
+};
+
+CF_MUST enum cf_status goc_compare_heaps(const struct goc_census *base, const struct goc_census *now,
+                                         struct cf_arena *arena, struct goc_growth *out);
+
+/* The name under which shared memory appears among the holders. */
+extern const char goc_shared_name[];

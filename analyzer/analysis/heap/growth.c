@@ -1,0 +1,66 @@
+/* Compares the heaps of two cores. Types and holders are matched by name, so the builds may differ. */
+#include "analyzer/analysis/heap/census.h"
+
+struct comparison {
+    struct cf_arena *arena;
+    struct goc_intern_table names;
+    struct goc_changes *changes; /* parallel to `names` */
+};
+
+static enum cf_status add(struct comparison *c, const char *name, struct goc_tally tally, bool now)
+{
+    bool added;
+    const struct goc_interned *known = goc_intern(c->arena, &c->names, name, strlen(name), &added);
+    if (known == NULL)
+        return CF_NO_MEMORY;
+    if (added)
+        CF_TRY(CF_PUSH(c->arena, &c->changes->all, (struct goc_change){ .name = known->bytes }));
+    struct goc_change *change = &c->changes->all.items[known->index];
+    change->objects += now ? (int64_t)tally.objects : -(int64_t)tally.objects;
+    change->bytes += now ? (int64_t)tally.bytes : -(int64_t)tally.bytes;
+    change->bytes_now += now ? tally.bytes : 0;
+    return CF_OK;
+}
+
+static enum cf_status add_census(struct comparison *types, struct comparison *roots, const struct goc_census *census,
+                                 bool now)
+{
+    CF_EACH (row, &census->types)
+        CF_TRY(add(types, row->name, row->tally, now));
+    CF_EACH (root, &census->roots)
+        CF_TRY(add(roots, (*root)->name, (*root)->retained, now));
+    return add(roots, goc_shared_name, census->shared, now);
+}
+
+static int by_growth(const void *left, const void *right)
+{
+    const struct goc_change *a = left;
+    const struct goc_change *b = right;
+    return a->bytes != b->bytes ? CF_ORDER(b->bytes, a->bytes) : strcmp(a->name, b->name);
+}
+
+static void rank(struct goc_changes *changes)
+{
+    size_t kept = 0;
+    CF_EACH (change, &changes->all) {
+        if (change->bytes != 0 || change->objects != 0)
+            changes->all.items[kept++] = *change;
+    }
+    changes->all.len = kept;
+    CF_SORT(&changes->all, by_growth);
+}
+
+enum cf_status goc_compare_heaps(const struct goc_census *base, const struct goc_census *now, struct cf_arena *arena,
+                                 struct goc_growth *out)
+{
+    *out = (struct goc_growth){ .live = { .objects = (int64_t)(now->live.objects - base->live.objects),
+                                          .bytes = (int64_t)(now->live.bytes - base->live.bytes),
+                                          .bytes_now = now->live.bytes } };
+    struct comparison types = { .arena = arena, .changes = &out->types };
+    struct comparison roots = { .arena = arena, .changes = &out->roots };
+    CF_TRY(add_census(&types, &roots, base, false));
+    CF_TRY(add_census(&types, &roots, now, true));
+    rank(&out->types);
+    rank(&out->roots);
+    return CF_OK;
+}

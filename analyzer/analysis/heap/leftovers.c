@@ -1,0 +1,117 @@
+/* Types for objects that no typed pointer leads to: behind unsafe pointers, and all of them in a stripped binary. */
+#include "analyzer/analysis/heap/typer.h"
+
+enum {
+    LARGEST_PLAIN_CLOSURE = 64 /* one without pointers; to look at larger objects would mean reading all buffers */
+};
+
+static bool is_among_types(const struct goc_program *program, cf_addr addr)
+{
+    CF_EACH (module, &program->modules) {
+        if (goc_range_has(module->types, addr))
+            return true;
+    }
+    return false;
+}
+
+void goc_guess_interface(struct goc_typer *typer, uint64_t first_word, cf_addr value)
+{
+    const struct goc_runtime *rt = typer->shapes->rt;
+    struct goc_object object;
+    cf_addr leader;
+    if (!is_among_types(rt->program, first_word) || !goc_object_at(typer->objects, value, &object) ||
+        typer->claims[goc_object_id(typer->objects, object)] % 2 == 1 ||
+        cf_mem_word(rt->mem, first_word, &leader) != CF_OK)
+        return;
+    /* An itab starts with the address of a type, and a type with its size. */
+    struct goc_slot slot = { .kind = is_among_types(rt->program, leader) ? GOC_SLOT_IFACE : GOC_SLOT_EFACE };
+    size_t word = rt->mem->word_size;
+    uint8_t words[2 * sizeof(uint64_t)];
+    cf_encode_uint(words, word, rt->mem->big_endian, first_word);
+    cf_encode_uint(words + word, word, rt->mem->big_endian, value);
+    typer->guessing = true;
+    goc_typer_follow(typer, &slot, words + word);
+    typer->guessing = false;
+    goc_typer_run(typer);
+}
+
+/* The collector does not count an interface's first word as a pointer, which tells it from a pointer to a type. */
+static void guess_interfaces(struct goc_typer *typer, struct goc_object object)
+{
+    const struct goc_objects *objects = typer->objects;
+    uint32_t word = 0;
+    do {
+        struct goc_pointer_run run = goc_pointer_run(objects, object, word);
+        uint64_t never_second = run.pointers << 1 | (word == 0 ? 1 : 0);
+        for (uint64_t bits = run.pointers & ~never_second; bits != 0; bits &= bits - 1) {
+            const uint8_t *pair = run.bytes + (__builtin_ctzll(bits) - 1) * (ptrdiff_t)objects->word_size;
+            goc_guess_interface(typer, goc_heap_word(objects, pair, 0), goc_heap_word(objects, pair, 1));
+        }
+        word = run.next;
+    } while (word != 0);
+}
+
+static bool is_code(const struct goc_program *program, cf_addr addr)
+{
+    CF_EACH (module, &program->modules) {
+        if (goc_range_has(module->text, addr))
+            return true;
+    }
+    return false;
+}
+
+static void guess_closure(struct goc_typer *typer, struct goc_object object, const uint8_t *bytes)
+{
+    cf_addr code = goc_heap_word(typer->objects, bytes, 0);
+    if (!is_code(typer->shapes->rt->program, code))
+        return;
+    goc_typer_claim(
+        typer, object,
+        (struct goc_view){ goc_object_addr(typer->objects, object), goc_closure_shape(typer->shapes, code), 1 });
+    goc_typer_run(typer);
+}
+
+static void type_by_headers(struct goc_typer *typer, uint32_t index, const uint32_t *owner_of)
+{
+    const struct goc_heap_span *span = &typer->objects->spans.items[index];
+    for (uint32_t slot = 0; slot < span->slots; slot++) {
+        struct goc_object object = { index, slot };
+        if (owner_of[span->first_id + slot] == 0)
+            continue;
+        goc_typer_claim(typer, object, (struct goc_view){ .addr = goc_object_addr(typer->objects, object) });
+        goc_typer_run(typer);
+    }
+}
+
+static void type_by_content(struct goc_typer *typer, uint32_t index, const uint32_t *owner_of)
+{
+    const struct goc_heap_span *span = &typer->objects->spans.items[index];
+    const uint8_t *bytes = span->bytes;
+    for (uint32_t slot = 0; slot < span->slots; slot++) {
+        uint32_t id = span->first_id + slot;
+        const struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[id]);
+        if (owner_of[id] == 0 || (shape != NULL && (shape->role != GOC_CLOSURE || shape->type != NULL)))
+            continue;
+        if (bytes == NULL &&
+            cf_mem_view(typer->shapes->rt->mem, span->start, span->slots * span->object_size, &bytes) != CF_OK)
+            return;
+        if (shape == NULL)
+            guess_closure(typer, (struct goc_object){ index, slot },
+                          bytes + slot * span->object_size + span->header_size);
+        if (span->bytes != NULL)
+            guess_interfaces(typer, (struct goc_object){ index, slot });
+    }
+}
+
+void goc_type_the_rest(struct goc_typer *typer, const uint32_t *owner_of)
+{
+    const struct goc_objects *objects = typer->objects;
+    for (uint32_t i = 0; i < objects->spans.len; i++) {
+        if (objects->spans.items[i].bits_source == GOC_BITS_OF_TYPE)
+            type_by_headers(typer, i, owner_of);
+    }
+    for (uint32_t i = 0; i < objects->spans.len; i++) {
+        if (objects->spans.items[i].bytes != NULL || objects->spans.items[i].object_size <= LARGEST_PLAIN_CLOSURE)
+            type_by_content(typer, i, owner_of);
+    }
+}

@@ -1,0 +1,223 @@
+#include "analyzer/analysis/heap/paths.h"
+
+#include "analyzer/analysis/heap/routes.h"
+
+#include <errno.h>
+
+enum {
+    LINKS_AT_EACH_END = 12,
+    FROM_ROOT = INT32_MAX,
+};
+
+/* An entry in the queue of the breadth-first search, which keeps them all. */
+struct reached {
+    struct goc_object object;
+    uint32_t from; /* an earlier entry, or FROM_ROOT */
+    uint32_t via;
+    uint32_t route;
+};
+
+/* The objects of the wanted type on one route. */
+struct group {
+    uint32_t nearest;
+    struct goc_tally tally;
+};
+
+struct search {
+    struct goc_census *census;
+    struct cf_arena arena;
+    struct goc_routes routes;
+    const char *type; /* NULL when an address is wanted */
+    uint32_t wanted_id;
+    uint8_t *seen;
+    CF_VEC(struct reached) queue;
+    size_t scanned;
+    CF_VEC(struct group) groups; /* by route */
+};
+
+static struct goc_edge edge_of(const struct search *s, const struct reached *entry)
+{
+    const struct goc_shape *from =
+        entry->from == FROM_ROOT ? NULL : goc_shape_of_object(s->census, s->queue.items[entry->from].object);
+    return (struct goc_edge){ from, entry->via };
+}
+
+static enum cf_status arrive(struct search *s, struct reached entry)
+{
+    const struct goc_objects *objects = &s->census->objects;
+    uint32_t id = goc_object_id(objects, entry.object);
+    const struct goc_shape *shape = goc_shape_of_object(s->census, entry.object);
+    if ((s->seen[id / 8] >> id % 8 & 1) != 0 || shape == NULL)
+        return CF_OK;
+    s->seen[id / 8] |= (uint8_t)(1U << id % 8);
+    if (s->type != NULL)
+        CF_TRY(goc_route_after(&s->routes, entry.route, edge_of(s, &entry), shape, &entry.route));
+    if (s->type != NULL ? shape->name->bytes == s->type : id == s->wanted_id) {
+        while (s->groups.len <= entry.route)
+            CF_TRY(CF_PUSH(&s->arena, &s->groups, (struct group){ 0 }));
+        struct group *group = &s->groups.items[entry.route];
+        group->nearest = group->tally.objects == 0 ? (uint32_t)s->queue.len : group->nearest;
+        goc_tally_add(&group->tally, 1, goc_span_of(objects, entry.object)->object_size);
+    }
+    return CF_PUSH(&s->arena, &s->queue, entry);
+}
+
+static enum cf_status spread(struct search *s)
+{
+    const struct goc_objects *objects = &s->census->objects;
+    for (; s->scanned < s->queue.len && (s->type != NULL || s->groups.len == 0); s->scanned++) {
+        struct reached entry = s->queue.items[s->scanned];
+        if (goc_span_of(objects, entry.object)->bytes == NULL)
+            continue;
+        uint32_t word = 0;
+        do {
+            struct goc_pointer_run run = goc_pointer_run(objects, entry.object, word);
+            struct goc_object target;
+            for (unsigned index; goc_run_next(objects, &run, &index, &target);)
+                CF_TRY(arrive(s, (struct reached){ target, (uint32_t)s->scanned, word + index, entry.route }));
+            word = run.next;
+        } while (word != 0);
+    }
+    return CF_OK;
+}
+
+/* A global of the program explains more than a local that happens to be nearer, and both more than the runtime. */
+static unsigned round_of(const struct goc_holder *holder)
+{
+    return holder->kind == GOC_HOLDER_RUNTIME || cf_has_prefix(holder->name, "runtime.")
+               ? 2
+               : holder->kind == GOC_HOLDER_FUNCTION;
+}
+
+static enum cf_status run_search(struct search *s)
+{
+    const struct goc_holders *holders = &s->census->holders;
+    s->seen = CF_NEW(&s->arena, uint8_t, s->census->objects.id_count / 8 + 1);
+    if (s->seen == NULL)
+        return CF_NO_MEMORY;
+    CF_TRY(goc_routes_init(&s->routes, s->census, &s->arena));
+    for (unsigned round = 0; round <= 2; round++) {
+        for (uint32_t i = 0; i < holders->holds.len; i++) {
+            const struct goc_hold *hold = &holders->holds.items[i];
+            if (round_of(&holders->all.items[hold->holder]) == round)
+                CF_TRY(arrive(s, (struct reached){ hold->object, FROM_ROOT, i, goc_route_of_holder(hold->holder) }));
+        }
+        CF_TRY(spread(s));
+    }
+    return CF_OK;
+}
+
+static enum cf_status make_link(struct search *s, const struct reached *entry, struct cf_arena *arena,
+                                struct goc_link *out)
+{
+    const struct goc_objects *objects = &s->census->objects;
+    struct cf_text step = cf_text_begin(arena);
+    goc_spell_edge(s->census, edge_of(s, entry), &step);
+    *out =
+        (struct goc_link){ cf_text_finish(&step), goc_shape_of_object(s->census, entry->object)->name->bytes,
+                           goc_object_addr(objects, entry->object), goc_span_of(objects, entry->object)->object_size };
+    return out->step != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status make_path(struct search *s, const struct group *group, struct cf_arena *arena,
+                                struct goc_path *path)
+{
+    size_t length = 0;
+    for (uint32_t at = group->nearest; at != FROM_ROOT; at = s->queue.items[at].from)
+        length++;
+    size_t kept = CF_MIN(length, 2 * LINKS_AT_EACH_END);
+    *path = (struct goc_path){ .tally = group->tally, .elided = length - kept, .elided_at = LINKS_AT_EACH_END };
+    path->links.items = CF_NEW(arena, struct goc_link, kept);
+    if (path->links.items == NULL)
+        return CF_NO_MEMORY;
+    path->links.len = path->links.cap = kept;
+    for (uint32_t at = group->nearest; length-- > 0; at = s->queue.items[at].from) {
+        const struct reached *entry = &s->queue.items[at];
+        if (length < path->elided_at || length >= path->elided_at + path->elided)
+            CF_TRY(make_link(s, entry, arena, &path->links.items[--kept]));
+        if (length == 0)
+            path->holder = &s->census->holders.all.items[s->census->holders.holds.items[entry->via].holder];
+    }
+    struct cf_text text = cf_text_begin(arena);
+    cf_text_printf(&text, "%s", path->holder->name);
+    for (size_t i = 0; i < path->links.len; i++)
+        cf_text_printf(&text, "%s%s", i == path->elided_at && path->elided > 0 ? " … " : "", path->links.items[i].step);
+    path->expression = cf_text_finish(&text);
+    return path->expression != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static int most_bytes_first(const void *left, const void *right)
+{
+    const struct group *a = left;
+    const struct group *b = right;
+    return a->tally.bytes != b->tally.bytes ? CF_ORDER(b->tally.bytes, a->tally.bytes)
+                                            : CF_ORDER(a->nearest, b->nearest);
+}
+
+static enum cf_status find(struct search *s, size_t most, struct cf_arena *arena, struct goc_paths *out)
+{
+    CF_TRY(run_search(s));
+    CF_SORT(&s->groups, most_bytes_first);
+    for (size_t i = 0; i < s->groups.len && s->groups.items[i].tally.objects > 0; i++) {
+        struct goc_path path;
+        if (i >= most) {
+            out->omitted++;
+            continue;
+        }
+        CF_TRY(make_path(s, &s->groups.items[i], arena, &path));
+        CF_TRY(CF_PUSH(arena, &out->all, path));
+    }
+    if (s->groups.len == 0)
+        out->outcome = s->type != NULL ? GOC_PATH_NO_SUCH_TYPE : GOC_PATH_GARBAGE;
+    return CF_OK;
+}
+
+/* "http.Server" also finds "net/http.Server", and "*T" the objects that such pointers lead to. */
+static const char *type_named(const struct goc_census *census, const char *name)
+{
+    const char *near = NULL;
+    const char *bare = name + (name[0] == '*');
+    CF_EACH (row, &census->types) {
+        if (strcmp(row->name, name) == 0)
+            return row->name;
+        const char *tail = cf_has_suffix(row->name, bare) ? row->name + strlen(row->name) - strlen(bare) : NULL;
+        if (near == NULL && tail != NULL &&
+            (tail == row->name || (tail[-1] == '/' && strpbrk(row->name, "[* ") == NULL)))
+            near = row->name;
+    }
+    return near;
+}
+
+static enum cf_status aim_at_address(struct search *s, const char *query, enum goc_path_outcome *outcome)
+{
+    char *end;
+    errno = 0;
+    cf_addr addr = strtoull(query, &end, 16);
+    if (errno != 0 || *end != '\0')
+        return CF_USAGE;
+    const struct goc_objects *objects = &s->census->objects;
+    struct goc_object object;
+    if (!goc_slot_at(objects, addr, &object))
+        *outcome = GOC_PATH_NOT_HEAP;
+    else if (!goc_object_at(objects, addr, &object) && goc_shape_of_object(s->census, object) == NULL)
+        *outcome = GOC_PATH_FREE;
+    else
+        s->wanted_id = goc_object_id(objects, object);
+    return CF_OK;
+}
+
+enum cf_status goc_find_paths(struct goc_census *census, const char *query, size_t most, struct cf_arena *arena,
+                              struct goc_paths *out)
+{
+    struct search s = { .census = census };
+    *out = (struct goc_paths){ GOC_PATH_FOUND };
+    if (cf_has_prefix(query, "0x")) {
+        CF_TRY(aim_at_address(&s, query, &out->outcome));
+    } else {
+        s.type = type_named(census, query);
+        out->outcome = s.type != NULL ? GOC_PATH_FOUND : GOC_PATH_NO_SUCH_TYPE;
+    }
+    enum cf_status status = out->outcome == GOC_PATH_FOUND ? find(&s, most, arena, out) : CF_OK;
+    cf_arena_fini(&s.arena);
+    return status;
+}

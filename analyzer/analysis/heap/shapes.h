@@ -1,0 +1,87 @@
+/* What an object is taken for: a type, compiled to the list of its pointers and what each leads to. */
+#pragma once
+
+#include "analyzer/analysis/intern.h"
+#include "analyzer/runtime/maps.h"
+#include "corefile/base/text.h"
+
+enum goc_role {
+    GOC_UNTYPED,
+    GOC_ONE_VALUE,
+    GOC_ELEMENTS, /* of a slice, or the bytes of a string */
+    GOC_CLOSURE,
+    GOC_CHANNEL,
+    GOC_CHANNEL_BUFFER,
+    GOC_MAP,
+    GOC_MAP_TABLES,
+    GOC_MAP_ENTRIES,
+};
+
+enum goc_slot_kind {
+    GOC_SLOT_POINTER,
+    GOC_SLOT_MAP,
+    GOC_SLOT_SLICE,
+    GOC_SLOT_COUNTED, /* a pointer, then a length */
+    GOC_SLOT_EFACE,   /* this and the next are at the interface's second word */
+    GOC_SLOT_IFACE,
+    GOC_SLOT_FUNC,
+    GOC_SLOT_CHANNEL,
+    GOC_SLOT_TRIE_NODE, /* in sync.Map: to an entry or to more nodes, as the first byte there says */
+    GOC_SLOT_NESTED,    /* `count` values in place */
+};
+
+struct goc_slot {
+    uint64_t offset;
+    uint64_t count;
+    const struct goc_type *type; /* of what it leads to */
+    struct goc_shape *target;    /* made from `type` on first use */
+    enum goc_slot_kind kind;
+};
+
+struct goc_shape {
+    uint32_t id;
+    const struct goc_interned *name; /* shapes of one name are one row in a report */
+    enum goc_role role;
+    uint64_t size;                 /* of one value, element or group; never 0 */
+    uint64_t weight;               /* of two views of an object the heavier is the outer one, and names it */
+    const struct goc_type *type;   /* of that value or element; the map's own in its parts; may be NULL */
+    CF_VEC(struct goc_slot) slots; /* by offset */
+    /* A value's array, a channel's buffer, a map's tables and entries, or a trie node's two real types. */
+    struct goc_shape *derived[2];
+};
+
+/* A zeroed one with `rt` set is ready. It lives in the runtime's arena. */
+struct goc_shapes {
+    struct goc_runtime *rt;
+    CF_VEC(struct goc_shape *) all; /* by id - 1 */
+    struct goc_intern_table names;
+    struct cf_map by_type;
+    struct cf_map maps;
+    struct cf_map channels;
+    struct cf_map closures;
+    struct cf_map tries;
+    struct cf_map untyped;
+    struct goc_shape *string;
+    unsigned depth;
+    bool out_of_memory;
+};
+
+/* These give NULL if there is no such shape. They set `out_of_memory` if that is why. */
+struct goc_shape *goc_value_shape(struct goc_shapes *shapes, const struct goc_type *type);
+struct goc_shape *goc_array_shape(struct goc_shapes *shapes, struct goc_shape *element);
+/* A pointer to `type`, as a frame has for a variable that was moved to the heap. */
+struct goc_shape *goc_box_shape(struct goc_shapes *shapes, const struct goc_type *type);
+struct goc_shape *goc_closure_shape(struct goc_shapes *shapes, cf_addr code);
+struct goc_shape *goc_channel_shape(struct goc_shapes *shapes, const struct goc_type *element);
+struct goc_shape *goc_trie_shape(struct goc_shapes *shapes, struct goc_slot *slot, bool is_entry);
+/* `object_size` is 0 for large objects. */
+struct goc_shape *goc_untyped_shape(struct goc_shapes *shapes, uint64_t object_size);
+/* Sets the `target` of a pointer, map, slice or counted slot. */
+struct goc_shape *goc_resolve_slot(struct goc_shapes *shapes, struct goc_slot *slot);
+
+/* The slot that starts `offset` bytes into a run of such shapes, within nested ones too; NULL if none does. */
+struct goc_slot *goc_slot_of(struct goc_shape *shape, uint64_t offset);
+
+/* Appends the way to the pointer at `offset` in source terms, such as "[…].Buf". It holds none of the program's data.
+ */
+void goc_spell_step(struct goc_shapes *shapes, const struct goc_shape *shape, uint64_t offset, struct cf_text *text);

@@ -1,0 +1,70 @@
+/* Spells the way from an object to one of its pointers. */
+#include "analyzer/analysis/heap/shapes.h"
+#include "corefile/base/limits.h"
+
+static const struct goc_field *field_holding(const struct goc_type *type, uint64_t offset)
+{
+    const struct goc_type_parts *parts = goc_type_parts(type);
+    for (size_t i = 0; i < parts->field_count; i++) {
+        if (offset - parts->fields[i].offset < parts->fields[i].type->size)
+            return &parts->fields[i];
+    }
+    return NULL;
+}
+
+static void spell_within(const struct goc_type *type, uint64_t offset, struct cf_text *text)
+{
+    for (unsigned depth = 0; type != NULL && depth < CF_MAX_NESTING; depth++) {
+        if (type->kind == GOC_KIND_ARRAY) {
+            cf_text_printf(text, "[…]");
+            type = goc_type_parts(type)->elem;
+            offset %= type != NULL ? CF_MAX(type->size, 1) : 1;
+            continue;
+        }
+        const struct goc_field *field = type->kind == GOC_KIND_STRUCT ? field_holding(type, offset) : NULL;
+        if (field == NULL || cf_has_prefix(type->name, "sync/atomic."))
+            return;
+        cf_text_printf(text, ".%s", field->name + (field->name[0] == '&'));
+        offset -= field->offset;
+        type = field->type;
+    }
+}
+
+static bool spell_column(const struct goc_map_column *column, const char *step, uint64_t offset, struct cf_text *text)
+{
+    offset -= column->offset;
+    if (column->stride == 0 || offset / column->stride >= GOC_GROUP_SLOTS ||
+        offset % column->stride >= (column->indirect ? 1 : column->type->size))
+        return false;
+    cf_text_printf(text, "%s", step);
+    if (!column->indirect)
+        spell_within(column->type, offset % column->stride, text);
+    return true;
+}
+
+void goc_spell_step(struct goc_shapes *shapes, const struct goc_shape *shape, uint64_t offset, struct cf_text *text)
+{
+    const struct goc_map_shape *map;
+    switch (shape->role) {
+    case GOC_UNTYPED:
+    case GOC_ONE_VALUE:
+    case GOC_CLOSURE:
+        if (shape->type == NULL || offset >= shape->size)
+            cf_text_printf(text, ".?");
+        else
+            spell_within(shape->type, offset, text);
+        break;
+    case GOC_ELEMENTS:
+    case GOC_CHANNEL_BUFFER:
+        cf_text_printf(text, "[…]");
+        spell_within(shape->type, offset % shape->size, text);
+        break;
+    case GOC_MAP_ENTRIES:
+        map = goc_map_shape(shapes->rt, shape->type);
+        if (!spell_column(&map->elems, "[…]", offset % shape->size, text))
+            spell_column(&map->keys, "[key]", offset % shape->size, text);
+        break;
+    default: /* the insides of maps and channels have no names in the source */
+        break;
+    }
+}

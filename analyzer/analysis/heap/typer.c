@@ -1,0 +1,342 @@
+#include "analyzer/analysis/heap/typer.h"
+
+#include "analyzer/runtime/size_classes.h"
+#include "analyzer/runtime/value.h"
+
+enum {
+    SLOTS_PER_TURN = 64, /* of a long array, so that the stack stays short */
+    KNOWN_WORDS = 1024,
+    PROGRESS_STEP = 1 << 18,
+};
+
+struct goc_typing_work {
+    struct goc_view view;
+    uint32_t span;
+    bool partial;
+};
+
+/* What the first word of an interface stands for. */
+struct goc_known_word {
+    cf_addr word;
+    struct goc_shape *shape;
+    bool direct;
+};
+
+enum {
+    CHANNEL_BUFFER,
+    CHANNEL_CAPACITY,
+    CHANNEL_ELEMENT
+};
+static const struct goc_field_spec channel_fields[] = {
+    [CHANNEL_BUFFER] = { "buf" },
+    [CHANNEL_CAPACITY] = { "dataqsiz" },
+    [CHANNEL_ELEMENT] = { "elemtype" },
+};
+static const struct goc_layout_spec channel_spec = GOC_LAYOUT_SPEC("runtime.hchan", channel_fields);
+
+enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes, const struct goc_objects *objects,
+                              const struct cf_progress *progress)
+{
+    *typer = (struct goc_typer){ .shapes = shapes, .objects = objects, .progress = progress };
+    typer->claims = CF_NEW(&shapes->rt->arena, uint32_t, objects->id_count);
+    typer->seen = CF_NEW(&typer->arena, uint8_t *, objects->spans.len);
+    typer->dynamic_types = CF_NEW(&typer->arena, struct goc_known_word, KNOWN_WORDS);
+    return typer->claims != NULL && typer->seen != NULL && typer->dynamic_types != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static void check(struct goc_typer *typer, enum cf_status status)
+{
+    typer->shapes->out_of_memory |= status != CF_OK;
+}
+
+static bool is_tiny(const struct goc_heap_span *span)
+{
+    return span->object_size == GOC_TINY_SIZE && !span->has_pointers;
+}
+
+static uint8_t *seen_in(struct goc_typer *typer, uint32_t index)
+{
+    const struct goc_heap_span *span = &typer->objects->spans.items[index];
+    if (typer->seen[index] == NULL) {
+        uint64_t bits = span->slots * span->object_size / (is_tiny(span) ? 1 : typer->objects->word_size);
+        typer->seen[index] = CF_NEW(&typer->arena, uint8_t, bits / 8 + 1);
+        typer->shapes->out_of_memory |= typer->seen[index] == NULL;
+    }
+    return typer->seen[index];
+}
+
+static inline void push(struct goc_typer *typer, uint32_t index, struct goc_view view, bool partial)
+{
+    const struct goc_heap_span *span = &typer->objects->spans.items[index];
+    if (span->bytes == NULL || view.count == 0 || (view.shape->slots.len == 0 && view.shape->role != GOC_MAP))
+        return;
+    __builtin_prefetch(span->bytes + (view.addr - span->start));
+    check(typer, CF_PUSH(&typer->arena, &typer->stack, (struct goc_typing_work){ view, index, partial }));
+}
+
+/* The allocator's own record is the truth. A pointer adds only what it is used as: a slice, or a part of a map. */
+static bool claim_by_header(struct goc_typer *typer, struct goc_object object, struct goc_view view)
+{
+    const struct goc_heap_span *span = goc_span_of(typer->objects, object);
+    const struct goc_header_type *header = span->types[object.slot];
+    uint32_t *claim = &typer->claims[span->first_id + object.slot];
+    if (header == NULL || header->descriptor == 0 || (view.shape != NULL && view.shape->role > GOC_ELEMENTS))
+        return false;
+    if (*claim % 2 == 1)
+        return true;
+    struct goc_shape *shape =
+        goc_value_shape(typer->shapes, goc_type_of_descriptor(typer->shapes->rt->types, header->descriptor));
+    uint64_t count = shape != NULL ? (span->object_size - span->header_size) / shape->size : 0;
+    if (count > 1 ||
+        (count == 1 && view.shape != NULL && view.shape->role == GOC_ELEMENTS && view.shape->size == shape->size))
+        shape = goc_array_shape(typer->shapes, shape);
+    if (count == 0 || shape == NULL)
+        return false;
+    *claim = shape->id * 2 + 1;
+    push(typer, object.span, (struct goc_view){ goc_object_addr(typer->objects, object), shape, count }, false);
+    return true;
+}
+
+static void claim_tiny(struct goc_typer *typer, struct goc_object object, const struct goc_shape *shape,
+                       unsigned offset, unsigned size)
+{
+    uint32_t id = goc_object_id(typer->objects, object);
+    uint8_t *seen = seen_in(typer, object.span);
+    if (seen == NULL || size == 0 || typer->claims[id] % 2 == 1)
+        return;
+    seen += object.slot * sizeof(uint16_t);
+    uint64_t before = cf_decode_uint(seen, sizeof(uint16_t), false);
+    uint64_t bytes = ((1U << size) - 1) << offset;
+    if (before == 0 ||
+        ((before & ~bytes) == 0 && shape->weight > goc_claimed_shape(typer->shapes, typer->claims[id])->weight))
+        typer->claims[id] = shape->id * 2;
+    else if ((before & bytes) == 0)
+        check(typer, CF_PUSH(&typer->arena, &typer->pieces, (struct goc_tiny_piece){ id, shape->id, size }));
+    cf_encode_uint(seen, sizeof(uint16_t), false, before | bytes);
+}
+
+/* Whether the allocator could have rounded `size` up to `room`. It errs on the side of yes. */
+static bool nearly_fills(uint64_t size, uint64_t room)
+{
+    return room - size < CF_MAX(room / 4, 16);
+}
+
+/*
+ * A pointer may lead to a field or an element, so an object can be seen as many types. The heaviest view that fills it
+ * names it. A smaller view is followed too, unless such a one covers it.
+ */
+void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct goc_view view)
+{
+    const struct goc_heap_span *span = goc_span_of(typer->objects, object);
+    if (span->bits_source == GOC_BITS_OF_TYPE && !typer->guessing && claim_by_header(typer, object, view))
+        return;
+    struct goc_shape *shape = view.shape;
+    uint32_t *claim = &typer->claims[span->first_id + object.slot];
+    uint64_t offset = view.addr - goc_object_addr(typer->objects, object);
+    uint64_t size = span->object_size - span->header_size;
+    if (shape == NULL || *claim == shape->id * 2 + 1 || !cf_fits(offset, shape->size, size))
+        return;
+    uint64_t extent;
+    if (__builtin_mul_overflow(view.count, shape->size, &extent) || extent > size - offset) {
+        view.count = (size - offset) / shape->size;
+        extent = view.count * shape->size;
+    }
+    bool whole = offset == 0 && (shape->role > GOC_ELEMENTS || nearly_fills(extent, size));
+    if (is_tiny(span) && extent < GOC_TINY_SIZE) {
+        claim_tiny(typer, object, shape, (unsigned)offset, (unsigned)extent);
+        return;
+    }
+    if (typer->guessing && (!whole || (shape->slots.len > 0 && !span->has_pointers)))
+        return;
+    const struct goc_shape *known = *claim % 2 == 1 ? goc_claimed_shape(typer->shapes, *claim) : NULL;
+    if (whole && (known == NULL || shape->weight > known->weight)) {
+        *claim = shape->id * 2 + 1;
+        push(typer, object.span, view, false);
+    } else if (known == NULL || (known->role == GOC_ONE_VALUE && offset + extent > known->size)) {
+        /* What is left of a slice still tells what its array is; a pointer to a field says nothing of the struct. */
+        if (*claim == 0 && shape->role == GOC_ELEMENTS)
+            *claim = shape->id * 2;
+        if (shape->role != GOC_MAP)
+            push(typer, object.span, view, true);
+    }
+}
+
+void goc_typer_visit(struct goc_typer *typer, struct goc_view view)
+{
+    struct goc_object object;
+    if (goc_object_at(typer->objects, view.addr, &object))
+        goc_typer_claim(typer, object, view);
+    else if (goc_range_has(typer->outside, view.addr) && view.shape != NULL)
+        check(typer, CF_PUSH(&typer->arena, &typer->outside_views, view));
+}
+
+struct map_walk {
+    struct goc_typer *typer;
+    const struct goc_shape *map;
+};
+
+/* Ends the walk at storage that does not fit its object, which bounds it in a damaged map. */
+static enum cf_status visit_storage(void *context, enum goc_map_part part, cf_addr addr, uint64_t size)
+{
+    const struct map_walk *walk = context;
+    struct goc_typer *typer = walk->typer;
+    struct goc_object object;
+    uint64_t room = goc_range_has(typer->outside, addr) ? CF_MIN(size, typer->outside.end - addr) : 0;
+    if (goc_object_at(typer->objects, addr, &object)) {
+        const struct goc_heap_span *span = goc_span_of(typer->objects, object);
+        room = span->start + (object.slot + 1) * span->object_size - addr;
+    }
+    struct goc_shape *shape = walk->map->derived[part == GOC_MAP_GROUPS];
+    if (size > room || shape == NULL)
+        return CF_INVALID;
+    /* All of the room, since spare buckets follow those in use. */
+    if (part != GOC_MAP_HEADER)
+        goc_typer_visit(typer, (struct goc_view){ addr, shape, room / shape->size });
+    return CF_OK;
+}
+
+void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map)
+{
+    struct map_walk walk = { typer, map.shape };
+    struct goc_map_visitor visitor = { .storage = visit_storage, .context = &walk };
+    /* What a broken map leads to stays untyped. */
+    if (goc_map_walk(typer->shapes->rt, map.shape->type, map.addr, &visitor) == CF_NO_MEMORY)
+        check(typer, CF_NO_MEMORY);
+}
+
+static void follow_interface(struct goc_typer *typer, bool has_methods, const uint8_t *word, cf_addr value)
+{
+    cf_addr first = goc_heap_word(typer->objects, word - typer->objects->word_size, 0);
+    struct goc_known_word *known = &typer->dynamic_types[cf_hash_mix(0, first) % KNOWN_WORDS];
+    if (known->word != first) {
+        struct goc_dynamic dynamic;
+        *known = (struct goc_known_word){ .word = first };
+        if (goc_dynamic_type(typer->shapes->rt, has_methods, first, &dynamic) == CF_OK)
+            *known = (struct goc_known_word){ first, goc_value_shape(typer->shapes, dynamic.type), dynamic.direct };
+    }
+    if (known->shape == NULL)
+        return;
+    if (!known->direct)
+        goc_typer_visit(typer, (struct goc_view){ value, known->shape, 1 });
+    else if (known->shape->slots.len == 1 && known->shape->slots.items[0].kind != GOC_SLOT_NESTED)
+        goc_typer_follow(typer, &known->shape->slots.items[0], word);
+}
+
+/* A channel knows its own element type, also where the pointer to it does not. */
+static void follow_channel(struct goc_typer *typer, cf_addr addr)
+{
+    struct goc_runtime *rt = typer->shapes->rt;
+    struct goc_record record;
+    if (goc_record_load(rt, goc_layout(rt, &channel_spec), addr, &record) != CF_OK)
+        return;
+    struct goc_shape *shape =
+        goc_channel_shape(typer->shapes, goc_type_of_descriptor(rt->types, goc_record_uint(&record, CHANNEL_ELEMENT)));
+    if (shape == NULL)
+        return;
+    goc_typer_visit(typer, (struct goc_view){ addr, shape, 1 });
+    goc_typer_visit(typer, (struct goc_view){ goc_record_uint(&record, CHANNEL_BUFFER), shape->derived[0],
+                                              goc_record_uint(&record, CHANNEL_CAPACITY) });
+}
+
+/* Follows a pointer to something whose first bytes tell what it is. */
+static void follow_tagged(struct goc_typer *typer, struct goc_slot *slot, cf_addr addr)
+{
+    const struct cf_mem *mem = typer->shapes->rt->mem;
+    bool func = slot->kind == GOC_SLOT_FUNC;
+    uint64_t tag;
+    if (cf_mem_uint(mem, addr, func ? mem->word_size : 1, &tag) != CF_OK)
+        return;
+    struct goc_shape *shape =
+        func ? goc_closure_shape(typer->shapes, tag) : goc_trie_shape(typer->shapes, slot, tag != 0);
+    goc_typer_visit(typer, (struct goc_view){ addr, shape, 1 });
+}
+
+void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint8_t *word)
+{
+    struct goc_view view = { goc_heap_word(typer->objects, word, 0), slot->target, 1 };
+    if (view.addr == 0)
+        return;
+    switch (slot->kind) {
+    case GOC_SLOT_EFACE:
+    case GOC_SLOT_IFACE:
+        follow_interface(typer, slot->kind == GOC_SLOT_IFACE, word, view.addr);
+        return;
+    case GOC_SLOT_CHANNEL:
+        follow_channel(typer, view.addr);
+        return;
+    case GOC_SLOT_FUNC:
+    case GOC_SLOT_TRIE_NODE:
+        follow_tagged(typer, slot, view.addr);
+        return;
+    case GOC_SLOT_SLICE:
+    case GOC_SLOT_COUNTED:
+        view.count = goc_heap_word(typer->objects, word, slot->kind == GOC_SLOT_SLICE ? 2 : 1);
+        break;
+    default:
+        break;
+    }
+    if (view.shape == NULL)
+        view.shape = goc_resolve_slot(typer->shapes, slot);
+    goc_typer_visit(typer, view);
+}
+
+/* Partial views have no claim to end a cycle, so each word is followed only once. */
+static bool first_sight(struct goc_typer *typer, uint32_t span, uint64_t offset)
+{
+    uint8_t *seen = seen_in(typer, span);
+    uint64_t word = offset / typer->objects->word_size;
+    if (seen == NULL || (seen[word / 8] >> word % 8 & 1) != 0)
+        return false;
+    seen[word / 8] |= (uint8_t)(1U << word % 8);
+    return true;
+}
+
+/* False if a partial view found nothing new. */
+static bool scan_values(struct goc_typer *typer, const struct goc_typing_work *work)
+{
+    const struct goc_heap_span *span = &typer->objects->spans.items[work->span];
+    const struct goc_shape *shape = work->view.shape;
+    struct goc_slot *end = shape->slots.items + shape->slots.len;
+    uint64_t offset = work->view.addr - span->start;
+    bool news = false;
+    for (uint64_t i = 0; i < work->view.count; i++, offset += shape->size) {
+        for (struct goc_slot *slot = shape->slots.items; slot < end; slot++) {
+            uint64_t at = offset + slot->offset;
+            if (slot->kind == GOC_SLOT_NESTED)
+                push(typer, work->span, (struct goc_view){ span->start + at, slot->target, slot->count },
+                     work->partial);
+            else if (!work->partial || first_sight(typer, work->span, at))
+                goc_typer_follow(typer, slot, span->bytes + at);
+            else
+                continue;
+            news = true;
+        }
+    }
+    return news;
+}
+
+void goc_typer_run(struct goc_typer *typer)
+{
+    typer->outside = (struct goc_range){ 0 };
+    while (typer->stack.len > 0) {
+        size_t top = typer->stack.len - 1;
+        struct goc_typing_work work = typer->stack.items[top];
+        struct goc_view *rest = &typer->stack.items[top].view;
+        bool more = work.view.count > 1 && work.view.count > SLOTS_PER_TURN / work.view.shape->slots.len + 1;
+        if (more) {
+            work.view.count = SLOTS_PER_TURN / work.view.shape->slots.len + 1;
+            rest->addr += work.view.count * rest->shape->size;
+            rest->count -= work.view.count;
+        } else {
+            typer->stack.len--;
+        }
+        if (work.view.shape->role == GOC_MAP)
+            goc_typer_walk_map(typer, work.view);
+        else if (!scan_values(typer, &work) && more)
+            typer->stack.len--; /* slices of one array share their end, so the rest is known too */
+        if (++typer->scanned % PROGRESS_STEP == 0 && typer->progress->report != NULL)
+            typer->progress->report(typer->progress->context, "walking the heap",
+                                    CF_MIN(typer->scanned, typer->objects->allocated_objects),
+                                    typer->objects->allocated_objects);
+    }
+}

@@ -1,0 +1,64 @@
+/* Gives objects their types, by following typed pointers. */
+#pragma once
+
+#include "analyzer/analysis/heap/shapes.h"
+#include "analyzer/runtime/objects.h"
+#include "corefile/elf/file.h"
+
+/* `count` values of one shape. */
+struct goc_view {
+    cf_addr addr;
+    struct goc_shape *shape;
+    uint64_t count;
+};
+
+/* A tiny object that shares its block with the one that names it. */
+struct goc_tiny_piece {
+    uint32_t id;
+    uint32_t shape;
+    uint32_t size;
+};
+
+struct goc_typer {
+    struct goc_shapes *shapes;
+    const struct goc_objects *objects;
+    const struct cf_progress *progress;
+    struct cf_arena arena;
+    uint32_t *claims; /* by object id: its shape's id times 2, plus 1 if that accounts for the whole object */
+    CF_VEC(struct goc_tiny_piece) pieces;
+
+    /* Pointers into this range, which is a stack or static data, are not followed but listed. */
+    struct goc_range outside;
+    CF_VEC(struct goc_view) outside_views;
+
+    bool guessing; /* accept only a view that fits its object exactly */
+    uint64_t scanned;
+    uint8_t **seen; /* by span, made on demand: a bit per word that a partial view has followed; per byte if tiny */
+    CF_VEC(struct goc_typing_work) stack;
+    struct goc_known_word *dynamic_types;
+};
+
+/* `claims` is allocated in the runtime's arena. Release `arena` when done. */
+CF_MUST enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes,
+                                      const struct goc_objects *objects, const struct cf_progress *progress);
+
+/*
+ * These type one object, and leave those that it leads to for goc_typer_run. Failures are kept in
+ * `shapes->out_of_memory`. `word` is the slot's own, with its neighbours around it; `shape` may be NULL.
+ */
+void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint8_t *word);
+void goc_typer_visit(struct goc_typer *typer, struct goc_view view);
+void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct goc_view view);
+void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map);
+
+void goc_typer_run(struct goc_typer *typer);
+
+/* Where no typed pointer leads: types the live objects that have a header, are closures, or are in an interface. */
+void goc_type_the_rest(struct goc_typer *typer, const uint32_t *owner_of);
+/* Types `value` if the word before it, `first_word`, makes the two an interface. */
+void goc_guess_interface(struct goc_typer *typer, uint64_t first_word, cf_addr value);
+
+static inline struct goc_shape *goc_claimed_shape(const struct goc_shapes *shapes, uint32_t claim)
+{
+    return claim == 0 ? NULL : shapes->all.items[claim / 2 - 1];
+}
