@@ -86,7 +86,10 @@ def main() -> int:
     parser.add_argument("versions", nargs="*", help="such as 1.28.0; default: all that have tables")
     parser.add_argument("--check", action="store_true", help="change nothing; fail if not current")
     options = parser.parse_args()
-    known = {name.version for name in store.load()} | set(probes.pinned_versions())
+    known = {name.version for name in store.load()} | {
+        *probes.pinned_versions(),
+        *probes.EARLIER_PATCHES,
+    }
     versions = [toolchain.version(version) for version in options.versions] or sorted(known)
     try:
         problems = check() if options.check else generate(versions)

@@ -22,6 +22,9 @@ EXPERIMENTS = {
 }
 EXPERIMENT_CPUS = ("amd64", "arm64")
 
+# The last patch releases before one that changed a struct for which binaries have no descriptor.
+EARLIER_PATCHES = ("1.18.3", "1.23.3")
+
 # From this release on, the controls include the race detector and all other systems.
 FULL_CONTROLS_SINCE = 26
 
