@@ -1,7 +1,7 @@
 /* What the runtime prints under GOTRACEBACK=crash. */
 #include "analyzer/analysis/verdict.h"
-#include "analyzer/export/arguments.h"
 #include "analyzer/export/export.h"
+#include "analyzer/runtime/arguments.h"
 #include "analyzer/write/visible.h"
 
 #include <inttypes.h>

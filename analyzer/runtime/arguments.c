@@ -1,4 +1,4 @@
-#include "analyzer/export/arguments.h"
+#include "analyzer/runtime/arguments.h"
 
 #include "corefile/base/cursor.h"
 
@@ -60,4 +60,12 @@ void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, co
         else
             cf_text_append(out, "_", 1);
     }
+}
+
+enum cf_status goc_argument_word(const struct cf_mem *mem, const struct goc_frame *frame, unsigned index, uint64_t *out)
+{
+    struct spills spills = spills_of(frame->site);
+    uint64_t offset = (uint64_t)index * mem->word_size;
+    spills.next = index;
+    return is_stale(&spills, offset) ? CF_NOT_FOUND : cf_mem_word(mem, frame->argp + offset, out);
 }
