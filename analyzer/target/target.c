@@ -89,17 +89,23 @@ static enum cf_status open_process(struct goc_target *target, struct inputs *inp
     return cf_process_open_core(core, &target->damage, error, &target->process);
 }
 
-/* Copies the path, which may be NULL. */
-static enum cf_status keep_directory(struct goc_target *target, const char *option, const char *path,
-                                     struct cf_error *error, const char **out)
+enum cf_status goc_check_directory(const char *option, const char *path, struct cf_error *error)
 {
     struct stat info;
     if (path == NULL)
         return CF_OK;
     if (stat(path, &info) != 0)
         return cf_fail(error, CF_IO, "%s %s: %s", option, path, strerror(errno));
-    if (!S_ISDIR(info.st_mode))
-        return cf_fail(error, CF_IO, "%s %s: not a directory", option, path);
+    return S_ISDIR(info.st_mode) ? CF_OK : cf_fail(error, CF_IO, "%s %s: not a directory", option, path);
+}
+
+/* Copies the path, which may be NULL. */
+static enum cf_status keep_directory(struct goc_target *target, const char *option, const char *path,
+                                     struct cf_error *error, const char **out)
+{
+    if (path == NULL)
+        return CF_OK;
+    CF_TRY(goc_check_directory(option, path, error));
     *out = cf_arena_copy(&target->arena, path, strlen(path));
     return *out != NULL ? CF_OK : CF_NO_MEMORY;
 }
@@ -157,12 +163,16 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
                                struct goc_target **out)
 {
     struct goc_target *target = calloc(1, sizeof *target);
-    if (target == NULL)
+    if (target == NULL) {
+        if (options->core != NULL)
+            cf_elf_close(options->core);
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
+    }
+    target->core_path = options->core != NULL ? options->core->file->path : NULL;
     target->progress = options->progress;
     target->program.wrapper_id = -1;
 
-    struct inputs inputs = { .cache = options->cache };
+    struct inputs inputs = { .cache = options->cache, .core = options->core };
     struct cf_error cause = { "" };
     enum cf_status status = open_parts(target, options, &inputs, &cause);
     if (inputs.core != NULL)

@@ -8,6 +8,7 @@ struct goc_binary_cache;
 
 struct goc_target_options {
     const char *paths[2]; /* the core and the binary, in either order; NULL where left out */
+    struct cf_elf *core;  /* a core that is open already; it is taken over, also on failure */
     int64_t pid;          /* a live process instead, if not 0 */
     bool no_stop;
     const char *sysroot;
@@ -46,6 +47,9 @@ struct goc_target {
 CF_MUST enum cf_status goc_target_open(const struct goc_target_options *options, struct cf_error *error,
                                        struct goc_target **out);
 void goc_target_close(struct goc_target *target);
+
+/* `path`, the value of `option`, may be NULL. */
+CF_MUST enum cf_status goc_check_directory(const char *option, const char *path, struct cf_error *error);
 
 CF_MUST enum cf_status goc_binary_cache_open(struct goc_binary_cache **out);
 void goc_binary_cache_close(struct goc_binary_cache *cache);
