@@ -46,7 +46,7 @@ target_link_libraries(gocore_internal PUBLIC PkgConfig::LIBS Threads::Threads m)
 set(GOCORE_LAYERS
     corefile/base corefile/arch corefile/mem corefile/os corefile/elf corefile/live
     analyzer/binary analyzer/types analyzer/native analyzer/runtime analyzer/target analyzer/analysis
-    analyzer/write analyzer/export analyzer/report analyzer/api)
+    analyzer/write analyzer/export analyzer/report analyzer/triage analyzer/api)
 foreach(folder IN LISTS GOCORE_LAYERS)
   get_filename_component(layer ${folder} NAME)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)

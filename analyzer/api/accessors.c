@@ -1,7 +1,8 @@
 /* The verdict, goroutines and frames, one value at a time. Their handles are the analyses' own structs. */
 #include "analyzer/api/handles.h"
 
-#include "analyzer/analysis/verdict.h"
+#include "analyzer/analysis/signature.h"
+#include "analyzer/report/crash.h"
 
 static const struct goc_g *g_of(const gocore_goroutine *goroutine)
 {
@@ -15,18 +16,19 @@ static const struct goc_call *call_of(const gocore_frame *frame)
 
 const char *gocore_crash_kind(gocore_target *target)
 {
-    static const char *const names[] = { [GOC_CRASH_NONE] = "none",
-                                         [GOC_CRASH_PANIC] = "panic",
-                                         [GOC_CRASH_FATAL] = "fatal",
-                                         [GOC_CRASH_SIGNAL] = "signal" };
     const struct goc_verdict *verdict = goc_verdict(target->inner);
-    return verdict != NULL ? names[verdict->kind] : NULL;
+    return verdict != NULL ? goc_crash_kind_name(verdict->kind) : NULL;
 }
 
 const char *gocore_crash_message(gocore_target *target)
 {
     const struct goc_verdict *verdict = goc_verdict(target->inner);
     return verdict != NULL ? verdict->message : NULL;
+}
+
+const char *gocore_crash_signature(gocore_target *target)
+{
+    return goc_crash_signature(target->inner).hash;
 }
 
 const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)

@@ -30,7 +30,16 @@ enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, st
     return CF_OK;
 }
 
-static void describe_warnings(const struct cf_damage *damage, struct goc_sink *out)
+enum cf_status goc_begin_report(FILE *stream, struct goc_sink_options options, struct goc_sink **out)
+{
+    CF_TRY(goc_sink_open(stream, options, out));
+    goc_begin_record(*out, NULL);
+    goc_put_count(*out, "schema", GOC_SCHEMA);
+    goc_put_bool(*out, "redacted", options.redact);
+    return CF_OK;
+}
+
+enum cf_status goc_end_report(struct goc_sink *out, const struct cf_damage *damage)
 {
     char buffer[sizeof(struct cf_error)];
     goc_put_bool(out, "partial", damage->partial);
@@ -38,6 +47,8 @@ static void describe_warnings(const struct cf_damage *damage, struct goc_sink *o
     CF_EACH (warning, &damage->warnings)
         goc_put_name(out, NULL, cf_warning_text(warning, buffer, sizeof buffer));
     goc_end_list(out);
+    goc_end_record(out);
+    return goc_sink_close(out);
 }
 
 static const struct cf_damage *damage_of(const struct goc_report *report)
@@ -49,22 +60,17 @@ static const struct cf_damage *damage_of(const struct goc_report *report)
 static enum cf_status write_data(const struct goc_report *report, const struct goc_format *format, FILE *stream)
 {
     struct goc_sink *out;
-    CF_TRY(goc_sink_open(stream, (struct goc_sink_options){ report->options->redact, format->one_line }, &out));
-    goc_begin_record(out, NULL);
-    goc_put_count(out, "schema", GOC_SCHEMA);
-    goc_put_bool(out, "redacted", report->options->redact);
+    CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ report->options->redact, format->one_line }, &out));
     if (report->target != NULL)
         goc_describe_target(out, report->target, report->options->environment);
     const struct goc_section *section;
     for (size_t i = 0; (section = next_section(report, &i)) != NULL;)
         if (section->describe != NULL)
             section->describe(report, out);
-    describe_warnings(damage_of(report), out);
-    goc_end_record(out);
-    return goc_sink_close(out);
+    return goc_end_report(out, damage_of(report));
 }
 
-static void present_warnings(const struct cf_damage *damage, size_t from, size_t to, struct goc_doc *doc)
+void goc_present_warnings(struct goc_doc *doc, const struct cf_damage *damage, size_t from, size_t to)
 {
     char buffer[sizeof(struct cf_error)];
     for (size_t i = from; i < to; i++) {
@@ -83,7 +89,7 @@ static size_t present_partial_notice(const struct cf_damage *damage, struct goc_
     if (shown < damage->warnings.len)
         goc_say(doc, GOC_DIM, " (more warnings at its end)");
     goc_end_line(doc);
-    present_warnings(damage, 0, shown, doc);
+    goc_present_warnings(doc, damage, 0, shown);
     goc_end_line(doc);
     return shown;
 }
@@ -101,7 +107,7 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
             goc_present_target(doc, report->target, report->options->environment);
     }
     goc_end_line(doc);
-    present_warnings(damage, shown, damage->warnings.len, doc);
+    goc_present_warnings(doc, damage, shown, damage->warnings.len);
 }
 
 static enum cf_status write_document(const struct goc_report *report, const struct goc_format *format, FILE *stream)

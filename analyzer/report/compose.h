@@ -20,3 +20,10 @@ CF_MUST enum cf_status goc_report_prepare(struct goc_report *report, unsigned wa
 /* The stream keeps its own errors. */
 CF_MUST enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
                                         struct cf_error *error);
+
+/* The start and the end of any report in JSON. Ending closes the sink. */
+CF_MUST enum cf_status goc_begin_report(FILE *stream, struct goc_sink_options options, struct goc_sink **out);
+CF_MUST enum cf_status goc_end_report(struct goc_sink *out, const struct cf_damage *damage);
+
+/* The warnings with indexes in [from, to). */
+void goc_present_warnings(struct goc_doc *doc, const struct cf_damage *damage, size_t from, size_t to);

@@ -1,6 +1,7 @@
 #include "analyzer/report/crash.h"
 
 #include "analyzer/report/frames.h"
+#include "analyzer/report/signature.h"
 
 const struct goc_crash_view *goc_crash_view(const struct goc_report *report)
 {
@@ -148,6 +149,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     goc_describe_call(out, "frame", &verdict->call);
     goc_describe_call(out, "own_frame", view->own_call);
     describe_signal(report, out, view);
+    goc_describe_crash_signature(out, report->target);
     describe_code(out, &view->code);
     describe_source(out, &view->source);
     goc_describe_stack(out, verdict->stack != NULL ? verdict->stack : &no_stack);

@@ -201,6 +201,14 @@ void goc_put_name(struct goc_sink *out, const char *key, const char *name)
         check(out, yajl_gen_null(out->generator));
 }
 
+void goc_put_names(struct goc_sink *out, const char *key, const char *const *names, size_t count)
+{
+    goc_begin_list(out, key);
+    for (size_t i = 0; i < count; i++)
+        goc_put_name(out, NULL, names[i]);
+    goc_end_list(out);
+}
+
 void goc_put_text(struct goc_sink *out, const char *key, const char *text)
 {
     goc_put_name(out, key, out->options.redact ? NULL : text);

@@ -32,6 +32,7 @@ void goc_put_text_pair(struct goc_sink *out, const char *key, const char *text);
 
 /* What --redact keeps: names of code and types, fixed words, counts, and addresses of code and runtime structures. */
 void goc_put_name(struct goc_sink *out, const char *key, const char *name);
+void goc_put_names(struct goc_sink *out, const char *key, const char *const *names, size_t count);
 void goc_put_count(struct goc_sink *out, const char *key, uint64_t value);
 void goc_put_int(struct goc_sink *out, const char *key, int64_t value);
 void goc_put_real(struct goc_sink *out, const char *key, double value);

@@ -48,7 +48,8 @@ static gocore_status apply_option(struct invocation *call, const char *name, boo
             continue;
         given[i] = true;
         call->has_pid |= strcmp(name, "pid") == 0;
-        call->plain_output |= strcmp(name, "raw") == 0 || strcmp(name, "dot") == 0;
+        call->plain_output |= strcmp(name, "raw") == 0 || strcmp(name, "dot") == 0 ||
+                              (strcmp(name, "format") == 0 && strcmp(optarg, "telemetry") == 0);
         return gocore_options_set(call->options, name, command_options[i].value != NULL ? optarg : NULL, error);
     }
     return wrong_usage(error, "%s has no option --%s", call->command->name, name);

@@ -86,5 +86,9 @@ gocore_status run_top(const struct invocation *call, gocore_error *error)
 
 gocore_status run_triage(const struct invocation *call, gocore_error *error)
 {
-    return run_on_target(call, NULL, error);
+    gocore_status status =
+        gocore_triage((const char *const *)call->operands, call->operand_count, call->options, NULL, error);
+    if (status == GOCORE_PARTIAL && call->plain_output)
+        fprintf(stderr, "gocore: warning: %s; --format text says why\n", error->text);
+    return status;
 }

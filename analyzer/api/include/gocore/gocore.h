@@ -79,10 +79,18 @@ GOCORE_API gocore_status gocore_report(gocore_target *target, const char *name, 
 /* A traceback, profile or trace for Go's own tools, of the kind that the option "to" names. */
 GOCORE_API gocore_status gocore_export(gocore_target *target, const gocore_options *options, gocore_error *error);
 
+/*
+ * Sorts cores, saved reports and directories of them into buckets. It reads them in child processes. If some cannot be
+ * used, the result is GOCORE_PARTIAL and `error` says how many.
+ */
+GOCORE_API gocore_status gocore_triage(const char *const *paths, size_t count, const gocore_options *options,
+                                       FILE *stream, gocore_error *error);
+
 /* The verdict. What is unknown, or what no goroutine is to blame for, is NULL. */
 
 GOCORE_API const char *gocore_crash_kind(gocore_target *target); /* "panic", "fatal", "signal" or "none" */
 GOCORE_API const char *gocore_crash_message(gocore_target *target);
+GOCORE_API const char *gocore_crash_signature(gocore_target *target);
 GOCORE_API const gocore_goroutine *gocore_crash_goroutine(gocore_target *target);
 GOCORE_API const gocore_frame *gocore_crash_frame(gocore_target *target); /* the innermost user code */
 

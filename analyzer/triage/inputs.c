@@ -1,0 +1,101 @@
+#include "analyzer/triage/inputs.h"
+
+#include "analyzer/triage/saved.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fts.h>
+#include <sys/stat.h>
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Links to files count, but links to directories are not followed. Pipes and devices count only when named. */
+static bool is_wanted(const FTSENT *entry)
+{
+    struct stat linked;
+    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
+        return false;
+    if (entry->fts_level == FTS_ROOTLEVEL || entry->fts_errno != 0 || entry->fts_info == FTS_F)
+        return true;
+    return entry->fts_info == FTS_SL && (stat(entry->fts_path, &linked) != 0 || S_ISREG(linked.st_mode));
+}
+
+static enum cf_status add_input(struct cf_arena *arena, const char *path, int list_error,
+                                struct goc_triage_inputs *inputs)
+{
+    struct goc_triage_input input = { cf_arena_copy(arena, path, strlen(path)) };
+    if (list_error != 0)
+        input.error = cf_arena_printf(arena, "cannot list it: %s", strerror(list_error));
+    return input.path != NULL ? CF_PUSH(arena, &inputs->all, input) : CF_NO_MEMORY;
+}
+
+enum cf_status goc_list_inputs(struct cf_arena *arena, const char *path, struct goc_triage_inputs *inputs)
+{
+    char *roots[] = { (char *)path, NULL };
+    FTS *tree =
+        strcmp(path, "-") != 0 ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names) : NULL;
+    if (tree == NULL)
+        return add_input(arena, path, 0, inputs);
+    enum cf_status status = CF_OK;
+    for (FTSENT *entry; status == CF_OK && (entry = fts_read(tree)) != NULL;) {
+        if (entry->fts_level != FTS_ROOTLEVEL && entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
+        else if (is_wanted(entry))
+            status = add_input(arena, entry->fts_path, entry->fts_info == FTS_DNR ? entry->fts_errno : 0, inputs);
+    }
+    fts_close(tree);
+    return status;
+}
+
+static enum cf_status write_failure(const char *path, const char *error, FILE *lines)
+{
+    return goc_write_record(&(struct goc_crash_record){ .core = path, .error = error }, false, lines);
+}
+
+static enum cf_status examine_saved(const char *path, struct cf_file *file, FILE *lines)
+{
+    struct cf_arena arena = { 0 };
+    struct goc_crash_records records = { 0 };
+    enum cf_status status = goc_load_saved(&arena, path, file->bytes, &records);
+    CF_EACH (record, &records.all)
+        if (status == CF_OK)
+            status = goc_write_record(record, false, lines);
+    cf_arena_fini(&arena);
+    cf_file_close(file);
+    return status;
+}
+
+static enum cf_status examine_elf(const char *path, struct cf_file *file, struct goc_target_options options,
+                                  FILE *lines)
+{
+    struct cf_error error = { "" };
+    if (cf_elf_open(file, &error, &options.core) != CF_OK)
+        return write_failure(path, error.text, lines);
+    if (options.core->type != ET_CORE) {
+        cf_elf_close(options.core);
+        return CF_OK;
+    }
+    struct goc_target *target;
+    if (goc_target_open(&options, &error, &target) != CF_OK)
+        return write_failure(path, error.text, lines);
+    struct goc_crash_record record = goc_crash_record_of(target);
+    record.core = path;
+    enum cf_status status = goc_write_record(&record, false, lines);
+    goc_target_close(target);
+    return status;
+}
+
+enum cf_status goc_examine_input(const struct goc_triage_input *input, const struct goc_target_options *options,
+                                 FILE *lines)
+{
+    struct cf_error error = { "" };
+    struct cf_file *file;
+    if (input->error != NULL || cf_file_open(input->path, NULL, &error, &file) != CF_OK)
+        return write_failure(input->path, input->error != NULL ? input->error : error.text, lines);
+    if (file->bytes.size >= SELFMAG && memcmp(file->bytes.data, ELFMAG, SELFMAG) == 0)
+        return examine_elf(input->path, file, *options, lines);
+    return examine_saved(input->path, file, lines);
+}

@@ -1,0 +1,115 @@
+#include "analyzer/triage/record.h"
+
+#include "analyzer/analysis/signature.h"
+#include "analyzer/analysis/stack_counter.h"
+#include "analyzer/report/compose.h"
+#include "analyzer/report/crash.h"
+#include "analyzer/report/frames.h"
+#include "analyzer/report/identity.h"
+
+#define STRING(field)                                                                                                  \
+    {                                                                                                                  \
+#field, offsetof(struct goc_crash_record, field)                                                               \
+    }
+
+const struct goc_record_string goc_target_strings[] = {
+    STRING(core),           STRING(os),           STRING(arch),       STRING(program), STRING(package),
+    STRING(module_version), STRING(vcs_revision), STRING(go_version), STRING(time),    { 0 },
+};
+
+static const char *why_unusable(struct goc_target *target)
+{
+    const struct cf_damage *damage = &target->damage;
+    char buffer[sizeof(struct cf_error)];
+    const char *text = NULL;
+    if (damage->warnings.len > 0)
+        text =
+            cf_arena_printf(&target->arena, "%s",
+                            cf_warning_text(&damage->warnings.items[damage->warnings.len - 1], buffer, sizeof buffer));
+    return text != NULL ? text : cf_status_text(CF_NO_MEMORY);
+}
+
+struct goc_crash_record goc_crash_record_of(struct goc_target *target)
+{
+    const struct goc_verdict *verdict = target->rt != NULL ? goc_verdict(target) : NULL;
+    if (verdict == NULL)
+        return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
+    const struct cf_process *process = target->process;
+    const struct goc_build_info *build = &target->binary->build;
+    struct goc_signature signature = goc_crash_signature(target);
+    struct goc_stack_counter counter = goc_stack_counter(target);
+    return (struct goc_crash_record){
+        .core = target->core_path,
+        .os = process->abi->os->name,
+        .arch = process->abi->arch->name,
+        .program = goc_program_name(target),
+        .package = build->path,
+        .module_version = build->module_version,
+        .vcs_revision = goc_build_setting(build, "vcs.revision"),
+        .go_version = build->go_version,
+        .time = process->time != 0 ? cf_arena_printf(&target->arena, "%s", goc_human_time(process->time).text) : NULL,
+        .pid = process->pid,
+        .stripped = !goc_types_have_dwarf(target->rt->types),
+        .truncated = process->missing_bytes > 0,
+        .kind = goc_crash_kind_name(verdict->kind),
+        .message = verdict->message,
+        .signature = signature.hash,
+        .signature_parts = { signature.parts.items, signature.parts.len },
+        .stack_counter = { counter.lines.items, counter.lines.len },
+        .location = verdict->call.location != NULL ? *verdict->call.location : (struct goc_location){ 0 },
+        .pc = verdict->call.pc,
+    };
+}
+
+void goc_describe_record_crash(struct goc_sink *out, const struct goc_crash_record *record)
+{
+    struct goc_call call = { .location = &record->location, .pc = record->pc };
+    goc_put_name(out, "kind", record->kind);
+    goc_put_text(out, "message", record->message);
+    goc_describe_call(out, "frame", record->location.function != NULL ? &call : NULL);
+    goc_put_name(out, "signature", record->signature);
+    goc_put_names(out, "signature_parts", record->signature_parts.items, record->signature_parts.len);
+}
+
+void goc_describe_failure(struct goc_sink *out, const struct goc_crash_record *record)
+{
+    goc_begin_record(out, NULL);
+    goc_put_name(out, "path", record->core);
+    goc_put_name(out, "error", record->error);
+    goc_end_record(out);
+}
+
+static void describe_crash(struct goc_sink *out, const struct goc_crash_record *record)
+{
+    goc_begin_record(out, "target");
+    for (const struct goc_record_string *string = goc_target_strings; string->key != NULL; string++)
+        goc_put_name(out, string->key, *(const char *const *)((const char *)record + string->offset));
+    goc_put_int_if(out, "pid", record->pid != 0, record->pid);
+    goc_put_bool(out, "stripped", record->stripped);
+    goc_put_bool(out, "truncated", record->truncated);
+    goc_end_record(out);
+    goc_begin_record(out, "crash");
+    goc_describe_record_crash(out, record);
+    goc_put_names(out, "stack_counter", record->stack_counter.items, record->stack_counter.len);
+    goc_end_record(out);
+}
+
+enum cf_status goc_write_record(const struct goc_crash_record *record, bool redact, FILE *stream)
+{
+    struct goc_sink *out;
+    struct cf_damage damage = { 0 };
+    CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ .redact = redact, .one_line = true }, &out));
+    if (record->error != NULL) {
+        cf_damage_missing(&damage, "the file could not be used");
+        goc_begin_list(out, "failed");
+        goc_describe_failure(out, record);
+        goc_end_list(out);
+    } else {
+        describe_crash(out, record);
+    }
+    if (record->truncated)
+        cf_damage_missing(&damage, "the core is truncated");
+    enum cf_status status = goc_end_report(out, &damage);
+    cf_damage_fini(&damage);
+    return status;
+}
