@@ -144,7 +144,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     describe_message(report, out, verdict->message, verdict->fixed_text);
     goc_put_text(out, "detail", verdict->detail);
     describe_panics(report, out, verdict);
-    goc_put_int_if(out, "goroutine", verdict->g != NULL, verdict->g != NULL ? (int64_t)verdict->g->id : 0);
+    goc_put_count_if(out, "goroutine", verdict->g != NULL, verdict->g != NULL ? verdict->g->id : 0);
     goc_put_int_if(out, "thread", verdict->thread != NULL, verdict->thread != NULL ? verdict->thread->id : 0);
     goc_describe_call(out, "frame", &verdict->call);
     goc_describe_call(out, "own_frame", view->own_call);

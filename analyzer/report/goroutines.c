@@ -90,7 +90,7 @@ static void describe_goroutine(const struct goc_report *report, struct goc_sink 
     goc_put_name(out, "wait_reason", g->wait_reason);
     goc_put_int_if(out, "blocked_ns", blocked > 0, blocked);
     goc_put_bool(out, "system", g->system);
-    goc_put_int_if(out, "parent", g->parent_id != 0, (int64_t)g->parent_id);
+    goc_put_count_if(out, "parent", g->parent_id != 0, g->parent_id);
     goc_put_int_if(out, "thread", on_thread, on_thread ? g->m->thread->id : 0);
     goc_put_bool(out, "locked_to_thread", g->locked_to_thread);
     goc_describe_stack(out, stack);

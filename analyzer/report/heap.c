@@ -109,7 +109,7 @@ static void describe_types(const struct goc_report *report, struct goc_sink *out
         left--;
         goc_begin_record(out, NULL);
         if (untyped)
-            goc_put_int_if(out, "object_size", row->object_size != 0, (int64_t)row->object_size);
+            goc_put_count_if(out, "object_size", row->object_size != 0, row->object_size);
         else
             goc_put_name(out, "name", row->name);
         put_tally(out, "count", "bytes", row->tally);
@@ -128,7 +128,7 @@ static void describe_roots(const struct goc_report *report, struct goc_sink *out
         goc_put_name(out, "name", root->name);
         goc_put_name(out, "kind", kinds[root->kind]);
         put_tally(out, "objects", "retained", root->retained);
-        goc_put_int_if(out, "goroutines", root->kind == GOC_HOLDER_FUNCTION, (int64_t)root->goroutines);
+        goc_put_count_if(out, "goroutines", root->kind == GOC_HOLDER_FUNCTION, root->goroutines);
         goc_end_record(out);
     }
     goc_end_list(out);

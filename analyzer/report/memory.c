@@ -119,7 +119,7 @@ static void describe_account(struct goc_sink *out, const struct goc_account *acc
 {
     goc_begin_record(out, "process");
     for (size_t use = 0; use < GOC_USE_COUNT; use++)
-        goc_put_int_if(out, uses[use].key, account->known[use], (int64_t)account->bytes[use]);
+        goc_put_count_if(out, uses[use].key, account->known[use], account->bytes[use]);
     goc_put_count(out, "total", account->total);
     goc_end_record(out);
 }
@@ -127,13 +127,13 @@ static void describe_account(struct goc_sink *out, const struct goc_account *acc
 static void describe_mheap(struct goc_sink *out, const struct goc_memory *memory)
 {
     goc_begin_record(out, "mheap");
-    goc_put_int_if(out, "sweep_generation", memory->has_mheap, (int64_t)memory->sweep_generation);
-    goc_put_int_if(out, "pages_in_use", memory->has_mheap, (int64_t)memory->pages_in_use);
-    goc_put_int_if(out, "pages_swept", memory->has_mheap, (int64_t)memory->pages_swept);
-    goc_put_int_if(out, "arenas", memory->has_mheap, (int64_t)memory->arenas);
-    goc_put_int_if(out, "unswept_spans", memory->has_spans, (int64_t)memory->unswept_spans);
-    goc_put_int_if(out, "large_objects", memory->has_spans, (int64_t)memory->large.objects);
-    goc_put_int_if(out, "large_bytes", memory->has_spans, (int64_t)memory->large.bytes);
+    goc_put_count_if(out, "sweep_generation", memory->has_mheap, memory->sweep_generation);
+    goc_put_count_if(out, "pages_in_use", memory->has_mheap, memory->pages_in_use);
+    goc_put_count_if(out, "pages_swept", memory->has_mheap, memory->pages_swept);
+    goc_put_count_if(out, "arenas", memory->has_mheap, memory->arenas);
+    goc_put_count_if(out, "unswept_spans", memory->has_spans, memory->unswept_spans);
+    goc_put_count_if(out, "large_objects", memory->has_spans, memory->large.objects);
+    goc_put_count_if(out, "large_bytes", memory->has_spans, memory->large.bytes);
     goc_end_record(out);
     goc_begin_list(out, "span_states");
     for (size_t state = 0; memory->has_spans && state < GOC_SPAN_STATE_COUNT; state++) {
@@ -151,7 +151,7 @@ static void begin_class_record(struct goc_sink *out, unsigned span_class)
     goc_begin_record(out, NULL);
     goc_put_count(out, "span_class", span_class);
     goc_put_count(out, "size_class", goc_size_class(span_class));
-    goc_put_int_if(out, "object_size", class_size(span_class) != 0, (int64_t)class_size(span_class));
+    goc_put_count_if(out, "object_size", class_size(span_class) != 0, class_size(span_class));
     goc_put_bool(out, "noscan", !goc_class_has_pointers(span_class));
 }
 

@@ -45,9 +45,9 @@ static void describe_m(struct goc_sink *out, const struct goc_sched *sched, cons
     const struct goc_p *p = goc_p_of(sched, m);
     goc_begin_record(out, NULL);
     goc_put_int(out, "id", m->id);
-    goc_put_int_if(out, "thread", m->thread != NULL || m->thread_id != 0, (int64_t)m->thread_id);
+    goc_put_count_if(out, "thread", m->thread != NULL || m->thread_id != 0, m->thread_id);
     goc_put_int_if(out, "p", p != NULL, p != NULL ? p->id : 0);
-    goc_put_int_if(out, "goroutine", m->g != NULL, m->g != NULL ? (int64_t)m->g->id : 0);
+    goc_put_count_if(out, "goroutine", m->g != NULL, m->g != NULL ? m->g->id : 0);
     goc_put_bool(out, "spinning", m->spinning);
     goc_put_bool(out, "blocked", m->blocked);
     goc_put_bool(out, "in_cgo", m->in_cgo);

@@ -34,7 +34,7 @@ static void describe_thread(const struct goc_report *report, struct goc_sink *ou
     goc_put_addr_if(out, "sp", kernel->has_regs,
                     cf_regs_get(&kernel->regs, report->target->process->abi->arch->sp_reg));
     goc_put_int_if(out, "m", thread->m != NULL, thread->m != NULL ? thread->m->id : 0);
-    goc_put_int_if(out, "goroutine", g != NULL, g != NULL ? (int64_t)g->id : 0);
+    goc_put_count_if(out, "goroutine", g != NULL, g != NULL ? g->id : 0);
     goc_describe_stack(out, thread->stack);
     goc_end_record(out);
 }

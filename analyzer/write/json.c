@@ -286,6 +286,14 @@ void goc_put_bool(struct goc_sink *out, const char *key, bool value)
     check(out, yajl_gen_bool(out->generator, value));
 }
 
+void goc_put_count_if(struct goc_sink *out, const char *key, bool known, uint64_t value)
+{
+    if (known)
+        goc_put_count(out, key, value);
+    else
+        goc_put_null(out, key);
+}
+
 void goc_put_int_if(struct goc_sink *out, const char *key, bool known, int64_t value)
 {
     if (known)

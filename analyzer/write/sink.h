@@ -41,6 +41,7 @@ void goc_put_addr(struct goc_sink *out, const char *key, cf_addr addr);
 void goc_put_null(struct goc_sink *out, const char *key);
 
 /* The same, or null where `known` is false. */
+void goc_put_count_if(struct goc_sink *out, const char *key, bool known, uint64_t value);
 void goc_put_int_if(struct goc_sink *out, const char *key, bool known, int64_t value);
 void goc_put_addr_if(struct goc_sink *out, const char *key, bool known, cf_addr addr);
 
