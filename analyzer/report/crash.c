@@ -2,6 +2,7 @@
 
 #include "analyzer/report/frames.h"
 #include "analyzer/report/signature.h"
+#include "analyzer/report/out_of_memory.h"
 
 const struct goc_crash_view *goc_crash_view(const struct goc_report *report)
 {
@@ -143,6 +144,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     goc_put_name(out, "kind", goc_crash_kind_name(verdict->kind));
     describe_message(report, out, verdict->message, verdict->fixed_text);
     goc_put_text(out, "detail", verdict->detail);
+    goc_describe_out_of_memory(report, out);
     describe_panics(report, out, verdict);
     goc_put_count_if(out, "goroutine", verdict->g != NULL, verdict->g != NULL ? verdict->g->id : 0);
     goc_put_int_if(out, "thread", verdict->thread != NULL, verdict->thread != NULL ? verdict->thread->id : 0);

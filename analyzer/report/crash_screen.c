@@ -2,6 +2,7 @@
 #include "analyzer/report/crash.h"
 
 #include "analyzer/report/frames.h"
+#include "analyzer/report/out_of_memory.h"
 
 #include <inttypes.h>
 
@@ -258,6 +259,7 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
         goc_line(doc, GOC_DATA, "%.*s", length, line);
         line += length + (line[length] != '\0');
     }
+    goc_present_out_of_memory(report, doc);
     if (verdict->stack == NULL && report->target->rt != NULL)
         present_busy(report->target->rt, doc);
     present_panic_chain(report, doc, verdict);

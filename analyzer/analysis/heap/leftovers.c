@@ -51,6 +51,29 @@ static void guess_interfaces(struct goc_typer *typer, struct goc_object object)
     } while (word != 0);
 }
 
+/* What a slice has moved past, as a queue does, is still alive. It is taken for more elements where those fit. */
+static void guess_elements(struct goc_typer *typer, struct goc_object object, struct goc_shape *shape)
+{
+    const struct goc_objects *objects = typer->objects;
+    uint64_t size = goc_span_of(objects, object)->object_size - goc_span_of(objects, object)->header_size;
+    uint64_t end = size / shape->size * shape->size;
+    uint32_t word = 0;
+    do {
+        struct goc_pointer_run run = goc_pointer_run(objects, object, word);
+        struct goc_object target;
+        typer->guessing = true;
+        for (unsigned index; goc_run_next(objects, &run, &index, &target);) {
+            uint64_t offset = (uint64_t)(word + index) * objects->word_size;
+            struct goc_slot *slot = offset < end ? goc_slot_of(shape, offset) : NULL;
+            if (slot != NULL && typer->claims[goc_object_id(objects, target)] == 0)
+                goc_typer_follow(typer, slot, run.bytes + (size_t)index * objects->word_size);
+        }
+        typer->guessing = false;
+        goc_typer_run(typer);
+        word = run.next;
+    } while (word != 0);
+}
+
 static bool is_code(const struct goc_program *program, cf_addr addr)
 {
     CF_EACH (module, &program->modules) {
@@ -89,8 +112,12 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
     const uint8_t *bytes = span->bytes;
     for (uint32_t slot = 0; slot < span->slots; slot++) {
         uint32_t id = span->first_id + slot;
-        const struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[id]);
-        if (owner_of[id] == 0 || (shape != NULL && (shape->role != GOC_CLOSURE || shape->type != NULL)))
+        if (owner_of[id] == 0)
+            continue;
+        struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[id]);
+        if (shape != NULL && typer->claims[id] % 2 == 0 && span->bytes != NULL)
+            guess_elements(typer, (struct goc_object){ index, slot }, shape);
+        if (shape != NULL && (shape->role != GOC_CLOSURE || shape->type != NULL))
             continue;
         if (bytes == NULL &&
             cf_mem_view(typer->shapes->rt->mem, span->start, span->slots * span->object_size, &bytes) != CF_OK)
