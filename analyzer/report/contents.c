@@ -22,7 +22,7 @@ static const struct goc_placement placements[] = {
     /* goc_trace_section */
     { NULL, "analyze" },
     /* goc_value_section */
-    { NULL, "print" },
+    { &goc_value_section, "print" },
     /* goc_abi_section */
     { NULL, "abi" },
 };

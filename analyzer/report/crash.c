@@ -3,6 +3,7 @@
 #include "analyzer/report/frames.h"
 #include "analyzer/report/signature.h"
 #include "analyzer/report/out_of_memory.h"
+#include "analyzer/report/locals.h"
 
 const struct goc_crash_view *goc_crash_view(const struct goc_report *report)
 {
@@ -150,6 +151,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     goc_put_int_if(out, "thread", verdict->thread != NULL, verdict->thread != NULL ? verdict->thread->id : 0);
     goc_describe_call(out, "frame", &verdict->call);
     goc_describe_call(out, "own_frame", view->own_call);
+    goc_describe_locals(report, out, "locals", verdict->g, &verdict->call);
     describe_signal(report, out, view);
     goc_describe_crash_signature(out, report->target);
     describe_code(out, &view->code);

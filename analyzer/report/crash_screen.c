@@ -3,6 +3,7 @@
 
 #include "analyzer/report/frames.h"
 #include "analyzer/report/out_of_memory.h"
+#include "analyzer/report/locals.h"
 
 #include <inttypes.h>
 
@@ -264,6 +265,9 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
         present_busy(report->target->rt, doc);
     present_panic_chain(report, doc, verdict);
     present_source(doc, view);
+    goc_present_locals(report, doc, verdict->g, &verdict->call);
+    if (view->own_call != NULL && view->own_call->location != verdict->call.location)
+        goc_present_locals(report, doc, verdict->g, view->own_call);
     present_crashed_stack(report, doc, verdict);
     present_code(doc, &view->code);
     goc_end_section(doc);

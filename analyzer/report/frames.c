@@ -6,14 +6,9 @@ enum {
     MAX_NAME_COLUMN = 48
 };
 
-void goc_describe_call(struct goc_sink *out, const char *key, const struct goc_call *call)
+static void put_call_keys(struct goc_sink *out, const struct goc_call *call)
 {
-    if (call == NULL || call->location == NULL) {
-        goc_put_null(out, key);
-        return;
-    }
     const struct goc_location *location = call->location;
-    goc_begin_record(out, key);
     goc_put_name(out, "function", location->function);
     goc_put_name(out, "file", location->file);
     goc_put_int_if(out, "line", location->line > 0, location->line);
@@ -23,6 +18,16 @@ void goc_describe_call(struct goc_sink *out, const char *key, const struct goc_c
         goc_put_name(out, "library", location->library);
     if (call->interrupted)
         goc_put_bool(out, "interrupted", true);
+}
+
+void goc_describe_call(struct goc_sink *out, const char *key, const struct goc_call *call)
+{
+    if (call == NULL || call->location == NULL) {
+        goc_put_null(out, key);
+        return;
+    }
+    goc_begin_record(out, key);
+    put_call_keys(out, call);
     goc_end_record(out);
 }
 
@@ -35,9 +40,31 @@ static void describe_frames(struct goc_sink *out, const void *item)
     goc_end_list(out);
 }
 
+static void describe_annotated_frames(struct goc_sink *out, const struct goc_stack *stack,
+                                      const struct goc_annotator *annotator)
+{
+    goc_begin_list(out, "frames");
+    for (size_t i = 0; i < stack->len; i++) {
+        goc_begin_record(out, NULL);
+        put_call_keys(out, &stack->calls[i]);
+        annotator->describe(annotator->context, out, i);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+}
+
 void goc_describe_stack(struct goc_sink *out, const struct goc_stack *stack)
 {
-    goc_put_shared(out, "frames", stack, describe_frames);
+    goc_describe_annotated_stack(out, stack, NULL);
+}
+
+void goc_describe_annotated_stack(struct goc_sink *out, const struct goc_stack *stack,
+                                  const struct goc_annotator *annotator)
+{
+    if (annotator != NULL)
+        describe_annotated_frames(out, stack, annotator);
+    else
+        goc_put_shared(out, "frames", stack, describe_frames);
     goc_put_count(out, "frames_elided", stack->elided);
     if (stack->elided > 0)
         goc_put_count(out, "frames_elided_at", stack->elided_at);
@@ -94,6 +121,7 @@ struct stack_view {
     const struct goc_stack *stack;
     bool folds;
     int name_width;
+    const struct goc_annotator *annotator;
 };
 
 /* Where a call stands in the whole stack, elided calls included. */
@@ -134,6 +162,8 @@ static void present_call(const struct stack_view *view, size_t index)
     say_position(view->doc, call, true);
     if (call->location->inlined)
         goc_say(view->doc, GOC_DIM, " (inlined)");
+    if (view->annotator != NULL)
+        view->annotator->present(view->annotator->context, view->doc, index);
     goc_end_line(view->doc);
 }
 
@@ -169,7 +199,13 @@ static void present_repeats(const struct stack_view *view)
 
 void goc_present_stack_top(struct goc_doc *doc, const struct goc_stack *stack, bool all, size_t most)
 {
-    struct stack_view view = { doc, stack, !all && goc_user_call(stack) != NULL, 0 };
+    goc_present_annotated_stack(doc, stack, all, most, NULL);
+}
+
+void goc_present_annotated_stack(struct goc_doc *doc, const struct goc_stack *stack, bool all, size_t most,
+                                 const struct goc_annotator *annotator)
+{
+    struct stack_view view = { doc, stack, !all && goc_user_call(stack) != NULL, 0, annotator };
     for (size_t i = 0; i < stack->len; i++)
         if (!is_folded(&view, i))
             view.name_width = CF_MAX(view.name_width, (int)strnlen(function_of(&stack->calls[i]), MAX_NAME_COLUMN));

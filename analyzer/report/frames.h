@@ -11,6 +11,19 @@ void goc_describe_call(struct goc_sink *out, const char *key, const struct goc_c
 /* The keys "frames", "frames_elided" and their kin. */
 void goc_describe_stack(struct goc_sink *out, const struct goc_stack *stack);
 
+/* Adds to each frame of a stack: keys to its record, or text to its line. `index` is that of the call. */
+struct goc_annotator {
+    void (*describe)(const void *context, struct goc_sink *out, size_t index);
+    void (*present)(const void *context, struct goc_doc *doc, size_t index);
+    const void *context;
+};
+
+/* `annotator` may be NULL. */
+void goc_describe_annotated_stack(struct goc_sink *out, const struct goc_stack *stack,
+                                  const struct goc_annotator *annotator);
+void goc_present_annotated_stack(struct goc_doc *doc, const struct goc_stack *stack, bool all, size_t most,
+                                 const struct goc_annotator *annotator);
+
 /* Adds "main.worker main.go:32" to the current line. */
 void goc_say_call(struct goc_doc *doc, const struct goc_call *call);
 

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/selection.h"
 #include "analyzer/report/frames.h"
+#include "analyzer/report/locals.h"
 #include "analyzer/report/section.h"
 #include "analyzer/runtime/labels.h"
 
@@ -10,6 +11,7 @@ enum {
     DIGEST_STACK_LINES = 6,
     IDS_SHOWN = 6,
     LABEL_SETS_SHOWN = 3,
+    MEMBERS_WITH_LOCALS = 50,
     NANOS_PER_SECOND = 1000000000
 };
 
@@ -27,6 +29,7 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     if (target->rt == NULL)
         return CF_OK;
+    goc_prepare_locals(report);
     struct goc_goroutine_filter filter = { options->goroutine, options->status, options->match };
     CF_TRY(goc_select_goroutines(target->rt, filter, error, selection));
     CF_EACH (g, &selection->gs)
@@ -93,7 +96,7 @@ static void describe_goroutine(const struct goc_report *report, struct goc_sink 
     goc_put_count_if(out, "parent", g->parent_id != 0, g->parent_id);
     goc_put_int_if(out, "thread", on_thread, on_thread ? g->m->thread->id : 0);
     goc_put_bool(out, "locked_to_thread", g->locked_to_thread);
-    goc_describe_stack(out, stack);
+    goc_describe_goroutine_stack(report, out, g);
     put_shared_call(out, "user_frame", calls->user);
     put_shared_call(out, "start_frame", &calls->start);
     put_shared_call(out, "created_by", &calls->creator);
@@ -220,11 +223,23 @@ static void present_group(const struct goc_report *report, struct goc_doc *doc, 
     goc_end_line(doc);
     goc_begin_group(doc);
     present_title(report, doc, group);
-    goc_present_stack_top(doc, group->stack, all, report->digest && !all ? DIGEST_STACK_LINES : SIZE_MAX);
+    goc_present_goroutine_stack(report, doc, first, report->digest && !all ? DIGEST_STACK_LINES : SIZE_MAX);
     struct goc_call creator = goc_created_by(rt, first);
     goc_present_creator(doc, &creator, parent_id);
     present_labels(rt, doc, group);
     goc_end_group(doc);
+}
+
+/* Goroutines that share a stack do not share its values. */
+static void present_members(const struct goc_report *report, struct goc_doc *doc, const struct goc_group *group)
+{
+    size_t most = report->digest ? 1 : report->options->all ? SIZE_MAX : MEMBERS_WITH_LOCALS;
+    for (size_t i = 0; i < CF_MIN(group->members.len, most); i++)
+        present_group(report, doc, &(struct goc_group){ group->stack, { group->members.items + i, 1 } });
+    if (group->members.len > most) {
+        goc_say(doc, GOC_DIM, "%s more with this stack: ", goc_human_count(group->members.len - most).text);
+        goc_line(doc, GOC_COMMAND, "gocore goroutines --locals --id %" PRIu64, group->members.items[most]->id);
+    }
 }
 
 static void present(const struct goc_report *report, struct goc_doc *doc)
@@ -255,7 +270,7 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
         if ((*group)->members.items[0]->system && !options->all && !filtered)
             folded += (*group)->members.len;
         else if (shown++ < most)
-            present_group(report, doc, *group);
+            (goc_shows_locals(report) ? present_members : present_group)(report, doc, *group);
         else
             left_out += (*group)->members.len;
     }

@@ -18,23 +18,17 @@ enum {
     MAX_SORTED_ENTRIES = 1 << 16,
 };
 
-/* What the reader knows of a value's type from its surroundings. */
-enum context {
-    TYPE_DECLARED, /* a field or a variable: only composite values name their type */
-    TYPE_IMPLIED,  /* an element: as in Go's literals, nothing does */
-    TYPE_UNKNOWN,  /* in an interface: all but plain strings and booleans do */
-};
-
 struct formatter {
     struct goc_runtime *rt;
     const struct goc_format_limits *limits;
     struct cf_text out;
     unsigned depth;
     size_t steps;
+    enum cf_status loss;
     struct goc_value path[MAX_STEPS]; /* the values being written, outermost first */
 };
 
-static void write_value(struct formatter *f, struct goc_value value, enum context context);
+static void write_value(struct formatter *f, struct goc_value value, enum goc_typing context);
 
 static void write_text(struct formatter *f, const char *text)
 {
@@ -58,6 +52,12 @@ static bool is_spent(const struct formatter *f)
     return f->depth >= f->limits->depth || is_full(f);
 }
 
+static enum cf_status noted(struct formatter *f, enum cf_status status)
+{
+    f->loss = status == CF_NOT_DUMPED || status == CF_TRUNCATED ? status : f->loss;
+    return status;
+}
+
 static void write_conversion(struct formatter *f, const struct goc_type *type, cf_addr addr)
 {
     bool bracket = type->kind != GOC_KIND_UNSAFE_POINTER;
@@ -70,19 +70,19 @@ static void write_conversion(struct formatter *f, const struct goc_type *type, c
         cf_text_printf(&f->out, "(0x%" PRIx64 ")", addr);
 }
 
-static enum cf_status write_nil(struct formatter *f, const struct goc_type *type, enum context context)
+static enum cf_status write_nil(struct formatter *f, const struct goc_type *type, enum goc_typing context)
 {
-    if (context == TYPE_UNKNOWN)
+    if (context == GOC_TYPE_UNKNOWN)
         write_conversion(f, type, 0);
     else
         write_text(f, "nil");
     return CF_OK;
 }
 
-static void open_list(struct formatter *f, const struct goc_type *type, enum context context)
+static void open_list(struct formatter *f, const struct goc_type *type, enum goc_typing context)
 {
-    if (context != TYPE_IMPLIED)
-        write_name(f, cf_has_prefix(type->name, "struct {") && context != TYPE_UNKNOWN ? "struct" : type->name);
+    if (context != GOC_TYPE_IMPLIED)
+        write_name(f, cf_has_prefix(type->name, "struct {") && context != GOC_TYPE_UNKNOWN ? "struct" : type->name);
     write_text(f, GOC_LIST_OPEN);
 }
 
@@ -95,7 +95,7 @@ static bool next_item(struct formatter *f, uint64_t index, uint64_t limit)
     return true;
 }
 
-static void write_item(struct formatter *f, struct goc_value value, enum context context)
+static void write_item(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     f->depth++;
     write_value(f, value, context);
@@ -161,10 +161,10 @@ static enum cf_status write_string(struct formatter *f, struct goc_value value)
     return CF_OK;
 }
 
-static enum cf_status write_basic(struct formatter *f, struct goc_value value, enum context context)
+static enum cf_status write_basic(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     const char *name = value.type->name;
-    bool convert = context == TYPE_UNKNOWN && strcmp(name, "string") != 0 && strcmp(name, "bool") != 0;
+    bool convert = context == GOC_TYPE_UNKNOWN && strcmp(name, "string") != 0 && strcmp(name, "bool") != 0;
     if (convert) {
         write_name(f, name);
         write_text(f, "(");
@@ -174,7 +174,7 @@ static enum cf_status write_basic(struct formatter *f, struct goc_value value, e
     return CF_OK;
 }
 
-static enum cf_status write_sequence(struct formatter *f, struct goc_value value, enum context context)
+static enum cf_status write_sequence(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     struct goc_elements elements;
     CF_TRY(goc_value_elements(f->rt, value, &elements));
@@ -193,7 +193,7 @@ static enum cf_status write_sequence(struct formatter *f, struct goc_value value
     open_list(f, value.type, context);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(elements.count, f->limits->length)); i++)
-        write_item(f, goc_element(&elements, i), TYPE_IMPLIED);
+        write_item(f, goc_element(&elements, i), GOC_TYPE_IMPLIED);
     close_list(f, i, elements.count);
     return CF_OK;
 }
@@ -214,12 +214,12 @@ static void write_fields(struct formatter *f, struct goc_value value)
         bool by_reference = field->name[0] == '&' && goc_value_deref(f->rt, part, &part) == CF_OK;
         write_name(f, field->name + by_reference);
         write_text(f, ": ");
-        write_item(f, part, TYPE_DECLARED);
+        write_item(f, part, GOC_TYPE_DECLARED);
     }
     write_text(f, GOC_LIST_CLOSE);
 }
 
-static enum cf_status write_struct(struct formatter *f, struct goc_value value, enum context context)
+static enum cf_status write_struct(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     struct goc_instant time;
     if (strcmp(value.type->name, "time.Time") == 0 && goc_read_instant(f->rt, value, &time) == CF_OK) {
@@ -235,7 +235,7 @@ static enum cf_status write_struct(struct formatter *f, struct goc_value value, 
     if (cf_has_prefix(value.type->name, "sync/atomic.Pointer[") && hint != NULL && hint->type->kind == GOC_KIND_ARRAY &&
         pointer.type->size == goc_type_parts(hint->type)->elem->size) {
         write_text(f, "v: ");
-        write_value(f, goc_value_part(pointer, goc_type_parts(hint->type)->elem, 0), TYPE_DECLARED);
+        write_value(f, goc_value_part(pointer, goc_type_parts(hint->type)->elem, 0), GOC_TYPE_DECLARED);
         write_text(f, GOC_LIST_CLOSE);
     } else {
         write_fields(f, value);
@@ -253,7 +253,7 @@ static bool is_on_path(const struct formatter *f, struct goc_value value)
     return false;
 }
 
-static enum cf_status write_pointer(struct formatter *f, struct goc_value value, cf_addr addr, enum context context)
+static enum cf_status write_pointer(struct formatter *f, struct goc_value value, cf_addr addr, enum goc_typing context)
 {
     const struct goc_type *elem = goc_type_parts(value.type)->elem;
     struct goc_value target = goc_value_at(elem, addr);
@@ -261,14 +261,14 @@ static enum cf_status write_pointer(struct formatter *f, struct goc_value value,
     /* In generic code, one made-up type stands for all pointers. */
     if (elem == NULL || elem->kind == GOC_KIND_INVALID || cf_has_prefix(value.type->name, "go.shape.*") ||
         is_spent(f) || is_on_path(f, target) ||
-        goc_value_bytes(f->rt, target, CF_MIN(elem->size, 1), &first) != CF_OK) {
+        noted(f, goc_value_bytes(f->rt, target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
         write_conversion(f, value.type, addr);
         write_text(f, is_on_path(f, target) ? " /* cycle */" : "");
         return CF_OK;
     }
     bool literal = elem->kind == GOC_KIND_STRUCT || elem->kind == GOC_KIND_ARRAY;
     write_text(f, "&");
-    write_value(f, target, literal && context != TYPE_UNKNOWN ? TYPE_DECLARED : TYPE_UNKNOWN);
+    write_value(f, target, literal && context != GOC_TYPE_UNKNOWN ? GOC_TYPE_DECLARED : GOC_TYPE_UNKNOWN);
     return CF_OK;
 }
 
@@ -317,7 +317,7 @@ static int compare_entries(const void *left, const void *right)
     return order != 0 ? order : CF_ORDER(a->key, b->key);
 }
 
-static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_addr map, enum context context)
+static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_addr map, enum goc_typing context)
 {
     const struct goc_type_parts *parts = goc_type_parts(value.type);
     uint64_t count = 0;
@@ -329,12 +329,12 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
     open_list(f, value.type, context);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(entries.all.len, f->limits->length)); i++) {
-        write_item(f, goc_value_at(parts->key, entries.all.items[i].key), TYPE_IMPLIED);
+        write_item(f, goc_value_at(parts->key, entries.all.items[i].key), GOC_TYPE_IMPLIED);
         write_text(f, ": ");
-        write_item(f, goc_value_at(parts->elem, entries.all.items[i].elem), TYPE_IMPLIED);
+        write_item(f, goc_value_at(parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
     }
     close_list(f, i, count);
-    if (status != CF_OK && status != CF_LIMIT)
+    if (noted(f, status) != CF_OK && status != CF_LIMIT)
         cf_text_printf(&f->out, " /* partly unreadable: %s */", cf_status_text(status));
     cf_arena_fini(&entries.arena);
     return CF_OK;
@@ -351,10 +351,10 @@ static enum cf_status write_channel(struct formatter *f, struct goc_value value,
         return CF_INVALID;
     struct goc_elements ring = { goc_value_at(goc_type_parts(value.type)->elem,
                                               goc_uint_or_zero(goc_field(channel, "buf"))) };
-    open_list(f, value.type, TYPE_DECLARED);
+    open_list(f, value.type, GOC_TYPE_DECLARED);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(count, f->limits->length)); i++)
-        write_item(f, goc_element(&ring, (next + i) % capacity), TYPE_IMPLIED);
+        write_item(f, goc_element(&ring, (next + i) % capacity), GOC_TYPE_IMPLIED);
     close_list(f, i, count);
     cf_text_printf(&f->out, " /* len %" PRIu64 ", cap %" PRIu64 "%s */", count, capacity,
                    goc_uint_or_zero(goc_field(channel, "closed")) != 0 ? ", closed" : "");
@@ -379,7 +379,7 @@ static enum cf_status write_func(struct formatter *f, struct goc_value value, cf
     return CF_OK;
 }
 
-static enum cf_status write_reference(struct formatter *f, struct goc_value value, enum context context)
+static enum cf_status write_reference(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     cf_addr addr = 0;
     CF_TRY(goc_value_word(f->rt, value, 0, &addr));
@@ -404,11 +404,11 @@ static enum cf_status write_interface(struct formatter *f, struct goc_value valu
     if (inner.type == NULL)
         write_text(f, "nil");
     else
-        write_value(f, inner, TYPE_UNKNOWN);
+        write_value(f, inner, GOC_TYPE_UNKNOWN);
     return CF_OK;
 }
 
-static enum cf_status write_by_kind(struct formatter *f, struct goc_value value, enum context context)
+static enum cf_status write_by_kind(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     switch (value.type->kind) {
     case GOC_KIND_INVALID:
@@ -432,7 +432,7 @@ static enum cf_status write_by_kind(struct formatter *f, struct goc_value value,
 }
 
 /* A writer that fails has opened no list, so its text can be taken back. */
-static void write_value(struct formatter *f, struct goc_value value, enum context context)
+static void write_value(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     if (f->steps == MAX_STEPS || is_on_path(f, value)) {
         write_text(f, f->steps == MAX_STEPS ? "..." : "... /* cycle */");
@@ -440,13 +440,13 @@ static void write_value(struct formatter *f, struct goc_value value, enum contex
     }
     size_t start = f->out.len;
     f->path[f->steps++] = value;
-    enum cf_status status = write_by_kind(f, value, context);
+    enum cf_status status = noted(f, write_by_kind(f, value, context));
     f->steps--;
     if (status == CF_OK)
         return;
     cf_text_truncate(&f->out, start);
     if (status == CF_NOT_FOUND)
-        write_text(f, "<unavailable>");
+        write_text(f, GOC_UNAVAILABLE);
     else
         cf_text_printf(&f->out, "<unreadable: %s>", cf_status_text(status));
 }
@@ -458,10 +458,19 @@ const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, str
         return "nil";
     struct cf_arena scratch = { 0 };
     struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(&scratch) };
-    write_value(&f, value, limits->name_type ? TYPE_UNKNOWN : TYPE_DECLARED);
+    write_value(&f, value, limits->typing);
     const char *marked = cf_text_finish(&f.out);
     const char *text = marked != NULL ? goc_lay_out(&scratch, marked, limits->width) : NULL;
     text = text != NULL ? cf_arena_copy(arena, text, strlen(text)) : NULL;
     cf_arena_fini(&scratch);
     return text != NULL ? text : "<out of memory>";
+}
+
+enum cf_status goc_value_loss(struct goc_runtime *rt, struct goc_value value, const struct goc_format_limits *limits)
+{
+    struct cf_arena scratch = { 0 };
+    struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(&scratch) };
+    write_value(&f, value, limits->typing);
+    cf_arena_fini(&scratch);
+    return f.loss;
 }

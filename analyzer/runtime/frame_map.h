@@ -1,7 +1,7 @@
 /* Which words of a frame hold live pointers during a call. */
 #pragma once
 
-#include "analyzer/runtime/roots.h"
+#include "analyzer/runtime/runtime.h"
 
 struct goc_word_mask {
     const uint8_t *bits;
@@ -24,8 +24,9 @@ struct goc_frame_map {
     struct goc_word_mask locals;
     struct goc_word_mask arguments;
     CF_VEC(struct goc_stack_object) objects;
+    enum cf_status objects_status;
 };
 
-/* Cached in `scan`, of which only `rt` need be set. */
-CF_MUST enum cf_status goc_frame_map_of(struct goc_root_scan *scan, const struct goc_site *site,
+/* Cached. */
+CF_MUST enum cf_status goc_frame_map_of(struct goc_runtime *rt, const struct goc_site *site,
                                         const struct goc_frame_map **out);

@@ -87,7 +87,7 @@ enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char 
         CF_TRY(print_plain(rt, value, data, &out));
     } else if (goc_append_error(rt, value, &out) != CF_OK) {
         struct goc_format_limits limits = goc_brief_limits;
-        limits.name_type = true;
+        limits.typing = GOC_TYPE_UNKNOWN;
         cf_text_printf(&out, "%s", goc_format_value(rt, &rt->arena, value, &limits));
     }
     *text = cf_text_finish(&out);

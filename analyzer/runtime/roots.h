@@ -25,7 +25,6 @@ struct goc_root_scan {
     bool incomplete;                          /* in any scan so far; the damage has been noted */
 
     /* The stack scan's own. */
-    struct cf_map frame_maps;
     CF_VEC(struct goc_stack_object) stack_objects;
 };
 

@@ -4,79 +4,8 @@
 #include "analyzer/runtime/place.h"
 #include "analyzer/runtime/roots.h"
 #include "analyzer/runtime/unwind.h"
-#include "analyzer/types/descriptor.h"
-#include "corefile/base/cursor.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
-
-/* The table is a count, the bits in each entry, and the entries. */
-static bool read_stack_map(const struct goc_func *func, enum goc_funcdata which, int32_t index,
-                           struct goc_word_mask *out)
-{
-    struct cf_cursor cursor = cf_cursor_at(goc_func_funcdata(func, which), 0, func->module->binary->pclntab.big_endian);
-    uint64_t count = cf_cursor_uint(&cursor, 4);
-    uint64_t words = cf_cursor_uint(&cursor, 4);
-    if (cursor.failed || (words > 0 && (uint64_t)index >= count))
-        return false;
-    cf_cursor_take(&cursor, (uint64_t)index * ((words + 7) / 8));
-    *out = (struct goc_word_mask){ cf_cursor_take(&cursor, (words + 7) / 8).data, words };
-    return !cursor.failed;
-}
-
-/* A negative count of pointer bytes announces a GC program in place of the mask. */
-static struct goc_word_mask read_object_mask(struct goc_root_scan *scan, cf_addr data, int64_t pointer_bytes)
-{
-    const struct cf_mem *mem = scan->rt->mem;
-    struct goc_word_mask mask = { .words = (uint64_t)llabs(pointer_bytes) / mem->word_size };
-    enum cf_status status = pointer_bytes < 0 ? goc_gc_program_mask(mem, data, mask.words, &scan->arena, &mask.bits)
-                                              : cf_mem_view(mem, data, (mask.words + 7) / 8, &mask.bits);
-    return (struct goc_word_mask){ status == CF_OK ? mask.bits : NULL, mask.words };
-}
-
-/* The table is a count, then four 32-bit numbers for each object, in the order of their addresses. */
-static enum cf_status read_objects(struct goc_root_scan *scan, const struct goc_func *func, struct goc_frame_map *map)
-{
-    struct goc_runtime *rt = scan->rt;
-    struct cf_cursor cursor = cf_cursor_at(goc_func_funcdata(func, GOC_FUNCDATA_STACK_OBJECTS), 0, rt->mem->big_endian);
-    uint64_t count = cf_cursor_uint(&cursor, rt->mem->word_size);
-    if (count == 0)
-        return CF_OK;
-    if (count > UINT16_MAX)
-        return CF_INVALID;
-    cf_addr masks;
-    CF_TRY(
-        goc_read_uint(goc_field(goc_place_at(rt, "runtime.moduledata", func->module->moduledata), "rodata"), &masks));
-    for (uint64_t i = 0; i < count; i++) {
-        struct goc_stack_object object = { .start = cf_cursor_int(&cursor, 4) };
-        object.size = cf_cursor_uint(&cursor, 4);
-        int64_t pointer_bytes = cf_cursor_int(&cursor, 4);
-        cf_addr data = masks + cf_cursor_uint(&cursor, 4);
-        if (cursor.failed || (uint64_t)llabs(pointer_bytes) > object.size)
-            return CF_INVALID;
-        object.mask = read_object_mask(scan, data, pointer_bytes);
-        CF_TRY(CF_PUSH(&scan->arena, &map->objects, object));
-    }
-    return CF_OK;
-}
-
-enum cf_status goc_frame_map_of(struct goc_root_scan *scan, const struct goc_site *site,
-                                const struct goc_frame_map **out)
-{
-    *out = cf_map_get(&scan->frame_maps, site->pc);
-    if (*out != NULL)
-        return CF_OK;
-    struct goc_frame_map *map = CF_NEW(&scan->arena, struct goc_frame_map, 1);
-    if (map == NULL)
-        return CF_NO_MEMORY;
-    const struct goc_func *func = &site->func;
-    int32_t index = goc_func_pcdata(func, GOC_PCDATA_STACK_MAP, site->pc);
-    index = CF_MAX(index, 0); /* the prologue has none, and the first map is that of the entry */
-    map->has_locals = read_stack_map(func, GOC_FUNCDATA_LOCAL_POINTERS, index, &map->locals);
-    map->has_arguments = read_stack_map(func, GOC_FUNCDATA_ARG_POINTERS, index, &map->arguments);
-    CF_TRY(goc_scan_note(scan, read_objects(scan, func, map), site->pc, "table of stack objects"));
-    *out = map;
-    return cf_map_put(&scan->arena, &scan->frame_maps, site->pc, map);
-}
 
 static uint32_t current_frame(const struct goc_root_scan *scan)
 {
@@ -152,7 +81,8 @@ static enum cf_status scan_frame(struct goc_root_scan *scan, const struct goc_g 
     if (conservative)
         return scan_range(scan, g, frame->sp, arguments_end(frame));
     const struct goc_frame_map *map;
-    CF_TRY(goc_frame_map_of(scan, frame->site, &map));
+    CF_TRY(goc_frame_map_of(scan->rt, frame->site, &map));
+    CF_TRY(goc_scan_note(scan, map->objects_status, frame->site->pc, "table of stack objects"));
     return scan_precisely(scan, g, frame, map);
 }
 

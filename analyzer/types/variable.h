@@ -3,6 +3,10 @@
 
 #include "analyzer/types/types.h"
 
+enum {
+    GOC_MAX_PIECES = 64
+};
+
 enum goc_storage {
     GOC_IN_FRAME,    /* `where` counts from the frame's cfa */
     GOC_IN_REGISTER, /* `where` is its DWARF number */
@@ -13,6 +17,9 @@ struct goc_piece {
     uint64_t size;
     enum goc_storage storage;
     int64_t where;
+    /* If the instruction is a call that returns, the register's value is in this slot too, counted from the cfa. */
+    bool spilled;
+    int64_t slot;
 };
 
 enum goc_variable_role {
@@ -39,6 +46,7 @@ struct goc_variable {
 
 struct goc_scope {
     CF_VEC(struct goc_variable) variables; /* each call's in the order of their declaration */
+    bool optimized;
 };
 
 /* Both give CF_NOT_FOUND where there is no DWARF. */
@@ -46,3 +54,9 @@ CF_MUST enum cf_status goc_read_scope(struct goc_types *types, const struct goc_
                                       struct goc_scope *out);
 CF_MUST enum cf_status goc_read_closure(struct goc_types *types, const struct goc_func *func, struct cf_arena *arena,
                                         struct goc_type *out);
+
+/* False for the names that the compiler makes up, such as ~r0 and .dict. */
+static inline bool goc_is_source_name(const char *name)
+{
+    return strchr(".~#", name[0]) == NULL && strcmp(name, "_") != 0;
+}

@@ -9,12 +9,19 @@ static const char *const never_returning[] = {
     "runtime.fatal", "runtime.Goexit",  "runtime.morestack",
 };
 
-static bool never_returns(const char *name)
+bool goc_never_returns(const char *name)
 {
     for (size_t i = 0; name != NULL && i < CF_COUNT(never_returning); i++)
         if (cf_has_prefix(name, never_returning[i]))
             return true;
     return false;
+}
+
+bool goc_keeps_registers(const char *callee)
+{
+    return callee != NULL &&
+           (cf_has_prefix(callee, "runtime.duff") || cf_has_prefix(callee, "runtime.gcWriteBarrier") ||
+            cf_has_prefix(callee, "gcWriteBarrier"));
 }
 
 static uint32_t insn_at(const struct goc_blocks *blocks, cf_addr pc)
@@ -53,7 +60,7 @@ static bool falls_through(const struct goc_blocks *blocks, uint32_t index)
 {
     enum goc_flow flow = blocks->insns.all.items[index].flow;
     return flow == GOC_FLOW_NEXT || flow == GOC_FLOW_BRANCH ||
-           (flow == GOC_FLOW_CALL && !never_returns(blocks->callees[index].name));
+           (flow == GOC_FLOW_CALL && !goc_never_returns(blocks->callees[index].name));
 }
 
 static enum cf_status split(struct goc_runtime *rt, struct cf_arena *arena, struct goc_blocks *blocks)

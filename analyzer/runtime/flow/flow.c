@@ -144,14 +144,6 @@ static void store(struct goc_cursor *cursor, const struct goc_insn *insn, struct
         cursor->values[second] = goc_cursor_register(cursor, insn->reg2);
 }
 
-/* These helpers of the compiler keep the caller's registers. */
-static bool keeps_registers(const char *callee)
-{
-    return callee != NULL &&
-           (cf_has_prefix(callee, "runtime.duff") || cf_has_prefix(callee, "runtime.gcWriteBarrier") ||
-            cf_has_prefix(callee, "gcWriteBarrier"));
-}
-
 void goc_cursor_step(struct goc_cursor *cursor)
 {
     const struct goc_code *code = cursor->code;
@@ -167,7 +159,7 @@ void goc_cursor_step(struct goc_cursor *cursor)
         results[0] = goc_cursor_load(cursor, results[0]);
 
     uint64_t written = insn->written;
-    if (insn->flow == GOC_FLOW_CALL && !keeps_registers(code->blocks.callees[cursor->at].name)) {
+    if (insn->flow == GOC_FLOW_CALL && !goc_keeps_registers(code->blocks.callees[cursor->at].name)) {
         written = UINT64_MAX;
         forget_slots(cursor, code->sp[cursor->at], code->outgoing);
     }

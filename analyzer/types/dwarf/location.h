@@ -3,10 +3,6 @@
 
 #include "analyzer/types/variable.h"
 
-enum {
-    GOC_MAX_PIECES = 64
-};
-
 /* What a unit's location lists are read with. */
 struct goc_location_lists {
     struct cf_bytes lists;     /* .debug_loc, or .debug_loclists from DWARF 5 */

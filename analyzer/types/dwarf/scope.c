@@ -50,7 +50,7 @@ static void open_lists(struct reader *reader)
     (void)dwarf_lowpc(&unit, &reader->lists.base);
 }
 
-static struct cf_bytes expression_of(struct reader *reader, Dwarf_Die *die, bool *fixed)
+static struct cf_bytes expression_of(struct reader *reader, Dwarf_Die *die, cf_addr pc, bool *fixed)
 {
     Dwarf_Attribute attribute;
     Dwarf_Block block;
@@ -64,7 +64,7 @@ static struct cf_bytes expression_of(struct reader *reader, Dwarf_Die *die, bool
         return (struct cf_bytes){ 0 };
     if (reader->lists.version == 0)
         open_lists(reader);
-    return goc_location_at(&reader->lists, offset, reader->pc);
+    return goc_location_at(&reader->lists, offset, pc);
 }
 
 /* Inlined code, and the plain copy of a function that is also inlined, keep names and types in an abstract entry. */
@@ -89,6 +89,22 @@ static enum goc_variable_role role_of(Dwarf_Die *declaration)
     return goc_die_flag(declaration, DW_AT_variable_parameter) ? GOC_ROLE_RESULT : GOC_ROLE_ARGUMENT;
 }
 
+/* During a call, a list names the register that the call destroys. It names the slot only from the return address on.
+ */
+static void find_spills(struct reader *reader, Dwarf_Die *die, struct goc_expression *now)
+{
+    bool fixed = false;
+    struct goc_expression later;
+    if (goc_decode_expression(expression_of(reader, die, reader->pc + 1, &fixed), &later) != CF_OK ||
+        later.count != now->count)
+        return;
+    for (size_t i = 0; i < now->count; i++) {
+        now->pieces[i].spilled =
+            now->pieces[i].storage == GOC_IN_REGISTER && later.present[i] && later.pieces[i].storage == GOC_IN_FRAME;
+        now->pieces[i].slot = later.pieces[i].where;
+    }
+}
+
 static enum cf_status read_variable(struct reader *reader, Dwarf_Die *die, struct position position)
 {
     Dwarf_Die declaration = declaration_of(die);
@@ -105,8 +121,10 @@ static enum cf_status read_variable(struct reader *reader, Dwarf_Die *die, struc
     if (variable.name == NULL)
         return CF_OK;
     struct goc_expression expression;
-    if (goc_decode_expression(expression_of(reader, die, &variable.fixed), &expression) != CF_OK)
+    if (goc_decode_expression(expression_of(reader, die, reader->pc, &variable.fixed), &expression) != CF_OK)
         expression.count = 0;
+    if (expression.count > 0 && !variable.fixed)
+        find_spills(reader, die, &expression);
     if (variable.name[0] == '&' && variable.type->kind == GOC_KIND_POINTER) {
         variable.name++;
         variable.type = goc_type_parts(variable.type)->elem;
@@ -154,11 +172,21 @@ static enum cf_status read_children(struct reader *reader, Dwarf_Die *parent, st
     return CF_OK;
 }
 
+static bool is_optimized(Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    const char *producer =
+        dwarf_formstring(dwarf_attr(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
+    return producer == NULL || strstr(producer, " -N") == NULL;
+}
+
 enum cf_status goc_read_scope(struct goc_types *types, const struct goc_site *site, struct cf_arena *arena,
                               struct goc_scope *out)
 {
     struct reader reader = { .site = site, .arena = arena, .scope = out };
     CF_TRY(find_function(types, &site->func, &reader.source, &reader.function));
+    out->optimized = is_optimized(&reader.function);
     reader.pc = site->pc - site->func.module->bias;
     return read_children(&reader, &reader.function, (struct position){ .call = site->depth - 1, .in_scope = true });
 }
