@@ -2,6 +2,11 @@
 
 #include "analyzer/analysis/stack_builder.h"
 
+enum {
+    PREFETCH_AHEAD = 2,
+    PREFETCH_BYTES = 768
+};
+
 /* Stacks by the hash of their frames. It has 64 bits and covers the elided ones too, so equal hashes are equal stacks.
  */
 struct stack_pool {
@@ -64,6 +69,12 @@ static int compare_groups(const void *a, const void *b)
     return CF_ORDER(left->members.items[0]->id, right->members.items[0]->id);
 }
 
+static void prefetch_stack(const struct goc_runtime *rt, const struct goc_g *g)
+{
+    if (goc_range_has(g->stack, g->sp))
+        cf_mem_prefetch(rt->mem, g->sp, CF_MIN(g->stack.end - g->sp, (uint64_t)PREFETCH_BYTES));
+}
+
 static enum cf_status group_goroutines(struct goc_runtime *rt, void *result)
 {
     struct goc_stacks *stacks = result;
@@ -73,6 +84,8 @@ static enum cf_status group_goroutines(struct goc_runtime *rt, void *result)
     if (stacks->group_of == NULL)
         return CF_NO_MEMORY;
     CF_EACH (g, &all->gs) {
+        if (all->gs.items + all->gs.len - g > PREFETCH_AHEAD)
+            prefetch_stack(rt, g + PREFETCH_AHEAD);
         const struct goc_stack *stack = goc_stack_of(rt, g);
         uint64_t key = cf_hash_mix(cf_hash_mix(0, (uintptr_t)stack), (uintptr_t)g->wait_reason);
         key = cf_hash_mix(cf_hash_mix(key, g->go_pc), g->status * 2 + g->system);

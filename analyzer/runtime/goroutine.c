@@ -6,6 +6,10 @@
 #include "corefile/base/limits.h"
 
 enum {
+    PREFETCH_AHEAD = 4
+};
+
+enum {
     G_ID,
     G_PARENT,
     G_STATUS,
@@ -233,6 +237,8 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
     all->gs.cap = keys.len;
     CF_EACH (key, &keys) {
         struct goc_record record;
+        if (keys.items + keys.len - key > PREFETCH_AHEAD)
+            cf_mem_prefetch(rt->mem, key[PREFETCH_AHEAD].addr, decoder->layout->extent);
         bool repeated = key > keys.items && key->addr == key[-1].addr;
         if (!repeated && goc_record_load(rt, decoder->layout, key->addr, &record) == CF_OK)
             all->gs.items[all->gs.len++] = decode_g(decoder, &record);

@@ -48,6 +48,18 @@ CF_MUST enum cf_status cf_mem_read(const struct cf_mem *mem, cf_addr addr, void 
  */
 CF_MUST enum cf_status cf_mem_view(const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out);
 
+/* Starts to fetch bytes that will be read soon, so that a loop over scattered structures need not wait for each. */
+static inline void cf_mem_prefetch(const struct cf_mem *mem, cf_addr addr, size_t size)
+{
+    enum {
+        CACHE_LINE = 64
+    };
+    const uint8_t *bytes;
+    if (cf_mem_view(mem, addr, size, &bytes) == CF_OK)
+        for (size_t at = 0; at < size; at += CACHE_LINE)
+            __builtin_prefetch(bytes + at);
+}
+
 CF_MUST enum cf_status cf_mem_uint(const struct cf_mem *mem, cf_addr addr, size_t width, uint64_t *out);
 CF_MUST enum cf_status cf_mem_word(const struct cf_mem *mem, cf_addr addr, uint64_t *out);
 
