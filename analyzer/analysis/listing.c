@@ -64,6 +64,9 @@ enum cf_status goc_list_code(struct goc_target *target, const struct goc_verdict
     /* A jump to nowhere has no instruction to show, which is no damage. */
     if (verdict->fault_pc != 0 && decode(target, verdict, &insns) == CF_NO_MEMORY)
         return CF_NO_MEMORY;
+    while (insns.all.len > 0 && insns.all.items[insns.all.len - 1].flow == GOC_FLOW_TRAP &&
+           insns.all.items[insns.all.len - 1].address > verdict->fault_pc)
+        insns.all.len--; /* padding */
     CF_EACH (insn, &insns.all)
         CF_TRY(CF_PUSH(&target->arena, &listing.all,
                        (struct goc_listed_insn){ *insn, symbol_of(target, insn), insn->address == verdict->fault_pc }));

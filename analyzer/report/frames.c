@@ -110,6 +110,11 @@ void goc_say_call(struct goc_doc *doc, const struct goc_call *call)
 void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most)
 {
     goc_say(doc, GOC_PLAIN, "goroutine%s", goc_plural(count));
+    goc_say_ids(doc, gs, count, most);
+}
+
+void goc_say_ids(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most)
+{
     for (size_t i = 0; i < count && i < most; i++)
         goc_say(doc, GOC_PLAIN, "%s %" PRIu64, i > 0 ? "," : "", gs[i]->id);
     if (count > most)
@@ -180,6 +185,8 @@ static size_t present_fold(const struct stack_view *view, size_t index)
     size_t named = end - 1;
     while (named > index && stack->calls[named].location->wrapper)
         named--;
+    if (stack->calls[named].location->wrapper && end - index == 1)
+        return end;
     goc_say(view->doc, GOC_DIM, "%s", function_of(&stack->calls[named]));
     if (end - index > 1)
         goc_say(view->doc, GOC_DIM, " and %zu more runtime frame%s", end - index - 1, goc_plural(end - index - 1));

@@ -29,6 +29,8 @@ void goc_say_call(struct goc_doc *doc, const struct goc_call *call);
 
 /* Adds "goroutines 6, 7, 9 and 12 more". */
 void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
+/* The same without the first word. */
+void goc_say_ids(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
 
 /* One line per frame. Runs of runtime frames are folded unless `all`. */
 void goc_present_stack(struct goc_doc *doc, const struct goc_stack *stack, bool all);

@@ -201,9 +201,8 @@ static void present_title(const struct goc_report *report, struct goc_doc *doc, 
         goc_say_call(doc, call);
     }
     if (count > 1) {
-        goc_say(doc, GOC_PLAIN, ": ");
-        goc_say_goroutines(doc, group->members.items, count,
-                           report->options->all && !report->digest ? count : IDS_SHOWN);
+        goc_say(doc, GOC_PLAIN, ", ids");
+        goc_say_ids(doc, group->members.items, count, report->options->all && !report->digest ? count : IDS_SHOWN);
     } else if (first->m != NULL && first->m->thread != NULL) {
         goc_say(doc, GOC_PLAIN, ", on thread %" PRId64, first->m->thread->id);
     }
