@@ -7,6 +7,8 @@ static const struct goc_export_kind kinds[] = {
     { "pprof-allocs", goc_build_allocs_profile, .binary = true },
     { "pprof-block", goc_build_block_profile, .binary = true },
     { "pprof-mutex", goc_build_mutex_profile, .binary = true },
+    { "trace", .write = goc_write_trace, .binary = true, .unredactable = true },
+    { "trace-text", .write = goc_write_trace_text, .unredactable = true },
 };
 
 const struct goc_export_kind *goc_export_kind_named(const char *name)

@@ -32,6 +32,8 @@ CF_MUST enum cf_status goc_export(struct goc_target *target, const struct goc_ex
                                   const struct goc_export_options *options, FILE *stream, struct cf_error *error);
 
 goc_export_writer goc_write_traceback;
+goc_export_writer goc_write_trace;
+goc_export_writer goc_write_trace_text;
 goc_profile_builder goc_build_goroutine_profile;
 goc_profile_builder goc_build_heap_profile;
 goc_profile_builder goc_build_allocs_profile;

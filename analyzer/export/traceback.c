@@ -33,19 +33,24 @@ static void print_name(struct printer *p, const char *name)
     goc_append_visible(&p->text, name != NULL ? name : "?");
 }
 
-/* Further lines are indented, as the runtime does it, so that a message cannot pass for a goroutine. */
-static void print_message(struct printer *p, const char *message, const char *fixed_text)
+static void print_lines(struct printer *p, const char *text, const char *separator)
 {
-    if (p->redact && message != NULL)
-        message = fixed_text != NULL ? fixed_text : "(redacted)";
-    for (const char *line = message != NULL ? message : "(unknown)";; line++) {
+    for (const char *line = text;; line++) {
         size_t length = strcspn(line, "\n");
         print_name(p, cf_arena_copy(p->text.arena, line, length));
         line += length;
         if (*line == '\0')
             return;
-        PRINT(p, "\n\t");
+        PRINT(p, "%s", separator);
     }
+}
+
+/* Further lines are indented, as the runtime does it, so that a message cannot pass for a goroutine. */
+static void print_message(struct printer *p, const char *message, const char *fixed_text)
+{
+    if (p->redact && message != NULL)
+        message = fixed_text != NULL ? fixed_text : "(redacted)";
+    print_lines(p, message != NULL ? message : "(unknown)", "\n\t");
 }
 
 static void print_signal_name(struct printer *p, int number)
@@ -107,7 +112,7 @@ static void print_death(struct printer *p, const struct goc_verdict *verdict, co
     }
     if (verdict->kind == GOC_CRASH_FATAL) {
         if (verdict->detail != NULL && !p->redact) {
-            print_message(p, verdict->detail, NULL);
+            print_lines(p, verdict->detail, "\n");
             PRINT(p, "\n");
         }
         PRINT(p, "fatal error: ");

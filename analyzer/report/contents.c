@@ -20,7 +20,7 @@ static const struct goc_placement placements[] = {
     /* goc_signals_section */
     { NULL, "analyze signals" },
     /* goc_trace_section */
-    { NULL, "analyze" },
+    { &goc_trace_section, "analyze" },
     /* goc_value_section */
     { &goc_value_section, "print" },
     /* goc_abi_section */

@@ -54,6 +54,17 @@ static size_t decode_at(struct cf_bytes text, size_t at, uint32_t *rune)
     return goc_utf8_decode(sequence, rune);
 }
 
+/* Go also spells out unusual spaces, format characters and those for private use. */
+static bool needs_escape(uint32_t rune)
+{
+    static const struct goc_character_range unprintable[] = {
+        { 0xa0, 0xa0 },     { 0xad, 0xad },       { 0x1680, 0x1680 },    { 0x2000, 0x200f },
+        { 0x2028, 0x202f }, { 0x205f, 0x206f },   { 0x3000, 0x3000 },    { 0xe000, 0xf8ff },
+        { 0xfff0, 0xfffb }, { 0x323b0, 0xe00ff }, { 0xe01f0, 0x10ffff },
+    };
+    return goc_is_hidden_character(rune) || goc_in_ranges(rune, unprintable, CF_COUNT(unprintable));
+}
+
 void goc_append_quoted(struct cf_text *out, struct cf_bytes text)
 {
     static const char special[] = "\a\b\f\n\r\t\v\\\"";
@@ -65,12 +76,12 @@ void goc_append_quoted(struct cf_text *out, struct cf_bytes text)
         const char *found = size == 1 && rune != 0 ? strchr(special, (int)rune) : NULL;
         if (found != NULL)
             cf_text_printf(out, "\\%c", letters[found - special]);
-        else if (size != 0 && !goc_is_hidden_character(rune))
+        else if (size != 0 && !needs_escape(rune))
             cf_text_append(out, text.data + at, size);
         else if (size <= 1)
             cf_text_printf(out, "\\x%02x", text.data[at]);
         else
-            cf_text_printf(out, "\\u%04" PRIx32, rune);
+            cf_text_printf(out, rune > UINT16_MAX ? "\\U%08" PRIx32 : "\\u%04" PRIx32, rune);
     }
     cf_text_append(out, "\"", 1);
 }

@@ -1,0 +1,217 @@
+#include "analyzer/export/trace/trace.h"
+
+#include "analyzer/export/export.h"
+#include "analyzer/export/trace/buffers.h"
+#include "analyzer/export/trace/finish.h"
+
+#include <inttypes.h>
+
+enum {
+    MAX_GENERATIONS = 1 << 16
+};
+
+static uint64_t ring_length(struct goc_place ring)
+{
+    uint64_t count;
+    return goc_read_length(ring, &count) == CF_OK ? CF_MIN(count, (uint64_t)MAX_GENERATIONS) : 0;
+}
+
+bool goc_trace_summarize(struct goc_runtime *rt, struct goc_trace_summary *out)
+{
+    if (!goc_trace_is_running(rt))
+        return false;
+    struct goc_place ring = goc_field(goc_flight_recorder(rt), "ring");
+    *out = (struct goc_trace_summary){ ring.status == CF_OK, ring_length(ring) };
+    for (uint64_t i = 0; i < out->generations; i++)
+        out->bytes += goc_uint_or_zero(goc_field(goc_index(ring, i), "size"));
+    return true;
+}
+
+/* 0 for an empty trace. */
+static uint64_t last_generation(const struct goc_trace *trace)
+{
+    size_t count = trace->batches.all.len;
+    return count > 0 ? trace->batches.all.items[count - 1].generation : 0;
+}
+
+static bool is_sound(const struct goc_batch *batch, uint64_t generation)
+{
+    struct cf_cursor cursor = cf_cursor_at(batch->payload, 0, false);
+    struct goc_event event;
+    struct cf_bytes trailer;
+    while (batch->experiment == 0 && cf_cursor_left(&cursor) > 0)
+        if (!goc_event_read(&cursor, &event, &trailer))
+            return false;
+    return batch->generation == generation;
+}
+
+/* Generations must follow one another, so a damaged one takes those before it along. */
+static enum cf_status add_recorded(struct goc_place generation, struct goc_trace *trace)
+{
+    struct goc_batches found = { 0 };
+    uint64_t number = goc_uint_or_zero(goc_field(generation, "gen"));
+    enum cf_status status = goc_recorded_batches(generation, &trace->arena, &found);
+    CF_EACH (batch, &found.all)
+        if (status == CF_OK && !is_sound(batch, number))
+            status = CF_INVALID;
+    if (status != CF_OK)
+        return cf_damage_note(generation.rt->damage, status, generation.addr, "a generation of the flight recorder");
+    if (number != last_generation(trace) + 1)
+        trace->batches.all.len = 0;
+    CF_EACH (batch, &found.all)
+        CF_TRY(CF_PUSH(&trace->arena, &trace->batches.all, *batch));
+    return CF_OK;
+}
+
+static int compare_batches(const void *a, const void *b)
+{
+    const struct goc_batch *left = a;
+    const struct goc_batch *right = b;
+    if (left->thread != right->thread)
+        return CF_ORDER(left->thread, right->thread);
+    if (left->time != right->time)
+        return CF_ORDER(left->time, right->time);
+    return CF_ORDER(goc_batch_kind(left), goc_batch_kind(right));
+}
+
+/* By thread and time. The recorder's copy of a batch and the buffer that it came from count once. */
+static enum cf_status gather(struct goc_runtime *rt, uint64_t generation, struct cf_arena *arena,
+                             struct goc_batches *out)
+{
+    struct goc_place active = goc_field(goc_flight_recorder(rt), "active");
+    if (active.status == CF_OK) {
+        enum cf_status status = goc_recorded_batches(active, arena, out);
+        if (status != CF_OK)
+            CF_TRY(cf_damage_note(rt->damage, status, active.addr, "a generation of the flight recorder"));
+    }
+    CF_TRY(goc_buffered_batches(rt, generation, arena, out));
+    CF_SORT(&out->all, compare_batches);
+    size_t kept = 0;
+    CF_EACH (batch, &out->all)
+        if (batch->generation == generation && (kept == 0 || compare_batches(&out->all.items[kept - 1], batch) != 0))
+            out->all.items[kept++] = *batch;
+    out->all.len = kept;
+    return CF_OK;
+}
+
+struct outcome {
+    uint64_t played;
+    uint64_t unplayed;
+};
+
+static struct outcome outcome_of(const struct goc_replay *replay)
+{
+    struct outcome outcome = { 0 };
+    CF_EACH (line, &replay->timelines) {
+        outcome.played += line->played;
+        outcome.unplayed += line->events.len - line->played;
+    }
+    return outcome;
+}
+
+/* A few events at the very end can lack their cause. Many mean that a part is lost, and the rest would mislead. */
+static bool is_usable(struct outcome outcome)
+{
+    enum {
+        PLAYED_PER_UNPLAYED = 10
+    };
+    return outcome.played > outcome.unplayed * PLAYED_PER_UNPLAYED;
+}
+
+/* `whole` says whether the next generation can follow it. */
+static enum cf_status add_unfinished(struct goc_runtime *rt, uint64_t generation, struct goc_trace *trace, bool *whole)
+{
+    struct goc_batches found = { 0 };
+    struct goc_replay replay = { &trace->arena };
+    CF_TRY(gather(rt, generation, &trace->arena, &found));
+    CF_EACH (batch, &found.all)
+        if (goc_event_is_timed(goc_batch_kind(batch)))
+            CF_TRY(goc_replay_add(&replay, batch));
+    CF_TRY(goc_replay_run(&replay));
+
+    struct outcome outcome = outcome_of(&replay);
+    *whole = outcome.unplayed == 0 && outcome.played > 0;
+    if (!is_usable(outcome)) {
+        if (outcome.unplayed > 0)
+            cf_damage_remark(rt->damage,
+                             "the last, unfinished generation of the trace is left out: %" PRIu64 " of its %" PRIu64
+                             " events depend on others that are no longer in memory",
+                             outcome.unplayed, outcome.played + outcome.unplayed);
+        return CF_OK;
+    }
+    if (outcome.unplayed > 0)
+        cf_damage_remark(rt->damage,
+                         "the last %" PRIu64
+                         " events are left out: they follow from one that a thread had not written yet",
+                         outcome.unplayed);
+    return goc_finish_generation(rt, generation, &replay, &found, trace);
+}
+
+/* While the runtime moves from one generation to the next, both are unfinished. */
+static enum cf_status add_latest(struct goc_runtime *rt, bool recording, struct goc_trace *trace)
+{
+    struct goc_place tracer = goc_global(rt, "runtime.trace");
+    uint64_t reading = goc_uint_or_zero(goc_field(tracer, "readerGen"));
+    uint64_t writing = goc_uint_or_zero(goc_field(tracer, "gen"));
+    uint64_t recorded = last_generation(trace);
+    if (writing == 0)
+        writing = reading;
+    if (writing == 0) {
+        cf_damage_missing(rt->damage,
+                          "the tracer's own state cannot be read, so the last second of the trace is left out");
+        return CF_OK;
+    }
+    uint64_t first = recorded != 0 ? recorded + 1 : recording && reading + 1 == writing ? reading : writing;
+    if (first > writing || writing - first > 1)
+        return CF_OK;
+    bool whole;
+    CF_TRY(add_unfinished(rt, first, trace, &whole));
+    /* Only a finished generation has named every goroutine, which one that follows relies on. */
+    if (first != writing && whole && recorded != 0)
+        return add_unfinished(rt, writing, trace, &whole);
+    return CF_OK;
+}
+
+enum cf_status goc_trace_recover(struct goc_runtime *rt, struct cf_error *error, struct goc_trace *trace)
+{
+    *trace = (struct goc_trace){ .version = rt->release.trace_version };
+    if (trace->version == 0)
+        return cf_fail(error, CF_UNSUPPORTED, "traces can be recovered from programs built with Go 1.22 or later");
+    struct goc_place ring = goc_field(goc_flight_recorder(rt), "ring");
+    if (ring.status != CF_OK && !goc_trace_is_running(rt))
+        return cf_fail(error, CF_NOT_FOUND,
+                       "no trace was being taken; start a runtime/trace.FlightRecorder (Go 1.25 or later) "
+                       "in the program to keep its last seconds");
+    for (uint64_t i = 0, count = ring_length(ring); i < count; i++)
+        CF_TRY(add_recorded(goc_index(ring, i), trace));
+    CF_TRY(add_latest(rt, ring.status == CF_OK, trace));
+    if (trace->batches.all.len > 0)
+        return CF_OK;
+    return cf_fail(error, CF_NOT_FOUND,
+                   "a trace was being taken, but too little of it is in memory to make a valid one; "
+                   "what trace.Start has written is in the program's own file");
+}
+
+static enum cf_status export_trace(struct goc_target *target, bool text, FILE *stream, struct cf_error *error)
+{
+    struct goc_trace trace;
+    enum cf_status status = goc_trace_recover(target->rt, error, &trace);
+    if (status == CF_OK)
+        status = goc_trace_write(&trace, text, stream);
+    cf_arena_fini(&trace.arena);
+    return status;
+}
+
+enum cf_status goc_write_trace(struct goc_target *target, const struct goc_export_options *options, FILE *stream,
+                               struct cf_error *error)
+{
+    (void)options;
+    return export_trace(target, false, stream, error);
+}
+
+enum cf_status goc_write_trace_text(struct goc_target *target, const struct goc_export_options *options, FILE *stream,
+                                    struct cf_error *error)
+{
+    (void)options;
+    return export_trace(target, true, stream, error);
+}
