@@ -68,9 +68,12 @@ static enum cf_status read_bytes(const struct goc_disasm *disasm, struct goc_ins
 enum cf_status goc_disasm_at(struct goc_disasm *disasm, cf_addr pc, struct goc_insn *out)
 {
     const struct goc_isa *isa = disasm->isa;
-    struct goc_insn insn = {
-        .address = pc, .target_reg = CF_NO_REG, .reg = CF_NO_REG, .reg2 = CF_NO_REG, .base = CF_NO_REG
-    };
+    struct goc_insn insn = { .address = pc,
+                             .target_reg = CF_NO_REG,
+                             .reg = CF_NO_REG,
+                             .reg2 = CF_NO_REG,
+                             .base = CF_NO_REG,
+                             .index_reg = CF_NO_REG };
     size_t available;
     CF_TRY(read_bytes(disasm, &insn, &available));
 

@@ -37,7 +37,8 @@ struct goc_insn {
     int8_t reg;
     int8_t reg2;
     int8_t base;
-    int64_t offset; /* pc-relative ones are made absolute */
+    int8_t index_reg; /* of an indexed address, on x86 and arm64 */
+    int64_t offset;   /* pc-relative ones are made absolute */
     int64_t constant;
     uint8_t width;      /* of the memory operand; 0 if there is none. Instructions of any effect can have one. */
     bool indexed;       /* its address has more parts than base and offset; the effect is then OTHER */

@@ -1,9 +1,10 @@
 #include "analyzer/report/crash.h"
 
+#include "analyzer/report/cause.h"
 #include "analyzer/report/frames.h"
-#include "analyzer/report/signature.h"
-#include "analyzer/report/out_of_memory.h"
 #include "analyzer/report/locals.h"
+#include "analyzer/report/out_of_memory.h"
+#include "analyzer/report/signature.h"
 
 const struct goc_crash_view *goc_crash_view(const struct goc_report *report)
 {
@@ -18,6 +19,7 @@ static enum cf_status build_view(struct goc_target *target, const char *source_d
         return CF_NO_MEMORY;
     view->verdict = verdict;
     view->own_call = verdict->stack != NULL ? goc_waiting_call(verdict->stack) : NULL;
+    CF_TRY(goc_prepare_cause(target, verdict));
     CF_TRY(goc_list_code(target, verdict, &view->code));
     CF_TRY(
         goc_list_source(target, view->own_call != NULL ? view->own_call->location : NULL, source_dir, &view->source));
@@ -68,6 +70,7 @@ static void describe_panics(const struct goc_report *report, struct goc_sink *ou
         describe_message(report, out, panic->message, panic->fixed_text);
         goc_put_bool(out, "recovered", panic->recovered);
         goc_describe_call(out, "frame", &panic->call);
+        goc_describe_panic_value(report, out, panic);
         goc_end_record(out);
     }
     goc_end_list(out);
@@ -155,6 +158,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     describe_signal(report, out, view);
     goc_describe_crash_signature(out, report->target);
     describe_code(out, &view->code);
+    goc_describe_cause(report, out);
     describe_source(out, &view->source);
     goc_describe_stack(out, verdict->stack != NULL ? verdict->stack : &no_stack);
     goc_end_record(out);

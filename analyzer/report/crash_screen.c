@@ -1,9 +1,10 @@
 /* The first screen: the verdict, for people. */
 #include "analyzer/report/crash.h"
 
+#include "analyzer/report/cause.h"
 #include "analyzer/report/frames.h"
-#include "analyzer/report/out_of_memory.h"
 #include "analyzer/report/locals.h"
+#include "analyzer/report/out_of_memory.h"
 
 #include <inttypes.h>
 
@@ -260,6 +261,7 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
         goc_line(doc, GOC_DATA, "%.*s", length, line);
         line += length + (line[length] != '\0');
     }
+    goc_present_cause(report, doc);
     goc_present_out_of_memory(report, doc);
     if (verdict->stack == NULL && report->target->rt != NULL)
         present_busy(report->target->rt, doc);

@@ -130,7 +130,7 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
     };
     const struct goc_answer *answer = answer_of(report);
     const char *line = answer->available ? text_of(report, report->options->redact ? 0 : WIDTH) : GOC_UNAVAILABLE;
-    goc_begin_section(doc, "Value");
+    goc_begin_section(doc, "");
     while (*line != '\0') {
         int length = (int)strcspn(line, "\n");
         goc_line(doc, answer->available ? GOC_DATA : GOC_DIM, "%.*s", length, line);

@@ -144,12 +144,6 @@ static void check_pointers(struct reading *r, const struct goc_type *type, uint6
     }
 }
 
-static bool is_declared(const struct goc_site *site, const struct goc_variable *variable)
-{
-    return variable->in_scope &&
-           (variable->role != GOC_ROLE_LOCAL || variable->line <= site->locations[variable->call].line);
-}
-
 /* Variables that are never live together can be given one slot. It belongs to the latest of them. */
 static bool is_displaced(const struct reading *r)
 {
@@ -159,7 +153,7 @@ static bool is_displaced(const struct reading *r)
             other->pieces->where != own->pieces->where)
             continue;
         if (other->call < own->call ||
-            (other->call == own->call && other->line > own->line && is_declared(r->walk->u.frame.site, other)))
+            (other->call == own->call && other->line > own->line && goc_is_declared(r->walk->u.frame.site, other)))
             return true;
     }
     return false;
@@ -283,7 +277,7 @@ enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena
     r.scope = goc_scope_at(rt, site);
     size_t first = out->all.len;
     CF_EACH (variable, &r.scope->variables) {
-        if (variable->call != walk->level || !is_declared(site, variable) || !goc_is_source_name(variable->name) ||
+        if (variable->call != walk->level || !goc_is_declared(site, variable) || !goc_is_source_name(variable->name) ||
             (r.at_entry && variable->role != GOC_ROLE_ARGUMENT))
             continue;
         r.variable = variable;

@@ -22,6 +22,17 @@ struct goc_piece {
     int64_t slot;
 };
 
+/* For a frame that is in a call. */
+static inline bool goc_piece_has_slot(const struct goc_piece *piece)
+{
+    return piece->storage == GOC_IN_FRAME || piece->spilled;
+}
+
+static inline int64_t goc_piece_slot(const struct goc_piece *piece)
+{
+    return piece->storage == GOC_IN_FRAME ? piece->where : piece->slot;
+}
+
 enum goc_variable_role {
     GOC_ROLE_ARGUMENT,
     GOC_ROLE_RESULT,
@@ -59,4 +70,10 @@ CF_MUST enum cf_status goc_read_closure(struct goc_types *types, const struct go
 static inline bool goc_is_source_name(const char *name)
 {
     return strchr(".~#", name[0]) == NULL && strcmp(name, "_") != 0;
+}
+
+static inline bool goc_is_declared(const struct goc_site *site, const struct goc_variable *variable)
+{
+    return variable->in_scope &&
+           (variable->role != GOC_ROLE_LOCAL || variable->line <= site->locations[variable->call].line);
 }

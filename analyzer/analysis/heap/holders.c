@@ -107,8 +107,8 @@ static uint64_t variable_word(const struct finder *f, const struct goc_variable 
     uint64_t value;
     for (size_t i = 0; i < variable->piece_count; i++) {
         const struct goc_piece *piece = &variable->pieces[i];
-        if (piece->storage == GOC_IN_FRAME && offset - piece->offset < piece->size &&
-            cf_mem_word(f->rt->mem, cfa + (uint64_t)piece->where + offset - piece->offset, &value) == CF_OK)
+        if (goc_piece_has_slot(piece) && offset - piece->offset < piece->size &&
+            cf_mem_word(f->rt->mem, cfa + (uint64_t)goc_piece_slot(piece) + offset - piece->offset, &value) == CF_OK)
             return value;
     }
     return fallback;
@@ -261,9 +261,9 @@ static enum cf_status explain_frame(struct finder *f, const struct site_facts *f
         const struct goc_origin *origin = &facts->origins[i];
         for (size_t k = 0; origin->shape != NULL && origin->shape->slots.len > 0 && k < variable->piece_count; k++) {
             const struct goc_piece *piece = &variable->pieces[k];
-            cf_addr start = cfa + (uint64_t)piece->where;
+            cf_addr start = cfa + (uint64_t)goc_piece_slot(piece);
             struct region region = { { start, start + piece->size }, start - piece->offset, origin, NO_HOLDER };
-            if (piece->storage == GOC_IN_FRAME)
+            if (goc_piece_has_slot(piece))
                 CF_TRY(explain(f, region, variable, cfa));
         }
     }

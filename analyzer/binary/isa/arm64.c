@@ -76,6 +76,7 @@ static void explain_access(const cs_insn *decoded, size_t count, struct goc_insn
                  decoded->id == ARM64_INS_STR || decoded->id == ARM64_INS_STUR || decoded->id == ARM64_INS_STP;
 
     insn->base = (int8_t)number_of(mem->base);
+    insn->index_reg = (int8_t)number_of(mem->index);
     insn->offset = mem->disp;
     insn->indexed = mem->index != ARM64_REG_INVALID;
     insn->width = cf_has_suffix(name, "b") ? 1 : cf_has_suffix(name, "h") ? 2 : size_of_register(operands[0].reg);

@@ -58,6 +58,7 @@ static void explain_memory(const cs_x86_op *operand, size_t word, struct goc_ins
     const x86_op_mem *mem = &operand->mem;
     insn->width = operand->size;
     insn->base = (int8_t)number_of(mem->base, word);
+    insn->index_reg = (int8_t)number_of(mem->index, word);
     insn->offset = mem->disp;
     insn->indexed = mem->index != X86_REG_INVALID || mem->segment == X86_REG_FS || mem->segment == X86_REG_GS;
     if (mem->base == X86_REG_RIP)
