@@ -70,6 +70,32 @@ static void find_converted_fault(struct goc_target *target, const struct goc_m *
     }
 }
 
+/* `start` is not past the elided calls. */
+static const struct goc_stack *stack_from(struct goc_target *target, const struct goc_stack *whole, size_t start)
+{
+    struct goc_stack *stack = CF_NEW(&target->arena, struct goc_stack, 1);
+    if (stack == NULL || start == 0)
+        return whole;
+    *stack = *whole;
+    stack->calls += start;
+    stack->len -= start;
+    stack->elided_at -= start;
+    if (stack->cycle.start >= start)
+        stack->cycle.start -= start;
+    else
+        stack->cycle = (struct goc_cycle){ 0 };
+    return stack;
+}
+
+/* As in the runtime's traceback, the frames that print and raise the last signal are left out. */
+static const struct goc_stack *stack_before_dying(struct goc_target *target, const struct goc_stack *whole)
+{
+    const struct goc_call *last = goc_find_call(whole, "runtime.fatalthrow");
+    last = last != NULL ? last : goc_find_call(whole, "runtime.fatalpanic");
+    size_t start = last != NULL ? (size_t)(last - whole->calls) + 1 : 0;
+    return start < whole->elided_at ? stack_from(target, whole, start) : whole;
+}
+
 static void blame(struct goc_target *target, const struct cf_thread *kernel_thread, const struct goc_g *g,
                   struct goc_verdict *verdict)
 {
@@ -77,6 +103,8 @@ static void blame(struct goc_target *target, const struct cf_thread *kernel_thre
     verdict->thread = kernel_thread;
     verdict->g = g;
     verdict->stack = g != NULL ? goc_stack_of(target->rt, g) : thread != NULL ? thread->stack : NULL;
+    if (verdict->stack != NULL)
+        verdict->stack = stack_before_dying(target, verdict->stack);
 }
 
 static enum cf_status explain_panic(struct goc_target *target, const struct goc_m *m, struct goc_verdict *verdict)
@@ -134,18 +162,7 @@ static const struct goc_stack *stack_below_handlers(struct goc_target *target, c
     for (size_t i = 0; i < whole->elided_at; i++)
         if (whole->calls[i].interrupted && whole->calls[i].pc == pc)
             start = i;
-    struct goc_stack *stack = CF_NEW(&target->arena, struct goc_stack, 1);
-    if (stack == NULL || start == 0)
-        return whole;
-    *stack = *whole;
-    stack->calls += start;
-    stack->len -= start;
-    stack->elided_at -= start;
-    if (stack->cycle.start >= start)
-        stack->cycle.start -= start;
-    else
-        stack->cycle = (struct goc_cycle){ 0 };
-    return stack;
+    return stack_from(target, whole, start);
 }
 
 /* abort() signals its own thread from libc. Not every system says so in siginfo. */
