@@ -213,7 +213,7 @@ void goc_remark_on_stripping(struct goc_runtime *rt)
 {
     if (goc_types_have_dwarf(rt->types))
         return;
-    cf_damage_remark(rt->damage, "the binary has no DWARF, so the names of globals and locals are lost");
+    cf_damage_remark(rt->damage, "the binary is stripped of DWARF, so the names of globals and locals are lost");
     const struct locator *locator = goc_memo_get(rt, &locator_memo, NULL);
     if (locator != NULL && locator->table.outdated)
         cf_damage_remark(rt->damage,

@@ -1,16 +1,18 @@
 """Binaries without DWARF: what gocore finds in them, and what it says when it cannot."""
 
+import json
 import os
 import re
 
 import pytest
 
 from harness import GOCORE, gocore, need, report, shared_dump
-from testcores import RELEASES, build, compare, make, toolchain
+from testcores import RELEASES, build, compare, make, process, toolchain
 from tools.tables import verify
 
 os.environ.setdefault("GOCORE_BUILD", str(GOCORE.parent))
-LOST = "the binary has no DWARF, so the names of globals and locals are lost"
+LOST = "the binary is stripped of DWARF, so the names of globals and locals are lost"
+NEEDS_DWARF = {"binary", "stripped", "locals", "nil_expression"}
 NEWEST = RELEASES[-1]
 
 
@@ -47,6 +49,33 @@ def test_the_report_is_complete_and_says_what_is_lost(variant):
     dump = make("census", None, variant)
     assert report("analyze", dump, status=0)["warnings"] == [LOST]
     assert gocore("analyze", dump).stdout.count(LOST) == 1
+
+
+def nameless(value):
+    """A report without what takes DWARF: names and values of variables, and its own remark."""
+    if isinstance(value, dict):
+        return {key: nameless(item) for key, item in value.items() if key not in NEEDS_DWARF}
+    return [nameless(item) for item in value if item != LOST] if isinstance(value, list) else value
+
+
+@pytest.mark.matrix
+def test_stripping_changes_no_figure_of_the_same_core(go, tmp_path):
+    dump, stripped = make("census", go), tmp_path / "prog"
+    process.run([need("eu-strip"), "-o", stripped, dump.prog])
+
+    def both(*command):
+        # Validating these long reports would take most of the time, and other tests do that.
+        runs = (gocore(*command, dump.core, prog) for prog in (dump.prog, stripped))
+        return [run.stdout for run in runs]
+
+    for command in ("analyze", "goroutines", "memory", "signals"):
+        full, bare = (nameless(json.loads(text)) for text in both(command, "--format", "json"))
+        assert bare == full, command
+    full, bare = (json.loads(text)["heap"] for text in both("heap", "--format", "json"))
+    for figure in ("live_objects", "live_bytes", "garbage_bytes"):
+        assert bare[figure] == full[figure]
+    full, bare = both("export", "--to", "traceback", "-o", "-")
+    assert bare == full
 
 
 def relabelled(dump, version, folder):

@@ -45,7 +45,7 @@ def _type_differences(truth: facts.Json, answers: dict[str, list[str]]) -> Itera
             if needed or listed:
                 yield f"type {name} is not found"
         elif _answered_layout(answer) != _layout(t):
-            yield f"type {name} from its {answer[0]} is {_answered_layout(answer)}, not {_layout(t)}"
+            yield f"type {name} is {answer}, not {_layout(t)}"
         elif _is_plainly_named(t["elem"].lstrip("*")) and answer[3] != t["elem"]:
             yield f"type {name} has the element {answer[3]}, not {t['elem']}"
 

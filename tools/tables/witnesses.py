@@ -13,7 +13,7 @@ PER_FAR_END = 4
 
 
 class Witness(NamedTuple):
-    """FUNCTION mentions `total` addresses in the section. Number `rank` is the global + `offset`."""
+    """FUNCTION mentions `total` addresses in the section. Number `rank` is global + `offset`."""
 
     function: str
     total: int
