@@ -85,7 +85,10 @@ def test_goroutines_are_selected_by_id_state_and_pattern():
 def test_text_groups_stacks_and_folds_the_runtime_unless_asked():
     dump = make("parked")
     folded = gocore("goroutines", dump).stdout
-    assert re.search(r"^\s*(\d+) goroutines \[(.*?)[],]", folded, re.M).groups() == ("3", "chan receive")
+    assert re.search(r"^\s*(\d+) goroutines \[(.*?)[],]", folded, re.M).groups() == (
+        "3",
+        "chan receive",
+    )
     assert "runtime.gopark" not in folded and "runtime.bgsweep" not in folded
     whole = gocore("goroutines", dump, "--all").stdout
     assert "runtime.gopark" in whole and "runtime.bgsweep" in whole

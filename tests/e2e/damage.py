@@ -1,0 +1,206 @@
+"""Overwrites and cuts copies of a core and its binary, at the bytes that a command reads."""
+
+import errno
+import functools
+import os
+import re
+import resource
+import subprocess
+from collections import defaultdict
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from harness import GOCORE
+from testcores import process
+
+TRACED = GOCORE.with_name("gocore-traced")
+PAGE = 4096
+# Tables that are read from the file directly, without a log of which parts.
+WHOLE_SECTIONS = re.compile(
+    r"\.(z?debug_(?!frame)|go\.|gopclntab|note|dyn|symtab|shstrtab|typelink)"
+)
+# As a length, each passes simple checks and still means much work.
+LARGE_COUNTS = (1 << 10, 1 << 16, 1 << 20, 1 << 24)
+
+
+CPU_SECONDS = 10  # the machine's load does not change it
+PEAK_KIB = 1 << 20
+LIMITS = {
+    resource.RLIMIT_CPU: CPU_SECONDS,
+    resource.RLIMIT_FSIZE: 1 << 30,
+    resource.RLIMIT_CORE: 0,
+}
+# This protects the machine. A sanitizer reserves far more, and has an option of its own for that.
+if "ASAN_OPTIONS" not in os.environ:
+    LIMITS[resource.RLIMIT_DATA] = 4 << 30
+
+
+def run_capped(words, folder):
+    """Runs gocore in FOLDER, with its output in files there. Gives its status, or -SIGNAL."""
+    with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        child = subprocess.Popen([GOCORE, *words], cwd=folder, **streams)
+    for which, limit in LIMITS.items():
+        resource.prlimit(child.pid, which, (limit, limit))
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    assert usage.ru_maxrss < PEAK_KIB, f"{usage.ru_maxrss} KiB of memory"
+    return child.returncode
+
+
+class Span(NamedTuple):
+    file: str  # "core" or "prog"
+    offset: int
+    size: int
+
+
+class Overwrite(NamedTuple):
+    file: str
+    offset: int
+    data: bytes
+
+
+class Cut(NamedTuple):
+    file: str
+    length: int
+
+
+def _extents(fd):
+    """The parts of a file that are not holes."""
+    end = 0
+    while True:
+        try:
+            start = os.lseek(fd, end, os.SEEK_DATA)
+        except OSError as error:
+            assert error.errno == errno.ENXIO
+            return
+        end = os.lseek(fd, start, os.SEEK_HOLE)
+        yield start, os.pread(fd, end - start, start)
+
+
+class Victim:
+    """Scratch copies of a dump, which are damaged in place and then mended."""
+
+    def __init__(self, dump, folder):
+        self.folder = folder
+        self.paths = {name: folder / name for name in ("core", "prog")}
+        process.run(["cp", "--sparse=always", dump.core, dump.prog, folder])
+        # Damage to compressed DWARF would only ever test the checksum.
+        process.run(["eu-elfcompress", "--quiet", "--type=none", self.paths["prog"]])
+        self.fds = {name: os.open(path, os.O_RDWR) for name, path in self.paths.items()}
+        self.sizes = {name: path.stat().st_size for name, path in self.paths.items()}
+        self.extents = {name: list(_extents(fd)) for name, fd in self.fds.items()}
+        identity = self.read(Span("prog", 0, 6))
+        self.word = 4 * identity[4]
+        self.order = "little" if identity[5] == 1 else "big"
+        self.reads = functools.cache(self._reads)
+
+    def close(self):
+        for fd in self.fds.values():
+            os.close(fd)
+
+    def read(self, span):
+        return os.pread(self.fds[span.file], span.size, span.offset)
+
+    @functools.cached_property
+    def structure(self):
+        """Groups of spans: headers, notes, and the binary's tables."""
+        groups = []
+        for name, path in self.paths.items():
+            text = process.run(["eu-readelf", "-hlS", path])
+            start, count = (
+                [int(n) for n in re.findall(rf"{what} (?:program|section) header.*?: +(\d+)", text)]
+                for what in ("Start of", "Number of")
+            )
+            groups.append([Span(name, 0, 64)])
+            groups += [
+                [Span(name, at, n * 7 * self.word)] for at, n in zip(start, count, strict=True) if n
+            ]
+            notes = re.findall(r"NOTE +0x(\w+) 0x\w+ 0x\w+ 0x(\w+)", text)
+            sections = re.findall(r"\] (\S+) +\w+ +[0-9a-f]{8,} (\w+) (\w+)", text)
+            tables = notes + [place for title, *place in sections if WHOLE_SECTIONS.match(title)]
+            for offset, size in ((int(a, 16), int(b, 16)) for a, b in tables if int(b, 16)):
+                groups.append([Span(name, offset, size), Span(name, offset, min(size, 512))])
+        return groups
+
+    def _reads(self, command):
+        """What the command reads of memory and of the line table, grouped by reader."""
+        log = self.folder / "reads"
+        env = os.environ | {"GOCORE_READS": str(log)}
+        subprocess.run([TRACED, *command], cwd=self.folder, env=env, capture_output=True)
+        groups = defaultdict(dict)
+        for line in log.read_text().splitlines():
+            reader, offset, size, path = line.split(" ", 3)
+            if path in self.paths:
+                groups[reader][Span(path, int(offset), int(size))] = None
+        # Readers that differ only in how they were reached count once.
+        return list(dict.fromkeys(tuple(spans) for spans in groups.values()))
+
+    def _number(self, rng, old, span, group):
+        width = len(old)
+        value = int.from_bytes(old, self.order)
+        other = rng.choice(group)
+        beside = Span(other.file, other.offset + rng.randrange(other.size) // width * width, width)
+        same_field = Span(other.file, other.offset + span.offset, width)
+        choices = (
+            0,
+            -1,
+            1 << 8 * width - 1,
+            (1 << 8 * width - 1) - 1,
+            rng.randrange(1, 40),
+            rng.choice(LARGE_COUNTS),
+            rng.getrandbits(8 * width),
+            value ^ 1 << rng.randrange(8 * width),
+            value + rng.choice((-PAGE, -self.word, -1, 1, self.word, PAGE)),
+            # Pointers that are valid, but to the wrong thing, make cycles.
+            int.from_bytes(self.read(beside), self.order),
+            int.from_bytes(self.read(same_field), self.order),
+        )
+        return (rng.choice(choices) % (1 << 8 * width)).to_bytes(width, self.order)
+
+    def _overwrite(self, rng, group):
+        span = rng.choice(group)
+        width = min(span.size, rng.choice((1, 2, 4, self.word, self.word, self.word)))
+        within = rng.randrange(span.size - width + 1) // width * width
+        at = span.offset + within
+        if rng.random() < 0.1:
+            size = min(rng.choice((16, 64, PAGE)), self.sizes[span.file] - at)
+            return Overwrite(
+                span.file, at, rng.choice((bytes(size), b"\xff" * size, rng.randbytes(size)))
+            )
+        old = self.read(Span(span.file, at, width))
+        return Overwrite(span.file, at, self._number(rng, old, span._replace(offset=within), group))
+
+    def plan(self, rng, command):
+        """A few overwrites, or sometimes a cut."""
+
+        def group():
+            return rng.choice(self.structure if rng.random() < 0.2 else self.reads(command))
+
+        if rng.random() < 0.08:
+            span = rng.choice(group())
+            return [Cut(span.file, span.offset + rng.randrange(span.size))]
+        return [self._overwrite(rng, group()) for _ in range(rng.choice((1, 2, 4, 8, 16)))]
+
+    @contextmanager
+    def damaged(self, plan):
+        saved = [
+            (o, self.read(Span(o.file, o.offset, len(o.data))))
+            for o in plan
+            if type(o) is Overwrite
+        ]
+        for change, _ in saved:
+            os.pwrite(self.fds[change.file], change.data, change.offset)
+        cuts = [change for change in plan if type(change) is Cut]
+        for cut in cuts:
+            os.ftruncate(self.fds[cut.file], cut.length)
+        try:
+            yield
+        finally:
+            for change, original in saved:
+                os.pwrite(self.fds[change.file], original, change.offset)
+            for cut in cuts:
+                os.ftruncate(self.fds[cut.file], self.sizes[cut.file])
+                for offset, data in self.extents[cut.file]:
+                    if offset + len(data) > cut.length:
+                        os.pwrite(self.fds[cut.file], data, offset)

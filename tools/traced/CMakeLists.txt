@@ -1,0 +1,9 @@
+# The command once more, with its reads logged, so that the damage test can aim at them.
+if(BUILD_TESTING)
+  file(GLOB command_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/gocore/*.c)
+  add_executable(gocore-traced reads.c ${command_sources})
+  target_link_libraries(gocore-traced PRIVATE gocore_internal)
+  foreach(function cf_elf_open cf_mem_view cf_mem_read cf_mem_uint cf_mem_word goc_site_at)
+    target_link_options(gocore-traced PRIVATE LINKER:--wrap=${function})
+  endforeach()
+endif()
