@@ -207,6 +207,7 @@ static enum cf_status add_span(void *context, const struct goc_span *span)
         .start = span->start,
         .object_size = span->object_size,
         .first_id = objects->id_count,
+        .first_neighbourhood = objects->neighbourhoods,
         .slots = span->slots,
         .reciprocal = goc_size_class(span->span_class) == 0 ? 0 : (uint32_t)(UINT32_MAX / span->object_size + 1),
         .header_size = (uint8_t)goc_header_size(b->rt, span),
@@ -218,6 +219,7 @@ static enum cf_status add_span(void *context, const struct goc_span *span)
     if (span->specials != 0)
         CF_TRY(CF_PUSH(b->arena, &objects->spans_with_specials, span->addr));
     objects->id_count += span->slots;
+    objects->neighbourhoods += indexed.bytes != NULL ? (span->slots + 63) / 64 : 0;
     objects->allocated_objects += span->allocated;
     objects->allocated_bytes += span->allocated * span->object_size;
     return CF_PUSH(b->arena, &objects->spans, indexed);
@@ -236,6 +238,19 @@ static enum cf_status list_arenas(struct builder *b)
         if (b->arenas.slots[i].value != NULL)
             objects->arenas[b->arenas.slots[i].key - objects->first_arena] = b->arenas.slots[i].value;
     }
+    return CF_OK;
+}
+
+static enum cf_status move_spans_to_table(struct cf_arena *arena, struct goc_objects *objects)
+{
+    struct goc_heap_span *table = cf_arena_table(arena, objects->spans.len, sizeof *table);
+    if (table == NULL)
+        return CF_NO_MEMORY;
+    if (objects->spans.len > 0)
+        memcpy(table, objects->spans.items, objects->spans.len * sizeof *table);
+    cf_arena_release(arena, objects->spans.items, objects->spans.cap * sizeof *table);
+    objects->spans.items = table;
+    objects->spans.cap = objects->spans.len;
     return CF_OK;
 }
 
@@ -264,6 +279,7 @@ enum cf_status goc_objects_index(struct goc_runtime *rt, struct cf_arena *arena,
     size_t unreadable;
     CF_TRY(goc_each_span(rt, add_span, &b, &unreadable));
     out->incomplete |= unreadable > 0;
+    CF_TRY(move_spans_to_table(arena, out));
     return list_arenas(&b);
 }
 

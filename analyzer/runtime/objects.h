@@ -34,6 +34,7 @@ struct goc_heap_span {
         const struct goc_header_type **types; /* GOC_BITS_OF_TYPE: by slot, NULL in one not yet initialized */
     };
     uint32_t first_id;
+    uint32_t first_neighbourhood; /* runs of 64 slots are numbered too */
     uint32_t slots;
     uint32_t reciprocal; /* 2^32 / object_size, rounded up; 0 for a large object */
     uint8_t bits_source;
@@ -58,6 +59,7 @@ struct goc_objects {
     bool big_endian;
     bool incomplete;   /* some spans could not be read */
     uint32_t id_count; /* free slots have ids too */
+    uint32_t neighbourhoods;
     uint64_t allocated_objects;
     uint64_t allocated_bytes;
 };

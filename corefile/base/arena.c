@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct cf_arena_block {
     struct cf_arena_block *next;
@@ -80,6 +81,16 @@ void *cf_arena_alloc(struct cf_arena *arena, size_t count, size_t size)
     arena->next += size;
     arena->left -= size;
     return arena->next - size;
+}
+
+void *cf_arena_table(struct cf_arena *arena, size_t count, size_t size)
+{
+    const size_t huge_page = 2 << 20;
+    uint8_t *memory = cf_arena_alloc(arena, count, size);
+    size_t skipped = -(uintptr_t)memory % huge_page;
+    if (memory != NULL && count * size >= skipped + huge_page)
+        (void)madvise(memory + skipped, (count * size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+    return memory;
 }
 
 void *cf_arena_grow(struct cf_arena *arena, void *old, size_t old_size, size_t new_size)

@@ -17,6 +17,9 @@ void cf_arena_fini(struct cf_arena *arena);
 void *cf_arena_alloc(struct cf_arena *arena, size_t count, size_t size);
 #define CF_NEW(arena, type, count) ((type *)cf_arena_alloc((arena), (count), sizeof(type)))
 
+/* The same, for a large table that will be filled and read at random: it asks the kernel for huge pages. */
+void *cf_arena_table(struct cf_arena *arena, size_t count, size_t size);
+
 /* Enlarges an allocation of exactly `old_size` bytes; the added part is not zeroed. Large ones leave no copy behind. */
 void *cf_arena_grow(struct cf_arena *arena, void *old, size_t old_size, size_t new_size);
 

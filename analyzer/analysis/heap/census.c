@@ -22,8 +22,9 @@ static void *mark_all(void *context)
     CF_EACH (hold, &marking->holders->holds) {
         marking->status = goc_mark(&marking->marks, hold->object, hold->holder + 1);
         if (marking->status != CF_OK)
-            break;
+            return NULL;
     }
+    marking->status = goc_marks_spread(&marking->marks);
     return NULL;
 }
 

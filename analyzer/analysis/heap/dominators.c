@@ -18,7 +18,7 @@ enum cf_status goc_dominators_init(struct goc_dominators *d, struct cf_arena *ar
     *d = (struct goc_dominators){ .arena = arena, .count = 1 };
     uint32_t **arrays[] = { &d->dominator, &d->via, &d->semi, &d->ancestor };
     for (size_t i = 0; i < CF_COUNT(arrays); i++) {
-        *arrays[i] = CF_NEW(arena, uint32_t, most_vertices);
+        *arrays[i] = cf_arena_table(arena, most_vertices, sizeof(uint32_t));
         if (*arrays[i] == NULL)
             return CF_NO_MEMORY;
     }

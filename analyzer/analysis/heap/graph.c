@@ -1,11 +1,5 @@
 #include "analyzer/analysis/heap/graph.h"
 
-struct goc_mark_work {
-    struct goc_object object;
-    uint32_t word;
-    uint32_t owner;
-};
-
 enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena, struct goc_objects *out)
 {
     struct goc_runtime *rt = target->rt;
@@ -31,8 +25,8 @@ enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena,
 enum cf_status goc_marks_init(struct goc_marks *marks, const struct goc_objects *objects, uint32_t owner_count)
 {
     *marks = (struct goc_marks){ .objects = objects, .first_shared = owner_count + 1 };
-    marks->owner_of = CF_NEW(&marks->arena, uint32_t, objects->id_count);
-    return marks->owner_of != NULL ? CF_OK : CF_NO_MEMORY;
+    marks->owner_of = cf_arena_table(&marks->arena, objects->id_count, sizeof(uint32_t));
+    return marks->owner_of != NULL ? goc_queue_init(&marks->queue, objects, &marks->arena) : CF_NO_MEMORY;
 }
 
 static enum cf_status shared_by(struct goc_marks *marks, uint32_t first, uint32_t second, uint32_t *out)
@@ -62,24 +56,31 @@ static inline enum cf_status reach(struct goc_marks *marks, struct goc_object ob
     else if (owner < marks->first_shared)
         CF_TRY(shared_by(marks, *mark, owner, &owner));
     *mark = owner;
-    if (span->bytes == NULL)
-        return CF_OK;
-    __builtin_prefetch(span->bytes + object.slot * span->object_size);
-    return CF_PUSH(&marks->arena, &marks->stack, (struct goc_mark_work){ object, 0, owner });
+    if (span->bytes != NULL)
+        goc_queue_add(&marks->queue, object);
+    return CF_OK;
 }
 
 enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint32_t owner)
 {
+    return reach(marks, object, owner);
+}
+
+enum cf_status goc_marks_spread(struct goc_marks *marks)
+{
     const struct goc_objects *objects = marks->objects;
-    CF_TRY(reach(marks, object, owner));
-    while (marks->stack.len > 0) {
-        struct goc_mark_work *top = &marks->stack.items[marks->stack.len - 1];
-        struct goc_pointer_run run = goc_pointer_run(objects, top->object, top->word);
-        owner = top->owner;
-        top->word = run.next;
-        marks->stack.len -= run.next == 0;
-        for (unsigned index; goc_run_next(objects, &run, &index, &object);)
-            CF_TRY(reach(marks, object, owner));
+    for (struct goc_object object; goc_queue_take(&marks->queue, &object);) {
+        uint32_t owner = marks->owner_of[goc_object_id(objects, object)];
+        uint32_t word = 0;
+        do {
+            struct goc_pointer_run run = goc_pointer_run(objects, object, word);
+            struct goc_object target;
+            if (run.next != 0)
+                goc_prefetch_targets(objects, run, marks->owner_of);
+            for (unsigned index; goc_run_next(objects, &run, &index, &target);)
+                CF_TRY(reach(marks, target, owner));
+            word = run.next;
+        } while (word != 0);
     }
     return CF_OK;
 }

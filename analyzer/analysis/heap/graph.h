@@ -1,6 +1,7 @@
 /* The heap as a graph of objects, in which each goroutine's g belongs to that goroutine alone. */
 #pragma once
 
+#include "analyzer/analysis/heap/queue.h"
 #include "analyzer/runtime/roots.h"
 #include "analyzer/target/target.h"
 
@@ -19,11 +20,14 @@ struct goc_marks {
     uint64_t marked_bytes;
     CF_VEC(uint64_t) sharers; /* by owner_of - first_shared: the first two owners that met there, high and low */
     struct cf_map sharers_index;
-    CF_VEC(struct goc_mark_work) stack;
+    struct goc_object_queue queue;
 };
 
 /* Owners run up to `owner_count`. Release `arena` when done. */
 CF_MUST enum cf_status goc_marks_init(struct goc_marks *marks, const struct goc_objects *objects, uint32_t owner_count);
 
-/* Marks `object` and all that it reaches. Over all calls, no object is scanned more than twice. */
+/* Marks an object, and leaves what it reaches for goc_marks_spread. */
 CF_MUST enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint32_t owner);
+
+/* Over all calls, no object is scanned more than twice. */
+CF_MUST enum cf_status goc_marks_spread(struct goc_marks *marks);

@@ -20,7 +20,7 @@ static enum cf_status mark_scanned(struct goc_reach *reach)
         if (goc_object_at(&reach->objects, pointer->value, &object))
             CF_TRY(goc_mark(&reach->marks, object, OWNER));
     }
-    return CF_OK;
+    return goc_marks_spread(&reach->marks);
 }
 
 static enum cf_status start(struct goc_reach *reach, struct goc_target *target, const cf_addr *opaque, size_t count)

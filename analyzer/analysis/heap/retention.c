@@ -27,7 +27,8 @@ struct search {
 static uint32_t enter(struct search *s, uint32_t id, uint32_t from, uint32_t via)
 {
     uint32_t vertex = s->vertex_of[id] = goc_add_vertex(&s->graph, from, via);
-    s->claim_of[vertex] = s->census->claims[id];
+    /* An object has no claim only if the core has changed since the census; any shape keeps it from being a holder. */
+    s->claim_of[vertex] = CF_MAX(s->census->claims[id], 2);
     if (vertex % PROGRESS_STEP == 0 && s->progress->report != NULL)
         s->progress->report(s->progress->context, "finding dominators", vertex,
                             s->census->live.objects + s->census->holders.all.len);
@@ -40,8 +41,6 @@ static inline enum cf_status take_edge(struct search *s, struct goc_object objec
     uint32_t id = span->first_id + object.slot;
     if (s->vertex_of[id] != 0)
         return goc_add_edge(&s->graph, from, s->vertex_of[id], via);
-    if (s->census->claims[id] == 0) /* only if the memory has changed since the census */
-        return CF_OK;
     if (span->bytes == NULL) {
         enter(s, id, from, via);
         return CF_OK;
@@ -62,8 +61,11 @@ static enum cf_status search_on(struct search *s)
         }
         uint32_t vertex = visit.word == 0 ? enter(s, id, visit.from, visit.via) : visit.from;
         struct goc_pointer_run run = goc_pointer_run(objects, visit.object, visit.word);
-        if (run.next != 0)
+        goc_prefetch_around(goc_span_of(objects, visit.object), visit.object.slot);
+        if (run.next != 0) {
+            goc_prefetch_targets(objects, run, s->vertex_of);
             CF_TRY(CF_PUSH(&s->arena, &s->stack, (struct visit){ visit.object, vertex, 0, run.next }));
+        }
         struct goc_object target;
         for (unsigned index; goc_run_next(objects, &run, &index, &target);)
             CF_TRY(take_edge(s, target, vertex, visit.word + index));
@@ -121,8 +123,8 @@ static enum cf_status build(struct search *s, struct goc_routes *routes)
 {
     size_t vertices = 1 + s->census->holders.all.len + s->census->objects.id_count;
     CF_TRY(goc_dominators_init(&s->graph, &s->arena, vertices));
-    s->vertex_of = CF_NEW(&s->arena, uint32_t, s->census->objects.id_count);
-    s->claim_of = CF_NEW(&s->arena, uint32_t, vertices);
+    s->vertex_of = cf_arena_table(&s->arena, s->census->objects.id_count, sizeof(uint32_t));
+    s->claim_of = cf_arena_table(&s->arena, vertices, sizeof(uint32_t));
     if (s->vertex_of == NULL || s->claim_of == NULL)
         return CF_NO_MEMORY;
     CF_TRY(search_holders(s));

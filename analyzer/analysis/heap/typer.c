@@ -38,7 +38,8 @@ enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes
                               const struct cf_progress *progress)
 {
     *typer = (struct goc_typer){ .shapes = shapes, .objects = objects, .progress = progress };
-    typer->claims = CF_NEW(&shapes->rt->arena, uint32_t, objects->id_count);
+    typer->claims = cf_arena_table(&shapes->rt->arena, objects->id_count, sizeof(uint32_t));
+    CF_TRY(goc_queue_init(&typer->values, objects, &typer->arena));
     typer->seen = CF_NEW(&typer->arena, uint8_t *, objects->spans.len);
     typer->dynamic_types = CF_NEW(&typer->arena, struct goc_known_word, KNOWN_WORDS);
     return typer->claims != NULL && typer->seen != NULL && typer->dynamic_types != NULL ? CF_OK : CF_NO_MEMORY;
@@ -151,7 +152,10 @@ void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct g
     const struct goc_shape *known = *claim % 2 == 1 ? goc_claimed_shape(typer->shapes, *claim) : NULL;
     if (whole && (known == NULL || shape->weight > known->weight)) {
         *claim = shape->id * 2 + 1;
-        push(typer, object.span, view, false);
+        if (shape->role != GOC_ONE_VALUE)
+            push(typer, object.span, view, false);
+        else if (span->bytes != NULL && shape->slots.len > 0)
+            goc_queue_add(&typer->values, object);
     } else if (known == NULL || (known->role == GOC_ONE_VALUE && offset + extent > known->size)) {
         /* What is left of a slice still tells what its array is; a pointer to a field says nothing of the struct. */
         if (*claim == 0 && shape->role == GOC_ELEMENTS)
@@ -159,6 +163,34 @@ void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct g
         if (shape->role != GOC_MAP)
             push(typer, object.span, view, true);
     }
+}
+
+/* Settles the usual cases, in which an object is new and filled by its view or has been seen so before. */
+static inline bool claim_quickly(struct goc_typer *typer, struct goc_object object, cf_addr addr,
+                                 const struct goc_shape *shape, uint64_t count)
+{
+    const struct goc_heap_span *span = goc_span_of(typer->objects, object);
+    uint32_t *claim = &typer->claims[span->first_id + object.slot];
+    if (*claim != 0)
+        return *claim == shape->id * 2 + 1;
+    bool scanned = shape->slots.len > 0;
+    if (span->bits_source == GOC_BITS_OF_TYPE || is_tiny(span) || typer->guessing ||
+        shape->role > (scanned ? GOC_ONE_VALUE : GOC_ELEMENTS) ||
+        addr != span->start + object.slot * span->object_size || (count | shape->size) > UINT32_MAX ||
+        count * shape->size > span->object_size || !nearly_fills(count * shape->size, span->object_size))
+        return false;
+    *claim = shape->id * 2 + 1;
+    if (scanned && span->bytes != NULL)
+        goc_queue_add(&typer->values, object);
+    return true;
+}
+
+static inline void visit(struct goc_typer *typer, cf_addr addr, struct goc_shape *shape, uint64_t count)
+{
+    struct goc_object object;
+    if (shape == NULL || !goc_object_at(typer->objects, addr, &object) ||
+        !claim_quickly(typer, object, addr, shape, count))
+        goc_typer_visit(typer, (struct goc_view){ addr, shape, count });
 }
 
 void goc_typer_visit(struct goc_typer *typer, struct goc_view view)
@@ -217,7 +249,7 @@ static void follow_interface(struct goc_typer *typer, bool has_methods, const ui
     if (known->shape == NULL)
         return;
     if (!known->direct)
-        goc_typer_visit(typer, (struct goc_view){ value, known->shape, 1 });
+        visit(typer, value, known->shape, 1);
     else if (known->shape->slots.len == 1 && known->shape->slots.items[0].kind != GOC_SLOT_NESTED)
         goc_typer_follow(typer, &known->shape->slots.items[0], word);
 }
@@ -277,7 +309,7 @@ void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint
     }
     if (view.shape == NULL)
         view.shape = goc_resolve_slot(typer->shapes, slot);
-    goc_typer_visit(typer, view);
+    visit(typer, view.addr, view.shape, view.count);
 }
 
 /* Partial views have no claim to end a cycle, so each word is followed only once. */
@@ -315,28 +347,63 @@ static bool scan_values(struct goc_typer *typer, const struct goc_typing_work *w
     return news;
 }
 
+static void prefetch_claims(const struct goc_typer *typer, const struct goc_typing_work *work)
+{
+    const struct goc_objects *objects = typer->objects;
+    const struct goc_heap_span *span = &objects->spans.items[work->span];
+    const uint8_t *bytes = span->bytes + (work->view.addr - span->start);
+    for (uint64_t i = 0; i < work->view.count; i++, bytes += work->view.shape->size) {
+        CF_EACH (slot, &work->view.shape->slots) {
+            struct goc_object target;
+            if (goc_slot_at(objects, goc_heap_word(objects, bytes + slot->offset, 0), &target))
+                __builtin_prefetch(&typer->claims[goc_object_id(objects, target)]);
+        }
+    }
+}
+
+static void scan_top(struct goc_typer *typer)
+{
+    struct goc_typing_work *top = &typer->stack.items[typer->stack.len - 1];
+    struct goc_typing_work work = *top;
+    if (work.view.shape->role == GOC_MAP) {
+        typer->stack.len--;
+        goc_typer_walk_map(typer, work.view);
+        return;
+    }
+    work.view.count = CF_MIN(work.view.count, SLOTS_PER_TURN / (uint32_t)work.view.shape->slots.len + 1);
+    top->view.addr += work.view.count * work.view.shape->size;
+    top->view.count -= work.view.count;
+    bool more = top->view.count > 0;
+    typer->stack.len -= !more;
+    if (more)
+        prefetch_claims(typer, &work);
+    /* Slices of one array share their end, so after a part that is known the rest is too. */
+    if (!scan_values(typer, &work) && more)
+        typer->stack.len--;
+}
+
+/* Since it was queued, a heavier view may have taken the object over, and is then on the stack. */
+static void scan_object(struct goc_typer *typer, struct goc_object object)
+{
+    struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[goc_object_id(typer->objects, object)]);
+    struct goc_typing_work work = { { goc_object_addr(typer->objects, object), shape, 1 }, object.span };
+    if (shape->role == GOC_ONE_VALUE)
+        scan_values(typer, &work);
+}
+
 void goc_typer_run(struct goc_typer *typer)
 {
+    const struct cf_progress *progress = typer->progress;
+    uint64_t total = typer->objects->allocated_objects;
     typer->outside = (struct goc_range){ 0 };
-    while (typer->stack.len > 0) {
-        size_t top = typer->stack.len - 1;
-        struct goc_typing_work work = typer->stack.items[top];
-        struct goc_view *rest = &typer->stack.items[top].view;
-        bool more = work.view.count > 1 && work.view.count > SLOTS_PER_TURN / work.view.shape->slots.len + 1;
-        if (more) {
-            work.view.count = SLOTS_PER_TURN / work.view.shape->slots.len + 1;
-            rest->addr += work.view.count * rest->shape->size;
-            rest->count -= work.view.count;
-        } else {
-            typer->stack.len--;
-        }
-        if (work.view.shape->role == GOC_MAP)
-            goc_typer_walk_map(typer, work.view);
-        else if (!scan_values(typer, &work) && more)
-            typer->stack.len--; /* slices of one array share their end, so the rest is known too */
-        if (++typer->scanned % PROGRESS_STEP == 0 && typer->progress->report != NULL)
-            typer->progress->report(typer->progress->context, "walking the heap",
-                                    CF_MIN(typer->scanned, typer->objects->allocated_objects),
-                                    typer->objects->allocated_objects);
+    for (struct goc_object object;;) {
+        if (typer->stack.len > 0)
+            scan_top(typer);
+        else if (goc_queue_take(&typer->values, &object))
+            scan_object(typer, object);
+        else
+            return;
+        if (++typer->scanned % PROGRESS_STEP == 0 && progress->report != NULL)
+            progress->report(progress->context, "walking the heap", CF_MIN(typer->scanned, total), total);
     }
 }

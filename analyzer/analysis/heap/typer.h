@@ -1,8 +1,8 @@
 /* Gives objects their types, by following typed pointers. */
 #pragma once
 
+#include "analyzer/analysis/heap/queue.h"
 #include "analyzer/analysis/heap/shapes.h"
-#include "analyzer/runtime/objects.h"
 #include "corefile/elf/file.h"
 
 /* `count` values of one shape. */
@@ -34,7 +34,8 @@ struct goc_typer {
     bool guessing; /* accept only a view that fits its object exactly */
     uint64_t scanned;
     uint8_t **seen; /* by span, made on demand: a bit per word that a partial view has followed; per byte if tiny */
-    CF_VEC(struct goc_typing_work) stack;
+    struct goc_object_queue values;       /* objects that are one value of the shape that they claim */
+    CF_VEC(struct goc_typing_work) stack; /* all other views */
     struct goc_known_word *dynamic_types;
 };
 

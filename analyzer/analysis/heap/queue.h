@@ -1,0 +1,62 @@
+/*
+ * Objects that wait to be scanned. They come out by neighbourhood, not in the order in which they were found: a map
+ * finds its values in random order, and reading them so would miss the cache at every step.
+ */
+#pragma once
+
+#include "analyzer/runtime/objects.h"
+
+struct goc_object_queue {
+    const struct goc_objects *objects;
+    uint64_t *waiting;       /* by neighbourhood, a bit per slot */
+    struct goc_object *ring; /* the first slot of each that has waiting objects, but for the current one */
+    size_t head;
+    size_t tail;
+    size_t ordered; /* entries from the head that are in the order of the spans */
+    uint64_t *current;
+    struct goc_object first; /* of the current one */
+};
+
+CF_MUST enum cf_status goc_queue_init(struct goc_object_queue *queue, const struct goc_objects *objects,
+                                      struct cf_arena *arena);
+
+/* Moves on from a neighbourhood in which nothing waits; false if nothing waits anywhere. */
+bool goc_queue_advance(struct goc_object_queue *queue);
+
+/* An object that is waiting already is not added again. */
+static inline void goc_queue_add(struct goc_object_queue *queue, struct goc_object object)
+{
+    uint64_t *bits = &queue->waiting[goc_span_of(queue->objects, object)->first_neighbourhood + object.slot / 64];
+    if (*bits == 0 && bits != queue->current) {
+        queue->ring[queue->tail] = (struct goc_object){ object.span, object.slot / 64 * 64 };
+        queue->tail = queue->tail < queue->objects->neighbourhoods ? queue->tail + 1 : 0;
+    }
+    *bits |= (uint64_t)1 << object.slot % 64;
+}
+
+/* Starts to load an object, and those near it: the next links of a list, or the next nodes of a tree, are there. */
+static inline void goc_prefetch_around(const struct goc_heap_span *span, uint32_t slot)
+{
+    uintptr_t at = (uintptr_t)span->bytes + slot * span->object_size;
+    __builtin_prefetch((const void *)(at - 512));
+    __builtin_prefetch((const void *)(at + 512));
+}
+
+/* Starts to load the entries of `table`, which is by object id, for the objects that a long run points to. */
+static inline void goc_prefetch_targets(const struct goc_objects *objects, struct goc_pointer_run run,
+                                        const uint32_t *table)
+{
+    struct goc_object target;
+    for (unsigned index; goc_run_next(objects, &run, &index, &target);)
+        __builtin_prefetch(&table[goc_object_id(objects, target)]);
+}
+
+static inline bool goc_queue_take(struct goc_object_queue *queue, struct goc_object *out)
+{
+    if (*queue->current == 0 && !goc_queue_advance(queue))
+        return false;
+    *out = (struct goc_object){ queue->first.span, queue->first.slot + (uint32_t)__builtin_ctzll(*queue->current) };
+    *queue->current &= *queue->current - 1;
+    goc_prefetch_around(goc_span_of(queue->objects, *out), out->slot);
+    return true;
+}
