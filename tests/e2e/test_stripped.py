@@ -100,7 +100,7 @@ def test_a_go_newer_than_the_tables_keeps_its_stacks(go, tmp_path):
 
 @pytest.mark.full
 def test_a_struct_that_differs_from_the_table_is_left_out(tmp_path):
-    dump = make("census", RELEASES[-2], "stripped")
-    document = report("analyze", dump.core, relabelled(dump, "1.99", tmp_path), status=3)
+    dump = make("census", "1.24", "stripped")
+    document = report("analyze", dump.core, relabelled(dump, "1.25", tmp_path), status=3)
     assert any("runtime.mheap_ in this binary does not match" in w for w in document["warnings"])
     assert document["goroutines"]
