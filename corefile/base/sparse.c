@@ -3,6 +3,9 @@
 #include "corefile/base/vec.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -23,4 +26,26 @@ bool cf_write_sparse(int fd, uint64_t offset, struct cf_bytes bytes)
         }
     }
     return true;
+}
+
+static int open_nameless(const char *directory)
+{
+    int fd = open(directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return fd;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/gocore-XXXXXX", directory);
+    fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+/* /var/tmp comes before /tmp, which is often held in memory. */
+int cf_open_temporary(const char **directory)
+{
+    const char *chosen = getenv("TMPDIR");
+    bool is_chosen = chosen != NULL && chosen[0] != '\0';
+    int fd = open_nameless(*directory = is_chosen ? chosen : "/var/tmp");
+    return fd >= 0 || is_chosen ? fd : open_nameless(*directory = "/tmp");
 }

@@ -1,4 +1,4 @@
-/* Writes files in which pages of zeros take no room. */
+/* Files in which pages of zeros take no room. */
 #pragma once
 
 #include "corefile/base/bytes.h"
@@ -10,3 +10,6 @@ static inline bool cf_is_zeros(const uint8_t *bytes, size_t size)
 
 /* Into a part of the file that is still empty; set the file's size last. On failure errno says why. */
 bool cf_write_sparse(int fd, uint64_t offset, struct cf_bytes bytes);
+
+/* A private file without a name, in the directory that it also gives. On failure -1, and errno says why. */
+int cf_open_temporary(const char **directory);

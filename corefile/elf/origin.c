@@ -7,7 +7,7 @@ enum {
     DELVE_THREAD = 0x444c5654
 };
 
-void cf_read_origin(struct cf_process *process)
+void cf_read_origin(struct cf_process *process, struct cf_damage *damage)
 {
     const struct cf_elf *core = process->core;
     if (cf_elf_note(core, "Delve Header", DELVE_HEADER).data != NULL)
@@ -18,10 +18,17 @@ void cf_read_origin(struct cf_process *process)
         cf_cursor_at(cf_elf_note(core, CF_OWN_NOTE_OWNER, CF_OWN_NOTE_TYPE), 0, core->arch->big_endian);
     if (cf_cursor_left(&own) < CF_OWN_NOTE_SIZE)
         return;
-    process->shrunk = cf_cursor_uint(&own, 8) != 0;
+    uint64_t flags = cf_cursor_uint(&own, 8);
+    process->shrunk = (flags & CF_OWN_SHRUNK) != 0;
+    process->possibly_inconsistent = (flags & CF_OWN_INCONSISTENT) != 0;
     uint64_t origin = cf_cursor_uint(&own, 8);
     process->origin = CF_MIN(origin, CF_ORIGIN_GOCORE);
     process->time = cf_cursor_int(&own, 8);
+    process->missing_bytes = cf_cursor_uint(&own, 8);
+    if (process->missing_bytes > 0)
+        cf_damage_missing(damage, "this core was shrunk from one that was truncated");
+    if (process->possibly_inconsistent)
+        cf_damage_remark(damage, "this core was taken with --no-stop, so it is possibly inconsistent");
 }
 
 static uint64_t number_after(const char *text, const char *label)

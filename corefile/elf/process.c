@@ -5,7 +5,6 @@
 #include "corefile/elf/truncation.h"
 
 #include <elf.h>
-#include <limits.h>
 #include <sys/mman.h>
 
 /* A longer run of trimmed zeros counts as not dumped. */
@@ -80,7 +79,7 @@ static enum cf_status read_notes(struct cf_process *process, struct cf_damage *d
         struct cf_cursor cursor = notes_of(process->core, segment);
         struct cf_note note;
         while (cf_note_next(&cursor, &note)) {
-            enum cf_status status = process->abi->os->read_note(process, &note);
+            enum cf_status status = cf_process_read_note(process, &note);
             if (status == CF_OK)
                 status = cf_read_tool_note(process, &note);
             if (status == CF_INVALID)
@@ -164,17 +163,6 @@ static enum cf_status map_segments(struct cf_process *process, struct core *core
     return status;
 }
 
-static void find_executable_path(struct cf_process *process)
-{
-    CF_EACH (file, &process->files)
-        if (process->entry >= file->start && process->entry < file->end)
-            process->executable_path = file->path;
-    char path[PATH_MAX];
-    if (process->executable_path == NULL && process->executable_path_addr != 0 &&
-        cf_mem_c_string(process->mem, process->executable_path_addr, path, sizeof path) == CF_OK && path[0] != '\0')
-        process->executable_path = cf_arena_copy(&process->arena, path, strlen(path));
-}
-
 static enum cf_status read_core(struct cf_process *process, struct cf_damage *damage, struct cf_error *error)
 {
     const struct cf_elf *elf = process->core;
@@ -188,7 +176,7 @@ static enum cf_status read_core(struct cf_process *process, struct cf_damage *da
         return cf_fail(error, CF_INVALID, "%s is a core without any segment: it is truncated or damaged", path);
     CF_TRY(recognise(process, error));
     process->time = elf->file->modified;
-    cf_read_origin(process);
+    cf_read_origin(process, damage);
     cf_check_truncation(process, damage);
     enum cf_status status = read_notes(process, damage);
     if (status == CF_LIMIT)
@@ -197,7 +185,7 @@ static enum cf_status read_core(struct cf_process *process, struct cf_damage *da
     if (status != CF_OK || map_segments(process, process->back_end) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory reading %s", path);
     choose_signalled_thread(process);
-    find_executable_path(process);
+    cf_process_find_executable(process);
     return CF_OK;
 }
 

@@ -6,9 +6,6 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -32,34 +29,10 @@ struct unpacker {
     uint8_t out[CHUNK];
 };
 
-static int open_nameless(const char *directory)
-{
-    int fd = open(directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0)
-        return fd;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/gocore-XXXXXX", directory);
-    fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
-}
-
 static enum cf_status fail_to_store(const struct unpacker *u)
 {
     return cf_fail(u->error, CF_IO, "cannot unpack %s into %s: %s; set TMPDIR to a writable directory with room",
                    u->file->path, u->directory, strerror(errno));
-}
-
-/* /var/tmp comes before /tmp, which is often held in memory. */
-static enum cf_status open_sink(struct unpacker *u)
-{
-    const char *chosen = getenv("TMPDIR");
-    bool is_chosen = chosen != NULL && chosen[0] != '\0';
-    u->sink = open_nameless(u->directory = is_chosen ? chosen : "/var/tmp");
-    if (u->sink < 0 && !is_chosen)
-        u->sink = open_nameless(u->directory = "/tmp");
-    return u->sink >= 0 ? CF_OK : fail_to_store(u);
 }
 
 /* A whole chunk unless the input ends, so that pages of zeros stay aligned. */
@@ -165,9 +138,8 @@ enum cf_status cf_unpack(struct cf_file *file, int fd, uint64_t size, const stru
     u->progress = progress;
     u->source = fd;
     u->source_size = size;
-    enum cf_status status = open_sink(u);
-    if (status == CF_OK)
-        status = transfer(u);
+    u->sink = cf_open_temporary(&u->directory);
+    enum cf_status status = u->sink >= 0 ? transfer(u) : fail_to_store(u);
     if (status == CF_OK && ftruncate(u->sink, (off_t)u->written) != 0)
         status = fail_to_store(u);
     report(u, u->consumed, u->consumed);

@@ -212,8 +212,10 @@ static enum cf_status read_thread(struct cf_process *process, const struct cf_no
     CF_TRY(
         cf_process_add_thread(process, cf_note_int(process, note, at.thread_id, 4), cf_note_from(note, at.registers)));
     struct cf_thread *thread = cf_process_last_thread(process);
+    /* gocore writes zeros for a thread that it did not stop. */
+    thread->has_regs = thread->regs.pc != 0 || cf_regs_get(&thread->regs, process->abi->arch->sp_reg) != 0;
     /* Debuggers leave these zero. The notes hold one word of each, so half the signals of a 32-bit process. */
-    thread->has_signal_sets = process->origin == CF_ORIGIN_KERNEL || process->origin == CF_ORIGIN_GOCORE;
+    thread->has_signal_sets = process->origin != CF_ORIGIN_GCORE && process->origin != CF_ORIGIN_DELVE;
     size_t word = process->abi->arch->word_size;
     thread->pending = cf_sigset_decode(process->abi, cf_bytes_slice(note->contents, at.pending, word));
     thread->blocked = cf_sigset_decode(process->abi, cf_bytes_slice(note->contents, at.blocked, word));

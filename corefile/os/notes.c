@@ -3,6 +3,11 @@
 #include "corefile/base/limits.h"
 
 #include <elf.h>
+#include <limits.h>
+
+enum {
+    NOTES_PER_THREAD = 16
+};
 
 static struct cf_bytes take_padded(struct cf_cursor *cursor, uint64_t size)
 {
@@ -100,4 +105,24 @@ enum cf_status cf_process_add_file(struct cf_process *process, struct cf_mapped_
     size_t length = strlen(file.path) - (cf_has_suffix(file.path, deleted) ? strlen(deleted) : 0);
     file.path = cf_arena_copy(&process->arena, file.path, length);
     return file.path != NULL ? CF_PUSH(&process->arena, &process->files, file) : CF_NO_MEMORY;
+}
+
+enum cf_status cf_process_read_note(struct cf_process *process, const struct cf_note *note)
+{
+    if (process->notes.len == (size_t)CF_MAX_THREADS * NOTES_PER_THREAD)
+        return CF_LIMIT;
+    if (note->contents.size > 0)
+        CF_TRY(CF_PUSH(&process->arena, &process->notes, *note));
+    return process->abi->os->read_note(process, note);
+}
+
+void cf_process_find_executable(struct cf_process *process)
+{
+    CF_EACH (file, &process->files)
+        if (process->entry >= file->start && process->entry < file->end)
+            process->executable_path = file->path;
+    char path[PATH_MAX];
+    if (process->executable_path == NULL && process->executable_path_addr != 0 &&
+        cf_mem_c_string(process->mem, process->executable_path_addr, path, sizeof path) == CF_OK && path[0] != '\0')
+        process->executable_path = cf_arena_copy(&process->arena, path, strlen(path));
 }

@@ -4,12 +4,6 @@
 #include "corefile/base/cursor.h"
 #include "corefile/os/process.h"
 
-struct cf_note {
-    const char *owner;
-    uint32_t type;
-    struct cf_bytes contents;
-};
-
 /* What tells one system's core from another's. */
 struct cf_core_outline {
     uint8_t os_abi;
@@ -50,3 +44,9 @@ void cf_process_read_auxv(struct cf_process *process, struct cf_bytes auxv, uint
 void cf_process_read_pac_masks(struct cf_process *process, const struct cf_note *note);
 
 CF_MUST enum cf_status cf_process_add_file(struct cf_process *process, struct cf_mapped_file file);
+
+/* Keeps the note, whose bytes must last, and has the process's system read it. */
+CF_MUST enum cf_status cf_process_read_note(struct cf_process *process, const struct cf_note *note);
+
+/* Sets `executable_path`, once the notes are read and the memory is there. */
+void cf_process_find_executable(struct cf_process *process);

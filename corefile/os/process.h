@@ -5,9 +5,16 @@
 #include "corefile/mem/mem.h"
 #include "corefile/os/os.h"
 
+struct cf_note {
+    const char *owner;
+    uint32_t type;
+    struct cf_bytes contents;
+};
+
 struct cf_thread {
     int64_t id;
     const char *name; /* NULL if unknown */
+    char state;       /* of a live thread, as `ps` shows it; else 0 */
     bool has_regs;
     struct cf_regs regs;
     bool has_signal_sets;
@@ -49,10 +56,16 @@ struct cf_process {
     const struct cf_thread *signalled; /* NULL in a snapshot */
     struct cf_siginfo signal;          /* what killed it; number 0 in a snapshot */
     uint64_t missing_bytes;            /* cut from the end of the core */
-    cf_addr executable_path_addr;      /* where the kernel put the path given to exec; 0 if unknown */
-    int64_t signalled_id;              /* while notes are read: the thread that they name, or 0 for the first */
-    bool os_guessed;                   /* the notes are lost, so the executable decides */
-    const struct cf_elf *core;         /* NULL for a live process */
+    int64_t pause;                     /* for how long a live process was stopped, in nanoseconds */
+    int64_t uptime;                    /* of a live process, in nanoseconds; else 0 */
+    bool possibly_inconsistent;        /* it was read while it ran */
+
+    /* The rest is for the readers and the writer. */
+    CF_VEC(struct cf_note) notes;
+    cf_addr executable_path_addr; /* where the kernel put the path given to exec; 0 if unknown */
+    int64_t signalled_id;         /* while notes are read: the thread that they name, or 0 for the first */
+    bool os_guessed;              /* the notes are lost, so the executable decides */
+    const struct cf_elf *core;    /* NULL for a live process */
     void *back_end;
     void (*close_back_end)(void *back_end);
     struct cf_arena arena;

@@ -1,0 +1,12 @@
+/* The host's clock, for measuring. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+static inline int64_t cf_monotonic_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}

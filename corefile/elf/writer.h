@@ -1,0 +1,17 @@
+/* Writes a process as an ELF core. */
+#pragma once
+
+#include "corefile/base/output.h"
+#include "corefile/elf/file.h"
+#include "corefile/mem/extents.h"
+#include "corefile/os/process.h"
+
+enum cf_core_kind {
+    CF_CORE_SPARSE, /* memory outside the given pages is zeros */
+    CF_CORE_SHRUNK  /* it is left out, and the file is compressed with zstd */
+};
+
+/* `pages` are merged, and were read or copied before. `progress` may be NULL. */
+CF_MUST enum cf_status cf_write_core(const struct cf_process *process, const struct cf_extents *pages,
+                                     enum cf_core_kind kind, const struct cf_progress *progress,
+                                     struct cf_output *output, struct cf_error *error);

@@ -1,0 +1,254 @@
+#include "corefile/live/mirror.h"
+
+#include "corefile/base/sparse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    PAGEMAP_BATCH = 2048,
+    MAX_RELOCATED = 1 << 30 /* a larger read-only mapping is a data file */
+};
+
+static const uint64_t PAGE_PRESENT = (uint64_t)1 << 63;
+static const uint64_t PAGE_SWAPPED = (uint64_t)1 << 62;
+static const uint64_t PAGE_OF_FILE = (uint64_t)1 << 61;
+
+/* Adds the pages that the process has made its own. Without a page map, any may be. */
+static enum cf_status add_private_pages(struct cf_mirror *mirror, cf_addr start, cf_addr end, struct cf_extents *out)
+{
+    size_t page = mirror->remote.page_size;
+    uint64_t entries[PAGEMAP_BATCH];
+    while (start < end) {
+        size_t wanted = CF_MIN((end - start) / page, PAGEMAP_BATCH) * sizeof *entries;
+        ssize_t got = pread(mirror->remote.pagemap, entries, wanted, (off_t)(start / page * sizeof *entries));
+        if (got < (ssize_t)sizeof *entries)
+            return cf_extents_add(&mirror->arena, out, start, end);
+        for (size_t i = 0; i < got / sizeof *entries; i++, start += page)
+            if ((entries[i] & (PAGE_PRESENT | PAGE_SWAPPED)) != 0 && (entries[i] & PAGE_OF_FILE) == 0)
+                CF_TRY(cf_extents_add(&mirror->arena, out, start, start + page));
+    }
+    return CF_OK;
+}
+
+/* The kernel's default choice for a core, less shared memory, where reading a page can create it. */
+static uint64_t held_size(struct cf_mirror *mirror, const struct cf_mapping *mapping)
+{
+    uint64_t size = mapping->end - mapping->start;
+    if (!mapping->readable || mapping->shared || mapping->no_dump || cf_has_prefix(mapping->path, "[vvar") ||
+        strcmp(mapping->path, "[vsyscall]") == 0 ||
+        (cf_has_prefix(mapping->path, "/dev/") && strcmp(mapping->path, "/dev/zero") != 0))
+        return 0;
+    if (!cf_maps_file(mapping) || mapping->writable)
+        return size;
+    struct cf_extents relocated = { 0 };
+    if (!mapping->executable && size <= MAX_RELOCATED &&
+        add_private_pages(mirror, mapping->start, mapping->end, &relocated) == CF_OK && relocated.all.len > 0)
+        return size;
+    return mapping->offset == 0 ? mirror->remote.page_size : 0;
+}
+
+static enum cf_status add_regions(struct cf_mirror *mirror, const struct cf_mapping *mapping)
+{
+    uint64_t held = held_size(mirror, mapping);
+    struct cf_region region = { .start = mapping->start,
+                                .end = mapping->start + held,
+                                .readable = mapping->readable,
+                                .writable = mapping->writable,
+                                .executable = mapping->executable };
+    mirror->size += held;
+    if (held > 0)
+        CF_TRY(CF_PUSH(&mirror->arena, &mirror->regions, region));
+    /* Elsewhere a page that was never touched is zeros. */
+    if (held > 0 && (cf_maps_file(mapping) || !mapping->writable))
+        CF_TRY(cf_extents_add(&mirror->arena, &mirror->filled, region.start, region.end));
+    region.start = region.end;
+    region.end = mapping->end;
+    region.status = CF_NOT_DUMPED;
+    return region.start < region.end ? CF_PUSH(&mirror->arena, &mirror->regions, region) : CF_OK;
+}
+
+static void *map_or_null(size_t size, int file)
+{
+    int flags = file >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0);
+    return bytes != MAP_FAILED ? bytes : NULL;
+}
+
+enum cf_status cf_mirror_init(struct cf_mirror *mirror, struct cf_remote remote, const struct cf_mappings *mappings,
+                              bool on_disk)
+{
+    *mirror = (struct cf_mirror){ .remote = remote, .file = -1 };
+    pthread_mutex_init(&mirror->lock, NULL);
+    CF_EACH (mapping, &mappings->all)
+        CF_TRY(add_regions(mirror, mapping));
+    if (mirror->size == 0)
+        return CF_NOT_FOUND;
+    const char *directory;
+    if (on_disk &&
+        ((mirror->file = cf_open_temporary(&directory)) < 0 || ftruncate(mirror->file, (off_t)mirror->size) != 0))
+        return CF_IO;
+    mirror->bytes = map_or_null(mirror->size, mirror->file);
+    mirror->present = map_or_null(mirror->size / remote.page_size, -1);
+    if (mirror->bytes == NULL || mirror->present == NULL)
+        return CF_NO_MEMORY;
+    madvise(mirror->bytes, mirror->size, MADV_NOHUGEPAGE); /* scattered pages would each cost 2 MiB */
+    const uint8_t *next = mirror->bytes;
+    CF_EACH (region, &mirror->regions) {
+        if (region->status == CF_OK) {
+            region->bytes = next;
+            next += region->end - region->start;
+        }
+    }
+    return CF_OK;
+}
+
+void cf_mirror_fini(struct cf_mirror *mirror)
+{
+    if (mirror->remote.page_size == 0)
+        return;
+    if (mirror->bytes != NULL)
+        munmap(mirror->bytes, mirror->size);
+    if (mirror->present != NULL)
+        munmap(mirror->present, mirror->size / mirror->remote.page_size);
+    if (mirror->file >= 0)
+        close(mirror->file);
+    pthread_mutex_destroy(&mirror->lock);
+    cf_arena_fini(&mirror->arena);
+    *mirror = (struct cf_mirror){ 0 };
+}
+
+static size_t offset_of(const struct cf_mirror *mirror, const struct cf_region *region, cf_addr addr)
+{
+    return (size_t)(region->bytes - mirror->bytes) + (addr - region->start);
+}
+
+/* The first call is twice as quick; the second also works where a sandbox forbids the first. 0 once the process is
+ * gone. */
+static ssize_t read_remote(const struct cf_remote *remote, cf_addr addr, void *out, size_t size)
+{
+    struct iovec local = { out, size };
+    struct iovec there = { (void *)(uintptr_t)addr, size };
+    ssize_t got = process_vm_readv(remote->pid, &local, 1, &there, 1, 0);
+    return got > 0 ? got : pread(remote->memory, out, size, (off_t)addr);
+}
+
+/* On a full disk this fails, where a write through the mapping would be a SIGBUS. */
+static enum cf_status allocate(const struct cf_mirror *mirror, size_t offset, size_t size)
+{
+    return mirror->file < 0 || posix_fallocate(mirror->file, (off_t)offset, (off_t)size) == 0 ? CF_OK : CF_IO;
+}
+
+/* CF_UNMAPPED if some page could not be read. */
+static enum cf_status fetch(struct cf_mirror *mirror, const struct cf_region *region, struct cf_extent pages)
+{
+    size_t page = mirror->remote.page_size;
+    enum cf_status status = CF_OK;
+    CF_TRY(allocate(mirror, offset_of(mirror, region, pages.start), pages.end - pages.start));
+    for (cf_addr at = pages.start; at < pages.end;) {
+        size_t offset = offset_of(mirror, region, at);
+        ssize_t got = read_remote(&mirror->remote, at, mirror->bytes + offset, pages.end - at);
+        if (got == 0)
+            return CF_NOT_FOUND;
+        if (got < (ssize_t)page) {
+            status = CF_UNMAPPED;
+            at += page;
+            continue;
+        }
+        for (size_t i = 0; i < got / page; i++)
+            __atomic_store_n(&mirror->present[offset / page + i], 1, __ATOMIC_RELEASE);
+        CF_TRY(cf_extents_add(&mirror->arena, &mirror->copied, at, at + got / page * page));
+        at += got / page * page;
+    }
+    return status;
+}
+
+static bool is_present(const struct cf_mirror *mirror, const struct cf_region *region, cf_addr addr)
+{
+    return __atomic_load_n(&mirror->present[offset_of(mirror, region, addr) / mirror->remote.page_size],
+                           __ATOMIC_ACQUIRE);
+}
+
+static enum cf_status fetch_missing(struct cf_mirror *mirror, const struct cf_region *region, cf_addr start,
+                                    cf_addr limit)
+{
+    cf_addr end = start;
+    while (end < limit && !is_present(mirror, region, end))
+        end += mirror->remote.page_size;
+    if (mirror->late_reads != NULL && region->writable)
+        cf_damage_remark(mirror->late_reads,
+                         "some memory was read after the pause, so parts of this may be inconsistent");
+    enum cf_status status = end > start ? fetch(mirror, region, (struct cf_extent){ start, end }) : CF_OK;
+    return status == CF_NOT_FOUND ? CF_UNMAPPED : status;
+}
+
+static enum cf_status touch(void *context, const struct cf_region *region, cf_addr addr, size_t size)
+{
+    struct cf_mirror *mirror = context;
+    size_t page = mirror->remote.page_size;
+    for (cf_addr at = addr & ~(cf_addr)(page - 1); !region->from_file && at < addr + size; at += page) {
+        if (is_present(mirror, region, at))
+            continue;
+        pthread_mutex_lock(&mirror->lock);
+        enum cf_status status = fetch_missing(mirror, region, at, addr + size);
+        pthread_mutex_unlock(&mirror->lock);
+        CF_TRY(status);
+    }
+    return CF_OK;
+}
+
+struct cf_mem_observer cf_mirror_observer(struct cf_mirror *mirror)
+{
+    return (struct cf_mem_observer){ touch, mirror };
+}
+
+enum cf_status cf_mirror_resident(struct cf_mirror *mirror, struct cf_extents *out)
+{
+    *out = (struct cf_extents){ 0 };
+    CF_EACH (region, &mirror->regions) {
+        struct cf_extent whole = { region->start, region->end };
+        if (cf_extents_first(&mirror->filled, whole).start == whole.start)
+            CF_TRY(cf_extents_add(&mirror->arena, out, whole.start, whole.end));
+        else if (region->status == CF_OK)
+            CF_TRY(add_private_pages(mirror, whole.start, whole.end, out));
+    }
+    return CF_OK;
+}
+
+static enum cf_status each_part(struct cf_mirror *mirror, const struct cf_extents *pages,
+                                enum cf_status (*visit)(struct cf_mirror *mirror, const struct cf_region *region,
+                                                        struct cf_extent part))
+{
+    CF_EACH (region, &mirror->regions) {
+        for (cf_addr at = region->start; region->status == CF_OK && at < region->end;) {
+            struct cf_extent part = cf_extents_first(pages, (struct cf_extent){ at, region->end });
+            enum cf_status status = part.start < part.end ? visit(mirror, region, part) : CF_OK;
+            if (status != CF_UNMAPPED)
+                CF_TRY(status);
+            at = part.end;
+        }
+    }
+    return CF_OK;
+}
+
+static enum cf_status reserve(struct cf_mirror *mirror, const struct cf_region *region, struct cf_extent part)
+{
+    size_t offset = offset_of(mirror, region, part.start);
+    CF_TRY(allocate(mirror, offset, part.end - part.start));
+    for (size_t at = 0; mirror->file < 0 && at < part.end - part.start; at += mirror->remote.page_size)
+        mirror->bytes[offset + at] = 0;
+    return CF_OK;
+}
+
+enum cf_status cf_mirror_reserve(struct cf_mirror *mirror, const struct cf_extents *pages)
+{
+    return each_part(mirror, pages, reserve);
+}
+
+enum cf_status cf_mirror_copy(struct cf_mirror *mirror, const struct cf_extents *pages)
+{
+    return each_part(mirror, pages, fetch);
+}

@@ -1,0 +1,49 @@
+/* A local copy of a running process's memory, filled as it is read or ahead of that. */
+#pragma once
+
+#include "corefile/base/damage.h"
+#include "corefile/live/procfs.h"
+#include "corefile/mem/extents.h"
+#include "corefile/mem/mem.h"
+
+#include <pthread.h>
+
+/* A process's memory, opened. */
+struct cf_remote {
+    int pid;
+    int memory;  /* /proc/PID/mem */
+    int pagemap; /* -1 where the kernel has none */
+    size_t page_size;
+};
+
+struct cf_mirror {
+    struct cf_remote remote;
+    CF_VEC(struct cf_region) regions; /* as a core of the kernel's would have them */
+    struct cf_extents copied;
+    struct cf_damage *late_reads; /* if set, told when a page still has to be fetched */
+
+    struct cf_extents filled; /* memory that has contents without having been touched */
+    uint8_t *bytes;
+    size_t size;
+    uint8_t *present; /* a flag per page */
+    int file;         /* behind `bytes`, or -1 if they are in memory */
+    pthread_mutex_t lock;
+    struct cf_arena arena;
+};
+
+/* `on_disk` keeps the copy in a temporary file. Call cf_mirror_fini even after a failure. */
+CF_MUST enum cf_status cf_mirror_init(struct cf_mirror *mirror, struct cf_remote remote,
+                                      const struct cf_mappings *mappings, bool on_disk);
+void cf_mirror_fini(struct cf_mirror *mirror);
+
+/* Fetches what an address space made of `regions` reads. */
+struct cf_mem_observer cf_mirror_observer(struct cf_mirror *mirror);
+
+/* All pages that may hold anything but zeros. */
+CF_MUST enum cf_status cf_mirror_resident(struct cf_mirror *mirror, struct cf_extents *out);
+
+/* Makes room for these pages now, so that copying them is quick. */
+CF_MUST enum cf_status cf_mirror_reserve(struct cf_mirror *mirror, const struct cf_extents *pages);
+
+/* Pages that cannot be read are passed over. CF_NOT_FOUND if the process has ended. */
+CF_MUST enum cf_status cf_mirror_copy(struct cf_mirror *mirror, const struct cf_extents *pages);
