@@ -122,7 +122,6 @@ struct goc_account goc_account_for(struct goc_runtime *rt, const struct goc_mems
     put_use(&account, GOC_USE_METADATA, excess(value[GOC_STAT_SYS], account.total));
     put_use(&account, GOC_USE_ARENA_INDEX, arena_index_bytes(rt));
     put_use(&account, GOC_USE_GLOBALS, global_bytes(rt->program));
-    if (!rt->process->shrunk)
-        put_use(&account, GOC_USE_NOT_GO, excess(writable_bytes(rt->mem), account.total));
+    put_use(&account, GOC_USE_NOT_GO, excess(writable_bytes(rt->mem), account.total));
     return account;
 }

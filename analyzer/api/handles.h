@@ -36,8 +36,8 @@ struct gocore_options {
     int64_t jobs;
     const char *telemetry_config;
 
-    int64_t interval; /* top, in milliseconds */
-    const char *group_by;
+    int64_t interval;    /* top, in milliseconds */
+    const char *purpose; /* the command that a target is opened for */
 
     struct cf_arena arena;
 };
@@ -52,6 +52,8 @@ const gocore_options *goc_options_or_defaults(const gocore_options *options);
 /* Ends a public call: hands over `cause`, made safe to print, or tells whether `target` (may be NULL) is partial. */
 gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, const struct goc_target *target,
                            gocore_error *error);
+
+bool goc_wants_color(const gocore_options *options, FILE *stream);
 
 /* Runs `write` on `stream`, or if that is NULL on the output that `options` name, in the format that they name. */
 CF_MUST enum cf_status goc_write_output(const gocore_options *options, FILE *stream,

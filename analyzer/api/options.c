@@ -160,7 +160,8 @@ static const struct setting settings[] = {
     { "jobs", parse_number, AT(jobs), .least = 1 },
     { "telemetry-config", parse_text, AT(telemetry_config) },
     { "interval", parse_seconds, AT(interval) },
-    { "group-by", parse_text, AT(group_by) },
+    { "group-by", parse_choice, AT(report.group_by), "user, current, start, go" },
+    { "purpose", parse_text, AT(purpose) },
 };
 
 static enum cf_status set(gocore_options *options, const char *name, const char *value, struct cf_error *error)

@@ -16,7 +16,7 @@ static const struct goc_format formats[] = {
     [GOC_FORMAT_TELEMETRY] = { .one_line = false },
 };
 
-static bool wants_color(const gocore_options *options, FILE *stream)
+bool goc_wants_color(const gocore_options *options, FILE *stream)
 {
     if (options->color != GOC_COLOR_AUTO)
         return options->color == GOC_COLOR_ALWAYS;
@@ -44,7 +44,7 @@ enum cf_status goc_write_output(const gocore_options *options, FILE *stream,
         stream = output->stream;
     }
     struct goc_format format = formats[options->format];
-    format.color = wants_color(options, stream);
+    format.color = goc_wants_color(options, stream);
     enum cf_status status = write(subject, &format, stream, error);
     bool written = fflush(stream) == 0 && !ferror(stream);
     if (status != CF_OK || reader_left(stream)) {

@@ -1,5 +1,5 @@
 /* Opening and closing, and how public calls end. */
-#include "analyzer/api/handles.h"
+#include "analyzer/api/rehearsal.h"
 
 #include "analyzer/write/visible.h"
 
@@ -30,14 +30,18 @@ gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, 
     return status == CF_USAGE ? GOCORE_USAGE : GOCORE_FAILED;
 }
 
-static enum cf_status open_target(const struct goc_target_options *options, struct cf_error *error, gocore_target **out)
+static enum cf_status open_target(const gocore_options *asked, const struct goc_target_options *options,
+                                  struct cf_error *error, gocore_target **out)
 {
     if (options->pid == 0 && options->paths[0] == NULL)
         return cf_fail(error, CF_USAGE, "name a core file, or a running process with --pid");
     if (options->pid == 0 && options->no_stop)
         return cf_fail(error, CF_USAGE, "--no-stop goes with --pid");
     gocore_target *target = malloc(sizeof *target);
-    enum cf_status status = target != NULL ? goc_target_open(options, error, &target->inner) : CF_NO_MEMORY;
+    if (target == NULL)
+        return CF_NO_MEMORY;
+    enum cf_status status = options->pid != 0 ? goc_open_live_for(asked, options, NULL, error, &target->inner)
+                                              : goc_target_open(options, error, &target->inner);
     if (status == CF_OK)
         *out = target;
     else
@@ -48,11 +52,13 @@ static enum cf_status open_target(const struct goc_target_options *options, stru
 gocore_status gocore_open(const char *core, const char *binary, const gocore_options *options, gocore_error *error,
                           gocore_target **target)
 {
-    struct goc_target_options where = goc_options_or_defaults(options)->target;
+    options = goc_options_or_defaults(options);
+    struct goc_target_options where = options->target;
+    where.records_pages = options->purpose != NULL && strcmp(options->purpose, "shrink") == 0;
     where.paths[0] = core != NULL ? core : binary;
     where.paths[1] = core != NULL ? binary : NULL;
     struct cf_error cause = { "" };
-    return goc_conclude(open_target(&where, &cause, target), &cause, NULL, error);
+    return goc_conclude(open_target(options, &where, &cause, target), &cause, NULL, error);
 }
 
 void gocore_close(gocore_target *target)

@@ -107,6 +107,11 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
             goc_present_target(doc, report->target, report->options->environment);
     }
     goc_end_line(doc);
+    /* The other two say it at their start. */
+    if (report->target != NULL && report->target->process->pause > 0 && !report->digest &&
+        strcmp(report->name, "top") != 0)
+        goc_line(doc, GOC_DIM, "The process was paused for %s.",
+                 goc_human_duration(report->target->process->pause).text);
     goc_present_warnings(doc, damage, shown, damage->warnings.len);
 }
 

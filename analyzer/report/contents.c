@@ -18,13 +18,14 @@ static const struct goc_placement placements[] = {
     /* goc_heap_section */
     { &goc_heap_section, "heap --heap" },
     /* goc_signals_section */
-    { NULL, "analyze signals" },
+    { &goc_signals_section, "analyze signals" },
     /* goc_trace_section */
     { &goc_trace_section, "analyze" },
     /* goc_value_section */
     { &goc_value_section, "print" },
     /* goc_abi_section */
-    { NULL, "abi" },
+    { &goc_abi_section, "abi" },
+    { &goc_top_section, "top" },
 };
 
 const struct goc_placement *goc_placement_at(size_t index)

@@ -142,6 +142,8 @@ void goc_describe_target(struct goc_sink *out, struct goc_target *target, bool e
     goc_put_bool(out, "truncated", process->missing_bytes > 0);
     goc_put_count(out, "missing_bytes", process->missing_bytes);
     goc_put_bool(out, "shrunk", process->shrunk);
+    goc_put_int_if(out, "pause_ns", process->origin == CF_ORIGIN_LIVE, process->pause);
+    goc_put_bool(out, "possibly_inconsistent", process->possibly_inconsistent);
     goc_put_bool(out, "forced", target->forced);
 
     struct strings arguments = read_strings(target->rt, "runtime.argslice");
@@ -178,6 +180,8 @@ static void present_program(struct goc_doc *doc, const struct goc_target *target
     goc_say(doc, GOC_PLAIN, "%s", origins[process->origin].phrase);
     if (process->time != 0)
         goc_say(doc, GOC_PLAIN, " at %s", goc_human_time(process->time).text);
+    if (process->pause > 0)
+        goc_say(doc, GOC_PLAIN, ", paused for %s", goc_human_duration(process->pause).text);
     if (process->shrunk)
         goc_say(doc, GOC_PLAIN, ", shrunk");
 }

@@ -1,4 +1,5 @@
-#include "analyzer/analysis/sched.h"
+#include "analyzer/report/sched.h"
+
 #include "analyzer/report/frames.h"
 #include "analyzer/report/section.h"
 
@@ -103,7 +104,7 @@ static void say_queue(struct goc_doc *doc, const struct goc_run_queue *queue, bo
         goc_say_goroutines(doc, queue->gs.items, queue->gs.len, all ? SIZE_MAX : QUEUE_SHOWN);
 }
 
-static void present_summary(const struct goc_report *report, struct goc_doc *doc, const struct goc_sched *sched)
+void goc_present_sched_summary(const struct goc_report *report, struct goc_doc *doc, const struct goc_sched *sched)
 {
     goc_say(doc, GOC_PLAIN, "GOMAXPROCS %s (%s idle); ", human_figure(sched->gomaxprocs).text,
             human_figure(sched->idle_ps).text);
@@ -138,7 +139,7 @@ static void cell_id(struct goc_doc *doc, bool known, int64_t id)
         goc_cell(doc, GOC_DIM, "-");
 }
 
-static void present_ps(struct goc_doc *doc, const struct goc_sched *sched, bool all)
+void goc_present_ps(struct goc_doc *doc, const struct goc_sched *sched, bool all)
 {
     goc_begin_table(doc, ">P|Status|>M|>Schedtick|>Syscalltick|Run queue");
     CF_EACH (p, &sched->ps) {
@@ -191,13 +192,13 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
         return;
     const struct goc_sched *sched = goc_sched(rt);
     goc_begin_section(doc, "Scheduler");
-    present_summary(report, doc, sched);
+    goc_present_sched_summary(report, doc, sched);
     if (report->digest && !report->options->all) {
         goc_say(doc, GOC_DIM, "Every P, M and timer: ");
         goc_line(doc, GOC_COMMAND, "gocore sched");
     } else {
         goc_end_line(doc);
-        present_ps(doc, sched, report->options->all);
+        goc_present_ps(doc, sched, report->options->all);
         goc_end_line(doc);
         present_ms(rt, doc, sched);
     }

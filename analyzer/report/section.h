@@ -34,6 +34,8 @@ struct goc_report_options {
     int64_t length;
     bool raw;
 
+    unsigned group_by; /* goc_grouping */
+
     const char *abi; /* OS/ARCH */
 };
 
@@ -73,3 +75,4 @@ extern const struct goc_section goc_heap_section;
 extern const struct goc_section goc_value_section;
 extern const struct goc_section goc_trace_section;
 extern const struct goc_section goc_abi_section;
+extern const struct goc_section goc_top_section;

@@ -1,6 +1,6 @@
 #include "analyzer/analysis/threads.h"
 #include "analyzer/report/frames.h"
-#include "analyzer/report/section.h"
+#include "analyzer/report/signals.h"
 
 #include <inttypes.h>
 
@@ -36,6 +36,7 @@ static void describe_thread(const struct goc_report *report, struct goc_sink *ou
     goc_put_int_if(out, "m", thread->m != NULL, thread->m != NULL ? thread->m->id : 0);
     goc_put_count_if(out, "goroutine", g != NULL, g != NULL ? g->id : 0);
     goc_describe_stack(out, thread->stack);
+    goc_describe_thread_signals(out, report, thread);
     goc_end_record(out);
 }
 

@@ -79,6 +79,8 @@ static enum cf_status open_inputs(struct goc_target *target, const struct goc_ta
 
 static enum cf_status open_process(struct goc_target *target, struct inputs *inputs, struct cf_error *error)
 {
+    if (target->process != NULL)
+        return inputs->core == NULL ? CF_OK : cf_fail(error, CF_USAGE, "--pid takes the place of the core");
     if (inputs->core == NULL && inputs->binary != NULL)
         return cf_fail(error, CF_INVALID, "%s is not a core file but an executable or a library; pass its core too",
                        inputs->binary->elf->file->path);
@@ -140,6 +142,15 @@ static enum cf_status open_runtime(struct goc_target *target)
     return CF_OK;
 }
 
+static enum cf_status start_recording(struct goc_target *target)
+{
+    target->recorder = CF_NEW(&target->arena, struct cf_recorder, 1);
+    if (target->recorder == NULL)
+        return CF_NO_MEMORY;
+    cf_recorder_init(target->recorder, target->process->mem);
+    return CF_OK;
+}
+
 static enum cf_status open_parts(struct goc_target *target, const struct goc_target_options *options,
                                  struct inputs *inputs, struct cf_error *error)
 {
@@ -150,6 +161,7 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     CF_TRY(plan_search(target, options, inputs->cache, error));
     CF_TRY(open_inputs(target, options, inputs, error));
     CF_TRY(open_process(target, inputs, error));
+    CF_TRY(options->records_pages ? start_recording(target) : CF_OK);
     target->search.core_path = target->core_path;
     CF_TRY(goc_loaded_list(target->process, &target->arena, &target->loaded));
     if (target->loaded.executable->path == NULL)
@@ -169,6 +181,7 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     }
     target->core_path = options->core != NULL ? options->core->file->path : NULL;
+    target->process = options->process;
     target->progress = options->progress;
     target->program.wrapper_id = -1;
 
@@ -178,6 +191,8 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
     if (inputs.core != NULL)
         cf_elf_close(inputs.core);
     if (status != CF_OK) {
+        if (options->process != NULL)
+            target->process = NULL;
         goc_target_close(target);
         return cf_fail(error, status, "%s", cause.text[0] != '\0' ? cause.text : cf_status_text(status));
     }
@@ -197,6 +212,8 @@ void goc_target_close(struct goc_target *target)
     goc_program_fini(&target->program);
     if (target->process != NULL)
         cf_process_close(target->process);
+    if (target->recorder != NULL)
+        cf_recorder_fini(target->recorder);
     goc_binary_cache_close(target->own_cache);
     cf_damage_fini(&target->damage);
     cf_arena_fini(&target->arena);

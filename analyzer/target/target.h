@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/runtime/runtime.h"
+#include "corefile/mem/recorder.h"
 
 /* Binaries that have been parsed, kept for the next core that needs them. For one thread at a time. */
 struct goc_binary_cache;
@@ -11,6 +12,8 @@ struct goc_target_options {
     struct cf_elf *core;  /* a core that is open already; it is taken over, also on failure */
     int64_t pid;          /* a live process instead, if not 0 */
     bool no_stop;
+    struct cf_process *process; /* one that is already open, instead; it is taken over only on success */
+    bool records_pages;
     const char *sysroot;
     const char *debug_file;
     const char *binaries; /* a directory to search by build ID */
@@ -27,6 +30,7 @@ struct goc_target {
     const char *gnu_build_id;
     bool forced; /* the binary is not the core's, and --force was given */
     struct cf_process *process;
+    struct cf_recorder *recorder; /* the pages read so far; NULL unless asked for */
     struct goc_native *native;
     const struct goc_binary *binary; /* NULL unless a supported Go binary was found */
     struct goc_runtime *rt;          /* NULL unless its runtime could be read; `damage` then says why */

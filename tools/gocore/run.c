@@ -19,6 +19,8 @@ static void print_warnings(gocore_target *target)
 {
     const char *warning;
     clear_progress();
+    if (gocore_pause_ns(target) > 0)
+        fprintf(stderr, "gocore: the process was paused for %.1f ms\n", (double)gocore_pause_ns(target) / 1e6);
     for (size_t i = 0; (warning = gocore_warning(target, i)) != NULL; i++)
         fprintf(stderr, "gocore: warning: %s\n", warning);
 }
@@ -30,13 +32,16 @@ static gocore_status run_on_target(const struct invocation *call, target_action 
     if (count > (call->has_pid ? 1 : 2))
         return wrong_usage(error, call->has_pid ? "--pid takes the place of the core" : "too many operands");
     gocore_target *target;
-    gocore_status status = gocore_open(count > 0 ? call->operands[0] : NULL, count > 1 ? call->operands[1] : NULL,
-                                       call->options, error, &target);
+    gocore_status status = gocore_options_set(call->options, "purpose", call->command->name, error);
+    if (status == GOCORE_OK)
+        status = gocore_open(count > 0 ? call->operands[0] : NULL, count > 1 ? call->operands[1] : NULL, call->options,
+                             error, &target);
     if (status != GOCORE_OK)
         return status;
     status = action != NULL ? action(target, call->options, error)
                             : gocore_report(target, call->command->name, call->options, NULL, error);
-    if (status != GOCORE_FAILED && status != GOCORE_USAGE && (action != NULL || call->plain_output))
+    if (status != GOCORE_FAILED && status != GOCORE_USAGE && action != gocore_top &&
+        (action != NULL || call->plain_output))
         print_warnings(target);
     gocore_close(target);
     return status;
@@ -71,17 +76,17 @@ gocore_status run_export(const struct invocation *call, gocore_error *error)
 
 gocore_status run_shrink(const struct invocation *call, gocore_error *error)
 {
-    return run_on_target(call, NULL, error);
+    return run_on_target(call, gocore_shrink, error);
 }
 
 gocore_status run_dump(const struct invocation *call, gocore_error *error)
 {
-    return run_on_target(call, NULL, error);
+    return run_on_target(call, gocore_dump, error);
 }
 
 gocore_status run_top(const struct invocation *call, gocore_error *error)
 {
-    return run_on_target(call, NULL, error);
+    return run_on_target(call, gocore_top, error);
 }
 
 gocore_status run_triage(const struct invocation *call, gocore_error *error)

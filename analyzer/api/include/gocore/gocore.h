@@ -59,10 +59,16 @@ GOCORE_API void gocore_options_on_progress(gocore_options *options, gocore_progr
 
 /* Targets: a core, or the running process that the option "pid" names. */
 
-/* The two paths may come in either order, and either may be NULL. "-" is standard input. */
+/*
+ * The two paths may come in either order, and either may be NULL. "-" is standard input. A process is paused only
+ * within this call, which copies what the command named by the option "purpose" will read ("analyze" by default).
+ */
 GOCORE_API gocore_status gocore_open(const char *core, const char *binary, const gocore_options *options,
                                      gocore_error *error, gocore_target **target);
 GOCORE_API void gocore_close(gocore_target *target);
+
+/* For how long opening the target paused it; 0 for a core. */
+GOCORE_API int64_t gocore_pause_ns(gocore_target *target);
 
 /* What the results so far lack, safe to print. NULL past the last. */
 GOCORE_API const char *gocore_warning(gocore_target *target, size_t index);
@@ -85,6 +91,16 @@ GOCORE_API gocore_status gocore_export(gocore_target *target, const gocore_optio
  */
 GOCORE_API gocore_status gocore_triage(const char *const *paths, size_t count, const gocore_options *options,
                                        FILE *stream, gocore_error *error);
+
+/* These write a core. Open the target with the option "purpose" set to "shrink" or to "dump". */
+GOCORE_API gocore_status gocore_shrink(gocore_target *target, const gocore_options *options, gocore_error *error);
+GOCORE_API gocore_status gocore_dump(gocore_target *target, const gocore_options *options, gocore_error *error);
+
+/*
+ * A summary of a running process. If standard output is a terminal it refreshes until q is pressed, and what was taken
+ * from `target` before is then no longer valid.
+ */
+GOCORE_API gocore_status gocore_top(gocore_target *target, const gocore_options *options, gocore_error *error);
 
 /* The verdict. What is unknown, or what no goroutine is to blame for, is NULL. */
 

@@ -1,0 +1,94 @@
+#include "analyzer/api/rehearsal.h"
+
+#include "analyzer/analysis/debugger_pages.h"
+#include "analyzer/export/export.h"
+#include "analyzer/target/live.h"
+
+static bool is(const char *word, const char *expected)
+{
+    return word != NULL && strcmp(word, expected) == 0;
+}
+
+/* A stream that has no write function discards what it is given. */
+static FILE *open_nowhere(void)
+{
+    return fopencookie(NULL, "w", (cookie_io_functions_t){ 0 });
+}
+
+static void rehearse_report(const char *name, const gocore_options *options, struct goc_target *target, bool thorough)
+{
+    static const struct goc_format formats[] = { { .one_line = true }, { .writer = &goc_text_writer } };
+    struct goc_report report = {
+        .name = name, .target = target, .options = &options->report, .digest = is(name, "analyze")
+    };
+    struct cf_error unused;
+    if (goc_report_prepare(&report, options->fail_on, &unused) != CF_OK || !thorough)
+        return;
+    for (size_t i = 0; i < CF_COUNT(formats); i++) {
+        FILE *nowhere = open_nowhere();
+        if (nowhere == NULL)
+            return;
+        enum cf_status status = goc_report_write(&report, &formats[i], nowhere, &unused);
+        fclose(nowhere);
+        if (status != CF_OK)
+            return;
+    }
+}
+
+static void rehearse_export(const gocore_options *options, struct goc_target *target)
+{
+    const struct goc_export_kind *kind =
+        options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
+    FILE *nowhere = kind != NULL ? open_nowhere() : NULL;
+    if (nowhere == NULL)
+        return;
+    struct cf_error unused;
+    enum cf_status status =
+        goc_export(target, kind, &(struct goc_export_options){ .all = options->report.all }, nowhere, &unused);
+    (void)status;
+    fclose(nowhere);
+}
+
+/* What any of the usual reports would read, whatever options this run was given. */
+static void rehearse_shrink(struct goc_target *target, bool thorough)
+{
+    gocore_options options = *goc_options_or_defaults(NULL);
+    options.report.all = true;
+    rehearse_report("analyze", &options, target, thorough);
+    goc_read_for_debuggers(target);
+    if (!thorough)
+        return;
+    rehearse_report("waits", &options, target, true);
+    rehearse_report("sched", &options, target, true);
+    rehearse_report("analyze", goc_options_or_defaults(NULL), target, true);
+}
+
+void goc_rehearse(const char *command, const gocore_options *options, struct goc_target *target, bool thorough)
+{
+    if (is(command, "export"))
+        rehearse_export(options, target);
+    else if (is(command, "shrink"))
+        rehearse_shrink(target, thorough);
+    else if (!is(command, "print") || options->report.expression != NULL)
+        rehearse_report(command, options, target, thorough);
+}
+
+static void rehearse_purpose(const void *context, struct goc_target *target, bool thorough)
+{
+    const gocore_options *options = context;
+    goc_rehearse(options->purpose != NULL ? options->purpose : "analyze", options, target, thorough);
+}
+
+static bool walks_heap(const gocore_options *options)
+{
+    return is(options->purpose, "heap") || is(options->purpose, "memory") || is(options->export_kind, "pprof-heap") ||
+           options->report.heap || options->report.leaks || (options->fail_on & GOC_FOUND_LEAK) != 0;
+}
+
+enum cf_status goc_open_live_for(const gocore_options *options, const struct goc_target_options *where,
+                                 struct goc_target *previous, struct cf_error *error, struct goc_target **out)
+{
+    bool dumps = is(options->purpose, "dump");
+    struct goc_live_plan plan = { dumps || walks_heap(options), dumps, rehearse_purpose, options, previous };
+    return goc_target_open_live(where, &plan, error, out);
+}

@@ -1,0 +1,136 @@
+/*
+ * A small process is copied whole, and analyzed after the pause. For a large one the work is rehearsed while it runs,
+ * which parses the binary and shows the pages that matter. The pause then copies those at once, and lasts until the
+ * analysis has fetched any that it needs besides.
+ */
+#include "analyzer/target/live.h"
+
+#include "corefile/live/live.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SMALL_PROCESS = 24 << 20 /* copying this much takes no longer than an analysis */
+};
+
+struct attachment {
+    struct goc_target_options options;
+    const struct goc_live_plan *plan;
+    struct cf_error *error;
+    struct goc_target *target;
+    char root[48];
+    char executable_link[48];
+    char executable[PATH_MAX];
+};
+
+/* The link in /proc leads to the right file also in a container, and after the binary was replaced. */
+static void find_files(struct attachment *a)
+{
+    struct stat running;
+    struct stat named;
+    snprintf(a->root, sizeof a->root, "/proc/%" PRId64 "/root", a->options.pid);
+    snprintf(a->executable_link, sizeof a->executable_link, "/proc/%" PRId64 "/exe", a->options.pid);
+    bool is_here = readlink(a->executable_link, a->executable, sizeof a->executable - 1) > 0 &&
+                   stat(a->executable_link, &running) == 0 && stat(a->executable, &named) == 0 &&
+                   running.st_dev == named.st_dev && running.st_ino == named.st_ino;
+    if (a->options.sysroot == NULL)
+        a->options.sysroot = a->root;
+    a->options.paths[1] = a->options.paths[0];
+    if (a->options.paths[0] == NULL)
+        a->options.paths[1] = is_here ? a->executable : a->executable_link;
+    a->options.paths[0] = NULL;
+}
+
+static enum cf_status open_in_pause(void *context)
+{
+    struct attachment *a = context;
+    CF_TRY(goc_target_open(&a->options, a->error, &a->target));
+    a->plan->read(a->plan->context, a->target, false);
+    return CF_OK;
+}
+
+/* Takes over `process`, also on failure. */
+static enum cf_status capture(struct attachment *a, struct cf_process *process, struct cf_capture how,
+                              struct goc_target **out)
+{
+    a->options.process = process;
+    a->target = NULL;
+    how.context = a;
+    enum cf_status status = cf_live_capture(process, &how, a->error);
+    if (status == CF_OK && a->target == NULL)
+        status = goc_target_open(&a->options, a->error, &a->target);
+    if (status == CF_OK)
+        *out = a->target;
+    else
+        cf_process_close(process);
+    return status;
+}
+
+static enum cf_status rehearse(struct attachment *a, struct goc_target **out)
+{
+    struct cf_process *process;
+    CF_TRY(cf_live_open(a->options.pid, a->error, &process));
+    CF_TRY(capture(a, process, (struct cf_capture){ 0 }, out));
+    a->plan->read(a->plan->context, *out, true);
+    return CF_OK;
+}
+
+static enum cf_status capture_as_planned(struct attachment *a, struct cf_process *process, struct goc_target **out)
+{
+    const struct goc_live_plan *plan = a->plan;
+    uint64_t resident = cf_live_resident_size(process);
+    struct cf_capture how = { .pause = !a->options.no_stop, .for_core_file = plan->for_core_file };
+    how.everything = plan->everything || (how.pause && resident <= SMALL_PROCESS);
+    if (how.everything || !how.pause)
+        return capture(a, process, how, out);
+
+    struct goc_target *earlier = plan->previous;
+    enum cf_status status = earlier == NULL ? rehearse(a, &earlier) : CF_OK;
+    if (status != CF_OK) {
+        cf_process_close(process);
+        return status;
+    }
+    how.likely_pages = cf_live_copied_pages(earlier->process);
+    how.everything = cf_extents_size(how.likely_pages) > resident / 4 * 3;
+    how.read = how.everything ? NULL : open_in_pause;
+    status = capture(a, process, how, out);
+    if (status == CF_OK)
+        cf_live_watch_late_reads(process, &(*out)->damage);
+    if (earlier != plan->previous)
+        goc_target_close(earlier);
+    return status;
+}
+
+static enum cf_status attach(struct attachment *a, struct goc_target **out)
+{
+    struct cf_process *process;
+    CF_TRY(cf_live_open(a->options.pid, a->error, &process));
+    find_files(a);
+    CF_TRY(capture_as_planned(a, process, out));
+    if (a->options.no_stop)
+        cf_damage_remark(&(*out)->damage, "--no-stop: the process kept running, so this is possibly inconsistent, and "
+                                          "running goroutines have no stacks");
+    return CF_OK;
+}
+
+enum cf_status goc_target_open_live(const struct goc_target_options *options, const struct goc_live_plan *plan,
+                                    struct cf_error *error, struct goc_target **out)
+{
+    struct attachment a = { *options, plan, error };
+    if (plan->previous != NULL)
+        a.options.cache = plan->previous->own_cache;
+    else
+        CF_TRY(goc_binary_cache_open(&a.options.cache));
+    enum cf_status status = attach(&a, out);
+    if (status == CF_OK)
+        (*out)->own_cache = a.options.cache;
+    if (status == CF_OK && plan->previous != NULL)
+        plan->previous->own_cache = NULL;
+    if (status != CF_OK && plan->previous == NULL)
+        goc_binary_cache_close(a.options.cache);
+    return status;
+}
