@@ -164,8 +164,12 @@ static enum cf_status add_strings(struct finisher *f)
         if (cf_mem_view(f->rt->mem, item->data.data, size, &text) == CF_OK)
             add_string(f, item->id, text, size);
     }
+    size_t known = f->strings.defined.len;
     CF_EACH (id, &f->strings.used)
         add_string(f, *id, lost, strlen(lost));
+    if (f->strings.defined.len > known)
+        cf_damage_remark(f->rt->damage, "%zu strings of the trace had left memory, and read \"%s\"",
+                         f->strings.defined.len - known, lost);
     return CF_OK;
 }
 
@@ -214,8 +218,12 @@ static enum cf_status add_stacks(struct finisher *f)
             goc_callers_of_frames(f->rt, stack.pcs + 1, stack.len - 1, stack.pcs[0], &callers);
         add_stack(f, item->id, callers.calls, callers.len);
     }
+    size_t known = f->stacks.defined.len;
     CF_EACH (id, &f->stacks.used)
         add_stack(f, *id, NULL, 0);
+    if (f->stacks.defined.len > known)
+        cf_damage_remark(f->rt->damage, "%zu stacks of the trace had left memory, and are empty",
+                         f->stacks.defined.len - known);
     return CF_OK;
 }
 
@@ -256,17 +264,17 @@ static void add_clock(struct finisher *f)
     end_batch(f, &stream);
 }
 
-enum cf_status goc_finish_generation(struct goc_runtime *rt, uint64_t generation, const struct goc_replay *replay,
-                                     const struct goc_batches *found, struct goc_trace *trace)
+enum cf_status goc_finish_generation(struct goc_runtime *rt, const struct goc_remains *remains, struct goc_trace *trace)
 {
-    struct finisher f = { rt, generation, trace, &trace->arena, .first_time = UINT64_MAX };
+    const struct goc_replay *replay = &remains->replay;
+    struct finisher f = { rt, remains->generation, trace, &trace->arena, .first_time = UINT64_MAX };
     bool is_first = trace->batches.all.len == 0;
     CF_EACH (line, &replay->timelines)
         f.first_time = CF_MIN(f.first_time, line->start);
     f.strings.stream = open_stream(&f, GOC_EV_STRINGS, GOC_NO_THREAD, f.first_time);
     f.stacks.stream = open_stream(&f, GOC_EV_STACKS, GOC_NO_THREAD, f.first_time);
 
-    CF_EACH (batch, &found->all) {
+    CF_EACH (batch, &remains->batches.all) {
         if (batch->experiment != 0)
             keep(&f, *batch);
         else if (!goc_event_is_timed(goc_batch_kind(batch)))
@@ -276,7 +284,7 @@ enum cf_status goc_finish_generation(struct goc_runtime *rt, uint64_t generation
         add_timeline(&f, line);
     CF_TRY(add_strings(&f));
     CF_TRY(add_stacks(&f));
-    if (is_first)
+    if (is_first && remains->current)
         add_bystanders(&f, replay);
     if (!f.has_clock)
         add_clock(&f);

@@ -4,10 +4,14 @@
 #include "analyzer/export/trace/replay.h"
 #include "analyzer/export/trace/trace.h"
 
-/*
- * Appends the generation to the trace: the events that were played, the batches among `found` that hold no events, and
- * the stacks, strings and clock that those lack.
- */
-CF_MUST enum cf_status goc_finish_generation(struct goc_runtime *rt, uint64_t generation,
-                                             const struct goc_replay *replay, const struct goc_batches *found,
+/* What memory holds of a generation that no flight recorder has finished. */
+struct goc_remains {
+    uint64_t generation;
+    bool current; /* the runtime was still writing it */
+    struct goc_batches batches;
+    struct goc_replay replay;
+};
+
+/* Appends the events that were played, the batches that hold no events, and the stacks, strings and clock they lack. */
+CF_MUST enum cf_status goc_finish_generation(struct goc_runtime *rt, const struct goc_remains *remains,
                                              struct goc_trace *trace);

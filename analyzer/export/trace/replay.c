@@ -206,6 +206,8 @@ static bool play_collector(struct goc_replay *replay, struct goc_timeline *line,
     default:
         if (replay->gc_sequence != 0 ? event->args[1] != replay->gc_sequence + 1 : event->type == GOC_EV_GC_END)
             return false;
+        if (replay->gc_sequence == 0)
+            replay->first_gc_sequence = event->args[1];
         replay->gc_sequence = event->args[1];
         return true;
     }
@@ -287,4 +289,37 @@ enum cf_status goc_replay_run(struct goc_replay *replay)
         i = 0;
     }
     return replay->failed ? CF_NO_MEMORY : CF_OK;
+}
+
+static bool restates(const struct goc_replay *previous, const struct goc_event *event, uint64_t thread)
+{
+    if (event->type == GOC_EV_GO_STATUS || event->type == GOC_EV_GO_STATUS_STACK)
+        return is(cf_map_get(&previous->gs, event->args[1]), event->args[3]);
+    const struct goc_traced *p = cf_map_get(&previous->ps, event->args[1]);
+    if (event->type != GOC_EV_PROC_STATUS || p == NULL)
+        return true;
+    if (event->args[2] == GOC_P_ABANDONED)
+        return is(p, GOC_P_SYSCALL) || is(p, GOC_P_ABANDONED);
+    return is(p, event->args[2]) && (p->timeline == NULL || p->timeline->thread == thread);
+}
+
+bool goc_replay_follows(const struct goc_replay *previous, const struct goc_replay *next)
+{
+    if (previous->gc_sequence != 0 && next->gc_sequence != 0 && next->first_gc_sequence != previous->gc_sequence + 1)
+        return false;
+    const struct goc_timeline *before = previous->timelines.items;
+    const struct goc_timeline *end = before + previous->timelines.len;
+    CF_EACH (line, &next->timelines) {
+        while (before < end && before->thread < line->thread)
+            before++;
+        /* A thread that goes on says again what it holds. */
+        if (before < end && before->thread == line->thread && line->played > 0 &&
+            ((before->g != NULL && cf_map_get(&next->gs, before->g->id) == NULL) ||
+             (before->p != NULL && cf_map_get(&next->ps, before->p->id) == NULL)))
+            return false;
+        for (size_t i = 0; i < line->played; i++)
+            if (!restates(previous, &line->events.items[i], line->thread))
+                return false;
+    }
+    return true;
 }

@@ -47,11 +47,15 @@ struct goc_replay {
     struct cf_map gs; /* struct goc_traced by id, as is the next */
     struct cf_map ps;
     uint64_t gc_sequence; /* 0 until a collection is seen */
-    bool failed;          /* memory ran out */
+    uint64_t first_gc_sequence;
+    bool failed; /* memory ran out */
 };
 
-/* A thread's batches must come together, in order. Each is read up to its last whole event. */
+/* Batches must come by thread, and then by time. Each is read up to its last whole event. */
 CF_MUST enum cf_status goc_replay_add(struct goc_replay *replay, const struct goc_batch *batch);
 
 /* Advances each timeline's `played` as far as the causes of its events are there. */
 CF_MUST enum cf_status goc_replay_run(struct goc_replay *replay);
+
+/* Whether `next` begins in the state in which `previous` ended. Both have been run. */
+bool goc_replay_follows(const struct goc_replay *previous, const struct goc_replay *next);

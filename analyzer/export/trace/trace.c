@@ -118,58 +118,64 @@ static bool is_usable(struct outcome outcome)
     return outcome.played > outcome.unplayed * PLAYED_PER_UNPLAYED;
 }
 
-/* `whole` says whether the next generation can follow it. */
-static enum cf_status add_unfinished(struct goc_runtime *rt, uint64_t generation, struct goc_trace *trace, bool *whole)
+static enum cf_status examine(struct goc_runtime *rt, struct cf_arena *arena, struct goc_remains *remains)
 {
-    struct goc_batches found = { 0 };
-    struct goc_replay replay = { &trace->arena };
-    CF_TRY(gather(rt, generation, &trace->arena, &found));
-    CF_EACH (batch, &found.all)
+    remains->replay = (struct goc_replay){ arena };
+    CF_TRY(gather(rt, remains->generation, arena, &remains->batches));
+    CF_EACH (batch, &remains->batches.all)
         if (goc_event_is_timed(goc_batch_kind(batch)))
-            CF_TRY(goc_replay_add(&replay, batch));
-    CF_TRY(goc_replay_run(&replay));
-
-    struct outcome outcome = outcome_of(&replay);
-    *whole = outcome.unplayed == 0 && outcome.played > 0;
-    if (!is_usable(outcome)) {
-        if (outcome.unplayed > 0)
-            cf_damage_remark(rt->damage,
-                             "the last, unfinished generation of the trace is left out: %" PRIu64 " of its %" PRIu64
-                             " events depend on others that are no longer in memory",
-                             outcome.unplayed, outcome.played + outcome.unplayed);
-        return CF_OK;
-    }
-    if (outcome.unplayed > 0)
-        cf_damage_remark(rt->damage,
-                         "the last %" PRIu64
-                         " events are left out: they follow from one that a thread had not written yet",
-                         outcome.unplayed);
-    return goc_finish_generation(rt, generation, &replay, &found, trace);
+            CF_TRY(goc_replay_add(&remains->replay, batch));
+    return goc_replay_run(&remains->replay);
 }
 
-/* While the runtime moves from one generation to the next, both are unfinished. */
-static enum cf_status add_latest(struct goc_runtime *rt, bool recording, struct goc_trace *trace)
+static enum cf_status add_remains(struct goc_runtime *rt, const struct goc_remains *remains, struct goc_trace *trace)
 {
+    struct outcome outcome = outcome_of(&remains->replay);
+    if (outcome.unplayed > 0 && is_usable(outcome))
+        cf_damage_remark(rt->damage,
+                         "%" PRIu64 " of the trace's last events are left out, since what led to them is missing",
+                         outcome.unplayed);
+    else if (outcome.unplayed > 0)
+        cf_damage_remark(rt->damage,
+                         "the last, unfinished generation of the trace is left out: %" PRIu64 " of its %" PRIu64
+                         " events depend on others that are no longer in memory",
+                         outcome.unplayed, outcome.played + outcome.unplayed);
+    return is_usable(outcome) ? goc_finish_generation(rt, remains, trace) : CF_OK;
+}
+
+/*
+ * The generation before the current one may be on its way to the recorder, or lie in buffers that trace.Start has
+ * written out and not yet reused. It matters, because a panic starts a new generation that holds next to nothing.
+ */
+static enum cf_status add_latest(struct goc_runtime *rt, struct goc_trace *trace)
+{
+    enum {
+        NEXT_TO_NOTHING = 100
+    };
     struct goc_place tracer = goc_global(rt, "runtime.trace");
-    uint64_t reading = goc_uint_or_zero(goc_field(tracer, "readerGen"));
-    uint64_t writing = goc_uint_or_zero(goc_field(tracer, "gen"));
-    uint64_t recorded = last_generation(trace);
-    if (writing == 0)
-        writing = reading;
-    if (writing == 0) {
+    struct goc_remains current = { goc_uint_or_zero(goc_field(tracer, "gen")), true };
+    if (current.generation == 0)
+        current.generation = goc_uint_or_zero(goc_field(tracer, "readerGen"));
+    if (current.generation == 0) {
         cf_damage_missing(rt->damage,
                           "the tracer's own state cannot be read, so the last second of the trace is left out");
         return CF_OK;
     }
-    uint64_t first = recorded != 0 ? recorded + 1 : recording && reading + 1 == writing ? reading : writing;
-    if (first > writing || writing - first > 1)
+    struct goc_remains previous = { current.generation - 1 };
+    uint64_t recorded = last_generation(trace);
+    if (recorded != 0 && recorded != previous.generation && recorded + 1 != previous.generation)
         return CF_OK;
-    bool whole;
-    CF_TRY(add_unfinished(rt, first, trace, &whole));
-    /* Only a finished generation has named every goroutine, which one that follows relies on. */
-    if (first != writing && whole && recorded != 0)
-        return add_unfinished(rt, writing, trace, &whole);
-    return CF_OK;
+    CF_TRY(examine(rt, &trace->arena, &current));
+    if (recorded == previous.generation)
+        return add_remains(rt, &current, trace);
+
+    CF_TRY(examine(rt, &trace->arena, &previous));
+    struct outcome before = outcome_of(&previous.replay);
+    bool joined = before.played > 0 && before.unplayed == 0 && goc_replay_follows(&previous.replay, &current.replay);
+    bool instead = recorded != 0 || (is_usable(before) && outcome_of(&current.replay).played < NEXT_TO_NOTHING);
+    if (joined || instead)
+        CF_TRY(add_remains(rt, &previous, trace));
+    return joined || !instead ? add_remains(rt, &current, trace) : CF_OK;
 }
 
 enum cf_status goc_trace_recover(struct goc_runtime *rt, struct cf_error *error, struct goc_trace *trace)
@@ -184,7 +190,7 @@ enum cf_status goc_trace_recover(struct goc_runtime *rt, struct cf_error *error,
                        "in the program to keep its last seconds");
     for (uint64_t i = 0, count = ring_length(ring); i < count; i++)
         CF_TRY(add_recorded(goc_index(ring, i), trace));
-    CF_TRY(add_latest(rt, ring.status == CF_OK, trace));
+    CF_TRY(add_latest(rt, trace));
     if (trace->batches.all.len > 0)
         return CF_OK;
     return cf_fail(error, CF_NOT_FOUND,

@@ -49,9 +49,7 @@ static void append_batch(struct cf_text *out, const struct goc_batch *batch)
 enum cf_status goc_trace_write(const struct goc_trace *trace, bool text, FILE *stream)
 {
     static const struct goc_event end_mark = { GOC_EV_END_OF_GENERATION };
-    if (text)
-        fprintf(stream, "Trace Go1.%d\n", trace->version);
-    else
+    if (!text)
         fprintf(stream, "go 1.%d trace%c%c%c", trace->version, 0, 0, 0);
 
     struct cf_arena arena = { 0 };

@@ -19,6 +19,7 @@ import (
 	"runtime/trace"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -190,8 +191,12 @@ func main() {
 			record()
 		}
 		churn()
-		time.Sleep(150 * time.Millisecond)
+		time.Sleep(30 * time.Millisecond)
 	}
 	note(context.Background(), "dying \"now\"\t\u00a0é\xff\U000e0001")
+	if os.Getenv("ABORT") != "" { // unlike a panic, a signal leaves the generation unfinished
+		must(syscall.Kill(os.Getpid(), syscall.SIGABRT))
+		time.Sleep(time.Hour)
+	}
 	panic("secret-panic\ngoroutine 99 [running]:")
 }
