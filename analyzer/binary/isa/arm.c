@@ -58,6 +58,8 @@ static void explain_arithmetic(const cs_insn *decoded, struct goc_insn *insn)
     bool adds = (decoded->id == ARM_INS_ADD || decoded->id == ARM_INS_SUB) && detail->op_count == 3;
     if (moves && last->type == ARM_OP_IMM)
         goc_insn_sets(insn, reg, CF_NO_REG, (uint32_t)last->imm);
+    else if (decoded->id == ARM_INS_MVN && last->type == ARM_OP_IMM)
+        goc_insn_sets(insn, reg, CF_NO_REG, ~(uint32_t)last->imm);
     else if (moves && last->type == ARM_OP_REG && last->shift.type == ARM_SFT_INVALID)
         goc_insn_sets(insn, reg, number_of(last->reg), 0);
     else if (adds && last->type == ARM_OP_IMM)

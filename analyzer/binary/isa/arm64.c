@@ -118,6 +118,8 @@ static void explain_arithmetic(const cs_insn *decoded, struct goc_insn *insn)
         goc_insn_sets(insn, reg, CF_NO_REG, shifted(last));
     else if (immediate && (id == ARM64_INS_ADD || id == ARM64_INS_SUB) && detail->op_count == 3)
         goc_insn_sets(insn, reg, number_of(operands[1].reg), id == ARM64_INS_ADD ? shifted(last) : -shifted(last));
+    else if (immediate && id == ARM64_INS_MOVN)
+        goc_insn_sets(insn, reg, CF_NO_REG, ~shifted(last));
     else if (immediate && id == ARM64_INS_ORR && operands[1].reg == ARM64_REG_XZR)
         goc_insn_sets(insn, reg, CF_NO_REG, last->imm);
 }

@@ -51,9 +51,9 @@ static uint32_t index_of(struct goc_symbol symbol)
     return symbol.term & ((1U << TERM_KIND_SHIFT) - 1);
 }
 
-static struct goc_symbol plus(struct goc_symbol symbol, int64_t offset)
+struct goc_symbol goc_cursor_unknown(const struct goc_cursor *cursor)
 {
-    return (struct goc_symbol){ symbol.term, (int64_t)((uint64_t)symbol.offset + (uint64_t)offset) };
+    return symbol_of(TERM_RESULT, cursor->at, MAX_PLACES - 1);
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -113,7 +113,7 @@ struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_sy
         known = cf_arena_copy(code->arena, &index, sizeof index);
         if (known == NULL || CF_PUSH(code->arena, &code->loads, address) != CF_OK ||
             cf_map_put(code->arena, &code->load_terms, key, known) != CF_OK)
-            return symbol_of(TERM_RESULT, cursor->at, MAX_PLACES - 1);
+            return goc_cursor_unknown(cursor);
     }
     return symbol_of(TERM_LOAD, 0, index);
 }
@@ -137,9 +137,13 @@ static void store(struct goc_cursor *cursor, const struct goc_insn *insn, struct
     if (insn->effect != GOC_EFFECT_STORE || insn->width != word)
         return;
     size_t first = place_at(cursor->code, address);
-    size_t second = insn->reg2 != CF_NO_REG ? place_at(cursor->code, plus(address, word)) : 0;
-    if (first != 0)
-        cursor->values[first] = plus(goc_cursor_register(cursor, insn->reg), insn->constant);
+    size_t second = insn->reg2 != CF_NO_REG ? place_at(cursor->code, goc_symbol_plus(address, word)) : 0;
+    struct goc_symbol value = goc_symbol_plus(goc_cursor_register(cursor, insn->reg), insn->constant);
+    /* A local is cleared before a callee, such as a channel receive, fills it in. */
+    bool clears = goc_symbols_equal(value, (struct goc_symbol){ GOC_TERM_ZERO, 0 }) &&
+                  address.offset >= cursor->code->sp[cursor->at] + cursor->code->outgoing;
+    if (first != 0 && !clears)
+        cursor->values[first] = value;
     if (second != 0)
         cursor->values[second] = goc_cursor_register(cursor, insn->reg2);
 }
@@ -149,12 +153,12 @@ void goc_cursor_step(struct goc_cursor *cursor)
     const struct goc_code *code = cursor->code;
     const struct goc_insn *insn = &code->blocks.insns.all.items[cursor->at];
     int64_t word = code->rt->arch->word_size;
-    struct goc_symbol results[2] = { plus(goc_cursor_register(cursor, insn->base), insn->offset) };
+    struct goc_symbol results[2] = { goc_symbol_plus(goc_cursor_register(cursor, insn->base), insn->offset) };
     bool loads = insn->effect == GOC_EFFECT_LOAD && insn->width == word;
     if (insn->writes_memory && !insn->indexed)
         store(cursor, insn, results[0]);
     if (loads && insn->reg2 != CF_NO_REG)
-        results[1] = goc_cursor_load(cursor, plus(results[0], word));
+        results[1] = goc_cursor_load(cursor, goc_symbol_plus(results[0], word));
     if (loads)
         results[0] = goc_cursor_load(cursor, results[0]);
 
@@ -296,8 +300,8 @@ struct goc_symbol goc_cursor_pass(const struct goc_cursor *cursor, const struct 
         value = (struct goc_symbol){ GOC_TERM_FRAME, reuses_frame ? 0 : code->sp[cursor->at] };
     }
     for (size_t i = 0; i < recipe->loads; i++)
-        value = goc_cursor_load(cursor, plus(value, recipe->offsets[i]));
-    return plus(value, recipe->offsets[recipe->loads]);
+        value = goc_cursor_load(cursor, goc_symbol_plus(value, recipe->offsets[i]));
+    return goc_symbol_plus(value, recipe->offsets[recipe->loads]);
 }
 
 /* The recipe for what `place` holds, plus `offset`. */

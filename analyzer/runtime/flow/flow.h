@@ -23,6 +23,11 @@ static inline bool goc_symbols_equal(struct goc_symbol a, struct goc_symbol b)
     return a.term == b.term && a.offset == b.offset;
 }
 
+static inline struct goc_symbol goc_symbol_plus(struct goc_symbol symbol, int64_t offset)
+{
+    return (struct goc_symbol){ symbol.term, (int64_t)((uint64_t)symbol.offset + (uint64_t)offset) };
+}
+
 struct goc_code;
 
 /* The registers and frame slots just before one instruction. A function has one cursor: seeking reuses it. */
@@ -43,6 +48,8 @@ struct goc_cursor *goc_code_seek(struct goc_code *code, uint32_t block, uint32_t
 void goc_cursor_step(struct goc_cursor *cursor);
 
 struct goc_symbol goc_cursor_register(const struct goc_cursor *cursor, int reg);
+/* A value that equals no other, and can never be located. */
+struct goc_symbol goc_cursor_unknown(const struct goc_cursor *cursor);
 /* The word at `address`. */
 struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_symbol address);
 
