@@ -1,6 +1,7 @@
 #include "analyzer/analysis/signature.h"
 
 #include "analyzer/analysis/stable_name.h"
+#include "analyzer/analysis/waits/waits.h"
 #include "corefile/base/text.h"
 
 #include <inttypes.h>
@@ -222,10 +223,16 @@ struct goc_signature goc_deadlock_signature(struct goc_runtime *rt, const struct
 }
 
 /* Of several, the lowest, since their order is chance. */
-static struct goc_signature any_deadlock_signature(struct goc_runtime *rt)
+static struct goc_signature any_deadlock_signature(struct goc_target *target)
 {
     struct goc_signature lowest = { 0 };
-    (void)rt;
+    const struct goc_waits *waits = goc_waits(target);
+    for (size_t i = 0; waits != NULL && i < waits->deadlocks.len; i++) {
+        const goc_g_list *members = &waits->deadlocks.items[i].members;
+        struct goc_signature signature = goc_deadlock_signature(target->rt, members->items, members->len);
+        if (signature.hash != NULL && (lowest.hash == NULL || strcmp(signature.hash, lowest.hash) < 0))
+            lowest = signature;
+    }
     return lowest;
 }
 
@@ -235,7 +242,7 @@ struct goc_signature goc_crash_signature(struct goc_target *target)
     if (verdict == NULL || target->rt == NULL)
         return (struct goc_signature){ 0 };
     if (verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted)) {
-        struct goc_signature deadlock = any_deadlock_signature(target->rt);
+        struct goc_signature deadlock = any_deadlock_signature(target);
         if (verdict->kind == GOC_CRASH_NONE || deadlock.parts.len > 0)
             return deadlock;
     }

@@ -8,7 +8,7 @@ static const struct goc_placement placements[] = {
     /* goc_goroutines_section */
     { &goc_goroutines_section, "analyze goroutines" },
     /* goc_waits_section */
-    { NULL, "analyze waits", GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
+    { &goc_waits_section, "analyze waits", GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
     /* goc_sched_section */
     { &goc_sched_section, "analyze sched" },
     /* goc_threads_section */

@@ -5,6 +5,7 @@
 #include "analyzer/report/frames.h"
 #include "analyzer/report/locals.h"
 #include "analyzer/report/out_of_memory.h"
+#include "analyzer/report/waits/waits.h"
 
 #include <inttypes.h>
 
@@ -247,6 +248,7 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
     const struct goc_crash_view *view = goc_crash_view(report);
     const struct goc_verdict *verdict = view->verdict;
     goc_begin_section(doc, "Verdict");
+    goc_present_deadlock_verdict(report, doc);
     present_headline(report, doc, view);
     present_culprit(doc, view);
     if (verdict->kind != GOC_CRASH_SIGNAL && verdict->signal.number != 0) {

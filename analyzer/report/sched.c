@@ -2,6 +2,7 @@
 
 #include "analyzer/report/frames.h"
 #include "analyzer/report/section.h"
+#include "analyzer/report/timers.h"
 
 #include <inttypes.h>
 
@@ -87,6 +88,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     CF_EACH (m, &goc_goroutines(rt)->ms)
         describe_m(out, sched, m);
     goc_end_list(out);
+    goc_describe_timers(rt, out);
     goc_end_record(out);
 }
 
@@ -201,6 +203,8 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
         goc_present_ps(doc, sched, report->options->all);
         goc_end_line(doc);
         present_ms(rt, doc, sched);
+        goc_end_line(doc);
+        goc_present_timers(report, doc);
     }
     goc_end_section(doc);
 }

@@ -233,6 +233,11 @@ void goc_bar_chart(struct goc_doc *doc, const char *title, const struct goc_bar 
         doc->writer->bar_chart(doc->self, title, bars, count);
 }
 
+bool goc_doc_shows_pictures(const struct goc_doc *doc)
+{
+    return doc->writer->graph != NULL;
+}
+
 void goc_graph_picture(struct goc_doc *doc, const struct goc_graph *graph)
 {
     settle(doc);

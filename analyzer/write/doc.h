@@ -70,6 +70,8 @@ struct goc_graph {
     const struct goc_graph_edge *edges;
     size_t edge_count;
 };
+/* For a picture that is costly to prepare. */
+bool goc_doc_shows_pictures(const struct goc_doc *doc);
 void goc_graph_picture(struct goc_doc *doc, const struct goc_graph *graph);
 
 /* Short texts for use as arguments: goc_say(doc, GOC_PLAIN, "%s live", goc_human_size(bytes).text). */

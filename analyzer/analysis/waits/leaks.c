@@ -1,0 +1,197 @@
+#include "analyzer/analysis/waits/leaks.h"
+
+#include <regex.h>
+
+/* A chain of goroutines that each keep the next alive takes a pass per link, if it runs against their order. */
+enum {
+    MAX_CHECKS = 200000000
+};
+
+/* Their goroutines wait for ever by design, or because a leaked test does. */
+static const char *const background_packages[] = { "testing.", "testing/", "os/signal." };
+
+struct search {
+    struct goc_target *target;
+    const struct goc_waits *waits;
+    struct goc_reach *reach; /* NULL if the heap cannot be read */
+    regex_t *patterns;
+    size_t pattern_count;
+    bool *leaked; /* by goroutine */
+    struct cf_arena arena;
+};
+
+enum cf_status goc_open_waiter_reach(struct goc_target *target, const struct goc_waits *waits, struct goc_reach **out)
+{
+    struct cf_arena arena = { 0 };
+    CF_VEC(cf_addr) sudogs = { 0 };
+    enum cf_status status = CF_OK;
+    CF_EACH (resource, &waits->resources) {
+        bool on_semaphore =
+            goc_is_lock(*resource) || (*resource)->kind == GOC_WAIT_GROUP || (*resource)->kind == GOC_WAIT_SEMAPHORE;
+        for (const struct goc_waiter *w = (*resource)->waiters; on_semaphore && w != NULL && status == CF_OK;
+             w = w->next)
+            status = CF_PUSH(&arena, &sudogs, w->sudog);
+    }
+    if (status == CF_OK)
+        status = goc_reach_open(target, sudogs.items, sudogs.len, out);
+    cf_arena_fini(&arena);
+    return status;
+}
+
+static bool can_wake(const struct search *search, const struct goc_g *g)
+{
+    const struct goc_blocked *blocked = goc_blocked_of(search->waits, g);
+    if (!blocked->settled || blocked->cases == NULL || g->system)
+        return true;
+    for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case) {
+        const struct goc_resource *resource = waiter->resource;
+        if (resource->kind == GOC_WAIT_NIL_CHANNEL || resource->kind == GOC_WAIT_EMPTY_SELECT)
+            continue;
+        if (resource->kind == GOC_WAIT_SLEEP || resource->kind == GOC_WAIT_NETPOLL ||
+            resource->kind == GOC_WAIT_SEMAPHORE || resource->due != 0 || search->reach == NULL ||
+            goc_reach_has(search->reach, resource->addr))
+            return true;
+    }
+    return false;
+}
+
+/* Adds goroutines to the marking as they turn out to be wakeable, in both directions by turns. */
+static enum cf_status mark_wakeable(struct search *search, size_t count)
+{
+    memset(search->leaked, true, count);
+    bool changed = true;
+    for (size_t pass = 0; changed; pass++) {
+        if (pass * count > MAX_CHECKS)
+            return CF_LIMIT;
+        changed = false;
+        for (size_t step = 0; step < count; step++) {
+            size_t i = pass % 2 == 0 ? step : count - 1 - step;
+            if (!search->leaked[i] || !can_wake(search, &search->waits->gs[i]))
+                continue;
+            search->leaked[i] = false;
+            changed = true;
+            if (search->reach != NULL)
+                CF_TRY(goc_reach_add(search->reach, &search->waits->gs[i], NULL));
+        }
+    }
+    return search->reach == NULL || goc_reach_is_complete(search->reach) ? CF_OK : CF_INVALID;
+}
+
+static bool matches(const struct search *search, const struct goc_location *location)
+{
+    for (size_t i = 0; location != NULL && location->function != NULL && i < search->pattern_count; i++)
+        if (regexec(&search->patterns[i], location->function, 0, NULL, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool is_ignored(const struct search *search, const struct goc_group *group)
+{
+    for (size_t i = 0; i < group->stack->len; i++)
+        if (matches(search, group->stack->calls[i].location))
+            return true;
+    return matches(search, goc_created_by(search->target->rt, group->members.items[0]).location);
+}
+
+/* So is a main goroutine in an empty select, which is how a program leaves the work to others. */
+static bool is_background(const struct search *search, const struct goc_group *group)
+{
+    const struct goc_g *first = group->members.items[0];
+    const struct goc_waiter *waiter = goc_blocked_of(search->waits, first)->cases;
+    const struct goc_call *call = goc_user_call(group->stack);
+    if (call == NULL || (first->id == 1 && waiter != NULL && waiter->resource->kind == GOC_WAIT_EMPTY_SELECT))
+        return true;
+    for (size_t i = 0; call->location->function != NULL && i < CF_COUNT(background_packages); i++)
+        if (cf_has_prefix(call->location->function, background_packages[i]))
+            return true;
+    return false;
+}
+
+static enum cf_status add_group(struct search *search, const struct goc_group *group, struct goc_leaks *leaks)
+{
+    struct cf_arena *arena = &search->target->rt->arena;
+    struct goc_leak leak = { group->stack };
+    CF_EACH (g, &group->members) {
+        if (!search->leaked[*g - search->waits->gs])
+            continue;
+        CF_TRY(CF_PUSH(arena, &leak.members, *g));
+        leak.stack_bytes += (*g)->stack.end - (*g)->stack.start;
+    }
+    if (leak.members.len == 0 || is_background(search, group))
+        return CF_OK;
+    if (is_ignored(search, group)) {
+        leaks->ignored += leak.members.len;
+        return CF_OK;
+    }
+    for (size_t i = 0; search->reach != NULL && i < leak.members.len; i++)
+        CF_TRY(goc_reach_add(search->reach, leak.members.items[i], &leak.heap_bytes));
+    return CF_PUSH(arena, &leaks->all, leak);
+}
+
+static int compare_leaks(const void *a, const void *b)
+{
+    const struct goc_leak *left = a;
+    const struct goc_leak *right = b;
+    if (left->members.len != right->members.len)
+        return CF_ORDER(right->members.len, left->members.len);
+    return CF_ORDER(left->members.items[0]->id, right->members.items[0]->id);
+}
+
+static enum cf_status find(struct search *search, struct goc_leaks *leaks)
+{
+    struct goc_runtime *rt = search->target->rt;
+    size_t count = goc_goroutines(rt)->gs.len;
+    search->leaked = CF_NEW(&search->arena, bool, count + 1);
+    if (search->leaked == NULL)
+        return CF_NO_MEMORY;
+    leaks->proven = goc_open_waiter_reach(search->target, search->waits, &search->reach) == CF_OK &&
+                    mark_wakeable(search, count) == CF_OK;
+    if (!leaks->proven) {
+        cf_damage_missing(rt->damage, "not all pointers could be followed, so only goroutines on nil channels and "
+                                      "empty selects are listed as leaks");
+        goc_reach_close(search->reach);
+        search->reach = NULL;
+        CF_TRY(mark_wakeable(search, count));
+    }
+    CF_EACH (group, &goc_stacks(rt)->groups)
+        CF_TRY(add_group(search, *group, leaks));
+    CF_SORT(&leaks->all, compare_leaks);
+    return CF_OK;
+}
+
+static enum cf_status compile(struct search *search, const char *const *ignore, size_t count, struct cf_error *error)
+{
+    search->patterns = CF_NEW(&search->arena, regex_t, count + 1);
+    if (search->patterns == NULL)
+        return CF_NO_MEMORY;
+    for (; search->pattern_count < count; search->pattern_count++) {
+        const char *text = ignore[search->pattern_count];
+        regex_t *pattern = &search->patterns[search->pattern_count];
+        int problem = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
+        if (problem != 0) {
+            char reason[100];
+            regerror(problem, pattern, reason, sizeof reason);
+            return cf_fail(error, CF_USAGE, "--ignore %s is not a regular expression: %s", text, reason);
+        }
+    }
+    return CF_OK;
+}
+
+enum cf_status goc_find_leaks(struct goc_target *target, const char *const *ignore, size_t ignore_count,
+                              struct cf_error *error, struct goc_leaks *out)
+{
+    struct search search = { target, goc_waits(target) };
+    struct goc_leaks leaks = { 0 };
+    enum cf_status status = search.waits != NULL ? compile(&search, ignore, ignore_count, error) : CF_NO_MEMORY;
+    if (status == CF_OK)
+        status = find(&search, &leaks);
+    if (status == CF_OK)
+        *out = leaks;
+    else if (status != CF_USAGE)
+        cf_fail(error, status, "cannot look for leaks: %s", cf_status_text(status));
+    for (size_t i = 0; i < search.pattern_count; i++)
+        regfree(&search.patterns[i]);
+    goc_reach_close(search.reach);
+    cf_arena_fini(&search.arena);
+    return status;
+}
