@@ -42,7 +42,7 @@ static const struct {
 };
 
 struct builder {
-    struct cf_arena *arena;
+    struct goc_runtime *rt;
     struct goc_signature signature;
     bool failed;
 };
@@ -56,7 +56,7 @@ static void add_part(struct builder *builder, const char *part)
     CF_EACH (known, &builder->signature.parts)
         if (strcmp(*known, part) == 0)
             return;
-    builder->failed = CF_PUSH(builder->arena, &builder->signature.parts, part) != CF_OK;
+    builder->failed = CF_PUSH(&builder->rt->arena, &builder->signature.parts, part) != CF_OK;
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -79,7 +79,7 @@ static struct goc_signature finish(struct builder *builder)
     CF_EACH (part, &builder->signature.parts)
         for (size_t i = 0, length = strlen(*part); i <= length; i++)
             hash = (hash ^ (uint8_t)(i < length ? (*part)[i] : '\n')) * 0x100000001b3U;
-    builder->signature.hash = cf_arena_printf(builder->arena, "%016" PRIx64, hash);
+    builder->signature.hash = cf_arena_printf(&builder->rt->arena, "%016" PRIx64, hash);
     return builder->signature;
 }
 
@@ -104,8 +104,8 @@ static const char *name_of(struct builder *builder, const struct goc_call *call,
     const char *callee = c_callee(location);
     if (callee == NULL && (call->system || (!with_standard && goc_is_standard_location(location))))
         return NULL;
-    const char *name = callee != NULL ? cf_arena_printf(builder->arena, "C.%s", callee)
-                                      : goc_stable_name(builder->arena, location->function);
+    const char *name =
+        callee != NULL ? cf_arena_printf(&builder->rt->arena, "C.%s", callee) : goc_stable_call_name(builder->rt, call);
     builder->failed |= name == NULL;
     return name;
 }
@@ -124,10 +124,10 @@ static void add_innermost(struct builder *builder, const struct goc_stack *stack
 }
 
 /* The innermost functions of a stack, as one part. */
-static const char *chain_of(struct cf_arena *arena, const struct goc_stack *stack, size_t count)
+static const char *chain_of(struct goc_runtime *rt, const struct goc_stack *stack, size_t count)
 {
-    struct builder chain = { arena };
-    struct cf_text text = cf_text_begin(arena);
+    struct builder chain = { rt };
+    struct cf_text text = cf_text_begin(&rt->arena);
     add_innermost(&chain, stack, 0, count);
     CF_EACH (part, &chain.signature.parts)
         cf_text_printf(&text, "%s%s", text.len > 0 ? " < " : "", *part);
@@ -152,13 +152,13 @@ static void add_recursion(struct builder *builder, const struct goc_stack *stack
     sort_functions(builder);
 }
 
-static void add_sleepers(struct builder *builder, struct goc_runtime *rt)
+static void add_sleepers(struct builder *builder)
 {
-    const struct goc_stacks *stacks = goc_stacks(rt);
+    const struct goc_stacks *stacks = goc_stacks(builder->rt);
     builder->failed |= stacks == NULL;
     for (size_t i = 0; stacks != NULL && i < stacks->groups.len; i++)
         if (!stacks->groups.items[i]->members.items[0]->system)
-            add_part(builder, chain_of(builder->arena, stacks->groups.items[i]->stack, WAITER_FUNCTIONS));
+            add_part(builder, chain_of(builder->rt, stacks->groups.items[i]->stack, WAITER_FUNCTIONS));
     sort_functions(builder);
 }
 
@@ -175,9 +175,9 @@ static void add_panic_functions(struct builder *builder, const struct goc_stack 
         }
     }
     add_innermost(builder, stack, first_panic, CRASH_FUNCTIONS);
-    const char *last = panics > 1 ? chain_of(builder->arena, stack, 1) : NULL;
+    const char *last = panics > 1 ? chain_of(builder->rt, stack, 1) : NULL;
     if (last != NULL)
-        add_part(builder, cf_arena_printf(builder->arena, "then %s", last));
+        add_part(builder, cf_arena_printf(&builder->rt->arena, "then %s", last));
 }
 
 static const char *known_cause(const char *fixed_text)
@@ -214,10 +214,10 @@ static const char *cause_of(struct goc_target *target, const struct goc_verdict 
 
 struct goc_signature goc_deadlock_signature(struct goc_runtime *rt, const struct goc_g *const *members, size_t count)
 {
-    struct builder builder = { &rt->arena };
+    struct builder builder = { rt };
     add_part(&builder, "deadlock");
     for (size_t i = 0; i < count; i++)
-        add_part(&builder, chain_of(&rt->arena, goc_stack_of(rt, members[i]), WAITER_FUNCTIONS));
+        add_part(&builder, chain_of(rt, goc_stack_of(rt, members[i]), WAITER_FUNCTIONS));
     sort_functions(&builder);
     return finish(&builder);
 }
@@ -246,11 +246,11 @@ struct goc_signature goc_crash_signature(struct goc_target *target)
         if (verdict->kind == GOC_CRASH_NONE || deadlock.parts.len > 0)
             return deadlock;
     }
-    struct builder builder = { &target->arena };
+    struct builder builder = { target->rt };
     const char *cause = cause_of(target, verdict);
     add_part(&builder, cause);
     if (cause != NULL && strcmp(cause, "fatal: all asleep") == 0)
-        add_sleepers(&builder, target->rt);
+        add_sleepers(&builder);
     if (verdict->stack == NULL || builder.failed)
         return finish(&builder);
     if (strcmp(cause, "fatal: stack overflow") == 0)

@@ -1,7 +1,12 @@
 #include "analyzer/analysis/stable_name.h"
 
-#include "corefile/base/bytes.h"
+#include "analyzer/binary/pclntab.h"
 #include "corefile/base/text.h"
+
+enum {
+    MAX_SEARCHED_CODE = 1 << 16,
+    SHORTEST_CLOSURE_SETUP = 4 /* bytes of code that take a closure's address */
+};
 
 static const char digits[] = "0123456789";
 
@@ -70,4 +75,41 @@ const char *goc_stable_name(struct cf_arena *arena, const char *function)
     const char *name = without_decorations(arena, function);
     const char *closure = name != NULL ? closure_name(arena, next_part(cf_base_name(name))) : NULL;
     return closure != NULL ? closure : name;
+}
+
+/* The function that was inlined into `caller` and has code on the line where `closure` begins; NULL if none has. */
+static const char *inlined_maker(struct goc_runtime *rt, const struct goc_func *caller, const struct goc_func *closure)
+{
+    struct goc_location start = { 0 };
+    goc_func_position(closure, closure->entry, &start);
+    cf_addr end = CF_MIN(caller->end, caller->entry + MAX_SEARCHED_CODE);
+    for (cf_addr pc = caller->entry; start.file != NULL && pc < end; pc += SHORTEST_CLOSURE_SETUP) {
+        struct goc_inlined_call inlined;
+        struct goc_location here = { 0 };
+        if (!goc_func_inlined_call(caller, pc, &inlined) || strstr(inlined.name, ".func") != NULL)
+            continue;
+        goc_func_position(caller, pc, &here);
+        const struct goc_site *site = here.line == start.line ? goc_site_at(rt->program, pc) : NULL;
+        if (site != NULL && here.file != NULL && strcmp(here.file, start.file) == 0)
+            return site->locations[0].function;
+    }
+    return NULL;
+}
+
+const char *goc_stable_call_name(struct goc_runtime *rt, const struct goc_call *call)
+{
+    const char *name = call->location->function;
+    const char *symbol = call->location->symbol;
+    const char *last = symbol != NULL ? strrchr(symbol, '.') : NULL;
+    if (rt->release.closures_named_by_caller && !call->location->inlined && last != NULL &&
+        is_numbered(last + 1, "func")) {
+        struct goc_func caller;
+        const char *caller_name = cf_arena_copy(&rt->arena, symbol, (size_t)(last - symbol));
+        const char *maker = caller_name != NULL && goc_func_named(rt->program, caller_name, &caller)
+                                ? inlined_maker(rt, &caller, &call->site->func)
+                                : NULL;
+        if (maker != NULL)
+            name = cf_arena_printf(&rt->arena, "%s.func1", maker);
+    }
+    return name != NULL ? goc_stable_name(&rt->arena, name) : NULL;
 }

@@ -94,6 +94,7 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     release.profile_depth = minor >= 23 ? 128 : 32;
     release.trace_version = trace_version(build, minor);
     release.green_tea = feature(build, minor, "greenteagc", 25, 26, STILL_OPTIONAL);
+    release.closures_named_by_caller = minor <= 20;
     release.generic_methods = minor >= 27;
     release.label_list = minor >= 24;
     release.direct_flag_in_tflag = minor >= 26;

@@ -19,7 +19,8 @@ struct goc_release {
     int profile_depth;              /* frames of a goroutine's stack in a profile */
     int trace_version;              /* 22 for "go 1.22 trace"; 0 if traces have no generations */
     bool generic_methods;
-    bool label_list; /* pprof labels are a sorted slice; before, a map */
+    bool closures_named_by_caller; /* that of an inlined function has only the name of the one it was inlined into */
+    bool label_list;               /* pprof labels are a sorted slice; before, a map */
     bool green_tea;
     bool direct_flag_in_tflag; /* the direct-interface bit is in a descriptor's tflag, not in its kind */
     bool doubled_field_offsets;
