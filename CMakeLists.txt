@@ -4,6 +4,7 @@ project(gocore VERSION 0.1.0 DESCRIPTION "Post-mortem analyzer for Go programs" 
 option(GOCORE_WERROR "Treat warnings as errors" OFF)
 option(GOCORE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(GOCORE_FUZZ "Build the libFuzzer targets; needs clang and GOCORE_SANITIZE" OFF)
+option(GOCORE_FAST_START "Link the command at a fixed address, with the smaller libraries in it" ON)
 option(BUILD_TESTING "Build the unit tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT GOCORE_SANITIZE)
@@ -65,6 +66,14 @@ foreach(tool_list IN LISTS tool_lists)
   get_filename_component(folder ${tool_list} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+if(NOT GOCORE_SANITIZE)
+  add_subdirectory(packaging)
+endif()
+
+# Built here so that it is linted; the install checks build it against the installed library.
+add_library(gocore_example OBJECT examples/goroutines.c)
+target_include_directories(gocore_example PRIVATE analyzer/api/include)
 
 if(BUILD_TESTING)
   enable_testing()
