@@ -68,9 +68,10 @@ static void describe_extremes(struct goc_sink *out)
 static void json_is_exact_and_always_valid(void **state)
 {
     (void)state;
-    assert_string_equal(json_of(describe_extremes, (struct goc_sink_options){ .one_line = true }),
-                        "{\"i\":-9223372036854775808,\"u\":18446744073709551615,\"a\":\"0x0\",\"r\":0.1,\"n\":null,"
-                        "\"t\":\"\\\\xff\\\\xed\\\\xa0\\\\x80\\\\xc0\\\\x80 \\u001B\u00e9\\u009b\\u200f\\\"\",\"e\":[]}\n");
+    assert_string_equal(
+        json_of(describe_extremes, (struct goc_sink_options){ .one_line = true }),
+        "{\"i\":-9223372036854775808,\"u\":18446744073709551615,\"a\":\"0x0\",\"r\":0.1,\"n\":null,"
+        "\"t\":\"\\\\xff\\\\xed\\\\xa0\\\\x80\\\\xc0\\\\x80 \\u001B\u00e9\\u009b\\u200f\\\"\",\"e\":[]}\n");
 }
 
 static int descriptions;
@@ -125,8 +126,9 @@ static void text_shows_data_as_text(void **state)
     assert_string_equal(document_of(&goc_text_writer, present_sample, false),
                         "== First\nPANIC <b>```\\x1b[2J\\r\\xff\n    | == Fake\n\n"
                         "== Second\ngroup\n  Name    Size\n  \u65e5\u672c\\n     1\n  x\n");
-    assert_string_equal(document_of(&goc_text_writer, present_sample, true),
-                        "== First\nPANIC [redacted]\n\n== Second\ngroup\n  Name        Size\n  [redacted]     1\n  x\n");
+    assert_string_equal(
+        document_of(&goc_text_writer, present_sample, true),
+        "== First\nPANIC [redacted]\n\n== Second\ngroup\n  Name        Size\n  [redacted]     1\n  x\n");
 }
 
 static void markdown_fences_outgrow_backticks(void **state)
@@ -178,7 +180,8 @@ static void html_escapes_text_and_draws_pictures(void **state)
     assert_non_null(strstr(html, "<title>&lt;title&gt;</title>"));
     assert_non_null(strstr(html, "&lt;b&gt;&#96;&#96;&#96;\\x1b[2J"));
     assert_non_null(strstr(html, ">&lt;i&gt;</text>"));
-    assert_non_null(strstr(html, "<span>&lt;T&gt;</span><div class=bar style=\"width:100.0%\"><div style=\"width:25.0%\">"));
+    assert_non_null(
+        strstr(html, "<span>&lt;T&gt;</span><div class=bar style=\"width:100.0%\"><div style=\"width:25.0%\">"));
     assert_int_equal(occurrences(html, "<rect "), 3);
     assert_int_equal(occurrences(html, "<path "), 3);
 }
