@@ -50,7 +50,7 @@ struct goc_variable {
     bool in_scope;
     bool boxed;                     /* it was moved to the heap: the pieces hold a pointer to it */
     bool fixed;                     /* its slot is named for the whole function, even where it holds something else */
-    bool doubtful;                  /* the one piece claims to be the whole, but may be any one word of it */
+    bool doubtful;                  /* pieces are missing, so each of the rest may be any one word of it */
     const struct goc_piece *pieces; /* only those that exist here */
     size_t piece_count;
 };

@@ -72,8 +72,10 @@ static bool fit(struct goc_variable *variable, struct goc_expression *expression
         return true;
     struct scalars scalars = { .word_size = word_size };
     bool can_split = !variable->boxed && !variable->fixed && split(&scalars, variable->type, 0);
-    if (last->size != 0)
-        return can_split && fit_to_scalars(expression, &scalars);
+    if (last->size != 0) {
+        variable->doubtful = can_split && expression->count < scalars.count; /* it does not say which are left out */
+        return variable->doubtful || (can_split && fit_to_scalars(expression, &scalars));
+    }
     last->size = size;
     variable->doubtful = can_split && scalars.count > 1 && size <= (uint64_t)MAX_SPLIT_WORDS * word_size;
     return last->storage == GOC_IN_FRAME || (!variable->doubtful && size <= sizeof(uint64_t));
