@@ -8,6 +8,7 @@ struct goc_root_pointer {
     cf_addr at; /* where it is stored; 0 for a register */
     cf_addr value;
     uint32_t frame; /* of a stack: the index of the frame that holds it */
+    bool unsure;    /* no map says that it is a live pointer: it may be a stale one, or a number */
 };
 
 struct goc_root_frame {

@@ -17,13 +17,17 @@ static enum cf_status scan_range(struct goc_root_scan *scan, const struct goc_g 
     start = CF_MAX(start, g->stack.start);
     end = CF_MIN(end, g->stack.end);
     uint64_t words = end > start ? (end - start) / scan->objects->word_size : 0;
-    return goc_scan_block(scan, start, words, NULL, g->stack, current_frame(scan));
+    size_t first = scan->pointers.len;
+    CF_TRY(goc_scan_block(scan, start, words, NULL, g->stack, current_frame(scan)));
+    for (size_t i = first; i < scan->pointers.len; i++)
+        scan->pointers.items[i].unsure = true;
+    return CF_OK;
 }
 
 static enum cf_status scan_registers(struct goc_root_scan *scan, const struct goc_g *g, const struct cf_regs *regs)
 {
     for (int reg = 0; reg < CF_REG_COUNT; reg++) {
-        struct goc_root_pointer pointer = { 0, cf_regs_get(regs, reg), current_frame(scan) };
+        struct goc_root_pointer pointer = { 0, cf_regs_get(regs, reg), current_frame(scan), true };
         CF_TRY(goc_scan_value(scan, pointer, g->stack));
     }
     return CF_OK;

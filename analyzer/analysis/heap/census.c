@@ -12,19 +12,39 @@ const char goc_shared_name[] = "(shared between roots)";
 
 struct marking {
     struct goc_marks marks;
-    const struct goc_holders *holders;
+    struct goc_holders *holders;
     enum cf_status status;
 };
+
+static enum cf_status mark_holds(struct marking *marking, bool unsure)
+{
+    CF_EACH (hold, &marking->holders->holds) {
+        if (hold->unsure == unsure)
+            CF_TRY(goc_mark(&marking->marks, hold->object, hold->holder + 1));
+    }
+    return goc_marks_spread(&marking->marks);
+}
+
+/* A stale register must not turn what a global holds into shared memory. It counts where nothing else does. */
+static void drop_needless_holds(struct marking *marking)
+{
+    struct goc_holders *holders = marking->holders;
+    size_t kept = 0;
+    CF_EACH (hold, &holders->holds) {
+        if (!hold->unsure || marking->marks.owner_of[goc_object_id(marking->marks.objects, hold->object)] == 0)
+            holders->holds.items[kept++] = *hold;
+    }
+    holders->holds.len = kept;
+}
 
 static void *mark_all(void *context)
 {
     struct marking *marking = context;
-    CF_EACH (hold, &marking->holders->holds) {
-        marking->status = goc_mark(&marking->marks, hold->object, hold->holder + 1);
-        if (marking->status != CF_OK)
-            return NULL;
+    marking->status = mark_holds(marking, false);
+    if (marking->status == CF_OK) {
+        drop_needless_holds(marking);
+        marking->status = mark_holds(marking, true);
     }
-    marking->status = goc_marks_spread(&marking->marks);
     return NULL;
 }
 

@@ -105,7 +105,7 @@ static uint64_t variable_word(const struct finder *f, const struct goc_variable 
                               uint64_t fallback)
 {
     uint64_t value;
-    for (size_t i = 0; i < variable->piece_count; i++) {
+    for (size_t i = 0; i < variable->piece_count && !variable->doubtful; i++) {
         const struct goc_piece *piece = &variable->pieces[i];
         if (goc_piece_has_slot(piece) && offset - piece->offset < piece->size &&
             cf_mem_word(f->rt->mem, cfa + (uint64_t)goc_piece_slot(piece) + offset - piece->offset, &value) == CF_OK)
@@ -115,12 +115,11 @@ static uint64_t variable_word(const struct finder *f, const struct goc_variable 
 }
 
 static void follow_in_variable(struct finder *f, struct goc_slot *slot, const struct goc_variable *variable,
-                               cf_addr cfa, uint64_t offset)
+                               cf_addr cfa, uint64_t offset, cf_addr value)
 {
     size_t word = f->rt->mem->word_size;
     uint64_t length = variable_word(f, variable, cfa, offset + word, UINT64_MAX);
-    const uint64_t values[] = { variable_word(f, variable, cfa, offset - word, 0),
-                                variable_word(f, variable, cfa, offset, 0), length,
+    const uint64_t values[] = { variable_word(f, variable, cfa, offset - word, 0), value, length,
                                 variable_word(f, variable, cfa, offset + 2 * word, length) };
     uint8_t bytes[sizeof values];
     for (size_t i = 0; i < CF_COUNT(values); i++)
@@ -141,7 +140,7 @@ static enum cf_status explain(struct finder *f, struct region region, const stru
         *finding = (struct finding){ region.origin, (uint32_t)offset, region.holder };
         struct goc_slot *slot = goc_slot_of(region.origin->shape, offset);
         if (slot != NULL && variable != NULL)
-            follow_in_variable(f, slot, variable, cfa, offset);
+            follow_in_variable(f, slot, variable, cfa, offset, f->scan.pointers.items[i].value);
         else if (slot != NULL && (bytes != NULL || cf_mem_view(f->rt->mem, region.base, region.range.end - region.base,
                                                                &bytes) == CF_OK))
             goc_typer_follow(f->typer, slot, bytes + offset);
@@ -164,6 +163,7 @@ static enum cf_status add_hold(struct finder *f, size_t index, struct finding fi
     struct goc_hold hold = {
         .at = pointer->at, .origin = finding.origin, .offset = finding.offset, .holder = finding.holder
     };
+    hold.unsure = pointer->unsure && finding.origin == NULL;
     if (!goc_object_at(f->scan.objects, pointer->value, &hold.object))
         return CF_OK;
     return CF_PUSH(&f->rt->arena, &f->holders->holds, hold);
@@ -246,7 +246,7 @@ static enum cf_status facts_of(struct finder *f, const struct goc_site *site, co
     for (size_t i = 0; i < scope->variables.len; i++) {
         const struct goc_variable *variable = &scope->variables.items[i];
         origins[i].name = variable->name;
-        if (!variable->doubtful && variable->piece_count > 0 && (variable->in_scope || !variable->fixed))
+        if (variable->piece_count > 0 && (variable->in_scope || !variable->fixed))
             origins[i].shape = variable->boxed ? goc_box_shape(f->typer->shapes, variable->type)
                                                : goc_value_shape(f->typer->shapes, variable->type);
     }
@@ -263,7 +263,11 @@ static enum cf_status explain_frame(struct finder *f, const struct site_facts *f
             const struct goc_piece *piece = &variable->pieces[k];
             cf_addr start = cfa + (uint64_t)goc_piece_slot(piece);
             struct region region = { { start, start + piece->size }, start - piece->offset, origin, NO_HOLDER };
-            if (goc_piece_has_slot(piece))
+            if (variable->doubtful) /* whichever word it is, if it is a live pointer it is the variable's only one */
+                region = (struct region){
+                    { start, start + 1 }, start - origin->shape->slots.items[0].offset, origin, NO_HOLDER
+                };
+            if (goc_piece_has_slot(piece) && (!variable->doubtful || origin->shape->slots.len == 1))
                 CF_TRY(explain(f, region, variable, cfa));
         }
     }
@@ -303,6 +307,8 @@ static int by_object(const void *left, const void *right)
                                                 : CF_ORDER(a->object.slot, b->object.slot);
     if ((a->origin == NULL) != (b->origin == NULL))
         return a->origin == NULL ? 1 : -1;
+    if (a->unsure != b->unsure)
+        return CF_ORDER(a->unsure, b->unsure);
     return a->at != b->at ? CF_ORDER(b->at, a->at) : CF_ORDER(a->holder, b->holder);
 }
 

@@ -43,6 +43,7 @@ struct goc_hold {
     const struct goc_origin *origin; /* NULL if unknown */
     uint32_t offset;                 /* within the origin */
     uint32_t holder;
+    bool unsure; /* found by a conservative scan, and in no variable */
 };
 
 struct goc_holders {

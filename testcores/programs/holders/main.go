@@ -313,6 +313,11 @@ func startGoroutines() {
 	go holdNothing()
 	go holdInDefer()
 	parked.Wait()
+}
+
+// Its registers start with stale pointers, so what is garbage must be freed before, and none made after.
+func startSpinning() {
+	runtime.GC()
 	go spin()
 	for atomic.LoadInt32(&spinning) == 0 {
 		time.Sleep(time.Millisecond)
@@ -402,6 +407,9 @@ func main() {
 	}
 	startGoroutines()
 	queueFinalizers()
+	if mode != "abandon" {
+		startSpinning()
+	}
 
 	runtime.GC()
 	var stats runtime.MemStats
