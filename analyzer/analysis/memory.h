@@ -13,6 +13,17 @@ struct goc_span_tally {
     uint64_t tail_bytes; /* past the last slot: the allocator's bitmaps, and what is too short for an object */
 };
 
+static inline uint64_t goc_free_bytes(const struct goc_span_tally *tally)
+{
+    return tally->bytes - tally->object_bytes - tally->tail_bytes;
+}
+
+/* 0 for large objects. */
+static inline uint64_t goc_class_object_size(unsigned span_class)
+{
+    return goc_size_class(span_class) < GOC_SIZE_CLASSES ? goc_class_sizes[goc_size_class(span_class)] : 0;
+}
+
 struct goc_memory {
     const struct goc_memstats *stats; /* NULL if unknown */
     const struct goc_mcaches *mcaches;
