@@ -9,14 +9,12 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-import referencing
-import referencing.jsonschema
 
 from testcores import Dump, cache, process
 
 ROOT = Path(__file__).resolve().parents[2]
 GOCORE = Path(os.environ.get("GOCORE") or ROOT / "build/gocore").resolve()
-SCHEMAS = ROOT / "docs/schema"
+SCHEMA = ROOT / "docs/schema/report.schema.json"
 SHARED = ROOT.parent / "shared"
 
 # Validation in Python is slow, and the items of a long list are alike.
@@ -52,15 +50,7 @@ def report(*arguments, status=0, **options):
 
 @functools.cache
 def _validator():
-    schemas = {path.name: json.loads(path.read_text()) for path in SCHEMAS.glob("*.json")}
-    draft = referencing.jsonschema.DRAFT202012
-    registry = referencing.Registry().with_resources(
-        (name, referencing.Resource.from_contents(schema, draft))
-        for name, schema in schemas.items()
-    )
-    root = schemas.pop("report.schema.json")
-    root["allOf"] = [{"$ref": name} for name in schemas]
-    return jsonschema.validators.validator_for(root)(root, registry=registry.crawl())
+    return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
 
 
 def _thinned(value):
