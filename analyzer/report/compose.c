@@ -11,7 +11,7 @@ enum {
 static const struct goc_section *next_section(const struct goc_report *report, size_t *index)
 {
     for (const struct goc_placement *place; (place = goc_placement_at((*index)++)) != NULL;)
-        if (place->section != NULL && goc_is_placed_in(place, report))
+        if (goc_is_placed_in(place, report))
             return place->section;
     return NULL;
 }
@@ -24,7 +24,7 @@ enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, st
     const struct goc_placement *place;
     for (size_t i = 0; (place = goc_placement_at(i)) != NULL; i++) {
         bool needed = goc_is_placed_in(place, report) || (report->target != NULL && (place->findings & wanted) != 0);
-        if (needed && place->section != NULL && place->section->prepare != NULL)
+        if (needed && place->section->prepare != NULL)
             CF_TRY(place->section->prepare(report, error));
     }
     return CF_OK;

@@ -3,27 +3,16 @@
 #include <string.h>
 
 static const struct goc_placement placements[] = {
-    /* goc_crash_section */
     { &goc_crash_section, "analyze signals", GOC_FOUND_CRASH },
-    /* goc_goroutines_section */
     { &goc_goroutines_section, "analyze goroutines" },
-    /* goc_waits_section */
     { &goc_waits_section, "analyze waits", GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
-    /* goc_sched_section */
     { &goc_sched_section, "analyze sched" },
-    /* goc_threads_section */
     { &goc_threads_section, "analyze sched signals" },
-    /* goc_memory_section */
     { &goc_memory_section, "analyze memory" },
-    /* goc_heap_section */
     { &goc_heap_section, "heap --heap" },
-    /* goc_signals_section */
     { &goc_signals_section, "analyze signals" },
-    /* goc_trace_section */
     { &goc_trace_section, "analyze" },
-    /* goc_value_section */
     { &goc_value_section, "print" },
-    /* goc_abi_section */
     { &goc_abi_section, "abi" },
     { &goc_top_section, "top" },
 };
