@@ -185,6 +185,14 @@ enum cf_status cf_elf_open(struct cf_file *file, struct cf_error *error, struct 
     return status;
 }
 
+uint64_t cf_elf_declared_size(struct cf_bytes start)
+{
+    struct cf_elf elf = { .file = &(struct cf_file){ .path = "", .bytes = start } };
+    uint64_t size = read_header(&elf, NULL) == CF_OK ? elf.declared_size : 0;
+    cf_arena_fini(&elf.arena);
+    return size;
+}
+
 void cf_elf_close(struct cf_elf *elf)
 {
     if (elf == NULL)

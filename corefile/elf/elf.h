@@ -41,6 +41,9 @@ struct cf_elf {
 CF_MUST enum cf_status cf_elf_open(struct cf_file *file, struct cf_error *error, struct cf_elf **out);
 void cf_elf_close(struct cf_elf *elf);
 
+/* The `declared_size` of a file that starts with these bytes; 0 if it cannot be opened. */
+uint64_t cf_elf_declared_size(struct cf_bytes start);
+
 const struct cf_section *cf_elf_section(const struct cf_elf *elf, const char *name);
 
 /* As much of the segment as the file holds. */

@@ -16,19 +16,17 @@ static enum cf_status fail_errno(struct cf_error *error, const char *action, con
 
 static enum cf_status map(struct cf_file *file, int fd, struct cf_error *error)
 {
-    struct stat before;
-    struct stat after;
-    if (fstat(fd, &before) != 0)
+    struct stat status;
+    if (fstat(fd, &status) != 0)
         return fail_errno(error, "read", file->path);
-    if (before.st_size == 0)
+    if (status.st_size == 0)
         return CF_OK;
-    if ((uint64_t)before.st_size > SIZE_MAX / 2)
+    if ((uint64_t)status.st_size > SIZE_MAX / 2)
         return cf_fail(error, CF_LIMIT, "%s is too large for this host; use a 64-bit one", file->path);
-    void *data = mmap(NULL, before.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (data == MAP_FAILED)
         return fail_errno(error, "map", file->path);
-    file->bytes = (struct cf_bytes){ data, before.st_size };
-    file->growing = fstat(fd, &after) == 0 && after.st_size != before.st_size;
+    file->bytes = (struct cf_bytes){ data, status.st_size };
     return CF_OK;
 }
 

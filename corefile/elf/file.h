@@ -7,7 +7,6 @@ struct cf_file {
     const char *path;
     struct cf_bytes bytes;
     int64_t modified; /* Unix seconds; 0 if unknown */
-    bool growing;     /* its size changed while it was being opened */
     bool compressed;
     bool cut_short; /* the compressed stream is cut or damaged; `bytes` is what came before */
 };

@@ -1,6 +1,21 @@
 #include "corefile/elf/truncation.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* A file that has only just been modified is watched for a moment. */
+static bool is_growing(const struct cf_file *file)
+{
+    struct stat before;
+    struct stat after;
+    if (file->modified == 0 || stat(file->path, &before) != 0 || time(NULL) - before.st_mtime > 1)
+        return false;
+    if (!file->compressed && (uint64_t)before.st_size != file->bytes.size)
+        return true;
+    nanosleep(&(struct timespec){ .tv_nsec = 20L * 1000 * 1000 }, NULL);
+    return stat(file->path, &after) == 0 && after.st_size != before.st_size;
+}
 
 static const char *likely_cause(const struct cf_file *file)
 {
@@ -8,10 +23,10 @@ static const char *likely_cause(const struct cf_file *file)
         BLOCK = 512,
         SYSTEMD_LIMIT_UNIT = 1 << 30
     };
+    if (is_growing(file))
+        return "it is still being written; wait and run this again";
     if (file->cut_short)
         return "the compressed data ends early or is damaged, as after an interrupted copy; copy it again";
-    if (file->growing)
-        return "it is still being written; wait and run this again";
     if (file->bytes.size % SYSTEMD_LIMIT_UNIT == 0)
         return "it ends at a whole GiB, so a size limit likely cut it; raise ExternalSizeMax and ProcessSizeMax in "
                "coredump.conf, or `ulimit -c`";

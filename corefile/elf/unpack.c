@@ -2,16 +2,18 @@
 
 #include "corefile/base/limits.h"
 #include "corefile/base/sparse.h"
-#include "corefile/base/vec.h"
+#include "corefile/elf/elf.h"
 
 #include <elf.h>
 #include <errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     CHUNK = 128 << 10,
     REPORT_EVERY = 16 << 20,
-    MAX_OTHER_GIB = 1 /* of anything but ELF, such as saved reports */
+    HEADERS_END = 256 << 20, /* the longest table of segments ends before this */
+    MAX_OTHER = 1 << 30      /* of anything but ELF, such as saved reports */
 };
 
 struct unpacker {
@@ -24,7 +26,8 @@ struct unpacker {
     uint64_t source_size;
     uint64_t consumed;
     uint64_t written;
-    uint64_t limit_gib;
+    uint64_t enough; /* the rest is not unpacked */
+    bool is_elf;
     uint8_t in[CHUNK];
     uint8_t out[CHUNK];
 };
@@ -56,17 +59,32 @@ static void report(const struct unpacker *u, uint64_t done, uint64_t total)
         u->progress->report(u->progress->context, "unpacking", done, total);
 }
 
+/* A small file can unpack to terabytes, so a long one is held to the size that its own headers give. */
+static enum cf_status check_declared_size(struct unpacker *u)
+{
+    void *start =
+        ftruncate(u->sink, HEADERS_END) == 0 ? mmap(NULL, HEADERS_END, PROT_READ, MAP_SHARED, u->sink, 0) : MAP_FAILED;
+    if (start == MAP_FAILED)
+        return fail_to_store(u);
+    uint64_t declared = cf_elf_declared_size((struct cf_bytes){ start, HEADERS_END });
+    munmap(start, HEADERS_END);
+    if (declared > (uint64_t)CF_MAX_UNPACKED_GIB << 30)
+        return cf_fail(u->error, CF_LIMIT, "%s would unpack to more than %d GiB, which is the most that gocore reads",
+                       u->file->path, CF_MAX_UNPACKED_GIB);
+    /* Delve and gdb put headers at the end, of which only the start is known here. */
+    u->enough = declared + HEADERS_END;
+    return CF_OK;
+}
+
 static enum cf_status store(struct unpacker *u, struct cf_bytes bytes)
 {
     if (u->written == 0)
-        u->limit_gib =
-            bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0 ? CF_MAX_UNPACKED_GIB : MAX_OTHER_GIB;
-    if (u->written + bytes.size > u->limit_gib << 30)
-        return u->limit_gib == MAX_OTHER_GIB
-                   ? cf_fail(u->error, CF_INVALID, "%s is not an ELF file; give a core and the executable that left it",
-                             u->file->path)
-                   : cf_fail(u->error, CF_LIMIT, "%s unpacks to more than %d GiB, which is the most that gocore reads",
-                             u->file->path, CF_MAX_UNPACKED_GIB);
+        u->is_elf = bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0;
+    if (u->is_elf && u->written == HEADERS_END)
+        CF_TRY(check_declared_size(u));
+    if (!u->is_elf && u->written >= MAX_OTHER)
+        return cf_fail(u->error, CF_INVALID, "%s is not an ELF file; give a core and the executable that left it",
+                       u->file->path);
     if (!cf_write_sparse(u->sink, u->written, bytes))
         return fail_to_store(u);
     u->written += bytes.size;
@@ -77,7 +95,7 @@ static enum cf_status store(struct unpacker *u, struct cf_bytes bytes)
 
 static enum cf_status copy(struct unpacker *u, struct cf_bytes chunk)
 {
-    while (chunk.size > 0) {
+    while (chunk.size > 0 && u->written < u->enough) {
         CF_TRY(store(u, chunk));
         CF_TRY(fill(u, &chunk));
     }
@@ -88,7 +106,7 @@ static enum cf_status decode(struct unpacker *u, const struct cf_codec *codec, v
 {
     struct cf_codec_buffers buffers = { first, u->out, CHUNK };
     bool complete = false;
-    for (bool moved = true; moved;) {
+    for (bool moved = true; moved && u->written < u->enough;) {
         if (buffers.in.size == 0)
             CF_TRY(fill(u, &buffers.in));
         /* What follows the last frame may be padding. */
@@ -103,7 +121,7 @@ static enum cf_status decode(struct unpacker *u, const struct cf_codec *codec, v
             buffers = (struct cf_codec_buffers){ buffers.in, u->out, CHUNK };
         }
     }
-    u->file->cut_short = !complete;
+    u->file->cut_short = !complete && u->written < u->enough;
     CF_TRY(store(u, (struct cf_bytes){ u->out, CHUNK - buffers.room }));
     if (!complete && u->written == 0)
         return cf_fail(u->error, CF_INVALID, "%s is %s data that is damaged or cut at its start; copy it again",
@@ -137,6 +155,7 @@ enum cf_status cf_unpack(struct cf_file *file, int fd, uint64_t size, const stru
     u->error = error;
     u->progress = progress;
     u->source = fd;
+    u->enough = UINT64_MAX;
     u->source_size = size;
     u->sink = cf_open_temporary(&u->directory);
     enum cf_status status = u->sink >= 0 ? transfer(u) : fail_to_store(u);
