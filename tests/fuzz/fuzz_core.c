@@ -1,0 +1,47 @@
+/* A file as a core: decompression, ELF headers, each system's notes, the address space and signal frames. */
+#include "corefile/elf/process.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void read_stacks(struct cf_process *process)
+{
+    if (cf_process_back_with(process, process->core, 0x1000) != CF_OK)
+        return;
+    for (size_t i = 0; i < CF_MIN(process->mem->region_count, 16); i++) {
+        const struct cf_region *region = &process->mem->regions[i];
+        struct cf_signal_frame frame;
+        char text[300];
+        if (i > 0 && region[-1].end > region->start)
+            abort();
+        if (cf_signal_frame_at(process->abi, process->mem, region->start, &frame) == CF_OK && frame.info.number == 0)
+            abort();
+        if (cf_mem_c_string(process->mem, region->end - 8, text, sizeof text) == CF_OK && strlen(text) >= sizeof text)
+            abort();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char path[40];
+    int fd = memfd_create("core", 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    /* An old file is not watched for growth. */
+    const struct timespec long_ago[2] = { { 1 }, { 1 } };
+    struct cf_file *file;
+    struct cf_elf *elf;
+    struct cf_process *process;
+    struct cf_damage damage = { 0 };
+    if (write(fd, data, size) == (ssize_t)size && futimens(fd, long_ago) == 0 &&
+        cf_file_open(path, NULL, NULL, &file) == CF_OK && cf_elf_open(file, NULL, &elf) == CF_OK &&
+        cf_process_open_core(elf, &damage, NULL, &process) == CF_OK) {
+        read_stacks(process);
+        cf_process_close(process);
+    }
+    cf_damage_fini(&damage);
+    close(fd);
+    return 0;
+}
