@@ -138,8 +138,12 @@ static bool is_system_function(const char *name)
 bool goc_native_is_system(struct goc_native *native, cf_addr pc)
 {
     const struct goc_loaded *loaded = goc_loaded_at(native->files, pc);
-    if (loaded == NULL || is_system_library(loaded))
-        return loaded != NULL;
+    if (loaded == NULL) {
+        const struct cf_region *region = cf_mem_region(native->process->mem, pc);
+        return region == NULL || !region->executable;
+    }
+    if (is_system_library(loaded))
+        return true;
     const struct goc_site *site = goc_native_site(native, pc);
     return site != NULL && is_system_function(site->func.name);
 }

@@ -24,7 +24,7 @@ CF_MUST enum cf_status goc_native_step(struct goc_native *native, bool exact_pc,
 /* Whether a return to `pc` ends a signal handler. */
 bool goc_native_is_sigreturn(struct goc_native *native, cf_addr pc);
 
-/* Whether `pc` is in libc, the loader, libpthread or the vDSO: code that is never blamed while there is a caller. */
+/* Whether `pc` is in libc, the loader or the vDSO, or is no code at all: it is never blamed while there is a caller. */
 bool goc_native_is_system(struct goc_native *native, cf_addr pc);
 
 /* The address of a data symbol of the executable or a file that a stack has been in, such as glibc's __abort_msg. */

@@ -16,6 +16,7 @@ static const struct {
     { "runtime.morestack", GOC_ROLE_LEAVES_GOROUTINE },
     { "runtime.mcall", GOC_ROLE_LEAVES_GOROUTINE },
     { "runtime.cgocallback", GOC_ROLE_CALLBACK },
+    { "runtime.fatalpanic", GOC_ROLE_FATAL_PANIC },
 };
 
 enum goc_frame_role goc_frame_role_by_name(const char *function)

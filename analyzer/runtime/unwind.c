@@ -226,6 +226,16 @@ static const struct goc_m *locked_m(const struct goc_unwinder *u)
 }
 
 /*
+ * A panic gives back the system stack of each callback that it leaves, and the runtime then prints its traceback there.
+ * Only the frames of a C thread that was not called from Go survive.
+ */
+static bool callback_was_unwound(const struct goc_unwinder *u)
+{
+    const struct goc_site *caller = go_site(u, u->at.pc - 1);
+    return u->at.passed_fatal_panic && (caller == NULL || (caller->func.flags & GOC_FUNC_TOP_FRAME) == 0);
+}
+
+/*
  * cgocallback has twin frames. That on the goroutine's stack hides the C frames; the one on the system stack is where
  * g0 would resume, and holds where it would have before.
  */
@@ -238,6 +248,9 @@ static void enter_callback_caller(struct goc_unwinder *u, int32_t sp_delta)
     cf_addr cfa = twin + (u->frame.cfa - u->frame.sp);
     cf_addr pc;
     if (twin == 0 || cf_mem_word(u->process->mem, uses_lr(u) ? twin : cfa - word, &pc) != CF_OK || !may_switch(u))
+        return;
+    const struct cf_region *code = cf_mem_region(u->process->mem, code_address(u, pc));
+    if (go_site(u, pc - 1) == NULL && code != NULL && !code->executable)
         return;
     for (cf_addr slot = twin; slot < twin + (cf_addr)sp_delta; slot += word) {
         if (cf_mem_word(u->process->mem, slot, &at->callback_sp) == CF_OK && at->callback_sp > cfa &&
@@ -311,9 +324,10 @@ static void step_go(struct goc_unwinder *u)
     if (!frame->on_goroutine_stack)
         restore_frame_pointer(u, sp_delta);
     move_to(u, pc, frame->cfa);
+    u->at.passed_fatal_panic |= role == GOC_ROLE_FATAL_PANIC;
     if (role == GOC_ROLE_SIGPANIC || role == GOC_ROLE_PREEMPT)
         leave_injected_call(u, role);
-    else if (role == GOC_ROLE_CALLBACK && frame->on_goroutine_stack)
+    else if (role == GOC_ROLE_CALLBACK && frame->on_goroutine_stack && !callback_was_unwound(u))
         enter_callback_caller(u, sp_delta);
 }
 

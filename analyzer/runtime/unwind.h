@@ -45,6 +45,7 @@ struct goc_unwind_state {
     bool preempted;
     bool entered_goroutine;
     bool passed_sigpanic;
+    bool passed_fatal_panic;
     bool left_vdso;
     bool ended;
 };
