@@ -82,8 +82,16 @@ static struct goc_range section_named(const struct goc_module *module, const cha
     return cf_has_suffix(name, "bss") ? module->bss : module->data;
 }
 
-static enum cf_status hear(struct goc_runtime *rt, const struct locator *locator, struct goc_table_entry *entry,
-                           struct goc_range section, struct hearing *hearing)
+/* Some builds name each word of a slice where others form its address once. */
+static bool mentions_one_slice(const struct goc_operands *operands, const struct goc_type *type)
+{
+    const cf_addr *addrs = operands->addrs.items;
+    return type->kind == GOC_KIND_SLICE && operands->addrs.len > 0 &&
+           addrs[operands->addrs.len - 1] - addrs[0] < type->size;
+}
+
+static enum cf_status hear(struct goc_runtime *rt, const struct locator *locator, const struct goc_type *type,
+                           struct goc_table_entry *entry, struct goc_range section, struct hearing *hearing)
 {
     const struct goc_module *module = rt->program->modules.items;
     while (goc_table_has_more(entry) && hearing->count < MAX_WITNESSES) {
@@ -98,8 +106,13 @@ static enum cf_status hear(struct goc_runtime *rt, const struct locator *locator
         struct cf_bytes code = cf_elf_bytes_at(module->binary->elf, func.entry - module->bias);
         code = cf_bytes_slice(code, 0, func.end - func.entry);
         CF_TRY(goc_operands_scan(rt->arch, code, func.entry, section, &rt->arena, &witness.operands));
-        if (witness.operands.addrs.len == total)
+        bool named_leading_words = rank + 1 == total && witness.offset == rank * rt->arch->word_size;
+        if (witness.operands.addrs.len == total) {
             witness.claim = witness.operands.addrs.items[rank] - witness.offset;
+        } else if (named_leading_words && mentions_one_slice(&witness.operands, type)) {
+            witness.claim = witness.operands.addrs.items[0];
+            witness.offset = 0;
+        }
         hearing->witnesses[hearing->count++] = witness;
     }
     return CF_OK;
@@ -162,7 +175,7 @@ static enum cf_status find_by_witnesses(struct goc_runtime *rt, const struct loc
     goc_table_string(&entry, section_name, sizeof section_name);
     struct goc_range section = section_named(rt->program->modules.items, section_name);
     struct hearing hearing = { 0 };
-    CF_TRY(hear(rt, locator, &entry, section, &hearing));
+    CF_TRY(hear(rt, locator, global->type, &entry, section, &hearing));
     struct tally best = best_claim(&hearing);
     if (best.claim == 0 || (locator->table.outdated && best.support < CF_MIN(hearing.count, 2)))
         return CF_NOT_FOUND;

@@ -13,10 +13,10 @@ def _name(probe: probes.Probe) -> store.TableName:
 
 
 def _recipes(
-    found: layouts.Entries, own: facts.Facts, builds: list[facts.Facts]
+    found: layouts.Entries, cpu: str, own: facts.Facts, builds: list[facts.Facts]
 ) -> layouts.Entries:
     names = [layouts.name_of(key) for key in found if key.startswith("global ")]
-    chosen = {name: witnesses.choose(name, own, builds) for name in names}
+    chosen = {name: witnesses.choose(name, cpu, own, builds) for name in names}
     return {
         f"find {name}": witnesses.encode(own.sections[name], recipe)
         for name, recipe in chosen.items()
@@ -33,7 +33,7 @@ def _make(version: str) -> store.Tables:
     for probe in probes.tabled(version):
         own = facts.read(probe)
         found = layouts.without(layouts.entries(own), varying)
-        tables[_name(probe)] = found | _recipes(found, own, [plain, *controls.values()])
+        tables[_name(probe)] = found | _recipes(found, probe.cpu, own, [plain, *controls.values()])
     return tables
 
 

@@ -1,6 +1,7 @@
 """Chooses the functions by whose operands gocore finds a global (analyzer/runtime/locate.c)."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from .facts import Facts
@@ -48,7 +49,12 @@ def _wavering(function: str, name: str, builds: Sequence[Facts]) -> int:
     return sum(_mentions(build, function, name) != usual for build in builds[1:])
 
 
-def choose(name: str, probe: Facts, builds: Sequence[Facts]) -> list[Witness]:
+def _loads_word_pairs(mentions: list[tuple[str, int]]) -> bool:
+    """On 386, position-independent code reaches the second word through the variable's start."""
+    return any(a[0] == b[0] and b[1] - a[1] == 4 for a, b in pairwise(mentions))
+
+
+def choose(name: str, cpu: str, probe: Facts, builds: Sequence[Facts]) -> list[Witness]:
     """`builds` are of the probe's release on one CPU: the plain one, then its controls."""
 
     def misleads(function: str) -> bool:
@@ -57,7 +63,8 @@ def choose(name: str, probe: Facts, builds: Sequence[Facts]) -> list[Witness]:
 
     def merit(witness: Witness) -> tuple[int, int, int, str]:
         function = witness.function
-        return _wavering(function, name, builds), witness.total, len(function), function
+        risky = cpu == "386" and _loads_word_pairs(_mentions(probe, function, name))
+        return _wavering(function, name, builds) + 2 * risky, witness.total, len(function), function
 
     ranked = sorted(_candidates(probe, name), key=merit)
     count = PER_GLOBAL if ranked and merit(ranked[0])[0] == 0 else PER_UNSTEADY_GLOBAL
