@@ -16,17 +16,21 @@ _DERIVED = re.compile(r"(?:\*|\[\d*\])(.+)")
 _RUNTIME_NAME = re.compile(r'["|]((?:runtime|internal|sync)[\w/]*\.\w+)(?=["|])')
 
 
+def _listed_words() -> list[str]:
+    lines = (HERE / "wanted.txt").read_text().splitlines()
+    return [word for line in lines for word in line.partition("#")[0].split()]
+
+
 @functools.cache
 def names_in_sources() -> frozenset[str]:
     texts = (path.read_text() for path in (ROOT / "analyzer").rglob("*.[ch]"))
-    return frozenset(name for text in texts for name in _RUNTIME_NAME.findall(text))
+    names = frozenset(name for text in texts for name in _RUNTIME_NAME.findall(text))
+    return names - {word[1:] for word in _listed_words() if word.startswith("!")}
 
 
 @functools.cache
 def _listed() -> re.Pattern[str]:
-    lines = (HERE / "wanted.txt").read_text().splitlines()
-    words = [word for line in lines for word in line.partition("#")[0].split()]
-    return re.compile("|".join(map(fnmatch.translate, words)))
+    return re.compile("|".join(map(fnmatch.translate, _listed_words())))
 
 
 @functools.cache
