@@ -1,5 +1,6 @@
 #include "analyzer/runtime/format.h"
 
+#include "analyzer/runtime/channel.h"
 #include "analyzer/runtime/instant.h"
 #include "analyzer/runtime/layout.h"
 #include "analyzer/runtime/literal.h"
@@ -342,22 +343,15 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
 
 static enum cf_status write_channel(struct formatter *f, struct goc_value value, cf_addr addr)
 {
-    struct goc_place channel = goc_place_at(f->rt, "runtime.hchan", addr);
-    uint64_t count = 0;
-    CF_TRY(goc_read_uint(goc_field(channel, "qcount"), &count));
-    uint64_t capacity = goc_uint_or_zero(goc_field(channel, "dataqsiz"));
-    uint64_t next = goc_uint_or_zero(goc_field(channel, "recvx"));
-    if (count > capacity)
-        return CF_INVALID;
-    struct goc_elements ring = { goc_value_at(goc_type_parts(value.type)->elem,
-                                              goc_uint_or_zero(goc_field(channel, "buf"))) };
+    struct goc_channel channel;
+    CF_TRY(goc_read_channel(f->rt, addr, &channel));
     open_list(f, value.type, GOC_TYPE_DECLARED);
     uint64_t i = 0;
-    for (; next_item(f, i, CF_MIN(count, f->limits->length)); i++)
-        write_item(f, goc_element(&ring, (next + i) % capacity), GOC_TYPE_IMPLIED);
-    close_list(f, i, count);
-    cf_text_printf(&f->out, " /* len %" PRIu64 ", cap %" PRIu64 "%s */", count, capacity,
-                   goc_uint_or_zero(goc_field(channel, "closed")) != 0 ? ", closed" : "");
+    for (; next_item(f, i, CF_MIN(channel.len, f->limits->length)); i++)
+        write_item(f, goc_value_at(goc_type_parts(value.type)->elem, goc_channel_value(&channel, i)), GOC_TYPE_IMPLIED);
+    close_list(f, i, channel.len);
+    cf_text_printf(&f->out, " /* len %" PRIu64 ", cap %" PRIu64 "%s */", channel.len, channel.cap,
+                   channel.closed ? ", closed" : "");
     return CF_OK;
 }
 

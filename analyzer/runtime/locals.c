@@ -52,7 +52,7 @@ static bool read_register(const struct reading *r, int64_t number, uint64_t *out
         return false;
     int reg = (int)number;
     if (r->at_entry)
-        return goc_recover_argument(u, (struct goc_recipe){ GOC_FROM_REGISTER, (int8_t)reg }, false, out) == CF_OK;
+        return goc_recover_argument(u, (struct goc_recipe){ GOC_FROM_REGISTER, (int8_t)reg }, true, out) == CF_OK;
     if (u->frame.regs == NULL)
         return goc_recover_register(u, r->walk->callee.site != NULL ? &r->walk->callee : NULL, reg, out) == CF_OK;
     *out = cf_regs_get(u->frame.regs, reg);

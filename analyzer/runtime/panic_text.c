@@ -6,11 +6,32 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 enum {
     PLAIN_FLOAT_DIGITS = 6
 };
+
+/* Older releases scale by ten at a time, and so do not round as printf does. */
+static void print_seven_digits(double number, struct cf_text *out)
+{
+    double digits = fabs(number);
+    int exponent = 0;
+    for (; digits >= 10; exponent++)
+        digits /= 10;
+    for (; digits != 0 && digits < 1; exponent--)
+        digits *= 10;
+    digits += 5e-7;
+    if (digits >= 10) {
+        digits /= 10;
+        exponent++;
+    }
+    cf_text_printf(out, "%c", signbit(number) ? '-' : '+');
+    for (int i = 0; i <= PLAIN_FLOAT_DIGITS; i++) {
+        cf_text_printf(out, "%d%s", (int)digits, i == 0 ? "." : "");
+        digits = (digits - (int)digits) * 10;
+    }
+    cf_text_printf(out, "e%+04d", exponent);
+}
 
 static enum cf_status print_float(struct goc_runtime *rt, struct goc_value value, uint64_t offset, size_t width,
                                   struct cf_text *out)
@@ -23,9 +44,7 @@ static enum cf_status print_float(struct goc_runtime *rt, struct goc_value value
         goc_append_float(out, number, width, PLAIN_FLOAT_DIGITS);
         return CF_OK;
     }
-    char text[32];
-    (void)snprintf(text, sizeof text, "%+.6e", number);
-    cf_text_printf(out, "%.10s%+04ld", text, strtol(text + strlen("+1.234567e"), NULL, 10));
+    print_seven_digits(number, out);
     return CF_OK;
 }
 

@@ -66,10 +66,10 @@ CF_MUST enum cf_status goc_read_scope(struct goc_types *types, const struct goc_
 CF_MUST enum cf_status goc_read_closure(struct goc_types *types, const struct goc_func *func, struct cf_arena *arena,
                                         struct goc_type *out);
 
-/* False for the names that the compiler makes up, such as ~r0 and .dict. */
+/* False for the names that the compiler makes up, such as ~r0, .dict and x.len. */
 static inline bool goc_is_source_name(const char *name)
 {
-    return strchr(".~#", name[0]) == NULL && strcmp(name, "_") != 0;
+    return strpbrk(name, ".~#") == NULL && strcmp(name, "_") != 0;
 }
 
 static inline bool goc_is_declared(const struct goc_site *site, const struct goc_variable *variable)

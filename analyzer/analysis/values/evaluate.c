@@ -1,9 +1,10 @@
 #include "analyzer/analysis/values/evaluate.h"
 
 #include "analyzer/analysis/values/type_name.h"
+#include "analyzer/runtime/channel.h"
 #include "analyzer/runtime/layout.h"
-#include "analyzer/runtime/literal.h"
 #include "analyzer/runtime/maps.h"
+#include "corefile/base/text.h"
 
 #include <inttypes.h>
 
@@ -275,6 +276,16 @@ static enum cf_status convert(const struct goc_evaluator *e, const char *name, s
     return CF_OK;
 }
 
+static enum cf_status measure_channel(struct goc_runtime *rt, struct goc_value value, bool capacity, uint64_t *out)
+{
+    cf_addr addr = 0;
+    struct goc_channel channel = { 0 };
+    CF_TRY(goc_value_word(rt, value, 0, &addr));
+    CF_TRY(addr != 0 ? goc_read_channel(rt, addr, &channel) : CF_OK);
+    *out = capacity ? channel.cap : channel.len;
+    return CF_OK;
+}
+
 enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, uint64_t *out)
 {
     cf_addr addr = 0;
@@ -289,9 +300,7 @@ enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, 
         CF_TRY(goc_value_word(rt, value, 0, &addr));
         return goc_map_length(rt, addr, out);
     case GOC_KIND_CHAN:
-        CF_TRY(goc_value_word(rt, value, 0, &addr));
-        *out = 0;
-        return addr == 0 ? CF_OK : goc_read_uint(goc_field(goc_place_at(rt, "runtime.hchan", addr), "qcount"), out);
+        return measure_channel(rt, value, false, out);
     default:
         return CF_INVALID;
     }
@@ -301,10 +310,9 @@ static enum cf_status read_capacity(struct goc_runtime *rt, struct goc_value val
 {
     if (value.type->kind == GOC_KIND_SLICE)
         return goc_value_word(rt, value, 2, out);
-    if (value.type->kind != GOC_KIND_CHAN)
-        return value.type->kind == GOC_KIND_ARRAY ? goc_value_length(rt, value, out) : CF_INVALID;
-    CF_TRY(goc_value_word(rt, value, 0, out));
-    return *out == 0 ? CF_OK : goc_read_uint(goc_field(goc_place_at(rt, "runtime.hchan", *out), "dataqsiz"), out);
+    if (value.type->kind == GOC_KIND_CHAN)
+        return measure_channel(rt, value, true, out);
+    return value.type->kind == GOC_KIND_ARRAY ? goc_value_length(rt, value, out) : CF_INVALID;
 }
 
 static enum cf_status measure(const struct goc_evaluator *e, const struct goc_expr *expr, struct goc_value *value)

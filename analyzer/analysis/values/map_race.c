@@ -1,5 +1,6 @@
 #include "analyzer/analysis/values/map_race.h"
 
+#include "analyzer/analysis/names.h"
 #include "analyzer/analysis/values/calls.h"
 #include "analyzer/analysis/values/provenance.h"
 #include "analyzer/runtime/cpu.h"
@@ -7,7 +8,8 @@
 
 enum {
     TYPE_ARGUMENT,
-    MAP_ARGUMENT
+    MAP_ARGUMENT,
+    NAMING_STEPS = 20000
 };
 
 /* What compiled code calls. All take the map's type and then the map, but for those that take only an iterator. */
@@ -51,7 +53,7 @@ static bool find_access(const struct goc_stack *stack, struct access *out)
 static cf_addr argument_of(const struct goc_unwinder *u, unsigned index)
 {
     uint64_t value = 0;
-    return goc_recover_argument(u, goc_argument_recipe(u->rt, index), true, &value) == CF_OK ? value : 0;
+    return goc_recover_argument(u, goc_argument_recipe(u->rt, index), false, &value) == CF_OK ? value : 0;
 }
 
 static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct access *access)
@@ -78,12 +80,19 @@ static const struct goc_call *caller_of(const struct goc_stack *stack, const str
 /* As the code that used it spells it. */
 static const char *name_in_caller(struct goc_runtime *rt, const struct goc_call *caller, const struct access *access)
 {
-    const struct goc_code *code = caller != NULL ? goc_code_of(rt, &caller->site->func) : NULL;
+    const struct goc_code *code = caller != NULL ? goc_code_of(rt, &caller->site->func, false) : NULL;
     if (code == NULL || access->entry->iterator != NULL || !rt->release.register_arguments)
         return NULL;
     int reg = rt->cpu->argument_regs[MAP_ARGUMENT];
     struct goc_meaning map = goc_meaning_narrow(rt, goc_register_meaning(rt, goc_code_blocks(code), caller->site, reg));
     return map.form == GOC_MEANS_CONTENTS && map.type->kind == GOC_KIND_MAP ? map.text : NULL;
+}
+
+static const char *name_from_globals(struct goc_runtime *rt, cf_addr map)
+{
+    struct goc_name_query query = { .addr = map };
+    struct goc_name_search search = { &query, 1, NAMING_STEPS };
+    return map != 0 && goc_name_addresses(rt, &search) == CF_OK && query.name != NULL ? query.name->plain : NULL;
 }
 
 static enum cf_status find_others(struct goc_runtime *rt, const struct goc_g *crashed, struct goc_map_race *race)
@@ -116,7 +125,9 @@ enum cf_status goc_find_map_race(struct goc_runtime *rt, const struct goc_verdic
         const struct goc_type *type = goc_type_of_descriptor(rt->types, access.descriptor);
         race.map = access.map;
         race.type = type != NULL && type->kind == GOC_KIND_MAP ? type : NULL;
-        race.name = name_in_caller(rt, caller_of(stack, &access), &access);
+        race.name = name_from_globals(rt, race.map);
+        if (race.name == NULL)
+            race.name = name_in_caller(rt, caller_of(stack, &access), &access);
     }
     CF_TRY(find_others(rt, verdict->g, &race));
     *out = race;

@@ -67,7 +67,7 @@ bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verd
     if (rt == NULL || !verdict->nil_dereference || call == NULL || !goc_types_have_dwarf(rt->types) ||
         call->site->pc != verdict->fault_pc || goc_is_runtime_location(&call->site->locations[call->site->depth - 1]))
         return false;
-    const struct goc_code *code = goc_code_of(rt, &call->site->func);
+    const struct goc_code *code = goc_code_of(rt, &call->site->func, true);
     const struct goc_blocks *blocks = code != NULL ? goc_code_blocks(code) : NULL;
     uint32_t at = 0;
     uint32_t block = 0;

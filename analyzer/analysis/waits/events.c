@@ -315,7 +315,7 @@ static enum cf_status follow(struct goc_code_reader *reader, struct goc_function
     reader->code_bytes += function->func.end - function->func.entry;
     if (reader->code_bytes > MAX_CODE_BYTES)
         return CF_LIMIT;
-    CF_TRY(goc_code_follow(reader->rt, reader->disasm, &function->func, reader->arena, &function->code));
+    CF_TRY(goc_code_follow(reader->rt, reader->disasm, &function->func, false, reader->arena, &function->code));
     CF_TRY(find_events(reader, function));
     CF_TRY(goc_track_locks(reader->arena, function));
     CF_EACH (index, &goc_code_blocks(function->code)->order)

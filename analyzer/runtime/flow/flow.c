@@ -1,6 +1,7 @@
 #include "analyzer/runtime/flow/flow.h"
 
 #include "analyzer/runtime/cpu.h"
+#include "analyzer/runtime/flow/exposure.h"
 
 /* A place is a register or, from CF_REG_COUNT on, a frame slot. */
 enum {
@@ -27,8 +28,10 @@ struct goc_code {
     int64_t *sp;           /* before each instruction, relative to the cfa */
     CF_VEC(int64_t) slots; /* relative to the cfa, sorted */
     size_t places;
-    int64_t outgoing;          /* bytes at the bottom of the frame that callees may overwrite */
-    struct goc_symbol *starts; /* `places` values per block */
+    bool exact;
+    struct goc_exposure exposure; /* if `exact` */
+    int64_t outgoing;             /* bytes at the bottom of the frame that callees may overwrite */
+    struct goc_symbol *starts;    /* `places` values per block */
     struct goc_symbol *ends;
     bool *visited;
     CF_VEC(struct goc_symbol) loads; /* their addresses */
@@ -105,6 +108,8 @@ struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_sy
     if (address.term == GOC_TERM_ZERO && at >= code->blocks.func.entry && at < code->blocks.func.end &&
         cf_mem_word(code->rt->mem, at, &literal) == CF_OK)
         return (struct goc_symbol){ GOC_TERM_ZERO, (int64_t)literal };
+    if (code->exact)
+        return goc_cursor_unknown(cursor);
 
     uint64_t key = cf_hash_mix(cf_hash_mix(0, address.term), (uint64_t)address.offset);
     const uint32_t *known = cf_map_get(&code->load_terms, key);
@@ -155,6 +160,9 @@ void goc_cursor_step(struct goc_cursor *cursor)
     int64_t word = code->rt->arch->word_size;
     struct goc_symbol results[2] = { goc_symbol_plus(goc_cursor_register(cursor, insn->base), insn->offset) };
     bool loads = insn->effect == GOC_EFFECT_LOAD && insn->width == word;
+    if (insn->flow == GOC_FLOW_CALL || (insn->writes_memory && (insn->indexed || results[0].term != GOC_TERM_FRAME)))
+        CF_EACH (part, &code->exposure.parts)
+            forget_slots(cursor, part->start, part->size);
     if (insn->writes_memory && !insn->indexed)
         store(cursor, insn, results[0]);
     if (loads && insn->reg2 != CF_NO_REG)
@@ -174,7 +182,9 @@ void goc_cursor_step(struct goc_cursor *cursor)
     if (loads || insn->effect == GOC_EFFECT_SET)
         cursor->values[insn->reg] = results[0];
     if (loads && insn->reg2 != CF_NO_REG)
-        cursor->values[insn->reg2] = results[1];
+        cursor->values[insn->reg2] = code->exact && results[1].term == results[0].term
+                                         ? symbol_of(TERM_RESULT, cursor->at, (size_t)insn->reg2)
+                                         : results[1];
     cursor->at++;
 }
 
@@ -261,7 +271,7 @@ static enum cf_status settle(struct goc_code *code)
 }
 
 enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm, const struct goc_func *func,
-                               struct cf_arena *arena, struct goc_code **out)
+                               bool exact, struct cf_arena *arena, struct goc_code **out)
 {
     struct goc_code *code = CF_NEW(arena, struct goc_code, 1);
     if (code == NULL)
@@ -270,6 +280,9 @@ enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm
     code->arena = arena;
     CF_TRY(goc_blocks_of(rt, disasm, func, arena, &code->blocks));
     CF_TRY(find_slots(code));
+    code->exact = exact;
+    if (exact)
+        CF_TRY(goc_find_exposure(rt, &code->blocks, code->sp, arena, &code->exposure));
     size_t count = code->blocks.all.len * code->places;
     if (count > MAX_VALUES)
         return CF_LIMIT;

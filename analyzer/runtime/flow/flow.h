@@ -37,9 +37,12 @@ struct goc_cursor {
     struct goc_symbol *values;
 };
 
-/* CF_LIMIT for a function that is too large to follow. The result lives in `arena`. */
+/*
+ * CF_LIMIT for a function that is too large to follow. The result lives in `arena`. An `exact` flow takes nothing for
+ * granted: each load from outside the frame gives a new value, and a slot whose address is taken can change.
+ */
 CF_MUST enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm, const struct goc_func *func,
-                                       struct cf_arena *arena, struct goc_code **out);
+                                       bool exact, struct cf_arena *arena, struct goc_code **out);
 const struct goc_blocks *goc_code_blocks(const struct goc_code *code);
 
 /* `insn` lies in `block`, which is reachable. */

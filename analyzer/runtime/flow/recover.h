@@ -8,15 +8,15 @@
 #include "analyzer/runtime/unwind.h"
 
 /* Followed on first use and then kept. NULL if that cannot be done. */
-struct goc_code *goc_code_of(struct goc_runtime *rt, const struct goc_func *func);
+struct goc_code *goc_code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact);
 
 /* What `reg` held where the unwinder's frame stopped. `callee` is the frame before it, or NULL. */
 CF_MUST enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct goc_frame *callee, int reg,
                                             uint64_t *out);
 
 /*
- * What `argument` was when the unwinder's frame was entered. With `trust_memory`, a value that the code loaded from
- * outside its frame is loaded again, though it may have changed since.
+ * What `argument` was when the unwinder's frame was entered. Unless `exact`, a value that the code loaded from outside
+ * its frame is loaded again, though it may have changed since.
  */
-CF_MUST enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_recipe argument, bool trust_memory,
+CF_MUST enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_recipe argument, bool exact,
                                             uint64_t *out);

@@ -36,50 +36,83 @@ uint64_t goc_die_descriptor(Dwarf_Die *die)
     return dwarf_formaddr(dwarf_attr(die, GOC_AT_RUNTIME_TYPE, &attribute), &value) == 0 ? value : 0;
 }
 
-static uint64_t hash_name(const char *name, enum goc_entry_class class)
+static uint32_t hash_name(const char *name, enum goc_entry_class class)
 {
     size_t left = strlen(name);
     uint64_t hash = class;
     for (; left >= sizeof hash; left -= sizeof hash, name += sizeof hash)
         hash = cf_hash_mix(hash, cf_decode_uint((const uint8_t *)name, sizeof hash, false));
-    return cf_hash_mix(hash, cf_decode_uint((const uint8_t *)name, left, false));
+    return (uint32_t)cf_hash_mix(hash, cf_decode_uint((const uint8_t *)name, left, false));
 }
 
-static struct goc_dwarf_entry *match(struct goc_dwarf_entry *entry, enum goc_entry_class class, const char *name)
+static size_t first_slot(const struct goc_dwarf_table *table, uint32_t key)
 {
-    while (entry != NULL && (entry->class != class || strcmp(entry->name, name) != 0))
-        entry = entry->same_hash;
-    return entry;
+    return cf_hash_mix(0, key) & (table->slot_count - 1);
 }
 
-static enum cf_status add_entry(struct goc_dwarf *dwarf, enum goc_entry_class class, Dwarf_Die *die)
+/* Rows are hashed in one go, when the table is next asked. */
+static bool place_rows(struct cf_arena *arena, struct goc_dwarf_table *table)
 {
-    const char *name = goc_die_name(die);
+    if (table->rows.len * 4 >= table->slot_count * 3) {
+        size_t count = CF_MAX(table->slot_count, (size_t)2);
+        while (table->rows.len * 4 >= count * 3)
+            count *= 2;
+        uint32_t *slots = CF_NEW(arena, uint32_t, count);
+        if (slots == NULL)
+            return false;
+        table->slots = slots;
+        table->slot_count = count;
+        table->placed = 0;
+    }
+    for (; table->placed < table->rows.len; table->placed++) {
+        size_t slot = first_slot(table, table->rows.items[table->placed].key);
+        while (table->slots[slot] != 0)
+            slot = (slot + 1) & (table->slot_count - 1);
+        table->slots[slot] = (uint32_t)table->placed + 1;
+    }
+    return true;
+}
+
+/* The first entry with that key, and that name unless it is NULL. */
+static bool look_up(struct goc_dwarf *dwarf, struct goc_dwarf_table *table, uint32_t key, const char *name,
+                    Dwarf_Die *out)
+{
+    if (!place_rows(&dwarf->arena, table))
+        return false;
+    for (size_t slot = first_slot(table, key); table->slots[slot] != 0; slot = (slot + 1) & (table->slot_count - 1)) {
+        const struct goc_dwarf_row *row = &table->rows.items[table->slots[slot] - 1];
+        if (row->key != key || dwarf_offdie(dwarf->sections.dwarf, row->offset, out) == NULL)
+            continue;
+        const char *own = goc_die_name(out);
+        if (name == NULL || (own != NULL && strcmp(own, name) == 0))
+            return true;
+    }
+    return false;
+}
+
+static enum cf_status add_entry(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit, const struct goc_skimmed *entry)
+{
+    uint32_t offset = (uint32_t)entry->offset;
+    if (entry->tag == DW_TAG_subprogram)
+        return CF_PUSH(&dwarf->arena, &unit->functions, offset);
+    /* A typedef without a kind only repeats the name of the type that it refers to. */
+    if (entry->tag == DW_TAG_typedef && !entry->has_kind)
+        return CF_OK;
+    enum goc_entry_class class = entry->tag == DW_TAG_variable   ? GOC_ENTRY_GLOBAL
+                                 : entry->tag == DW_TAG_constant ? GOC_ENTRY_CONSTANT
+                                                                 : GOC_ENTRY_TYPE;
+    Dwarf_Die die;
+    const char *name = entry->name;
+    if (name == NULL && dwarf_offdie(dwarf->sections.dwarf, offset, &die) != NULL)
+        name = goc_die_name(&die);
     if (name == NULL)
         return CF_OK;
-    struct goc_dwarf_entry *entry = CF_NEW(&dwarf->arena, struct goc_dwarf_entry, 1);
-    if (entry == NULL)
-        return CF_NO_MEMORY;
-    uint64_t hash = hash_name(name, class);
-    *entry = (struct goc_dwarf_entry){ name, dwarf_dieoffset(die), class, cf_map_get(&dwarf->by_name, hash) };
-    CF_TRY(CF_PUSH(&dwarf->arena, &dwarf->entries[class].all, entry));
-    return cf_map_put(&dwarf->arena, &dwarf->by_name, hash, entry);
-}
-
-static enum cf_status index_die(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit, Dwarf_Die *die)
-{
-    switch (dwarf_tag(die)) {
-    case DW_TAG_subprogram:
-        return CF_PUSH(&dwarf->arena, &unit->functions, dwarf_dieoffset(die));
-    case DW_TAG_variable:
-        return add_entry(dwarf, GOC_ENTRY_GLOBAL, die);
-    case DW_TAG_constant:
-        return add_entry(dwarf, GOC_ENTRY_CONSTANT, die);
-    case DW_TAG_typedef: /* one without a kind only repeats the name of the type that it refers to */
-        return dwarf_hasattr(die, GOC_AT_KIND) ? add_entry(dwarf, GOC_ENTRY_TYPE, die) : CF_OK;
-    default:
-        return add_entry(dwarf, GOC_ENTRY_TYPE, die);
-    }
+    if (class == GOC_ENTRY_GLOBAL)
+        CF_TRY(CF_PUSH(&dwarf->arena, &dwarf->globals, offset));
+    if (entry->descriptor != 0 && entry->descriptor <= UINT32_MAX)
+        CF_TRY(CF_PUSH(&dwarf->arena, &dwarf->by_descriptor.rows,
+                       (struct goc_dwarf_row){ (uint32_t)entry->descriptor, offset }));
+    return CF_PUSH(&dwarf->arena, &dwarf->by_name.rows, (struct goc_dwarf_row){ hash_name(name, class), offset });
 }
 
 static enum cf_status index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit)
@@ -87,16 +120,27 @@ static enum cf_status index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit 
     if (unit->indexed)
         return CF_OK;
     unit->indexed = true;
-    Dwarf_Die die;
-    for (int end = dwarf_child(&unit->die, &die); end == 0; end = dwarf_siblingof(&die, &die))
-        CF_TRY(index_die(dwarf, unit, &die));
+    CF_TRY(goc_skim_begin(&dwarf->skimmer, &dwarf->sections, &unit->die, dwarf->arch->big_endian));
+    for (struct goc_skimmed entry; goc_skim_next(&dwarf->skimmer, &entry);)
+        CF_TRY(add_entry(dwarf, unit, &entry));
     return CF_OK;
+}
+
+static size_t package_length(const char *name)
+{
+    const char *dot = strchr(cf_base_name(name), '.');
+    return dot != NULL ? (size_t)(dot - name) : 0;
+}
+
+static bool is_of_package(const struct goc_dwarf_unit *unit, const char *package, size_t length)
+{
+    return strncmp(unit->package, package, length) == 0 && unit->package[length] == '\0';
 }
 
 static enum cf_status index_package(struct goc_dwarf *dwarf, const char *package, size_t length)
 {
     CF_EACH (unit, &dwarf->units) {
-        if (!unit->indexed && strncmp(unit->package, package, length) == 0 && unit->package[length] == '\0')
+        if (!unit->indexed && is_of_package(unit, package, length))
             CF_TRY(index_unit(dwarf, unit));
     }
     return CF_OK;
@@ -116,37 +160,21 @@ static enum cf_status index_home_of(struct goc_dwarf *dwarf, enum goc_entry_clas
         return index_package(dwarf, runtime_package, strlen(runtime_package));
     if (strchr(name, '%') != NULL) /* an import path is escaped in symbols, but not in the unit's name */
         return goc_dwarf_index_all(dwarf);
-    const char *dot = strchr(cf_base_name(name), '.');
-    return dot == NULL ? CF_OK : index_package(dwarf, name, (size_t)(dot - name));
+    return index_package(dwarf, name, package_length(name));
 }
 
 bool goc_dwarf_find(struct goc_dwarf *dwarf, enum goc_entry_class class, const char *name, Dwarf_Die *out)
 {
-    uint64_t hash = hash_name(name, class);
-    const struct goc_dwarf_entry *entry = match(cf_map_get(&dwarf->by_name, hash), class, name);
-    if (entry == NULL && index_home_of(dwarf, class, name) == CF_OK)
-        entry = match(cf_map_get(&dwarf->by_name, hash), class, name);
-    return entry != NULL && dwarf_offdie(dwarf->sections.dwarf, entry->offset, out) != NULL;
+    uint32_t key = hash_name(name, class);
+    return look_up(dwarf, &dwarf->by_name, key, name, out) ||
+           (index_home_of(dwarf, class, name) == CF_OK && look_up(dwarf, &dwarf->by_name, key, name, out));
 }
 
 bool goc_dwarf_find_descriptor(struct goc_dwarf *dwarf, uint64_t attribute_value, Dwarf_Die *out)
 {
-    if (dwarf->types_placed == 0 && index_home_of(dwarf, GOC_ENTRY_TYPE, "") != CF_OK)
-        return false;
-    const struct goc_dwarf_entries *types = &dwarf->entries[GOC_ENTRY_TYPE];
-    const struct goc_dwarf_entry *found = cf_map_get(&dwarf->by_descriptor, attribute_value);
-    while (found == NULL && dwarf->types_placed < types->all.len) {
-        const struct goc_dwarf_entry *entry = types->all.items[dwarf->types_placed++];
-        Dwarf_Die die;
-        uint64_t value = dwarf_offdie(dwarf->sections.dwarf, entry->offset, &die) ? goc_die_descriptor(&die) : 0;
-        if (value == 0 || cf_map_get(&dwarf->by_descriptor, value) != NULL)
-            continue;
-        if (cf_map_put(&dwarf->arena, &dwarf->by_descriptor, value, entry) != CF_OK)
-            return false;
-        if (value == attribute_value)
-            found = entry;
-    }
-    return found != NULL && dwarf_offdie(dwarf->sections.dwarf, found->offset, out) != NULL;
+    return attribute_value <= UINT32_MAX &&
+           (dwarf->by_descriptor.rows.len > 0 || index_home_of(dwarf, GOC_ENTRY_TYPE, "") == CF_OK) &&
+           look_up(dwarf, &dwarf->by_descriptor, (uint32_t)attribute_value, NULL, out);
 }
 
 static enum cf_status place_functions(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit)
@@ -162,14 +190,26 @@ static enum cf_status place_functions(struct goc_dwarf *dwarf, struct goc_dwarf_
     return CF_OK;
 }
 
-bool goc_dwarf_find_function(struct goc_dwarf *dwarf, cf_addr entry, Dwarf_Die *out)
+bool goc_dwarf_covers(struct goc_dwarf *dwarf, Dwarf_Die *die, cf_addr pc)
 {
-    goc_debug_section(&dwarf->sections, GOC_DEBUG_RANGES);
-    goc_debug_section(&dwarf->sections, GOC_DEBUG_RNGLISTS);
-    const Dwarf_Off *offset = cf_map_get(&dwarf->functions, entry);
-    for (size_t i = 0; offset == NULL && i < dwarf->units.len; i++) {
-        struct goc_dwarf_unit *unit = &dwarf->units.items[i];
-        if (!unit->functions_placed && dwarf_haspc(&unit->die, entry) > 0 && place_functions(dwarf, unit) == CF_OK)
+    Dwarf_Half version = 0;
+    if (dwarf_hasattr(die, DW_AT_ranges) && dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) == 0)
+        goc_debug_section_to(&dwarf->sections, version >= 5 ? GOC_DEBUG_RNGLISTS : GOC_DEBUG_RANGES,
+                             goc_die_uint(die, DW_AT_ranges));
+    return dwarf_haspc(die, pc) > 0;
+}
+
+/* Most functions are in the unit of their package. Generic ones and closures can be wherever they were used. */
+bool goc_dwarf_find_function(struct goc_dwarf *dwarf, const char *name, cf_addr entry, Dwarf_Die *out)
+{
+    const uint32_t *offset = cf_map_get(&dwarf->functions, entry);
+    size_t length = name != NULL ? package_length(name) : 0;
+    for (size_t i = 0; offset == NULL && i < 2 * dwarf->units.len; i++) {
+        struct goc_dwarf_unit *unit = &dwarf->units.items[i % dwarf->units.len];
+        bool candidate =
+            !unit->functions_placed && (i < dwarf->units.len ? length > 0 && is_of_package(unit, name, length)
+                                                             : goc_dwarf_covers(dwarf, &unit->die, entry));
+        if (candidate && place_functions(dwarf, unit) == CF_OK)
             offset = cf_map_get(&dwarf->functions, entry);
     }
     return offset != NULL && dwarf_offdie(dwarf->sections.dwarf, *offset, out) != NULL;

@@ -1,66 +1,59 @@
 /* Finds DWARF entries by name, descriptor or address. A unit is read only when a question leads to its package. */
 #pragma once
 
-#include "analyzer/types/dwarf/sections.h"
+#include "analyzer/types/dwarf/skim.h"
 #include "analyzer/types/types.h"
 
 #include <dwarf.h>
-
-/* Go's own attributes. */
-enum {
-    GOC_AT_KIND = 0x2900,
-    GOC_AT_KEY = 0x2901,
-    GOC_AT_ELEM = 0x2902,
-    GOC_AT_EMBEDDED = 0x2903,
-    GOC_AT_RUNTIME_TYPE = 0x2904,
-    GOC_AT_DICT_INDEX = 0x2906,
-    GOC_AT_CLOSURE_OFFSET = 0x2907,
-};
 
 enum goc_entry_class {
     GOC_ENTRY_TYPE,
     GOC_ENTRY_GLOBAL,
     GOC_ENTRY_CONSTANT,
-    GOC_ENTRY_CLASS_COUNT,
 };
 
-struct goc_dwarf_entry {
-    const char *name;
-    Dwarf_Off offset;
-    enum goc_entry_class class;
-    struct goc_dwarf_entry *same_hash;
+struct goc_dwarf_row {
+    uint32_t key;
+    uint32_t offset;
+};
+
+/* Entries by a 32-bit key, which several may share. Small, since touching new pages is much of the cost of an index. */
+struct goc_dwarf_table {
+    CF_VEC(struct goc_dwarf_row) rows;
+    uint32_t *slots; /* 0, or the index of a row plus 1 */
+    size_t slot_count;
+    size_t placed; /* rows */
 };
 
 struct goc_dwarf_unit {
     Dwarf_Die die;
     const char *package;
-    CF_VEC(Dwarf_Off) functions;
+    CF_VEC(uint32_t) functions;
     bool indexed;
     bool functions_placed;
-};
-
-struct goc_dwarf_entries {
-    CF_VEC(struct goc_dwarf_entry *) all;
 };
 
 struct goc_dwarf {
     struct goc_debug_sections sections;
     const struct cf_arch *arch;
     CF_VEC(struct goc_dwarf_unit) units; /* Go's only */
-    struct goc_dwarf_entries entries[GOC_ENTRY_CLASS_COUNT];
-    struct cf_map by_name;
-    struct cf_map by_descriptor;
+    struct goc_skimmer skimmer;
+    struct goc_dwarf_table by_name;
+    struct goc_dwarf_table by_descriptor;
+    CF_VEC(uint32_t) globals;
     struct cf_map functions; /* by entry address */
-    size_t types_placed;     /* how many are in `by_descriptor` */
     struct cf_arena arena;
 };
 
 /* These fill `out` if they give true. Addresses are those at link time. */
 bool goc_dwarf_find(struct goc_dwarf *dwarf, enum goc_entry_class class, const char *name, Dwarf_Die *out);
 bool goc_dwarf_find_descriptor(struct goc_dwarf *dwarf, uint64_t attribute_value, Dwarf_Die *out);
-bool goc_dwarf_find_function(struct goc_dwarf *dwarf, cf_addr entry, Dwarf_Die *out);
+bool goc_dwarf_find_function(struct goc_dwarf *dwarf, const char *name, cf_addr entry, Dwarf_Die *out);
 
-/* Completes `entries`. */
+/* Whether the code of a unit, block or inlined call includes `pc`. */
+bool goc_dwarf_covers(struct goc_dwarf *dwarf, Dwarf_Die *die, cf_addr pc);
+
+/* Completes `globals`. */
 CF_MUST enum cf_status goc_dwarf_index_all(struct goc_dwarf *dwarf);
 
 /* An entry's own attributes: NULL, 0 or false where absent. */

@@ -1,26 +1,22 @@
 #include "analyzer/types/dwarf/location.h"
 
-#include "corefile/base/cursor.h"
-
 #include <dwarf.h>
 
-static struct cf_bytes find_in_version_4(const struct goc_location_lists *unit, struct cf_cursor *cursor, cf_addr pc)
+static bool next_in_version_4(struct goc_location_walk *walk)
 {
-    cf_addr base = unit->base;
-    while (!cursor->failed) {
-        uint64_t start = cf_cursor_uint(cursor, unit->word_size);
-        uint64_t end = cf_cursor_uint(cursor, unit->word_size);
+    size_t word = walk->unit->word_size;
+    while (!walk->cursor.failed) {
+        uint64_t start = cf_cursor_uint(&walk->cursor, word);
+        uint64_t end = cf_cursor_uint(&walk->cursor, word);
         if (start == 0 && end == 0)
             break;
-        if (cf_sign_extend(start, unit->word_size) == -1) {
-            base = end;
-            continue;
+        if (cf_sign_extend(start, word) != -1) {
+            walk->range = (struct goc_range){ walk->base + start, walk->base + end };
+            return true;
         }
-        struct cf_bytes code = cf_cursor_take(cursor, cf_cursor_uint(cursor, 2));
-        if (pc >= base + start && pc < base + end)
-            return code;
+        walk->base = end;
     }
-    return (struct cf_bytes){ 0 };
+    return false;
 }
 
 static cf_addr read_address(const struct goc_location_lists *unit, struct cf_cursor *cursor, bool indexed)
@@ -33,45 +29,58 @@ static cf_addr read_address(const struct goc_location_lists *unit, struct cf_cur
     return address;
 }
 
-static struct cf_bytes find_in_version_5(const struct goc_location_lists *unit, struct cf_cursor *cursor, cf_addr pc)
+static bool next_in_version_5(struct goc_location_walk *walk)
 {
-    cf_addr base = unit->base;
-    while (!cursor->failed) {
+    struct cf_cursor *cursor = &walk->cursor;
+    for (;;) {
         uint64_t kind = cf_cursor_uint(cursor, 1);
-        struct goc_range range;
         switch (kind) {
         case DW_LLE_base_addressx:
         case DW_LLE_base_address:
-            base = read_address(unit, cursor, kind == DW_LLE_base_addressx);
-            continue;
-        case DW_LLE_offset_pair:
-            range.start = base + cf_cursor_uleb(cursor);
-            range.end = base + cf_cursor_uleb(cursor);
+            walk->base = read_address(walk->unit, cursor, kind == DW_LLE_base_addressx);
             break;
+        case DW_LLE_offset_pair:
+            walk->range.start = walk->base + cf_cursor_uleb(cursor);
+            walk->range.end = walk->base + cf_cursor_uleb(cursor);
+            return true;
         case DW_LLE_startx_endx:
         case DW_LLE_start_end:
-            range.start = read_address(unit, cursor, kind == DW_LLE_startx_endx);
-            range.end = read_address(unit, cursor, kind == DW_LLE_startx_endx);
-            break;
+            walk->range.start = read_address(walk->unit, cursor, kind == DW_LLE_startx_endx);
+            walk->range.end = read_address(walk->unit, cursor, kind == DW_LLE_startx_endx);
+            return true;
         case DW_LLE_startx_length:
         case DW_LLE_start_length:
-            range.start = read_address(unit, cursor, kind == DW_LLE_startx_length);
-            range.end = range.start + cf_cursor_uleb(cursor);
-            break;
+            walk->range.start = read_address(walk->unit, cursor, kind == DW_LLE_startx_length);
+            walk->range.end = walk->range.start + cf_cursor_uleb(cursor);
+            return true;
         default:
-            return (struct cf_bytes){ 0 };
+            return false;
         }
-        struct cf_bytes code = cf_cursor_take(cursor, cf_cursor_uleb(cursor));
-        if (!cursor->failed && goc_range_has(range, pc))
-            return code;
     }
-    return (struct cf_bytes){ 0 };
+}
+
+struct goc_location_walk goc_location_begin(const struct goc_location_lists *unit, uint64_t offset)
+{
+    return (struct goc_location_walk){ unit, cf_cursor_at(unit->lists, offset, unit->big_endian), unit->base };
+}
+
+bool goc_location_next(struct goc_location_walk *walk)
+{
+    bool newer = walk->unit->version >= 5;
+    if (!(newer ? next_in_version_5(walk) : next_in_version_4(walk)))
+        return false;
+    walk->code =
+        cf_cursor_take(&walk->cursor, newer ? cf_cursor_uleb(&walk->cursor) : cf_cursor_uint(&walk->cursor, 2));
+    return !walk->cursor.failed;
 }
 
 struct cf_bytes goc_location_at(const struct goc_location_lists *unit, uint64_t offset, cf_addr pc)
 {
-    struct cf_cursor cursor = cf_cursor_at(unit->lists, offset, unit->big_endian);
-    return unit->version >= 5 ? find_in_version_5(unit, &cursor, pc) : find_in_version_4(unit, &cursor, pc);
+    for (struct goc_location_walk walk = goc_location_begin(unit, offset); goc_location_next(&walk);) {
+        if (goc_range_has(walk.range, pc))
+            return walk.code;
+    }
+    return (struct cf_bytes){ 0 };
 }
 
 static bool decode_place(struct cf_cursor *cursor, uint64_t operation, struct goc_piece *piece)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/types/variable.h"
+#include "corefile/base/cursor.h"
 
 /* What a unit's location lists are read with. */
 struct goc_location_lists {
@@ -12,6 +13,17 @@ struct goc_location_lists {
     uint8_t word_size;
     bool big_endian;
 };
+
+struct goc_location_walk {
+    const struct goc_location_lists *unit;
+    struct cf_cursor cursor;
+    cf_addr base;
+    struct goc_range range; /* of the current entry */
+    struct cf_bytes code;
+};
+
+struct goc_location_walk goc_location_begin(const struct goc_location_lists *unit, uint64_t offset);
+bool goc_location_next(struct goc_location_walk *walk);
 
 /* The expression that holds at `pc` in the list at `offset`; no bytes if there is none. */
 struct cf_bytes goc_location_at(const struct goc_location_lists *unit, uint64_t offset, cf_addr pc);

@@ -23,12 +23,12 @@ static enum cf_status find_function(struct goc_types *types, const struct goc_fu
                                     struct goc_dwarf_source **source, Dwarf_Die *out)
 {
     *source = goc_dwarf_source_of(types, func->module);
-    if (*source == NULL || !goc_dwarf_find_function((*source)->dwarf, func->entry - func->module->bias, out))
+    if (*source == NULL ||
+        !goc_dwarf_find_function((*source)->dwarf, func->name, func->entry - func->module->bias, out))
         return CF_NOT_FOUND;
     return CF_OK;
 }
 
-/* Put off until a variable has a list, since inflating them is the dearest step. */
 static void open_lists(struct reader *reader)
 {
     struct goc_dwarf *dwarf = reader->source->dwarf;
@@ -41,7 +41,6 @@ static void open_lists(struct reader *reader)
     Dwarf_Word first = 0;
     (void)dwarf_formudata(dwarf_attr(&unit, DW_AT_addr_base, &attribute), &first);
     reader->lists = (struct goc_location_lists){
-        .lists = goc_debug_section(&dwarf->sections, version >= 5 ? GOC_DEBUG_LOCLISTS : GOC_DEBUG_LOC),
         .addresses = cf_bytes_slice(addresses, first, addresses.size - first),
         .version = version,
         .word_size = dwarf->arch->word_size,
@@ -64,6 +63,8 @@ static struct cf_bytes expression_of(struct reader *reader, Dwarf_Die *die, cf_a
         return (struct cf_bytes){ 0 };
     if (reader->lists.version == 0)
         open_lists(reader);
+    enum goc_debug_section section = reader->lists.version >= 5 ? GOC_DEBUG_LOCLISTS : GOC_DEBUG_LOC;
+    reader->lists.lists = goc_debug_section_to(&reader->source->dwarf->sections, section, offset);
     return goc_location_at(&reader->lists, offset, pc);
 }
 
@@ -105,6 +106,21 @@ static void find_spills(struct reader *reader, Dwarf_Die *die, struct goc_expres
     }
 }
 
+/* A local that the compiler keeps in memory can have a list too, which starts where the variable is defined. */
+static bool stays_in_one_slot(const struct reader *reader, Dwarf_Die *die, const struct goc_expression *now)
+{
+    if (now->count != 1 || now->pieces[0].size != 0 || now->pieces[0].storage != GOC_IN_FRAME)
+        return false;
+    struct goc_expression other;
+    struct goc_location_walk walk = goc_location_begin(&reader->lists, goc_die_uint(die, DW_AT_location));
+    while (goc_location_next(&walk)) {
+        if (goc_decode_expression(walk.code, &other) != CF_OK || other.count != 1 ||
+            other.pieces[0].storage != GOC_IN_FRAME || other.pieces[0].where != now->pieces[0].where)
+            return false;
+    }
+    return true;
+}
+
 static enum cf_status read_variable(struct reader *reader, Dwarf_Die *die, struct position position)
 {
     Dwarf_Die declaration = declaration_of(die);
@@ -123,6 +139,8 @@ static enum cf_status read_variable(struct reader *reader, Dwarf_Die *die, struc
     struct goc_expression expression;
     if (goc_decode_expression(expression_of(reader, die, reader->pc, &variable.fixed), &expression) != CF_OK)
         expression.count = 0;
+    if (!variable.fixed && variable.role == GOC_ROLE_LOCAL && variable.type->size > reader->lists.word_size)
+        variable.fixed = stays_in_one_slot(reader, die, &expression);
     if (expression.count > 0 && !variable.fixed)
         find_spills(reader, die, &expression);
     if (variable.name[0] == '&' && variable.type->kind == GOC_KIND_POINTER) {
@@ -153,6 +171,23 @@ static bool enter_call(const struct reader *reader, Dwarf_Die *die, struct posit
     return false;
 }
 
+/* An inlined copy can leave out a variable of which nothing is left. */
+static enum cf_status add_omitted(struct reader *reader, Dwarf_Die *call, struct position position, size_t first)
+{
+    Dwarf_Die declaration = declaration_of(call);
+    Dwarf_Die die;
+    for (int end = dwarf_child(&declaration, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
+        const char *name = goc_die_name(&die);
+        size_t i = first;
+        while (i < reader->scope->variables.len && name != NULL &&
+               reader->scope->variables.items[i].name != name + (*name == '&'))
+            i++;
+        if (i == reader->scope->variables.len && dwarf_tag(&die) == DW_TAG_formal_parameter)
+            CF_TRY(read_variable(reader, &die, position));
+    }
+    return CF_OK;
+}
+
 static enum cf_status read_children(struct reader *reader, Dwarf_Die *parent, struct position position)
 {
     if (position.block > CF_MAX_NESTING)
@@ -164,9 +199,12 @@ static enum cf_status read_children(struct reader *reader, Dwarf_Die *parent, st
             CF_TRY(read_variable(reader, &die, position));
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
             struct position inner = { position.call, position.block + 1, position.in_scope };
-            inner.in_scope = inner.in_scope && dwarf_haspc(&die, reader->pc) > 0 &&
+            inner.in_scope = inner.in_scope && goc_dwarf_covers(reader->source->dwarf, &die, reader->pc) &&
                              (tag == DW_TAG_lexical_block || enter_call(reader, &die, &inner));
+            size_t first = reader->scope->variables.len;
             CF_TRY(read_children(reader, &die, inner));
+            if (inner.in_scope && tag == DW_TAG_inlined_subroutine)
+                CF_TRY(add_omitted(reader, &die, inner, first));
         }
     }
     return CF_OK;

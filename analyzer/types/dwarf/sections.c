@@ -9,6 +9,8 @@
 #include <libdeflate.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#define ZLIB_CONST
+#include <zlib.h>
 #include <zstd.h>
 
 enum {
@@ -17,6 +19,10 @@ enum {
     NAME_SIZE = 24,
     GUARD_SIZE = 64, /* zeros after a section end any string that runs off it */
     FIRST_SECTION = 2,
+    HUGE_PAGE = 2 << 20,
+    MAX_LIST_SIZE = 1 << 14, /* that is read before the whole section has been needed */
+    READ_AHEAD = 1 << 13,    /* for the same function's other lists */
+    ZLIB_SLOWNESS = 3,
 };
 
 static const char names[GOC_DEBUG_SECTION_COUNT][NAME_SIZE] = {
@@ -74,6 +80,7 @@ static struct goc_debug_contents locate(const struct cf_elf *elf, const char *na
 static bool fill(const struct goc_debug_contents *contents)
 {
     const struct cf_bytes *stored = &contents->stored;
+    (void)madvise(contents->data, contents->size, MADV_HUGEPAGE);
 #ifdef MADV_POPULATE_WRITE
     (void)madvise(contents->data, contents->size, MADV_POPULATE_WRITE); /* one call in place of a fault per page */
 #endif
@@ -95,8 +102,8 @@ static bool fill(const struct goc_debug_contents *contents)
 struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_debug_section which)
 {
     struct goc_debug_contents *contents = &sections->contents[which];
-    if (contents->data != NULL && !contents->filled) {
-        contents->filled = true;
+    if (contents->data != NULL && contents->filled < contents->size) {
+        contents->filled = contents->size;
         contents->damaged = !fill(contents);
         if (contents->damaged)
             memset(contents->data, 0, contents->size);
@@ -104,6 +111,34 @@ struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_
     if (contents->data == NULL || contents->damaged)
         return (struct cf_bytes){ 0 };
     return (struct cf_bytes){ contents->data, contents->size };
+}
+
+static bool fill_start(const struct goc_debug_contents *contents, size_t size)
+{
+    z_stream stream = {
+        .next_in = contents->stored.data,
+        .avail_in = (uInt)contents->stored.size,
+        .next_out = contents->data,
+        .avail_out = (uInt)size,
+    };
+    if (inflateInit(&stream) != Z_OK)
+        return false;
+    bool done = inflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out == 0;
+    (void)inflateEnd(&stream);
+    return done;
+}
+
+/* The linker puts the program's own packages first. libdeflate cannot stop early; zlib can, but is slower. */
+struct cf_bytes goc_debug_section_to(struct goc_debug_sections *sections, enum goc_debug_section which, uint64_t offset)
+{
+    struct goc_debug_contents *contents = &sections->contents[which];
+    size_t wanted = CF_MIN(offset, contents->size) + MAX_LIST_SIZE;
+    if (contents->filled == 0 && contents->compression == ELFCOMPRESS_ZLIB && wanted < contents->size / ZLIB_SLOWNESS &&
+        fill_start(contents, wanted + READ_AHEAD))
+        contents->filled = wanted + READ_AHEAD;
+    if (wanted > contents->filled || contents->damaged)
+        return goc_debug_section(sections, which);
+    return (struct cf_bytes){ contents->data, contents->filled };
 }
 
 #define PUT(field, value) cf_encode_uint((uint8_t *)&(field), sizeof(field), big_endian, (value))
@@ -132,15 +167,21 @@ static void write_image(struct image *image, bool big_endian)
     }
 }
 
+static size_t room_for(const struct goc_debug_contents *contents)
+{
+    return contents->size + GUARD_SIZE + HUGE_PAGE;
+}
+
 static enum cf_status attach(struct goc_debug_sections *sections, size_t which)
 {
     struct goc_debug_contents *contents = &sections->contents[which];
     if (contents->size == 0)
         return CF_OK;
-    void *room = mmap(NULL, contents->size + GUARD_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *room = mmap(NULL, room_for(contents), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
         return CF_NO_MEMORY;
-    contents->data = room;
+    contents->room = room;
+    contents->data = contents->room + (-(uintptr_t)room & (HUGE_PAGE - 1));
     Elf_Data *data = elf_getdata(elf_getscn(sections->image, FIRST_SECTION + which), NULL);
     if (data == NULL)
         return CF_NO_MEMORY;
@@ -180,7 +221,7 @@ void goc_debug_sections_fini(struct goc_debug_sections *sections)
     elf_end(sections->image);
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++) {
         if (sections->contents[i].data != NULL)
-            (void)munmap(sections->contents[i].data, sections->contents[i].size + GUARD_SIZE);
+            (void)munmap(sections->contents[i].room, room_for(&sections->contents[i]));
     }
     cf_arena_fini(&sections->arena);
 }

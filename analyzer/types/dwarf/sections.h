@@ -24,9 +24,10 @@ enum goc_debug_section {
 struct goc_debug_contents {
     struct cf_bytes stored;
     uint32_t compression; /* ELFCOMPRESS_*, or 0 */
-    uint8_t *data;        /* zeros until `filled` */
+    uint8_t *room;        /* as mapped; `data` starts at its first huge page */
+    uint8_t *data;        /* zeros past `filled` */
     size_t size;
-    bool filled;
+    size_t filled;
     bool damaged;
 };
 
@@ -43,3 +44,7 @@ void goc_debug_sections_fini(struct goc_debug_sections *sections);
 
 /* No bytes if it is absent or damaged. */
 struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_debug_section which);
+
+/* The same for reading one list at `offset`: the bytes may end some way after it. */
+struct cf_bytes goc_debug_section_to(struct goc_debug_sections *sections, enum goc_debug_section which,
+                                     uint64_t offset);

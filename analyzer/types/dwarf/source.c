@@ -258,10 +258,10 @@ static enum cf_status list_globals(void *self, struct cf_arena *arena, struct go
 {
     struct goc_dwarf_source *source = self;
     CF_TRY(goc_dwarf_index_all(source->dwarf));
-    CF_EACH (entry, &source->dwarf->entries[GOC_ENTRY_GLOBAL].all) {
+    CF_EACH (offset, &source->dwarf->globals) {
         Dwarf_Die die;
         struct goc_global global;
-        if (dwarf_offdie(source->dwarf->sections.dwarf, (*entry)->offset, &die) != NULL &&
+        if (dwarf_offdie(source->dwarf->sections.dwarf, *offset, &die) != NULL &&
             read_global(source, &die, &global) == CF_OK)
             CF_TRY(CF_PUSH(arena, &list->all, global));
     }

@@ -102,6 +102,9 @@ func park() {
 func keep(values ...any) { runtime.KeepAlive(values) }
 
 //go:noinline
+func twice(n int) int { return 2 * n }
+
+//go:noinline
 func makeCounter(step int, label string) func() int {
 	total := 40
 	return func() int {
@@ -112,7 +115,7 @@ func makeCounter(step int, label string) func() int {
 
 //go:noinline
 func arguments(n int, name string, list []int, padded Padded, owner *Account, err error) {
-	doubled := n * 2
+	doubled := twice(n)
 	keep(doubled)
 	park()
 	keep(n, name, list, padded, owner, err, doubled)
@@ -127,6 +130,8 @@ func inlined(depth int, label string) {
 func scopes(n int) {
 	x := n + 1
 	table := [5]int{n, 2, 3, 4, 5}
+	small := Pair[int, int]{n, 8}
+	keep(&small)
 	escaped := Node{Value: n}
 	garbage = append(garbage, &escaped)
 	if n > 0 {
@@ -135,7 +140,7 @@ func scopes(n int) {
 		keep(x)
 	}
 	later := n * table[n]
-	keep(x, later, &escaped)
+	keep(x, later, &escaped, &small)
 }
 
 //go:noinline
