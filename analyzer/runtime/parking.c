@@ -1,11 +1,12 @@
 #include "analyzer/runtime/parking.h"
 
+#include "analyzer/runtime/cpu.h"
 #include "analyzer/runtime/layout.h"
-#include "analyzer/runtime/unwind.h"
+#include "analyzer/runtime/sync.h"
 
-/* More than the frames from gopark out to the caller that holds the record. */
 enum {
-    SEARCHED_WORDS = 96
+    SEARCHED_WORDS = 96,       /* more than the frames from gopark out to the caller that holds the record */
+    OUTGOING_WORDS_OF_WAIT = 2 /* for its callees' arguments; they may hold anything */
 };
 
 enum {
@@ -89,16 +90,32 @@ enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const struct goc
     return search_stack(rt, g, hint, is_semaphore_sudog, out);
 }
 
-/* Wait needs its receiver again afterwards, so that is in its argument slot under either calling convention. */
+static bool holds_cond(struct goc_runtime *rt, cf_addr slot)
+{
+    cf_addr addr;
+    struct goc_cond cond;
+    return cf_mem_word(rt->mem, slot, &addr) == CF_OK && goc_read_cond(rt, addr, &cond) == CF_OK;
+}
+
+/* Wait needs its receiver again afterwards, so it is among the locals or in its argument's slot. */
+cf_addr goc_cond_slot(struct goc_runtime *rt, const struct goc_frame *frame)
+{
+    size_t word = rt->arch->word_size;
+    cf_addr locals = frame->sp + rt->cpu->min_frame_size + OUTGOING_WORDS_OF_WAIT * word;
+    for (size_t i = 1; rt->release.register_arguments && i < SEARCHED_WORDS && frame->varp - i * word >= locals; i++)
+        if (holds_cond(rt, frame->varp - i * word))
+            return frame->varp - i * word;
+    return holds_cond(rt, frame->argp) ? frame->argp : 0;
+}
+
 enum cf_status goc_find_cond(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, cf_addr *out)
 {
     struct goc_unwinder u;
     if (*hint == 0)
         goc_unwind_goroutine(&u, rt, g);
     while (*hint == 0 && goc_unwind_next(&u)) {
-        const char *name = u.frame.site->func.name;
-        if (name != NULL && strcmp(name, "sync.(*Cond).Wait") == 0)
-            *hint = u.frame.argp - g->sp;
+        cf_addr slot = goc_is_cond_wait(&u.frame) ? goc_cond_slot(rt, &u.frame) : 0;
+        *hint = slot != 0 ? slot - g->sp : 0;
     }
     return *hint != 0 ? cf_mem_word(rt->mem, g->sp + *hint, out) : CF_NOT_FOUND;
 }

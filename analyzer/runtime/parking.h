@@ -1,7 +1,7 @@
 /* The records that tie a parked goroutine to what it waits on. */
 #pragma once
 
-#include "analyzer/runtime/goroutine.h"
+#include "analyzer/runtime/unwind.h"
 
 struct goc_sudog {
     cf_addr addr;
@@ -24,6 +24,14 @@ CF_MUST enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const st
 
 /* Likewise the sync.Cond that a goroutine waits on. */
 CF_MUST enum cf_status goc_find_cond(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, cf_addr *out);
+
+static inline bool goc_is_cond_wait(const struct goc_frame *frame)
+{
+    return frame->site->func.name != NULL && strcmp(frame->site->func.name, "sync.(*Cond).Wait") == 0;
+}
+
+/* Where such a frame keeps the pointer to its Cond; 0 if that is unknown. */
+cf_addr goc_cond_slot(struct goc_runtime *rt, const struct goc_frame *frame);
 
 struct goc_poll {
     cf_addr addr; /* of its pollDesc */

@@ -42,11 +42,13 @@ static const struct goc_layout_spec group_spec = GOC_LAYOUT_SPEC("sync.WaitGroup
 
 enum {
     COND_LOCKER,
-    COND_HEAD
+    COND_HEAD,
+    COND_CHECKER
 };
 static const struct goc_field_spec cond_fields[] = {
     [COND_LOCKER] = { "L" },
     [COND_HEAD] = { "notify.head" },
+    [COND_CHECKER] = { "checker" },
 };
 static const struct goc_layout_spec cond_spec = GOC_LAYOUT_SPEC("sync.Cond", cond_fields);
 
@@ -120,6 +122,8 @@ enum cf_status goc_read_cond(struct goc_runtime *rt, cf_addr addr, struct goc_co
     cf_addr lock;
     struct goc_dynamic locker;
     CF_TRY(goc_record_load(rt, goc_layout(rt, &cond_spec), addr, &record));
+    if (goc_record_uint(&record, COND_CHECKER) != goc_record_addr(&record, COND_CHECKER))
+        return CF_INVALID;
     CF_TRY(cf_mem_word(rt->mem, goc_record_addr(&record, COND_LOCKER), &itab));
     CF_TRY(cf_mem_word(rt->mem, goc_record_addr(&record, COND_LOCKER) + rt->arch->word_size, &lock));
     bool plain = goc_dynamic_type(rt, true, itab, &locker) == CF_OK && locker.type != NULL &&

@@ -37,6 +37,7 @@ CF_MUST enum cf_status goc_read_mutex(struct goc_runtime *rt, cf_addr semaphore,
 CF_MUST enum cf_status goc_read_rwmutex(struct goc_runtime *rt, enum goc_rwmutex_semaphore which, cf_addr semaphore,
                                         struct goc_rwmutex *out);
 CF_MUST enum cf_status goc_read_wait_group(struct goc_runtime *rt, cf_addr semaphore, struct goc_wait_group *out);
+/* CF_INVALID unless it is a Cond that has been used, which points to itself. */
 CF_MUST enum cf_status goc_read_cond(struct goc_runtime *rt, cf_addr addr, struct goc_cond *out);
 
 /* How far into an RWMutex that semaphore is, and how far into a Once its Mutex. */

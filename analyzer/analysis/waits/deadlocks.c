@@ -53,15 +53,23 @@ static enum cf_status build_graph(struct goc_deadlock_search *search)
     return goc_stuck_find_cycles(graph);
 }
 
+/* Whether `waiter` waits for a lock at the very call with which `leader` took it. */
+static bool follows(struct goc_runtime *rt, const struct goc_waiter *waiter, const struct goc_g *leader)
+{
+    const struct goc_wait_holder *holder = waiter->resource->holders;
+    const struct goc_call *call = goc_user_call(goc_stack_of(rt, waiter->g));
+    return holder != NULL && holder->g == leader && holder->at_lock && holder->call.location != NULL && call != NULL &&
+           call->location->file == holder->call.location->file && call->location->line == holder->call.location->line;
+}
+
 /* Another waiter in the same queue is no partner, and neither is a fellow worker that may put a job back. */
-static bool is_partner(const struct goc_waits *waits, const struct goc_wait_holder *holder)
+static bool is_partner(struct goc_runtime *rt, const struct goc_waits *waits, const struct goc_wait_holder *holder)
 {
     const struct goc_waiter *first = holder->resource->waiters;
     const struct goc_waiter *own = goc_blocked_of(waits, holder->g)->cases;
     if (holder->resource->due != 0 || !goc_duty_serves(holder->duty, first->op))
         return false;
-    if (own != NULL && goc_is_lock(own->resource) && first->op == GOC_OP_RECEIVE &&
-        first->g->start_pc == holder->g->start_pc)
+    if (own != NULL && first->op == GOC_OP_RECEIVE && follows(rt, own, first->g))
         return false;
     while (own != NULL && own->resource != holder->resource)
         own = own->next_case;
@@ -76,7 +84,7 @@ static enum cf_status add_partners(struct goc_deadlock_search *search, struct go
     size_t kept = partners->all.len;
     CF_TRY(goc_read_duties(reader, group, thorough, partners));
     for (size_t i = kept; i < partners->all.len; i++)
-        if (is_partner(search->waits, &partners->all.items[i].holder))
+        if (is_partner(search->target->rt, search->waits, &partners->all.items[i].holder))
             partners->all.items[kept++] = partners->all.items[i];
     partners->all.len = kept;
     return CF_OK;

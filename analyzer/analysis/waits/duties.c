@@ -18,7 +18,7 @@ struct step {
     uint64_t sp;
     uint64_t cfa;
     uint64_t varp;
-    uint64_t argp;
+    uint64_t cond_slot;
     bool defers;
     bool unwinding; /* a panic or Goexit runs its deferred calls */
     bool waits_on_cond;
@@ -95,10 +95,10 @@ static enum cf_status make_plan(struct goc_duty_reader *r, const struct goc_g *g
             .sp = top - frame->sp,
             .cfa = top - frame->cfa,
             .varp = top - frame->varp,
-            .argp = top - frame->argp,
+            .cond_slot = top - (goc_is_cond_wait(frame) ? goc_cond_slot(r->rt, frame) : 0),
             .defers = site->func.defer_return != 0 && site->sp_delta > 0 && !cf_has_prefix(site->func.name, "runtime."),
             .unwinding = unwinding,
-            .waits_on_cond = strcmp(site->func.name, "sync.(*Cond).Wait") == 0,
+            .waits_on_cond = goc_is_cond_wait(frame),
         };
         CF_TRY(find_facts(r, frame, &step));
         if (step.facts != NULL || step.defers || step.waits_on_cond)
@@ -249,7 +249,7 @@ static void drop_cond_lock(struct goc_duty_reader *r, const struct step *step)
 {
     cf_addr addr;
     struct goc_cond cond;
-    bool known = cf_mem_word(r->rt->mem, r->g->stack.end - step->argp, &addr) == CF_OK &&
+    bool known = cf_mem_word(r->rt->mem, r->g->stack.end - step->cond_slot, &addr) == CF_OK &&
                  goc_read_cond(r->rt, addr, &cond) == CF_OK;
     drop_holds(r, GOC_RELEASES, known ? cond.lock : 0);
 }
