@@ -90,6 +90,7 @@ static bool play_proc(struct goc_replay *replay, struct goc_timeline *line, cons
     switch (event->type) {
     case GOC_EV_PROC_STATUS:
         if (event->args[2] < GOC_P_RUNNING || event->args[2] > GOC_P_ABANDONED ||
+            (p != NULL && !is(p, event->args[2])) ||
             (p = declare(replay, &replay->ps, event->args[1], event->args[2])) == NULL)
             return false;
         if (is(p, GOC_P_RUNNING) || is(p, GOC_P_SYSCALL))
@@ -103,6 +104,8 @@ static bool play_proc(struct goc_replay *replay, struct goc_timeline *line, cons
     case GOC_EV_PROC_STOP:
         return line->p != NULL && release_p(line->p, GOC_P_IDLE);
     default:
+        if (is(p, GOC_P_SYSCALL) && p->timeline->thread != event->args[3])
+            return false;
         return (change(p, GOC_P_SYSCALL, event->args[2], GOC_P_IDLE) ||
                 change(p, GOC_P_ABANDONED, event->args[2], GOC_P_IDLE)) &&
                release_p(p, GOC_P_IDLE);
@@ -204,6 +207,8 @@ static bool play_collector(struct goc_replay *replay, struct goc_timeline *line,
     case GOC_EV_SWEEP_ACTIVE:
         return set_range(cf_map_get(&replay->ps, event->args[1]), SWEEP, true);
     default:
+        if (!in_goroutine(line) && event->type != GOC_EV_GC_ACTIVE)
+            return false;
         if (replay->gc_sequence != 0 ? event->args[1] != replay->gc_sequence + 1 : event->type == GOC_EV_GC_END)
             return false;
         if (replay->gc_sequence == 0)

@@ -3,6 +3,8 @@
 #include "analyzer/export/export.h"
 #include "analyzer/export/trace/buffers.h"
 #include "analyzer/export/trace/finish.h"
+#include "analyzer/export/trace/restart.h"
+#include "analyzer/runtime/goroutine.h"
 
 #include <inttypes.h>
 
@@ -128,6 +130,45 @@ static enum cf_status examine(struct goc_runtime *rt, struct cf_arena *arena, st
     return goc_replay_run(&remains->replay);
 }
 
+static struct goc_thread_holdings holdings_of(struct goc_runtime *rt, uint64_t thread)
+{
+    struct goc_thread_holdings holdings = { GOC_NOTHING, GOC_NOTHING };
+    CF_EACH (m, &goc_goroutines(rt)->ms) {
+        if (m->thread_id == thread && m->g != NULL)
+            holdings.g = m->g->id;
+        if (m->thread_id == thread && m->p != 0)
+            holdings.p = goc_uint_or_zero(goc_field(goc_place_at(rt, "runtime.p", m->p), "id"));
+    }
+    return holdings;
+}
+
+/* A new start can fall between an event and its cause, so a few are tried. */
+static enum cf_status keep_the_end(struct goc_runtime *rt, struct goc_replay *replay)
+{
+    enum {
+        ATTEMPTS = 6,
+        MAX_THREADS = 1 << 10
+    };
+    struct goc_thread_holdings holdings[MAX_THREADS];
+    if (replay->timelines.len > MAX_THREADS)
+        return CF_OK;
+    for (size_t i = 0; i < replay->timelines.len; i++)
+        holdings[i] = holdings_of(rt, replay->timelines.items[i].thread);
+    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
+        struct goc_replay restarted;
+        CF_TRY(goc_replay_restart(replay, holdings, attempt, &restarted));
+        CF_TRY(goc_replay_run(&restarted));
+        if (is_usable(outcome_of(&restarted))) {
+            *replay = restarted;
+            cf_damage_remark(
+                rt->damage,
+                "trace.Start had written out the start of the last generation, so only its end is recovered");
+            break;
+        }
+    }
+    return CF_OK;
+}
+
 static enum cf_status add_remains(struct goc_runtime *rt, const struct goc_remains *remains, struct goc_trace *trace)
 {
     struct outcome outcome = outcome_of(&remains->replay);
@@ -166,6 +207,11 @@ static enum cf_status add_latest(struct goc_runtime *rt, struct goc_trace *trace
     if (recorded != 0 && recorded != previous.generation && recorded + 1 != previous.generation)
         return CF_OK;
     CF_TRY(examine(rt, &trace->arena, &current));
+    if (recorded == 0 && !is_usable(outcome_of(&current.replay))) {
+        CF_TRY(keep_the_end(rt, &current.replay));
+        if (is_usable(outcome_of(&current.replay)))
+            return add_remains(rt, &current, trace);
+    }
     if (recorded == previous.generation)
         return add_remains(rt, &current, trace);
 
