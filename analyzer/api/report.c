@@ -50,7 +50,9 @@ gocore_status gocore_report(gocore_target *target, const char *name, const gocor
     struct goc_report report = { .name = name,
                                  .target = target != NULL ? target->inner : NULL,
                                  .options = &asked,
-                                 .digest = strcmp(name, "analyze") == 0 };
+                                 .digest = strcmp(name, "analyze") == 0,
+                                 .folds =
+                                     options->format == GOC_FORMAT_HTML || options->format == GOC_FORMAT_MARKDOWN };
     struct cf_error cause = { "" };
     enum cf_status status = check_request(target, name, options, &cause);
     if (status == CF_OK && target != NULL && options->base != NULL)

@@ -268,7 +268,8 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
     if (verdict->stack == NULL && report->target->rt != NULL)
         present_busy(report->target->rt, doc);
     present_panic_chain(report, doc, verdict);
-    present_source(doc, view);
+    if (!report->options->redact)
+        present_source(doc, view);
     goc_present_locals(report, doc, verdict->g, &verdict->call);
     if (view->own_call != NULL && view->own_call->location != verdict->call.location)
         goc_present_locals(report, doc, verdict->g, view->own_call);

@@ -249,7 +249,8 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
     const struct goc_selection *selection = selection_of(report);
     const struct goc_goroutines *all = goc_goroutines(report->target->rt);
     bool filtered = options->goroutine >= 0 || options->status != NULL || options->match != NULL;
-    size_t most = options->top >= 0 ? (size_t)options->top : report->digest && !options->all ? DIGEST_GROUPS : SIZE_MAX;
+    bool brief = report->digest && !report->folds && !options->all;
+    size_t most = options->top >= 0 ? (size_t)options->top : brief ? DIGEST_GROUPS : SIZE_MAX;
     size_t system = 0;
     CF_EACH (g, &all->gs)
         system += g->system;

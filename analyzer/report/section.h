@@ -50,6 +50,7 @@ struct goc_report {
     struct goc_target *target; /* its `rt` may be NULL; it is NULL itself in `abi` */
     const struct goc_report_options *options;
     bool digest;       /* this is `analyze`: show people the gist, and name the command for the whole */
+    bool folds;        /* the format can fold what is long, so a digest has room for more */
     unsigned findings; /* goc_finding bits, set by `prepare` */
 };
 

@@ -179,9 +179,7 @@ enum cf_status goc_write_triage(const struct goc_triage *triage, const struct go
     }
     if (format->writer == NULL)
         return write_data(triage, options->redact, stream);
-    struct goc_doc_options look = {
-        .title = "gocore triage", .redact = options->redact, .color = format->color, .verdict_first = true
-    };
+    struct goc_doc_options look = { .title = "gocore triage", .redact = options->redact, .color = format->color };
     struct goc_doc *doc;
     CF_TRY(goc_doc_open(format->writer, stream, &look, &doc));
     present(triage, options, doc);

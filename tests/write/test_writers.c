@@ -180,8 +180,7 @@ static void html_escapes_text_and_draws_pictures(void **state)
     assert_non_null(strstr(html, "<title>&lt;title&gt;</title>"));
     assert_non_null(strstr(html, "&lt;b&gt;&#96;&#96;&#96;\\x1b[2J"));
     assert_non_null(strstr(html, ">&lt;i&gt;</text>"));
-    assert_non_null(
-        strstr(html, "<span>&lt;T&gt;</span><div class=bar style=\"width:100.0%\"><div style=\"width:25.0%\">"));
+    assert_non_null(strstr(html, "<span>&lt;T&gt;</span><div class=\"bar track\"><div style=\"width:25.0%\">"));
     assert_int_equal(occurrences(html, "<rect "), 3);
     assert_int_equal(occurrences(html, "<path "), 3);
 }

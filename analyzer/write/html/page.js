@@ -2,7 +2,7 @@
 const BATCH = 200;
 const all = (selector) => [...document.querySelectorAll(selector)];
 const search = document.getElementById("search");
-const outermost = "details:not(details details)";
+const outermost = "details:not(details details, .verdict details)";
 const groups = all(outermost).map((element) => ({ element, wasOpen: element.open }));
 
 for (const [index, heading] of all("main > section > h2").entries()) {
@@ -58,7 +58,7 @@ function filter() {
 search.oninput = filter;
 document.getElementById("fold").onclick = () => {
   const open = !all(outermost).some((element) => element.open);
-  for (const element of all("details")) element.open = open;
+  for (const element of all("details:not(.verdict details)")) element.open = open;
 };
 document.getElementById("tools").hidden = groups.length === 0;
 filter();

@@ -1,0 +1,69 @@
+"""The schema is valid, refuses what is wrong, and describes every key that reports have."""
+
+import json
+
+import jsonschema
+import pytest
+
+from harness import SCHEMA, report
+from testcores import make
+
+INCIDENTS = ["census", "abba", "panicerr", "mapwrites", "oom", "cgosegv", "stackoverflow"]
+ROOT_SCHEMA = json.loads(SCHEMA.read_text())
+
+
+def parts_of(schema):
+    """A schema, and those that apply to the same value."""
+    yield schema
+    if "$ref" in schema:
+        referred = ROOT_SCHEMA
+        for step in schema["$ref"].split("/")[1:]:
+            referred = referred[step]
+        yield from parts_of(referred)
+    for part in (p for word in ("allOf", "anyOf", "oneOf") for p in schema.get(word, ())):
+        yield from parts_of(part)
+
+
+def undescribed(value, schemas, path=""):
+    parts = [part for schema in schemas for part in parts_of(schema)]
+    if isinstance(value, list):
+        for item in value[:50]:
+            yield from undescribed(item, [p["items"] for p in parts if "items" in p], path + "[]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            named = [p["properties"][key] for p in parts if key in p.get("properties", {})]
+            any_key = [p["additionalProperties"] for p in parts if p.get("additionalProperties")]
+            if named or any_key:
+                yield from undescribed(item, named or any_key, f"{path}.{key}")
+            else:
+                yield f"{path}.{key}"
+
+
+def test_the_schema_is_valid_and_refuses_wrong_reports():
+    jsonschema.Draft202012Validator.check_schema(ROOT_SCHEMA)
+    validator = jsonschema.Draft202012Validator(ROOT_SCHEMA)
+    good = report("signals", make("nilfield"))
+    crash = good["crash"]
+    assert not validator.is_valid({})
+    assert not validator.is_valid(good | {"crash": crash | {"kind": "other"}})
+    assert not validator.is_valid(good | {"crash": crash | {"frame": crash["frame"] | {"pc": 1}}})
+
+
+@pytest.mark.parametrize(
+    ("program", "command"),
+    [
+        *((program, "analyze --locals --leaks --heap --env") for program in INCIDENTS),
+        ("census", "signals"),
+        ("mapleak", "heap --tree --path main.Session"),
+        ("mapleak", "print main.sessions"),
+    ],
+)
+def test_every_key_is_described(program, command):
+    name, *options = command.split()
+    assert set(undescribed(report(name, make(program), *options), [ROOT_SCHEMA])) == set()
+
+
+def test_so_are_those_of_commands_without_a_target():
+    buckets = report("triage", make("abba").core, "absent", status=3)
+    assert set(undescribed(buckets, [ROOT_SCHEMA])) == set()
+    assert set(undescribed(report("abi", "netbsd/arm64"), [ROOT_SCHEMA])) == set()
