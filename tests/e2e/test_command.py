@@ -8,8 +8,8 @@ import resource
 import subprocess
 
 import pytest
-from harness import GOCORE, ROOT, gocore, need, report, words
 
+from harness import GOCORE, ROOT, gocore, need, report, words
 from testcores import make, process
 
 

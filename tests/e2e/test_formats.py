@@ -5,8 +5,8 @@ import json
 import re
 
 import pytest
-from harness import gocore, need, validate
 
+from harness import gocore, need, validate
 from testcores import make, process
 
 FORMATS = ("text", "json", "markdown", "html")
@@ -33,7 +33,7 @@ HOSTILE = (
 
 
 def planted(death, secret=SECRET):
-    stop = "abort" if death == "hang" else None
+    stop = "abort" if death == "hang" else "crash"
     return make("secrets", args=[death, secret], env={"SECRET": secret}, stop=stop)
 
 
@@ -73,7 +73,9 @@ def test_redact_keeps_the_runtimes_own_words_and_the_code():
     crash = json.loads(output(planted("nil"), ("analyze",), "json", "--redact"))["crash"]
     assert "nil pointer dereference" in crash["message"]
     assert crash["frame"]["function"] == "main.die" and crash["frame"]["line"] > 0
-    assert gocore("print", planted("nil"), "main.secret", "--raw", "--redact", status=2).stdout == ""
+    assert (
+        gocore("print", planted("nil"), "main.secret", "--raw", "--redact", status=2).stdout == ""
+    )
 
 
 def test_the_environment_is_shown_only_when_asked_for():
@@ -157,7 +159,8 @@ def test_the_page_searches_folds_and_holds_groups_in_reserve(tmp_path):
           box.dispatchEvent(new Event("input"));
           return [document.getElementById("found").textContent, shown().length];
         };
-        const seen = { first: shown().length, rare: find("MAIN.valueof"), common: find("main.branch") };
+        const seen = { first: shown().length, rare: find("MAIN.valueof") };
+        seen.common = find("main.branch");
         seen.cleared = find("");
         document.querySelector("main button").click();
         seen.more = shown().length;

@@ -60,7 +60,7 @@ def test_the_schema_is_valid_and_refuses_wrong_reports():
 )
 def test_every_key_is_described(program, command):
     name, *options = command.split()
-    assert set(undescribed(report(name, make(program), *options), [ROOT_SCHEMA])) == set()
+    assert set(undescribed(report(name, make(program), *options, status=(0, 3)), [ROOT_SCHEMA])) == set()
 
 
 def test_so_are_those_of_commands_without_a_target():

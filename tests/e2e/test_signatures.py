@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from harness import ROOT, report
 
+from harness import ROOT, report
 from testcores import make
 
 # These are promised: a change here changes the buckets of everyone who has saved a report.

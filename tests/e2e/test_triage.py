@@ -8,8 +8,8 @@ import shutil
 import subprocess
 
 import pytest
-from harness import GOCORE, ROOT, gocore, need, report, validate
 
+from harness import GOCORE, ROOT, gocore, need, report, validate
 from testcores import build, capture, goroot, make, process
 
 COUNTS = {"main.valueOf": 3, "main.must": 2, "main.column": 1}
@@ -31,7 +31,9 @@ def counts(found):
 def shell(script, folder, **options):
     env = os.environ | {"PATH": f"{GOCORE.parent}:{os.environ['PATH']}", "HOME": str(folder)}
     command = ["bash", "-e", "-o", "pipefail", "-c", script]
-    return subprocess.run(command, cwd=folder, env=env, stdout=subprocess.PIPE, check=True, **options)
+    return subprocess.run(
+        command, cwd=folder, env=env, stdout=subprocess.PIPE, check=True, **options
+    )
 
 
 def recipe(page, mark):
@@ -79,7 +81,7 @@ def test_bad_files_are_listed_and_stop_nothing(fleet, tmp_path):
     bad = {
         "empty": b"",
         "notes.txt": b"not a core\n",
-        "header": bug("nil").core.read_bytes()[:100],
+        "header": bug("nil").core.open("rb").read(100),
         "other.json": b'{"name": "x"}',
         "cut.json": b'{"schema": 1, "crash": {',
         "newer.json": b'{"schema": 2}',
@@ -105,10 +107,10 @@ def test_a_binary_that_moved_is_found_by_its_build_id(tmp_path):
     (tmp_path / "releases/v1").mkdir(parents=True)
     shutil.copy(dump.prog, tmp_path / "releases/v1/renamed")
     (tmp_path / "releases/other").symlink_to(bug("nil", variant="stripped").prog)
-    (tmp_path / "nowhere").mkdir()
     (tmp_path / "cores").mkdir()
-    (tmp_path / "cores/core.gz").write_bytes(gzip.compress(dump.core.read_bytes(), 1))
-    arguments = ("triage", "cores", "--sysroot", "nowhere")
+    core = dump.core.read_bytes().replace(b"/prog\0", b"/gone\0")
+    (tmp_path / "cores/core.gz").write_bytes(gzip.compress(core, 1))
+    arguments = ("triage", "cores")
     (failure,) = report(*arguments, cwd=tmp_path, status=3)["failed"]
     assert "--binaries" in failure["error"]
     found = report(*arguments, "--binaries", "releases", cwd=tmp_path)
@@ -173,6 +175,8 @@ def test_the_recipe_for_core_pattern(tmp_path):
     (bucket,) = report("triage", tmp_path / "go.jsonl")["buckets"]
     assert (bucket["count"], bucket["frame"]["function"]) == (2, "main.column")
     assert bucket["first_time"] == "1970-01-02T00:00:00Z"
+    piped = shell(f"cat {dump.core} | gocore triage --format jsonl -", tmp_path).stdout
+    assert json.loads(piped)["crash"]["signature"] == bucket["signature"]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +184,7 @@ def test_the_recipe_for_core_pattern(tmp_path):
     [
         (".crash.frame", r"panic\tmain\.valueOf\t\S+/main\.go:\d+\n"),
         (".wait_reason", r"(\d+\t.+\n)+"),
-        (".buckets[]", r"3\t\w{16}\tmain.valueOf\tcores/core.3\n2\t.*\n1\t.*\n"),
+        (".example] | @tsv", r"3\t\w{16}\tmain.valueOf\tcores/core.3\n2\t.*\n1\t.*\n"),
         ("known.txt", r"cores/core.5\ncores/core.6\n"),
     ],
 )
@@ -196,7 +200,8 @@ def test_the_recipes_for_jq(fleet, mark, expected):
 def telemetry(tmp_path, *inputs, **config):
     (tmp_path / "config.json").write_text(json.dumps(config))
     options = ["--telemetry-config", tmp_path / "config.json"] if config else []
-    return validate(json.loads(gocore("triage", *inputs, "--format", "telemetry", *options).stdout))
+    done = gocore("triage", *inputs, "--format", "telemetry", *options)
+    return validate(json.loads(done.stdout))
 
 
 @pytest.mark.matrix("1.26")
@@ -208,7 +213,8 @@ def test_telemetry_is_what_the_crash_monitor_would_count(go, tmp_path):
         for file in (vendored / package).glob("*.go"):
             shutil.copyfile(file, module / "internal" / package / file.name)
     (module / "internal/crashmonitor/export.go").write_text(
-        "package crashmonitor\nvar WriteSentinel, CounterName = writeSentinel, telemetryCounterName\n"
+        "package crashmonitor\n"
+        "var WriteSentinel, CounterName = writeSentinel, telemetryCounterName\n"
     )
     (module / "go.mod").write_text(f"module golang.org/x/telemetry\ngo {go}\n")
     shutil.copyfile(ROOT / "tests/e2e/data/telemetry_judge.go", module / "main.go")

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -73,8 +74,14 @@ func plant() {
 	named := make(chan bool)
 	go nameThread(secret, named)
 	<-named
-	started.Wait()
-	time.Sleep(100 * time.Millisecond)
+	for parked("sync.Mutex.Lock") < 2 || parked("chan send") < 4 {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func parked(reason string) int {
+	stacks := make([]byte, 1<<16)
+	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(" ["+reason))
 }
 
 //go:noinline
