@@ -2,37 +2,44 @@
 
 #include "analyzer/analysis/debugger_pages.h"
 #include "analyzer/export/export.h"
+#include "analyzer/runtime/goroutine.h"
 #include "analyzer/target/live.h"
+
+enum {
+    FEW_GOROUTINES = 10000
+};
 
 static bool is(const char *word, const char *expected)
 {
     return word != NULL && strcmp(word, expected) == 0;
 }
 
-/* A stream that has no write function discards what it is given. */
+static ssize_t discard(void *cookie, const char *bytes, size_t size)
+{
+    (void)cookie;
+    (void)bytes;
+    return (ssize_t)size;
+}
+
 static FILE *open_nowhere(void)
 {
-    return fopencookie(NULL, "w", (cookie_io_functions_t){ 0 });
+    return fopencookie(NULL, "w", (cookie_io_functions_t){ .write = discard });
 }
 
 static void rehearse_report(const char *name, const gocore_options *options, struct goc_target *target, bool thorough)
 {
-    static const struct goc_format formats[] = { { .one_line = true }, { .writer = &goc_text_writer } };
+    bool is_json = options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL;
+    struct goc_format format = { .writer = is_json ? NULL : &goc_text_writer, .one_line = true };
     struct goc_report report = {
         .name = name, .target = target, .options = &options->report, .digest = is(name, "analyze")
     };
     struct cf_error unused;
-    if (goc_report_prepare(&report, options->fail_on, &unused) != CF_OK || !thorough)
+    FILE *nowhere = goc_report_prepare(&report, options->fail_on, &unused) == CF_OK && thorough ? open_nowhere() : NULL;
+    if (nowhere == NULL)
         return;
-    for (size_t i = 0; i < CF_COUNT(formats); i++) {
-        FILE *nowhere = open_nowhere();
-        if (nowhere == NULL)
-            return;
-        enum cf_status status = goc_report_write(&report, &formats[i], nowhere, &unused);
-        fclose(nowhere);
-        if (status != CF_OK)
-            return;
-    }
+    enum cf_status status = goc_report_write(&report, &format, nowhere, &unused);
+    (void)status;
+    fclose(nowhere);
 }
 
 static void rehearse_export(const gocore_options *options, struct goc_target *target)
@@ -53,14 +60,11 @@ static void rehearse_export(const gocore_options *options, struct goc_target *ta
 static void rehearse_shrink(struct goc_target *target, bool thorough)
 {
     gocore_options options = *goc_options_or_defaults(NULL);
-    options.report.all = true;
     rehearse_report("analyze", &options, target, thorough);
+    options.format = GOC_FORMAT_JSON;
+    rehearse_report("analyze", &options, target, thorough);
+    rehearse_report("waits", &options, target, thorough);
     goc_read_for_debuggers(target);
-    if (!thorough)
-        return;
-    rehearse_report("waits", &options, target, true);
-    rehearse_report("sched", &options, target, true);
-    rehearse_report("analyze", goc_options_or_defaults(NULL), target, true);
 }
 
 void goc_rehearse(const char *command, const gocore_options *options, struct goc_target *target, bool thorough)
@@ -76,6 +80,8 @@ void goc_rehearse(const char *command, const gocore_options *options, struct goc
 static void rehearse_purpose(const void *context, struct goc_target *target, bool thorough)
 {
     const gocore_options *options = context;
+    /* Formatting can read memory too. It is worth its time in the pause where that is short, or where it reads much. */
+    thorough |= options->report.locals || (target->rt != NULL && goc_goroutines(target->rt)->gs.len <= FEW_GOROUTINES);
     goc_rehearse(options->purpose != NULL ? options->purpose : "analyze", options, target, thorough);
 }
 
