@@ -10,7 +10,8 @@ enum {
 void cf_read_origin(struct cf_process *process, struct cf_damage *damage)
 {
     const struct cf_elf *core = process->core;
-    if (cf_elf_note(core, "Delve Header", DELVE_HEADER).data != NULL)
+    /* Delve ends no owner with a NUL, so its notes have none. */
+    if (cf_elf_note(core, "", DELVE_HEADER).data != NULL)
         process->origin = CF_ORIGIN_DELVE;
     else if (cf_elf_section(core, "note0") != NULL)
         process->origin = CF_ORIGIN_GCORE;

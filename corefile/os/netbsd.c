@@ -117,6 +117,9 @@ static enum cf_status read_note(struct cf_process *process, const struct cf_note
         process->pid = cf_note_int(process, note, 80, 4);
         process->name = cf_note_string(process, note, 124, 32);
         process->signalled_id = cf_note_int(process, note, 156, 4);
+        /* No thread is named for a signal that was sent to the whole process. */
+        if (process->signalled_id == 0 && process->signal.origin == CF_SIGNAL_UNKNOWN)
+            process->signal.origin = CF_SIGNAL_SENT;
     } else if (note->type == NOTE_NETBSD_AUXV) {
         cf_process_read_auxv(process, note->contents, AUX_EXECNAME);
     }
