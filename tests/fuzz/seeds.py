@@ -1,10 +1,16 @@
 """Cuts seeds for the fuzz targets from our own cores and binaries. Usage: seeds.py FOLDER"""
 
+import gzip
+import lzma
 import re
+import subprocess
 import sys
 from pathlib import Path
 
-from testcores import build, process
+from elftools.construct import Container
+from elftools.elf.elffile import ELFFile
+
+from testcores import build, make, process
 
 
 def section(binary, name):
@@ -21,8 +27,30 @@ def operands():
     yield section(build("small"), ".text")[:4096]
 
 
+def core():
+    """Each system's notes in a core of two segments, and the last of these packed."""
+    for target in (None, "freebsd/386", "netbsd/arm64", "openbsd/amd64", "dragonfly/amd64"):
+        with make("parked", target=target).core.open("rb") as file:
+            elf = ELFFile(file)
+            notes = next(elf.iter_segments("PT_NOTE")).data()[:6000]
+            header = Container(**{**elf.header, "e_phoff": elf.header.e_ehsize, "e_phnum": 2})
+            at = header.e_ehsize + 2 * header.e_phentsize
+            common = {"p_vaddr": 0x10000, "p_paddr": 0, "p_flags": 6, "p_align": 4, "p_offset": at}
+            segments = (
+                Container(p_type=kind, p_filesz=len(notes), p_memsz=16384, **common)
+                for kind in ("PT_NOTE", "PT_LOAD")
+            )
+            table = b"".join(map(elf.structs.Elf_Phdr.build, segments))
+            seed = elf.structs.Elf_Ehdr.build(header) + table + notes
+        yield seed
+    yield gzip.compress(seed, mtime=0)
+    yield lzma.compress(seed, preset=0)
+    for tool in ("zstd", "lz4"):
+        yield subprocess.run([tool, "-c"], input=seed, capture_output=True, check=True).stdout
+
+
 def main(folder):
-    for target in (pclntab, operands):
+    for target in (core, pclntab, operands):
         corpus = folder / target.__name__
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(target()):

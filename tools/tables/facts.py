@@ -44,7 +44,7 @@ def tool(name: str) -> Path:
 
 
 @functools.cache
-def _dwarf_reader() -> Path:
+def dwarf_reader() -> Path:
     source = HERE / "dwarffacts"
 
     def build(folder: Path) -> None:
@@ -88,12 +88,12 @@ def _scan(binary: Path, symbols: Json, functions: Json) -> Json:
 
 def of_binary(binary: Path) -> Json:
     """All that dwarffacts prints."""
-    facts: Json = json.loads(process.run([_dwarf_reader(), binary]))
+    facts: Json = json.loads(process.run([dwarf_reader(), binary]))
     return facts
 
 
 def read(probe: Probe) -> Facts:
-    binary, reader = probe.build(), _dwarf_reader()
+    binary, reader = probe.build(), dwarf_reader()
 
     def gather(folder: Path) -> None:
         facts = of_binary(binary)

@@ -1,0 +1,227 @@
+"""Running processes: --pid, dump and top. Only processes that these tests start are attached to."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from harness import GOCORE, delve, gocore, goroutines_in, need, report
+from testcores import build, process, running
+
+YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
+LARGE = "64"  # megabytes: too many to be copied whole
+NOBODY = 65534
+
+pytestmark = pytest.mark.skipif(
+    os.geteuid() != 0 and YAMA.exists() and YAMA.read_text().strip() != "0",
+    reason="kernel.yama.ptrace_scope forbids attaching",
+)
+
+
+def eventually(probe):
+    deadline = time.monotonic() + 120
+    while not (found := probe()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def states(pid):
+    files = Path(f"/proc/{pid}/task").glob("*/stat")
+    return {file.read_text().rpartition(")")[2].split()[0] for file in files}
+
+
+@pytest.fixture(scope="module")
+def large():
+    with running(build("living"), [LARGE]) as living:
+        yield living.pid
+
+
+def check_goroutines(document):
+    parked = goroutines_in(document, "main.parked")
+    assert len(parked) == 1000
+    assert not any("frames_error" in g for g in parked)
+
+
+@pytest.mark.parametrize("megabytes", ["0", LARGE])
+@pytest.mark.parametrize("variant", ["default", "stripped"])
+def test_analyze_pauses_and_lets_go(variant, megabytes):
+    with running(build("living", None, variant), [megabytes]) as living:
+        document = report("analyze", "--pid", living.pid)
+        assert states(living.pid).isdisjoint("Tt")
+    target = document["target"]
+    assert (target["pid"], target["origin"], document["crash"]["kind"]) == (
+        living.pid,
+        "live",
+        "none",
+    )
+    assert target["pause_ns"] > 0 and not target["possibly_inconsistent"]
+    assert document["memory"]["memstats"]["HeapAlloc"] > int(megabytes) << 20
+    assert all(thread["pc"] for thread in document["threads"])
+    check_goroutines(document)
+
+
+def test_every_command_takes_a_pid(large):
+    assert report("heap", "--pid", large)["heap"]["live_bytes"] > int(LARGE) << 20
+    leaks = report("waits", "--leaks", "--pid", large)
+    assert any(len(wait["waiters"]) == 1000 for wait in leaks["waits"])
+    assert gocore("print", "--pid", large, "main.answers").stdout.split()[0] == "0"
+    exported = gocore("export", "--to", "traceback", "--pid", large)
+    assert exported.stdout.count("main.parked(") == 1000 and "paused for" in exported.stderr
+    for command in ("goroutines", "sched", "memory", "signals"):
+        assert "The process was paused for" in gocore(command, "--pid", large).stdout
+
+
+def test_no_stop_marks_the_result(large):
+    # What changes under the reader may be reported as damage.
+    document = report("goroutines", "--pid", large, "--no-stop", status=(0, 3))
+    assert document["target"]["pause_ns"] == 0 and document["target"]["possibly_inconsistent"]
+    assert any("possibly inconsistent" in warning for warning in document["warnings"])
+    check_goroutines(document)
+
+
+def test_a_stopped_process_stays_stopped():
+    with running(build("living")) as living:
+        living.send_signal(signal.SIGSTOP)
+        eventually(lambda: states(living.pid) == {"T"})
+        assert re.search(
+            r"Threads: (\d+) total, .* \1 stopped", gocore("top", "--pid", living.pid).stdout
+        )
+        eventually(lambda: states(living.pid) == {"T"})
+
+
+def test_the_process_answers_signals_after_gocore_is_killed(tmp_path):
+    with running(build("living"), [LARGE], folder=tmp_path) as living:
+        for number in range(1, 4):
+            command = [GOCORE, "heap", "--pid", str(living.pid)]
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as reader:
+                while reader.poll() is None and "t" not in states(living.pid):
+                    pass
+                living.send_signal(signal.SIGUSR1)
+                reader.kill()
+            answer = f"answer {number}\n"
+            eventually(lambda answer=answer: answer in (tmp_path / "stdout.txt").read_text())
+
+
+def test_a_container_and_a_deleted_binary(tmp_path):
+    """In a pid namespace the runtime knows its threads by other numbers."""
+    jail = [need("unshare"), "--pid", "--mount", "--kill-child", f"--root={tmp_path}", "/prog"]
+    if subprocess.run([*jail[:4], "true"], capture_output=True).returncode != 0:
+        pytest.skip("namespaces are not allowed")
+    shutil.copy(build("living", None, "stripped"), tmp_path / "prog")
+    with running(Path(jail[0]), jail[1:]) as parent:
+        (tmp_path / "prog").unlink()
+        (pid,) = (
+            file.parent.name
+            for file in Path("/proc").glob("[0-9]*/status")
+            if f"\nPPid:\t{parent.pid}\n" in text_if_there(file)
+        )
+        document = report("analyze", "--pid", pid)
+    check_goroutines(document)
+    assert (document["threads"][0]["id"], document["threads"][0]["m"]) == (1, 0)
+
+
+def text_if_there(file):
+    try:
+        return file.read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
+def test_a_refusal_names_the_permission(large):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        command = [shutil.copy(GOCORE, folder), "analyze", "--pid", str(large)]
+        done = subprocess.run(command, user=NOBODY, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "another user" in done.stderr and "CAP_SYS_PTRACE" in done.stderr
+
+
+def test_a_process_that_has_ended():
+    with subprocess.Popen(["true"]) as child:
+        eventually(lambda: states(child.pid) == {"Z"})
+        assert "has ended" in gocore("analyze", "--pid", child.pid, status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def dumped(tmp_path_factory):
+    core = tmp_path_factory.mktemp("dump") / "core"
+    with running(build("living")) as living:
+        assert "paused for" in gocore("dump", "--pid", living.pid, "-o", core).stderr
+    return SimpleNamespace(core=core, prog=build("living"))
+
+
+def test_a_dump_is_sparse_private_and_whole(dumped):
+    status = dumped.core.stat()
+    assert status.st_mode & 0o777 == 0o600 and status.st_blocks * 512 < status.st_size / 2
+    assert b"abcdefghijklmnopqrstuvwxyz" * 4 not in dumped.core.read_bytes()
+    document = report("analyze", "--heap", dumped.core)
+    assert (document["target"]["origin"], document["crash"]["kind"]) == ("gocore", "none")
+    check_goroutines(document)
+
+
+def test_delve_opens_a_dump(dumped):
+    assert delve(dumped, "goroutines").count(" main.parked (") == 1000
+
+
+def test_gdb_opens_a_dump(dumped):
+    commands = ["-ex", "thread apply all bt 1", "-ex", "print 'main.answers'"]
+    text = process.run([need("gdb"), "-nx", "-batch", *commands, dumped.prog, dumped.core])
+    threads = report("sched", dumped.core)["threads"]
+    assert all(f"(LWP {thread['id']})" in text for thread in threads) and "$1 = 0" in text
+    assert "runtime.futex" in text
+
+
+def test_shrink_takes_a_pid(large, tmp_path):
+    gocore("shrink", "--pid", large, "-o", tmp_path / "small")
+    assert (tmp_path / "small").stat().st_size < 2_000_000
+    check_goroutines(report("analyze", tmp_path / "small", status=(0, 3)))
+
+
+def test_top_prints_once_without_a_terminal(large):
+    text = gocore("top", "--pid", large, "--group-by", "go").stdout
+    assert "\033" not in text
+    for expected in (
+        f"pid {large}, go1.",
+        "uptime",
+        "zombie",
+        "Run queues",
+        "Schedtick",
+        "Heap: 6",
+    ):
+        assert text.count(expected) == 1, expected
+    assert re.search(r"1,000 +chan receive +main\.main main\.go:\d+", text)
+
+
+def test_top_refreshes_resizes_and_quits(large, tmp_path):
+    def tmux(*words):
+        return process.run([need("tmux"), "-u", "-f", os.devnull, "-S", tmp_path / "tmux", *words])
+
+    def screen_with(pattern):
+        return eventually(lambda: re.search(pattern, tmux("capture-pane", "-p"), re.S))
+
+    top = shlex.join([str(GOCORE), "top", "--pid", str(large), "--interval", "0.2"])
+    script = (
+        f"before=$(stty -g); {top}; echo status $?; [ $before = $(stty -g) ] && echo sane; read x"
+    )
+    tmux("new-session", "-d", "-x", "100", "-y", "300", "sh", "-c", script)
+    try:
+        uptime = screen_with(r"uptime (\w+),.*User location.*1,000 +chan receive +main\.parked")[1]
+        screen_with(rf"uptime (?!{uptime},)")
+        tmux("send-keys", "c")
+        screen_with(r"Current location.*runtime\.gopark")
+        tmux("resize-window", "-x", "20", "-y", "5")
+        screen_with(r"\A/[^\n]*\npid [^\n]*\nThreads[^\n]*\nGOMAXPROCS[^\n]*\nq quits[^\n]*\n\Z")
+        tmux("send-keys", "q")
+        assert "pid" not in screen_with(r".*status 0\nsane.*")[0]
+    finally:
+        tmux("kill-server")
