@@ -98,7 +98,7 @@ static bool holds_cond(struct goc_runtime *rt, cf_addr slot)
 }
 
 /* Wait needs its receiver again afterwards, so it is among the locals or in its argument's slot. */
-cf_addr goc_cond_slot(struct goc_runtime *rt, const struct goc_frame *frame)
+static cf_addr cond_slot(struct goc_runtime *rt, const struct goc_frame *frame)
 {
     size_t word = rt->arch->word_size;
     cf_addr locals = frame->sp + rt->cpu->min_frame_size + OUTGOING_WORDS_OF_WAIT * word;
@@ -114,7 +114,7 @@ enum cf_status goc_find_cond(struct goc_runtime *rt, const struct goc_g *g, size
     if (*hint == 0)
         goc_unwind_goroutine(&u, rt, g);
     while (*hint == 0 && goc_unwind_next(&u)) {
-        cf_addr slot = goc_is_cond_wait(&u.frame) ? goc_cond_slot(rt, &u.frame) : 0;
+        cf_addr slot = goc_is_cond_wait(&u.frame) ? cond_slot(rt, &u.frame) : 0;
         *hint = slot != 0 ? slot - g->sp : 0;
     }
     return *hint != 0 ? cf_mem_word(rt->mem, g->sp + *hint, out) : CF_NOT_FOUND;

@@ -30,9 +30,6 @@ static inline bool goc_is_cond_wait(const struct goc_frame *frame)
     return frame->site->func.name != NULL && strcmp(frame->site->func.name, "sync.(*Cond).Wait") == 0;
 }
 
-/* Where such a frame keeps the pointer to its Cond; 0 if that is unknown. */
-cf_addr goc_cond_slot(struct goc_runtime *rt, const struct goc_frame *frame);
-
 struct goc_poll {
     cf_addr addr; /* of its pollDesc */
     int64_t fd;

@@ -122,6 +122,7 @@ static enum cf_status read_heap(struct goc_runtime *rt, struct goc_place heap, i
     CF_TRY(first.status);
     struct goc_place pointer = first.type->kind == GOC_KIND_STRUCT ? goc_field(first, "timer") : first;
     CF_TRY(pointer.status);
+    CF_TRY(CF_PUSH(&rt->arena, &timers->heaps, first.addr));
     for (uint64_t i = 0; i < count; i++) {
         cf_addr addr;
         struct goc_timer timer;

@@ -77,6 +77,12 @@ enum cf_status goc_reach_add(struct goc_reach *reach, const struct goc_g *g, uin
     return CF_OK;
 }
 
+enum cf_status goc_reach_add_pointer(struct goc_reach *reach, cf_addr pointer)
+{
+    struct goc_object object;
+    return goc_object_at(&reach->objects, pointer, &object) ? goc_mark(&reach->marks, object, OWNER) : CF_OK;
+}
+
 bool goc_reach_has(const struct goc_reach *reach, cf_addr addr)
 {
     struct goc_object object;

@@ -23,6 +23,9 @@ void goc_reach_close(struct goc_reach *reach);
  */
 CF_MUST enum cf_status goc_reach_add(struct goc_reach *reach, const struct goc_g *g, uint64_t *bytes);
 
+/* Marks all that one more pointer reaches. */
+CF_MUST enum cf_status goc_reach_add_pointer(struct goc_reach *reach, cf_addr pointer);
+
 /* Whether the object that holds `addr` is marked. True for any address outside the heap. */
 bool goc_reach_has(const struct goc_reach *reach, cf_addr addr);
 

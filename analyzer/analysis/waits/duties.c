@@ -18,7 +18,6 @@ struct step {
     uint64_t sp;
     uint64_t cfa;
     uint64_t varp;
-    uint64_t cond_slot;
     bool defers;
     bool unwinding; /* a panic or Goexit runs its deferred calls */
     bool waits_on_cond;
@@ -95,7 +94,6 @@ static enum cf_status make_plan(struct goc_duty_reader *r, const struct goc_g *g
             .sp = top - frame->sp,
             .cfa = top - frame->cfa,
             .varp = top - frame->varp,
-            .cond_slot = top - (goc_is_cond_wait(frame) ? goc_cond_slot(r->rt, frame) : 0),
             .defers = site->func.defer_return != 0 && site->sp_delta > 0 && !cf_has_prefix(site->func.name, "runtime."),
             .unwinding = unwinding,
             .waits_on_cond = goc_is_cond_wait(frame),
@@ -244,21 +242,19 @@ static enum cf_status add_frame_defers(struct goc_duty_reader *r, const struct s
     return CF_OK;
 }
 
-/* Wait has released its Cond's lock. If that is of some type of the program's, it could be any. */
-static void drop_cond_lock(struct goc_duty_reader *r, const struct step *step)
+/* Wait has released its Cond's lock. Which one that is can be told only while the goroutine is in the Cond's queue. */
+static void drop_cond_lock(struct goc_duty_reader *r)
 {
-    cf_addr addr;
-    struct goc_cond cond;
-    bool known = cf_mem_word(r->rt->mem, r->g->stack.end - step->cond_slot, &addr) == CF_OK &&
-                 goc_read_cond(r->rt, addr, &cond) == CF_OK;
-    drop_holds(r, GOC_RELEASES, known ? cond.lock : 0);
+    const struct goc_waiter *waiter = goc_blocked_of(r->waits, r->g)->cases;
+    drop_holds(r, GOC_RELEASES,
+               waiter != NULL && waiter->resource->kind == GOC_WAIT_COND ? waiter->resource->cond.lock : 0);
 }
 
 static enum cf_status visit(struct goc_duty_reader *r, const struct step *step)
 {
     const struct goc_frame_facts *facts = step->facts;
     if (step->waits_on_cond)
-        drop_cond_lock(r, step);
+        drop_cond_lock(r);
     if (facts != NULL && facts->opaque)
         drop_holds(r, GOC_RELEASES, 0);
     if (facts != NULL)

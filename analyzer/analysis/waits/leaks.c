@@ -1,5 +1,7 @@
 #include "analyzer/analysis/waits/leaks.h"
 
+#include "analyzer/analysis/waits/marking.h"
+
 #include <regex.h>
 
 /* A chain of goroutines that each keep the next alive takes a pass per link, if it runs against their order. */
@@ -19,24 +21,6 @@ struct search {
     bool *leaked; /* by goroutine */
     struct cf_arena arena;
 };
-
-enum cf_status goc_open_waiter_reach(struct goc_target *target, const struct goc_waits *waits, struct goc_reach **out)
-{
-    struct cf_arena arena = { 0 };
-    CF_VEC(cf_addr) sudogs = { 0 };
-    enum cf_status status = CF_OK;
-    CF_EACH (resource, &waits->resources) {
-        bool on_semaphore =
-            goc_is_lock(*resource) || (*resource)->kind == GOC_WAIT_GROUP || (*resource)->kind == GOC_WAIT_SEMAPHORE;
-        for (const struct goc_waiter *w = (*resource)->waiters; on_semaphore && w != NULL && status == CF_OK;
-             w = w->next)
-            status = CF_PUSH(&arena, &sudogs, w->sudog);
-    }
-    if (status == CF_OK)
-        status = goc_reach_open(target, sudogs.items, sudogs.len, out);
-    cf_arena_fini(&arena);
-    return status;
-}
 
 static bool can_wake(const struct search *search, const struct goc_g *g)
 {

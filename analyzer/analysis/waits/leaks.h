@@ -1,7 +1,6 @@
 /* Goroutines that can never wake, because nothing that can still run can reach what they wait on. */
 #pragma once
 
-#include "analyzer/analysis/heap/reach.h"
 #include "analyzer/analysis/waits/waits.h"
 
 /* Leaked goroutines with the same stack and go statement. */
@@ -21,7 +20,3 @@ struct goc_leaks {
 /* Marks the whole heap. A goroutine is left out if a function on its stack, or its creator, matches one of `ignore`. */
 CF_MUST enum cf_status goc_find_leaks(struct goc_target *target, const char *const *ignore, size_t ignore_count,
                                       struct cf_error *error, struct goc_leaks *out);
-
-/* Starts a marking in which the runtime's table of semaphores keeps no lock alive. */
-CF_MUST enum cf_status goc_open_waiter_reach(struct goc_target *target, const struct goc_waits *waits,
-                                             struct goc_reach **out);

@@ -1,6 +1,6 @@
 #include "analyzer/analysis/waits/deadlocks.h"
 
-#include "analyzer/analysis/waits/leaks.h"
+#include "analyzer/analysis/waits/marking.h"
 #include "analyzer/analysis/waits/stages.h"
 #include "analyzer/runtime/memstats.h"
 #include "analyzer/runtime/roots.h"

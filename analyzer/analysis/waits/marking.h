@@ -1,0 +1,9 @@
+/* The start of a marking that tells what can still wake a goroutine. */
+#pragma once
+
+#include "analyzer/analysis/heap/reach.h"
+#include "analyzer/analysis/waits/waits.h"
+
+/* Unlike for the collector, the runtime's own lists of semaphores and of stopped timers keep nothing alive in it. */
+CF_MUST enum cf_status goc_open_waiter_reach(struct goc_target *target, const struct goc_waits *waits,
+                                             struct goc_reach **out);
