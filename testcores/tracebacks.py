@@ -27,10 +27,13 @@ class Goroutine:
     created_by: Frame | None = None
     parent: int | None = None
     elided: bool = False
+    on_thread: bool = False  # older releases do not say
 
     @property
     def parked(self) -> bool:
-        return self.state not in _ON_THE_MOVE
+        # The collector marks a goroutine as waiting while it works on the system stack.
+        working = self.on_thread or self.functions[:1] == ["runtime.systemstack_switch"]
+        return self.state not in _ON_THE_MOVE and not working
 
     @property
     def functions(self) -> list[str]:
@@ -57,7 +60,7 @@ def parse_all(text: str) -> list[Goroutine]:
     previous = ""
     for line in text.splitlines():
         if header := _HEADER.match(line):
-            current = Goroutine(int(header[1]), _state(header[2]))
+            current = Goroutine(int(header[1]), _state(header[2]), on_thread=" mp=" in line)
             found.append(current)
         elif not line:
             current = None
