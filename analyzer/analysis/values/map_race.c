@@ -80,11 +80,12 @@ static const struct goc_call *caller_of(const struct goc_stack *stack, const str
 /* As the code that used it spells it. */
 static const char *name_in_caller(struct goc_runtime *rt, const struct goc_call *caller, const struct access *access)
 {
-    const struct goc_code *code = caller != NULL ? goc_code_of(rt, &caller->site->func, false) : NULL;
-    if (code == NULL || access->entry->iterator != NULL || !rt->release.register_arguments)
+    struct goc_blocks blocks;
+    if (caller == NULL || access->entry->iterator != NULL || !rt->release.register_arguments ||
+        goc_read_blocks(rt, &caller->site->func, &blocks) != CF_OK)
         return NULL;
     int reg = rt->cpu->argument_regs[MAP_ARGUMENT];
-    struct goc_meaning map = goc_meaning_narrow(rt, goc_register_meaning(rt, goc_code_blocks(code), caller->site, reg));
+    struct goc_meaning map = goc_meaning_narrow(rt, goc_register_meaning(rt, &blocks, caller->site, reg));
     return map.form == GOC_MEANS_CONTENTS && map.type->kind == GOC_KIND_MAP ? map.text : NULL;
 }
 

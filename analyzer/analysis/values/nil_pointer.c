@@ -67,17 +67,17 @@ bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verd
     if (rt == NULL || !verdict->nil_dereference || call == NULL || !goc_types_have_dwarf(rt->types) ||
         call->site->pc != verdict->fault_pc || goc_is_runtime_location(&call->site->locations[call->site->depth - 1]))
         return false;
-    const struct goc_code *code = goc_code_of(rt, &call->site->func, true);
-    const struct goc_blocks *blocks = code != NULL ? goc_code_blocks(code) : NULL;
+    struct goc_blocks blocks;
     uint32_t at = 0;
     uint32_t block = 0;
-    if (blocks == NULL || !goc_blocks_find(blocks, verdict->fault_pc, &at, &block))
+    if (goc_read_blocks(rt, &call->site->func, &blocks) != CF_OK ||
+        !goc_blocks_find(&blocks, verdict->fault_pc, &at, &block))
         return false;
-    const struct goc_insn *insn = &blocks->insns.all.items[at];
+    const struct goc_insn *insn = &blocks.insns.all.items[at];
     if (insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
         return false;
 
-    struct goc_meaning word = goc_meaning_narrow(rt, goc_register_meaning(rt, blocks, call->site, insn->base));
+    struct goc_meaning word = goc_meaning_narrow(rt, goc_register_meaning(rt, &blocks, call->site, insn->base));
     struct goc_meaning address = goc_meaning_add(rt, word, 0);
     struct goc_nil_pointer found = { address.pointer, address.pointer_type };
     if (word.form == GOC_MEANS_CONTENTS && word.offset == 0 &&
@@ -87,7 +87,7 @@ bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verd
     cf_addr expected = (cf_addr)address.offset + (cf_addr)insn->offset;
     if (found.expression == NULL || (verdict->signal.address != expected && verdict->signal.address != 0))
         return false;
-    const struct goc_insn *access = is_nil_check(insn) ? find_guarded(rt, blocks, at) : insn;
+    const struct goc_insn *access = is_nil_check(insn) ? find_guarded(rt, &blocks, at) : insn;
     if (found.use != GOC_NIL_CALLED && access != NULL)
         name_field(rt, address, access, &found);
     found.expression = without_brackets(rt, found.expression);

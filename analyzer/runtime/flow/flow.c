@@ -9,6 +9,7 @@ enum {
     MAX_PLACES = 1 << PLACE_BITS,
     MAX_VALUES = 1 << 21, /* blocks times places */
     MAX_PASSES = 24,
+    HOPEFUL_PASSES = 8, /* in which a merge can be taken back; nested loops can make that go on for ever */
 };
 
 /* A term's upper bits give its kind. The lower ones index `loads`, or number an instruction or block and a place. */
@@ -231,7 +232,7 @@ static enum cf_status find_slots(struct goc_code *code)
 }
 
 /* Gives whether the state at the block's start changed. A value that only goes round a loop is no new value. */
-static bool merge_into(struct goc_code *code, uint32_t index)
+static bool merge_into(struct goc_code *code, uint32_t index, bool keep_merges)
 {
     const struct goc_block *block = &code->blocks.all.items[index];
     bool changed = !code->visited[index];
@@ -247,6 +248,8 @@ static bool merge_into(struct goc_code *code, uint32_t index)
             found = true;
         }
         struct goc_symbol *start = &code->starts[index * code->places + place];
+        if (keep_merges && goc_symbols_equal(*start, merged))
+            continue;
         changed |= !goc_symbols_equal(*start, value);
         *start = value;
     }
@@ -258,7 +261,7 @@ static enum cf_status settle(struct goc_code *code)
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         bool changed = false;
         CF_EACH (index, &code->blocks.order) {
-            if (!merge_into(code, *index))
+            if (!merge_into(code, *index, pass >= HOPEFUL_PASSES))
                 continue;
             const struct goc_cursor *cursor = goc_code_seek(code, *index, code->blocks.all.items[*index].end);
             memcpy(code->ends + *index * code->places, cursor->values, code->places * sizeof *cursor->values);

@@ -12,7 +12,17 @@ struct followed {
     struct goc_code *code;
 };
 
-struct goc_code *goc_code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact)
+enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out)
+{
+    struct goc_disasm *disasm = NULL;
+    CF_TRY(func->module != NULL ? goc_disasm_open(rt->arch, rt->mem, &disasm) : CF_NOT_FOUND);
+    enum cf_status status = goc_blocks_of(rt, disasm, func, &rt->arena, out);
+    goc_disasm_close(disasm);
+    return status;
+}
+
+/* Followed on first use and then kept. NULL if that cannot be done. */
+static struct goc_code *code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact)
 {
     static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
     struct cf_map *known = goc_memo_get(rt, &memo, NULL);
@@ -34,7 +44,7 @@ struct goc_code *goc_code_of(struct goc_runtime *rt, const struct goc_func *func
 
 static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_frame *frame, bool exact)
 {
-    struct goc_code *code = goc_code_of(rt, &frame->site->func, exact);
+    struct goc_code *code = code_of(rt, &frame->site->func, exact);
     uint32_t insn = 0;
     uint32_t block = 0;
     if (code == NULL || !goc_blocks_find(goc_code_blocks(code), frame->site->pc, &insn, &block))
@@ -99,7 +109,7 @@ static enum cf_status read_outwards(struct goc_unwinder u, struct goc_symbol sym
 static bool entry_symbol(struct goc_runtime *rt, const struct goc_frame *frame, const struct goc_recipe *argument,
                          bool exact, struct goc_symbol *out)
 {
-    struct goc_code *code = goc_code_of(rt, &frame->site->func, exact);
+    struct goc_code *code = code_of(rt, &frame->site->func, exact);
     if (code == NULL)
         return false;
     const struct goc_cursor *cursor = goc_code_seek(code, 0, 0);

@@ -7,8 +7,8 @@
 #include "analyzer/runtime/flow/flow.h"
 #include "analyzer/runtime/unwind.h"
 
-/* Followed on first use and then kept. NULL if that cannot be done. */
-struct goc_code *goc_code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact);
+/* For what needs the instructions alone. Not kept. */
+CF_MUST enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out);
 
 /* What `reg` held where the unwinder's frame stopped. `callee` is the frame before it, or NULL. */
 CF_MUST enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct goc_frame *callee, int reg,
