@@ -12,7 +12,8 @@ from tools.tables import verify
 
 os.environ.setdefault("GOCORE_BUILD", str(GOCORE.parent))
 LOST = "the binary is stripped of DWARF, so the names of globals and locals are lost"
-NEEDS_DWARF = {"binary", "stripped", "locals", "nil_expression"}
+NEEDS_DWARF = {"binary", "stripped", "locals", "nil_expression", "nil_field", "nil_type"}
+NAMES_OF_WAITS = {"name", "member", "named_in"}
 NEWEST = RELEASES[-1]
 
 
@@ -51,11 +52,17 @@ def test_the_report_is_complete_and_says_what_is_lost(variant):
     assert gocore("analyze", dump).stdout.count(LOST) == 1
 
 
-def nameless(value):
+def nameless(value, lost=NEEDS_DWARF):
     """A report without what takes DWARF: names and values of variables, and its own remark."""
     if isinstance(value, dict):
-        return {key: nameless(item) for key, item in value.items() if key not in NEEDS_DWARF}
-    return [nameless(item) for item in value if item != LOST] if isinstance(value, list) else value
+        return {
+            key: nameless(item, lost | NAMES_OF_WAITS if key == "waits" else lost)
+            for key, item in value.items()
+            if key not in lost
+        }
+    if isinstance(value, list):
+        return [nameless(item, lost) for item in value if item != LOST]
+    return value
 
 
 @pytest.mark.matrix

@@ -46,8 +46,8 @@ func main() {
 	case counts["received"] = <-channel:
 	case channel <- len(kept):
 	}
-	for key := range counts {
-		delete(counts, key)
+	for key, count := range counts {
+		delete(counts, key[count:])
 	}
 	locks.cond.Wait()
 	panic(kept)
