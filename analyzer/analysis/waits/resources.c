@@ -72,7 +72,8 @@ static bool manner_of(const struct goc_group *group, struct manner *out)
             *out = manners_by_reason[i].manner;
             if (out->kind == GOC_WAIT_SEMAPHORE)
                 *out = semaphore_manner(group->stack);
-            return true;
+            /* The scavenger sleeps on a timer of its own, not on its goroutine's. */
+            return out->kind != GOC_WAIT_SLEEP || !group->members.items[0]->system;
         }
     }
     return false;
