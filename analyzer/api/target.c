@@ -2,6 +2,7 @@
 #include "analyzer/api/rehearsal.h"
 
 #include "analyzer/write/visible.h"
+#include "corefile/base/output.h"
 
 const char *gocore_version(void)
 {
@@ -30,6 +31,15 @@ gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, 
     return status == CF_USAGE ? GOCORE_USAGE : GOCORE_FAILED;
 }
 
+static enum cf_status check_output(const gocore_options *options, const struct goc_target *target,
+                                   struct cf_error *error)
+{
+    const char *const inputs[] = { target->core_path, target->binary_path, options->target.debug_file, options->base };
+    for (size_t i = 0; i < CF_COUNT(inputs); i++)
+        CF_TRY(cf_output_spares(options->output, inputs[i], error));
+    return CF_OK;
+}
+
 static enum cf_status open_target(const gocore_options *asked, const struct goc_target_options *options,
                                   struct cf_error *error, gocore_target **out)
 {
@@ -42,6 +52,11 @@ static enum cf_status open_target(const gocore_options *asked, const struct goc_
         return CF_NO_MEMORY;
     enum cf_status status = options->pid != 0 ? goc_open_live_for(asked, options, NULL, error, &target->inner)
                                               : goc_target_open(options, error, &target->inner);
+    if (status == CF_OK) {
+        status = check_output(asked, target->inner, error);
+        if (status != CF_OK)
+            goc_target_close(target->inner);
+    }
     if (status == CF_OK)
         *out = target;
     else

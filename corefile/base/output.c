@@ -88,6 +88,19 @@ enum cf_status cf_output_open(const char *path, bool private, struct cf_error *e
     return CF_OK;
 }
 
+enum cf_status cf_output_spares(const char *path, const char *input, struct cf_error *error)
+{
+    struct stat written;
+    struct stat read;
+    if (path == NULL || input == NULL || strcmp(path, "-") == 0 || stat(path, &written) != 0 ||
+        !S_ISREG(written.st_mode))
+        return CF_OK;
+    bool exists = (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0;
+    if (exists && written.st_dev == read.st_dev && written.st_ino == read.st_ino)
+        return cf_fail(error, CF_USAGE, "%s is one of the inputs; give -o another name", path);
+    return CF_OK;
+}
+
 static bool publish(struct file_output *output)
 {
     if (output->draft[0] == '\0' && name_draft(output, fileno(output->public.stream), 0) < 0)
