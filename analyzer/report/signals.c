@@ -1,5 +1,7 @@
 #include "analyzer/report/signals.h"
 
+#include "analyzer/report/frames.h"
+
 #include <inttypes.h>
 
 enum {
@@ -196,13 +198,27 @@ static void present_registers(struct goc_doc *doc, const struct cf_arch *arch, c
         goc_end_line(doc);
 }
 
-static void present_frame(const struct goc_report *report, struct goc_doc *doc, const struct cf_signal_frame *frame)
+static void present_interrupted(struct goc_doc *doc, const struct goc_stack *stack, cf_addr pc)
+{
+    for (size_t i = 0; i < stack->len; i++) {
+        if (stack->calls[i].pc == pc) {
+            goc_say(doc, GOC_PLAIN, "interrupted ");
+            goc_say_call(doc, &stack->calls[i]);
+            goc_end_line(doc);
+            return;
+        }
+    }
+}
+
+static void present_frame(const struct goc_report *report, struct goc_doc *doc, const struct goc_thread *thread,
+                          const struct cf_signal_frame *frame)
 {
     const struct cf_abi *abi = report->target->process->abi;
     goc_begin_group(doc);
     goc_say(doc, GOC_PLAIN, "handling ");
     say_info(doc, abi->os, &frame->info);
     goc_end_line(doc);
+    present_interrupted(doc, thread->stack, frame->context.regs.pc);
     goc_line(doc, GOC_DIM, "siginfo at 0x%" PRIx64 ", saved %s at 0x%" PRIx64, frame->info_addr, abi->context.name,
              frame->context_addr);
     goc_say(doc, GOC_PLAIN, "blocked before: ");
@@ -254,7 +270,7 @@ static void present_contexts(const struct goc_report *report, struct goc_doc *do
     if (shows_registers)
         present_registers(doc, process->abi->arch, &thread->thread->regs);
     CF_EACH (frame, &thread->signal_frames)
-        present_frame(report, doc, frame);
+        present_frame(report, doc, thread, frame);
     goc_end_group(doc);
 }
 

@@ -47,7 +47,7 @@ void cf_check_truncation(struct cf_process *process, struct cf_damage *damage)
         return;
     }
     process->missing_bytes = core->declared_size - size;
-    cf_damage_missing(damage, "the core is truncated: %" PRIu64 " of its %" PRIu64 " bytes (%.0f%%) are missing; %s",
+    cf_damage_missing(damage, "the core is truncated: %" PRIu64 " of its %" PRIu64 " bytes (%.3g%%) are missing; %s",
                       process->missing_bytes, core->declared_size,
                       100.0 * (double)process->missing_bytes / (double)core->declared_size, likely_cause(core->file));
 }

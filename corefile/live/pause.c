@@ -13,11 +13,13 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
-#include <time.h>
+#include <unistd.h>
 
 enum {
+    HIGHEST_PRIORITY = -20,
     POLL_NS = 20 * 1000,
     STUCK_AFTER_NS = 200 * 1000 * 1000,
     PATIENCE = 50 /* times as long for a thread that only waits for a CPU */
@@ -101,6 +103,8 @@ static enum cf_status stop_all(struct tracer *tracer)
 static void *trace(void *context)
 {
     struct tracer *tracer = context;
+    /* The process waits for this thread, which therefore should not wait for a CPU. Only a privileged user may ask. */
+    setpriority(PRIO_PROCESS, gettid(), HIGHEST_PRIORITY);
     tracer->began = cf_monotonic_ns();
     tracer->status = stop_all(tracer);
     if (tracer->status == CF_OK)

@@ -1,0 +1,60 @@
+/* Mirrors some of this process's own memory. */
+#include "corefile/live/mirror.h"
+#include "tests/support/unit.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void check_mirror(bool on_disk)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    uint8_t *memory = mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cf_addr start = (uintptr_t)memory;
+    struct cf_mapping mapping = { start, start + 4 * page, .path = "", .readable = true, .writable = true };
+    struct cf_remote remote = { getpid(), open("/proc/self/mem", O_RDONLY), -1, page };
+    struct cf_mirror mirror;
+    assert_int_equal(cf_mirror_init(&mirror, remote, &(struct cf_mappings){ { &mapping, 1 } }, on_disk), CF_OK);
+
+    struct cf_extent first_page = { start, start + page };
+    struct cf_extents pages = { { &first_page, 1 } };
+    memory[0] = memory[page] = 1;
+    assert_int_equal(cf_mirror_reserve(&mirror, &pages), CF_OK);
+    assert_int_equal(cf_mirror_copy(&mirror, &pages), CF_OK);
+    memory[0] = memory[page] = 2;
+
+    struct cf_damage damage = { 0 };
+    struct cf_mem mem = { 8, false, mirror.regions.items, mirror.regions.len, cf_mirror_observer(&mirror) };
+    uint64_t value;
+    mirror.late_reads = &damage;
+    assert_true(cf_mem_uint(&mem, start, 1, &value) == CF_OK && value == 1 && damage.warnings.len == 0);
+    assert_true(cf_mem_uint(&mem, start + page, 1, &value) == CF_OK && value == 2 && damage.warnings.len == 1);
+    munmap(memory + 3 * page, page);
+    assert_int_equal(cf_mem_uint(&mem, start + 3 * page, 1, &value), CF_UNMAPPED);
+
+    cf_damage_fini(&damage);
+    cf_mirror_fini(&mirror);
+    close(remote.memory);
+    munmap(memory, 3 * page);
+}
+
+static void copied_pages_stay_and_others_are_fetched(void **state)
+{
+    (void)state;
+    check_mirror(false);
+}
+
+static void the_same_in_a_temporary_file(void **state)
+{
+    (void)state;
+    check_mirror(true);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(copied_pages_stay_and_others_are_fetched),
+        cmocka_unit_test(the_same_in_a_temporary_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
