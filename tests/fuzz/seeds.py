@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import os
 import re
 import subprocess
 import sys
@@ -49,8 +50,15 @@ def core():
         yield subprocess.run([tool, "-c"], input=seed, capture_output=True, check=True).stdout
 
 
+def saved_report():
+    gocore = Path(os.environ.get("GOCORE_BUILD", "build")) / "gocore"
+    dump = make("nilfield")
+    yield process.run([gocore, "signals", dump.core, dump.prog, "--format", "json"]).encode()
+    yield process.run([gocore, "triage", dump.core, "--format", "jsonl"]).encode()
+
+
 def main(folder):
-    for target in (core, pclntab, operands):
+    for target in (core, pclntab, operands, saved_report):
         corpus = folder / target.__name__
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(target()):
