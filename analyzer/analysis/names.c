@@ -199,6 +199,11 @@ static bool is_own(const struct goc_runtime *rt, const char *name)
     return cf_has_prefix(name, "main.") || (module != NULL && cf_has_prefix(name, module));
 }
 
+static bool is_outside_standard_library(const char *name)
+{
+    return !goc_is_standard_location(&(struct goc_location){ .symbol = name });
+}
+
 static enum cf_status search_globals(struct search *s, size_t steps)
 {
     struct goc_types *types = s->rt->types;
@@ -209,12 +214,12 @@ static enum cf_status search_globals(struct search *s, size_t steps)
 
     const struct goc_global *globals;
     size_t count;
-    if (s->unnamed == 0 || goc_globals(types, &globals, &count) != CF_OK)
+    if (s->unnamed == 0 || goc_globals_of(types, is_outside_standard_library, &s->arena, &globals, &count) != CF_OK)
         return CF_OK;
     for (int pass = 0; pass < 2 && s->unnamed > 0; pass++) {
         for (size_t i = 0; i < count; i++) {
             const char *name = globals[i].name;
-            if (pass == 0 ? is_own(s->rt, name) : !goc_is_standard_location(&(struct goc_location){ .symbol = name }))
+            if (pass == 0 ? is_own(s->rt, name) : is_outside_standard_library(name))
                 CF_TRY(add_root(s, goc_value_at(globals[i].type, globals[i].addr), (struct goc_name){ name }));
         }
         CF_TRY(run(s, steps));

@@ -13,7 +13,8 @@ struct goc_type_source {
     const struct goc_type *(*type_of_descriptor)(void *self, cf_addr descriptor);
     enum cf_status (*constant_named)(void *self, const char *name, int64_t *out);
     enum cf_status (*global_named)(void *self, const char *name, struct goc_global *out);
-    enum cf_status (*list_globals)(void *self, struct cf_arena *arena, struct goc_global_list *list);
+    enum cf_status (*list_globals)(void *self, bool (*wanted)(const char *package), struct cf_arena *arena,
+                                   struct goc_global_list *list);
     void (*close)(void *self);
 };
 

@@ -6,14 +6,20 @@ struct link {
     void *self;
 };
 
+struct listing {
+    const struct goc_global *globals;
+    size_t count;
+    bool made;
+};
+
 struct goc_types {
     CF_VEC(struct link) chain;
     struct goc_dwarf_source **dwarf; /* by module */
     struct goc_descriptor_source *descriptors;
     const struct goc_program *program;
     struct cf_map by_descriptor;
-    struct goc_global_list globals;
-    bool globals_listed;
+    struct listing all_globals;
+    struct listing main_globals;
     struct cf_arena arena;
 };
 
@@ -160,29 +166,53 @@ static int compare_globals(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-enum cf_status goc_globals(struct goc_types *types, const struct goc_global **out, size_t *count)
+enum cf_status goc_globals_of(struct goc_types *types, bool (*wanted)(const char *package), struct cf_arena *arena,
+                              const struct goc_global **out, size_t *count)
 {
-    if (!types->globals_listed) {
-        types->globals.all.len = 0;
-        CF_EACH (link, &types->chain) {
-            if (link->source->list_globals != NULL)
-                CF_TRY(link->source->list_globals(link->self, &types->arena, &types->globals));
-        }
-        CF_SORT(&types->globals.all, compare_globals);
-        types->globals_listed = true;
+    struct goc_global_list list = { 0 };
+    CF_EACH (link, &types->chain) {
+        if (link->source->list_globals != NULL)
+            CF_TRY(link->source->list_globals(link->self, wanted, arena, &list));
     }
-    *out = types->globals.all.items;
-    *count = types->globals.all.len;
+    CF_SORT(&list.all, compare_globals);
+    *out = list.all.items;
+    *count = list.all.len;
     return CF_OK;
 }
 
-enum cf_status goc_global_at(struct goc_types *types, cf_addr addr, struct goc_global *out)
+static enum cf_status make_listing(struct goc_types *types, bool (*wanted)(const char *package),
+                                   struct listing *listing)
 {
-    const struct goc_global *globals = NULL;
-    size_t high = 0;
-    CF_TRY(goc_globals(types, &globals, &high));
+    if (!listing->made)
+        CF_TRY(goc_globals_of(types, wanted, &types->arena, &listing->globals, &listing->count));
+    listing->made = true;
+    return CF_OK;
+}
+
+static bool is_any_package(const char *package)
+{
+    (void)package;
+    return true;
+}
+
+static bool is_main_package(const char *package)
+{
+    return strcmp(package, "main") == 0;
+}
+
+enum cf_status goc_globals(struct goc_types *types, const struct goc_global **out, size_t *count)
+{
+    CF_TRY(make_listing(types, is_any_package, &types->all_globals));
+    *out = types->all_globals.globals;
+    *count = types->all_globals.count;
+    return CF_OK;
+}
+
+static enum cf_status find_global_at(const struct listing *listing, cf_addr addr, struct goc_global *out)
+{
+    const struct goc_global *globals = listing->globals;
     size_t low = 0;
-    while (low < high) {
+    for (size_t high = listing->count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (globals[middle].addr <= addr)
             low = middle + 1;
@@ -193,4 +223,26 @@ enum cf_status goc_global_at(struct goc_types *types, cf_addr addr, struct goc_g
         return CF_NOT_FOUND;
     *out = globals[low - 1];
     return CF_OK;
+}
+
+static bool is_in_data(const struct goc_program *program, cf_addr addr)
+{
+    CF_EACH (module, &program->modules) {
+        if (goc_range_has(module->data, addr) || goc_range_has(module->bss, addr) ||
+            goc_range_has(module->noptr_data, addr) || goc_range_has(module->noptr_bss, addr))
+            return true;
+    }
+    return false;
+}
+
+/* Listing all globals reads all of the DWARF, so the likeliest package is tried first. */
+enum cf_status goc_global_at(struct goc_types *types, cf_addr addr, struct goc_global *out)
+{
+    if (!is_in_data(types->program, addr))
+        return CF_NOT_FOUND;
+    CF_TRY(make_listing(types, is_main_package, &types->main_globals));
+    if (find_global_at(&types->main_globals, addr, out) == CF_OK)
+        return CF_OK;
+    CF_TRY(make_listing(types, is_any_package, &types->all_globals));
+    return find_global_at(&types->all_globals, addr, out);
 }

@@ -108,14 +108,14 @@ static enum cf_status add_entry(struct goc_dwarf *dwarf, struct goc_dwarf_unit *
     if (name == NULL)
         return CF_OK;
     if (class == GOC_ENTRY_GLOBAL)
-        CF_TRY(CF_PUSH(&dwarf->arena, &dwarf->globals, offset));
+        CF_TRY(CF_PUSH(&dwarf->arena, &unit->globals, offset));
     if (entry->descriptor != 0 && entry->descriptor <= UINT32_MAX)
         CF_TRY(CF_PUSH(&dwarf->arena, &dwarf->by_descriptor.rows,
                        (struct goc_dwarf_row){ (uint32_t)entry->descriptor, offset }));
     return CF_PUSH(&dwarf->arena, &dwarf->by_name.rows, (struct goc_dwarf_row){ hash_name(name, class), offset });
 }
 
-static enum cf_status index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit)
+enum cf_status goc_dwarf_index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit)
 {
     if (unit->indexed)
         return CF_OK;
@@ -141,15 +141,15 @@ static enum cf_status index_package(struct goc_dwarf *dwarf, const char *package
 {
     CF_EACH (unit, &dwarf->units) {
         if (!unit->indexed && is_of_package(unit, package, length))
-            CF_TRY(index_unit(dwarf, unit));
+            CF_TRY(goc_dwarf_index_unit(dwarf, unit));
     }
     return CF_OK;
 }
 
-enum cf_status goc_dwarf_index_all(struct goc_dwarf *dwarf)
+static enum cf_status index_all(struct goc_dwarf *dwarf)
 {
     CF_EACH (unit, &dwarf->units) {
-        CF_TRY(index_unit(dwarf, unit));
+        CF_TRY(goc_dwarf_index_unit(dwarf, unit));
     }
     return CF_OK;
 }
@@ -159,7 +159,7 @@ static enum cf_status index_home_of(struct goc_dwarf *dwarf, enum goc_entry_clas
     if (class == GOC_ENTRY_TYPE)
         return index_package(dwarf, runtime_package, strlen(runtime_package));
     if (strchr(name, '%') != NULL) /* an import path is escaped in symbols, but not in the unit's name */
-        return goc_dwarf_index_all(dwarf);
+        return index_all(dwarf);
     return index_package(dwarf, name, package_length(name));
 }
 
@@ -180,7 +180,7 @@ bool goc_dwarf_find_descriptor(struct goc_dwarf *dwarf, uint64_t attribute_value
 static enum cf_status place_functions(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit)
 {
     unit->functions_placed = true;
-    CF_TRY(index_unit(dwarf, unit));
+    CF_TRY(goc_dwarf_index_unit(dwarf, unit));
     CF_EACH (offset, &unit->functions) {
         Dwarf_Die die;
         Dwarf_Addr entry = 0;

@@ -28,7 +28,8 @@ struct goc_dwarf_table {
 struct goc_dwarf_unit {
     Dwarf_Die die;
     const char *package;
-    CF_VEC(uint32_t) functions;
+    CF_VEC(uint32_t) functions; /* the offsets of their entries */
+    CF_VEC(uint32_t) globals;
     bool indexed;
     bool functions_placed;
 };
@@ -40,7 +41,6 @@ struct goc_dwarf {
     struct goc_skimmer skimmer;
     struct goc_dwarf_table by_name;
     struct goc_dwarf_table by_descriptor;
-    CF_VEC(uint32_t) globals;
     struct cf_map functions; /* by entry address */
     struct cf_arena arena;
 };
@@ -53,8 +53,8 @@ bool goc_dwarf_find_function(struct goc_dwarf *dwarf, const char *name, cf_addr 
 /* Whether the code of a unit, block or inlined call includes `pc`. */
 bool goc_dwarf_covers(struct goc_dwarf *dwarf, Dwarf_Die *die, cf_addr pc);
 
-/* Completes `globals`. */
-CF_MUST enum cf_status goc_dwarf_index_all(struct goc_dwarf *dwarf);
+/* Fills the unit's lists. */
+CF_MUST enum cf_status goc_dwarf_index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit);
 
 /* An entry's own attributes: NULL, 0 or false where absent. */
 const char *goc_die_name(Dwarf_Die *die);

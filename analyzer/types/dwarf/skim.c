@@ -3,20 +3,89 @@
 #include <dwarf.h>
 
 enum {
-    MAX_ATTRIBUTES = 12,
+    MAX_STEPS = 16,
     MAX_ABBREVIATIONS = 1 << 12
 };
 
+/* A run of values of fixed size, then one that has to be looked at. */
+struct step {
+    uint16_t skip;
+    enum action {
+        STOP,
+        NAME,
+        STRING,
+        NUMBER,
+        SHORT_BLOCK,
+        BLOCK,
+        DESCRIPTOR,
+        GIVE_UP
+    } action;
+};
+
 struct goc_abbreviation {
-    unsigned tag;
+    unsigned tag; /* 0 if the code is not used */
     bool has_children;
     bool has_kind;
-    size_t count;
-    struct {
-        unsigned name;
-        unsigned form;
-    } attributes[MAX_ATTRIBUTES];
+    struct step steps[MAX_STEPS];
 };
+
+static struct step step_over(const struct goc_skimmer *skimmer, unsigned name, unsigned form)
+{
+    switch (form) {
+    case DW_FORM_string:
+        return (struct step){ 0, name == DW_AT_name ? NAME : STRING };
+    case DW_FORM_udata:
+    case DW_FORM_sdata:
+    case DW_FORM_addrx:
+    case DW_FORM_ref_udata:
+        return (struct step){ 0, NUMBER };
+    case DW_FORM_block1:
+        return (struct step){ 0, SHORT_BLOCK };
+    case DW_FORM_block:
+    case DW_FORM_exprloc:
+        return (struct step){ 0, BLOCK };
+    case DW_FORM_addr:
+        return name == GOC_AT_RUNTIME_TYPE ? (struct step){ 0, DESCRIPTOR } : (struct step){ skimmer->address_size };
+    case DW_FORM_ref_addr:
+    case DW_FORM_sec_offset:
+    case DW_FORM_strp:
+        return (struct step){ skimmer->offset_size };
+    case DW_FORM_flag_present:
+    case DW_FORM_implicit_const:
+        return (struct step){ 0 };
+    case DW_FORM_data1:
+    case DW_FORM_flag:
+    case DW_FORM_ref1:
+        return (struct step){ 1 };
+    case DW_FORM_data2:
+    case DW_FORM_ref2:
+        return (struct step){ 2 };
+    case DW_FORM_data4:
+    case DW_FORM_ref4:
+        return (struct step){ 4 };
+    case DW_FORM_data8:
+        return (struct step){ 8 };
+    default:
+        return (struct step){ 0, GIVE_UP };
+    }
+}
+
+static struct goc_abbreviation compile(const struct goc_skimmer *skimmer, Dwarf_Abbrev *entry)
+{
+    struct goc_abbreviation result = { dwarf_getabbrevtag(entry), dwarf_abbrevhaschildren(entry) > 0 };
+    struct step *last = result.steps;
+    unsigned name = 0;
+    unsigned form = 0;
+    for (size_t i = 0; dwarf_getabbrevattr(entry, i, &name, &form, NULL) == 0; i++) {
+        if (i == MAX_STEPS - 1)
+            return (struct goc_abbreviation){ 0 };
+        struct step step = step_over(skimmer, name, form);
+        *last = (struct step){ (uint16_t)(last->skip + step.skip), step.action };
+        last += step.action != STOP;
+        result.has_kind = result.has_kind || name == GOC_AT_KIND;
+    }
+    return result;
+}
 
 static enum cf_status read_abbreviations(struct goc_skimmer *skimmer, struct cf_arena *arena, Dwarf_Die *unit)
 {
@@ -27,20 +96,11 @@ static enum cf_status read_abbreviations(struct goc_skimmer *skimmer, struct cf_
         if (entry == NULL || entry == DWARF_END_ABBREV) /* NOLINT(performance-no-int-to-ptr) */
             return CF_OK;
         size_t code = dwarf_getabbrevcode(entry);
-        struct goc_abbreviation read = { dwarf_getabbrevtag(entry), dwarf_abbrevhaschildren(entry) > 0 };
-        for (unsigned name = 0, form = 0; dwarf_getabbrevattr(entry, read.count, &name, &form, NULL) == 0;
-             read.count++) {
-            if (read.count == MAX_ATTRIBUTES)
-                return CF_OK;
-            read.attributes[read.count].name = name;
-            read.attributes[read.count].form = form;
-            read.has_kind = read.has_kind || name == GOC_AT_KIND;
-        }
         if (code == 0 || code > MAX_ABBREVIATIONS)
             return CF_OK;
         while (skimmer->abbreviations.len < code)
             CF_TRY(CF_PUSH(arena, &skimmer->abbreviations, (struct goc_abbreviation){ 0 }));
-        skimmer->abbreviations.items[code - 1] = read;
+        skimmer->abbreviations.items[code - 1] = compile(skimmer, entry);
     }
 }
 
@@ -49,7 +109,6 @@ enum cf_status goc_skim_begin(struct goc_skimmer *skimmer, struct goc_debug_sect
 {
     Dwarf_Die first;
     Dwarf_Off abbreviations_at = 0;
-    skimmer->depth = 0;
     skimmer->cursor = (struct cf_cursor){ .failed = true };
     if (dwarf_cu_die(unit->cu, &first, NULL, &abbreviations_at, &skimmer->address_size, &skimmer->offset_size, NULL,
                      NULL) == NULL ||
@@ -66,76 +125,53 @@ enum cf_status goc_skim_begin(struct goc_skimmer *skimmer, struct goc_debug_sect
     return CF_OK;
 }
 
-/* Moves past a length or a variable-length number, and gives the size of what is left of the value. */
-static inline uint64_t value_size(const struct goc_skimmer *skimmer, struct cf_cursor *cursor, unsigned form)
+static inline void skip(struct cf_cursor *cursor, uint64_t size)
 {
-    switch (form) {
-    case DW_FORM_string:
-        return strnlen((const char *)cursor->bytes.data + cursor->at, cf_cursor_left(cursor)) + 1;
-    case DW_FORM_udata:
-    case DW_FORM_sdata:
-    case DW_FORM_addrx:
-    case DW_FORM_ref_udata:
-        cf_cursor_uleb(cursor);
-        return 0;
-    case DW_FORM_block1:
-        return cf_cursor_uint(cursor, 1);
-    case DW_FORM_block:
-    case DW_FORM_exprloc:
-        return cf_cursor_uleb(cursor);
-    case DW_FORM_addr:
-        return skimmer->address_size;
-    case DW_FORM_ref_addr:
-    case DW_FORM_sec_offset:
-    case DW_FORM_strp:
-        return skimmer->offset_size;
-    case DW_FORM_flag_present:
-    case DW_FORM_implicit_const:
-        return 0;
-    case DW_FORM_data1:
-    case DW_FORM_flag:
-    case DW_FORM_ref1:
-        return 1;
-    case DW_FORM_data2:
-    case DW_FORM_ref2:
-        return 2;
-    case DW_FORM_data4:
-    case DW_FORM_ref4:
-        return 4;
-    case DW_FORM_data8:
-        return 8;
-    default:
-        return UINT64_MAX;
+    cursor->failed |= size > cf_cursor_left(cursor);
+    cursor->at += cursor->failed ? 0 : size;
+}
+
+static inline void read_values(const struct goc_skimmer *skimmer, const struct step *step, struct cf_cursor *cursor,
+                               struct goc_skimmed *out)
+{
+    for (skip(cursor, step->skip); step->action != STOP; skip(cursor, (++step)->skip)) {
+        const char *text = (const char *)cursor->bytes.data + cursor->at;
+        if (step->action == NAME || step->action == STRING) {
+            out->name = step->action == NAME ? text : out->name;
+            skip(cursor, strlen(text) + 1); /* zeros follow the section */
+        } else if (step->action == NUMBER) {
+            cf_cursor_uleb(cursor);
+        } else if (step->action == DESCRIPTOR) {
+            out->descriptor = cf_cursor_uint(cursor, skimmer->address_size);
+        } else {
+            skip(cursor, step->action == SHORT_BLOCK ? cf_cursor_uint(cursor, 1)
+                         : step->action == BLOCK     ? cf_cursor_uleb(cursor)
+                                                     : UINT64_MAX);
+        }
     }
 }
 
 bool goc_skim_next(struct goc_skimmer *skimmer, struct goc_skimmed *out)
 {
     struct cf_cursor cursor = skimmer->cursor;
+    size_t depth = 0;
     while (!cursor.failed) {
-        Dwarf_Off offset = cursor.at;
+        struct goc_skimmed read = { cursor.at };
         uint64_t code = cf_cursor_uleb(&cursor);
-        if (code == 0 && skimmer->depth-- > 0)
-            continue;
-        if (code == 0 || code > skimmer->abbreviations.len || skimmer->abbreviations.items[code - 1].tag == 0)
+        if (code == 0 && depth > 0) {
+            depth--;
+        } else if (code - 1 < skimmer->abbreviations.len && skimmer->abbreviations.items[code - 1].tag != 0) {
+            const struct goc_abbreviation *entry = &skimmer->abbreviations.items[code - 1];
+            read_values(skimmer, entry->steps, &cursor, &read);
+            if (depth == 0)
+                *out = (struct goc_skimmed){ read.offset, entry->tag, read.name, read.descriptor, entry->has_kind };
+            depth += entry->has_children;
+        } else {
+            cursor.failed = true;
+        }
+        if (depth == 0)
             break;
-        const struct goc_abbreviation *entry = &skimmer->abbreviations.items[code - 1];
-        bool top = skimmer->depth == 0;
-        skimmer->depth += entry->has_children;
-        *out = (struct goc_skimmed){ offset, entry->tag, .has_kind = entry->has_kind };
-        for (size_t i = 0; i < entry->count; i++) {
-            unsigned form = entry->attributes[i].form;
-            struct cf_bytes value = cf_cursor_take(&cursor, value_size(skimmer, &cursor, form));
-            if (top && entry->attributes[i].name == DW_AT_name && form == DW_FORM_string)
-                out->name = (const char *)value.data;
-            else if (top && entry->attributes[i].name == GOC_AT_RUNTIME_TYPE && value.size == skimmer->address_size)
-                out->descriptor = cf_decode_uint(value.data, value.size, cursor.big_endian);
-        }
-        if (top && !cursor.failed) {
-            skimmer->cursor = cursor;
-            return true;
-        }
     }
-    skimmer->cursor.failed = true;
-    return false;
+    skimmer->cursor = cursor;
+    return !cursor.failed;
 }

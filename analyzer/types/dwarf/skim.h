@@ -33,7 +33,6 @@ struct goc_skimmer {
     struct cf_cursor cursor;
     uint8_t address_size;
     uint8_t offset_size;
-    size_t depth;
 };
 
 CF_MUST enum cf_status goc_skim_begin(struct goc_skimmer *skimmer, struct goc_debug_sections *sections, Dwarf_Die *unit,

@@ -235,7 +235,7 @@ static enum cf_status read_global(struct goc_dwarf_source *source, Dwarf_Die *di
         block.length != 1U + arch->word_size || block.data[0] != DW_OP_addr)
         return CF_NOT_FOUND;
     cf_addr linked = cf_decode_uint(block.data + 1, arch->word_size, arch->big_endian);
-    if (linked == 0)
+    if (linked == 0 || goc_die_name(die) == NULL)
         return CF_NOT_FOUND;
     const struct goc_type *type = goc_dwarf_type_at(source, die, DW_AT_type);
     *out = (struct goc_global){
@@ -254,16 +254,21 @@ static enum cf_status global_named(void *self, const char *name, struct goc_glob
     return goc_dwarf_find(source->dwarf, GOC_ENTRY_GLOBAL, name, &die) ? read_global(source, &die, out) : CF_NOT_FOUND;
 }
 
-static enum cf_status list_globals(void *self, struct cf_arena *arena, struct goc_global_list *list)
+static enum cf_status list_globals(void *self, bool (*wanted)(const char *package), struct cf_arena *arena,
+                                   struct goc_global_list *list)
 {
     struct goc_dwarf_source *source = self;
-    CF_TRY(goc_dwarf_index_all(source->dwarf));
-    CF_EACH (offset, &source->dwarf->globals) {
-        Dwarf_Die die;
-        struct goc_global global;
-        if (dwarf_offdie(source->dwarf->sections.dwarf, *offset, &die) != NULL &&
-            read_global(source, &die, &global) == CF_OK)
-            CF_TRY(CF_PUSH(arena, &list->all, global));
+    CF_EACH (unit, &source->dwarf->units) {
+        if (!wanted(unit->package))
+            continue;
+        CF_TRY(goc_dwarf_index_unit(source->dwarf, unit));
+        CF_EACH (offset, &unit->globals) {
+            Dwarf_Die die;
+            struct goc_global global;
+            if (dwarf_offdie(source->dwarf->sections.dwarf, *offset, &die) != NULL &&
+                read_global(source, &die, &global) == CF_OK)
+                CF_TRY(CF_PUSH(arena, &list->all, global));
+        }
     }
     return CF_OK;
 }
