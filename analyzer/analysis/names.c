@@ -9,7 +9,7 @@ enum {
     MAX_DEPTH = 8,         /* pointers in one name */
     MAX_CALLS = 24,        /* of one goroutine */
     STEPS_PER_ELEMENT = 8, /* so that one large table leaves steps for the rest */
-    MAX_LOCAL_STEPS = 2000,
+    MAX_LOCAL_STEPS = 8000,
 };
 
 struct search {
@@ -228,7 +228,7 @@ static enum cf_status search_globals(struct search *s, size_t steps)
 }
 
 /* The sync package's own receivers would name every lock "m". */
-static enum cf_status search_goroutine(struct search *s, const struct goc_g *g)
+static enum cf_status add_variables(struct search *s, const struct goc_g *g)
 {
     struct goc_call_walk walk;
     goc_calls_begin(&walk, s->rt, g);
@@ -243,7 +243,7 @@ static enum cf_status search_goroutine(struct search *s, const struct goc_g *g)
                 CF_TRY(add_root(s, local->value,
                                 (struct goc_name){ local->variable->name, .g = g, .function = location->function }));
     }
-    return run(s, MAX_LOCAL_STEPS);
+    return CF_OK;
 }
 
 static enum cf_status search_all(struct search *s, const struct goc_name_search *search)
@@ -252,11 +252,10 @@ static enum cf_status search_all(struct search *s, const struct goc_name_search 
         CF_TRY(CF_PUSH(&s->arena, &s->sorted, &search->queries[i]));
     CF_SORT(&s->sorted, compare_queries);
     CF_TRY(search_globals(s, search->steps));
-    for (size_t i = 0; i < search->goroutine_count && s->unnamed > 0; i++) {
-        s->seen = (struct cf_map){ 0 }; /* a search that ran out of steps has left some unvisited */
-        CF_TRY(search_goroutine(s, search->goroutines[i]));
-    }
-    return CF_OK;
+    s->seen = (struct cf_map){ 0 }; /* a search that ran out of steps has left some unvisited */
+    for (size_t i = 0; i < search->goroutine_count && s->unnamed > 0; i++)
+        CF_TRY(add_variables(s, search->goroutines[i]));
+    return run(s, MAX_LOCAL_STEPS);
 }
 
 enum cf_status goc_name_addresses(struct goc_runtime *rt, const struct goc_name_search *search)

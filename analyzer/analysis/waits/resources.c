@@ -1,8 +1,8 @@
-/* Finds what each parked goroutine waits on, and puts the waiters of each resource in queue order. */
+/* Finds what each parked goroutine waits on. */
 #include "analyzer/analysis/waits/stages.h"
 
+#include "analyzer/analysis/waits/queues.h"
 #include "analyzer/runtime/timers.h"
-#include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 
 /* How the goroutines of one stack wait. */
@@ -29,17 +29,18 @@ static const struct {
     { "semacquire", { GOC_WAIT_SEMAPHORE } },
 };
 
-struct sleeper {
-    struct goc_waiter *waiter; /* NULL once it is in its resource's queue */
-    bool leads;
+struct habit {
+    struct manner manner;
+    bool waits;
+    size_t hint;
 };
 
 struct collector {
     struct goc_runtime *rt;
     struct goc_waits *waits;
     struct goc_resource *singletons[GOC_WAIT_KIND_COUNT];
-    struct sleeper *sleepers; /* on semaphores; parallel to the goroutines */
-    struct cf_arena scratch;
+    struct cf_map habits; /* by group */
+    struct goc_queues queues;
 };
 
 /* Older releases give one reason for all semaphores, so the callers tell whose it is. */
@@ -94,57 +95,9 @@ static enum cf_status add_resource(struct collector *c, const struct goc_resourc
     return CF_PUSH(arena, &c->waits->resources, copy);
 }
 
-static struct goc_waiter *new_waiter(struct collector *c, struct goc_waiter waiter)
-{
-    struct goc_waiter *copy = CF_NEW(&c->rt->arena, struct goc_waiter, 1);
-    if (copy != NULL) {
-        struct goc_blocked *blocked = goc_blocked_of(c->waits, waiter.g);
-        *copy = waiter;
-        copy->next_case = blocked->cases;
-        blocked->cases = copy;
-    }
-    return copy;
-}
-
-static enum cf_status enqueue(struct goc_waiter *waiter)
-{
-    if (waiter == NULL)
-        return CF_NO_MEMORY;
-    struct goc_resource *resource = waiter->resource;
-    *(resource->waiters == NULL ? &resource->waiters : &resource->last_waiter->next) = waiter;
-    resource->last_waiter = waiter;
-    resource->waiter_count++;
-    return CF_OK;
-}
-
-/* A select that has been woken stays in its other queues until it runs; it is left out. */
-static enum cf_status read_queue(struct collector *c, struct goc_resource *resource, cf_addr addr, enum goc_wait_op op)
-{
-    struct cf_walk walk = cf_walk_begin(CF_MAX_GOROUTINES);
-    struct goc_sudog sudog;
-    for (; addr != 0; addr = sudog.next) {
-        enum cf_status status = cf_walk_step(&walk, addr);
-        if (status == CF_OK)
-            status = goc_read_sudog(c->rt, addr, &sudog);
-        if (status == CF_OK && sudog.channel != (op == GOC_OP_WAIT ? 0 : resource->addr))
-            status = CF_INVALID;
-        if (status != CF_OK)
-            return cf_damage_note(c->rt->damage, status, addr, "a queue of waiting goroutines");
-        const struct goc_g *g = goc_g_at(c->rt, sudog.g);
-        const struct goc_waiter *last = g != NULL ? goc_blocked_of(c->waits, g)->cases : NULL;
-        if (g == NULL || g->wait_reason == NULL || (last != NULL && last->sudog == addr))
-            continue;
-        struct goc_waiter waiter = { g, resource, .sudog = addr, .value = op == GOC_OP_SEND ? sudog.elem : 0,
-                                     .op = op };
-        CF_TRY(enqueue(new_waiter(c, waiter)));
-    }
-    return CF_OK;
-}
-
-static enum cf_status add_channel(struct collector *c, cf_addr addr)
+static enum cf_status add_channel(struct collector *c, cf_addr addr, struct goc_resource **out)
 {
     struct goc_resource channel = { GOC_WAIT_CHANNEL, .addr = addr };
-    struct goc_resource *added;
     struct goc_timer timer;
     CF_TRY(goc_read_channel(c->rt, addr, &channel.channel));
     if (channel.channel.timer != 0) {
@@ -153,42 +106,41 @@ static enum cf_status add_channel(struct collector *c, cf_addr addr)
         channel.due = timer.when;
         channel.period = timer.period;
     }
-    CF_TRY(add_resource(c, &channel, addr, &added));
-    CF_TRY(read_queue(c, added, channel.channel.first_sender, GOC_OP_SEND));
-    return read_queue(c, added, channel.channel.first_receiver, GOC_OP_RECEIVE);
+    return add_resource(c, &channel, addr, out);
 }
 
 static enum cf_status collect_channels(struct collector *c, const struct goc_g *g)
 {
-    struct goc_blocked *blocked = goc_blocked_of(c->waits, g);
     struct cf_walk walk = cf_walk_begin(UINT16_MAX + 1); /* the most cases that a select can have */
     struct goc_sudog sudog;
-    blocked->selects = cf_has_prefix(g->wait_reason, "select");
+    goc_blocked_of(c->waits, g)->selects = cf_has_prefix(g->wait_reason, "select");
     for (cf_addr addr = g->waiting; addr != 0; addr = sudog.link) {
         CF_TRY(cf_walk_step(&walk, addr));
         CF_TRY(goc_read_sudog(c->rt, addr, &sudog));
-        if (sudog.channel != 0 && goc_resource_at(c->waits, sudog.channel) == NULL)
-            CF_TRY(add_channel(c, sudog.channel));
+        struct goc_resource *channel = goc_resource_at(c->waits, sudog.channel);
+        if (channel == NULL)
+            CF_TRY(add_channel(c, sudog.channel, &channel));
+        if (channel->kind != GOC_WAIT_CHANNEL)
+            return CF_INVALID;
+        CF_TRY(goc_queues_expect(&c->queues, (struct goc_waiter){ g, channel }, &sudog));
     }
-    uint64_t queued = 0;
-    for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case)
-        queued++;
-    blocked->settled = queued == walk.steps;
     return CF_OK;
 }
 
 static enum cf_status collect_cond(struct collector *c, const struct goc_g *g, size_t *hint)
 {
     struct goc_resource cond = { GOC_WAIT_COND };
-    struct goc_resource *added;
+    struct goc_sudog sudog;
     CF_TRY(goc_find_cond(c->rt, g, hint, &cond.addr));
-    if (goc_resource_at(c->waits, cond.addr) == NULL) {
+    struct goc_resource *resource = goc_resource_at(c->waits, cond.addr);
+    if (resource == NULL) {
         CF_TRY(goc_read_cond(c->rt, cond.addr, &cond.cond));
-        CF_TRY(add_resource(c, &cond, cond.addr, &added));
-        CF_TRY(read_queue(c, added, cond.cond.first_waiter, GOC_OP_WAIT));
+        CF_TRY(add_resource(c, &cond, cond.addr, &resource));
     }
-    goc_blocked_of(c->waits, g)->settled = goc_blocked_of(c->waits, g)->cases != NULL;
-    return CF_OK;
+    if (g->waiting == 0 || resource->kind != GOC_WAIT_COND)
+        return CF_OK;
+    CF_TRY(goc_read_sudog(c->rt, g->waiting, &sudog));
+    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource }, &sudog);
 }
 
 /* Reads the struct around a semaphore. `key` is the address that its Lock or Wait is called on. */
@@ -227,10 +179,7 @@ static enum cf_status collect_semaphore(struct collector *c, const struct goc_g 
         CF_TRY(add_resource(c, &owner, key, &resource));
     if (resource->kind != manner.kind)
         return CF_INVALID;
-    struct goc_waiter *waiter = new_waiter(c, (struct goc_waiter){ g, resource, .sudog = sudog.addr, .op = manner.op });
-    c->sleepers[g - c->waits->gs] = (struct sleeper){ waiter, sudog.leads };
-    goc_blocked_of(c->waits, g)->settled = true;
-    return waiter != NULL ? CF_OK : CF_NO_MEMORY;
+    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource, .op = manner.op }, &sudog);
 }
 
 /* For waits that have no queue. */
@@ -240,7 +189,9 @@ static enum cf_status collect_alone(struct collector *c, const struct goc_g *g, 
     struct goc_resource *resource = c->singletons[manner.kind];
     struct goc_timer timer;
     if (manner.kind == GOC_WAIT_SLEEP) {
-        CF_TRY(goc_read_sleep_timer(c->rt, g, &timer));
+        enum cf_status status = goc_read_sleep_timer(c->rt, g, &timer);
+        if (status != CF_OK)
+            return g->system ? CF_OK : status; /* the scavenger keeps its timer elsewhere */
         alone.addr = timer.addr;
         alone.due = timer.when;
     } else if (manner.kind == GOC_WAIT_NETPOLL) {
@@ -255,8 +206,7 @@ static enum cf_status collect_alone(struct collector *c, const struct goc_g *g, 
         CF_TRY(add_resource(c, &alone, 0, &resource));
     if (alone.addr == 0)
         c->singletons[manner.kind] = resource;
-    goc_blocked_of(c->waits, g)->settled = true;
-    return enqueue(new_waiter(c, (struct goc_waiter){ g, resource, .op = manner.op }));
+    return goc_queues_add(&c->queues, (struct goc_waiter){ g, resource, .op = manner.op });
 }
 
 static enum cf_status collect_one(struct collector *c, const struct goc_g *g, struct manner manner, size_t *hint)
@@ -274,32 +224,6 @@ static enum cf_status collect_one(struct collector *c, const struct goc_g *g, st
     default:
         return collect_semaphore(c, g, manner, hint);
     }
-}
-
-/* Enqueues the sleepers that are linked from the first one on a semaphore. */
-static enum cf_status enqueue_chain(struct collector *c, cf_addr addr)
-{
-    struct goc_sudog sudog;
-    for (; addr != 0 && goc_read_sudog(c->rt, addr, &sudog) == CF_OK; addr = sudog.link) {
-        const struct goc_g *g = goc_g_at(c->rt, sudog.g);
-        struct sleeper *sleeper = g != NULL ? &c->sleepers[g - c->waits->gs] : NULL;
-        if (sleeper == NULL || sleeper->waiter == NULL)
-            break;
-        CF_TRY(enqueue(sleeper->waiter));
-        sleeper->waiter = NULL;
-    }
-    return CF_OK;
-}
-
-static enum cf_status enqueue_sleepers(struct collector *c, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (c->sleepers[i].waiter != NULL && (c->sleepers[i].leads || c->sleepers[i].waiter->op == GOC_OP_DRAIN))
-            CF_TRY(enqueue_chain(c, c->sleepers[i].waiter->sudog));
-    for (size_t i = 0; i < count; i++)
-        if (c->sleepers[i].waiter != NULL)
-            CF_TRY(enqueue(c->sleepers[i].waiter));
-    return CF_OK;
 }
 
 /* Up to Go 1.22, and with GODEBUG=asynctimerchan=1, only the timer knows of its channel. */
@@ -337,20 +261,28 @@ static enum cf_status arrange(struct collector *c)
     return CF_OK;
 }
 
-static enum cf_status collect_all(struct collector *c, const struct goc_stacks *stacks, size_t goroutine_count)
+static struct habit *habit_of(struct collector *c, const struct goc_group *group)
 {
-    CF_EACH (group, &stacks->groups) {
-        struct manner manner;
-        size_t hint = 0;
-        if (!manner_of(*group, &manner))
-            continue;
-        CF_EACH (g, &(*group)->members) {
-            enum cf_status status = collect_one(c, *g, manner, &hint);
-            if (status != CF_OK)
-                CF_TRY(cf_damage_note(c->rt->damage, status, (*g)->addr, "what a goroutine waits on"));
-        }
+    struct habit *habit = cf_map_get(&c->habits, (uintptr_t)group);
+    if (habit != NULL || (habit = CF_NEW(&c->queues.arena, struct habit, 1)) == NULL)
+        return habit;
+    habit->waits = manner_of(group, &habit->manner);
+    return cf_map_put(&c->queues.arena, &c->habits, (uintptr_t)group, habit) == CF_OK ? habit : NULL;
+}
+
+/* In the order of the ids, which is close to that of the goroutines' memory. */
+static enum cf_status collect_all(struct collector *c, const struct goc_stacks *stacks)
+{
+    CF_EACH (g, &goc_goroutines(c->rt)->gs) {
+        struct habit *habit = habit_of(c, stacks->group_of[g - c->waits->gs]);
+        if (habit == NULL)
+            return CF_NO_MEMORY;
+        enum cf_status status = habit->waits ? collect_one(c, g, habit->manner, &habit->hint) : CF_OK;
+        goc_blocked_of(c->waits, g)->settled = status == CF_OK;
+        if (status != CF_OK)
+            CF_TRY(cf_damage_note(c->rt->damage, status, g->addr, "what a goroutine waits on"));
     }
-    CF_TRY(enqueue_sleepers(c, goroutine_count));
+    CF_TRY(goc_queues_fill(&c->queues));
     attach_timers(c);
     return arrange(c);
 }
@@ -358,13 +290,10 @@ static enum cf_status collect_all(struct collector *c, const struct goc_stacks *
 enum cf_status goc_collect_resources(struct goc_runtime *rt, struct goc_waits *waits)
 {
     const struct goc_stacks *stacks = goc_stacks(rt);
-    size_t count = goc_goroutines(rt)->gs.len;
-    struct collector c = { rt, waits };
+    struct collector c = { rt, waits, .queues = { rt, waits } };
     waits->gs = goc_goroutines(rt)->gs.items;
-    waits->blocked = CF_NEW(&rt->arena, struct goc_blocked, count + 1);
-    c.sleepers = CF_NEW(&c.scratch, struct sleeper, count + 1);
-    bool ready = stacks != NULL && waits->blocked != NULL && c.sleepers != NULL;
-    enum cf_status status = ready ? collect_all(&c, stacks, count) : CF_NO_MEMORY;
-    cf_arena_fini(&c.scratch);
+    waits->blocked = CF_NEW(&rt->arena, struct goc_blocked, goc_goroutines(rt)->gs.len + 1);
+    enum cf_status status = stacks != NULL && waits->blocked != NULL ? collect_all(&c, stacks) : CF_NO_MEMORY;
+    cf_arena_fini(&c.queues.arena);
     return status;
 }

@@ -44,8 +44,10 @@ struct goc_waiter {
     struct goc_waiter *next;      /* in the resource's queue */
     struct goc_waiter *next_case; /* of the goroutine */
     cf_addr sudog;
+    cf_addr next_sudog;
     cf_addr value; /* that a sender holds out; else 0 */
     enum goc_wait_op op;
+    bool queued;
 };
 
 /* What a goroutine is going to do that would end others' waits. */

@@ -50,8 +50,7 @@ static enum cf_status find_node(struct builder *b, uint64_t key, struct node fir
 static uint64_t resource_key(const struct builder *b, const struct goc_resource *resource)
 {
     struct goc_runtime *rt = b->report->target->rt;
-    if (resource->holders != NULL || resource->in_deadlock ||
-        (resource->name != NULL && strchr(resource->name->plain, '[') == NULL))
+    if (goc_stands_alone(resource))
         return cf_hash_mix(1, resource->index);
     return cf_hash_mix(cf_hash_mix(2, (uintptr_t)goc_resource_noun(rt, resource)),
                        goc_line_key(rt, resource->waiters->g));

@@ -186,11 +186,13 @@ static void present_leak_cause(const struct goc_report *report, struct goc_doc *
     goc_say(doc, GOC_PLAIN, "%s", shared ? "" : "the first ");
     goc_say_wait(report, doc, blocked, shared && leak->members.len > 1);
     if (resource->addr != 0 && !blocked->selects) {
-        goc_say(doc, GOC_PLAIN, " (");
+        goc_say(doc, GOC_PLAIN, ": ");
         goc_say_state(report->target->rt, doc, resource);
-        goc_say(doc, GOC_PLAIN, ")");
     }
-    goc_line(doc, GOC_PLAIN, "%s", resource->addr != 0 ? ", which nothing that can still run can reach" : "");
+    goc_end_line(doc);
+    if (resource->addr != 0)
+        goc_line(doc, GOC_PLAIN, "nothing that can still run can reach %s",
+                 blocked->cases->next_case != NULL ? "any of them" : "it");
 }
 
 static void present_leak(const struct goc_report *report, struct goc_doc *doc, const struct goc_waits *waits,

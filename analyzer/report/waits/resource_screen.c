@@ -43,7 +43,7 @@ static uint64_t cluster_key(const struct screen *s, const struct goc_resource *r
     key = cf_hash_mix(key, (uintptr_t)goc_resource_noun(s->rt, resource));
     key = cf_hash_mix(key,
                       resource->waiters->op * 8 + (resource->due != 0) * 4 + resource->has_timer * 2 + (name != NULL));
-    if (resource->holders != NULL || (name != NULL && strchr(name->plain, '[') == NULL))
+    if (goc_stands_alone(resource))
         return cf_hash_mix(key, resource->index);
     return resource->kind == GOC_WAIT_CHANNEL ? cf_hash_mix(key, resource->channel.cap) : key;
 }
@@ -167,15 +167,17 @@ static void present_together(struct screen *s, const struct goc_resource *const 
     goc_begin_group(s->doc);
     if (count > 1) {
         goc_say(s->doc, GOC_STRONG, "%s x ", goc_human_count(count).text);
-        goc_say(s->doc, GOC_TYPE, "%s", noun);
-        goc_say(s->doc, GOC_DIM, ", the first");
+        goc_say_short_type(s->doc, noun);
+        goc_say(s->doc, GOC_DIM, shown->due != 0 ? ", the next" : ", the first");
     }
     if (count == 1 || shown->name != NULL || shown->kind == GOC_WAIT_NETPOLL) {
         goc_say(s->doc, GOC_PLAIN, "%s", count > 1 ? " " : "");
         goc_say_resource(s->report, s->doc, shown);
     }
-    if (count == 1 && shown->name != NULL && (shown->name->g == NULL || shown->name->member != NULL))
-        goc_say(s->doc, GOC_DIM, ", %s", noun);
+    if (count == 1 && shown->name != NULL && (shown->name->g == NULL || shown->name->member != NULL)) {
+        goc_say(s->doc, GOC_DIM, ", ");
+        goc_say_short_type(s->doc, noun);
+    }
     goc_say(s->doc, GOC_PLAIN, ": ");
     goc_say_state(s->rt, s->doc, shown);
     if (shown->kind == GOC_WAIT_CHANNEL && shown->channel.cap > 0 && !shown->has_timer)
@@ -201,13 +203,10 @@ static void present_selects(struct screen *s)
             continue;
         if (count == 1)
             goc_end_line(s->doc);
-        goc_begin_group(s->doc);
         goc_say_parked(s->rt, s->doc, group->members.items, group->members.len, s->limits.ids);
-        goc_end_line(s->doc);
-        goc_say(s->doc, GOC_PLAIN, "%s", group->members.len > 1 ? "the first " : "");
+        goc_say(s->doc, GOC_PLAIN, "%s", group->members.len > 1 ? ": the first " : " ");
         goc_say_wait(s->report, s->doc, blocked, false);
         goc_end_line(s->doc);
-        goc_end_group(s->doc);
     }
     if (count > s->limits.selects)
         goc_line(s->doc, GOC_DIM, "and %zu other selects", count - s->limits.selects);

@@ -83,6 +83,24 @@ const char *goc_resource_noun(struct goc_runtime *rt, const struct goc_resource 
     return type != NULL ? type : nouns[resource->kind];
 }
 
+bool goc_stands_alone(const struct goc_resource *resource)
+{
+    const struct goc_name *name = resource->name;
+    return resource->holders != NULL || resource->in_deadlock ||
+           (name != NULL && name->g == NULL && strchr(name->plain, '[') == NULL);
+}
+
+void goc_say_short_type(struct goc_doc *doc, const char *name)
+{
+    while (*name != '\0') {
+        size_t length = strcspn(name, "[]*(), ");
+        const char *slash = memrchr(name, '/', length);
+        const char *start = slash != NULL ? slash + 1 : name;
+        name += length + (name[length] != '\0');
+        goc_say(doc, GOC_TYPE, "%.*s", (int)(name - start), start);
+    }
+}
+
 /* A variable's name means little outside its function, so what it is a field of comes first. */
 void goc_say_resource(const struct goc_report *report, struct goc_doc *doc, const struct goc_resource *resource)
 {
@@ -91,8 +109,8 @@ void goc_say_resource(const struct goc_report *report, struct goc_doc *doc, cons
         goc_say(doc, GOC_TYPE, "%s", goc_resource_name(report, resource));
         return;
     }
-    goc_say(doc, GOC_TYPE, "%s",
-            name != NULL && name->member != NULL ? name->member : goc_resource_noun(report->target->rt, resource));
+    goc_say_short_type(doc, name != NULL && name->member != NULL ? name->member
+                                                                 : goc_resource_noun(report->target->rt, resource));
     if (resource->kind == GOC_WAIT_NETPOLL)
         goc_say(doc, GOC_PLAIN, " %" PRId64, resource->poll.fd);
     else if (resource->addr != 0 && resource->kind != GOC_WAIT_SLEEP)
@@ -203,19 +221,19 @@ void goc_say_wait(const struct goc_report *report, struct goc_doc *doc, const st
         goc_say_resource(report, doc, blocked->cases->resource);
         return;
     }
-    goc_say(doc, GOC_PLAIN, "select%s:", plural ? "" : "s");
+    goc_say(doc, GOC_PLAIN, "select%s on", plural ? "" : "s");
     size_t count = 0;
     for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case) {
         if (count++ >= CASES_SHOWN && !report->options->all)
             continue;
-        goc_say(doc, GOC_PLAIN, "%s %s", count > 1 ? " |" : "", waiter->op == GOC_OP_SEND ? "send on " : "<-");
+        goc_end_line(doc);
+        goc_say(doc, GOC_PLAIN, "  %-8s", goc_wait_op_name(waiter->op));
         goc_say_resource(report, doc, waiter->resource);
-        goc_say(doc, GOC_PLAIN, " (");
+        goc_say(doc, GOC_PLAIN, ": ");
         goc_say_state(report->target->rt, doc, waiter->resource);
-        goc_say(doc, GOC_PLAIN, ")");
     }
     if (count > CASES_SHOWN && !report->options->all)
-        goc_say(doc, GOC_DIM, " | %zu more", count - CASES_SHOWN);
+        goc_say(doc, GOC_DIM, "; and %zu more cases", count - CASES_SHOWN);
 }
 
 void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_holder *holder)

@@ -17,13 +17,19 @@ const char *goc_resource_name(const struct goc_report *report, const struct goc_
 /* Its type, or what it is if it has none: "chan int", "a nil channel". */
 const char *goc_resource_noun(struct goc_runtime *rt, const struct goc_resource *resource);
 
+/* Whether it is never shown as one of many: it has a holder, or a name that is its alone. */
+bool goc_stands_alone(const struct goc_resource *resource);
+
+/* Adds a type with its packages' names alone: "chan http.Request". */
+void goc_say_short_type(struct goc_doc *doc, const char *name);
+
 /* Adds its name, or else its type and address. */
 void goc_say_resource(const struct goc_report *report, struct goc_doc *doc, const struct goc_resource *resource);
 
 /* Adds "locked, 6 waiters", "0/8 buffered, timer due in 59m59s" and the like. */
 void goc_say_state(struct goc_runtime *rt, struct goc_doc *doc, const struct goc_resource *resource);
 
-/* Adds "sends on main.jobs" or "selects on a | b". */
+/* Adds "sends on main.jobs"; or "selects on", and leaves the last of its cases on the current line. */
 void goc_say_wait(const struct goc_report *report, struct goc_doc *doc, const struct goc_blocked *blocked, bool plural);
 
 /* Adds "(locked at main.go:25, Unlock deferred)" and the like. */
