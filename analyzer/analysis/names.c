@@ -65,7 +65,7 @@ static enum cf_status enqueue(struct search *s, struct goc_name_path path)
     if (depth > MAX_DEPTH || path.count == 0 || !can_hold_anything(path.value.type))
         return CF_OK;
     if (path.value.bytes == NULL) {
-        uint64_t key = cf_hash_mix(path.value.addr, (uintptr_t)path.value.type);
+        uint64_t key = cf_hash_mix(cf_hash_mix(0, path.value.addr), (uintptr_t)path.value.type);
         if (path.value.addr == 0 || cf_map_get(&s->seen, key) != NULL)
             return CF_OK;
         CF_TRY(cf_map_put(&s->arena, &s->seen, key, s));

@@ -282,8 +282,9 @@ uint64_t goc_line_key(struct goc_runtime *rt, const struct goc_g *g)
     if (key != NULL)
         return *key;
     const struct goc_call *call = goc_waiting_call(stack);
-    uint64_t hash =
-        call != NULL ? cf_hash_mix((uintptr_t)call->location->file, (uint64_t)call->location->line) : (uintptr_t)stack;
+    uint64_t hash = call != NULL
+                        ? cf_hash_mix(cf_hash_mix(0, (uintptr_t)call->location->file), (uint64_t)call->location->line)
+                        : (uintptr_t)stack;
     key = cf_arena_copy(&rt->arena, &hash, sizeof hash);
     return key != NULL && keys != NULL && cf_map_put(&rt->arena, keys, (uintptr_t)stack, key) == CF_OK ? *key : hash;
 }
