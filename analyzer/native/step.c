@@ -217,12 +217,15 @@ static bool step_from_entry(struct goc_native *native, const struct cf_regs *reg
 /* The frame pointer must point up the same stack, at a pair whose second word is code. */
 static bool step_by_frame_pointer(struct goc_native *native, const struct cf_regs *regs, struct cf_regs *caller)
 {
+    enum {
+        LARGEST_FRAME = 1 << 20 /* regions cannot tell: one stack is many in a shrunk core, and on NetBSD */
+    };
     const struct cf_process *process = native->process;
     const struct cf_arch *arch = process->abi->arch;
     cf_addr sp = cf_regs_get(regs, arch->sp_reg);
     cf_addr fp = cf_regs_get(regs, arch->fp_reg);
     uint64_t outer;
-    if (fp < sp || fp % arch->word_size != 0 || cf_mem_region(process->mem, fp) != cf_mem_region(process->mem, sp) ||
+    if (fp < sp || fp % arch->word_size != 0 || fp - sp > LARGEST_FRAME ||
         cf_mem_word(process->mem, fp, &outer) != CF_OK ||
         cf_mem_word(process->mem, fp + arch->word_size, &caller->pc) != CF_OK ||
         !is_code(native, caller->pc & process->code_mask))
