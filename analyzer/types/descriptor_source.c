@@ -206,7 +206,18 @@ static const struct goc_type *type_of_descriptor(void *self, cf_addr addr)
 
 static const struct goc_type *type_named(void *self, const char *name)
 {
-    return goc_typelinks_find(self, name);
+    struct goc_descriptor_source *source = self;
+    /* A type that is absent may come with the next module that is read. */
+    uint64_t key = cf_hash_text(name);
+    CF_EACH (module, &source->program->modules)
+        key = cf_hash_mix(key, module->types.end);
+    const struct goc_type *type = cf_map_get(&source->by_name, key);
+    if (type == &goc_unknown_type)
+        return NULL;
+    if (type != NULL && strcmp(type->name, name) == 0)
+        return type;
+    type = goc_typelinks_find(source, name);
+    return cf_map_put(&source->arena, &source->by_name, key, type ? type : &goc_unknown_type) == CF_OK ? type : NULL;
 }
 
 static void close_source(void *self)

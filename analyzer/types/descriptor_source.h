@@ -21,6 +21,7 @@ struct goc_descriptor_source {
     bool asked_map_size;
     int naming_depth;
     struct cf_map by_addr;
+    struct cf_map by_name; /* keyed by a hash; goc_unknown_type for a name that was not found */
     struct cf_map spellings;
     struct cf_arena arena;
     struct goc_typelinks links[]; /* by module */
