@@ -229,6 +229,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
         return;
     }
     goc_begin_record(out, "heap");
+    goc_put_bool(out, "incomplete", census->incomplete);
     put_tally(out, "live_objects", "live_bytes", census->live);
     put_tally(out, "garbage_objects", "garbage_bytes", census->garbage);
     put_tally(out, "untyped_objects", "untyped_bytes", census->untyped);

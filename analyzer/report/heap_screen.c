@@ -33,6 +33,8 @@ static void present_totals(const struct goc_report *report, struct goc_doc *doc,
     goc_line(doc, GOC_PLAIN, " in %s objects, %s garbage; %.1f%% of the live bytes have a type",
              goc_human_count(census->live.objects).text, goc_human_size(census->garbage.bytes).text,
              share(census, census->live.bytes - census->untyped.bytes));
+    if (census->incomplete)
+        goc_line(doc, GOC_ALERT, "Part of the heap or of its roots is missing: some of that garbage may be live.");
     if (!goc_types_have_dwarf(report->target->rt->types) && !report->digest)
         goc_line(doc, GOC_DIM,
                  "Without DWARF, globals have no names, and types come from interfaces and large objects.");
@@ -221,12 +223,16 @@ static void present_growth(const struct goc_report *report, struct goc_doc *doc,
 
 static void present_overview(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
 {
+    bool mostly_shared = census->shared.bytes > census->live.bytes / 2;
+    if (mostly_shared)
+        present_shared(report, doc, census);
     present_roots(report, doc, census);
-    present_shared(report, doc, census);
+    if (!mostly_shared)
+        present_shared(report, doc, census);
     present_chart(doc, census);
     present_types(report, doc, census);
     goc_end_line(doc);
-    goc_say(doc, GOC_DIM, "What each root holds: ");
+    goc_say(doc, GOC_DIM, "What the roots hold and share: ");
     goc_say(doc, GOC_COMMAND, "gocore heap --tree");
     goc_say(doc, GOC_DIM, ". What leads to a type: ");
     goc_line(doc, GOC_COMMAND, "gocore heap --path TYPE");

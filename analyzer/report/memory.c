@@ -39,7 +39,8 @@ static const struct goc_census *census_for(const struct goc_report *report)
 struct goc_account goc_account_of(const struct goc_report *report, const struct goc_memstats *stats)
 {
     const struct goc_census *census = census_for(report);
-    return goc_account_for(report->target->rt, stats, census != NULL ? &census->live.bytes : NULL);
+    return goc_account_for(report->target->rt, stats,
+                           census != NULL && !census->incomplete ? &census->live.bytes : NULL);
 }
 
 static enum cf_status prepare(struct goc_report *report, struct cf_error *error)

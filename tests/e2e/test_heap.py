@@ -1,6 +1,7 @@
 """The heap report, against programs that know what they hold."""
 
 import re
+import struct
 
 import pytest
 
@@ -19,27 +20,22 @@ def minor_of(document):
     return int(re.match(r"go1\.(\d+)", document["target"]["go_version"])[1])
 
 
-def expected_counts(dump, minor):
-    counts = {
+def assert_counts(dump, document):
+    types = by_name(document["heap"]["types"])
+    expected = {
         f"main.{name}": count
         for name, count in dump.facts.items()
         if name != "HeapAlloc" and not name.endswith("Address")
     }
-    if minor < 23:  # only later DWARF says what a closure captures
-        del counts["main.InClosure"]
-    return counts
-
-
-def assert_counts(dump, document):
-    types = by_name(document["heap"]["types"])
-    expected = expected_counts(dump, minor_of(document))
     assert {name: types.get(name, {}).get("count") for name in expected} == expected
 
 
 def assert_adds_up(heap):
     assert sum(row["bytes"] for row in heap["types"]) + heap["untyped_bytes"] == heap["live_bytes"]
     assert sum(row["bytes"] for row in heap["untyped"]) == heap["untyped_bytes"]
-    assert sum(row["retained"] for row in heap["roots"]) + heap["shared_bytes"] == heap["live_bytes"]
+    assert (
+        sum(row["retained"] for row in heap["roots"]) + heap["shared_bytes"] == heap["live_bytes"]
+    )
     assert sum(row["bytes"] for row in heap["shared"]) == heap["shared_bytes"]
 
 
@@ -79,7 +75,7 @@ def test_live_bytes_are_those_of_the_collector(go, variant):
     if minor_of(document) >= 24:
         assert_retains(heap, "(cleanups)", MIB)
     types = by_name(heap["types"])
-    for name in ("InEface", "InBoxed", "InIface", "BehindUnsafe"):
+    for name in ("InEface", "InBoxed", "InIface", "BehindUnsafe", "InClosure", "InSend"):
         assert types[f"main.{name}"]["count"] == dump.facts[name]
 
 
@@ -177,11 +173,29 @@ def test_the_same_input_gives_the_same_output():
 def test_pprof_opens_the_retention_profile(tmp_path):
     dump = make("holders")
     gocore("export", dump, "--to", "pprof-heap", "-o", tmp_path / "heap.pb.gz")
-    top = go_command(["tool", "pprof", "-top", "-unit=B", "-nodefraction=0", tmp_path / "heap.pb.gz"])
+    top = go_command(
+        ["tool", "pprof", "-top", "-unit=B", "-nodefraction=0", tmp_path / "heap.pb.gz"]
+    )
     heap = report("heap", dump)["heap"]
     assert f"of {heap['live_bytes']}B total" in top
     sessions = by_name(heap["roots"])["main.sessions"]["retained"]
     assert re.search(rf" {sessions}B +\S+% +main\.sessions$", top, re.MULTILINE)
+
+
+def test_objects_behind_a_gap_in_the_core_are_not_passed_off_as_garbage(tmp_path):
+    dump = make("holders")
+    core = bytearray(dump.core.read_bytes())
+    gap = dump.facts["TailAddress"] & -4096
+    (table,), (count,) = struct.unpack_from("<Q", core, 32), struct.unpack_from("<H", core, 56)
+    for header in range(table, table + 56 * count, 56):
+        start, _, size = struct.unpack_from("<3Q", core, header + 16)
+        if start <= gap < start + size:
+            struct.pack_into("<Q", core, header + 32, gap - start)
+    (tmp_path / "core").write_bytes(core)
+    damaged = (tmp_path / "core", dump.prog)
+    assert report("heap", *damaged, status=3)["heap"]["incomplete"]
+    assert report("memory", *damaged, status=3)["memory"]["process"]["garbage"] is None
+    assert not report("heap", dump)["heap"]["incomplete"]
 
 
 def test_memory_accounts_for_every_writable_mapping():

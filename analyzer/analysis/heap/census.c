@@ -208,6 +208,7 @@ static enum cf_status walk(struct goc_target *target, struct goc_census *census,
     CF_TRY(goc_typer_init(typer, &census->shapes, &census->objects, &target->progress));
     census->claims = typer->claims;
     CF_TRY(goc_find_holders(typer, &census->holders));
+    census->incomplete = census->objects.incomplete || census->holders.incomplete;
     CF_TRY(goc_marks_init(&marking->marks, &census->objects, (uint32_t)census->holders.all.len));
     CF_TRY(mark_and_type(marking, typer));
     goc_type_the_rest(typer, marking->marks.owner_of);

@@ -18,6 +18,7 @@ struct goc_shared_row {
 };
 
 struct goc_census {
+    bool incomplete; /* pointers were lost with a part of the core, so some of the garbage may be live */
     struct goc_tally live;
     struct goc_tally garbage;
     struct goc_tally untyped;

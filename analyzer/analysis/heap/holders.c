@@ -1,13 +1,16 @@
 #include "analyzer/analysis/heap/holders.h"
 
 #include "analyzer/analysis/stacks.h"
+#include "analyzer/runtime/channel.h"
+#include "analyzer/runtime/parking.h"
 #include "analyzer/runtime/variables.h"
+#include "corefile/base/walk.h"
 
 #include <inttypes.h>
 
 enum {
     NO_HOLDER = INT32_MAX,
-    MOST_SPELLED_ORIGINS = 16,
+    MOST_SELECT_CASES = 1 << 16,
 };
 
 /* What is known of one of the scan's pointers. */
@@ -297,6 +300,26 @@ static enum cf_status explain_frames(struct finder *f, const struct goc_g *g)
     return explain_regions(f);
 }
 
+/* A value that waits to be sent is in no variable, but its channel knows its type. */
+static enum cf_status explain_sends(struct finder *f, const struct goc_g *g)
+{
+    static const struct goc_origin sending = { .name = "(being sent)" };
+    struct cf_walk walk = cf_walk_begin(MOST_SELECT_CASES);
+    struct goc_sudog sudog = { .link = g->waiting };
+    while (sudog.link != 0 && cf_walk_step(&walk, sudog.link) == CF_OK &&
+           goc_read_sudog(f->rt, sudog.link, &sudog) == CF_OK) {
+        struct goc_channel channel;
+        if (sudog.elem == 0 || sudog.channel == 0 || goc_read_channel(f->rt, sudog.channel, &channel) != CF_OK)
+            continue;
+        struct goc_shape *shape =
+            goc_value_shape(f->typer->shapes, goc_type_of_descriptor(f->rt->types, channel.elem_descriptor));
+        if (shape != NULL && shape->slots.len > 0)
+            goc_typer_visit(f->typer, (struct goc_view){ sudog.elem, shape, 1 });
+    }
+    CF_TRY(adopt_outside_views(f, &(struct finding){ .origin = &sending }));
+    return explain_regions(f);
+}
+
 /* The pointers to one object come together, the outermost first. */
 static int by_object(const void *left, const void *right)
 {
@@ -337,6 +360,7 @@ static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g,
     CF_TRY(goc_scan_stack(&f->scan, g));
     CF_TRY(begin_findings(f, g->stack));
     CF_TRY(explain_frames(f, g));
+    CF_TRY(explain_sends(f, g));
     size_t first = f->holders->holds.len;
     for (size_t i = 0; i < f->scan.pointers.len; i++) {
         struct finding finding = f->findings.items[i];
@@ -374,23 +398,7 @@ enum cf_status goc_find_holders(struct goc_typer *typer, struct goc_holders *out
     struct goc_runtime *rt = typer->shapes->rt;
     struct finder f = { .rt = rt, .typer = typer, .holders = out, .scan = { .rt = rt, .objects = typer->objects } };
     enum cf_status status = find_all(&f);
+    out->incomplete = f.scan.incomplete || goc_goroutines(rt)->incomplete;
     cf_arena_fini(&f.scan.arena);
     return status;
-}
-
-void goc_spell_hold(struct goc_shapes *shapes, const struct goc_holders *holders, const struct goc_hold *hold,
-                    struct cf_text *text)
-{
-    const struct goc_origin *chain[MOST_SPELLED_ORIGINS];
-    size_t count = 0;
-    for (const struct goc_origin *at = hold->origin; at != NULL && count < CF_COUNT(chain); at = at->parent)
-        chain[count++] = at;
-    if (holders->all.items[hold->holder].kind == GOC_HOLDER_FUNCTION)
-        cf_text_printf(text, ": %s",
-                       count > 0 && chain[count - 1]->name != NULL ? chain[count - 1]->name : "(unnamed)");
-    while (count-- > 0) {
-        if (chain[count]->shape != NULL)
-            goc_spell_step(shapes, chain[count]->shape, count > 0 ? chain[count - 1]->parent_offset : hold->offset,
-                           text);
-    }
 }

@@ -49,6 +49,7 @@ struct goc_hold {
 struct goc_holders {
     CF_VEC(struct goc_holder) all;
     CF_VEC(struct goc_hold) holds;
+    bool incomplete;
 };
 
 /* Finds all roots, in the runtime's arena, and starts `typer` on those whose type is known. */

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/shapes.h"
 
+#include "analyzer/runtime/closures.h"
 #include "analyzer/runtime/variables.h"
 #include "corefile/base/limits.h"
 
@@ -219,10 +220,19 @@ static struct goc_shape *recast(struct goc_shapes *shapes, const struct goc_shap
     return shape;
 }
 
+/* Groups that only their header gives a type are named as if their map had been found. */
+static const char *array_name(struct goc_shapes *shapes, const char *element)
+{
+    const char *name = element + (cf_has_prefix(element, "noalg.") ? strlen("noalg.") : 0);
+    if (cf_has_prefix(name, "map.group[") || cf_has_prefix(name, "map.bucket["))
+        return join(shapes, "map", strchr(name, '['), " storage");
+    return join(shapes, "[]", element, "");
+}
+
 struct goc_shape *goc_array_shape(struct goc_shapes *shapes, struct goc_shape *element)
 {
     if (element != NULL && element->derived[0] == NULL)
-        element->derived[0] = recast(shapes, element, GOC_ELEMENTS, join(shapes, "[]", element->type->name, ""));
+        element->derived[0] = recast(shapes, element, GOC_ELEMENTS, array_name(shapes, element->type->name));
     return element != NULL ? element->derived[0] : NULL;
 }
 
@@ -241,7 +251,9 @@ struct goc_shape *goc_closure_shape(struct goc_shapes *shapes, cf_addr code)
     struct goc_func func;
     if (shape != NULL || !goc_func_at(shapes->rt->program, code, &func) || func.entry != code)
         return shape;
-    const struct goc_shape *captured = goc_value_shape(shapes, goc_closure_type(shapes->rt, code));
+    const struct goc_type *type = goc_closure_type(shapes->rt, code);
+    const struct goc_shape *captured =
+        goc_value_shape(shapes, type != NULL ? type : goc_closure_struct(shapes->rt, &func));
     shape = recast(shapes, captured, GOC_CLOSURE, join(shapes, "closure ", func.name, ""));
     return remember(shapes, &shapes->closures, code, shape);
 }
@@ -325,12 +337,25 @@ struct goc_shape *goc_untyped_shape(struct goc_shapes *shapes, uint64_t object_s
     return remember(shapes, &shapes->untyped, object_size, new_shape(shapes, GOC_UNTYPED, NULL, object_size, name));
 }
 
+/* Since Go 1.23 a timer is only the start of a larger struct, which the runtime allocates. */
+static struct goc_shape *pointee_shape(struct goc_shapes *shapes, const struct goc_type *type)
+{
+    struct goc_shape *shape = goc_value_shape(shapes, type);
+    if (shape == NULL || (strcmp(type->name, "time.Timer") != 0 && strcmp(type->name, "time.Ticker") != 0))
+        return shape;
+    if (shape->derived[1] == NULL) {
+        const struct goc_shape *real = goc_value_shape(shapes, goc_type_named(shapes->rt->types, "runtime.timeTimer"));
+        shape->derived[1] = real != NULL ? recast(shapes, real, GOC_ONE_VALUE, type->name) : shape;
+    }
+    return shape->derived[1];
+}
+
 struct goc_shape *goc_resolve_slot(struct goc_shapes *shapes, struct goc_slot *slot)
 {
     if (slot->kind == GOC_SLOT_MAP)
         return slot->target = map_shape(shapes, slot->type);
     if (slot->kind == GOC_SLOT_POINTER)
-        return slot->target = goc_value_shape(shapes, slot->type);
+        return slot->target = pointee_shape(shapes, slot->type);
     if (slot->type != NULL)
         return slot->target = goc_array_shape(shapes, goc_value_shape(shapes, slot->type));
     if (shapes->string == NULL)

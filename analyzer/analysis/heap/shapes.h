@@ -46,7 +46,8 @@ struct goc_shape {
     uint64_t weight;               /* of two views of an object the heavier is the outer one, and names it */
     const struct goc_type *type;   /* of that value or element; the map's own in its parts; may be NULL */
     CF_VEC(struct goc_slot) slots; /* by offset */
-    /* A value's array, a channel's buffer, a map's tables and entries, or a trie node's two real types. */
+    /* A value's array and what it starts, a channel's buffer, a map's tables and entries, or a trie node's two real
+     * types. */
     struct goc_shape *derived[2];
 };
 

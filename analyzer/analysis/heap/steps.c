@@ -1,6 +1,10 @@
-/* Spells the way from an object to one of its pointers. */
-#include "analyzer/analysis/heap/shapes.h"
+/* Spells the way from an object or a root to one of its pointers. */
+#include "analyzer/analysis/heap/holders.h"
 #include "corefile/base/limits.h"
+
+enum {
+    MOST_SPELLED_ORIGINS = 16
+};
 
 static const struct goc_field *field_holding(const struct goc_type *type, uint64_t offset)
 {
@@ -66,5 +70,22 @@ void goc_spell_step(struct goc_shapes *shapes, const struct goc_shape *shape, ui
         break;
     default: /* the insides of maps and channels have no names in the source */
         break;
+    }
+}
+
+void goc_spell_hold(struct goc_shapes *shapes, const struct goc_holders *holders, const struct goc_hold *hold,
+                    struct cf_text *text)
+{
+    const struct goc_origin *chain[MOST_SPELLED_ORIGINS];
+    size_t count = 0;
+    for (const struct goc_origin *at = hold->origin; at != NULL && count < CF_COUNT(chain); at = at->parent)
+        chain[count++] = at;
+    if (holders->all.items[hold->holder].kind == GOC_HOLDER_FUNCTION)
+        cf_text_printf(text, ": %s",
+                       count > 0 && chain[count - 1]->name != NULL ? chain[count - 1]->name : "(unnamed)");
+    while (count-- > 0) {
+        if (chain[count]->shape != NULL)
+            goc_spell_step(shapes, chain[count]->shape, count > 0 ? chain[count - 1]->parent_offset : hold->offset,
+                           text);
     }
 }

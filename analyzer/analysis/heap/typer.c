@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/typer.h"
 
+#include "analyzer/runtime/channel.h"
 #include "analyzer/runtime/size_classes.h"
 #include "analyzer/runtime/value.h"
 
@@ -21,18 +22,6 @@ struct goc_known_word {
     struct goc_shape *shape;
     bool direct;
 };
-
-enum {
-    CHANNEL_BUFFER,
-    CHANNEL_CAPACITY,
-    CHANNEL_ELEMENT
-};
-static const struct goc_field_spec channel_fields[] = {
-    [CHANNEL_BUFFER] = { "buf" },
-    [CHANNEL_CAPACITY] = { "dataqsiz" },
-    [CHANNEL_ELEMENT] = { "elemtype" },
-};
-static const struct goc_layout_spec channel_spec = GOC_LAYOUT_SPEC("runtime.hchan", channel_fields);
 
 enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes, const struct goc_objects *objects,
                               const struct cf_progress *progress)
@@ -258,16 +247,15 @@ static void follow_interface(struct goc_typer *typer, bool has_methods, const ui
 static void follow_channel(struct goc_typer *typer, cf_addr addr)
 {
     struct goc_runtime *rt = typer->shapes->rt;
-    struct goc_record record;
-    if (goc_record_load(rt, goc_layout(rt, &channel_spec), addr, &record) != CF_OK)
+    struct goc_channel channel;
+    if (goc_read_channel(rt, addr, &channel) != CF_OK)
         return;
     struct goc_shape *shape =
-        goc_channel_shape(typer->shapes, goc_type_of_descriptor(rt->types, goc_record_uint(&record, CHANNEL_ELEMENT)));
+        goc_channel_shape(typer->shapes, goc_type_of_descriptor(rt->types, channel.elem_descriptor));
     if (shape == NULL)
         return;
-    goc_typer_visit(typer, (struct goc_view){ addr, shape, 1 });
-    goc_typer_visit(typer, (struct goc_view){ goc_record_uint(&record, CHANNEL_BUFFER), shape->derived[0],
-                                              goc_record_uint(&record, CHANNEL_CAPACITY) });
+    visit(typer, addr, shape, 1);
+    visit(typer, channel.buffer, shape->derived[0], channel.cap);
 }
 
 /* Follows a pointer to something whose first bytes tell what it is. */
@@ -275,6 +263,9 @@ static void follow_tagged(struct goc_typer *typer, struct goc_slot *slot, cf_add
 {
     const struct cf_mem *mem = typer->shapes->rt->mem;
     bool func = slot->kind == GOC_SLOT_FUNC;
+    struct goc_object object;
+    if (!goc_object_at(typer->objects, addr, &object) && !goc_range_has(typer->outside, addr))
+        return;
     uint64_t tag;
     if (cf_mem_uint(mem, addr, func ? mem->word_size : 1, &tag) != CF_OK)
         return;

@@ -7,6 +7,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"runtime"
@@ -42,6 +43,7 @@ type (
 	InStatic     payload
 	InFrame      payload
 	InStackValue payload
+	InSend       payload
 	InClosure    payload
 	BehindUnsafe payload
 	BehindField  payload
@@ -253,10 +255,12 @@ func holdInFrame(items []*InFrame) {
 	sink = buffer
 }
 
-type stackValue struct {
+type stackValueOf[T any] struct {
 	pad   [6]int64
-	items []*InStackValue
+	items []*T
 }
+
+type stackValue = stackValueOf[InStackValue]
 
 //go:noinline
 func holdThroughPointer(value *stackValue) {
@@ -268,6 +272,13 @@ func holdThroughPointer(value *stackValue) {
 func holdInStackObject() {
 	value := stackValue{items: many[InStackValue]("InStackValue", 43)}
 	holdThroughPointer(&value)
+}
+
+//go:noinline
+func holdInSend(to chan stackValueOf[InSend]) {
+	items := many[InSend]("InSend", 47)
+	parked.Done()
+	to <- stackValueOf[InSend]{items: items}
 }
 
 // The buffer is still in the frame, but dead.
@@ -305,7 +316,8 @@ func spin() {
 
 func startGoroutines() {
 	frames := many[InFrame]("InFrame", 45)
-	parked.Add(6)
+	parked.Add(7)
+	go holdInSend(make(chan stackValueOf[InSend]))
 	for i := 0; i < 3; i++ {
 		go holdInFrame(append([]*InFrame(nil), frames[15*i:15*i+15]...))
 	}
@@ -313,6 +325,14 @@ func startGoroutines() {
 	go holdNothing()
 	go holdInDefer()
 	parked.Wait()
+	for !sending() {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func sending() bool {
+	stacks := make([]byte, 1<<16)
+	return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("[chan send"))
 }
 
 // Its registers start with stale pointers, so what is garbage must be freed before, and none made after.
