@@ -5,6 +5,7 @@
 #include "analyzer/triage/encoding.h"
 
 #include <jansson.h>
+#include <time.h>
 
 enum {
     MAX_ERRORS = 20, /* listed for one file */
@@ -62,6 +63,18 @@ static struct goc_names names_at(struct loader *loader, const json_t *object, co
     return (struct goc_names){ items, count };
 }
 
+/* In UTC, however a tool has rewritten it, since times are compared as text. NULL if it is no time. */
+static const char *normal_time(struct loader *loader, const char *text)
+{
+    struct tm parts = { 0 };
+    const char *rest = text != NULL ? strptime(text, "%Y-%m-%d", &parts) : NULL;
+    rest = rest != NULL && *rest != '\0' ? strptime(rest + 1, "%H:%M:%S", &parts) : NULL;
+    if (rest == NULL || strptime(rest + strspn(rest, ".0123456789"), "%z", &parts) == NULL)
+        return NULL;
+    long offset = parts.tm_gmtoff;
+    return cf_arena_printf(loader->arena, "%s", goc_human_time(timegm(&parts) - offset).text);
+}
+
 static bool is_signature(const char *text)
 {
     return text != NULL && strlen(text) == 16 && strspn(text, "0123456789abcdef") == 16;
@@ -100,6 +113,7 @@ static void load_crash(struct loader *loader, const json_t *target, const json_t
     for (const struct goc_record_string *string = goc_target_strings; string->key != NULL; string++)
         *(const char **)((char *)&record + string->offset) = string_at(loader, target, string->key);
     load_frame(loader, json_object_get(crash, "frame"), &record);
+    record.time = normal_time(loader, record.time);
     record.core = record.core != NULL ? record.core : loader->path;
 
     if (!is_kind(record.kind) || record.os == NULL || record.arch == NULL)

@@ -59,15 +59,29 @@ static void append_escaping_hidden(struct cf_text *buffer, const char *bytes, si
     }
 }
 
-static void receive(void *context, const char *bytes, size_t size)
+__attribute__((noinline)) static void receive_long(struct goc_sink *out, const char *bytes, size_t size)
 {
-    struct goc_sink *out = context;
     if (out->escape_hidden)
         append_escaping_hidden(&out->buffer, bytes, size);
     else
         cf_text_append(&out->buffer, bytes, size);
     if (out->stream != NULL && out->buffer.len >= FLUSH_SIZE)
         flush(out);
+}
+
+/* Most of what yajl hands over is a quote, a comma or an indent. */
+static void receive(void *context, const char *bytes, size_t size)
+{
+    struct goc_sink *out = context;
+    struct cf_text *buffer = &out->buffer;
+    if (size == 0 || size > 2 || out->escape_hidden || buffer->cap - buffer->len <= size) {
+        receive_long(out, bytes, size);
+        return;
+    }
+    char *end = buffer->data + buffer->len;
+    buffer->len += size;
+    end[0] = bytes[0];
+    end[size - 1] = bytes[size - 1];
 }
 
 static void fail(struct goc_sink *out, enum cf_status status)

@@ -125,6 +125,7 @@ SAVED_AS = {
     "UTF-16 without BOM": lambda text: text.encode("utf-16-be"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "no last newline": lambda text: text.rstrip().encode(),
+    "local times": lambda text: text.replace("T00:00:00Z", " 05:30:00.0+05:30").encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "reformatted": lambda text: "".join(
         json.dumps(json.loads(line), indent="\t", sort_keys=True) for line in text.splitlines()
