@@ -14,14 +14,6 @@ static const char *const standard_roots[] = {
     "text",    "time",     "unicode", "unique",  "uuid",     "vendor",    "weak",
 };
 
-static bool has_any_prefix(const char *text, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (cf_has_prefix(text, prefixes[i]))
-            return true;
-    return false;
-}
-
 /* The runtime implements functions of other packages, such as time.Sleep. */
 static bool is_runtime_file(const char *file)
 {
@@ -36,12 +28,12 @@ bool goc_is_runtime_location(const struct goc_location *location)
     const char *name = location->symbol != NULL ? location->symbol : location->function;
     if (name == NULL)
         return false;
-    if (has_any_prefix(name, cgo_glue_prefixes, CF_COUNT(cgo_glue_prefixes)))
+    if (cf_has_any_prefix(name, cgo_glue_prefixes, CF_COUNT(cgo_glue_prefixes)))
         return true;
-    if (location->native)
-        return false;
+    if (location->native) /* inlined from a system header, as a fortified memcpy or a C++ container is */
+        return location->file != NULL && cf_has_prefix(location->file, "/usr/include/");
     bool bare_assembly = strchr(name, '.') == NULL;
-    if (location->wrapper || bare_assembly || has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)) ||
+    if (location->wrapper || bare_assembly || cf_has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)) ||
         strstr(name, "._Cfunc_") != NULL || strstr(name, "._C2func_") != NULL)
         return true;
     return location->file != NULL && is_runtime_file(location->file) && goc_is_standard_location(location);
@@ -52,7 +44,7 @@ bool goc_is_standard_location(const struct goc_location *location)
     const char *name = location->symbol;
     if (name == NULL || location->native)
         return false;
-    if (has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)))
+    if (cf_has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)))
         return true;
     size_t root = strcspn(name, "./");
     /* "go.uber.org/zap.New" starts like "go/ast.Walk", but a slash follows the dot. */

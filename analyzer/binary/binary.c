@@ -40,6 +40,18 @@ enum cf_status goc_binary_open(const struct cf_elf *elf, struct cf_error *error,
     return status;
 }
 
+enum cf_status goc_binary_open_plugin(const struct cf_elf *elf, struct goc_binary **out)
+{
+    struct goc_pclntab pclntab;
+    CF_TRY(goc_pclntab_find(elf, &pclntab));
+    struct goc_binary *binary = calloc(1, sizeof *binary);
+    if (binary == NULL)
+        return CF_NO_MEMORY;
+    *binary = (struct goc_binary){ .elf = elf, .pclntab = pclntab };
+    *out = binary;
+    return CF_OK;
+}
+
 void goc_binary_close(struct goc_binary *binary)
 {
     if (binary == NULL)

@@ -42,6 +42,8 @@ struct goc_binary {
 
 /* Borrows `elf`. CF_NOT_FOUND if it is not Go; CF_UNSUPPORTED if it is older than Go 1.18. `error` says which. */
 CF_MUST enum cf_status goc_binary_open(const struct cf_elf *elf, struct cf_error *error, struct goc_binary **out);
+/* For the plugins of older releases, which have no build information. */
+CF_MUST enum cf_status goc_binary_open_plugin(const struct cf_elf *elf, struct goc_binary **out);
 void goc_binary_close(struct goc_binary *binary);
 
 /* NULL if absent. */

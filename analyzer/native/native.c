@@ -86,14 +86,6 @@ const struct goc_site *goc_native_site(struct goc_native *native, cf_addr pc)
     return site != NULL && cf_map_put(&native->arena, &native->sites, pc, site) == CF_OK ? site : NULL;
 }
 
-static bool has_any_prefix(const char *text, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; text != NULL && i < count; i++)
-        if (cf_has_prefix(text, prefixes[i]))
-            return true;
-    return false;
-}
-
 bool goc_native_is_sigreturn(struct goc_native *native, cf_addr pc)
 {
     static const char *const trampolines[] = {
@@ -111,7 +103,7 @@ bool goc_native_is_sigreturn(struct goc_native *native, cf_addr pc)
         return is_signal;
     }
     const struct goc_site *site = goc_native_site(native, pc);
-    return site != NULL && has_any_prefix(site->func.name, trampolines, CF_COUNT(trampolines));
+    return site != NULL && cf_has_any_prefix(site->func.name, trampolines, CF_COUNT(trampolines));
 }
 
 static bool is_system_library(const struct goc_loaded *loaded)
@@ -119,20 +111,22 @@ static bool is_system_library(const struct goc_loaded *loaded)
     static const char *const names[] = { "libc.so",   "libc-",   "libc.musl",  "ld-",       "ld.so",
                                          "ld64.so",   "libm.so", "libpthread", "libthr.so", "libgcc_s",
                                          "libstdc++", "libc++",  "[vdso]" };
-    return loaded->path != NULL && has_any_prefix(cf_base_name(loaded->path), names, CF_COUNT(names));
+    return loaded->path != NULL && cf_has_any_prefix(cf_base_name(loaded->path), names, CF_COUNT(names));
 }
 
 /* Code linked in statically is told by its name: C reserves two leading underscores for the implementation. */
 static bool is_system_function(const char *name)
 {
-    static const char *const prefixes[] = { "__",           "_IO_",       "_int_",           "malloc_printerr",
-                                            "pthread_kill", "_ZN6__tsan", "_ZN11__sanitizer" };
+    static const char *const prefixes[] = {
+        "__",    "_IO_",   "_int_",         "malloc_printerr", "pthread_kill", "_ZSt",
+        "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx", "_ZN10__cxxabiv1", "_ZN6__tsan",   "_ZN11__sanitizer"
+    };
     static const char *const names[] = { "abort",   "raise",        "gsignal", "malloc", "free",
                                          "realloc", "start_thread", "clone",   "clone3", "_start" };
     for (size_t i = 0; name != NULL && i < CF_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
-    return has_any_prefix(name, prefixes, CF_COUNT(prefixes));
+    return cf_has_any_prefix(name, prefixes, CF_COUNT(prefixes));
 }
 
 bool goc_native_is_system(struct goc_native *native, cf_addr pc)

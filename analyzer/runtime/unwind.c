@@ -247,7 +247,9 @@ static void enter_callback_caller(struct goc_unwinder *u, int32_t sp_delta)
     cf_addr twin = at->callback_sp != 0 ? at->callback_sp : m != NULL ? m->g0_sp : 0;
     cf_addr cfa = twin + (u->frame.cfa - u->frame.sp);
     cf_addr pc;
-    if (twin == 0 || cf_mem_word(u->process->mem, uses_lr(u) ? twin : cfa - word, &pc) != CF_OK || !may_switch(u))
+    resume_at(u, at->pc, at->sp, 0);
+    if (twin == 0 || callback_was_unwound(u) ||
+        cf_mem_word(u->process->mem, uses_lr(u) ? twin : cfa - word, &pc) != CF_OK || !may_switch(u))
         return;
     const struct cf_region *code = cf_mem_region(u->process->mem, code_address(u, pc));
     if (go_site(u, pc - 1) == NULL && code != NULL && !code->executable)
@@ -327,7 +329,7 @@ static void step_go(struct goc_unwinder *u)
     u->at.passed_fatal_panic |= role == GOC_ROLE_FATAL_PANIC;
     if (role == GOC_ROLE_SIGPANIC || role == GOC_ROLE_PREEMPT)
         leave_injected_call(u, role);
-    else if (role == GOC_ROLE_CALLBACK && frame->on_goroutine_stack && !callback_was_unwound(u))
+    else if (role == GOC_ROLE_CALLBACK && frame->on_goroutine_stack)
         enter_callback_caller(u, sp_delta);
 }
 

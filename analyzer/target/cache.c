@@ -1,5 +1,7 @@
 #include "analyzer/target/cache.h"
 
+#include <elf.h>
+
 enum cf_status goc_binary_cache_open(struct goc_binary_cache **out)
 {
     struct goc_binary_cache *cache = calloc(1, sizeof *cache);
@@ -81,6 +83,10 @@ const struct goc_binary *goc_image_binary(struct goc_binary_cache *cache, struct
     if (image->binary == NULL && image->binary_status == CF_OK) {
         struct cf_error error = { "" };
         image->binary_status = goc_binary_open(image->elf, &error, &image->binary);
+        bool is_go_library =
+            image->ids.go[0] != '\0' && image->elf->type == ET_DYN && cf_elf_section(image->elf, ".interp") == NULL;
+        if (image->binary_status == CF_NOT_FOUND && is_go_library)
+            image->binary_status = goc_binary_open_plugin(image->elf, &image->binary);
         const char *text = cf_arena_copy(&cache->arena, error.text, strlen(error.text));
         image->binary_error = text != NULL && text[0] != '\0' ? text : cf_status_text(image->binary_status);
     }

@@ -147,7 +147,8 @@ static const struct choice *runtime_holder(const struct loader *loader)
     const struct goc_loaded *executable = loader->target->loaded.executable;
     const struct choice *holder = NULL;
     CF_EACH (choice, &loader->chosen)
-        if (choice->image->binary != NULL && (holder == NULL || choice->loaded == executable))
+        if (choice->image->binary != NULL && choice->image->binary->build.go_version != NULL &&
+            (holder == NULL || choice->loaded == executable))
             holder = choice;
     bool lost = executable->ids.go[0] != '\0' && holder != NULL && holder->loaded != executable;
     return lost ? NULL : holder;
@@ -206,7 +207,6 @@ static void describe_binary(struct goc_target *target, const struct choice *choi
     target->gnu_build_id = id_or_null(ids->gnu);
     if (choice != NULL) {
         target->binary_path = path_of(choice->image);
-        target->binary = choice->image->binary;
     }
 }
 
@@ -231,6 +231,7 @@ static enum cf_status add_modules(struct loader *loader, struct goc_image *debug
         debugged->loaded->debug_elf = debug_file->elf;
     if (holder == NULL)
         return CF_OK;
+    target->binary = holder->image->binary;
     CF_TRY(add_module(target, holder, debugged == holder ? debug_file : NULL));
     CF_EACH (choice, &loader->chosen)
         if (choice != holder && choice->image->binary != NULL)

@@ -77,6 +77,15 @@ static inline bool cf_has_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* `text` may be NULL. */
+static inline bool cf_has_any_prefix(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; text != NULL && i < count; i++)
+        if (cf_has_prefix(text, prefixes[i]))
+            return true;
+    return false;
+}
+
 static inline bool cf_has_suffix(const char *text, const char *suffix)
 {
     size_t length = strlen(text);

@@ -313,6 +313,8 @@ bool goc_replay_follows(const struct goc_replay *previous, const struct goc_repl
     if (previous->gc_sequence != 0 && next->gc_sequence != 0 && next->first_gc_sequence != previous->gc_sequence + 1)
         return false;
     const struct goc_timeline *before = previous->timelines.items;
+    if (before == NULL)
+        return false;
     const struct goc_timeline *end = before + previous->timelines.len;
     CF_EACH (line, &next->timelines) {
         while (before < end && before->thread < line->thread)
