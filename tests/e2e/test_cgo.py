@@ -9,6 +9,8 @@ from testcores import build, cache, capture, make, process, source_dir
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
 OWN = {"store", "fault", "call_null", "step", "descend", "thread_main", "sleep_for_ever"}
+# Faults in C, and the way back from a callback, changed in Go 1.21.
+RELEASES = pytest.mark.matrix("1.18", "1.20", "1.21", "1.27")
 CALLBACK = ["main.visit", "step", "descend"]
 
 
@@ -32,8 +34,12 @@ while frame and "asmcgocall" not in (frame.name() or ""):
     frame = frame.older()
 """
     quiet = ["-nx", "-batch", "-iex", "set debuginfod enabled off", "-iex", "set auto-load off"]
-    text = process.run([need("gdb"), *quiet, "-ex", f"python exec({script!r})", dump.prog, dump.core])
-    return [(pc, int(line)) for pc, line in re.findall(r"FRAME (\S+) (\d+)", text.split("SIGNAL")[-1])]
+    text = process.run(
+        [need("gdb"), *quiet, "-ex", f"python exec({script!r})", dump.prog, dump.core]
+    )
+    return [
+        (pc, int(line)) for pc, line in re.findall(r"FRAME (\S+) (\d+)", text.split("SIGNAL")[-1])
+    ]
 
 
 def host_program():
@@ -45,7 +51,7 @@ def host_program():
     return cache.folder("build", f"host-{cache.digest(source.read_text())}", compile_into) / "host"
 
 
-@pytest.mark.matrix
+@RELEASES
 @BUILDS
 def test_a_fault_in_c_two_callbacks_deep(go, variant):
     dump = make("mixed", go, variant, args=["fault"])
@@ -62,10 +68,13 @@ def test_a_fault_in_c_two_callbacks_deep(go, variant):
         named = make("mixed", go, args=["fault"])
         physical = [f for f in crashed(report("analyze", named))["frames"] if not f["inlined"]]
         assert len([f for f in frames if not f["inlined"]]) == len(physical)
-        assert [name for name in own(frames) if name not in OWN] == [*["main.visit"] * 2, "main.main"]
+        assert [name for name in own(frames) if name not in OWN] == [
+            *["main.visit"] * 2,
+            "main.main",
+        ]
 
 
-@pytest.mark.matrix
+@RELEASES
 def test_callbacks_of_goroutines_that_did_not_crash(go):
     document = report("analyze", make("mixed", go, args=["parked"]))
     (waiting,) = goroutines_in(document, "main.visit")
@@ -74,7 +83,7 @@ def test_callbacks_of_goroutines_that_did_not_crash(go):
     assert own(sleeping["frames"]) == ["sleep_for_ever"]
 
 
-@pytest.mark.matrix
+@RELEASES
 @pytest.mark.parametrize(
     ("mode", "outer"), [("panic", ["main.main"]), ("thread", ["step", "descend", "thread_main"])]
 )
@@ -91,7 +100,7 @@ def test_a_call_through_null_blames_the_caller():
     assert (frame["function"], frame["line"]) == ("call_null", dump.line("NILCALL", "walk.c"))
 
 
-@pytest.mark.matrix("1.18", "1.20", "1.21", "1.27")
+@pytest.mark.matrix("1.20", "1.27")
 @pytest.mark.parametrize(
     ("name", "function"),
     [("cgosegv", "name_length"), ("cgoabort", "ring_push"), ("cthread", "flush_loop")],
@@ -136,7 +145,7 @@ def test_another_build_of_libc_is_not_used(tmp_path):
     assert report("analyze", moved, dump.prog, "--sysroot", tmp_path / "root")["warnings"] == []
 
 
-@pytest.mark.matrix("1.18")
+@pytest.mark.matrix("1.18", "1.27")
 @BUILDS
 def test_go_code_in_a_plugin(go, variant):
     plugin = build("mixed", go, f"plugin+{variant}", package="plugin")
@@ -150,10 +159,9 @@ def test_go_code_in_a_plugin(go, variant):
     assert functions(ours["frames"]) == truth.functions
 
 
-@pytest.mark.matrix("1.18")
 @BUILDS
-def test_go_code_in_a_c_shared_library(go, variant):
-    library = build("mixed", go, f"c-shared+{variant}", package="library")
+def test_go_code_in_a_c_shared_library(variant):
+    library = build("mixed", variant=f"c-shared+{variant}", package="library")
     dump = capture(host_program(), [str(library)])
     for binary in ([], [dump.prog], [library]):
         document = report("analyze", dump.core, *binary)

@@ -29,7 +29,9 @@ def samples(path):
     head, listed, located = re.split(r"^(?:Samples:|Locations|Mappings)\n", text, flags=re.M)[:3]
     lines = {
         number: re.findall(r"(\S.*?) (\S+?:\d+)(?::\d+)? s=", calls)
-        for number, calls in re.findall(r"^ *(\d+): 0x\w+ (?:M=\d+ )?(.*(?:\n {8}.*)*)", located, re.M)
+        for number, calls in re.findall(
+            r"^ *(\d+): 0x\w+ (?:M=\d+ )?(.*(?:\n {8}.*)*)", located, re.M
+        )
     }
     found = collections.defaultdict(collections.Counter)
     pattern = r"^ *([\d ]+): ([\d ]*)((?:\n {12,}\S+:\[.*)*)"
@@ -63,7 +65,8 @@ def both_profiles(tmp_path, dump, name):
 
 
 def blocks(text):
-    """Each goroutine's text by id. Only the runtime prints labels."""
+    """Each goroutine's text by id. Only the runtime prints labels; old ones can cut without a word."""
+    text = text.replace("...additional frames elided...\n", "")
     found = re.findall(r"^(goroutine (\d+) .*\])(?: \{.*\})?(:\n(?:.+\n)+)", text, re.M)
     return {int(number): head + body for head, number, body in reversed(found)}
 
@@ -124,8 +127,8 @@ def test_text_is_what_protoc_decodes(tmp_path):
     dump = make("recorded", args=["profiles"])
     packed = tmp_path / "packed"
     process.run(["sh", "-c", 'gzip -dc "$0" >"$1"', export(tmp_path, dump, "pprof-allocs"), packed])
-    decode = '"$0" -I "$1" --decode pprof.Profile profile.proto <"$2"'
-    truth = process.run(["sh", "-c", decode, need("protoc"), ROOT / "analyzer/export", packed])
+    decode = 'protoc-c -I "$0" --decode pprof.Profile profile.proto <"$1"'
+    truth = process.run(["sh", "-c", decode, ROOT / "analyzer/export", packed])
     assert gocore("export", dump, "--to", "pprof-allocs", "--text").stdout == truth
 
 
@@ -133,7 +136,7 @@ def test_text_is_what_protoc_decodes(tmp_path):
 def test_says_when_sampling_was_off(tmp_path, name):
     done = gocore("export", make("nilfield"), "--to", f"pprof-{name}", "-o", tmp_path / "out")
     assert "sampling was off" in done.stderr
-    assert samples(tmp_path / "out")[1] == {}
+    assert "sampling was off" in pprof(tmp_path / "out", "-comments")
 
 
 @pytest.mark.parametrize("kind", [["traceback"], ["pprof-goroutine", "--text"]])

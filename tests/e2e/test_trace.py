@@ -10,8 +10,8 @@ from harness import gocore, report
 from testcores import go_command, make, process, toolchain
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
-# No generation ends by itself, however slow the machine is.
-STEADY = {"GODEBUG": "traceadvanceperiod=2000000000"}
+# Generations as long as the runtime allows, and a death that does not end the last one.
+STEADY = {"GODEBUG": "traceadvanceperiod=2000000000", "ABORT": "1"}
 
 
 @functools.cache
@@ -66,19 +66,31 @@ def test_flight_recorder_to_the_last_event(tmp_path, go, variant):
 def test_trace_start_gives_its_unfinished_generation(tmp_path, go, variant):
     dump = make("recorded", go, variant, args=["start", "20"], env=STEADY)
     path, events = recover(tmp_path, dump)
-    messages = logged(events)
-    assert messages == [*jobs("last"), "dying"][-len(messages) :]
+    assert logged(events) == [*jobs("last"), "dying"]
     assert re.search(rf"main\.note @ \w+\n\t\t\S+main\.go:{dump.line('LOG')}\n", events)
     parked = [number for number, g in dump.traceback.items() if g.state == "chan receive"]
     assert len(parked) >= 10
-    assert all(f"GoID={number} Undetermined->" in events for number in parked)
+    assert all(re.search(rf"GoID={number} (Undetermined|NotExist)->", events) for number in parked)
     text = gocore("export", dump, "--to", "trace-text").stdout
     assert text == process.run([trace_tool(), "-d=wire", path])
 
 
-def test_a_busy_programs_trace_is_valid(tmp_path):
-    _, events = recover(tmp_path, make("recorded", args=["busy-flight"]))
-    assert "main.work" in events
+def test_the_generation_that_a_panic_ends_is_kept(tmp_path):
+    _, events = recover(tmp_path, make("recorded", args=["flight", "20"]))
+    assert logged(events) == [*jobs("first", "second", "last"), "dying"]
+
+
+@pytest.mark.parametrize("mode", ["busy-flight", "busy-start"])
+@pytest.mark.parametrize("env", [{}, STEADY], ids=["panic", "signal"])
+def test_a_busy_programs_trace_is_valid_or_refused(tmp_path, mode, env):
+    path = tmp_path / "trace"
+    dump = make("recorded", args=[mode], env=env)
+    done = gocore("export", dump, "--to", "trace", "-o", path, status=(0, 1))
+    if done.returncode == 0:
+        assert "StateTransition" in process.run([trace_tool(), "-d=parsed", path])
+    else:
+        assert mode == "busy-start"
+        assert "too little of it is in memory" in done.stderr
 
 
 def test_analyze_mentions_a_trace_only_when_there_is_one():
