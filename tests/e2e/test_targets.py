@@ -9,7 +9,6 @@ from testcores import compare, make, process
 from testcores.bsd.abi import TARGETS as BSD_TARGETS
 
 SHARED_CORES = ["amd64", "386", "arm64", "arm64-pie", "arm", "ppc64le", "s390x", "riscv64"]
-variants = pytest.mark.parametrize("variant", ["default", "stripped"])
 
 
 def analyze(dump, target):
@@ -64,11 +63,19 @@ def test_a_deadlock_on_other_cpus(target):
 
 
 @pytest.mark.full
-def test_stack_overflow_with_a_link_register():
-    document = analyze(make("stackoverflow", None, "stripped", "linux/arm64"), "linux/arm64")
-    assert document["crash"]["message"] == "stack overflow"
-    (main,) = goroutines_in(document, "main.loadConfig")
-    assert functions(main["frames"])[-4:-2] == ["main.loadConfig", "main.main"]
+def test_a_chain_of_panics_with_a_link_register():
+    dump = make("repanic", None, "stripped", "linux/arm64")
+    panics = analyze(dump, "linux/arm64")["crash"]["panics"]
+    lines = [dump.line(marker) for marker in ("FIRST", "SECOND", "THIRD")]
+    assert [panic["frame"]["line"] for panic in panics] == lines
+
+
+@pytest.mark.parametrize("target", ["linux/ppc64le", "linux/s390x", "linux/riscv64"])
+def test_linux_on_the_remaining_cpus(target, pytestconfig):
+    if not pytestconfig.getoption("--all-cpus"):
+        pytest.skip("runs with --all-cpus")
+    dump = make("census", None, "stripped", target)
+    assert compare.census(dump, analyze(dump, target)) == []
 
 
 @pytest.mark.full
