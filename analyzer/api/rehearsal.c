@@ -14,6 +14,11 @@ static bool is(const char *word, const char *expected)
     return word != NULL && strcmp(word, expected) == 0;
 }
 
+static bool wants_json(const gocore_options *options)
+{
+    return options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL;
+}
+
 static ssize_t discard(void *cookie, const char *bytes, size_t size)
 {
     (void)cookie;
@@ -28,8 +33,7 @@ static FILE *open_nowhere(void)
 
 static void rehearse_report(const char *name, const gocore_options *options, struct goc_target *target, bool thorough)
 {
-    bool is_json = options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL;
-    struct goc_format format = { .writer = is_json ? NULL : &goc_text_writer, .one_line = true };
+    struct goc_format format = { .writer = wants_json(options) ? NULL : &goc_text_writer, .one_line = true };
     struct goc_report report = {
         .name = name, .target = target, .options = &options->report, .digest = is(name, "analyze")
     };
@@ -80,8 +84,9 @@ void goc_rehearse(const char *command, const gocore_options *options, struct goc
 static void rehearse_purpose(const void *context, struct goc_target *target, bool thorough)
 {
     const gocore_options *options = context;
-    /* Formatting can read memory too. It is worth its time in the pause where that is short, or where it reads much. */
-    thorough |= options->report.locals || (target->rt != NULL && goc_goroutines(target->rt)->gs.len <= FEW_GOROUTINES);
+    /* Formatting reads memory too, so it is rehearsed in the pause, except for the JSON of very many goroutines. */
+    bool is_long = wants_json(options) && target->rt != NULL && goc_goroutines(target->rt)->gs.len > FEW_GOROUTINES;
+    thorough |= !is_long || options->report.locals;
     goc_rehearse(options->purpose != NULL ? options->purpose : "analyze", options, target, thorough);
 }
 

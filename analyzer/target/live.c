@@ -5,6 +5,7 @@
  */
 #include "analyzer/target/live.h"
 
+#include "corefile/base/clock.h"
 #include "corefile/live/live.h"
 
 #include <inttypes.h>
@@ -14,7 +15,9 @@
 #include <unistd.h>
 
 enum {
-    SMALL_PROCESS = 24 << 20 /* copying this much takes no longer than an analysis */
+    SMALL_PROCESS = 24 << 20,   /* copying this much takes no longer than any analysis */
+    MODEST_PROCESS = 256 << 20, /* a copy of this much is worth its memory if it shortens the pause */
+    BYTES_COPIED_PER_NS = 1
 };
 
 struct attachment {
@@ -22,6 +25,7 @@ struct attachment {
     const struct goc_live_plan *plan;
     struct cf_error *error;
     struct goc_target *target;
+    int64_t rehearsal_ns;
     char root[48];
     char executable_link[48];
     char executable[PATH_MAX];
@@ -75,7 +79,9 @@ static enum cf_status rehearse(struct attachment *a, struct goc_target **out)
     struct cf_process *process;
     CF_TRY(cf_live_open(a->options.pid, a->error, &process));
     CF_TRY(capture(a, process, (struct cf_capture){ 0 }, out));
+    int64_t began = cf_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     a->plan->read(a->plan->context, *out, true);
+    a->rehearsal_ns = cf_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began;
     return CF_OK;
 }
 
@@ -95,7 +101,8 @@ static enum cf_status capture_as_planned(struct attachment *a, struct cf_process
         return status;
     }
     how.likely_pages = cf_live_copied_pages(earlier->process);
-    how.everything = cf_extents_size(how.likely_pages) > resident / 4 * 3;
+    how.everything = cf_extents_size(how.likely_pages) > resident / 4 * 3 ||
+                     resident <= (uint64_t)CF_MIN(a->rehearsal_ns * BYTES_COPIED_PER_NS, MODEST_PROCESS);
     how.read = how.everything ? NULL : open_in_pause;
     status = capture(a, process, how, out);
     if (status == CF_OK)

@@ -100,9 +100,9 @@ static int take_signal(struct goc_screen *screen)
 int goc_screen_wait(struct goc_screen *screen, int *milliseconds)
 {
     struct pollfd sources[] = { { screen->signals, POLLIN }, { screen->keys, POLLIN } };
-    int64_t began = cf_monotonic_ns();
+    int64_t began = cf_clock_ns(CLOCK_MONOTONIC);
     int ready = poll(sources, CF_COUNT(sources), *milliseconds);
-    *milliseconds -= (int)CF_MIN((cf_monotonic_ns() - began) / 1000000, *milliseconds);
+    *milliseconds -= (int)CF_MIN((cf_clock_ns(CLOCK_MONOTONIC) - began) / 1000000, *milliseconds);
     if (ready <= 0)
         return ready == 0 ? GOC_SCREEN_TIMEOUT : GOC_SCREEN_REDRAW;
     if (sources[0].revents != 0)

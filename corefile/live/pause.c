@@ -64,7 +64,7 @@ static enum cf_status seize(struct tracer *tracer, int id)
 
 static bool gives_up_on(const struct tracer *tracer, int id)
 {
-    int64_t waited = cf_monotonic_ns() - tracer->began;
+    int64_t waited = cf_clock_ns(CLOCK_MONOTONIC) - tracer->began;
     return waited > STUCK_AFTER_NS &&
            (waited > (int64_t)PATIENCE * STUCK_AFTER_NS || strchr("DZX", state_of(tracer, id)) != NULL);
 }
@@ -105,14 +105,14 @@ static void *trace(void *context)
     struct tracer *tracer = context;
     /* The process waits for this thread, which therefore should not wait for a CPU. Only a privileged user may ask. */
     setpriority(PRIO_PROCESS, gettid(), HIGHEST_PRIORITY);
-    tracer->began = cf_monotonic_ns();
+    tracer->began = cf_clock_ns(CLOCK_MONOTONIC);
     tracer->status = stop_all(tracer);
     if (tracer->status == CF_OK)
         tracer->status = tracer->work(tracer->context, &tracer->pause);
     CF_EACH (thread, &tracer->pause.threads)
         if (thread->stopped)
             ptrace(PTRACE_DETACH, thread->id, NULL, (long)thread->signal);
-    tracer->ended = cf_monotonic_ns();
+    tracer->ended = cf_clock_ns(CLOCK_MONOTONIC);
     return NULL;
 }
 

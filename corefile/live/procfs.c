@@ -1,5 +1,6 @@
 #include "corefile/live/procfs.h"
 
+#include "corefile/base/clock.h"
 #include "corefile/base/text.h"
 
 #include <ctype.h>
@@ -8,7 +9,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -141,11 +141,10 @@ int64_t cf_process_uptime(struct cf_arena *arena, int pid)
     const char *field = stat.data != NULL ? strrchr((const char *)stat.data, ')') : NULL;
     for (int i = 0; i < FIELDS_FROM_NAME_TO_START && field != NULL; i++)
         field = strchr(field + 1, ' ');
-    struct timespec now;
-    if (field == NULL || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
+    if (field == NULL)
         return 0;
     int64_t started = strtoll(field, NULL, 10) * (NANOSECONDS / sysconf(_SC_CLK_TCK));
-    return CF_MAX((int64_t)now.tv_sec * NANOSECONDS + now.tv_nsec - started, 0);
+    return CF_MAX(cf_clock_ns(CLOCK_BOOTTIME) - started, 0);
 }
 
 uint64_t cf_available_memory(struct cf_arena *arena)
