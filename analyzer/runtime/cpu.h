@@ -12,6 +12,8 @@ struct goc_cpu {
     int8_t g_reg; /* or CF_NO_REG */
     int8_t closure_reg;
     int8_t argument_regs[5]; /* the first ones, where the release passes arguments in registers */
+    int8_t
+        race_sp_reg; /* keeps the goroutine's sp during a call into the race detector; 0 where that is not followed */
 };
 
 /* NULL if gocore cannot read Go's stacks on this CPU. */

@@ -4,6 +4,7 @@
 #include "analyzer/runtime/frame_role.h"
 #include "analyzer/runtime/libc_call.h"
 #include "analyzer/runtime/place.h"
+#include "analyzer/runtime/race_call.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -84,11 +85,15 @@ static void resume_at(struct goc_unwinder *u, cf_addr pc, cf_addr sp, cf_addr lr
 static void return_to_goroutine(struct goc_unwinder *u, enum cf_status otherwise)
 {
     struct goc_unwind_state *at = &u->at;
+    cf_addr pc;
+    cf_addr sp;
     if (at->resume_sp != 0) {
         resume_at(u, at->resume_pc, at->resume_sp, 0);
         at->resume_sp = 0;
     } else if (!at->entered_goroutine && u->g != NULL && on_goroutine_stack(u, u->g->sp)) {
         resume_at(u, u->g->pc, u->g->sp, u->g->lr);
+    } else if (!at->entered_goroutine && goc_find_race_call(u, &pc, &sp)) {
+        resume_at(u, pc, sp, 0);
     } else {
         end_walk(u, otherwise);
     }

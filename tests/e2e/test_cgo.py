@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from harness import functions, gocore, goroutines_in, need, report
 
+from harness import functions, gocore, goroutines_in, need, report
 from testcores import build, cache, capture, make, process, source_dir
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
@@ -30,7 +30,8 @@ next(t for t in gdb.selected_inferior().threads() if t.ptid[1] == {thread_id}).s
 frame = gdb.newest_frame()
 while frame and "asmcgocall" not in (frame.name() or ""):
     sal = frame.find_sal()
-    print("SIGNAL" if frame.type() == gdb.SIGTRAMP_FRAME else f"FRAME {{frame.pc():#x}} {{sal.line}}")
+    signal = frame.type() == gdb.SIGTRAMP_FRAME
+    print("SIGNAL" if signal else f"FRAME {{frame.pc():#x}} {{sal.line}}")
     frame = frame.older()
 """
     quiet = ["-nx", "-batch", "-iex", "set debuginfod enabled off", "-iex", "set auto-load off"]
@@ -168,6 +169,15 @@ def test_go_code_in_a_c_shared_library(variant):
         assert document["crash"]["message"] in dump.stderr
         assert document["crash"]["frame"]["function"] == "main.Lookup"
         assert "main" in functions(crashed(document)["frames"])
+
+
+@pytest.mark.full
+@pytest.mark.matrix("1.27")
+def test_goroutines_inside_the_race_detector_keep_their_stacks(go):
+    """Where a signal finds them is chance, and a rare place may hide one."""
+    dumps = [make("spinners", go, "race", stop="abort", run=run) for run in range(3)]
+    reports = [report("goroutines", dump, status=(0, 3)) for dump in dumps]
+    assert sum(len(goroutines_in(document, "main.spin")) for document in reports) >= 4
 
 
 def test_a_program_that_is_not_go_gets_its_c_stack():

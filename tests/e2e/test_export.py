@@ -7,8 +7,8 @@ import json
 import re
 
 import pytest
-from harness import ROOT, gocore, need
 
+from harness import ROOT, gocore, need
 from testcores import build, go_command, make, process
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
@@ -65,7 +65,7 @@ def both_profiles(tmp_path, dump, name):
 
 
 def blocks(text):
-    """Each goroutine's text by id. Only the runtime prints labels; old ones can cut without a word."""
+    """Each goroutine's text by id, without labels and a mark that old runtimes can forget."""
     text = text.replace("...additional frames elided...\n", "")
     found = re.findall(r"^(goroutine (\d+) .*\])(?: \{.*\})?(:\n(?:.+\n)+)", text, re.M)
     return {int(number): head + body for head, number, body in reversed(found)}

@@ -10,8 +10,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import gocore, need, report
 
+from harness import gocore, need, report
 from testcores import build, go_command, make, process, toolchain
 
 NO_FILE_PAGES = 0x3  # a coredump_filter that leaves out the page with the build IDs

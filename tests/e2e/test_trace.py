@@ -5,8 +5,8 @@ import functools
 import re
 
 import pytest
-from harness import gocore, report
 
+from harness import gocore, report
 from testcores import go_command, make, process, toolchain
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
