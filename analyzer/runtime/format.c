@@ -2,8 +2,8 @@
 
 #include "analyzer/runtime/channel.h"
 #include "analyzer/runtime/instant.h"
-#include "analyzer/runtime/layout.h"
 #include "analyzer/runtime/literal.h"
+#include "analyzer/runtime/map_entries.h"
 #include "analyzer/runtime/maps.h"
 #include "analyzer/runtime/outline.h"
 #include "analyzer/runtime/variables.h"
@@ -16,7 +16,6 @@ const struct goc_format_limits goc_brief_limits = { .depth = 2, .length = 8, .te
 enum {
     PLAIN_FLOAT_DIGITS = 21,
     MAX_STEPS = 4 * CF_MAX_NESTING, /* interfaces and pointers nest without adding a level */
-    MAX_SORTED_ENTRIES = 1 << 16,
 };
 
 struct formatter {
@@ -26,7 +25,7 @@ struct formatter {
     unsigned depth;
     size_t steps;
     enum cf_status loss;
-    struct goc_value path[MAX_STEPS]; /* the values being written, outermost first */
+    struct goc_value *path; /* the values being written, outermost first */
 };
 
 static void write_value(struct formatter *f, struct goc_value value, enum goc_typing context);
@@ -39,8 +38,12 @@ static void write_text(struct formatter *f, const char *text)
 /* Names come from the binary, so they could hold anything. */
 static void write_name(struct formatter *f, const char *name)
 {
-    for (; *name != '\0'; name++)
-        cf_text_append(&f->out, (unsigned char)*name < ' ' ? "?" : name, 1);
+    size_t start = f->out.len;
+    write_text(f, name);
+    for (size_t i = start; i < f->out.len; i++) {
+        if ((unsigned char)f->out.data[i] < ' ')
+            f->out.data[i] = '?';
+    }
 }
 
 static bool is_full(const struct formatter *f)
@@ -273,60 +276,15 @@ static enum cf_status write_pointer(struct formatter *f, struct goc_value value,
     return CF_OK;
 }
 
-struct entry {
-    cf_addr key;
-    cf_addr elem;
-    uint64_t rank; /* orders numbers */
-    struct cf_bytes text;
-};
-
-struct entries {
-    struct formatter *f;
-    const struct goc_type *key_type;
-    CF_VEC(struct entry) all;
-    struct cf_arena arena;
-};
-
-static enum cf_status collect_entry(void *context, cf_addr key, cf_addr elem)
-{
-    struct entries *entries = context;
-    struct goc_runtime *rt = entries->f->rt;
-    struct goc_value value = goc_value_at(entries->key_type, key);
-    struct entry entry = { key, elem };
-    struct goc_elements text;
-    if (entries->all.len >= CF_MAX(entries->f->limits->length, MAX_SORTED_ENTRIES))
-        return CF_LIMIT;
-    if (value.type->kind == GOC_KIND_STRING && goc_value_elements(rt, value, &text) == CF_OK &&
-        goc_value_bytes(rt, text.first, CF_MIN(text.count, entries->f->limits->text), &entry.text) != CF_OK)
-        entry.text.size = 0;
-    if (goc_value_uint(rt, value, 0, goc_scalar_width(value.type), &entry.rank) == CF_OK &&
-        goc_is_signed(value.type->kind))
-        entry.rank = (uint64_t)cf_sign_extend(entry.rank, value.type->size) ^ (uint64_t)INT64_MIN;
-    return CF_PUSH(&entries->arena, &entries->all, entry);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = left;
-    const struct entry *b = right;
-    size_t common = CF_MIN(a->text.size, b->text.size);
-    int order = common > 0 ? memcmp(a->text.data, b->text.data, common) : 0;
-    if (order == 0)
-        order = CF_ORDER(a->text.size, b->text.size);
-    if (order == 0)
-        order = CF_ORDER(a->rank, b->rank);
-    return order != 0 ? order : CF_ORDER(a->key, b->key);
-}
-
 static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_addr map, enum goc_typing context)
 {
     const struct goc_type_parts *parts = goc_type_parts(value.type);
     uint64_t count = 0;
     CF_TRY(goc_map_length(f->rt, map, &count));
-    struct entries entries = { f, parts->key };
-    struct goc_map_visitor visitor = { .entry = collect_entry, .context = &entries };
-    enum cf_status status = is_spent(f) || count == 0 ? CF_OK : goc_map_walk(f->rt, value.type, map, &visitor);
-    CF_SORT(&entries.all, compare_entries);
+    /* Of a map far too large to show, the first entries in memory are sorted. */
+    struct goc_map_entries entries = { .most =
+                                           CF_MAX(f->limits->length, CF_MIN(f->limits->total, (size_t)UINT16_MAX)) };
+    enum cf_status status = is_spent(f) || count == 0 ? CF_OK : goc_sort_entries(f->rt, value.type, map, &entries);
     open_list(f, value.type, context);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(entries.all.len, f->limits->length)); i++) {
@@ -335,7 +293,7 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
         write_item(f, goc_value_at(parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
     }
     close_list(f, i, count);
-    if (noted(f, status) != CF_OK && status != CF_LIMIT)
+    if (noted(f, status) != CF_OK)
         cf_text_printf(&f->out, " /* partly unreadable: %s */", cf_status_text(status));
     cf_arena_fini(&entries.arena);
     return CF_OK;
@@ -445,26 +403,31 @@ static void write_value(struct formatter *f, struct goc_value value, enum goc_ty
         cf_text_printf(&f->out, "<unreadable: %s>", cf_status_text(status));
 }
 
+static struct formatter write_whole(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
+                                    const struct goc_format_limits *limits)
+{
+    struct goc_value path[MAX_STEPS];
+    struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(arena), .path = path };
+    write_value(&f, value, limits->typing);
+    f.path = NULL;
+    return f;
+}
+
 const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
                              const struct goc_format_limits *limits)
 {
     if (value.type == NULL)
         return "nil";
-    struct cf_arena scratch = { 0 };
-    struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(&scratch) };
-    write_value(&f, value, limits->typing);
+    struct formatter f = write_whole(rt, arena, value, limits);
     const char *marked = cf_text_finish(&f.out);
-    const char *text = marked != NULL ? goc_lay_out(&scratch, marked, limits->width) : NULL;
-    text = text != NULL ? cf_arena_copy(arena, text, strlen(text)) : NULL;
-    cf_arena_fini(&scratch);
+    const char *text = marked != NULL ? goc_lay_out(arena, marked, limits->width) : NULL;
     return text != NULL ? text : "<out of memory>";
 }
 
 enum cf_status goc_value_loss(struct goc_runtime *rt, struct goc_value value, const struct goc_format_limits *limits)
 {
     struct cf_arena scratch = { 0 };
-    struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(&scratch) };
-    write_value(&f, value, limits->typing);
+    enum cf_status loss = write_whole(rt, &scratch, value, limits).loss;
     cf_arena_fini(&scratch);
-    return f.loss;
+    return loss;
 }

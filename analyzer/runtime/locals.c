@@ -234,26 +234,47 @@ static enum cf_status read_variable(struct reading r, struct cf_arena *arena, st
     return CF_OK;
 }
 
+/* Optimized code has no DWARF for its dictionary. That is the first argument, or from Go 1.20 follows a receiver. */
+static cf_addr passed_dictionary(const struct goc_unwinder *u)
+{
+    const char *name = u->frame.site->func.name;
+    const char *end = name != NULL ? strrchr(name, ']') : NULL;
+    bool pointer_method = end != NULL && cf_has_prefix(end, "]).") && strchr(end + strlen("])."), '.') == NULL;
+    for (unsigned index = 0; end != NULL && index < (pointer_method ? 2U : end[1] == '\0'); index++) {
+        cf_addr addr = 0;
+        if (goc_recover_argument(u, goc_argument_recipe(u->rt, index), true, &addr) != CF_OK)
+            continue;
+        const struct cf_region *region = cf_mem_region(u->rt->mem, addr);
+        if (region != NULL && !region->writable)
+            return addr;
+    }
+    return 0;
+}
+
+static cf_addr dictionary_of(struct reading r, struct cf_arena *arena)
+{
+    size_t call = r.variable->call;
+    CF_EACH (variable, &r.scope->variables) {
+        struct goc_value value;
+        cf_addr addr = 0;
+        r.variable = variable;
+        if (variable->call == call && variable->in_scope && strcmp(variable->name, ".dict") == 0 &&
+            read_variable(r, arena, &value) == CF_OK && goc_value_word(r.walk->u.rt, value, 0, &addr) == CF_OK)
+            return addr;
+    }
+    return call + 1 == r.walk->u.frame.site->depth ? passed_dictionary(&r.walk->u) : 0;
+}
+
 /* Generic code is shared between types of one shape, and is told the real ones in a dictionary. */
 static const struct goc_type *real_type(struct reading r, struct cf_arena *arena)
 {
     struct goc_runtime *rt = r.walk->u.rt;
-    const struct goc_variable *variable = r.variable;
-    CF_EACH (dictionary, &r.scope->variables) {
-        if (variable->dict_index < 0 || dictionary->call != variable->call || !dictionary->in_scope ||
-            strcmp(dictionary->name, ".dict") != 0)
-            continue;
-        struct goc_value value;
-        cf_addr addr = 0;
-        r.variable = dictionary;
-        if (read_variable(r, arena, &value) != CF_OK || goc_value_word(rt, value, 0, &addr) != CF_OK ||
-            cf_mem_word(rt->mem, addr + (uint64_t)variable->dict_index * rt->mem->word_size, &addr) != CF_OK)
-            break;
-        const struct goc_type *type = goc_type_of_descriptor(rt->types, addr);
-        if (type != NULL && type->kind == variable->type->kind && type->size == variable->type->size)
-            return type;
-    }
-    return variable->type;
+    const struct goc_type *shape = r.variable->type;
+    cf_addr addr = r.variable->dict_index >= 0 ? dictionary_of(r, arena) : 0;
+    if (addr == 0 || cf_mem_word(rt->mem, addr + (uint64_t)r.variable->dict_index * rt->mem->word_size, &addr) != CF_OK)
+        return shape;
+    const struct goc_type *type = goc_type_of_descriptor(rt->types, addr);
+    return type != NULL && type->kind == shape->kind && type->size == shape->size ? type : shape;
 }
 
 static void mark_shadowed(struct goc_local *first, struct goc_local *added)

@@ -102,11 +102,12 @@ def check_locals(dump, described=True):
     assert variables(document, "main.scopes") == {
         "n": "2",
         "x": '"inin"',
-        "table": "[5]int{2, 2, 3, 4, 5}",
-        "small": "main.Pair[int,int]{Key: 2, Value: 8}",
+        "table": '[3]string{"a", "b", "c"}',
+        "small": "main.Pair[int,*main.Node]{Key: 2, Value: nil}",
         "escaped": "main.Node{Value: 2, Next: nil}",
     }
-    assert variables(document, "main.generic[...]")["items"].endswith("{{Side: 6}}")
+    assert variables(document, "main.generic[...]")["items"] == "[]main.Square{{Side: 6}}"
+    assert variables(document, "main.(*Pair[...]).hold")["value"].startswith("&main.Node{Value: 1")
     assert variables(document, "main.abandons")["kept"] == "&main.Node{Value: 222, Next: nil}"
     assert variables(document, "main.abandons")["node"] is None
     assert variables(document, "main.borrows") == {"node": "&main.Node{Value: 333, Next: nil}"}
@@ -255,6 +256,12 @@ def test_a_stripped_binary_says_why_it_has_no_variables():
     assert "stripped" in gocore("print", dump, "account", status=1).stderr
     assert any("--locals" in w for w in report("goroutines", dump, "--locals")["warnings"])
     assert report("analyze", dump)["crash"]["locals"] is None
+
+
+def test_an_address_can_be_read_in_a_stripped_binary():
+    dump = make("causes", variant="stripped", args=["struct"])
+    address = report("analyze", dump)["crash"]["message"].split()[1]
+    assert printed(dump, f"*(*main.Point)({address})") == "main.Point{X: 1, Y: 2}"
 
 
 def test_a_value_in_a_cut_core_is_reported_as_lost(tmp_path):

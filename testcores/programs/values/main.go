@@ -129,8 +129,8 @@ func inlined(depth int, label string) {
 //go:noinline
 func scopes(n int) {
 	x := n + 1
-	table := [5]int{n, 2, 3, 4, 5}
-	small := Pair[int, int]{n, 8}
+	table := [3]string{"a", "b", "c"}
+	small := Pair[int, *Node]{n, nil}
 	keep(&small)
 	escaped := Node{Value: n}
 	garbage = append(garbage, &escaped)
@@ -139,7 +139,7 @@ func scopes(n int) {
 		park()
 		keep(x)
 	}
-	later := n * table[n]
+	later := n * len(table[n])
 	keep(x, later, &escaped, &small)
 }
 
@@ -147,6 +147,12 @@ func scopes(n int) {
 func generic[T any](item T, items []T) {
 	park()
 	keep(item, items)
+}
+
+//go:noinline
+func (p *Pair[K, V]) hold(value V) {
+	park()
+	keep(p, value)
 }
 
 //go:noinline
@@ -227,6 +233,7 @@ func main() {
 	start(func() { scopes(2) })
 	start(func() { generic(Square{5}, []Square{{6}}) })
 	start(func() { abandons(newNode(111), newNode(222)) })
+	start(func() { new(Pair[int, *Node]).hold(ring) })
 	start(lends)
 	time.Sleep(10 * time.Millisecond)
 	runtime.GC()
