@@ -14,7 +14,7 @@ def pytest_addoption(parser):
     )
     parser.addoption("--all-cpus", action="store_true", help="also boot ppc64le, s390x and riscv64")
     parser.addoption("--go", help="run the matrix tests on these releases, such as 1.18,1.27")
-    parser.addoption("--damage-cases", type=int, default=22, help="damaged copies of each core")
+    parser.addoption("--damage-cases", type=int, default=16, help="damaged copies of each core")
     parser.addoption("--damage-seed", type=int, default=0, help="the number of the first such case")
 
 

@@ -4,7 +4,9 @@ import gzip
 import json
 import random
 import re
+from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -13,40 +15,45 @@ from harness import need, validate
 from testcores import make, process
 
 FORMATS = ("json", "json", "text", "markdown", "html")
-REPORTS = (
+
+
+def exports(*kinds):
+    return tuple(f"export --to {kind} -o out" for kind in kinds)
+
+
+GENERAL = (
     "analyze",
     "analyze --heap",
     "goroutines --locals",
+    "waits",
     "waits --leaks",
     "sched",
     "memory",
     "signals",
-    "heap",
     "heap --tree",
     "heap --path runtime.g",
     "print runtime.allgs --depth 3",
-)
-EXPORTS = (
-    "traceback pprof-goroutine pprof-heap pprof-allocs pprof-block pprof-mutex trace trace-text"
-)
-COMMANDS = (
-    *REPORTS,
-    "analyze",
     "triage",
     "shrink -o out",
-    *(f"export --to {kind} -o out" for kind in EXPORTS.split()),
+    *exports("traceback", "pprof-goroutine", "pprof-heap"),
 )
+TRACES = ("analyze", *exports("trace", "trace-text"))
+PROFILES = exports("pprof-allocs", "pprof-block", "pprof-mutex")
 
 full = pytest.mark.full
 SUBJECTS = (
-    pytest.param("census", None, "default", None, id="dwarf"),
-    pytest.param("census", None, "stripped", None, id="stripped"),
-    pytest.param("abba", None, "default", None, id="deadlock"),
-    pytest.param("cgoabort", None, "default", None, id="cgo"),
-    pytest.param("census", "1.18", "pie+trimpath", None, id="oldest", marks=full),
-    pytest.param("census", "1.27", "stripped", None, id="newest", marks=full),
-    pytest.param("census", None, "stripped", "linux/386", id="386", marks=full),
-    pytest.param("census", None, "default", "netbsd/arm64", id="netbsd", marks=full),
+    pytest.param(partial(make, "values"), GENERAL, id="values"),
+    pytest.param(partial(make, "census", None, "stripped"), GENERAL, id="stripped"),
+    pytest.param(partial(make, "abba"), GENERAL, id="deadlock"),
+    pytest.param(partial(make, "cgoabort"), GENERAL, id="cgo"),
+    pytest.param(partial(make, "recorded", args=["profiles"]), PROFILES, id="profiles"),
+    pytest.param(partial(make, "recorded", args=["flight", "20"]), TRACES, id="trace", marks=full),
+    pytest.param(partial(make, "census", "1.18", "pie+trimpath"), GENERAL, id="1.18", marks=full),
+    pytest.param(partial(make, "census", "1.27"), GENERAL, id="1.27", marks=full),
+    pytest.param(
+        partial(make, "census", None, "stripped", "linux/386"), GENERAL, id="386", marks=full
+    ),
+    pytest.param(partial(make, "census", target="netbsd/arm64"), GENERAL, id="netbsd", marks=full),
 )
 
 
@@ -86,9 +93,10 @@ def check_case(words, folder):
     status = run_capped(words, folder)
     assert status in (0, 1, 3), f"exit status {status}: {(folder / 'stderr').read_bytes()[-1500:]}"
     check_output(words, status, folder)
+    return status
 
 
-def run_case(victim, seed, command, kept):
+def run_case(victim, seed, command, kept, statuses):
     """Gives what went wrong, if anything, and then keeps the damaged files."""
     rng = random.Random(seed)
     words = arguments(command)
@@ -97,7 +105,7 @@ def run_case(victim, seed, command, kept):
         words += ("--format", "json" if command == "triage" else rng.choice(FORMATS))
     with victim.damaged(plan):
         try:
-            check_case(words, victim.folder)
+            statuses[check_case(words, victim.folder)] += 1
         except (AssertionError, ValueError, OSError, EOFError, pytest.fail.Exception) as problem:
             kept.mkdir()
             process.run(["cp", "--sparse=always", *victim.paths.values(), kept])
@@ -105,19 +113,23 @@ def run_case(victim, seed, command, kept):
     return None
 
 
-@pytest.mark.parametrize("name, go, variant, target", SUBJECTS)
-def test_damage_ends_in_a_clean_answer(name, go, variant, target, tmp_path, pytestconfig):
+@pytest.mark.parametrize("subject, commands", SUBJECTS)
+def test_damage_ends_in_a_clean_answer(subject, commands, tmp_path, pytestconfig):
     need("eu-elfcompress")
-    dump = make(name, go, variant, target)
+    dump = subject()
     first, count = (
         pytestconfig.getoption(option) for option in ("--damage-seed", "--damage-cases")
     )
     folder = tmp_path / "victim"
     folder.mkdir()
+    statuses = Counter()
     with closing(Victim(dump, folder)) as victim:
         problems = [
-            run_case(victim, seed, COMMANDS[seed % len(COMMANDS)], tmp_path / f"case-{seed}")
+            run_case(
+                victim, seed, commands[seed % len(commands)], tmp_path / f"case-{seed}", statuses
+            )
             for seed in range(first, first + count)
         ]
+    print(f"cases by exit status: {dict(statuses)}")
     failures = [problem for problem in problems if problem]
     assert not failures, f"{len(failures)} of {count} cases:\n" + "\n".join(failures)
