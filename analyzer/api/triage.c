@@ -3,6 +3,7 @@
 
 #include "analyzer/triage/summary.h"
 #include "analyzer/triage/telemetry.h"
+#include "corefile/base/output.h"
 
 struct request {
     const gocore_options *options;
@@ -28,6 +29,9 @@ static enum cf_status run(struct request *request, const char *const *paths, siz
         return cf_fail(error, CF_USAGE, "triage needs cores, saved reports or directories of them");
     if (options->telemetry_config != NULL && options->format != GOC_FORMAT_TELEMETRY)
         return cf_fail(error, CF_USAGE, "--telemetry-config goes with --format telemetry");
+    for (size_t i = 0; i < count; i++)
+        CF_TRY(cf_output_spares(options->output, paths[i], error));
+    CF_TRY(cf_output_spares(options->output, options->telemetry_config, error));
     if (options->telemetry_config != NULL)
         CF_TRY(goc_upload_config_open(options->telemetry_config, error, &request->config));
     CF_TRY(goc_triage_run(&request->triage, paths, count, &options->target, (size_t)CF_MAX(options->jobs, 0), error));

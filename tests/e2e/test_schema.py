@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from harness import SCHEMA, report
+from harness import ROOT, SCHEMA, report, validate
 from testcores import make
 
 INCIDENTS = ["census", "abba", "panicerr", "mapwrites", "oom", "cgosegv", "stackoverflow"]
@@ -49,6 +49,16 @@ def test_the_schema_is_valid_and_refuses_wrong_reports():
     assert not validator.is_valid(good | {"crash": crash | {"frame": crash["frame"] | {"pc": 1}}})
 
 
+def test_a_report_of_the_first_release_is_still_valid_and_no_key_of_it_is_gone():
+    old = validate(json.loads((ROOT / "tests/e2e/data/schema1-report.json").read_text()))
+    new = report("analyze", make("bugs", args=["nil", "1"]))
+    assert old.keys() <= new.keys()
+    for section in ("target", "crash", "sched", "memory"):
+        assert old[section].keys() <= new[section].keys()
+    for section in ("goroutines", "threads"):
+        assert old[section][0].keys() <= new[section][0].keys()
+
+
 @pytest.mark.parametrize(
     ("program", "command"),
     [
@@ -60,7 +70,10 @@ def test_the_schema_is_valid_and_refuses_wrong_reports():
 )
 def test_every_key_is_described(program, command):
     name, *options = command.split()
-    assert set(undescribed(report(name, make(program), *options, status=(0, 3)), [ROOT_SCHEMA])) == set()
+    assert (
+        set(undescribed(report(name, make(program), *options, status=(0, 3)), [ROOT_SCHEMA]))
+        == set()
+    )
 
 
 def test_so_are_those_of_commands_without_a_target():

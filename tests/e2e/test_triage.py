@@ -156,9 +156,13 @@ def test_a_damaged_line_costs_only_that_line(fleet):
 def test_saved_reports_join_their_cores(tmp_path):
     gocore("analyze", bug("nil"), "--format", "json", "--redact", "-o", tmp_path / "a.json")
     first_release = ROOT / "tests/e2e/data/schema1-report.json"
-    validate(json.loads(first_release.read_text()))
     found = report("triage", tmp_path, first_release, bug("nil").core)
     assert counts(found) == {"main.valueOf": 3}
+
+
+def test_an_input_is_never_the_output(fleet):
+    gocore("triage", "cores/core.2", "-o", "cores/core.2", cwd=fleet, status=2)
+    assert counts(report("triage", fleet / "cores")) == COUNTS
 
 
 def test_the_recipe_for_gnu_parallel(fleet):

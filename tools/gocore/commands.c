@@ -171,7 +171,7 @@ const struct command_option command_options[] = {
     { "env", 0, NULL, TARGET_REPORTS, "show the program's environment" },
     { "source-dir", 0, "DIR", ANALYZE | SIGNALS, "look for source files here too" },
     { "fail-on", 0, "LIST", TARGET_REPORTS, "exit with 4 on any of these, separated by commas", "crash deadlock leak" },
-    { "color", 0, "WHEN", REPORTS | TOP, "colour the text; auto honours NO_COLOR", "auto always never" },
+    { "color", 0, "WHEN", REPORTS | TOP, "colour the text (auto honours NO_COLOR)", "auto always never" },
 
     { "pid", 'p', "PID", TARGET_READERS, "read this running process instead of a core", NULL, TOP | DUMP },
     { "no-stop", 0, NULL, TARGET_READERS, "never pause it; the result may be inconsistent" },

@@ -55,7 +55,7 @@ static void print_option(FILE *out, const struct command_option *option)
         column = fprintf(out, "\n") - 1;
     fprintf(out, "%*s", OPTION_COLUMN - column, "");
     char text[512];
-    snprintf(text, sizeof text, "%s%s%s", option->help, option->choices != NULL ? ": " : "",
+    snprintf(text, sizeof text, "%s%s%s", option->help, option->choices != NULL ? "; values: " : "",
              option->choices != NULL ? option->choices : "");
     print_wrapped(out, text, OPTION_COLUMN);
 }

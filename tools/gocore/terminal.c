@@ -50,7 +50,7 @@ static void draw_progress(void *context, const char *step, uint64_t done, uint64
     if (total > 0)
         fprintf(stderr, "\r%s: %.0f%%\033[K", step, 100.0 * (double)done / (double)total);
     else
-        fprintf(stderr, "\r%s: %" PRIu64 " M\033[K", step, done >> 20);
+        fprintf(stderr, "\r%s: %" PRIu64 " MiB\033[K", step, done >> 20);
 }
 
 void show_progress(gocore_options *options)

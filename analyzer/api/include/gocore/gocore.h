@@ -53,7 +53,8 @@ GOCORE_API void gocore_options_free(gocore_options *options);
 GOCORE_API gocore_status gocore_options_set(gocore_options *options, const char *name, const char *value,
                                             gocore_error *error);
 
-/* Called now and then during long work. `total` is 0 if unknown; `done == total` ends the step. */
+/* Called now and then during long work. `total` is 0 if unknown, and `done` then counts bytes; `done == total` ends the
+ * step. */
 typedef void gocore_progress(void *context, const char *step, uint64_t done, uint64_t total);
 GOCORE_API void gocore_options_on_progress(gocore_options *options, gocore_progress *progress, void *context);
 
