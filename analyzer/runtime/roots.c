@@ -17,7 +17,8 @@ enum cf_status goc_scan_note(struct goc_root_scan *scan, enum cf_status status, 
 enum cf_status goc_scan_value(struct goc_root_scan *scan, struct goc_root_pointer pointer, struct goc_range own)
 {
     struct goc_object object;
-    bool wanted = goc_range_has(own, pointer.value) || goc_object_at(scan->objects, pointer.value, &object);
+    bool wanted =
+        scan->unfiltered || goc_range_has(own, pointer.value) || goc_object_at(scan->objects, pointer.value, &object);
     return wanted ? CF_PUSH(&scan->arena, &scan->pointers, pointer) : CF_OK;
 }
 

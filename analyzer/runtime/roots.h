@@ -20,6 +20,7 @@ struct goc_root_frame {
 struct goc_root_scan {
     struct goc_runtime *rt;
     const struct goc_objects *objects;
+    bool unfiltered; /* every pointer is kept, so `objects` needs only the word size and byte order */
     struct cf_arena arena;
     CF_VEC(struct goc_root_pointer) pointers; /* those into the heap, and those into what was scanned */
     CF_VEC(struct goc_root_frame) frames;     /* innermost first */

@@ -77,6 +77,8 @@ def check_holders(hangs):
     kinds = {item["goroutine"]: (item["owes"], item["kind"]) for item in evidence}
     deferring, direct = hangs.roles["slow-reader"]["holder"]
     assert kinds == {deferring: ("RUnlock", "deferred"), direct: ("RUnlock", "between")}
+    (suspect,) = hangs.wait("skipped-unlock")["suspects"]
+    assert [suspect["goroutine"]] == hangs.roles["skipped-unlock"]["waiter"]
 
 
 def check_states(hangs):
@@ -162,6 +164,15 @@ def test_leaks_are_those_of_the_runtimes_profile():
     assert len(profile) > 10
     assert leaked(hangs.report) == profile
     check_deadlocks(hangs)
+
+
+def test_a_shrunk_core_gives_the_same_waits(tmp_path):
+    dump = make("hangs")
+    gocore("shrink", dump, "-o", tmp_path / "small")
+    whole, small = report("waits", dump), report("waits", tmp_path / "small", dump.prog)
+    assert (small["waits"], small["deadlocks"]) == (whole["waits"], whole["deadlocks"])
+    partial = report("waits", "--leaks", tmp_path / "small", dump.prog, status=3)
+    assert leaked(partial) == set(Hangs(dump).roles["nothing"]["leak"])
 
 
 def test_a_deadlock_leads_the_verdict():

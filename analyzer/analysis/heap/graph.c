@@ -9,6 +9,11 @@ enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena,
         cf_damage_missing(rt->damage, "the heap was left out when this core was shrunk; use the whole core");
         return CF_NOT_DUMPED;
     }
+    return goc_graph_index(rt, arena, out);
+}
+
+enum cf_status goc_graph_index(struct goc_runtime *rt, struct cf_arena *arena, struct goc_objects *out)
+{
     enum cf_status status = goc_objects_index(rt, arena, out);
     if (status != CF_OK) {
         cf_damage_missing(rt->damage, "the heap's objects cannot be listed: %s", cf_status_text(status));

@@ -11,6 +11,9 @@
  */
 CF_MUST enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena, struct goc_objects *out);
 
+/* The same in a shrunk core too, which holds the heap if `analyze` needed it. */
+CF_MUST enum cf_status goc_graph_index(struct goc_runtime *rt, struct cf_arena *arena, struct goc_objects *out);
+
 /* Who reaches each object. An owner is any number from 1 that the caller gives to a root. */
 struct goc_marks {
     const struct goc_objects *objects;

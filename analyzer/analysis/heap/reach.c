@@ -25,7 +25,7 @@ static enum cf_status mark_scanned(struct goc_reach *reach)
 
 static enum cf_status start(struct goc_reach *reach, struct goc_target *target, const cf_addr *opaque, size_t count)
 {
-    CF_TRY(goc_graph_open(target, &reach->arena, &reach->objects));
+    CF_TRY(goc_graph_index(target->rt, &reach->arena, &reach->objects));
     CF_TRY(goc_marks_init(&reach->marks, &reach->objects, OWNER));
     for (size_t i = 0; i < count; i++) {
         struct goc_object object;

@@ -155,16 +155,26 @@ static bool has_blocked_holder(const struct goc_waits *waits)
     return false;
 }
 
-static enum cf_status search_with_channels(struct goc_deadlock_search *search, struct goc_duty_reader *reader,
-                                           bool all_asleep)
+static enum cf_status read_code(struct goc_deadlock_search *search, unsigned wanted,
+                                enum cf_status (*add)(struct goc_deadlock_search *, struct goc_duty_reader *))
 {
-    CF_TRY(add_suspects(search, reader));
+    struct goc_duty_reader *reader;
+    CF_TRY(goc_duty_reader_open(search->target->rt, search->waits, wanted, &search->arena, &reader));
+    enum cf_status status = add(search, reader);
+    goc_duty_reader_close(reader);
+    return status;
+}
+
+/* Only if the blocked goroutines alone make a channel look stuck is the code of all the others read. */
+static enum cf_status search_graph(struct goc_deadlock_search *search, bool all_asleep)
+{
+    CF_TRY(read_code(search, GOC_CHANNEL_ACTIONS, add_suspects));
     if (search->partners.all.len == 0 && !has_blocked_holder(search->waits) && !all_asleep)
         return CF_OK;
     CF_TRY(build_graph(search));
     if (!has_stuck_channel(search) && !all_asleep)
         return CF_OK;
-    CF_TRY(add_everyone(search, reader));
+    CF_TRY(read_code(search, GOC_CHANNEL_ACTIONS | GOC_SEARCH_DEEP, add_everyone));
     CF_TRY(build_graph(search));
     return has_stuck_channel(search) && !all_asleep ? goc_vet_channels(search) : CF_OK;
 }
@@ -222,14 +232,7 @@ enum cf_status goc_find_deadlocks(struct goc_target *target, struct goc_waits *w
     bool all_asleep = verdict != NULL && verdict->kind == GOC_CRASH_FATAL && verdict->fixed_text != NULL &&
                       cf_has_prefix(verdict->fixed_text, "all goroutines are asleep");
     struct goc_deadlock_search search = { target, waits, (uint32_t)goc_goroutines(rt)->gs.len };
-    struct goc_duty_reader *reader = NULL;
-    enum cf_status status = CF_OK;
-    if (waits->resources.len > 0)
-        status = goc_duty_reader_open(rt, waits, GOC_CHANNEL_ACTIONS, &search.arena, &reader);
-    if (reader != NULL) {
-        status = search_with_channels(&search, reader, all_asleep);
-        goc_duty_reader_close(reader);
-    }
+    enum cf_status status = search_graph(&search, all_asleep);
     if (status == CF_OK && search.graph.cycle_count > 0)
         status = record_cycles(&search);
     else if (status == CF_OK && all_asleep)

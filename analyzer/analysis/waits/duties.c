@@ -41,6 +41,7 @@ struct goc_duty_reader {
     /* Of the goroutine at hand. */
     const struct goc_g *g;
     CF_VEC(struct hold) holds;
+    struct goc_claims *claims;
     struct goc_defers linked; /* those of the frames not yet visited */
 };
 
@@ -164,6 +165,15 @@ static cf_addr evaluate(const struct goc_duty_reader *r, const struct step *step
     return goc_recipe_value(r->rt, recipe, r->g->stack.end - step->cfa, step->regs, &addr) == CF_OK ? addr : 0;
 }
 
+static enum cf_status add_suspicion(struct goc_duty_reader *r, struct hold hold)
+{
+    struct goc_wait_holder *holder = &hold.claim.holder;
+    holder->g = r->g;
+    holder->resource = goc_resource_at(r->waits, hold.addr);
+    holder->evidence = GOC_EVIDENCE_POSSIBLE;
+    return fits(holder->duty, holder->resource) ? CF_PUSH(r->arena, &r->claims->all, hold.claim) : CF_OK;
+}
+
 static enum cf_status add_taken_locks(struct goc_duty_reader *r, const struct step *step)
 {
     CF_EACH (lock, &step->facts->locks) {
@@ -182,6 +192,8 @@ static enum cf_status add_taken_locks(struct goc_duty_reader *r, const struct st
                          (step->unwinding && step->defers),
         };
         CF_TRY(add_hold(r, hold));
+        if (hold.tentative && !step->unwinding)
+            CF_TRY(add_suspicion(r, hold));
     }
     return CF_OK;
 }
@@ -277,6 +289,7 @@ static enum cf_status visit(struct goc_duty_reader *r, const struct step *step)
 static enum cf_status read_goroutine(struct goc_duty_reader *r, const struct goc_g *g, struct goc_claims *out)
 {
     r->g = g;
+    r->claims = out;
     r->holds.len = r->linked.all.len = 0;
     enum cf_status status = goc_linked_defers(r->rt, g, r->arena, &r->linked);
     if (status != CF_OK)

@@ -47,7 +47,9 @@ static const struct primitive primitives[] = {
 struct entry {
     struct goc_function function;
     const struct primitive *primitive;
-    unsigned actions; /* of the primitives that it calls itself */
+    unsigned actions;         /* of the primitives that it calls itself */
+    unsigned levels_searched; /* of calls, to tell whether it `helps` */
+    bool helps;
     bool scanned;
     bool judged; /* `relevant` is set */
     bool relevant;
@@ -60,6 +62,7 @@ struct goc_code_reader {
     struct cf_arena *arena;
     struct goc_disasm *disasm;
     unsigned wanted;
+    bool deep;
     unsigned depth;
     size_t code_bytes;
     struct cf_map entries;
@@ -71,7 +74,8 @@ enum cf_status goc_code_reader_open(struct goc_runtime *rt, unsigned wanted, str
     struct goc_code_reader *reader = CF_NEW(arena, struct goc_code_reader, 1);
     if (reader == NULL)
         return CF_NO_MEMORY;
-    *reader = (struct goc_code_reader){ rt, arena, .wanted = wanted };
+    *reader = (struct goc_code_reader){ rt, arena, .wanted = wanted & ~GOC_SEARCH_DEEP,
+                                        .deep = (wanted & GOC_SEARCH_DEEP) != 0 };
     CF_TRY(goc_disasm_open(rt->arch, rt->mem, &reader->disasm));
     *out = reader;
     return CF_OK;
@@ -145,30 +149,44 @@ static unsigned own_actions(struct goc_code_reader *reader, struct entry *entry)
     return entry->actions & reader->wanted;
 }
 
+static bool is_helper(void *context, cf_addr target);
+
 /*
- * Whether a call of it can matter to the caller. Most functions that use a lock both take and release it, and do not.
- * Only those named like lock helpers are looked through, to keep the search narrow.
+ * Most functions that use a lock both take and release it, and do not matter to their callers. To keep the search
+ * narrow, only those named like lock helpers are looked through.
  */
+static bool judge_helper(struct goc_code_reader *reader, struct entry *entry)
+{
+    const struct goc_func *func = &entry->function.func;
+    unsigned actions = own_actions(reader, entry);
+    bool acquires = (actions & GOC_ACQUIRES) != 0;
+    bool releases = (actions & GOC_RELEASES) != 0;
+    bool standard = goc_is_standard_location(&(struct goc_location){ .symbol = func->name });
+    bool named = (reader->wanted & GOC_RELEASES) != 0 && strcasestr(func->name, "lock") != NULL;
+    if ((releases && (named || !acquires)) || (acquires && !releases && func->defer_return == 0) ||
+        (!standard && (actions & (GOC_GROUP_ACTIONS | GOC_CHANNEL_ACTIONS)) != 0))
+        return true;
+    if (!named && (standard || !reader->deep))
+        return false;
+    reader->depth++;
+    bool helps = calls(reader, entry, is_helper, reader);
+    reader->depth--;
+    return helps;
+}
+
+/* Whether a call of it can matter to the caller. */
 static bool is_helper(void *context, cf_addr target)
 {
     struct goc_code_reader *reader = context;
     struct entry *entry = entry_at(reader, target);
     if (!is_readable(entry) || entry->function.func.entry != target || reader->depth >= MAX_HELPER_DEPTH)
         return false;
-    const struct goc_func *func = &entry->function.func;
-    unsigned actions = own_actions(reader, entry);
-    bool acquires = (actions & GOC_ACQUIRES) != 0;
-    bool releases = (actions & GOC_RELEASES) != 0;
-    if (acquires != releases && (releases || func->defer_return == 0))
-        return true;
-    if ((actions & (GOC_GROUP_ACTIONS | GOC_CHANNEL_ACTIONS)) != 0)
-        return !goc_is_standard_location(&(struct goc_location){ .symbol = func->name });
-    if ((reader->wanted & GOC_RELEASES) == 0 || strcasestr(func->name, "lock") == NULL)
-        return false;
-    reader->depth++;
-    bool helps = releases || calls(reader, entry, is_helper, reader);
-    reader->depth--;
-    return helps;
+    unsigned levels = MAX_HELPER_DEPTH - reader->depth;
+    if (!entry->helps && entry->levels_searched < levels) {
+        entry->levels_searched = levels;
+        entry->helps = judge_helper(reader, entry);
+    }
+    return entry->helps;
 }
 
 static const struct goc_function *read_entry(struct goc_code_reader *reader, struct entry *entry);

@@ -26,6 +26,7 @@ enum {
     GOC_RELEASES = 1 << GOC_DO_UNLOCK | 1 << GOC_DO_READ_UNLOCK,
     GOC_GROUP_ACTIONS = 1 << GOC_DO_DONE | 1 << GOC_DO_ADD,
     GOC_CHANNEL_ACTIONS = 1 << GOC_DO_SEND | 1 << GOC_DO_RECEIVE | 1 << GOC_DO_CLOSE | 1 << GOC_DO_SELECT,
+    GOC_SEARCH_DEEP = 1 << (GOC_DO_UNKNOWN + 1), /* no action: look through all of the program's own callees */
 };
 
 static inline bool goc_action_in(enum goc_action action, unsigned set)

@@ -2,6 +2,11 @@
 #include "analyzer/analysis/waits/duties.h"
 #include "analyzer/analysis/waits/stages.h"
 
+/* More would tell nothing. */
+enum {
+    MAX_SUSPECTS = 4
+};
+
 /* How many goroutines can have that duty at once. */
 static int64_t capacity(const struct goc_resource *resource, enum goc_duty duty)
 {
@@ -37,16 +42,43 @@ static int compare_claims(const void *a, const void *b)
     return CF_ORDER(right->g->id, left->g->id);
 }
 
+static int64_t count_from(const struct goc_claim *claims, size_t count, enum goc_evidence least)
+{
+    int64_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += claims[i].holder.evidence >= least;
+    return found;
+}
+
+static enum cf_status add_suspects(struct goc_runtime *rt, const struct goc_claim *claims, size_t count)
+{
+    struct goc_resource *resource = claims->holder.resource;
+    for (size_t i = 0; i < count; i++) {
+        if (resource->suspects != NULL && resource->suspects->g == claims[i].holder.g)
+            continue;
+        struct goc_wait_holder *suspect = cf_arena_copy(&rt->arena, &claims[i].holder, sizeof *suspect);
+        if (suspect == NULL)
+            return CF_NO_MEMORY;
+        suspect->next = resource->suspects;
+        resource->suspects = suspect;
+    }
+    return CF_OK;
+}
+
 /* If there are more claims than there can be holders, only the firm ones count; if still too many, none does. */
-static enum cf_status accept(struct goc_runtime *rt, struct goc_waits *waits, const struct goc_claim *claims,
-                             size_t count)
+static enum cf_status accept_claims(struct goc_runtime *rt, struct goc_waits *waits, const struct goc_claim *claims,
+                                    size_t count)
 {
     int64_t room = capacity(claims->holder.resource, claims->holder.duty);
-    int64_t firm = 0;
+    enum goc_evidence least =
+        count_from(claims, count, GOC_EVIDENCE_LOCKED) <= room ? GOC_EVIDENCE_LOCKED : GOC_EVIDENCE_BETWEEN;
+    int64_t holders = count_from(claims, count, least);
+    if (holders == 0 || holders > room)
+        return room > 0 && count <= MAX_SUSPECTS && goc_is_lock(claims->holder.resource)
+                   ? add_suspects(rt, claims, count)
+                   : CF_OK;
     for (size_t i = 0; i < count; i++)
-        firm += claims[i].holder.evidence >= GOC_EVIDENCE_BETWEEN;
-    for (size_t i = 0; i < count; i++)
-        if ((int64_t)count <= room || (firm <= room && claims[i].holder.evidence >= GOC_EVIDENCE_BETWEEN))
+        if (claims[i].holder.evidence >= least)
             CF_TRY(goc_add_holder(&rt->arena, waits, &claims[i].holder));
     return CF_OK;
 }
@@ -69,7 +101,7 @@ static enum cf_status weigh_claims(struct goc_runtime *rt, struct goc_waits *wai
         while (end < kept && claims.all.items[end].holder.resource == holder->resource &&
                claims.all.items[end].holder.duty == holder->duty)
             end++;
-        CF_TRY(accept(rt, waits, claims.all.items + first, end - first));
+        CF_TRY(accept_claims(rt, waits, claims.all.items + first, end - first));
     }
     return CF_OK;
 }

@@ -128,11 +128,13 @@ static enum cf_status find(struct search *search, struct goc_leaks *leaks)
     search->leaked = CF_NEW(&search->arena, bool, count + 1);
     if (search->leaked == NULL)
         return CF_NO_MEMORY;
-    leaks->proven = goc_open_waiter_reach(search->target, search->waits, &search->reach) == CF_OK &&
+    bool shrunk = search->target->process->shrunk;
+    leaks->proven = !shrunk && goc_open_waiter_reach(search->target, search->waits, &search->reach) == CF_OK &&
                     mark_wakeable(search, count) == CF_OK;
     if (!leaks->proven) {
-        cf_damage_missing(rt->damage, "not all pointers could be followed, so only goroutines on nil channels and "
-                                      "empty selects are listed as leaks");
+        cf_damage_missing(rt->damage, "%s, so only goroutines on nil channels and empty selects are listed as leaks",
+                          shrunk ? "the heap was left out when this core was shrunk"
+                                 : "not all pointers could be followed");
         goc_reach_close(search->reach);
         search->reach = NULL;
         CF_TRY(mark_wakeable(search, count));

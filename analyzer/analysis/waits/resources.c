@@ -189,9 +189,7 @@ static enum cf_status collect_alone(struct collector *c, const struct goc_g *g, 
     struct goc_resource *resource = c->singletons[manner.kind];
     struct goc_timer timer;
     if (manner.kind == GOC_WAIT_SLEEP) {
-        enum cf_status status = goc_read_sleep_timer(c->rt, g, &timer);
-        if (status != CF_OK)
-            return g->system ? CF_OK : status; /* the scavenger keeps its timer elsewhere */
+        CF_TRY(goc_read_sleep_timer(c->rt, g, &timer));
         alone.addr = timer.addr;
         alone.due = timer.when;
     } else if (manner.kind == GOC_WAIT_NETPOLL) {

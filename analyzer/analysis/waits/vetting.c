@@ -61,7 +61,7 @@ static bool is_private(struct vetting *v, const struct goc_resource *channel)
     if (!v->reach_tried) {
         v->reach_tried = true;
         const struct goc_memstats *stats = goc_memstats(search->target->rt);
-        if (stats == NULL || stats->value[GOC_STAT_HEAP_INUSE] > MAX_MARKED_HEAP || search->target->process->shrunk ||
+        if (stats == NULL || stats->value[GOC_STAT_HEAP_INUSE] > MAX_MARKED_HEAP ||
             goc_open_waiter_reach(search->target, search->waits, &v->reach) != CF_OK)
             return false;
         v->changed = true; /* the goroutines are added in the next round */
@@ -111,18 +111,17 @@ static enum cf_status vet(struct vetting *v)
 
 enum cf_status goc_vet_channels(struct goc_deadlock_search *search)
 {
-    struct goc_objects objects;
+    const struct cf_arch *arch = search->target->rt->arch;
+    struct goc_objects objects = { .word_size = arch->word_size, .big_endian = arch->big_endian };
     struct vetting v = {
         .search = search,
-        .scan = { .rt = search->target->rt, .objects = &objects },
+        .scan = { .rt = search->target->rt, .objects = &objects, .unfiltered = true },
         .scanned = CF_NEW(&search->arena, bool, search->goroutine_count),
         .marked = CF_NEW(&search->arena, bool, search->goroutine_count),
     };
     if (v.scanned == NULL || v.marked == NULL)
         return CF_NO_MEMORY;
-    enum cf_status status = goc_objects_index(search->target->rt, &search->arena, &objects);
-    if (status == CF_OK)
-        status = vet(&v);
+    enum cf_status status = vet(&v);
     cf_arena_fini(&v.scan.arena);
     goc_reach_close(v.reach);
 

@@ -62,9 +62,10 @@ enum goc_duty {
 };
 
 enum goc_evidence {
-    GOC_EVIDENCE_LOCKED,  /* a frame has called Lock, and has no Unlock for it */
-    GOC_EVIDENCE_AHEAD,   /* a frame has the call still before it */
-    GOC_EVIDENCE_BETWEEN, /* a frame is between its Lock and Unlock calls */
+    GOC_EVIDENCE_POSSIBLE, /* on some paths to where it stands, a frame has called Lock and not Unlock */
+    GOC_EVIDENCE_LOCKED,   /* a frame has called Lock, and has no Unlock for it */
+    GOC_EVIDENCE_AHEAD,    /* a frame has the call still before it */
+    GOC_EVIDENCE_BETWEEN,  /* a frame is between its Lock and Unlock calls */
     GOC_EVIDENCE_DEFERRED,
 };
 
@@ -87,12 +88,13 @@ struct goc_resource {
     struct goc_waiter *waiters;
     struct goc_waiter *last_waiter;
     size_t waiter_count;
-    struct goc_wait_holder *holders; /* none means unknown. A channel has them only in a deadlock. */
-    const struct goc_name *name;     /* this and `context` are set by goc_name_waits; NULL if none was found */
-    cf_addr context;                 /* whose Done channel it is */
-    int64_t due;                     /* when a timer or deadline ends the wait, on the runtime's clock; else 0 */
-    int64_t period;                  /* of a ticker */
-    bool has_timer;                  /* a channel has one, which is stopped if `due` is 0 */
+    struct goc_wait_holder *holders;  /* none means unknown. A channel has them only in a deadlock. */
+    struct goc_wait_holder *suspects; /* possible holders of a lock that has no known one */
+    const struct goc_name *name;      /* this and `context` are set by goc_name_waits; NULL if none was found */
+    cf_addr context;                  /* whose Done channel it is */
+    int64_t due;                      /* when a timer or deadline ends the wait, on the runtime's clock; else 0 */
+    int64_t period;                   /* of a ticker */
+    bool has_timer;                   /* a channel has one, which is stopped if `due` is 0 */
     bool in_deadlock;
     union {
         struct goc_channel channel;

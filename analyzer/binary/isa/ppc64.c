@@ -27,6 +27,8 @@ enum {
     XO_BCCTR = 528,
     XO_TRAP = 4,
     XO_OR = 444,
+    XO_MTSPR = 467,
+    REG_BRANCH = 32, /* stands for the link and the count register alike */
     BO_ALWAYS = 0x14,
 };
 
@@ -53,7 +55,9 @@ static void explain_branch(uint32_t word, struct goc_insn *insn)
         insn->target = call_target(insn->bytes, insn->size, insn->address);
     else if (opcode == OP_BC)
         insn->target = insn->address + (cf_addr)(int16_t)(word & 0xfffc);
-    else if (extended != XO_BCLR && extended != XO_BCCTR)
+    else if (extended == XO_BCLR || extended == XO_BCCTR)
+        insn->target_reg = REG_BRANCH;
+    else
         return;
     if ((word & 1) != 0)
         insn->flow = GOC_FLOW_CALL;
@@ -91,6 +95,8 @@ static void explain_extended(uint32_t word, const cs_insn *decoded, struct goc_i
         insn->flow = GOC_FLOW_TRAP;
     } else if (extended == XO_OR && rs == (int)(word >> 11 & 31)) {
         goc_insn_sets(insn, ra, rs == 0 ? CF_NO_REG : rs, 0);
+    } else if (extended == XO_MTSPR) {
+        goc_insn_sets(insn, REG_BRANCH, rs, 0);
     } else if (decoded == NULL) {
         goc_insn_writes(insn, rs);
         goc_insn_writes(insn, ra);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum {
-    PICTURE_NODES = 40,
+    PICTURE_NODES = 60,
     DOT_NODES = 400
 };
 

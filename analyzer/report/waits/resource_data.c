@@ -92,31 +92,35 @@ static void describe_state(struct goc_runtime *rt, struct goc_sink *out, struct 
     }
 }
 
+static void describe_evidence(struct goc_sink *out, const char *key, const struct goc_wait_holder *holder)
+{
+    static const char *const kinds[] = {
+        [GOC_EVIDENCE_POSSIBLE] = "possible", [GOC_EVIDENCE_LOCKED] = "locked",     [GOC_EVIDENCE_AHEAD] = "ahead",
+        [GOC_EVIDENCE_BETWEEN] = "between",   [GOC_EVIDENCE_DEFERRED] = "deferred",
+    };
+    if (holder == NULL)
+        return;
+    goc_begin_list(out, key);
+    for (; holder != NULL; holder = holder->next) {
+        goc_begin_record(out, NULL);
+        goc_put_count(out, "goroutine", holder->g->id);
+        goc_put_name(out, "owes", goc_duty_name(holder->duty));
+        goc_put_name(out, "kind", kinds[holder->evidence]);
+        goc_describe_call(out, "frame", &holder->call);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+}
+
 static void describe_holders(struct goc_sink *out, const struct goc_resource *resource)
 {
-    static const char *const evidence[] = {
-        [GOC_EVIDENCE_LOCKED] = "locked",
-        [GOC_EVIDENCE_AHEAD] = "ahead",
-        [GOC_EVIDENCE_BETWEEN] = "between",
-        [GOC_EVIDENCE_DEFERRED] = "deferred",
-    };
     goc_begin_list(out, "holders");
     for (const struct goc_wait_holder *holder = resource->holders; holder != NULL; holder = holder->next)
         if (holder->next == NULL || holder->next->g != holder->g)
             goc_put_count(out, NULL, holder->g->id);
     goc_end_list(out);
-    if (resource->holders == NULL)
-        return;
-    goc_begin_list(out, "evidence");
-    for (const struct goc_wait_holder *holder = resource->holders; holder != NULL; holder = holder->next) {
-        goc_begin_record(out, NULL);
-        goc_put_count(out, "goroutine", holder->g->id);
-        goc_put_name(out, "owes", goc_duty_name(holder->duty));
-        goc_put_name(out, "kind", evidence[holder->evidence]);
-        goc_describe_call(out, "frame", &holder->call);
-        goc_end_record(out);
-    }
-    goc_end_list(out);
+    describe_evidence(out, "evidence", resource->holders);
+    describe_evidence(out, "suspects", resource->suspects);
 }
 
 void goc_describe_resource(const struct goc_report *report, struct goc_sink *out, const struct goc_waits *waits,

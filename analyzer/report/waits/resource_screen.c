@@ -135,6 +135,13 @@ static void present_holders(struct screen *s, const struct goc_resource *resourc
         goc_line(s->doc, GOC_DIM, "%s %s more", title, goc_human_count(count - s->limits.lines).text);
     if (count == 0 && goc_is_lock(resource))
         goc_line(s->doc, GOC_PLAIN, "holder unknown");
+    for (const struct goc_wait_holder *suspect = resource->suspects; suspect != NULL; suspect = suspect->next) {
+        goc_say(s->doc, GOC_PLAIN, "perhaps ");
+        goc_say_goroutines(s->doc, &suspect->g, 1, 1);
+        goc_say(s->doc, GOC_PLAIN, " ");
+        goc_say_evidence(s->doc, suspect);
+        goc_end_line(s->doc);
+    }
     if (count == 0 && resource->kind == GOC_WAIT_GROUP)
         goc_line(s->doc, GOC_PLAIN, "no goroutine is known to owe a Done");
 }

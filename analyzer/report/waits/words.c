@@ -86,7 +86,7 @@ const char *goc_resource_noun(struct goc_runtime *rt, const struct goc_resource 
 bool goc_stands_alone(const struct goc_resource *resource)
 {
     const struct goc_name *name = resource->name;
-    return resource->holders != NULL || resource->in_deadlock ||
+    return resource->holders != NULL || resource->suspects != NULL || resource->in_deadlock ||
            (name != NULL && name->g == NULL && strchr(name->plain, '[') == NULL);
 }
 
@@ -250,6 +250,8 @@ void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_holder *holder)
         goc_say(doc, GOC_DIM, "; its %s is still ahead", duty);
     else if (holder->evidence == GOC_EVIDENCE_LOCKED)
         goc_say(doc, GOC_DIM, "; no %s since", duty);
+    else if (holder->evidence == GOC_EVIDENCE_POSSIBLE)
+        goc_say(doc, GOC_DIM, "; some path from there has no %s", duty);
     goc_say(doc, GOC_DIM, ")");
 }
 

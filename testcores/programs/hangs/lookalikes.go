@@ -41,6 +41,14 @@ func (g *Guarded) withoutLock(pause func()) {
 	g.mu.Lock()
 }
 
+var backlog = make(chan int)
+
+//go:noinline
+func processLater() { processOne() }
+
+//go:noinline
+func processOne() { <-backlog }
+
 func playLookalikes() {
 	play("contention", func() {
 		g := new(Guarded)
@@ -68,6 +76,25 @@ func playLookalikes() {
 		park("other", func() { c := events; work(); drain[0](c) })
 		park("holder", func() { mu.Lock(); events <- 1; mu.Unlock() })
 		park("waiter", func() { mu.Lock(); mu.Unlock(); <-events })
+	})
+	play("distant-consumer", func() {
+		mu := new(sync.Mutex)
+		park("other", func() { work(); processLater() })
+		park("holder", func() { mu.Lock(); backlog <- 1; mu.Unlock() })
+		park("waiter", func() { mu.Lock(); mu.Unlock(); <-backlog })
+	})
+	play("skipped-unlock", func() {
+		g := new(Guarded)
+		keep(g)
+		park("waiter", func() {
+			for i := 0; i < 3; i++ {
+				g.mu.Lock()
+				if i == g.n {
+					continue
+				}
+				g.mu.Unlock()
+			}
+		})
 	})
 	play("timeout", func() {
 		mu, ready := new(sync.Mutex), make(chan int)
