@@ -57,8 +57,7 @@ static enum cf_status arena_for(struct builder *b, cf_addr addr, struct goc_heap
         return CF_OK;
     cf_addr record;
     CF_TRY(goc_arena_at(b->rt, addr, &record));
-    size_t pages = (size_t)1 << (objects->arena_shift - GOC_PAGE_SHIFT);
-    *out = cf_arena_alloc(b->arena, 1, sizeof **out + pages * sizeof(uint32_t));
+    *out = cf_arena_alloc(b->arena, 1, sizeof **out + (objects->page_mask + 1) * sizeof(uint32_t));
     if (*out == NULL)
         return CF_NO_MEMORY;
     if (b->arena_bits != GOC_BITS_NONE)
@@ -71,10 +70,9 @@ static enum cf_status arena_for(struct builder *b, cf_addr addr, struct goc_heap
 /* Changes the entries of a span's pages from one value to another. CF_INVALID at a page that has a third. */
 static enum cf_status set_pages(struct builder *b, const struct goc_span *span, uint32_t from, uint32_t to)
 {
-    uint64_t page_mask = ((uint64_t)1 << (b->objects->arena_shift - GOC_PAGE_SHIFT)) - 1;
     struct goc_heap_arena *arena = NULL;
     for (cf_addr addr = span->start; addr < span->start + span->size; addr += 1 << GOC_PAGE_SHIFT) {
-        uint64_t page = addr >> GOC_PAGE_SHIFT & page_mask;
+        uint64_t page = addr >> GOC_PAGE_SHIFT & b->objects->page_mask;
         if (arena == NULL || page == 0)
             CF_TRY(arena_for(b, addr, &arena));
         if (arena->span_of_page[page] != from)
@@ -271,6 +269,8 @@ enum cf_status goc_objects_index(struct goc_runtime *rt, struct cf_arena *arena,
     *out = (struct goc_objects){ .arena_shift = map->arena_shift,
                                  .word_size = rt->mem->word_size,
                                  .big_endian = rt->mem->big_endian };
+    out->page_mask = ((uint64_t)1 << (map->arena_shift - GOC_PAGE_SHIFT)) - 1;
+    out->native = out->word_size == sizeof(uint64_t) && out->big_endian == (BYTE_ORDER == BIG_ENDIAN);
     struct builder b = { .rt = rt, .arena = arena, .objects = out, .arena_bits = arena_bits_of(rt, map) };
     if (rt->release.green_tea) {
         struct goc_place marks = goc_place_at(rt, "runtime.spanInlineMarkBits", 0);

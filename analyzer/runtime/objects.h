@@ -54,9 +54,11 @@ struct goc_objects {
     struct goc_heap_arena **arenas;      /* by address, from `first_arena`; NULL where there is none */
     uint64_t first_arena;
     uint64_t arena_count;
+    uint64_t page_mask; /* of a page's number within its arena */
     unsigned arena_shift;
     unsigned word_size;
     bool big_endian;
+    bool native;       /* its words are the host's uint64_t */
     bool incomplete;   /* some spans could not be read */
     uint32_t id_count; /* free slots have ids too */
     uint32_t neighbourhoods;
@@ -98,8 +100,7 @@ static inline bool goc_slot_at(const struct goc_objects *objects, cf_addr addr, 
     uint64_t index = (addr >> objects->arena_shift) - objects->first_arena;
     if (index >= objects->arena_count || objects->arenas[index] == NULL)
         return false;
-    uint64_t page = (addr & (((uint64_t)1 << objects->arena_shift) - 1)) >> GOC_PAGE_SHIFT;
-    uint32_t entry = objects->arenas[index]->span_of_page[page];
+    uint32_t entry = objects->arenas[index]->span_of_page[addr >> GOC_PAGE_SHIFT & objects->page_mask];
     if (entry == 0)
         return false;
     const struct goc_heap_span *span = &objects->spans.items[entry - 1];
@@ -119,8 +120,12 @@ static inline bool goc_object_at(const struct goc_objects *objects, cf_addr addr
 
 static inline uint64_t goc_heap_word(const struct goc_objects *objects, const uint8_t *bytes, uint64_t index)
 {
-    return objects->word_size == 8 ? cf_decode_uint(bytes + index * 8, 8, objects->big_endian)
-                                   : cf_decode_uint(bytes + index * 4, 4, objects->big_endian);
+    uint64_t word;
+    if (__builtin_expect(objects->native, true))
+        memcpy(&word, bytes + index * sizeof word, sizeof word);
+    else
+        word = cf_decode_uint(bytes + index * objects->word_size, objects->word_size, objects->big_endian);
+    return word;
 }
 
 /* Up to 64 words of an object. */
@@ -130,8 +135,21 @@ struct goc_pointer_run {
     uint32_t next;     /* the word at which the next run starts; 0 after the last */
 };
 
+struct goc_pointer_run goc_any_pointer_run(const struct goc_objects *objects, struct goc_object object, uint32_t word);
+
 /* The run from `word`, which is 0 or an earlier run's `next`. The object's span must have `bytes`. */
-struct goc_pointer_run goc_pointer_run(const struct goc_objects *objects, struct goc_object object, uint32_t word);
+static inline struct goc_pointer_run goc_pointer_run(const struct goc_objects *objects, struct goc_object object,
+                                                     uint32_t word)
+{
+    const struct goc_heap_span *span = goc_span_of(objects, object);
+    uint64_t first = object.slot * span->object_size / 8;
+    uint64_t words = span->object_size / 8;
+    /* Most objects are small, with all their bits in one word. */
+    if (!objects->native || span->bits_source != GOC_BITS_IN_SPAN || first % 64 + words > 64)
+        return goc_any_pointer_run(objects, object, word);
+    uint64_t pointers = goc_heap_word(objects, span->bitmap, first / 64) >> first % 64 & UINT64_MAX >> (64 - words);
+    return (struct goc_pointer_run){ span->bytes + first * 8, pointers, 0 };
+}
 
 /* Takes the run's next pointer to an object. `index` is its word within the run. */
 static inline bool goc_run_next(const struct goc_objects *objects, struct goc_pointer_run *run, unsigned *index,

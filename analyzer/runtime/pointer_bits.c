@@ -82,7 +82,7 @@ static struct bits in_arena(const struct goc_objects *objects, enum goc_bits_sou
                                           : arena_nibbles(arena, first, left);
 }
 
-struct goc_pointer_run goc_pointer_run(const struct goc_objects *objects, struct goc_object object, uint32_t word)
+struct goc_pointer_run goc_any_pointer_run(const struct goc_objects *objects, struct goc_object object, uint32_t word)
 {
     const struct goc_heap_span *span = goc_span_of(objects, object);
     unsigned shift = word_shift(objects);

@@ -87,6 +87,23 @@ def test_headers_give_types_without_dwarf(go):
         assert types[f"main.{name}"]["count"] == dump.facts[name]
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("go", "experiment"),
+    [
+        ("1.22", "noallocheaders"),
+        ("1.24", "noswissmap"),
+        ("1.25", "greenteagc"),
+        ("1.27", "nogreenteagc,mapsplitgroup"),
+    ],
+)
+def test_experiments_that_change_the_heap(go, experiment):
+    dump = make("holders", go, f"exp={experiment}")
+    document = report("heap", dump)
+    assert document["heap"]["live_bytes"] == pytest.approx(dump.facts["HeapAlloc"], rel=0.01)
+    assert_counts(dump, document)
+
+
 @pytest.mark.matrix("1.18", "1.26")
 def test_32_bit(go):
     dump = make("holders", go, target="linux/386")

@@ -40,6 +40,7 @@ static void set_up(struct fixture *f, size_t target, enum goc_bits_source source
                                        .arena_shift = ARENA_SHIFT,
                                        .word_size = targets[target].word_size,
                                        .big_endian = targets[target].big_endian };
+    f->objects.native = f->objects.word_size == 8 && f->objects.big_endian == (BYTE_ORDER == BIG_ENDIAN);
 }
 
 static void set_word_bit(struct fixture *f, uint64_t word)
@@ -70,12 +71,13 @@ static void bits_in_the_span_may_straddle_two_words(void **state)
 {
     (void)state;
     for (size_t target = 0; target < CF_COUNT(targets); target++) {
-        struct fixture f;
-        uint64_t words = targets[target].word_size * 6;
-        set_up(&f, target, GOC_BITS_IN_SPAN, words);
-        for (uint64_t word = 0; word < 3 * words; word += 3)
-            set_word_bit(&f, word);
-        expect_and_tear_down(&f, 3, words);
+        for (uint64_t words = 3; words < targets[target].word_size * 8; words += 3) {
+            struct fixture f;
+            set_up(&f, target, GOC_BITS_IN_SPAN, words);
+            for (uint64_t word = 0; word < 3 * words; word += 3)
+                set_word_bit(&f, word);
+            expect_and_tear_down(&f, 3, words);
+        }
     }
 }
 

@@ -110,15 +110,18 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[index];
     const uint8_t *bytes = span->bytes;
+    uint32_t settled = UINT32_MAX; /* the latest claim that left nothing to do; its neighbours mostly have it too */
     for (uint32_t slot = 0; slot < span->slots; slot++) {
         uint32_t id = span->first_id + slot;
-        if (owner_of[id] == 0)
+        if (typer->claims[id] == settled || owner_of[id] == 0)
             continue;
         struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[id]);
         if (shape != NULL && typer->claims[id] % 2 == 0 && span->bytes != NULL)
             guess_elements(typer, (struct goc_object){ index, slot }, shape);
-        if (shape != NULL && (shape->role != GOC_CLOSURE || shape->type != NULL))
+        if (shape != NULL && (shape->role != GOC_CLOSURE || shape->type != NULL)) {
+            settled = typer->claims[id] % 2 == 1 ? typer->claims[id] : settled;
             continue;
+        }
         if (bytes == NULL &&
             cf_mem_view(typer->shapes->rt->mem, span->start, span->slots * span->object_size, &bytes) != CF_OK)
             return;

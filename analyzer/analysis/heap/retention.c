@@ -66,9 +66,13 @@ static enum cf_status search_on(struct search *s)
             goc_prefetch_targets(objects, run, s->vertex_of);
             CF_TRY(CF_PUSH(&s->arena, &s->stack, (struct visit){ visit.object, vertex, 0, run.next }));
         }
+        size_t first_child = s->stack.len;
         struct goc_object target;
         for (unsigned index; goc_run_next(objects, &run, &index, &target);)
             CF_TRY(take_edge(s, target, vertex, visit.word + index));
+        /* The search cannot choose its order, so it looks one step further ahead. */
+        for (size_t i = first_child; run.next != 0 && i < s->stack.len; i++)
+            goc_prefetch_targets(objects, goc_pointer_run(objects, s->stack.items[i].object, 0), s->vertex_of);
     }
     return CF_OK;
 }

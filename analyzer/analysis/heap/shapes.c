@@ -117,6 +117,19 @@ static void add_values(struct goc_shapes *shapes, struct goc_shape *shape, uint6
     }
 }
 
+static bool is_map_group(const struct goc_type *type)
+{
+    const char *name = type->name + (cf_has_prefix(type->name, "noalg.") ? strlen("noalg.") : 0);
+    return cf_has_prefix(name, "map.group[") || cf_has_prefix(name, "map.bucket[");
+}
+
+/* Groups that only their header gives a type are named as if their map had been found. */
+static const char *name_of(struct goc_shapes *shapes, const char *prefix, const struct goc_type *type)
+{
+    return is_map_group(type) ? join(shapes, "map", strchr(type->name, '['), " storage")
+                              : join(shapes, prefix, type->name, "");
+}
+
 static bool add_disguised(struct goc_shapes *shapes, struct goc_shape *shape, const struct goc_field *field)
 {
     const struct goc_type *type = shape->type;
@@ -124,6 +137,10 @@ static bool add_disguised(struct goc_shapes *shapes, struct goc_shape *shape, co
         /* Its first field is an empty array of the real pointer type. */
         const struct goc_type *pointer = goc_type_parts(goc_type_parts(type)->fields[0].type)->elem;
         add_pointer(shapes, shape, field->offset, pointer != NULL ? goc_type_parts(pointer)->elem : NULL);
+        return true;
+    }
+    if (is_map_group(type) && strcmp(field->name, "overflow") == 0) {
+        add_pointer(shapes, shape, field->offset, type);
         return true;
     }
     for (const struct disguise *d = disguises; d < disguises + CF_COUNT(disguises); d++) {
@@ -197,7 +214,7 @@ struct goc_shape *goc_value_shape(struct goc_shapes *shapes, const struct goc_ty
     if (shape != NULL || type == NULL || type->kind == GOC_KIND_INVALID || type->size == 0 ||
         shapes->depth >= CF_MAX_NESTING)
         return shape;
-    shape = new_shape(shapes, GOC_ONE_VALUE, type, type->size, type->name);
+    shape = new_shape(shapes, GOC_ONE_VALUE, type, type->size, name_of(shapes, "", type));
     if (shape == NULL)
         return NULL;
     /* Compiled aside, so that a damaged type which contains itself finds nothing there. */
@@ -220,19 +237,10 @@ static struct goc_shape *recast(struct goc_shapes *shapes, const struct goc_shap
     return shape;
 }
 
-/* Groups that only their header gives a type are named as if their map had been found. */
-static const char *array_name(struct goc_shapes *shapes, const char *element)
-{
-    const char *name = element + (cf_has_prefix(element, "noalg.") ? strlen("noalg.") : 0);
-    if (cf_has_prefix(name, "map.group[") || cf_has_prefix(name, "map.bucket["))
-        return join(shapes, "map", strchr(name, '['), " storage");
-    return join(shapes, "[]", element, "");
-}
-
 struct goc_shape *goc_array_shape(struct goc_shapes *shapes, struct goc_shape *element)
 {
     if (element != NULL && element->derived[0] == NULL)
-        element->derived[0] = recast(shapes, element, GOC_ELEMENTS, array_name(shapes, element->type->name));
+        element->derived[0] = recast(shapes, element, GOC_ELEMENTS, name_of(shapes, "[]", element->type));
     return element != NULL ? element->derived[0] : NULL;
 }
 

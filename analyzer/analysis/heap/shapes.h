@@ -19,10 +19,10 @@ enum goc_role {
 
 enum goc_slot_kind {
     GOC_SLOT_POINTER,
-    GOC_SLOT_MAP,
-    GOC_SLOT_SLICE,
     GOC_SLOT_COUNTED, /* a pointer, then a length */
-    GOC_SLOT_EFACE,   /* this and the next are at the interface's second word */
+    GOC_SLOT_SLICE,
+    GOC_SLOT_MAP,
+    GOC_SLOT_EFACE, /* this and the next are at the interface's second word */
     GOC_SLOT_IFACE,
     GOC_SLOT_FUNC,
     GOC_SLOT_CHANNEL,

@@ -155,8 +155,9 @@ void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct g
 }
 
 /* Settles the usual cases, in which an object is new and filled by its view or has been seen so before. */
-static inline bool claim_quickly(struct goc_typer *typer, struct goc_object object, cf_addr addr,
-                                 const struct goc_shape *shape, uint64_t count)
+__attribute__((always_inline)) static inline bool claim_quickly(struct goc_typer *typer, struct goc_object object,
+                                                                cf_addr addr, const struct goc_shape *shape,
+                                                                uint64_t count)
 {
     const struct goc_heap_span *span = goc_span_of(typer->objects, object);
     uint32_t *claim = &typer->claims[span->first_id + object.slot];
@@ -174,7 +175,8 @@ static inline bool claim_quickly(struct goc_typer *typer, struct goc_object obje
     return true;
 }
 
-static inline void visit(struct goc_typer *typer, cf_addr addr, struct goc_shape *shape, uint64_t count)
+__attribute__((always_inline)) static inline void visit(struct goc_typer *typer, cf_addr addr, struct goc_shape *shape,
+                                                        uint64_t count)
 {
     struct goc_object object;
     if (shape == NULL || !goc_object_at(typer->objects, addr, &object) ||
@@ -303,6 +305,21 @@ void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint
     visit(typer, view.addr, view.shape, view.count);
 }
 
+/* goc_typer_follow, without a call for the most common slots. */
+__attribute__((always_inline)) static inline void follow(struct goc_typer *typer, struct goc_slot *slot,
+                                                         const uint8_t *word)
+{
+    cf_addr addr = goc_heap_word(typer->objects, word, 0);
+    if (addr == 0)
+        return;
+    if (slot->target == NULL || slot->kind > GOC_SLOT_SLICE)
+        goc_typer_follow(typer, slot, word);
+    else if (slot->kind == GOC_SLOT_POINTER)
+        visit(typer, addr, slot->target, 1);
+    else
+        visit(typer, addr, slot->target, goc_heap_word(typer->objects, word, slot->kind == GOC_SLOT_SLICE ? 2 : 1));
+}
+
 /* Partial views have no claim to end a cycle, so each word is followed only once. */
 static bool first_sight(struct goc_typer *typer, uint32_t span, uint64_t offset)
 {
@@ -315,7 +332,8 @@ static bool first_sight(struct goc_typer *typer, uint32_t span, uint64_t offset)
 }
 
 /* False if a partial view found nothing new. */
-static bool scan_values(struct goc_typer *typer, const struct goc_typing_work *work)
+__attribute__((always_inline)) static inline bool scan_values(struct goc_typer *typer,
+                                                              const struct goc_typing_work *work)
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[work->span];
     const struct goc_shape *shape = work->view.shape;
@@ -329,7 +347,7 @@ static bool scan_values(struct goc_typer *typer, const struct goc_typing_work *w
                 push(typer, work->span, (struct goc_view){ span->start + at, slot->target, slot->count },
                      work->partial);
             else if (!work->partial || first_sight(typer, work->span, at))
-                goc_typer_follow(typer, slot, span->bytes + at);
+                follow(typer, slot, span->bytes + at);
             else
                 continue;
             news = true;
