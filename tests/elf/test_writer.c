@@ -3,6 +3,7 @@
 #include "corefile/elf/writer.h"
 #include "tests/support/unit.h"
 
+#include <elf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -116,6 +117,15 @@ static void more_segments_than_the_header_can_count(void **state)
     read_core(f);
     assert_int_equal(f->read->mem->region_count, COUNT);
     assert_int_equal(byte_at(f, BASE + PAGE), 7);
+
+    /* Linux puts the true count at the end of the file, where a cut takes it. */
+    FILE *file = fopen(f->path, "r+");
+    fseek(file, offsetof(Elf32_Ehdr, e_shoff), SEEK_SET);
+    fputs("\xff\xff\xff\x7f", file);
+    fclose(file);
+    cf_process_close(f->read);
+    read_core(f);
+    assert_int_equal(f->read->mem->region_count, COUNT);
 }
 
 static void a_cut_core_keeps_what_survives(void **state)

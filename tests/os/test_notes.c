@@ -1,5 +1,6 @@
 /* Constructed notes, for what no real core at hand has. */
-#include "corefile/os/notes.h"
+#include "corefile/elf/origin.h"
+#include "corefile/os/builder.h"
 #include "tests/support/unit.h"
 
 struct value {
@@ -132,6 +133,26 @@ static void a_file_note_that_lies_is_refused(void **state)
     cf_process_close(process);
 }
 
+static void delve_names_its_registers(void **state)
+{
+    (void)state;
+    struct cf_process *process = new_process("linux", "arm64");
+    struct cf_builder note = { cf_text_begin(&process->arena), &cf_arm64 };
+    cf_build_word(&note, 77);
+    cf_build_word(&note, 0x1234);
+    cf_build_word(&note, 0x5678);
+    cf_build_pad_to(&note, 49);
+    cf_build_uint(&note, 4, 1);
+    cf_text_append(&note.text, "\3\0X30\10\0", 7);
+    cf_build_word(&note, 0x9abc);
+    assert_int_equal(cf_read_tool_note(process, &(struct cf_note){ "", 0x444c5654, cf_built(&note) }), CF_OK);
+    const struct cf_thread *thread = process->threads.items;
+    assert_true(thread->id == 77 && thread->has_regs && thread->regs.pc == 0x1234);
+    assert_int_equal(cf_regs_get(&thread->regs, cf_arm64.sp_reg), 0x5678);
+    assert_int_equal(cf_regs_get(&thread->regs, cf_arm64.lr_reg), 0x9abc);
+    cf_process_close(process);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +161,7 @@ int main(void)
         cmocka_unit_test(netbsd_joins_the_notes_of_one_thread),
         cmocka_unit_test(authentication_codes_are_masked_off),
         cmocka_unit_test(a_file_note_that_lies_is_refused),
+        cmocka_unit_test(delve_names_its_registers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
