@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/values/calls.h"
 #include "analyzer/report/frames.h"
+#include "analyzer/runtime/literal.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -96,7 +97,7 @@ static void present_listing(struct listing *listing, struct goc_doc *doc, const 
         }
         if (++lines > most)
             continue;
-        const char *type = local->value.type->name;
+        const char *type = goc_short_name(&listing->arena, local->value.type->name);
         goc_end_line(doc);
         goc_say(doc, GOC_STRONG, "%s%s", indent, local->variable->name);
         if (listing->report->options->redact || !cf_has_prefix(text + (text[0] == '&'), type + (type[0] == '*')))

@@ -36,14 +36,19 @@ static void write_text(struct formatter *f, const char *text)
 }
 
 /* Names come from the binary, so they could hold anything. */
-static void write_name(struct formatter *f, const char *name)
+static void clean_from(struct formatter *f, size_t start)
 {
-    size_t start = f->out.len;
-    write_text(f, name);
     for (size_t i = start; i < f->out.len; i++) {
         if ((unsigned char)f->out.data[i] < ' ')
             f->out.data[i] = '?';
     }
+}
+
+static void write_name(struct formatter *f, const char *name)
+{
+    size_t start = f->out.len;
+    goc_append_short_name(&f->out, name);
+    clean_from(f, start);
 }
 
 static bool is_full(const struct formatter *f)
@@ -62,12 +67,12 @@ static enum cf_status noted(struct formatter *f, enum cf_status status)
     return status;
 }
 
+/* With import paths, so that `print` takes it back. */
 static void write_conversion(struct formatter *f, const struct goc_type *type, cf_addr addr)
 {
-    bool bracket = type->kind != GOC_KIND_UNSAFE_POINTER;
-    write_text(f, bracket ? "(" : "");
-    write_name(f, type->name);
-    write_text(f, bracket ? ")" : "");
+    size_t start = f->out.len;
+    cf_text_printf(&f->out, type->kind != GOC_KIND_UNSAFE_POINTER ? "(%s)" : "%s", type->name);
+    clean_from(f, start);
     if (addr == 0)
         write_text(f, "(nil)");
     else

@@ -47,6 +47,38 @@ void goc_append_float(struct cf_text *out, double value, size_t width, int expon
         cf_text_printf(out, "%.*Lf", decimals > exponent ? decimals - exponent : 0, strtold(text, NULL));
 }
 
+static bool is_major_version(const char *element)
+{
+    size_t digits = element[0] == 'v' ? strspn(element + 1, "0123456789") : 0;
+    return digits > 0 && element[1] != '1' && element[1 + digits] == '.';
+}
+
+void goc_append_short_name(struct cf_text *out, const char *name)
+{
+    while (*name != '\0') {
+        const char *end = name + strcspn(name, "*[](){},; \"");
+        const char *slash = memrchr(name, '/', (size_t)(end - name));
+        const char *dot = slash != NULL ? memchr(slash, '.', (size_t)(end - slash)) : NULL;
+        if (dot != NULL) {
+            const char *earlier = memrchr(name, '/', (size_t)(slash - name));
+            /* example.com/chi/v5 and gopkg.in/yaml%2ev3 are chi and yaml. */
+            const char *package = (earlier != NULL && is_major_version(slash + 1) ? earlier : slash) + 1;
+            cf_text_append(out, package, strcspn(package, "./%"));
+            name = dot;
+        }
+        end += *end != '\0';
+        cf_text_append(out, name, (size_t)(end - name));
+        name = end;
+    }
+}
+
+const char *goc_short_name(struct cf_arena *arena, const char *name)
+{
+    struct cf_text text = cf_text_begin(arena);
+    goc_append_short_name(&text, name);
+    return text.failed ? name : cf_text_finish(&text);
+}
+
 static size_t decode_at(struct cf_bytes text, size_t at, uint32_t *rune)
 {
     char sequence[5] = { 0 };

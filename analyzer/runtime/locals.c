@@ -185,10 +185,27 @@ static cf_addr home_of(const struct reading *r)
     return covered == r->size && home >= r->walk->u.frame.sp ? home : 0;
 }
 
+/* The list of a slice whose capacity is never used has two pieces, and does not say which. */
+static bool is_pointer_and_length(const struct reading *r)
+{
+    const struct goc_unwinder *u = &r->walk->u;
+    const struct goc_variable *variable = r->variable;
+    size_t word = u->rt->mem->word_size;
+    if (variable->type->kind != GOC_KIND_SLICE || variable->piece_count != 2 || r->known == NULL || r->known[0] == 0 ||
+        r->at_entry)
+        return false;
+    cf_addr first = cf_decode_uint(r->bytes, word, u->rt->mem->big_endian);
+    const struct goc_piece *piece = variable->pieces;
+    bool points =
+        (piece->storage == GOC_IN_FRAME && goc_slot_state(u->rt, &u->frame, slot_of(r, piece)) == GOC_SLOT_LIVE) ||
+        (first > UINT32_MAX && cf_mem_region(u->rt->mem, first) != NULL);
+    return points && goc_pieces_adjacent(u, variable->pieces);
+}
+
 static enum cf_status gather(struct reading *r, struct cf_arena *arena, struct goc_value *value)
 {
     const struct goc_variable *variable = r->variable;
-    if (variable->piece_count == 0 || variable->doubtful || (variable->fixed && !is_filled(r)))
+    if (variable->piece_count == 0 || (variable->fixed && !is_filled(r)))
         return CF_NOT_FOUND;
     if (r->size <= MAX_COPIED) {
         r->bytes = cf_arena_alloc(arena, 2, r->size);
@@ -200,6 +217,8 @@ static enum cf_status gather(struct reading *r, struct cf_arena *arena, struct g
     } else if (home_of(r) == 0) {
         return CF_NOT_FOUND;
     }
+    if (variable->doubtful && !is_pointer_and_length(r))
+        return CF_NOT_FOUND;
     check_pointers(r, value->type, 0);
     if (!r->altered && home_of(r) != 0) {
         value->addr = home_of(r);

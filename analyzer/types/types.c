@@ -91,6 +91,12 @@ struct goc_dwarf_source *goc_dwarf_source_of(const struct goc_types *types, cons
     return module == NULL ? NULL : types->dwarf[module - types->program->modules.items];
 }
 
+const char *goc_package_at(const struct goc_types *types, size_t index)
+{
+    const struct goc_dwarf *dwarf = types->dwarf[0] != NULL ? types->dwarf[0]->dwarf : NULL;
+    return dwarf != NULL && index < dwarf->units.len ? dwarf->units.items[index].package : NULL;
+}
+
 const struct goc_type *goc_type_named(struct goc_types *types, const char *name)
 {
     CF_EACH (link, &types->chain) {

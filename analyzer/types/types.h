@@ -35,6 +35,9 @@ bool goc_types_have_dwarf(const struct goc_types *types);
 const struct goc_type *goc_type_named(struct goc_types *types, const char *name);
 const struct goc_type *goc_type_of_descriptor(struct goc_types *types, cf_addr descriptor);
 
+/* Index runs over the import paths of the program's DWARF, some more than once; NULL past the last. */
+const char *goc_package_at(const struct goc_types *types, size_t index);
+
 /* The name as the runtime prints it, such as "*http.Server". It is the type's own name if it has no descriptor. */
 const char *goc_type_spelling(struct goc_types *types, const struct goc_type *type);
 /* Whether its descriptor lists such a method. */

@@ -89,12 +89,28 @@ static void numbers_and_times_are_spelled_as_go_does(void **state)
     cf_arena_fini(&arena);
 }
 
+static void import_paths_are_left_out(void **state)
+{
+    static const char *const cases[][2] = {
+        { "map[string]*net/http.Server", "map[string]*http.Server" },
+        { "example.com/chi/v5.Mux[k8s.io/api/core/v1.Pod,int]", "chi.Mux[v1.Pod,int]" },
+        { "gopkg.in/yaml%2ev3.(*Node).Decode", "yaml.(*Node).Decode" },
+        { "a/b", "a/b" },
+    };
+    (void)state;
+    struct cf_arena arena = { 0 };
+    for (size_t i = 0; i < CF_COUNT(cases); i++)
+        assert_string_equal(goc_short_name(&arena, cases[i][0]), cases[i][1]);
+    cf_arena_fini(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(expressions_work_in_both_byte_orders),
         cmocka_unit_test(bad_expressions_are_explained),
         cmocka_unit_test(damage_stays_within_the_value),
+        cmocka_unit_test(import_paths_are_left_out),
         cmocka_unit_test(numbers_and_times_are_spelled_as_go_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

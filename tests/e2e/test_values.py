@@ -26,7 +26,7 @@ LAYOUTS = {
     'mixed["one"]': "int(1)",
     "shape": "main.Square{Side: 4}",
     "typedNil": "(*main.Node)(nil)",
-    "failure": '&io/fs.PathError{Op: "open", Path: "/etc/x", Err: &errors.errorString{s: "denied"}}',
+    "failure": '&fs.PathError{Op: "open", Path: "/etc/x", Err: &errors.errorString{s: "denied"}}',
     "queue": 'chan string{"first", "second"} /* len 2, cap 3, closed */',
     "meeting": "time.Time(1999-12-31T23:00:00+05:30)",
 }
@@ -56,6 +56,8 @@ SYNTAX = {
     "*&color": "3",
     '(*main.Account)(raw).Limits["day"]': "100",
     "failure.(*io/fs.PathError).Path": '"/etc/x"',
+    "failure.(*fs.PathError).Op": '"open"',
+    "(*fs.PathError)(failure.(*fs.PathError)).Op": '"open"',
     "failure.Err.s": '"denied"',
     "fs.ErrExist": '&errors.errorString{s: "file already exists"}',
     '"io/fs".ErrExist.s': '"file already exists"',
@@ -192,6 +194,12 @@ def test_the_crashing_frame_shows_its_variables_unasked():
     assert shown["owner"].startswith('&main.Account{Base: main.Base{ID: 7}, Name: "alice"')
     assert 'Name: "alice"' in gocore("analyze", dump).stdout
     assert printed(dump, "owner.Name") == '"alice"'
+
+
+@pytest.mark.matrix("1.18", "1.27")
+def test_a_slice_is_shown_without_its_capacity(go):
+    shown = variables(report("goroutines", make("values", go), "--locals"), "main.ranges")
+    assert (shown["words"], shown["tags"]) == ('[]string{"one", "two"}', '[]string{"a", "b"}')
 
 
 def test_a_register_that_is_lost_is_not_guessed():

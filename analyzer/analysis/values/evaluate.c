@@ -3,6 +3,7 @@
 #include "analyzer/analysis/values/type_name.h"
 #include "analyzer/runtime/channel.h"
 #include "analyzer/runtime/layout.h"
+#include "analyzer/runtime/literal.h"
 #include "analyzer/runtime/maps.h"
 #include "corefile/base/text.h"
 
@@ -250,7 +251,8 @@ static enum cf_status assert_type(const struct goc_evaluator *e, const char *nam
         return cf_fail(e->error, CF_INVALID, "a %s is not an interface", value->type->name);
     CF_TRY(open_interface(e, value));
     const struct goc_type *type = goc_type_spelled(e->rt, e->arena, name);
-    if (strcmp(type != NULL ? type->name : name, value->type->name) != 0)
+    if (strcmp(type != NULL ? type->name : name, value->type->name) != 0 &&
+        strcmp(name, goc_short_name(e->arena, value->type->name)) != 0)
         return cf_fail(e->error, CF_INVALID, "the interface holds a %s, not a %s", value->type->name, name);
     return CF_OK;
 }

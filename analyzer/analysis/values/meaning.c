@@ -88,6 +88,11 @@ static struct goc_meaning place_global(struct goc_runtime *rt, struct goc_meanin
 
 struct goc_meaning goc_meaning_load(struct goc_runtime *rt, struct goc_meaning address)
 {
+    /* Code in a plugin finds its globals through a table of addresses. */
+    cf_addr entry = 0;
+    if (address.form == GOC_MEANS_CONSTANT && place_global(rt, address).form == GOC_MEANS_NOTHING &&
+        cf_mem_word(rt->mem, (cf_addr)address.offset, &entry) == CF_OK)
+        return (struct goc_meaning){ GOC_MEANS_CONSTANT, .offset = (int64_t)entry };
     address = place_global(rt, as_address(rt, address));
     if (address.form == GOC_MEANS_ELEMENTS)
         return element_at(rt, address.text, address.type, address.offset);

@@ -33,6 +33,24 @@ const struct goc_type *goc_array_of(struct cf_arena *arena, const struct goc_typ
     return derive(arena, prefix, array);
 }
 
+/* NULL too if it could be in several packages. */
+static const struct goc_type *find_by_package_name(struct goc_runtime *rt, struct cf_arena *arena, const char *name)
+{
+    const struct goc_type *found = NULL;
+    size_t length = strcspn(name, ".");
+    const char *path = NULL;
+    for (size_t i = 0; (path = goc_package_at(rt->types, i)) != NULL; i++) {
+        if (strncmp(cf_base_name(path), name, length) != 0 || cf_base_name(path)[length] != '\0')
+            continue;
+        const char *whole = cf_arena_printf(arena, "%s%s", path, name + length);
+        const struct goc_type *type = whole != NULL ? goc_type_named(rt->types, whole) : NULL;
+        if (type != NULL && found != NULL && type != found)
+            return NULL;
+        found = type != NULL ? type : found;
+    }
+    return found;
+}
+
 static const struct goc_type *spell(struct goc_runtime *rt, struct cf_arena *arena, const char *name, int depth)
 {
     static const char *const aliases[][2] = {
@@ -55,6 +73,8 @@ static const struct goc_type *spell(struct goc_runtime *rt, struct cf_arena *are
         uint64_t length = strtoull(name + 1, &end, 0);
         return *end == ']' ? goc_array_of(arena, spell(rt, arena, end + 1, depth + 1), length) : NULL;
     }
+    if (strchr(name, '.') != NULL)
+        return find_by_package_name(rt, arena, name);
     const char *in_main = cf_arena_printf(arena, "main.%s", name);
     return in_main != NULL ? goc_type_named(rt->types, in_main) : NULL;
 }

@@ -370,3 +370,27 @@ bool goc_code_origin(const struct goc_code *code, struct goc_symbol symbol, stru
 {
     return find_recipe(code, NULL, 0, symbol, GOC_MAX_LOADS, out);
 }
+
+bool goc_code_adjacent(const struct goc_code *code, struct goc_symbol first, struct goc_symbol second)
+{
+    if (kind_of(first) != TERM_RESULT || kind_of(second) != TERM_RESULT || first.offset != 0 || second.offset != 0)
+        return false;
+    const struct goc_insn *a = &code->blocks.insns.all.items[index_of(first) >> PLACE_BITS];
+    const struct goc_insn *b = &code->blocks.insns.all.items[index_of(second) >> PLACE_BITS];
+    const int8_t *regs = code->rt->cpu->argument_regs;
+    for (size_t i = 1; a == b && a->flow == GOC_FLOW_CALL && i < CF_COUNT(code->rt->cpu->argument_regs); i++) {
+        if ((int)(first.term % MAX_PLACES) == regs[i - 1] && (int)(second.term % MAX_PLACES) == regs[i])
+            return true;
+    }
+    if (a->effect != GOC_EFFECT_LOAD || b->effect != GOC_EFFECT_LOAD)
+        return false;
+    if (a == b)
+        return (int)(second.term % MAX_PLACES) == a->reg2 && first.term != second.term;
+    if (a->base != b->base || b->offset - a->offset != code->rt->arch->word_size)
+        return false;
+    for (const struct goc_insn *insn = CF_MIN(a, b); a->base != CF_NO_REG && insn < CF_MAX(a, b); insn++) {
+        if (insn->flow != GOC_FLOW_NEXT || (insn->written >> a->base & 1) != 0)
+            return false;
+    }
+    return true;
+}

@@ -65,3 +65,6 @@ bool goc_cursor_locate(const struct goc_cursor *cursor, struct goc_symbol symbol
 
 /* How `symbol` comes from the state at the function's entry. False if it is computed in another way. */
 bool goc_code_origin(const struct goc_code *code, struct goc_symbol symbol, struct goc_recipe *out);
+
+/* In an exact flow: whether the two were consecutive words of what one call gave, or of what was loaded. */
+bool goc_code_adjacent(const struct goc_code *code, struct goc_symbol first, struct goc_symbol second);

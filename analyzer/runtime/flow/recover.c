@@ -160,3 +160,17 @@ enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct g
         return CF_OK;
     return read_outwards(*u, symbol, true, out);
 }
+
+bool goc_pieces_adjacent(const struct goc_unwinder *u, const struct goc_piece pieces[2])
+{
+    const struct goc_cursor *cursor = seek_frame(u->rt, &u->frame, true);
+    struct goc_symbol symbols[2];
+    for (size_t i = 0; i < CF_COUNT(symbols); i++) {
+        if (cursor == NULL || (pieces[i].storage == GOC_IN_REGISTER && (uint64_t)pieces[i].where >= CF_REG_COUNT))
+            return false;
+        symbols[i] = pieces[i].storage == GOC_IN_FRAME
+                         ? goc_cursor_load(cursor, (struct goc_symbol){ GOC_TERM_FRAME, pieces[i].where })
+                         : goc_cursor_register(cursor, (int)pieces[i].where);
+    }
+    return goc_code_adjacent(cursor->code, symbols[0], symbols[1]);
+}

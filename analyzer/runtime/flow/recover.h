@@ -6,6 +6,7 @@
 
 #include "analyzer/runtime/flow/flow.h"
 #include "analyzer/runtime/unwind.h"
+#include "analyzer/types/variable.h"
 
 /* For what needs the instructions alone. Not kept. */
 CF_MUST enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out);
@@ -20,3 +21,6 @@ CF_MUST enum cf_status goc_recover_register(const struct goc_unwinder *u, const 
  */
 CF_MUST enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_recipe argument, bool exact,
                                             uint64_t *out);
+
+/* Whether two pieces came into the frame as consecutive words of one value. */
+bool goc_pieces_adjacent(const struct goc_unwinder *u, const struct goc_piece pieces[2]);

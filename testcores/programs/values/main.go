@@ -143,6 +143,19 @@ func scopes(n int) {
 	keep(x, later, &escaped, &small)
 }
 
+// The compiler drops the capacity of both slices.
+//
+//go:noinline
+func ranges(owner *Account) (size int) {
+	words := strings.Fields("one two")
+	tags := owner.Tags
+	park()
+	for i, word := range words {
+		size += len(word) + len(tags[i])
+	}
+	return size
+}
+
 //go:noinline
 func generic[T any](item T, items []T) {
 	park()
@@ -234,6 +247,7 @@ func main() {
 	start(func() { generic(Square{5}, []Square{{6}}) })
 	start(func() { abandons(newNode(111), newNode(222)) })
 	start(func() { new(Pair[int, *Node]).hold(ring) })
+	start(func() { ranges(account) })
 	start(lends)
 	time.Sleep(10 * time.Millisecond)
 	runtime.GC()
