@@ -1,7 +1,8 @@
-/* Pauses a child that counts queued signals, which the kernel never merges. */
+/* Pauses a child that keeps signalling itself, and counts what it takes. */
 #include "corefile/live/pause.h"
 #include "tests/support/unit.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -9,37 +10,48 @@
 #include <unistd.h>
 
 enum {
-    ROUNDS = 40,
-    SIGNALS_PER_ROUND = 200,
+    ROUNDS = 60,
+    IDLE_THREADS = 200, /* seizing these takes long enough for the first thread to run into a signal */
     PATIENCE_MS = 60000
 };
 
-static volatile sig_atomic_t *taken;
+static volatile struct {
+    sig_atomic_t sent;
+    sig_atomic_t taken;
+    sig_atomic_t lost;
+} * tally;
 
 static void count(int number)
 {
     (void)number;
-    (*taken)++;
+    tally->taken++;
 }
 
-static pid_t start_counter(void)
+static void *idle(void *unused)
 {
-    taken = mmap(NULL, sizeof *taken, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    sigaction(SIGRTMIN, &(struct sigaction){ .sa_handler = count }, NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        prctl(PR_SET_PTRACER, getppid());
-        for (;;)
-            pause();
+    pause();
+    return unused;
+}
+
+static void signal_self_forever(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PTRACER, getppid());
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = count }, NULL);
+    pthread_t thread;
+    for (int i = 0; i < IDLE_THREADS; i++)
+        pthread_create(&thread, NULL, idle, NULL);
+    for (;;) {
+        raise(SIGUSR1);
+        tally->sent++;
+        tally->lost = tally->sent - tally->taken;
     }
-    return child;
 }
 
 static enum cf_status go_on(void *context, const struct cf_pause *pause)
 {
     (void)context;
-    return pause->threads.len == 1 ? CF_OK : CF_INVALID;
+    return pause->threads.len > IDLE_THREADS ? CF_OK : CF_INVALID;
 }
 
 static enum cf_status die(void *context, const struct cf_pause *pause)
@@ -50,34 +62,36 @@ static enum cf_status die(void *context, const struct cf_pause *pause)
     return CF_INVALID;
 }
 
-static void await_count(int expected)
+static void await_progress(void)
 {
-    for (int waited = 0; *taken < expected && waited < PATIENCE_MS; waited++)
+    sig_atomic_t goal = tally->sent + 2;
+    for (int waited = 0; tally->sent < goal && waited < PATIENCE_MS; waited++)
         usleep(1000);
-    assert_int_equal(*taken, expected);
+    assert_true(tally->sent >= goal);
 }
 
 static void no_signal_is_lost_even_if_the_tracer_is_killed(void **state)
 {
     (void)state;
-    pid_t counter = start_counter();
-    assert_int_equal(sigqueue(counter, SIGRTMIN, (union sigval){ 0 }), 0);
-    await_count(1);
+    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t child = fork();
+    if (child == 0)
+        signal_self_forever();
+    await_progress();
     for (int round = 0; round < ROUNDS; round++) {
         bool killed = round % 2 == 1;
         pid_t tracer = fork();
         int64_t nanoseconds;
         if (tracer == 0)
-            _exit(cf_while_paused(counter, killed ? die : go_on, NULL, NULL, &nanoseconds));
-        for (int i = 0; i < SIGNALS_PER_ROUND; i++)
-            assert_int_equal(sigqueue(counter, SIGRTMIN, (union sigval){ 0 }), 0);
+            _exit(cf_while_paused(child, killed ? die : go_on, NULL, NULL, &nanoseconds));
         int status;
         assert_int_equal(waitpid(tracer, &status, 0), tracer);
         assert_true(killed ? WIFSIGNALED(status) : status == 0);
-        await_count(1 + (round + 1) * SIGNALS_PER_ROUND);
+        await_progress();
+        assert_int_equal(tally->lost, 0);
     }
-    kill(counter, SIGKILL);
-    waitpid(counter, NULL, 0);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
 }
 
 static void mappings_are_parsed_with_their_flags(void **state)
