@@ -17,6 +17,22 @@ def analyze(dump, target):
     return document
 
 
+def check_census(dump, target):
+    assert compare.census(dump, analyze(dump, target)) == []
+    heap = report("heap", dump)["heap"]
+    garbage = 2000 * 208  # what the program drops after its last collection
+    assert heap["live_bytes"] == pytest.approx(dump.facts["HeapAlloc"] - garbage, rel=0.01)
+
+
+def check_parked(dump, target):
+    document = analyze(dump, target)
+    assert compare.nil_dereference(dump, document) == []
+    assert compare.parked_goroutines(dump, document) == []
+    (spinner,) = goroutines_in(document, "main.spinner")
+    assert functions(spinner["frames"])[-2:] == ["main.spinner", "runtime.goexit"]
+    return document
+
+
 def check_deadlock(dump, target):
     """`abba` dies of a signal that was sent, so that every thread is inside a signal handler."""
     document = analyze(dump, target)
@@ -33,10 +49,7 @@ def check_deadlock(dump, target):
 @pytest.mark.parametrize("name", SHARED_CORES)
 def test_shared_kernel_cores(name):
     dump = shared_dump(f"linux-{name}")
-    document = analyze(dump, f"linux/{name.removesuffix('-pie')}")
-    assert compare.nil_dereference(dump, document) == []
-    assert compare.parked_goroutines(dump, document) == []
-    assert len(goroutines_in(document, "main.spinner")) == 1
+    check_parked(dump, f"linux/{name.removesuffix('-pie')}")
 
 
 @pytest.mark.full
@@ -53,7 +66,7 @@ def test_shared_kernel_cores(name):
 )
 def test_linux_on_other_cpus(target, go, variant):
     dump = make("census", go, variant, target)
-    assert compare.census(dump, analyze(dump, target)) == []
+    check_census(dump, target)
 
 
 @pytest.mark.full
@@ -75,23 +88,20 @@ def test_linux_on_the_remaining_cpus(target, pytestconfig):
     if not pytestconfig.getoption("--all-cpus"):
         pytest.skip("runs with --all-cpus")
     dump = make("census", None, "stripped", target)
-    assert compare.census(dump, analyze(dump, target)) == []
+    check_census(dump, target)
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("target", BSD_TARGETS)
 def test_stripped_programs_on_the_bsds(target):
     dump = make("census", None, "stripped", target)
-    assert compare.census(dump, analyze(dump, target)) == []
+    check_census(dump, target)
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("target", BSD_TARGETS)
 def test_stacks_cross_each_bsd_signal_frame(target):
-    dump = make("parked", target=target)
-    document = analyze(dump, target)
-    assert compare.nil_dereference(dump, document) == []
-    assert compare.parked_goroutines(dump, document) == []
+    document = check_parked(make("parked", target=target), target)
     (dying,) = (t for t in document["threads"] if t["id"] == document["crash"]["thread"])
     stack = functions(dying["frames"])
     interrupted = stack[stack.index("runtime.sigtramp") :]
