@@ -37,10 +37,10 @@ static uint64_t pop(struct machine *m)
 /* The return address column is the link register where there is one, else the pc. */
 static uint64_t register_value(struct machine *m, uint64_t number)
 {
-    int lr = m->process->abi->arch->lr_reg;
+    int8_t lr = m->process->abi->arch->lr_reg;
     if (number == (uint64_t)m->return_column && lr == CF_NO_REG)
         return m->regs->pc;
-    int reg = number == (uint64_t)m->return_column ? lr : (int)CF_MIN(number, (uint64_t)CF_REG_COUNT);
+    int reg = number == (uint64_t)m->return_column ? (int)lr : (int)CF_MIN(number, (uint64_t)CF_REG_COUNT);
     if (!cf_regs_has(m->regs, reg))
         m->status = CF_UNSUPPORTED;
     return cf_regs_get(m->regs, reg);

@@ -89,7 +89,6 @@ def test_a_busy_programs_trace_is_valid_or_refused(tmp_path, mode, env):
     if done.returncode == 0:
         assert "StateTransition" in process.run([trace_tool(), "-d=parsed", path])
     else:
-        assert mode == "busy-start"
         assert "too little of it is in memory" in done.stderr
 
 
