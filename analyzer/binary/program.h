@@ -32,6 +32,7 @@ struct goc_module {
     struct goc_range noptr_data;
     struct goc_range noptr_bss;
     cf_addr func_data;                       /* what funcdata offsets count from */
+    cf_addr read_only;                       /* and those of the masks of stack objects */
     CF_VEC(struct goc_text_part) text_parts; /* empty if the code is in one piece */
 };
 

@@ -1,6 +1,5 @@
 #include "analyzer/runtime/frame_map.h"
 
-#include "analyzer/runtime/place.h"
 #include "analyzer/types/descriptor.h"
 #include "corefile/base/cursor.h"
 
@@ -37,14 +36,11 @@ static enum cf_status read_objects(struct goc_runtime *rt, const struct goc_func
         return CF_OK;
     if (count > UINT16_MAX)
         return CF_INVALID;
-    cf_addr masks;
-    CF_TRY(
-        goc_read_uint(goc_field(goc_place_at(rt, "runtime.moduledata", func->module->moduledata), "rodata"), &masks));
     for (uint64_t i = 0; i < count; i++) {
         struct goc_stack_object object = { .start = cf_cursor_int(&cursor, 4) };
         object.size = cf_cursor_uint(&cursor, 4);
         int64_t pointer_bytes = cf_cursor_int(&cursor, 4);
-        cf_addr data = masks + cf_cursor_uint(&cursor, 4);
+        cf_addr data = func->module->read_only + cf_cursor_uint(&cursor, 4);
         if (cursor.failed || (uint64_t)llabs(pointer_bytes) > object.size)
             return CF_INVALID;
         object.mask = read_object_mask(rt, data, pointer_bytes);

@@ -25,6 +25,7 @@ enum {
     MD_NOPTR_BSS,
     MD_NOPTR_BSS_END,
     MD_FUNC_DATA,
+    MD_READ_ONLY,
 };
 
 static const struct goc_field_spec moduledata_fields[] = {
@@ -43,6 +44,7 @@ static const struct goc_field_spec moduledata_fields[] = {
     [MD_NOPTR_BSS] = { "noptrbss" },
     [MD_NOPTR_BSS_END] = { "enoptrbss" },
     [MD_FUNC_DATA] = { "gofunc" },
+    [MD_READ_ONLY] = { "rodata" },
 };
 static const struct goc_layout_spec moduledata_spec = GOC_LAYOUT_SPEC("runtime.moduledata", moduledata_fields);
 
@@ -70,6 +72,7 @@ static bool fill_module(const struct goc_record *record, cf_addr bias, struct go
     filled.noptr_data = range_of(record, MD_NOPTR_DATA, bias);
     filled.noptr_bss = range_of(record, MD_NOPTR_BSS, bias);
     filled.func_data = goc_record_uint(record, MD_FUNC_DATA) + bias;
+    filled.read_only = goc_record_uint(record, MD_READ_ONLY) + bias;
 
     const struct cf_elf *elf = module->binary->elf;
     if (!goc_range_has(filled.text, goc_record_uint(record, MD_MIN_PC) + bias) ||

@@ -177,9 +177,11 @@ def test_a_list_of_ten_million_nodes():
 def test_growth_since_an_older_core():
     older, newer = make("holders"), make("holders", args=["grown"])
     growth = report("heap", newer, "--base", older.core)["heap"]["growth"]
-    assert growth["types"][0] == {"name": "main.Grown", "count": 3000, "bytes": 3000 * 24}
-    assert growth["roots"][0]["name"] == "main.grown"
-    assert "main.Node" not in by_name(growth["types"])
+    # What the runtime holds differs from run to run.
+    types = [row for row in growth["types"] if row["name"].startswith("main.")]
+    assert types == [{"name": "main.Grown", "count": 3000, "bytes": 3000 * 24}]
+    assert by_name(growth["roots"])["main.grown"]["count"] == 3001
+    assert "main.list" not in by_name(growth["roots"])
 
 
 def test_the_same_input_gives_the_same_output():
