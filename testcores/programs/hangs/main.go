@@ -18,6 +18,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"sync/atomic"
 	"syscall"
@@ -97,8 +98,11 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "alone" {
 		<-make(chan int)
 	}
+	// A goroutine that waits to start a collection would look settled.
+	debug.SetGCPercent(-1)
 	playDeadlocks()
 	playLookalikes()
+	runtime.GC()
 	playStates()
 	playLeaks()
 	if len(os.Args) > 1 && os.Args[1] == "profile" {
