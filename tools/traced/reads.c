@@ -47,8 +47,9 @@ static void remember(const struct cf_file *file)
     static struct cf_arena arena;
     struct cf_file copy = { cf_arena_copy(&arena, file->path, strlen(file->path)), file->bytes };
     const char *path = getenv("GOCORE_READS");
-    if (output == NULL && path != NULL)
-        output = fopen(path, "w");
+    /* By line, because triage's workers end without flushing. */
+    if (output == NULL && path != NULL && (output = fopen(path, "w")) != NULL)
+        setvbuf(output, NULL, _IOLBF, 0);
     if (file_count < MAX_FILES && copy.path != NULL && (files[file_count] = cf_arena_copy(&arena, &copy, sizeof copy)))
         file_count++;
 }
