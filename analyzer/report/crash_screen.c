@@ -265,8 +265,10 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
     }
     goc_present_cause(report, doc);
     goc_present_out_of_memory(report, doc);
-    if (verdict->stack == NULL && report->target->rt != NULL)
+    if (verdict->stack == NULL && report->target->rt != NULL) {
         present_busy(report->target->rt, doc);
+        goc_present_hang_hints(report, doc);
+    }
     present_panic_chain(report, doc, verdict);
     if (!report->options->redact)
         present_source(doc, view);

@@ -151,6 +151,9 @@ static enum cf_status read_timers(struct goc_runtime *rt, void *result)
             CF_TRY(cf_damage_note(rt->damage, status, heap.addr, "a P's timers"));
         }
     }
+    CF_EACH (timer, &timers->all)
+        if (timer->period != 0 && timer->kind == GOC_TIMER_CHANNEL)
+            timers->last_tick = CF_MAX(timers->last_tick, timer->when - timer->period);
     CF_SORT(&timers->all, compare_timers);
     return CF_OK;
 }
@@ -168,6 +171,6 @@ bool goc_time_until(struct goc_runtime *rt, int64_t when, int64_t *out)
     int64_t now;
     if (when <= 0 || goc_latest_time(rt, &now) != CF_OK)
         return false;
-    *out = CF_MAX(when - now, 0);
+    *out = CF_MAX(when - CF_MAX(now, goc_timers(rt)->last_tick), 0);
     return true;
 }

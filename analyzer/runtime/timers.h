@@ -24,6 +24,7 @@ struct goc_timer {
 struct goc_timers {
     CF_VEC(struct goc_timer) all; /* those that will fire, by P and then by time */
     CF_VEC(cf_addr) heaps;        /* the Ps' arrays, which still point to some stopped timers too */
+    int64_t last_tick;            /* a ticker has fired, or was started, one period before it is due */
     bool incomplete;
 };
 
@@ -35,5 +36,6 @@ CF_MUST enum cf_status goc_read_sleep_timer(struct goc_runtime *rt, const struct
 /* Read on first use. Never NULL. From Go 1.23 a channel's timer may be left out while nobody waits on it. */
 const struct goc_timers *goc_timers(struct goc_runtime *rt);
 
-/* The nanoseconds from goc_latest_time to `when`, which is the most that can be left. False if that is unknown. */
+/* The nanoseconds from the latest time known to `when`, which is the most that can be left. False if that is unknown.
+ */
 bool goc_time_until(struct goc_runtime *rt, int64_t when, int64_t *out);

@@ -220,6 +220,9 @@ def test_a_missing_done_is_a_leak_and_no_deadlock():
     (wait,) = waits_of(document, 1)
     assert (wait["member"], wait["counter"], wait["holders"]) == ("main.Pool.wg", 1, [])
     assert (document["deadlocks"], leaked(document)) == ([], {1})
+    screen = "\n".join(gocore("analyze", make("waitgroup")).stdout.splitlines()[:8])
+    assert "blocked: goroutine 1 in main.(*Pool).Close" in screen
+    assert "counter 1" in screen
 
 
 def test_which_waits_end_by_themselves():

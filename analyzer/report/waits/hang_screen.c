@@ -9,6 +9,7 @@ enum {
     DEADLOCKS_IN_VERDICT = 2,
     CROWDS_IN_VERDICT = 4,
     USUAL_ROWS = 50,
+    HINTS_IN_VERDICT = 2,
     IDS_SHOWN = 5,
     DUTIES_SHOWN = 4,
     LEAK_STACK_LINES = 6,
@@ -173,6 +174,52 @@ void goc_present_deadlock_verdict(const struct goc_report *report, struct goc_do
         return;
     goc_present_deadlocks(report, doc, waits);
     goc_end_line(doc);
+}
+
+static bool is_hint(const struct goc_resource *resource)
+{
+    return !resource->waiters->g->system &&
+           (goc_is_lock(resource) || (resource->kind == GOC_WAIT_GROUP && resource->holders == NULL));
+}
+
+static void present_hint(const struct goc_report *report, struct goc_doc *doc, const struct goc_resource *resource)
+{
+    struct goc_runtime *rt = report->target->rt;
+    const struct goc_wait_holder *holder = resource->holders;
+    goc_say(doc, GOC_PLAIN, "  blocked: ");
+    goc_say_parked(rt, doc, &resource->waiters->g, 1, 1);
+    goc_say(doc, GOC_PLAIN, ", on ");
+    goc_say_resource(report, doc, resource);
+    goc_end_line(doc);
+    goc_say(doc, GOC_PLAIN, "    ");
+    goc_say_state(rt, doc, resource);
+    if (holder != NULL) {
+        goc_say(doc, GOC_PLAIN, "; held by ");
+        goc_say_parked(rt, doc, &holder->g, 1, 1);
+        goc_line(doc, GOC_PLAIN, "%s", holder->next != NULL ? " and others" : "");
+    } else {
+        goc_line(doc, GOC_PLAIN, goc_is_lock(resource) ? "; holder unknown" : "; no goroutine is known to owe a Done");
+    }
+}
+
+void goc_present_hang_hints(const struct goc_report *report, struct goc_doc *doc)
+{
+    const struct goc_waits *waits = report->digest ? goc_name_waits(report->target) : NULL;
+    const struct goc_resource *best[HINTS_IN_VERDICT] = { 0 };
+    if (waits == NULL || waits->deadlocks.len > 0)
+        return;
+    CF_EACH (resource, &waits->resources) {
+        const struct goc_resource *candidate = is_hint(*resource) ? *resource : NULL;
+        for (size_t i = 0; i < HINTS_IN_VERDICT && candidate != NULL; i++) {
+            const struct goc_resource *other = best[i];
+            if (other == NULL || other->waiter_count < candidate->waiter_count) {
+                best[i] = candidate;
+                candidate = other;
+            }
+        }
+    }
+    for (size_t i = 0; i < HINTS_IN_VERDICT && best[i] != NULL; i++)
+        present_hint(report, doc, best[i]);
 }
 
 static void present_leak_cause(const struct goc_report *report, struct goc_doc *doc, const struct goc_waits *waits,

@@ -7,6 +7,9 @@
 /* For the verdict. Presents nothing without a deadlock. */
 void goc_present_deadlock_verdict(const struct goc_report *report, struct goc_doc *doc);
 
+/* For a verdict that blames nobody and has no deadlock: the locks and WaitGroups that most goroutines wait on. */
+void goc_present_hang_hints(const struct goc_report *report, struct goc_doc *doc);
+
 void goc_present_deadlocks(const struct goc_report *report, struct goc_doc *doc, const struct goc_waits *waits);
 void goc_present_leaks(const struct goc_report *report, struct goc_doc *doc, const struct goc_waits *waits,
                        const struct goc_leaks *leaks);
