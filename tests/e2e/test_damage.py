@@ -72,6 +72,7 @@ def check_output(words, status, folder):
     stdout, stderr = ((folder / name).read_bytes() for name in ("stdout", "stderr"))
     check_text(stderr)
     check_text(stdout)
+    assert b"the worker that read it died" not in stdout + stderr
     if status == 1 and words[0] != "triage":
         assert stderr.startswith(b"gocore: "), "no error message"
         assert not stdout and not (folder / "out").exists(), "output despite an error"
