@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import ROOT, gocore, report
 
+from harness import ROOT, gocore, report
 from testcores import make
 
 SOURCE = Path(ROOT, "testcores/programs/causes/main.go").read_text()

@@ -6,14 +6,14 @@ import shutil
 from unittest.mock import ANY
 
 import pytest
-from harness import delve, gocore, goroutines_in, report
 
+from harness import delve, gocore, goroutines_in, report
 from testcores import make
 
 ALICE = (
     '&main.Account{Base: main.Base{ID: 7}, Name: "alice", Balance: 12.5, Tags: []string{"a", "b"}, '
-    'Limits: map[string]int{"day": 100, "month": 900}, Parent: &main.Account{Base: main.Base{ID: 0}, '
-    'Name: "root", Balance: 0, Tags: nil, Limits: nil, Parent: nil}}'
+    'Limits: map[string]int{"day": 100, "month": 900}, Parent: &main.Account{'
+    'Base: main.Base{ID: 0}, Name: "root", Balance: 0, Tags: nil, Limits: nil, Parent: nil}}'
 )
 
 # What depends on the runtime's layouts, so on the release.
@@ -124,11 +124,11 @@ def test_every_release_is_read(go):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("target", ["linux/386", "linux/arm64", "linux/s390x"])
+@pytest.mark.parametrize("target", ["linux/386", "freebsd/arm64", "linux/s390x"])
 def test_other_cpus_are_read(target):
     dump = make("values", target=target)
     check_layouts(dump)
-    check_locals(dump, described=target == "linux/arm64")
+    check_locals(dump, described=target == "freebsd/arm64")
 
 
 @pytest.mark.full
@@ -150,7 +150,7 @@ def test_values_are_spelled_as_in_go():
 
 @pytest.mark.matrix("1.23", "1.27", since="1.23")
 def test_a_closure_shows_what_it_captured(go):
-    assert 'total: 40' in printed(make("values", go), "counter")
+    assert "total: 40" in printed(make("values", go), "counter")
 
 
 def test_limits_and_cycles_end_the_output():

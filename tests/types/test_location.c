@@ -34,6 +34,14 @@ static void pieces_skip_padding_and_gaps(void **state)
     v = placed(&arena, &slice, BYTES(DW_OP_piece, 8, DW_OP_call_frame_cfa, DW_OP_piece, 8, DW_OP_piece, 8));
     assert_int_equal(v.piece_count, 1);
     assert_int_equal(v.pieces[0].offset, 8);
+
+    const struct goc_field reversed[] = { { "first", 0, &flag }, { "number", 8, &number }, { "last", 16, &flag } };
+    const struct goc_type trailing = { "trailing", GOC_KIND_STRUCT, .size = 24,
+                                       .parts = { .fields = reversed, .field_count = 3 } };
+    v = placed(
+        &arena, &trailing,
+        BYTES(DW_OP_reg0, DW_OP_piece, 1, DW_OP_piece, 7, DW_OP_reg1, DW_OP_piece, 8, DW_OP_reg2, DW_OP_piece, 1));
+    assert_true(v.piece_count == 3 && v.pieces[2].offset == 16 && !v.doubtful);
     cf_arena_fini(&arena);
 }
 

@@ -72,6 +72,10 @@ static bool fit(struct goc_variable *variable, struct goc_expression *expression
         return true;
     struct scalars scalars = { .word_size = word_size };
     bool can_split = !variable->boxed && !variable->fixed && split(&scalars, variable->type, 0);
+    /* Where an argument arrives, the list has pieces for the padding too, except at the end. */
+    const struct goc_piece *end = &scalars.all[CF_MAX(scalars.count, (size_t)1) - 1];
+    if (can_split && last->size != 0 && last->offset + last->size == end->offset + end->size)
+        return true;
     if (last->size != 0) {
         variable->doubtful = can_split && expression->count < scalars.count; /* it does not say which are left out */
         return variable->doubtful || (can_split && fit_to_scalars(expression, &scalars));

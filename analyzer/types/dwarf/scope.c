@@ -151,6 +151,7 @@ static enum cf_status read_variable(struct reader *reader, Dwarf_Die *die, struc
         variable.boxed = variable.fixed = true;
     }
     CF_TRY(goc_assign_pieces(&variable, &expression, reader->source->dwarf->arch->word_size, reader->arena));
+    variable.doubtful = variable.doubtful && reader->scope->optimized; /* only the optimizer drops parts */
     if (!variable.in_scope && variable.piece_count == 0)
         return CF_OK;
     return CF_PUSH(reader->arena, &reader->scope->variables, variable);
