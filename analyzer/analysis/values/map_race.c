@@ -84,7 +84,7 @@ static const char *name_in_caller(struct goc_runtime *rt, const struct goc_call 
     if (caller == NULL || access->entry->iterator != NULL || !rt->release.register_arguments ||
         goc_read_blocks(rt, &caller->site->func, &blocks) != CF_OK)
         return NULL;
-    int reg = rt->cpu->argument_regs[MAP_ARGUMENT];
+    int8_t reg = rt->cpu->argument_regs[MAP_ARGUMENT];
     struct goc_meaning map = goc_meaning_narrow(rt, goc_register_meaning(rt, &blocks, caller->site, reg));
     return map.form == GOC_MEANS_CONTENTS && map.type->kind == GOC_KIND_MAP ? map.text : NULL;
 }

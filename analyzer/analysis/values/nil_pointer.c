@@ -24,7 +24,7 @@ static int32_t line_of(struct goc_runtime *rt, const struct goc_insn *insn)
 static const struct goc_insn *find_guarded(struct goc_runtime *rt, const struct goc_blocks *blocks, uint32_t check)
 {
     const struct goc_insn *insns = blocks->insns.all.items;
-    int base = insns[check].base;
+    int8_t base = insns[check].base;
     bool past_barrier = false;
     const struct goc_insn *found = NULL;
     for (uint32_t at = check + 1; at < CF_MIN(blocks->insns.all.len, (size_t)check + MAX_LOOKAHEAD); at++) {
