@@ -10,7 +10,8 @@ enum {
     TIMER_FUNCTION,
     TIMER_ARGUMENT,
     TIMER_NEXT_WHEN,
-    TIMER_STATUS
+    TIMER_STATUS,
+    TIMER_FAKE
 };
 static const struct goc_field_spec timer_fields[] = {
     [TIMER_WHEN] = { "when" },
@@ -19,6 +20,7 @@ static const struct goc_field_spec timer_fields[] = {
     [TIMER_ARGUMENT] = { "arg" },
     [TIMER_NEXT_WHEN] = { "nextwhen", .optional = true },
     [TIMER_STATUS] = { "status", .optional = true },
+    [TIMER_FAKE] = { "isFake", .optional = true },
 };
 static const struct goc_layout_spec timer_spec = GOC_LAYOUT_SPEC("runtime.timer", timer_fields);
 
@@ -89,6 +91,8 @@ enum cf_status goc_read_timer(struct goc_runtime *rt, cf_addr addr, struct goc_t
     for (size_t i = 0; timer.function != NULL && timer.kind == GOC_TIMER_OTHER && i < CF_COUNT(kinds); i++)
         if (cf_has_prefix(timer.function, kinds[i].prefix))
             timer.kind = kinds[i].kind;
+    if (timer.when != 0 && goc_record_uint(&record, TIMER_FAKE) != 0)
+        timer.when = -1;
     if (timer.kind == GOC_TIMER_FUNCTION)
         timer.function = closure_name(rt, timer.argument);
     *out = timer;

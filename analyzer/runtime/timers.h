@@ -15,7 +15,7 @@ struct goc_timer {
     cf_addr addr;
     cf_addr argument;
     const char *function; /* the closure's, else the runtime's own; NULL if unknown */
-    int64_t when;         /* on the runtime's clock; 0 if it is stopped or has fired */
+    int64_t when;         /* on the runtime's clock; 0 if it is stopped or has fired, -1 on synctest's clock */
     int64_t period;       /* 0 unless it is a ticker */
     enum goc_timer_kind kind;
     int32_t p; /* whose heap it is in; -1 if that is not known */

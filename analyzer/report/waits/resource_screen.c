@@ -177,7 +177,9 @@ static void present_together(struct screen *s, const struct goc_resource *const 
         goc_say_short_type(s->doc, noun);
         goc_say(s->doc, GOC_DIM, shown->due != 0 ? ", the next" : ", the first");
     }
-    if (count == 1 || shown->name != NULL || shown->kind == GOC_WAIT_NETPOLL) {
+    if (count > 1 && shown->kind == GOC_WAIT_NETPOLL)
+        goc_say(s->doc, GOC_PLAIN, " %" PRId64, shown->poll.fd);
+    if (count == 1 || shown->name != NULL) {
         goc_say(s->doc, GOC_PLAIN, "%s", count > 1 ? " " : "");
         goc_say_resource(s->report, s->doc, shown);
     }
