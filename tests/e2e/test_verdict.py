@@ -8,10 +8,25 @@ import pytest
 from harness import gocore, report
 from testcores import make
 
-PANICS = (
-    "lines number named stringer long divide assertion nilfunc nilmethod nilwrite generic library "
-    "afterfault goexit finalizer waitgroup crowd"
-).split()
+PANICS = [
+    "lines",
+    "number",
+    "named",
+    "stringer",
+    "long",
+    "divide",
+    "assertion",
+    "nilfunc",
+    "nilmethod",
+    "nilwrite",
+    "generic",
+    "library",
+    "afterfault",
+    "goexit",
+    "finalizer",
+    "waitgroup",
+    "crowd",
+]
 FATAL_ERRORS = ["unlock", "wild", "stale"]
 FAULTS = {"nilfunc", "nilmethod", "nilwrite", "wild"}
 
