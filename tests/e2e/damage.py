@@ -44,7 +44,9 @@ def run_capped(words, folder):
         resource.prlimit(child.pid, which, (limit, limit))
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    assert usage.ru_maxrss < PEAK_KIB, f"{usage.ru_maxrss} KiB of memory"
+    # A child starts out with its parent's peak, which earlier tests may have raised.
+    inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    assert usage.ru_maxrss < max(PEAK_KIB, 1.1 * inherited), f"{usage.ru_maxrss} KiB of memory"
     return child.returncode
 
 
