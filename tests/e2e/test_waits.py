@@ -1,6 +1,7 @@
 """Waits, holders, deadlocks and leaks, against what the programs say of themselves."""
 
 import collections
+import itertools
 import json
 import re
 import subprocess
@@ -183,7 +184,7 @@ def test_a_deadlock_leads_the_verdict():
     assert deadlock["victims"] == ids_in(document, "main.balance")
     assert document["crash"]["signature"] == deadlock["signature"]
     assert document["leaks"] is None
-    for goroutine, other in zip(deadlock["goroutines"], reversed(deadlock["goroutines"])):
+    for goroutine, other in itertools.permutations(deadlock["goroutines"]):
         (wait,) = waits_of(document, goroutine)
         assert wait["holders"] == [other]
         assert wait["evidence"][0]["frame"]["line"] == dump.line("HOLDS")
@@ -240,7 +241,12 @@ def test_which_waits_end_by_themselves():
 
 @pytest.mark.parametrize(
     ("program", "finding", "status"),
-    [("abba", "deadlock", 4), ("abba", "leak", 0), ("waitgroup", "deadlock", 0), ("waitgroup", "leak", 4)],
+    [
+        ("abba", "deadlock", 4),
+        ("abba", "leak", 0),
+        ("waitgroup", "deadlock", 0),
+        ("waitgroup", "leak", 4),
+    ],
 )
 def test_fail_on(program, finding, status):
     gocore("waits", make(program), "--fail-on", finding, status=status)

@@ -23,6 +23,16 @@ static enum cf_status mark_scanned(struct goc_reach *reach)
     return goc_marks_spread(&reach->marks);
 }
 
+static void hide_global(struct goc_reach *reach, cf_addr addr)
+{
+    struct goc_object object;
+    if (goc_slot_at(&reach->objects, addr, &object))
+        return;
+    CF_EACH (pointer, &reach->scan.pointers)
+        if (pointer->at == addr)
+            pointer->value = 0;
+}
+
 static enum cf_status start(struct goc_reach *reach, struct goc_target *target, const cf_addr *opaque, size_t count)
 {
     CF_TRY(goc_graph_index(target->rt, &reach->arena, &reach->objects));
@@ -34,6 +44,8 @@ static enum cf_status start(struct goc_reach *reach, struct goc_target *target, 
     }
     reach->scan = (struct goc_root_scan){ .rt = target->rt, .objects = &reach->objects };
     CF_TRY(goc_scan_globals(&reach->scan));
+    for (size_t i = 0; i < count; i++)
+        hide_global(reach, opaque[i]);
     CF_TRY(mark_scanned(reach));
     for (enum goc_special_root kind = GOC_FINALIZERS; kind <= GOC_FINALIZABLE; kind++) {
         CF_TRY(goc_scan_specials(&reach->scan, kind));
@@ -80,7 +92,9 @@ enum cf_status goc_reach_add(struct goc_reach *reach, const struct goc_g *g, uin
 enum cf_status goc_reach_add_pointer(struct goc_reach *reach, cf_addr pointer)
 {
     struct goc_object object;
-    return goc_object_at(&reach->objects, pointer, &object) ? goc_mark(&reach->marks, object, OWNER) : CF_OK;
+    if (goc_object_at(&reach->objects, pointer, &object))
+        CF_TRY(goc_mark(&reach->marks, object, OWNER));
+    return goc_marks_spread(&reach->marks);
 }
 
 bool goc_reach_has(const struct goc_reach *reach, cf_addr addr)

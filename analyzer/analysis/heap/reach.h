@@ -10,8 +10,8 @@
 struct goc_reach;
 
 /*
- * The objects at `opaque` are never looked into. Pass the sudogs that wait on semaphores, or the runtime's table of
- * them keeps every contended lock reachable. A failure is noted as damage.
+ * The objects and global pointers at `opaque` are never looked into. Pass the sudogs that wait on semaphores, or the
+ * runtime's table of them keeps every contended lock reachable. A failure is noted as damage.
  */
 CF_MUST enum cf_status goc_reach_open(struct goc_target *target, const cf_addr *opaque, size_t opaque_count,
                                       struct goc_reach **out);

@@ -1,10 +1,11 @@
 /*
- * The search for deadlocks, shared by its two files. Its graph has a node per goroutine, and two per resource: one for
+ * The search for deadlocks, shared by its files. Its graph has a node per goroutine, and two per resource: one for
  * each way to wait on it that others end differently.
  */
 #pragma once
 
 #include "analyzer/analysis/waits/duties.h"
+#include "analyzer/analysis/waits/marking.h"
 #include "analyzer/analysis/waits/stuck_graph.h"
 
 struct goc_deadlock_search {
@@ -27,3 +28,6 @@ static inline uint32_t goc_gate_of(const struct goc_deadlock_search *search, con
  * that something outside the deadlocks may still serve, and numbers the cycles anew.
  */
 CF_MUST enum cf_status goc_vet_channels(struct goc_deadlock_search *search);
+
+/* Appends the global variables that hold a channel with stuck receivers, and that no code which can still run uses. */
+CF_MUST enum cf_status goc_find_dead_globals(struct goc_deadlock_search *search, goc_addr_list *out);

@@ -319,7 +319,7 @@ static enum cf_status add_outcome(struct goc_code_reader *reader, struct goc_fun
         !goc_code_origin(function->code, event->object, &outcome.object))
         return CF_OK;
     if (event->action == GOC_DO_UNKNOWN) {
-        int reg = goc_code_blocks(function->code)->insns.all.items[event->insn].target_reg;
+        int8_t reg = goc_code_blocks(function->code)->insns.all.items[event->insn].target_reg;
         struct goc_symbol callee = goc_cursor_register(goc_code_seek(function->code, block, event->insn), reg);
         if (reg == CF_NO_REG || goc_code_blocks(function->code)->func.end - function->func.entry > MAX_WRAPPER_SIZE ||
             !goc_code_origin(function->code, callee, &outcome.callee))

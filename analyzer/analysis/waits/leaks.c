@@ -129,8 +129,10 @@ static enum cf_status find(struct search *search, struct goc_leaks *leaks)
     if (search->leaked == NULL)
         return CF_NO_MEMORY;
     bool shrunk = search->target->process->shrunk;
-    leaks->proven = !shrunk && goc_open_waiter_reach(search->target, search->waits, &search->reach) == CF_OK &&
-                    mark_wakeable(search, count) == CF_OK;
+    leaks->proven =
+        !shrunk &&
+        goc_open_waiter_reach(search->target, search->waits, &(goc_addr_list){ 0 }, &search->reach) == CF_OK &&
+        mark_wakeable(search, count) == CF_OK;
     if (!leaks->proven) {
         cf_damage_missing(rt->damage, "%s, so only goroutines on nil channels and empty selects are listed as leaks",
                           shrunk ? "the heap was left out when this core was shrunk"

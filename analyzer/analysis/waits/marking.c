@@ -8,10 +8,8 @@ enum {
     SCHEDULER_STACK_BYTES = 4096
 };
 
-typedef CF_VEC(cf_addr) addr_list;
-
 static enum cf_status list_opaque(struct goc_runtime *rt, const struct goc_waits *waits, struct cf_arena *arena,
-                                  addr_list *out)
+                                  goc_addr_list *out)
 {
     CF_EACH (resource, &waits->resources) {
         enum goc_wait_kind kind = (*resource)->kind;
@@ -49,12 +47,15 @@ static enum cf_status add_timers(struct goc_target *target, struct goc_reach *re
     return CF_OK;
 }
 
-enum cf_status goc_open_waiter_reach(struct goc_target *target, const struct goc_waits *waits, struct goc_reach **out)
+enum cf_status goc_open_waiter_reach(struct goc_target *target, const struct goc_waits *waits,
+                                     const goc_addr_list *dead_globals, struct goc_reach **out)
 {
     struct cf_arena arena = { 0 };
-    addr_list opaque = { 0 };
+    goc_addr_list opaque = { 0 };
     struct goc_reach *reach = NULL;
     enum cf_status status = list_opaque(target->rt, waits, &arena, &opaque);
+    for (size_t i = 0; status == CF_OK && i < dead_globals->len; i++)
+        status = CF_PUSH(&arena, &opaque, dead_globals->items[i]);
     if (status == CF_OK)
         status = goc_reach_open(target, opaque.items, opaque.len, &reach);
     if (status == CF_OK)

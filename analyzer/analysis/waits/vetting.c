@@ -1,6 +1,5 @@
 #include "analyzer/analysis/waits/deadlocks.h"
 
-#include "analyzer/analysis/waits/marking.h"
 #include "analyzer/analysis/waits/stages.h"
 #include "analyzer/runtime/memstats.h"
 #include "analyzer/runtime/roots.h"
@@ -60,9 +59,11 @@ static bool is_private(struct vetting *v, const struct goc_resource *channel)
     struct goc_deadlock_search *search = v->search;
     if (!v->reach_tried) {
         v->reach_tried = true;
+        goc_addr_list dead_globals = { 0 };
         const struct goc_memstats *stats = goc_memstats(search->target->rt);
         if (stats == NULL || stats->value[GOC_STAT_HEAP_INUSE] > MAX_MARKED_HEAP ||
-            goc_open_waiter_reach(search->target, search->waits, &v->reach) != CF_OK)
+            goc_find_dead_globals(search, &dead_globals) == CF_NO_MEMORY ||
+            goc_open_waiter_reach(search->target, search->waits, &dead_globals, &v->reach) != CF_OK)
             return false;
         v->changed = true; /* the goroutines are added in the next round */
         return true;

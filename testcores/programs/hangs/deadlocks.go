@@ -181,6 +181,8 @@ var (
 	alpha   sync.Mutex
 	beta    sync.Mutex
 	upgrade sync.RWMutex
+
+	questions, replies = make(chan int), make(chan int)
 )
 
 func playDeadlocks() {
@@ -286,6 +288,10 @@ func playDeadlocks() {
 			}
 		})
 		spawn("member", func() { wg.Wait(); close(jobs) })
+	})
+	play("global-channels", func() {
+		spawn("member", func() { replies <- <-questions })
+		spawn("member", func() { questions <- <-replies })
 	})
 	play("channels", func() {
 		ping, pong, done := make(chan int), make(chan int), make(chan bool)

@@ -41,7 +41,7 @@ func (g *Guarded) withoutLock(pause func()) {
 	g.mu.Lock()
 }
 
-var backlog = make(chan int)
+var backlog, submitted, finished = make(chan int), make(chan int), make(chan int)
 
 //go:noinline
 func processLater() { processOne() }
@@ -127,6 +127,11 @@ func playLookalikes() {
 				jobs <- result
 			}
 		})
+	})
+	play("idle-global-pool", func() {
+		keep(func(job int) { submitted <- job })
+		spawn("waiter", func() { finished <- <-submitted })
+		spawn("waiter", func() { submitted <- <-finished })
 	})
 	play("serial-workers", func() {
 		mu, jobs := new(sync.Mutex), make(chan int)
