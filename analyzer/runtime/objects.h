@@ -152,8 +152,8 @@ static inline struct goc_pointer_run goc_pointer_run(const struct goc_objects *o
 }
 
 /* Takes the run's next pointer to an object. `index` is its word within the run. */
-static inline bool goc_run_next(const struct goc_objects *objects, struct goc_pointer_run *run, unsigned *index,
-                                struct goc_object *target)
+__attribute__((always_inline)) static inline bool
+goc_run_next(const struct goc_objects *objects, struct goc_pointer_run *run, unsigned *index, struct goc_object *target)
 {
     while (run->pointers != 0) {
         *index = (unsigned)__builtin_ctzll(run->pointers);

@@ -3,8 +3,11 @@
 #include "analyzer/analysis/heap/routes.h"
 
 enum {
-    PROGRESS_STEP = 1 << 19
+    PROGRESS_STEP = 1 << 19,
+    LOOK_AHEAD = 32,
 };
+
+static const uint32_t UNVISITED = 1U << 31;
 
 /* An edge that has yet to be taken; or, if `word` is not 0, the rest of the object of vertex `from`. */
 struct visit {
@@ -19,27 +22,28 @@ struct search {
     const struct cf_progress *progress;
     struct cf_arena arena;
     struct goc_dominators graph;
-    uint32_t *vertex_of; /* by object id */
+    uint32_t *vertex_of; /* by object id; until it is visited, its claim and UNVISITED, so that one read gives both */
     uint32_t *claim_of;  /* by vertex; 0 for a holder, whose index is its `via` */
     CF_VEC(struct visit) stack;
 };
 
-static uint32_t enter(struct search *s, uint32_t id, uint32_t from, uint32_t via)
+static inline uint32_t enter(struct search *s, uint32_t id, uint32_t from, uint32_t via)
 {
-    uint32_t vertex = s->vertex_of[id] = goc_add_vertex(&s->graph, from, via);
     /* An object has no claim only if the core has changed since the census; any shape keeps it from being a holder. */
-    s->claim_of[vertex] = CF_MAX(s->census->claims[id], 2);
+    s->claim_of[s->graph.count] = CF_MAX(s->vertex_of[id] - UNVISITED, 2);
+    uint32_t vertex = s->vertex_of[id] = goc_add_vertex(&s->graph, from, via);
     if (vertex % PROGRESS_STEP == 0 && s->progress->report != NULL)
         s->progress->report(s->progress->context, "finding dominators", vertex,
                             s->census->live.objects + s->census->holders.all.len);
     return vertex;
 }
 
-static inline enum cf_status take_edge(struct search *s, struct goc_object object, uint32_t from, uint32_t via)
+__attribute__((always_inline)) static inline enum cf_status take_edge(struct search *s, struct goc_object object,
+                                                                      uint32_t from, uint32_t via)
 {
     const struct goc_heap_span *span = goc_span_of(&s->census->objects, object);
     uint32_t id = span->first_id + object.slot;
-    if (s->vertex_of[id] != 0)
+    if (s->vertex_of[id] < UNVISITED)
         return goc_add_edge(&s->graph, from, s->vertex_of[id], via);
     if (span->bytes == NULL) {
         enter(s, id, from, via);
@@ -55,7 +59,7 @@ static enum cf_status search_on(struct search *s)
     while (s->stack.len > 0) {
         struct visit visit = s->stack.items[--s->stack.len];
         uint32_t id = goc_object_id(objects, visit.object);
-        if (visit.word == 0 && s->vertex_of[id] != 0) {
+        if (visit.word == 0 && s->vertex_of[id] < UNVISITED) {
             CF_TRY(goc_add_edge(&s->graph, visit.from, s->vertex_of[id], visit.via));
             continue;
         }
@@ -116,7 +120,9 @@ static enum cf_status gather(const struct search *s, struct goc_routes *routes)
     }
     CF_EACH (span, &s->census->objects.spans) {
         for (uint32_t id = span->first_id; id < span->first_id + span->slots; id++) {
-            if (s->vertex_of[id] != 0)
+            if (id + LOOK_AHEAD < s->census->objects.id_count && s->vertex_of[id + LOOK_AHEAD] < UNVISITED)
+                __builtin_prefetch(&route_of[s->vertex_of[id + LOOK_AHEAD]]);
+            if (s->vertex_of[id] < UNVISITED)
                 goc_tally_add(&routes->all.items[route_of[s->vertex_of[id]]].self, 1, span->object_size);
         }
     }
@@ -131,6 +137,8 @@ static enum cf_status build(struct search *s, struct goc_routes *routes)
     s->claim_of = cf_arena_table(&s->arena, vertices, sizeof(uint32_t));
     if (s->vertex_of == NULL || s->claim_of == NULL)
         return CF_NO_MEMORY;
+    for (uint32_t id = 0; id < s->census->objects.id_count; id++)
+        s->vertex_of[id] = s->census->claims[id] | UNVISITED;
     CF_TRY(search_holders(s));
     cf_arena_release(&s->arena, s->stack.items, s->stack.cap * sizeof *s->stack.items);
     CF_TRY(goc_dominators_solve(&s->graph));
