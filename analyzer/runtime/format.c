@@ -211,7 +211,8 @@ static void write_fields(struct formatter *f, struct goc_value value)
 {
     const struct goc_type_parts *parts = goc_type_parts(value.type);
     uint64_t shown = 0;
-    for (const struct goc_field *field = parts->fields; field != parts->fields + parts->field_count; field++) {
+    for (size_t i = 0; i < parts->field_count; i++) {
+        const struct goc_field *field = &parts->fields[i];
         if (strcmp(field->name, "_") == 0)
             continue;
         if (!next_item(f, shown, UINT64_MAX)) {

@@ -203,7 +203,8 @@ type stall [1 << 16]byte
 
 type Cache struct{ entries map[stall]int }
 
-var cache = &Cache{map[stall]int{}}
+// Its one entry is there from the start, so that the race cannot end in another way.
+var cache = &Cache{map[stall]int{{}: 0}}
 
 //go:noinline
 func (c *Cache) hammer() {
