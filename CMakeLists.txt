@@ -67,12 +67,8 @@ foreach(tool_list IN LISTS tool_lists)
   add_subdirectory(${folder})
 endforeach()
 
-if(NOT GOCORE_SANITIZE)
-  add_subdirectory(packaging)
-endif()
-
 # Built here so that it is linted; the install checks build it against the installed library.
-add_library(gocore_example OBJECT examples/goroutines.c)
+add_library(gocore_example OBJECT docs/examples/goroutines.c)
 target_include_directories(gocore_example PRIVATE analyzer/api/include)
 
 if(BUILD_TESTING)

@@ -1,4 +1,7 @@
 # What `cmake --install` and the Debian package hold.
+if(GOCORE_SANITIZE)
+  return()
+endif()
 include(GNUInstallDirs)
 
 add_library(libgocore SHARED $<TARGET_OBJECTS:gocore_api>)
@@ -29,7 +32,7 @@ install(FILES ${made}/_gocore DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-func
 # Under /usr, Debian's zsh looks only here.
 install(FILES ${made}/_gocore DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/schema/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/gocore)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 # The libraries that are linked into the command ask that their notices go with it.
