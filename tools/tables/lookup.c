@@ -29,7 +29,8 @@ static void print_type(const struct goc_type *type)
     const struct goc_type_parts *parts = goc_type_parts(type);
     printf("%s\t%d\t%" PRIu64 "\t%s\t%s\t%" PRIu64 "\t%d", type->source == GOC_SOURCE_TABLE ? "table" : "descriptor",
            type->kind, type->size, name_of(parts->elem), name_of(parts->key), parts->length, parts->has_methods);
-    for (const struct goc_field *field = parts->fields; field < parts->fields + parts->field_count; field++)
+    for (const struct goc_field *field = parts->fields; field != NULL && field < parts->fields + parts->field_count;
+         field++)
         printf("\t%s\t%" PRIu64 "\t%d\t%s", field->name, field->offset, field->embedded, field->type->name);
 }
 
