@@ -31,7 +31,9 @@ static const char *symbol_of(struct goc_target *target, const struct goc_insn *i
 
 static enum cf_access access_of(const struct goc_verdict *verdict, const struct goc_listed_insn *trapped)
 {
-    if (verdict->access != CF_ACCESS_UNKNOWN || !verdict->signal.has_address)
+    if (!verdict->memory_fault)
+        return CF_ACCESS_UNKNOWN;
+    if (verdict->access != CF_ACCESS_UNKNOWN)
         return verdict->access;
     if (trapped == NULL)
         return verdict->signal.address == verdict->fault_pc ? CF_ACCESS_EXECUTE : CF_ACCESS_UNKNOWN;

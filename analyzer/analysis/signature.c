@@ -180,6 +180,15 @@ static void add_panic_functions(struct builder *builder, const struct goc_stack 
         add_part(builder, cf_arena_printf(&builder->rt->arena, "then %s", last));
 }
 
+/* On a thread that never ran Go, the library is the one name that stripping and upgrades leave alone. */
+static void add_library(struct builder *builder, const struct goc_location *location)
+{
+    const char *name = location->library;
+    const char *suffix = name != NULL ? strstr(name, ".so") : NULL;
+    add_part(builder,
+             suffix != NULL ? cf_arena_printf(&builder->rt->arena, "%.*s.so", (int)(suffix - name), name) : "C");
+}
+
 static const char *known_cause(const char *fixed_text)
 {
     for (size_t i = 0; fixed_text != NULL && i < CF_COUNT(causes); i++)
@@ -239,7 +248,7 @@ static struct goc_signature any_deadlock_signature(struct goc_target *target)
 struct goc_signature goc_crash_signature(struct goc_target *target)
 {
     const struct goc_verdict *verdict = goc_verdict(target);
-    if (verdict == NULL || target->rt == NULL)
+    if (verdict == NULL || target->rt == NULL || verdict->unexplained)
         return (struct goc_signature){ 0 };
     if (verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted)) {
         struct goc_signature deadlock = any_deadlock_signature(target);
@@ -259,5 +268,8 @@ struct goc_signature goc_crash_signature(struct goc_target *target)
         add_panic_functions(&builder, verdict->stack);
     else if (builder.signature.parts.len == 1)
         add_innermost(&builder, verdict->stack, 0, CRASH_FUNCTIONS);
+    if (builder.signature.parts.len == 1 && verdict->g == NULL && verdict->call.location != NULL &&
+        verdict->call.location->native)
+        add_library(&builder, verdict->call.location);
     return finish(&builder);
 }

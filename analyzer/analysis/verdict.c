@@ -171,9 +171,18 @@ static bool is_own_abort(const struct goc_target *target, const struct cf_siginf
 {
     if (stack->len == 0 || !stack->calls[0].location->native)
         return false;
-    if (signal->origin == CF_SIGNAL_SENT_TO_THREAD)
+    /* Without the binary, the runtime's own last signal looks the same. */
+    bool unread_go = target->rt == NULL && target->go_build_id != NULL;
+    if (signal->origin == CF_SIGNAL_SENT_TO_THREAD && !unread_go)
         return !signal->has_sender || signal->sender_pid == target->process->pid;
     return goc_find_call(stack, "abort") != NULL;
+}
+
+/* Every crash ends in a signal that the runtime sends itself. Only the Ms tell that from one that was sent. */
+static bool has_lost_its_m(struct goc_target *target, const struct goc_thread *thread, const struct goc_stack *stack)
+{
+    return target->rt == NULL || goc_goroutines(target->rt)->ms.len == 0 ||
+           (thread->m == NULL && goc_find_call(stack, "runtime.dieFromSignal") != NULL);
 }
 
 /* A thread that C made borrows an idle goroutine while Go's handler runs on it. */
@@ -211,8 +220,10 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
 {
     verdict->kind = GOC_CRASH_SIGNAL;
     verdict->signal = target->process->signal;
-    if (kernel_thread == NULL)
+    if (kernel_thread == NULL) {
+        verdict->unexplained = target->rt == NULL || goc_goroutines(target->rt)->ms.len == 0;
         return CF_OK;
+    }
     const struct goc_thread *thread = goc_thread_of(target, kernel_thread);
     if (thread == NULL)
         return CF_NO_MEMORY;
@@ -222,6 +233,7 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
         verdict->signal = frame->info;
     } else if (thread->m != NULL && thread->m->dying != 0) {
         verdict->signal = (struct cf_siginfo){ 0 }; /* the core's own is only the runtime's last step */
+        verdict->unexplained = true;
         cf_damage_missing(&target->damage, "the signal that began the crash is unknown: its frame cannot be read");
         return CF_OK;
     }
@@ -229,8 +241,10 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     cf_addr pc = frame != NULL ? frame->context.regs.pc : kernel_thread->regs.pc;
     const struct goc_stack *stack = stack_below_handlers(target, thread->stack, pc);
     bool trapped = verdict->signal.origin == CF_SIGNAL_FAULT;
-    if (!trapped && !is_own_abort(target, &verdict->signal, stack))
+    if (!trapped && !is_own_abort(target, &verdict->signal, stack)) {
+        verdict->unexplained = has_lost_its_m(target, thread, stack);
         return CF_OK;
+    }
     verdict->self_inflicted = true;
     verdict->thread = kernel_thread;
     verdict->g = works_for_goroutine(thread, stack) ? thread->m->g : NULL;
@@ -257,14 +271,16 @@ static enum cf_status judge(struct goc_target *target, struct goc_verdict *verdi
         CF_TRY(explain_panic(target, m, verdict));
     else if (process->signal.number != 0)
         CF_TRY(explain_signal(target, process->signalled, verdict));
+    else
+        verdict->unexplained = process->threads.len == 0;
 
     const struct goc_call *user = verdict->stack != NULL ? goc_user_call(verdict->stack) : NULL;
     if (user != NULL)
         verdict->call = *user;
     const struct cf_siginfo *signal = &verdict->signal;
-    verdict->nil_dereference =
-        signal->origin == CF_SIGNAL_FAULT && signal->has_address && signal->address < NIL_PAGE_SIZE &&
-        (is_named(target, signal->number, "SIGSEGV") || is_named(target, signal->number, "SIGBUS"));
+    verdict->memory_fault = signal->origin == CF_SIGNAL_FAULT && signal->has_address &&
+                            (is_named(target, signal->number, "SIGSEGV") || is_named(target, signal->number, "SIGBUS"));
+    verdict->nil_dereference = verdict->memory_fault && signal->address < NIL_PAGE_SIZE;
     return CF_OK;
 }
 

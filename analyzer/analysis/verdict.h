@@ -35,7 +35,9 @@ struct goc_verdict {
     const struct cf_signal_frame *signal_frame; /* the original signal's, if it survives */
     const struct goc_call *trapped;             /* the frame of the instruction that trapped, or NULL */
     cf_addr fault_pc;                           /* 0 unless an instruction trapped */
+    bool memory_fault;                          /* the signal's address is one that could not be accessed */
     bool nil_dereference;
+    bool unexplained;    /* what would tell how it ended is missing, so the signal is only the last one */
     bool self_inflicted; /* the signal is a fault or an abort of the thread itself, not one that was sent to it */
 };
 

@@ -17,7 +17,7 @@ static const struct goc_call *call_of(const gocore_frame *frame)
 const char *gocore_crash_kind(gocore_target *target)
 {
     const struct goc_verdict *verdict = goc_verdict(target->inner);
-    return verdict != NULL ? goc_crash_kind_name(verdict->kind) : NULL;
+    return verdict != NULL ? goc_verdict_kind_name(verdict) : NULL;
 }
 
 const char *gocore_crash_message(gocore_target *target)

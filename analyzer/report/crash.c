@@ -45,6 +45,11 @@ const char *goc_crash_kind_name(enum goc_crash_kind kind)
     return names[kind];
 }
 
+const char *goc_verdict_kind_name(const struct goc_verdict *verdict)
+{
+    return verdict->kind == GOC_CRASH_NONE && verdict->unexplained ? NULL : goc_crash_kind_name(verdict->kind);
+}
+
 const char *goc_access_name(enum cf_access access)
 {
     static const char *const names[] = {
@@ -95,7 +100,10 @@ static void describe_signal(const struct goc_report *report, struct goc_sink *ou
     else
         goc_put_addr_if(out, "address", signal->has_address, signal->address);
     goc_put_name(out, "access", goc_access_name(view->code.access));
-    goc_put_addr_if(out, "pc", view->verdict->trapped != NULL, view->verdict->fault_pc);
+    if (view->code.access == CF_ACCESS_EXECUTE && !view->verdict->nil_dereference)
+        goc_put_word(out, "pc", view->verdict->fault_pc);
+    else
+        goc_put_addr_if(out, "pc", view->verdict->trapped != NULL, view->verdict->fault_pc);
     goc_put_bool(out, "sent", !view->verdict->self_inflicted && signal->origin != CF_SIGNAL_UNKNOWN);
     goc_put_int_if(out, "sender_pid", signal->has_sender, signal->sender_pid);
     goc_put_int_if(out, "sender_uid", signal->has_sender, signal->sender_uid);
@@ -145,7 +153,7 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     const struct goc_crash_view *view = goc_crash_view(report);
     const struct goc_verdict *verdict = view->verdict;
     goc_begin_record(out, "crash");
-    goc_put_name(out, "kind", goc_crash_kind_name(verdict->kind));
+    goc_put_name(out, "kind", goc_verdict_kind_name(verdict));
     describe_message(report, out, verdict->message, verdict->fixed_text);
     goc_put_text(out, "detail", verdict->detail);
     goc_describe_out_of_memory(report, out);

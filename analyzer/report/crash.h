@@ -17,6 +17,7 @@ const struct goc_crash_view *goc_crash_view(const struct goc_report *report);
 const char *goc_crash_kind_name(enum goc_crash_kind kind);
 
 /* "read", "write" or "execute"; NULL if unknown. */
+const char *goc_verdict_kind_name(const struct goc_verdict *verdict); /* NULL if the core has lost it */
 const char *goc_access_name(enum cf_access access);
 
 void goc_present_crash(const struct goc_report *report, struct goc_doc *doc);

@@ -59,13 +59,13 @@ static void say_fault(const struct goc_report *report, struct goc_doc *doc, cons
     goc_say(doc, view->verdict->nil_dereference ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64, signal->address);
 }
 
-static void present_sent_signal(const struct goc_report *report, struct goc_doc *doc, const struct cf_siginfo *signal)
+static void present_sent_signal(const struct goc_report *report, struct goc_doc *doc, const struct goc_verdict *verdict)
 {
+    const struct cf_siginfo *signal = &verdict->signal;
     const struct cf_process *process = report->target->process;
     bool sent = signal->origin == CF_SIGNAL_SENT || signal->origin == CF_SIGNAL_SENT_TO_THREAD;
-    /* Without Go's state, the runtime's own last signal looks just like one that was sent. */
-    bool sure = report->target->rt != NULL && goc_goroutines(report->target->rt)->ms.len > 0;
-    if (!sure || signal->origin == CF_SIGNAL_UNKNOWN)
+    bool sure = !verdict->unexplained && signal->origin != CF_SIGNAL_UNKNOWN;
+    if (!sure)
         goc_say(doc, GOC_ALERT, "ENDED by ");
     else
         goc_say(doc, GOC_STRONG, "NO CRASH: ");
@@ -80,8 +80,7 @@ static void present_sent_signal(const struct goc_report *report, struct goc_doc 
         goc_say(doc, GOC_PLAIN, " sent by a process that the core does not name");
     else if (signal->origin == CF_SIGNAL_KERNEL)
         goc_say(doc, GOC_PLAIN, " sent by the kernel, as for a key at the terminal");
-    goc_line(doc, GOC_PLAIN, "%s",
-             sure && signal->origin != CF_SIGNAL_UNKNOWN ? "; no goroutine is at fault" : "; the cause is unknown");
+    goc_line(doc, GOC_PLAIN, "%s", sure ? "; no goroutine is at fault" : "; the cause is unknown");
 }
 
 static void present_snapshot(const struct goc_report *report, struct goc_doc *doc)
@@ -112,7 +111,7 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
         say_message(report, doc, verdict->message, verdict->fixed_text);
         goc_end_line(doc);
     } else if (!verdict->self_inflicted) {
-        present_sent_signal(report, doc, &verdict->signal);
+        present_sent_signal(report, doc, verdict);
     } else {
         bool in_c = report->target->rt != NULL && verdict->stack->len > 0 &&
                     (verdict->trapped != NULL ? verdict->trapped : verdict->stack->calls)->location->native;
@@ -128,7 +127,16 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
     }
 }
 
-static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *view)
+/* Not so where its goroutine merely cannot be read. */
+static bool runs_no_goroutine(struct goc_runtime *rt, const struct goc_verdict *verdict)
+{
+    if (rt == NULL || verdict->g != NULL)
+        return false;
+    const struct goc_m *m = goc_m_of_thread(rt, verdict->thread);
+    return !goc_goroutines(rt)->incomplete || m == NULL || m->curg == 0;
+}
+
+static void present_culprit(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_verdict *verdict = view->verdict;
     if (verdict->g == NULL && verdict->thread == NULL) {
@@ -151,7 +159,7 @@ static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *vi
         goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->g->id, verdict->thread != NULL ? " " : "");
     if (verdict->thread != NULL)
         goc_say(doc, GOC_PLAIN, "on thread %" PRId64 "%s", verdict->thread->id,
-                verdict->g == NULL ? ", which runs no goroutine" : "");
+                runs_no_goroutine(report->target->rt, verdict) ? ", which runs no goroutine" : "");
     goc_end_line(doc);
 }
 
@@ -250,7 +258,7 @@ void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
     goc_begin_section(doc, "Verdict");
     goc_present_deadlock_verdict(report, doc);
     present_headline(report, doc, view);
-    present_culprit(doc, view);
+    present_culprit(report, doc, view);
     if (verdict->kind != GOC_CRASH_SIGNAL && verdict->signal.number != 0) {
         goc_say(doc, GOC_PLAIN, "  ");
         say_signal_name(report, doc, GOC_STRONG, verdict->signal.number);

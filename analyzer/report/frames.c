@@ -6,13 +6,19 @@ enum {
     MAX_NAME_COLUMN = 48
 };
 
+/* A pc in no file is whatever overwrote a function pointer or a return address. */
+static bool is_code(const struct goc_call *call)
+{
+    return call->location->function != NULL || call->location->library != NULL;
+}
+
 static void put_call_keys(struct goc_sink *out, const struct goc_call *call)
 {
     const struct goc_location *location = call->location;
     goc_put_name(out, "function", location->function);
     goc_put_name(out, "file", location->file);
     goc_put_int_if(out, "line", location->line > 0, location->line);
-    goc_put_addr(out, "pc", call->pc);
+    (is_code(call) ? goc_put_addr : goc_put_word)(out, "pc", call->pc);
     goc_put_bool(out, "inlined", location->inlined);
     if (location->native)
         goc_put_name(out, "library", location->library);
@@ -91,7 +97,7 @@ static void say_position(struct goc_doc *doc, const struct goc_call *call, bool 
         goc_say(doc, GOC_LOCATION, "%s:%" PRId32, whole_path ? location->file : cf_base_name(location->file),
                 location->line);
     else
-        goc_say(doc, GOC_ADDRESS, "0x%" PRIx64, call->pc);
+        goc_say(doc, is_code(call) ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64, call->pc);
     if (location->library != NULL && (location->file == NULL || call->system))
         goc_say(doc, GOC_DIM, " in %s", location->library);
 }

@@ -108,7 +108,8 @@ static void describe_frame(struct goc_sink *out, const struct cf_abi *abi, const
     describe_info(out, abi->os, &frame->info);
     goc_begin_record(out, "context");
     goc_put_addr(out, "address", frame->context_addr);
-    goc_put_addr(out, "pc", context->regs.pc);
+    bool jumped_to_data = frame->info.has_address && frame->info.address == context->regs.pc;
+    (jumped_to_data ? goc_put_word : goc_put_addr)(out, "pc", context->regs.pc);
     goc_put_addr(out, "sp", cf_regs_get(&context->regs, abi->arch->sp_reg));
     describe_set(out, "blocked_signals", abi->os, &context->mask);
     describe_stack(out, "signal_stack", &context->stack, true);

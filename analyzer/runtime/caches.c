@@ -39,14 +39,17 @@ static enum cf_status add_mcache(struct goc_runtime *rt, struct goc_place p, siz
 
 static enum cf_status read_mcaches(struct goc_runtime *rt, void *result)
 {
+    struct goc_mcaches *caches = result;
     struct goc_place all = goc_global(rt, "runtime.allp");
     uint64_t count = 0;
     enum cf_status status = goc_read_length(all, &count);
-    if (status != CF_OK || count > CF_MAX_PROCESSORS)
+    caches->incomplete = status != CF_OK || count > CF_MAX_PROCESSORS;
+    if (caches->incomplete)
         return cf_damage_note(rt->damage, status != CF_OK ? status : CF_LIMIT, all.addr, "list of mcaches");
     for (size_t id = 0; id < count; id++) {
         struct goc_place p = goc_deref(goc_index(all, id));
-        status = add_mcache(rt, p, id, result);
+        status = add_mcache(rt, p, id, caches);
+        caches->incomplete |= status != CF_OK;
         if (status != CF_OK)
             CF_TRY(cf_damage_note(rt->damage, status, p.addr, "mcache"));
     }

@@ -14,6 +14,7 @@ struct goc_mcache {
 
 struct goc_mcaches {
     CF_VEC(struct goc_mcache) all; /* by P */
+    bool incomplete;
 };
 
 /* Read on first use. What cannot be read is noted as damage and left out. NULL only when out of memory. */

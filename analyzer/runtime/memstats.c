@@ -92,6 +92,9 @@ static enum cf_status add_unflushed(struct goc_runtime *rt, struct goc_memstats 
     const struct goc_mcaches *caches = goc_mcaches(rt);
     if (caches == NULL)
         return CF_NO_MEMORY;
+    if (caches->incomplete)
+        cf_damage_missing(rt->damage, "HeapAlloc, HeapObjects and the counts of allocations are estimates: "
+                                      "the latest allocations are recorded in mcaches that cannot be read");
     bool in_advance = goc_field(goc_place_at(rt, "runtime.mspan", 0), "allocCountBeforeCache").status != CF_OK;
     CF_EACH (cache, &caches->all) {
         stats->value[GOC_STAT_MALLOCS] += cache->tiny_allocs;

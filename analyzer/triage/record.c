@@ -34,6 +34,11 @@ struct goc_crash_record goc_crash_record_of(struct goc_target *target)
     const struct goc_verdict *verdict = target->rt != NULL ? goc_verdict(target) : NULL;
     if (verdict == NULL)
         return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
+    if (verdict->unexplained)
+        return (struct goc_crash_record){
+            .core = target->core_path,
+            .error = "the core is too cut or damaged to tell why it ended; gocore analyze shows what survives"
+        };
     const struct cf_process *process = target->process;
     const struct goc_build_info *build = &target->binary->build;
     struct goc_signature signature = goc_crash_signature(target);

@@ -119,7 +119,7 @@ static void load_crash(struct loader *loader, const json_t *target, const json_t
     if (!is_kind(record.kind) || record.os == NULL || record.arch == NULL)
         add_error(loader, "the report lacks its target or its kind of crash; save it again");
     else if (record.signature != NULL ? !is_signature(record.signature) : strcmp(record.kind, "none") != 0)
-        add_error(loader, "the report has no signature; save it again, with the core's binary at hand");
+        add_error(loader, "the report has no signature; save it again, from a whole core with its binary at hand");
     else
         add(loader, record);
 }

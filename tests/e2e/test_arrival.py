@@ -1,6 +1,7 @@
 """Cores as they arrive: packed, piped, cut, filtered, written by debuggers, or no cores at all."""
 
 import os
+import re
 import resource
 import shutil
 import struct
@@ -10,7 +11,7 @@ import pytest
 
 from damage import run_capped
 from harness import GOCORE, gocore, goroutines_in, need, report
-from testcores import compare, make
+from testcores import compare, make, process
 
 PACKERS = {"zstd": ["-1"], "lz4": ["-1"], "xz": ["-0"], "gzip": ["-1"]}
 
@@ -87,6 +88,27 @@ def test_a_core_cut_by_its_limit_says_how_much_and_why(dump, tmp_path):
     assert document["target"]["missing_bytes"] == len(core) - kept
     assert "ulimit -c" in document["warnings"][0]
     assert compare.parked_goroutines(dump, document) == []
+
+
+@pytest.mark.parametrize(("kept", "kind"), [(500, None), (65536, "signal")])
+def test_a_core_cut_before_its_cause_joins_no_bucket(kept, kind, dump, tmp_path):
+    with dump.core.open("rb") as core:
+        (tmp_path / "core").write_bytes(core.read(kept))
+    crash = report("analyze", tmp_path / "core", dump.prog, status=3)["crash"]
+    assert (crash["kind"], crash["signature"]) == (kind, None)
+    document = report("triage", tmp_path / "core", "--binaries", dump.prog.parent, status=3)
+    assert (len(document["buckets"]), len(document["failed"])) == (0, 1)
+
+
+def test_memstats_without_the_mcaches_are_called_estimates(dump, tmp_path):
+    first = min(int(c["address"], 16) for c in report("memory", dump)["memory"]["mcaches"])
+    segments = process.run(["eu-readelf", "-l", dump.core])
+    loads = re.findall(r"LOAD +(\S+) (\S+) \S+ (\S+)", segments)
+    loads = [[int(number, 16) for number in load] for load in loads]
+    [kept] = [offset for offset, start, size in loads if start <= first < start + size]
+    (tmp_path / "core").write_bytes(dump.core.read_bytes()[:kept])
+    warnings = report("memory", tmp_path / "core", dump.prog, status=3)["warnings"]
+    assert any("HeapAlloc" in warning and "estimates" in warning for warning in warnings)
 
 
 def test_a_cut_packed_core_gives_what_came_before(dump, tmp_path):

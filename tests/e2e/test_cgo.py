@@ -101,6 +101,18 @@ def test_a_call_through_null_blames_the_caller():
     assert (frame["function"], frame["line"]) == ("call_null", dump.line("NILCALL", "walk.c"))
 
 
+def test_a_division_by_zero_is_no_memory_access():
+    signal = report("analyze", make("mixed", args=["divide"]))["crash"]["signal"]
+    assert (signal["name"], signal["access"]) == ("SIGFPE", None)
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_a_pc_that_is_data_is_redacted(form):
+    command = ("analyze", make("mixed", args=["jump"]), "--all", "--format", form)
+    assert "0x1ee7ec0de000" in gocore(*command).stdout
+    assert "1ee7ec0de000" not in gocore(*command, "--redact").stdout
+
+
 @pytest.mark.matrix("1.20", "1.27")
 @pytest.mark.parametrize(
     ("name", "function"),

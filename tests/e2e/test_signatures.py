@@ -81,3 +81,7 @@ def test_a_deadlock_has_one_whoever_else_is_there(go, bug):
 def test_a_fault_in_c_goes_by_the_function_that_go_called(go, variant):
     parts = report("analyze", make("cgosegv", go, variant))["crash"]["signature_parts"]
     assert parts == ["signal: SIGSEGV", "C.codec_open", "main.openCodec"]
+
+
+def test_a_fault_on_a_c_thread_differs_from_a_signal_that_was_sent():
+    assert report("analyze", make("cthread"))["crash"]["signature_parts"] == ["signal: SIGSEGV", "C"]

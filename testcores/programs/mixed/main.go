@@ -3,6 +3,8 @@
 //	fault     in C, two callbacks deep
 //	panic     in Go, two callbacks deep
 //	nilcall   in C, by a call through a null pointer
+//	divide    in C, by a division by zero
+//	jump      in C, by a call to an address that is data
 //	thread    in Go, called from a thread that C started
 //	parked    in main, while a goroutine waits two callbacks deep and another sleeps in C
 //	PATH      in that plugin
@@ -13,6 +15,8 @@ package main
 void descend(int depth);
 void fault(int *pointer);
 void call_null(void);
+void call_data(void);
+int divide(int dividend, int divisor);
 void start_thread_and_wait(void);
 void sleep_for_ever(int *started);
 */
@@ -62,6 +66,10 @@ func main() {
 	switch mode {
 	case "fault", "panic", "nilcall":
 		C.descend(1)
+	case "divide":
+		C.divide(7, sleeping)
+	case "jump":
+		C.call_data()
 	case "thread":
 		C.start_thread_and_wait()
 	case "parked":

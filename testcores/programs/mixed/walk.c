@@ -1,6 +1,7 @@
 #include "_cgo_export.h"
 
 #include <pthread.h>
+#include <stdint.h>
 #include <unistd.h>
 
 static volatile int calls; /* counted after each call, so that none is a tail call */
@@ -54,4 +55,16 @@ void sleep_for_ever(int *started)
     __atomic_store_n(started, 1, __ATOMIC_SEQ_CST);
     for (;;)
         pause();
+}
+
+void call_data(void)
+{
+    static volatile uintptr_t overwritten = 0x1ee7ec0de000;
+    ((void (*)(void))overwritten)();
+    calls++;
+}
+
+int divide(int dividend, int divisor)
+{
+    return dividend / divisor;
 }
