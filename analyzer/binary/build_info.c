@@ -13,7 +13,16 @@ enum {
     FLAG_INLINE_STRINGS = 2, /* since Go 1.18 */
     SENTINEL_SIZE = 16,      /* before and after the module information */
     MAX_VERSION_SIZE = 1024,
+    MAX_SEARCHED = 1 << 20, /* of each region; the block is near the start of the data */
 };
+
+static struct cf_bytes search_block(struct cf_bytes bytes)
+{
+    const uint8_t *found = bytes.size > 0 ? memmem(bytes.data, bytes.size, magic, strlen(magic)) : NULL;
+    if (found == NULL || !cf_fits((size_t)(found - bytes.data), HEADER_SIZE, bytes.size))
+        return (struct cf_bytes){ 0 };
+    return (struct cf_bytes){ found, bytes.size - (size_t)(found - bytes.data) };
+}
 
 static struct cf_bytes find_block(const struct cf_elf *elf)
 {
@@ -23,10 +32,9 @@ static struct cf_bytes find_block(const struct cf_elf *elf)
     CF_EACH (segment, &elf->segments) {
         if (segment->type != PT_LOAD || (segment->flags & PF_W) == 0)
             continue;
-        struct cf_bytes bytes = cf_elf_bytes_at(elf, segment->address);
-        const uint8_t *found = bytes.size > 0 ? memmem(bytes.data, bytes.size, magic, strlen(magic)) : NULL;
-        if (found != NULL && cf_fits((size_t)(found - bytes.data), HEADER_SIZE, bytes.size))
-            return (struct cf_bytes){ found, bytes.size - (size_t)(found - bytes.data) };
+        struct cf_bytes block = search_block(cf_elf_bytes_at(elf, segment->address));
+        if (block.data != NULL)
+            return block;
     }
     return (struct cf_bytes){ 0 };
 }
@@ -82,18 +90,17 @@ static enum cf_status parse_modules(struct cf_bytes framed, struct cf_arena *are
     return CF_OK;
 }
 
-enum cf_status goc_build_info_read(const struct cf_elf *elf, struct cf_arena *arena, struct goc_build_info *out)
+/* `elf` is NULL for a block in memory. */
+static enum cf_status parse_block(const struct cf_elf *elf, struct cf_bytes block, struct cf_arena *arena,
+                                  struct goc_build_info *out)
 {
-    struct cf_bytes block = find_block(elf);
-    if (block.data == NULL)
-        return CF_NOT_FOUND;
-    struct cf_bytes version;
+    struct cf_bytes version = { 0 };
     struct cf_bytes modules = { 0 };
     if ((block.data[FLAGS_OFFSET] & FLAG_INLINE_STRINGS) != 0) {
         struct cf_cursor cursor = cf_cursor_at(block, HEADER_SIZE, false);
         version = cf_cursor_take(&cursor, cf_cursor_uleb(&cursor));
         modules = cf_cursor_take(&cursor, cf_cursor_uleb(&cursor));
-    } else {
+    } else if (elf != NULL) {
         version = version_by_pointer(elf, block);
     }
 
@@ -109,6 +116,28 @@ enum cf_status goc_build_info_read(const struct cf_elf *elf, struct cf_arena *ar
         info.experiments = goc_build_setting(&info, "GOEXPERIMENT");
     *out = info;
     return CF_OK;
+}
+
+enum cf_status goc_build_info_read(const struct cf_elf *elf, struct cf_arena *arena, struct goc_build_info *out)
+{
+    struct cf_bytes block = find_block(elf);
+    return block.data != NULL ? parse_block(elf, block, arena, out) : CF_NOT_FOUND;
+}
+
+enum cf_status goc_build_info_find(const struct cf_mem *mem, cf_addr start, cf_addr end, struct cf_arena *arena,
+                                   struct goc_build_info *out)
+{
+    for (size_t i = 0; i < mem->region_count; i++) {
+        const struct cf_region *region = &mem->regions[i];
+        struct cf_bytes bytes = { .size = CF_MIN(region->end - region->start, (uint64_t)MAX_SEARCHED) };
+        if (!region->writable || region->start < start || region->start >= end ||
+            cf_mem_view(mem, region->start, bytes.size, &bytes.data) != CF_OK)
+            continue;
+        struct cf_bytes block = search_block(bytes);
+        if (block.data != NULL)
+            return parse_block(NULL, block, arena, out);
+    }
+    return CF_NOT_FOUND;
 }
 
 const char *goc_build_setting(const struct goc_build_info *build, const char *key)

@@ -70,8 +70,7 @@ static const char *command_line(struct goc_target *target, const struct strings 
 
 static const struct goc_build_info *build_of(const struct goc_target *target)
 {
-    static const struct goc_build_info unknown;
-    return target->binary != NULL ? &target->binary->build : &unknown;
+    return target->binary != NULL ? &target->binary->build : &target->core_build;
 }
 
 static bool is_stripped(const struct goc_target *target)

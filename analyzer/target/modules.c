@@ -1,5 +1,6 @@
 #include "analyzer/target/modules.h"
 
+#include "analyzer/binary/build_info.h"
 #include "analyzer/target/match.h"
 #include "corefile/base/limits.h"
 
@@ -210,6 +211,15 @@ static void describe_binary(struct goc_target *target, const struct choice *choi
     }
 }
 
+/* The version and revision help to find the binary that is missing. */
+static enum cf_status recall_build(struct goc_target *target)
+{
+    const struct goc_loaded *executable = target->loaded.executable;
+    enum cf_status status = goc_build_info_find(target->process->mem, executable->start, executable->end,
+                                                &target->arena, &target->core_build);
+    return status == CF_NOT_FOUND ? CF_OK : status;
+}
+
 static enum cf_status add_modules(struct loader *loader, struct goc_image *debug_file, struct cf_error *error)
 {
     struct goc_target *target = loader->target;
@@ -230,7 +240,7 @@ static enum cf_status add_modules(struct loader *loader, struct goc_image *debug
     if (debug_file != NULL && debugged != NULL)
         debugged->loaded->debug_elf = debug_file->elf;
     if (holder == NULL)
-        return CF_OK;
+        return recall_build(target);
     target->binary = holder->image->binary;
     CF_TRY(add_module(target, holder, debugged == holder ? debug_file : NULL));
     CF_EACH (choice, &loader->chosen)

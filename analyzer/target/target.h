@@ -32,8 +32,9 @@ struct goc_target {
     struct cf_process *process;
     struct cf_recorder *recorder; /* the pages read so far; NULL unless asked for */
     struct goc_native *native;
-    const struct goc_binary *binary; /* NULL unless a supported Go binary was found */
-    struct goc_runtime *rt;          /* NULL unless its runtime could be read; `damage` then says why */
+    const struct goc_binary *binary;  /* NULL unless a supported Go binary was found */
+    struct goc_build_info core_build; /* without `binary`, what the process itself holds of it */
+    struct goc_runtime *rt;           /* NULL unless its runtime could be read; `damage` then says why */
     struct goc_loaded_files loaded;
     struct cf_progress progress;
     struct cf_map memo; /* results of analyses that need no Go runtime */

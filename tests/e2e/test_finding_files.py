@@ -115,6 +115,10 @@ def test_a_missing_binary_gives_what_the_core_alone_holds(homeless):
     core, path = homeless
     document = report("analyze", core, status=3)
     assert len(document["threads"]) > 1
+    whole = report("analyze", make("nilfield"))["target"]
+    for key in ("go_version", "package", "module"):
+        assert document["target"][key] == whole[key] is not None
+    assert (document["crash"]["thread"], document["crash"]["frame"]) == (None, None)
     assert path in document["warnings"][0]
     assert go_build_id(make("nilfield").prog) in document["warnings"][0]
 
