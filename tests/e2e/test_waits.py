@@ -162,8 +162,12 @@ def test_waits_are_named_in_source_terms():
 def test_leaks_are_those_of_the_runtimes_profile():
     hangs = Hangs(make("hangs", "1.27", args=["profile"]))
     profile = {int(g) for g in re.findall(r"^leaked (\d+)$", hangs.dump.stdout, re.M)}
-    assert len(profile) > 10
-    assert leaked(hangs.report) == profile
+    # A bare mutex shares its block with other tiny objects, which come and go.
+    on_mutexes = {g for w in hangs.report["waits"] if w["kind"] == "mutex" for g in waiters(w)}
+    cycles = [{*scene["member"], *scene["victim"]} for scene in hangs.roles.values()]
+    uncertain = {g for cycle in cycles if cycle & on_mutexes for g in cycle}
+    assert profile >= hangs.everyone("leak")
+    assert leaked(hangs.report) - uncertain == profile - uncertain
     check_deadlocks(hangs)
 
 
