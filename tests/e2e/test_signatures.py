@@ -84,4 +84,7 @@ def test_a_fault_in_c_goes_by_the_function_that_go_called(go, variant):
 
 
 def test_a_fault_on_a_c_thread_differs_from_a_signal_that_was_sent():
-    assert report("analyze", make("cthread"))["crash"]["signature_parts"] == ["signal: SIGSEGV", "C"]
+    assert report("analyze", make("cthread"))["crash"]["signature_parts"] == [
+        "signal: SIGSEGV",
+        "C",
+    ]
