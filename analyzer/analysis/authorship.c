@@ -23,6 +23,18 @@ static bool is_runtime_file(const char *file)
            (length >= strlen(folder) && cf_has_prefix(file + length - strlen(folder), folder));
 }
 
+/* A closure takes the name of whatever its maker was inlined into, as in main.main.OnceFunc.func1. */
+static bool is_standard_closure_file(const char *file)
+{
+    static const char *const files[] = { "/src/sync/oncefunc.go",  "/src/slices/iter.go", "/src/maps/iter.go",
+                                         "/src/strings/iter.go",   "/src/bytes/iter.go",  "/src/iter/iter.go",
+                                         "/src/net/http/server.go" };
+    for (size_t i = 0; i < CF_COUNT(files); i++)
+        if (cf_has_suffix(file, files[i]) || strcmp(file, files[i] + strlen("/src/")) == 0)
+            return true;
+    return false;
+}
+
 bool goc_is_runtime_location(const struct goc_location *location)
 {
     const char *name = location->symbol != NULL ? location->symbol : location->function;
@@ -45,6 +57,8 @@ bool goc_is_standard_location(const struct goc_location *location)
     if (name == NULL || location->native)
         return false;
     if (cf_has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)))
+        return true;
+    if (location->file != NULL && strstr(name, ".func") != NULL && is_standard_closure_file(location->file))
         return true;
     size_t root = strcspn(name, "./");
     /* "go.uber.org/zap.New" starts like "go/ast.Walk", but a slash follows the dot. */

@@ -22,7 +22,9 @@ const char *goc_fixed_text(struct goc_runtime *rt, const char *message)
 {
     static const char error_prefix[] = "runtime error: ";
     /* What follows these comes from the program. */
-    static const char *const heads[] = { "panic while printing panic value", "interface conversion",
+    static const char *const heads[] = { "panic while printing panic value",
+                                         "interface conversion",
+                                         "value method",
                                          "runtime error: index out of range",
                                          "runtime error: slice bounds out of range",
                                          "runtime error: cannot convert slice" };
@@ -126,5 +128,10 @@ enum cf_status goc_find_panics(struct goc_runtime *rt, struct goc_verdict *verdi
         panics[low] = panics[high - 1];
         panics[high - 1] = newer;
     }
+    /* The runtime's words stay its own when the program raises them again. */
+    for (size_t i = 1; i < verdict->panics.len; i++)
+        if (panics[i].fixed_text == NULL && panics[i - 1].fixed_text != NULL && panics[i].message != NULL &&
+            strcmp(panics[i].message, panics[i - 1].message) == 0)
+            panics[i].fixed_text = panics[i - 1].fixed_text;
     return CF_OK;
 }

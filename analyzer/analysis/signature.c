@@ -20,7 +20,7 @@ static const struct {
     const char *cause;
 } causes[] = {
     { "nil pointer dereference", "nil dereference" },
-    { "called using nil", "nil dereference" },
+    { "value method", "nil dereference" },
     { "index out of range", "index out of range" },
     { "slice bounds out of range", "slice bounds out of range" },
     { "cannot convert slice", "slice conversion" },

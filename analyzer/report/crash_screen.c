@@ -6,14 +6,30 @@
 #include "analyzer/report/locals.h"
 #include "analyzer/report/out_of_memory.h"
 #include "analyzer/report/waits/waits.h"
+#include "analyzer/write/visible.h"
 
 #include <inttypes.h>
 
 enum {
     STACK_LINES = 12,
     BUSY_LINES = 4,
-    PANIC_LINES = 10
+    PANIC_LINES = 10,
+    MESSAGE_LINES = 12,
+    MESSAGE_BYTES = 2048
 };
+
+/* A message that holds a whole stack or request must not push the place of the crash off the screen. */
+static void say_data(const struct goc_report *report, struct goc_doc *doc, const char *text)
+{
+    size_t length = strlen(text);
+    size_t shown = 0;
+    for (size_t lines = 0; lines < MESSAGE_LINES && shown < length; lines++)
+        shown += 1 + strcspn(text + shown + 1, "\n");
+    shown = report->options->all || report->options->redact ? length : goc_utf8_prefix(text, shown, MESSAGE_BYTES);
+    goc_say(doc, GOC_DATA, "%.*s", (int)shown, text);
+    if (shown < length)
+        goc_say(doc, GOC_DIM, " ... (--all shows the rest)");
+}
 
 static void say_message(const struct goc_report *report, struct goc_doc *doc, const char *message,
                         const char *fixed_text)
@@ -21,7 +37,7 @@ static void say_message(const struct goc_report *report, struct goc_doc *doc, co
     if (message == NULL)
         goc_say(doc, GOC_DIM, "(its message is unknown)");
     else if (fixed_text == NULL || !cf_has_prefix(message, fixed_text))
-        goc_say(doc, GOC_DATA, "%s", message);
+        say_data(report, doc, message);
     else {
         goc_say(doc, GOC_STRONG, "%s", fixed_text);
         if (message[strlen(fixed_text)] != '\0')
@@ -155,6 +171,8 @@ static void present_culprit(const struct goc_report *report, struct goc_doc *doc
         goc_say_call(doc, view->own_call);
         goc_say(doc, GOC_PLAIN, ", ");
     }
+    if (verdict->g != NULL && verdict->g->system && verdict->call.location == NULL)
+        goc_say(doc, GOC_PLAIN, "noticed by the runtime's own ");
     if (verdict->g != NULL)
         goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->g->id, verdict->thread != NULL ? " " : "");
     if (verdict->thread != NULL)

@@ -65,6 +65,8 @@ static void code_is_told_apart_by_who_wrote_it(void **state)
         { "runtime/pprof.Do", "runtime/pprof/runtime.go", false, true },
         { "net/http.(*conn).serve", "net/http/server.go", false, true },
         { "main._Cfunc_open", "_cgo_gotypes.go", true, false },
+        { "main.main.OnceFunc.func1", "/opt/go/src/sync/oncefunc.go", false, true },
+        { "main.main.func1", "/src/maps/tiles.go", false, false },
         { "go.uber.org/zap.New", "go.uber.org/zap/logger.go", false, false },
         { "example.com/app/runtime.Run", "/src/runtime/run.go", false, false },
         { "main.Map[net/http.Header]", "main.go", false, false },

@@ -76,6 +76,21 @@ def test_a_value_that_is_raised_again_keeps_its_text_and_its_first_place():
     assert first["frame"]["line"] == dump.line("again")
 
 
+def test_a_long_message_leaves_the_place_on_the_first_screen():
+    dump = died("pages")
+    assert any(
+        line.startswith("  at main.") for line in gocore("analyze", dump).stdout.splitlines()[:20]
+    )
+    assert gocore("analyze", dump, "--all").stdout.count("| a line") == 499
+
+
+@pytest.mark.parametrize("how", ["valuemethod", "faultagain"])
+def test_a_nil_dereference_in_disguise_keeps_its_cause_when_redacted(how):
+    crash = report("analyze", died(how), "--redact")["crash"]
+    assert crash["message"] is not None
+    assert crash["signature_parts"][0] == "panic: nil dereference"
+
+
 def test_source_is_found_under_a_given_folder(tmp_path):
     dump = make("nilfield", variant="pie+trimpath")
     assert report("analyze", dump)["crash"]["source"] is None

@@ -33,6 +33,11 @@ var (
 	pointer  *int
 )
 
+//go:noinline
+func describe(value any) string {
+	return value.(interface{ String() string }).String()
+}
+
 func recovered() {
 	defer func() { recover() }()
 	sink = *pointer
@@ -49,6 +54,17 @@ func unmappedPage() []byte {
 var deaths = map[string]func(){
 	"lines": func() {
 		panic("first\nsecond") // lines
+	},
+	"pages": func() {
+		panic(strings.Repeat("a line\n", 500) + "end")
+	},
+	"valuemethod": func() {
+		anything = (*celsius)(nil)
+		sink = len(describe(anything))
+	},
+	"faultagain": func() {
+		defer func() { panic(recover()) }()
+		sink = *pointer
 	},
 	"number": func() {
 		panic(42) // number
