@@ -64,6 +64,14 @@ static void explain_flow(const cs_insn *decoded, struct goc_insn *insn)
         insn->target_reg = (int8_t)number_of(last->reg);
 }
 
+/* Only an index that is a whole register, shifted left or not at all, is understood. */
+static void explain_index(const cs_arm64_op *index, enum goc_effect effect, int reg, struct goc_insn *insn)
+{
+    bool shifts = index->shift.type == ARM64_SFT_LSL && index->shift.value < 8;
+    if (index->ext == ARM64_EXT_INVALID && (shifts || index->shift.type == ARM64_SFT_INVALID))
+        goc_insn_indexes(insn, effect, reg, shifts ? 1U << index->shift.value : 1);
+}
+
 /* `count` operands come before the one in memory. */
 static void explain_access(const cs_insn *decoded, size_t count, struct goc_insn *insn)
 {
@@ -94,6 +102,8 @@ static void explain_access(const cs_insn *decoded, size_t count, struct goc_insn
     } else if (plain && count == 2) {
         insn->width *= 2;
     }
+    if (decoded->id == ARM64_INS_LDR && insn->indexed && insn->width == 8)
+        explain_index(&operands[count], GOC_EFFECT_LOAD_INDEXED, number_of(operands[0].reg), insn);
 }
 
 static int64_t shifted(const cs_arm64_op *operand)
@@ -122,6 +132,11 @@ static void explain_arithmetic(const cs_insn *decoded, struct goc_insn *insn)
         goc_insn_sets(insn, reg, CF_NO_REG, ~shifted(last));
     else if (immediate && id == ARM64_INS_ORR && operands[1].reg == ARM64_REG_XZR)
         goc_insn_sets(insn, reg, CF_NO_REG, last->imm);
+    if (id == ARM64_INS_ADD && detail->op_count == 3 && is_general(last)) {
+        insn->base = (int8_t)number_of(operands[1].reg);
+        insn->index_reg = (int8_t)number_of(last->reg);
+        explain_index(last, GOC_EFFECT_SET_INDEXED, reg, insn);
+    }
 }
 
 /* Capstone 4 lacks the atomics of ARMv8.1, which are in every inlined Lock. They change one of two registers. */

@@ -45,6 +45,16 @@ static inline void goc_insn_sets(struct goc_insn *insn, int reg, int base, int64
     goc_insn_writes(insn, reg);
 }
 
+/* Once `base`, `index_reg` and `offset` are filled in. */
+static inline void goc_insn_indexes(struct goc_insn *insn, enum goc_effect effect, int reg, unsigned scale)
+{
+    if (reg == CF_NO_REG || insn->index_reg == CF_NO_REG || scale > UINT8_MAX)
+        return;
+    insn->effect = effect;
+    insn->reg = (int8_t)reg;
+    insn->scale = (uint8_t)scale;
+}
+
 /* Makes it a load or a store of `reg`, once its memory operand is filled in. */
 static inline void goc_insn_moves(struct goc_insn *insn, enum goc_effect effect, int reg)
 {

@@ -85,6 +85,26 @@ static void explain_move(const cs_x86_op *to, const cs_x86_op *from, size_t word
         goc_insn_sets(insn, reg, source, 0);
 }
 
+static void explain_indexing(const cs_insn *decoded, size_t word, struct goc_insn *insn)
+{
+    const cs_x86_op *to = &decoded->detail->x86.operands[0];
+    const cs_x86_op *from = to + 1;
+    int reg = to->type == X86_OP_REG && to->size == word ? number_of(to->reg, word) : CF_NO_REG;
+    if (reg == CF_NO_REG || (from->type == X86_OP_MEM && from->mem.segment != X86_REG_INVALID))
+        return;
+    if (decoded->id == X86_INS_ADD && from->type == X86_OP_REG) {
+        insn->base = (int8_t)reg;
+        insn->index_reg = (int8_t)number_of(from->reg, word);
+        goc_insn_indexes(insn, GOC_EFFECT_SET_INDEXED, reg, 1);
+    } else if (decoded->id == X86_INS_ADD && from->type == X86_OP_MEM && !insn->indexed) {
+        insn->effect = GOC_EFFECT_ADD_LOADED;
+        insn->reg = (int8_t)reg;
+    } else if (insn->indexed && (decoded->id == X86_INS_LEA || decoded->id == X86_INS_MOV)) {
+        goc_insn_indexes(insn, decoded->id == X86_INS_LEA ? GOC_EFFECT_SET_INDEXED : GOC_EFFECT_LOAD_INDEXED, reg,
+                         (unsigned)from->mem.scale);
+    }
+}
+
 static void explain_effect(const cs_insn *decoded, size_t word, struct goc_insn *insn)
 {
     const cs_x86_op *to = &decoded->detail->x86.operands[0];
@@ -149,8 +169,10 @@ static void explain(csh handle, const cs_insn *decoded, size_t word, struct goc_
             insn->writes_memory = written;
         }
     }
-    if (detail->x86.op_count == 2)
+    if (detail->x86.op_count == 2) {
         explain_effect(decoded, word, insn);
+        explain_indexing(decoded, word, insn);
+    }
 }
 
 static void explain_amd64(csh handle, const cs_insn *decoded, struct goc_insn *insn)

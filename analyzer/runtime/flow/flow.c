@@ -12,14 +12,22 @@ enum {
     HOPEFUL_PASSES = 8, /* in which a merge can be taken back; nested loops can make that go on for ever */
 };
 
-/* A term's upper bits give its kind. The lower ones index `loads`, or number an instruction or block and a place. */
+/* A term's upper bits give its kind. The lower ones index `derived`, or number an instruction or block and a place. */
 enum term_kind {
     TERM_FIXED,
     TERM_LOAD,
+    TERM_SUM,    /* of a base and a scaled index */
     TERM_ENTRY,  /* what a place held on entry */
     TERM_RESULT, /* what an instruction left in it */
     TERM_MERGE,  /* what it holds where paths with different values meet */
     TERM_KIND_SHIFT = 28
+};
+
+/* A load from `base`, or the sum of `base` and `scale` times the term `index`. */
+struct derivation {
+    struct goc_symbol base;
+    uint32_t index;
+    uint8_t scale;
 };
 
 struct goc_code {
@@ -35,8 +43,8 @@ struct goc_code {
     struct goc_symbol *starts;    /* `places` values per block */
     struct goc_symbol *ends;
     bool *visited;
-    CF_VEC(struct goc_symbol) loads; /* their addresses */
-    struct cf_map load_terms;
+    CF_VEC(struct derivation) derived;
+    struct cf_map derived_terms;
     struct goc_cursor cursor;
 };
 
@@ -97,6 +105,23 @@ struct goc_symbol goc_cursor_register(const struct goc_cursor *cursor, int reg)
     return cursor->values[reg];
 }
 
+/* What is derived twice in the same way gets the same term. */
+static struct goc_symbol derive(const struct goc_cursor *cursor, struct derivation how)
+{
+    struct goc_code *code = cursor->code;
+    uint64_t key = cf_hash_mix(cf_hash_mix(0, how.base.term), (uint64_t)how.base.offset);
+    key = cf_hash_mix(key, (uint64_t)how.index << 8 | how.scale);
+    const uint32_t *known = cf_map_get(&code->derived_terms, key);
+    uint32_t index = known != NULL ? *known : (uint32_t)code->derived.len;
+    if (known == NULL) {
+        known = cf_arena_copy(code->arena, &index, sizeof index);
+        if (known == NULL || CF_PUSH(code->arena, &code->derived, how) != CF_OK ||
+            cf_map_put(code->arena, &code->derived_terms, key, known) != CF_OK)
+            return goc_cursor_unknown(cursor);
+    }
+    return symbol_of(how.scale != 0 ? TERM_SUM : TERM_LOAD, 0, index);
+}
+
 struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_symbol address)
 {
     struct goc_code *code = cursor->code;
@@ -109,19 +134,29 @@ struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_sy
     if (address.term == GOC_TERM_ZERO && at >= code->blocks.func.entry && at < code->blocks.func.end &&
         cf_mem_word(code->rt->mem, at, &literal) == CF_OK)
         return (struct goc_symbol){ GOC_TERM_ZERO, (int64_t)literal };
-    if (code->exact)
-        return goc_cursor_unknown(cursor);
+    return code->exact ? goc_cursor_unknown(cursor) : derive(cursor, (struct derivation){ address });
+}
 
-    uint64_t key = cf_hash_mix(cf_hash_mix(0, address.term), (uint64_t)address.offset);
-    const uint32_t *known = cf_map_get(&code->load_terms, key);
-    uint32_t index = known != NULL ? *known : (uint32_t)code->loads.len;
-    if (known == NULL) {
-        known = cf_arena_copy(code->arena, &index, sizeof index);
-        if (known == NULL || CF_PUSH(code->arena, &code->loads, address) != CF_OK ||
-            cf_map_put(code->arena, &code->load_terms, key, known) != CF_OK)
-            return goc_cursor_unknown(cursor);
-    }
-    return symbol_of(TERM_LOAD, 0, index);
+/* The result of an instruction that reaches an array's element. Arrays in the frame change, and are not followed. */
+static bool follow_element(const struct goc_cursor *cursor, const struct goc_insn *insn, struct goc_symbol base,
+                           struct goc_symbol *out)
+{
+    bool adds = insn->effect == GOC_EFFECT_ADD_LOADED;
+    if (cursor->code->exact || (!adds && insn->scale == 0))
+        return false;
+    base = adds ? goc_cursor_load(cursor, base) : base;
+    struct goc_symbol index = goc_cursor_register(cursor, adds ? insn->reg : insn->index_reg);
+    uint8_t scale = adds ? 1 : insn->scale;
+    if (base.term == GOC_TERM_FRAME || index.term == GOC_TERM_FRAME)
+        return false;
+    struct derivation sum = { { base.term }, index.term, scale };
+    if (scale == 1)
+        sum = (struct derivation){ { CF_MAX(base.term, index.term) }, CF_MIN(base.term, index.term), scale };
+    *out = goc_symbol_plus(sum.index == GOC_TERM_ZERO ? sum.base : derive(cursor, sum),
+                           (int64_t)((uint64_t)base.offset + (uint64_t)index.offset * scale));
+    if (insn->effect == GOC_EFFECT_LOAD_INDEXED)
+        *out = goc_cursor_load(cursor, *out);
+    return true;
 }
 
 static void forget_slots(struct goc_cursor *cursor, int64_t offset, int64_t size)
@@ -170,6 +205,7 @@ void goc_cursor_step(struct goc_cursor *cursor)
         results[1] = goc_cursor_load(cursor, goc_symbol_plus(results[0], word));
     if (loads)
         results[0] = goc_cursor_load(cursor, results[0]);
+    bool indexes = follow_element(cursor, insn, results[0], &results[0]);
 
     uint64_t written = insn->written;
     if (insn->flow == GOC_FLOW_CALL && !goc_keeps_registers(code->blocks.callees[cursor->at].name)) {
@@ -180,7 +216,7 @@ void goc_cursor_step(struct goc_cursor *cursor)
         size_t reg = (size_t)__builtin_ctzll(written);
         cursor->values[reg] = symbol_of(TERM_RESULT, cursor->at, reg);
     }
-    if (loads || insn->effect == GOC_EFFECT_SET)
+    if (loads || indexes || insn->effect == GOC_EFFECT_SET)
         cursor->values[insn->reg] = results[0];
     if (loads && insn->reg2 != CF_NO_REG)
         cursor->values[insn->reg2] = code->exact && results[1].term == results[0].term
@@ -329,6 +365,30 @@ static struct goc_recipe recipe_at(const struct goc_code *code, size_t place, in
                                 .offsets = { code->slots.items[place - CF_REG_COUNT], offset } };
 }
 
+static bool find_recipe(const struct goc_code *code, const struct goc_symbol *values, size_t first,
+                        struct goc_symbol symbol, unsigned loads_left, struct goc_recipe *out);
+
+/* The index must be in a slot. Where nothing is scaled, either term can be the index. */
+static bool find_sum_recipe(const struct goc_code *code, const struct goc_symbol *values, size_t first,
+                            struct goc_symbol symbol, unsigned loads_left, struct goc_recipe *out)
+{
+    const struct derivation *sum = &code->derived.items[index_of(symbol)];
+    for (size_t place = CF_MAX(first, CF_REG_COUNT); values != NULL && place < code->places; place++) {
+        bool swapped = sum->scale == 1 && values[place].term == sum->base.term;
+        if (!swapped && values[place].term != sum->index)
+            continue;
+        struct goc_symbol base = { swapped ? sum->index : sum->base.term,
+                                   (int64_t)((uint64_t)symbol.offset - (uint64_t)values[place].offset * sum->scale) };
+        if (!find_recipe(code, values, first, base, loads_left - 1, out) || out->index.scale != 0)
+            return false;
+        out->index.scale = sum->scale;
+        out->index.step = out->loads;
+        out->index.slot = code->slots.items[place - CF_REG_COUNT];
+        return true;
+    }
+    return false;
+}
+
 /* `values` are those of all places, of which the ones from `first` on may be used; NULL stands for the entry. */
 static bool find_recipe(const struct goc_code *code, const struct goc_symbol *values, size_t first,
                         struct goc_symbol symbol, unsigned loads_left, struct goc_recipe *out)
@@ -351,8 +411,10 @@ static bool find_recipe(const struct goc_code *code, const struct goc_symbol *va
             return true;
         }
     }
+    if (kind_of(symbol) == TERM_SUM)
+        return find_sum_recipe(code, values, first, symbol, loads_left, out);
     if (kind_of(symbol) != TERM_LOAD ||
-        !find_recipe(code, values, first, code->loads.items[index_of(symbol)], loads_left - 1, out))
+        !find_recipe(code, values, first, code->derived.items[index_of(symbol)].base, loads_left - 1, out))
         return false;
     out->offsets[++out->loads] = symbol.offset;
     return true;

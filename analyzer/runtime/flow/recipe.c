@@ -21,8 +21,15 @@ enum cf_status goc_recipe_value(const struct goc_runtime *rt, const struct goc_r
     else if (recipe->start != GOC_FROM_ZERO)
         return CF_NOT_FOUND;
     uint64_t mask = rt->arch->word_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
-    for (size_t i = 0; i < recipe->loads; i++)
-        CF_TRY(cf_mem_word(rt->mem, (value + (uint64_t)recipe->offsets[i]) & mask, &value));
-    *out = (value + (uint64_t)recipe->offsets[recipe->loads]) & mask;
+    uint64_t index = 0;
+    if (recipe->index.scale != 0)
+        CF_TRY(cfa != 0 ? cf_mem_word(rt->mem, cfa + (uint64_t)recipe->index.slot, &index) : CF_NOT_FOUND);
+    for (size_t i = 0; i <= recipe->loads; i++) {
+        if (i > 0)
+            CF_TRY(cf_mem_word(rt->mem, value, &value));
+        value =
+            (value + (uint64_t)recipe->offsets[i] + (i == recipe->index.step ? index * recipe->index.scale : 0)) & mask;
+    }
+    *out = value;
     return CF_OK;
 }

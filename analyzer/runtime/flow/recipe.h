@@ -19,6 +19,13 @@ struct goc_recipe {
     int8_t reg;
     uint8_t loads;
     int64_t offsets[GOC_MAX_LOADS + 1];
+    /* An array's index: `scale` times the word at cfa + `slot` is added to offsets[step]. There is none if that is 0.
+     */
+    struct {
+        uint8_t scale;
+        uint8_t step;
+        int64_t slot;
+    } index;
 };
 
 /* One of a function's first five arguments, at its entry. Each must be one word or less in size. */

@@ -1,6 +1,9 @@
 package main
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 type Store struct {
 	name  string
@@ -53,6 +56,53 @@ func dine(seat int, all *int32) {
 		right.Unlock()
 		left.Unlock()
 	}
+}
+
+type Stripe struct {
+	mu    sync.RWMutex
+	items int
+}
+
+type Table struct {
+	shards []Stripe
+	boxed  []*Stripe
+	inline [4]Stripe
+}
+
+// Like the next two, it keeps the index of its first lock but not the lock's address.
+//
+//go:noinline
+func (t *Table) MoveShard(from, to int, all *int32) {
+	t.shards[from].mu.RLock()
+	meet(all)
+	t.boxed[to].mu.Lock()
+	t.boxed[to].mu.Unlock()
+	t.shards[from].mu.RUnlock()
+}
+
+//go:noinline
+func (t *Table) MoveBoxed(from, to int, all *int32) {
+	t.boxed[from].mu.Lock()
+	meet(all)
+	t.inline[to].mu.Lock()
+	t.inline[to].mu.Unlock()
+	t.boxed[from].mu.Unlock()
+}
+
+//go:noinline
+func (t *Table) MoveInline(from, to int, all *int32) {
+	t.inline[from].mu.RLock()
+	meet(all)
+	t.shards[to].mu.Lock()
+	t.shards[to].mu.Unlock()
+	t.inline[from].mu.RUnlock()
+}
+
+func playShards() {
+	table, all := &Table{shards: make([]Stripe, 4), boxed: []*Stripe{{}, {}, {}}}, party(3)
+	spawn("member", func() { table.MoveShard(1, 2, all) })
+	spawn("member", func() { table.MoveBoxed(2, 3, all) })
+	spawn("member", func() { table.MoveInline(3, 1, all) })
 }
 
 type Cache struct {
@@ -201,6 +251,9 @@ func playDeadlocks() {
 			spawn("member", func() { dine(seat, all) })
 		}
 	})
+	if runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" {
+		play("shards", playShards)
+	}
 	play("self", func() {
 		cache := &Cache{mu: new(sync.Mutex)}
 		park("member", func() { cache.Get() })
