@@ -1,5 +1,6 @@
 #include "analyzer/analysis/values/provenance.h"
 
+#include "analyzer/analysis/authorship.h"
 #include "analyzer/runtime/cpu.h"
 #include "analyzer/runtime/variables.h"
 
@@ -49,7 +50,10 @@ static const struct goc_variable *visible_twin(const struct tracer *t, const str
     return NULL;
 }
 
-/* Several variables can have one value: the innermost call's, and of those the latest, is taken. */
+/*
+ * Several variables can have one value: the innermost call's, and of those the latest, is taken. Those of an inlined
+ * Lock or atomic operation mean nothing at the line that the verdict shows.
+ */
 static struct goc_meaning variable_in(const struct tracer *t, uint32_t at, struct place place)
 {
     const struct goc_site *site = goc_site_at(t->rt->program, insn_at(t, at)->address);
@@ -64,7 +68,7 @@ static struct goc_meaning variable_in(const struct tracer *t, uint32_t at, struc
             if (piece->storage != place.storage || offset >= (place.storage == GOC_IN_FRAME ? piece->size : 1))
                 continue;
             const struct goc_variable *twin = visible_twin(t, variable);
-            if (twin == NULL ||
+            if (twin == NULL || goc_is_runtime_location(&t->site->locations[twin->call]) ||
                 (best != NULL && (twin->call > best->call || (twin->call == best->call && twin->line <= best->line))))
                 continue;
             best = twin;

@@ -26,6 +26,7 @@ type Order struct {
 	Customer *Customer
 	Notify   func(int)
 	Out      io.Writer
+	Guard    *sync.Mutex
 }
 
 type Guarded struct {
@@ -132,6 +133,11 @@ func star(p **int) int {
 func lock(g *Guarded) {
 	g.mu.Lock() // NIL lock: g -
 	g.hits++
+}
+
+//go:noinline
+func lockField(o *Order) {
+	o.Guard.Lock() // NIL mutex: o.Guard -
 }
 
 //go:noinline
@@ -245,6 +251,7 @@ func main() {
 		"lookup":    func() { lookup("x") },
 		"star":      func() { sink = star(new(*int)) },
 		"lock":      func() { lock(nil) },
+		"mutex":     func() { lockField(&Order{}) },
 		"loop":      func() { sink = walk(&Node{1, &Node{2, nil}}) },
 		"second":    func() { sink = second(&Customer{Address: &Address{}}, &Customer{}) },
 		"value":     func() { byValue(Order{}) },
