@@ -253,6 +253,29 @@ struct goc_shape *goc_box_shape(struct goc_shapes *shapes, const struct goc_type
     return shape;
 }
 
+/* Nothing describes a method value, but it holds only the receiver, which "main.(*T).M-fm" or "main.T.M-fm" names. */
+static const struct goc_shape *method_value_shape(struct goc_shapes *shapes, const char *function)
+{
+    const char *method = strrchr(function, '.');
+    const char *star = strstr(function, "(*");
+    if (method == NULL || (star != NULL && method < star + strlen("(*)")))
+        return NULL;
+    struct cf_arena *arena = &shapes->rt->arena;
+    const char *name = star == NULL ? cf_arena_copy(arena, function, (size_t)(method - function))
+                                    : cf_arena_printf(arena, "%.*s%.*s", (int)(star - function), function,
+                                                      (int)(method - star) - 3, star + 2);
+    const struct goc_type *receiver = name != NULL ? goc_type_named(shapes->rt->types, name) : NULL;
+    if (receiver == NULL)
+        return NULL;
+    uint64_t word = shapes->rt->mem->word_size;
+    struct goc_shape *shape = new_shape(shapes, GOC_CLOSURE, NULL, word + (star != NULL ? word : receiver->size), name);
+    if (shape != NULL && star != NULL)
+        add_pointer(shapes, shape, word, receiver);
+    else if (shape != NULL)
+        add_values(shapes, shape, word, receiver, 1);
+    return shape;
+}
+
 struct goc_shape *goc_closure_shape(struct goc_shapes *shapes, cf_addr code)
 {
     struct goc_shape *shape = cf_map_get(&shapes->closures, code);
@@ -262,6 +285,8 @@ struct goc_shape *goc_closure_shape(struct goc_shapes *shapes, cf_addr code)
     const struct goc_type *type = goc_closure_type(shapes->rt, code);
     const struct goc_shape *captured =
         goc_value_shape(shapes, type != NULL ? type : goc_closure_struct(shapes->rt, &func));
+    if (captured == NULL || captured->slots.len == 0)
+        captured = cf_has_suffix(func.name, "-fm") ? method_value_shape(shapes, func.name) : captured;
     shape = recast(shapes, captured, GOC_CLOSURE, join(shapes, "closure ", func.name, ""));
     return remember(shapes, &shapes->closures, code, shape);
 }

@@ -45,6 +45,7 @@ type (
 	InStackValue payload
 	InSend       payload
 	InClosure    payload
+	InMethod     payload
 	BehindUnsafe payload
 	BehindField  payload
 	Tiny         struct{ v int32 }
@@ -194,6 +195,8 @@ func capture(item *InClosure) func() int64 {
 	return func() int64 { return item.a }
 }
 
+func (item *InMethod) first() int64 { return item.a }
+
 func fillIndirect() {
 	for _, item := range many[InEface]("InEface", 31) {
 		efaces = append(efaces, item)
@@ -211,6 +214,9 @@ func fillIndirect() {
 	}
 	for _, item := range many[InClosure]("InClosure", 39) {
 		closures = append(closures, capture(item))
+	}
+	for _, item := range many[InMethod]("InMethod", 21) {
+		closures = append(closures, item.first)
 	}
 	hidden := new([20]any)
 	for i, item := range many[BehindUnsafe]("BehindUnsafe", len(hidden)) {
