@@ -148,7 +148,7 @@ static const struct goc_expr *parse_number(struct parser *p)
     char *end = NULL;
     errno = 0;
     uint64_t number = strtoull(p->at, &end, 0);
-    if (errno != 0 || is_letter(*end) || (negative && number > (uint64_t)INT64_MIN))
+    if (errno != 0 || is_letter(*end) || *end == '.' || (negative && number > (uint64_t)INT64_MIN))
         return fail(p, "an integer of at most 64 bits");
     p->at = end;
     return make(p, (struct goc_expr){ GOC_EXPR_INTEGER, .number = negative ? -number : number,
