@@ -3,6 +3,7 @@
 #include "analyzer/analysis/panics.h"
 #include "analyzer/analysis/threads.h"
 #include "analyzer/runtime/backlog.h"
+#include "analyzer/runtime/machines.h"
 #include "analyzer/runtime/place.h"
 
 enum {
@@ -178,11 +179,15 @@ static bool is_own_abort(const struct goc_target *target, const struct cf_siginf
     return goc_find_call(stack, "abort") != NULL;
 }
 
+static bool may_lack_ms(struct goc_target *target)
+{
+    return target->rt == NULL || goc_machines(target->rt)->incomplete || goc_machines(target->rt)->all.len == 0;
+}
+
 /* Every crash ends in a signal that the runtime sends itself. Only the Ms tell that from one that was sent. */
 static bool has_lost_its_m(struct goc_target *target, const struct goc_thread *thread, const struct goc_stack *stack)
 {
-    return target->rt == NULL || goc_goroutines(target->rt)->ms.len == 0 ||
-           (thread->m == NULL && goc_find_call(stack, "runtime.dieFromSignal") != NULL);
+    return may_lack_ms(target) || (thread->m == NULL && goc_find_call(stack, "runtime.dieFromSignal") != NULL);
 }
 
 /* A thread that C made borrows an idle goroutine while Go's handler runs on it. */
@@ -221,7 +226,7 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     verdict->kind = GOC_CRASH_SIGNAL;
     verdict->signal = target->process->signal;
     if (kernel_thread == NULL) {
-        verdict->unexplained = target->rt == NULL || goc_goroutines(target->rt)->ms.len == 0;
+        verdict->unexplained = may_lack_ms(target);
         return CF_OK;
     }
     const struct goc_thread *thread = goc_thread_of(target, kernel_thread);

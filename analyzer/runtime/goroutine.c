@@ -3,6 +3,7 @@
 #include "analyzer/runtime/layout.h"
 #include "analyzer/runtime/machines.h"
 #include "analyzer/runtime/place.h"
+#include "analyzer/runtime/salvage.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -174,6 +175,18 @@ static int compare_keys(const void *a, const void *b)
     return left->id != right->id ? CF_ORDER(left->id, right->id) : CF_ORDER(left->addr, right->addr);
 }
 
+static bool has_stack(const struct goc_record *g)
+{
+    return goc_record_uint(g, G_STACK_LOW) < goc_record_uint(g, G_STACK_HIGH);
+}
+
+static bool is_live(const struct decoder *decoder, const struct goc_record *g)
+{
+    enum goc_status state = decode_status(decoder, g);
+    uint64_t id = goc_record_uint(g, G_ID);
+    return state != GOC_STATUS_UNKNOWN && state != GOC_STATUS_DEAD && id != 0 && id <= INT64_MAX && has_stack(g);
+}
+
 static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_goroutines *all, g_keys *keys)
 {
     struct goc_record g;
@@ -182,12 +195,11 @@ static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_
         enum goc_status state = decode_status(decoder, &g);
         uint64_t id = goc_record_uint(&g, G_ID);
         /* One that is being created has no id yet. */
-        bool has_stack = goc_record_uint(&g, G_STACK_LOW) < goc_record_uint(&g, G_STACK_HIGH);
-        if (state == GOC_STATUS_DEAD || (state == GOC_STATUS_RUNNABLE && id == 0 && has_stack)) {
+        if (state == GOC_STATUS_DEAD || (state == GOC_STATUS_RUNNABLE && id == 0 && has_stack(&g))) {
             all->dead++;
             return CF_OK;
         }
-        if (state != GOC_STATUS_UNKNOWN && id != 0 && id <= INT64_MAX && has_stack)
+        if (is_live(decoder, &g))
             return CF_PUSH(&decoder->rt->arena, keys, (struct g_key){ id, addr });
         status = CF_INVALID;
     }
@@ -217,6 +229,18 @@ static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_gorout
     return CF_OK;
 }
 
+static enum cf_status add_salvaged_keys(struct decoder *decoder, g_keys *keys)
+{
+    struct goc_runtime *rt = decoder->rt;
+    CF_EACH (addr, &goc_salvage(rt)->gs) {
+        struct goc_record g;
+        if (goc_record_load(rt, decoder->layout, *addr, &g) == CF_OK && is_live(decoder, &g) &&
+            goc_site_at(rt->program, goc_record_uint(&g, G_START_PC)) != NULL)
+            CF_TRY(CF_PUSH(&rt->arena, keys, (struct g_key){ goc_record_uint(&g, G_ID), *addr }));
+    }
+    return CF_OK;
+}
+
 static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *all)
 {
     struct goc_runtime *rt = decoder->rt;
@@ -229,6 +253,8 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
         CF_EACH (m, &all->ms)
             if (m->curg != 0)
                 CF_TRY(add_key(decoder, m->curg, all, &keys));
+        if (status == CF_TRUNCATED)
+            CF_TRY(add_salvaged_keys(decoder, &keys));
     }
     CF_SORT(&keys, compare_keys);
     all->gs.items = CF_NEW(&rt->arena, struct goc_g, keys.len);

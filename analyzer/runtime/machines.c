@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/layout.h"
 #include "analyzer/runtime/place.h"
+#include "analyzer/runtime/salvage.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 
@@ -76,6 +77,12 @@ static struct goc_m decode_m(struct goc_runtime *rt, const struct goc_record *re
     };
 }
 
+static enum cf_status add_m(struct goc_runtime *rt, const struct goc_record *record, struct goc_machines *machines)
+{
+    CF_TRY(cf_map_put(&rt->arena, &machines->by_addr, record->addr, machines)); /* until the Ms stop moving */
+    return CF_PUSH(&rt->arena, &machines->all, decode_m(rt, record));
+}
+
 static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *machines)
 {
     cf_addr addr;
@@ -86,9 +93,22 @@ static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *mac
         CF_TRY(goc_record_load(rt, goc_layout(rt, &m_spec), addr, &record));
         if (cf_map_get(&machines->by_addr, addr) != NULL || goc_record_uint(&record, M_G0) == 0)
             return CF_INVALID;
-        CF_TRY(cf_map_put(&rt->arena, &machines->by_addr, addr, machines)); /* until the Ms stop moving */
-        CF_TRY(CF_PUSH(&rt->arena, &machines->all, decode_m(rt, &record)));
+        CF_TRY(add_m(rt, &record, machines));
         addr = goc_record_uint(&record, M_NEXT);
+    }
+    return CF_OK;
+}
+
+/* The list starts with the newest M, which a cut loses first. The others are found by their g0. */
+static enum cf_status add_salvaged(struct goc_runtime *rt, struct goc_machines *machines)
+{
+    CF_EACH (g0, &goc_salvage(rt)->gs) {
+        cf_addr addr = goc_uint_or_zero(goc_field(goc_place_at(rt, "runtime.g", *g0), "m"));
+        struct goc_record record;
+        if (addr != 0 && machines->all.len < CF_MAX_THREADS && cf_map_get(&machines->by_addr, addr) == NULL &&
+            goc_record_load(rt, goc_layout(rt, &m_spec), addr, &record) == CF_OK &&
+            goc_record_uint(&record, M_G0) == *g0)
+            CF_TRY(add_m(rt, &record, machines));
     }
     return CF_OK;
 }
@@ -124,6 +144,9 @@ static enum cf_status read_machines(struct goc_runtime *rt, void *result)
     enum cf_status status = read_list(rt, machines);
     if (status != CF_OK)
         CF_TRY(cf_damage_note(rt->damage, status, 0, "the runtime's list of threads"));
+    if (status == CF_TRUNCATED)
+        CF_TRY(add_salvaged(rt, machines));
+    machines->incomplete = status != CF_OK;
     CF_SORT(&machines->all, compare_ms);
     return index_machines(rt, machines);
 }
@@ -131,7 +154,7 @@ static enum cf_status read_machines(struct goc_runtime *rt, void *result)
 const struct goc_machines *goc_machines(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_machines), read_machines };
-    static const struct goc_machines none = { 0 };
+    static const struct goc_machines none = { .incomplete = true };
     const struct goc_machines *machines = goc_memo_get(rt, &memo, NULL);
     return machines != NULL ? machines : &none;
 }

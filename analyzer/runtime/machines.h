@@ -7,6 +7,7 @@ struct goc_machines {
     CF_VEC(struct goc_m) all; /* by id */
     struct cf_map by_addr;
     struct cf_map by_thread;
+    bool incomplete;
 };
 
 /* Never NULL. */

@@ -100,12 +100,39 @@ def test_a_core_cut_before_its_cause_joins_no_bucket(kept, kind, dump, tmp_path)
     assert (len(document["buckets"]), len(document["failed"])) == (0, 1)
 
 
+def segments_of(dump):
+    """The offset, address and size of each segment that holds bytes."""
+    rows = re.findall(r"LOAD +(\S+) (\S+) \S+ (\S+)", process.run(["eu-readelf", "-l", dump.core]))
+    return [[int(number, 16) for number in row] for row in rows if int(row[2], 16)]
+
+
+def offset_of(dump, address):
+    [offset] = [
+        at + address - start
+        for at, start, size in segments_of(dump)
+        if start <= address < start + size
+    ]
+    return offset
+
+
+def test_goroutines_and_ms_outlive_their_lists(dump, expected, tmp_path):
+    """Both lists are moved into the core's last page, which is then cut off."""
+    offset, start, size = segments_of(dump)[-1]
+    core = bytearray(dump.core.read_bytes()[: offset + size - 4096])
+    symbols = process.run(["eu-readelf", "-s", dump.prog])
+    for address in re.findall(r": (\w+) .* runtime\.all(?:gs|m)$", symbols, re.M):
+        struct.pack_into("<Q", core, offset_of(dump, int(address, 16)), start + size - 4096)
+    (tmp_path / "core").write_bytes(core)
+    document = report("analyze", tmp_path / "core", dump.prog, status=3)
+    assert sum("list of" in warning for warning in document["warnings"]) >= 2
+    assert document["crash"]["signature"] == expected["crash"]["signature"]
+    assert [g["id"] for g in document["goroutines"]] == [g["id"] for g in expected["goroutines"]]
+    assert compare.parked_goroutines(dump, document) == []
+
+
 def test_memstats_without_the_mcaches_are_called_estimates(dump, tmp_path):
     first = min(int(c["address"], 16) for c in report("memory", dump)["memory"]["mcaches"])
-    segments = process.run(["eu-readelf", "-l", dump.core])
-    loads = re.findall(r"LOAD +(\S+) (\S+) \S+ (\S+)", segments)
-    loads = [[int(number, 16) for number in load] for load in loads]
-    [kept] = [offset for offset, start, size in loads if start <= first < start + size]
+    kept = offset_of(dump, first)
     (tmp_path / "core").write_bytes(dump.core.read_bytes()[:kept])
     warnings = report("memory", tmp_path / "core", dump.prog, status=3)["warnings"]
     assert any("HeapAlloc" in warning and "estimates" in warning for warning in warnings)
