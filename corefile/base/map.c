@@ -1,8 +1,14 @@
 #include "corefile/base/map.h"
 
-static enum cf_status double_capacity(struct cf_arena *arena, struct cf_map *map)
+enum cf_status cf_map_reserve(struct cf_arena *arena, struct cf_map *map, size_t count)
 {
-    struct cf_map grown = { .cap = map->cap == 0 ? 16 : map->cap * 2, .len = map->len };
+    if (count <= map->cap / 2)
+        return CF_OK;
+    if (count > SIZE_MAX / 4)
+        return CF_NO_MEMORY;
+    struct cf_map grown = { .cap = 16, .len = map->len };
+    while (count > grown.cap / 2)
+        grown.cap *= 2;
     grown.slots = CF_NEW(arena, struct cf_map_slot, grown.cap);
     if (grown.slots == NULL)
         return CF_NO_MEMORY;
@@ -18,8 +24,7 @@ enum cf_status cf_map_put(struct cf_arena *arena, struct cf_map *map, uint64_t k
 {
     if (value == NULL)
         return CF_INVALID;
-    if (map->len * 2 >= map->cap)
-        CF_TRY(double_capacity(arena, map));
+    CF_TRY(cf_map_reserve(arena, map, map->len + 1));
     struct cf_map_slot *slot = cf_map_probe(map, key);
     map->len += slot->value == NULL;
     *slot = (struct cf_map_slot){ key, (void *)value };

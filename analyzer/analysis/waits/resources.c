@@ -271,7 +271,15 @@ static struct habit *habit_of(struct collector *c, const struct goc_group *group
 /* In the order of the ids, which is close to that of the goroutines' memory. */
 static enum cf_status collect_all(struct collector *c, const struct goc_stacks *stacks)
 {
-    CF_EACH (g, &goc_goroutines(c->rt)->gs) {
+    enum {
+        PREFETCH_AHEAD = 4,
+        PREFETCH_BYTES = 96
+    };
+    const struct goc_goroutines *all = goc_goroutines(c->rt);
+    CF_TRY(cf_map_reserve(&c->queues.arena, &c->queues.by_sudog, all->gs.len));
+    CF_EACH (g, &all->gs) {
+        if (all->gs.items + all->gs.len - g > PREFETCH_AHEAD && g[PREFETCH_AHEAD].waiting != 0)
+            cf_mem_prefetch(c->rt->mem, g[PREFETCH_AHEAD].waiting, PREFETCH_BYTES);
         struct habit *habit = habit_of(c, stacks->group_of[g - c->waits->gs]);
         if (habit == NULL)
             return CF_NO_MEMORY;
