@@ -129,7 +129,7 @@ static enum cf_status read_sched(struct goc_runtime *rt, void *result)
     sched->spinning_ms = figure(goc_field(global, "nmspinning"));
     sched->created_ms = figure(goc_field(global, "mnext"));
     sched->freed_ms = figure(goc_field(global, "nmfreed"));
-    sched->stopping_world = goc_uint_or_zero(goc_field(global, "gcwaiting")) != 0;
+    sched->stopping_world = figure(goc_field(global, "gcwaiting"));
     sched->gc_phase = name_of(goc_global(rt, "runtime.gcphase"), gc_phases, CF_COUNT(gc_phases));
 
     enum cf_status status = read_ps(rt, sched);

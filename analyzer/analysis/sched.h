@@ -32,7 +32,7 @@ struct goc_sched {
     struct goc_figure created_ms;
     struct goc_figure freed_ms;
     const char *gc_phase; /* "off", "mark" or "mark termination"; NULL if unknown */
-    bool stopping_world;
+    struct goc_figure stopping_world;
     CF_VEC(struct goc_p) ps;
     struct goc_run_queue global_queue;
     size_t by_status[GOC_STATUS_COUNT];

@@ -68,7 +68,10 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     goc_begin_record(out, "sched");
     put_figure(out, "gomaxprocs", sched->gomaxprocs);
     goc_put_name(out, "gc_phase", sched->gc_phase);
-    goc_put_bool(out, "stopping_world", sched->stopping_world);
+    if (sched->stopping_world.known)
+        goc_put_bool(out, "stopping_world", sched->stopping_world.value != 0);
+    else
+        goc_put_null(out, "stopping_world");
     put_figure(out, "idle_ps", sched->idle_ps);
     put_figure(out, "idle_ms", sched->idle_ms);
     put_figure(out, "idle_locked_ms", sched->idle_locked_ms);
