@@ -257,7 +257,7 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
             CF_TRY(add_salvaged_keys(decoder, &keys));
     }
     CF_SORT(&keys, compare_keys);
-    all->gs.items = CF_NEW(&rt->arena, struct goc_g, keys.len);
+    all->gs.items = cf_arena_table(&rt->arena, keys.len, sizeof *all->gs.items);
     if (all->gs.items == NULL)
         return CF_NO_MEMORY;
     all->gs.cap = keys.len;

@@ -9,7 +9,7 @@ enum cf_status cf_map_reserve(struct cf_arena *arena, struct cf_map *map, size_t
     struct cf_map grown = { .cap = 16, .len = map->len };
     while (count > grown.cap / 2)
         grown.cap *= 2;
-    grown.slots = CF_NEW(arena, struct cf_map_slot, grown.cap);
+    grown.slots = cf_arena_table(arena, grown.cap, sizeof *grown.slots);
     if (grown.slots == NULL)
         return CF_NO_MEMORY;
     for (size_t i = 0; i < map->cap; i++)
