@@ -278,6 +278,10 @@ static enum cf_status judge(struct goc_target *target, struct goc_verdict *verdi
         CF_TRY(explain_signal(target, process->signalled, verdict));
     else
         verdict->unexplained = process->threads.len == 0;
+    if (m != NULL && m->thread == NULL && verdict->kind == GOC_CRASH_SIGNAL) {
+        verdict->unexplained = true;
+        cf_damage_missing(&target->damage, "the signal that began the crash is unknown: the dying M has no thread");
+    }
 
     const struct goc_call *user = verdict->stack != NULL ? goc_user_call(verdict->stack) : NULL;
     if (user != NULL)

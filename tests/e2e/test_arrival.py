@@ -130,6 +130,18 @@ def test_goroutines_and_ms_outlive_their_lists(dump, expected, tmp_path):
     assert compare.parked_goroutines(dump, document) == []
 
 
+def test_a_crash_whose_m_is_damaged_does_not_pass_for_a_sent_signal(dump, tmp_path):
+    m = re.search(r"^goroutine 1 .* mp=(\w+)", dump.stderr, re.M)
+    if m is None:
+        pytest.skip("this Go does not print the addresses of Ms")
+    core = bytearray(dump.core.read_bytes())
+    start = offset_of(dump, int(m[1], 16))
+    core[start : start + 300] = b"\x55" * 300
+    (tmp_path / "core").write_bytes(core)
+    text = gocore("analyze", tmp_path / "core", dump.prog, status=3).stdout
+    assert "NO CRASH" not in text and "the cause is unknown" in text
+
+
 def test_memstats_without_the_mcaches_are_called_estimates(dump, tmp_path):
     first = min(int(c["address"], 16) for c in report("memory", dump)["memory"]["mcaches"])
     kept = offset_of(dump, first)
