@@ -3,7 +3,7 @@
 #include "analyzer/analysis/stack_builder.h"
 
 enum {
-    PREFETCH_AHEAD = 2,
+    PREFETCH_AHEAD = 4,
     PREFETCH_BYTES = 768
 };
 
