@@ -1,6 +1,7 @@
 #include "analyzer/analysis/stacks.h"
 
 #include "analyzer/analysis/stack_builder.h"
+#include "analyzer/analysis/stack_pattern.h"
 
 enum {
     PREFETCH_AHEAD = 4,
@@ -11,7 +12,9 @@ enum {
  */
 struct stack_pool {
     struct cf_map by_hash;
+    struct goc_stack_patterns patterns;
     struct goc_stack_builder builder;
+    struct goc_stack_pattern pattern;
 };
 
 static const struct goc_stack *unwind(struct goc_runtime *rt, const struct goc_g *g)
@@ -20,21 +23,28 @@ static const struct goc_stack *unwind(struct goc_runtime *rt, const struct goc_g
     struct stack_pool *pool = goc_memo_get(rt, &memo, NULL);
     if (pool == NULL)
         return NULL;
+    const struct goc_stack *stack = goc_recognise_stack(rt, &pool->patterns, g);
+    if (stack != NULL)
+        return stack;
+
     struct goc_unwinder u;
     goc_stack_begin(&pool->builder);
-    for (goc_unwind_goroutine(&u, rt, g); goc_unwind_next(&u);)
+    goc_pattern_begin(&pool->pattern, g);
+    for (goc_unwind_goroutine(&u, rt, g); goc_unwind_next(&u);) {
         goc_stack_add(&pool->builder, &u.frame);
+        goc_pattern_add(&pool->pattern, &u);
+    }
     if (u.status != CF_OK)
         cf_damage_note(rt->damage, u.status, u.at.sp, "a goroutine's stack");
 
     uint64_t key = cf_hash_mix(pool->builder.hash, u.status);
-    const struct goc_stack *stack = cf_map_get(&pool->by_hash, key);
+    stack = cf_map_get(&pool->by_hash, key);
     if (stack == NULL) {
         stack = goc_stack_finish(&pool->builder, u.status, rt->native, &rt->arena);
         if (cf_map_put(&rt->arena, &pool->by_hash, key, stack) != CF_OK)
             return NULL;
     }
-    return stack;
+    return goc_pattern_keep(rt, &pool->patterns, g, &pool->pattern, stack) == CF_OK ? stack : NULL;
 }
 
 /* Each goroutine's stack, NULL until it is asked for: a verdict alone should not unwind a million goroutines. */
