@@ -1,14 +1,8 @@
 #include "corefile/base/map.h"
 
-enum cf_status cf_map_reserve(struct cf_arena *arena, struct cf_map *map, size_t count)
+static enum cf_status double_capacity(struct cf_arena *arena, struct cf_map *map)
 {
-    if (count <= map->cap / 2)
-        return CF_OK;
-    if (count > SIZE_MAX / 4)
-        return CF_NO_MEMORY;
-    struct cf_map grown = { .cap = 16, .len = map->len };
-    while (count > grown.cap / 2)
-        grown.cap *= 2;
+    struct cf_map grown = { .cap = map->cap == 0 ? 16 : map->cap * 2, .len = map->len };
     grown.slots = cf_arena_table(arena, grown.cap, sizeof *grown.slots);
     if (grown.slots == NULL)
         return CF_NO_MEMORY;
@@ -24,7 +18,8 @@ enum cf_status cf_map_put(struct cf_arena *arena, struct cf_map *map, uint64_t k
 {
     if (value == NULL)
         return CF_INVALID;
-    CF_TRY(cf_map_reserve(arena, map, map->len + 1));
+    if (map->len * 2 >= map->cap)
+        CF_TRY(double_capacity(arena, map));
     struct cf_map_slot *slot = cf_map_probe(map, key);
     map->len += slot->value == NULL;
     *slot = (struct cf_map_slot){ key, (void *)value };

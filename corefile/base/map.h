@@ -43,15 +43,5 @@ static inline void *cf_map_get(const struct cf_map *map, uint64_t key)
     return map->cap == 0 ? NULL : cf_map_probe(map, key)->value;
 }
 
-/* Starts to fetch the slot of a key that will be used soon. */
-static inline void cf_map_prefetch(const struct cf_map *map, uint64_t key)
-{
-    if (map->cap > 0)
-        __builtin_prefetch(&map->slots[cf_hash_mix(0, key) & (map->cap - 1)]);
-}
-
-/* Makes room for `count` entries in all, which saves moving them as the map grows. */
-CF_MUST enum cf_status cf_map_reserve(struct cf_arena *arena, struct cf_map *map, size_t count);
-
 /* Adds or replaces. `value` must not be NULL. */
 CF_MUST enum cf_status cf_map_put(struct cf_arena *arena, struct cf_map *map, uint64_t key, const void *value);

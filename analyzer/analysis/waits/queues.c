@@ -3,6 +3,32 @@
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 
+/* Sudogs that are near in a queue are mostly near in memory, so index them by block: that keeps the look-ups in cache.
+ */
+enum {
+    BLOCK_SIZE = 1024,
+    SMALLEST_SUDOG = 32
+};
+
+static struct goc_waiter *waiter_at(const struct goc_queues *queues, cf_addr sudog)
+{
+    struct goc_waiter **block = cf_map_get(&queues->by_block, sudog / BLOCK_SIZE);
+    struct goc_waiter *waiter = block != NULL ? block[sudog % BLOCK_SIZE / SMALLEST_SUDOG] : NULL;
+    return waiter != NULL && waiter->sudog == sudog ? waiter : NULL;
+}
+
+static enum cf_status index_waiter(struct goc_queues *queues, struct goc_waiter *waiter)
+{
+    struct goc_waiter **block = cf_map_get(&queues->by_block, waiter->sudog / BLOCK_SIZE);
+    if (block == NULL) {
+        block = CF_NEW(&queues->arena, struct goc_waiter *, BLOCK_SIZE / SMALLEST_SUDOG);
+        CF_TRY(block != NULL ? cf_map_put(&queues->arena, &queues->by_block, waiter->sudog / BLOCK_SIZE, block)
+                             : CF_NO_MEMORY);
+    }
+    block[waiter->sudog % BLOCK_SIZE / SMALLEST_SUDOG] = waiter;
+    return CF_OK;
+}
+
 static struct goc_waiter *add_case(struct goc_queues *queues, const struct goc_waiter *waiter)
 {
     struct goc_waiter *copy = CF_NEW(&queues->rt->arena, struct goc_waiter, 1);
@@ -49,7 +75,7 @@ enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter wa
         return CF_NO_MEMORY;
     if (!listed && (sudog->leads || waiter.op == GOC_OP_DRAIN))
         CF_TRY(CF_PUSH(&queues->arena, &queues->leaders, added));
-    return cf_map_put(&queues->arena, &queues->by_sudog, sudog->addr, added);
+    return index_waiter(queues, added);
 }
 
 /* A select that has been woken stays in its other queues until it runs. Before Go 1.26, only a Cond knows its sudogs.
@@ -72,7 +98,7 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
 {
     struct cf_walk walk = cf_walk_begin(CF_MAX_GOROUTINES);
     while (addr != 0) {
-        struct goc_waiter *waiter = cf_map_get(&queues->by_sudog, addr);
+        struct goc_waiter *waiter = waiter_at(queues, addr);
         enum cf_status status = cf_walk_step(&walk, addr);
         if (status == CF_OK && waiter == NULL)
             status = pass_unexpected(queues, resource, &addr);
@@ -118,7 +144,7 @@ enum cf_status goc_queues_fill(struct goc_queues *queues)
     }
     CF_EACH (leader, &queues->leaders)
         for (struct goc_waiter *waiter = *leader; waiter != NULL && !waiter->queued && !has_list(waiter->resource);
-             waiter = cf_map_get(&queues->by_sudog, waiter->next_sudog))
+             waiter = waiter_at(queues, waiter->next_sudog))
             enqueue(waiter);
     for (size_t i = 0, count = goc_goroutines(queues->rt)->gs.len; i < count; i++)
         settle(&queues->waits->blocked[i]);

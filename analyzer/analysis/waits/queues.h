@@ -7,7 +7,7 @@
 struct goc_queues {
     struct goc_runtime *rt;
     struct goc_waits *waits;
-    struct cf_map by_sudog;
+    struct cf_map by_block;              /* of the sudogs' addresses */
     CF_VEC(struct goc_waiter *) leaders; /* of the queues on semaphores */
     struct cf_arena arena;
 };
