@@ -42,6 +42,16 @@ def _evict(path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def _warm(command: Command) -> None:
+    """A slow command runs only once, which must not be the run that loads its input from disk."""
+    buffer = bytearray(2**20)
+    for word in command.words:
+        if isinstance(word, Path) and word.is_file():
+            with word.open("rb", buffering=0) as file:
+                while file.readinto(buffer):
+                    pass
+
+
 def _private_bytes(pid: int) -> int:
     found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) * 1024 if found else 0
@@ -73,6 +83,7 @@ def _run(command: Command) -> Cost:
 
 @functools.cache
 def cost(command: Command) -> Cost:
+    _warm(command)
     runs: list[Cost] = []
     while len(runs) < MOST_RUNS and sum(run.wall for run in runs) < SECONDS_PER_COMMAND:
         runs.append(_run(command))
