@@ -64,7 +64,7 @@ static size_t locate(struct goc_program *program, const struct goc_func *func, c
     }
 }
 
-const struct goc_site *goc_site_compute(struct goc_program *program, cf_addr pc)
+static const struct goc_site *new_site(struct goc_program *program, cf_addr pc)
 {
     struct goc_func func;
     if (!goc_func_at(program, pc, &func))
@@ -81,4 +81,10 @@ const struct goc_site *goc_site_compute(struct goc_program *program, cf_addr pc)
     site->depth = depth;
     memcpy(site->locations, locations, depth * sizeof locations[0]);
     return cf_map_put(&program->arena, &program->sites, pc, site) == CF_OK ? site : NULL;
+}
+
+const struct goc_site *goc_site_at(struct goc_program *program, cf_addr pc)
+{
+    const struct goc_site *site = cf_map_get(&program->sites, pc);
+    return site != NULL ? site : new_site(program, pc);
 }

@@ -113,15 +113,8 @@ struct goc_site {
 
 void goc_program_fini(struct goc_program *program);
 
-/* For goc_site_at alone. */
-const struct goc_site *goc_site_compute(struct goc_program *program, cf_addr pc);
-
 /* The Go code at `pc`, computed once; NULL if there is none. For a return address, pass pc - 1. */
-static inline const struct goc_site *goc_site_at(struct goc_program *program, cf_addr pc)
-{
-    const struct goc_site *site = cf_map_get(&program->sites, pc);
-    return site != NULL ? site : goc_site_compute(program, pc);
-}
+const struct goc_site *goc_site_at(struct goc_program *program, cf_addr pc);
 
 bool goc_func_at(const struct goc_program *program, cf_addr pc, struct goc_func *out);
 /* `index` runs up to the module's pclntab.func_count, in address order. */
