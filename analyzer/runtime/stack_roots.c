@@ -68,12 +68,21 @@ static enum cf_status scan_precisely(struct goc_root_scan *scan, const struct go
     return CF_OK;
 }
 
+/* Its arguments are integers that its callers keep alive, so stale words around it need not count as pointers. */
+static bool is_system_call_stub(const struct goc_func *func)
+{
+    return (func->flags & GOC_FUNC_ASSEMBLY) != 0 &&
+           (cf_has_suffix(func->name, ".Syscall6") || cf_has_prefix(func->name, "syscall.RawSyscall"));
+}
+
 /* `doubted` says that no stack map holds for this frame; on return, that none holds for its caller. */
 static enum cf_status scan_frame(struct goc_root_scan *scan, const struct goc_g *g, const struct goc_frame *frame,
                                  bool *doubted)
 {
     const struct goc_func *func = &frame->site->func;
     CF_TRY(CF_PUSH(&scan->arena, &scan->frames, (struct goc_root_frame){ frame->site, frame->cfa }));
+    if (frame->regs != NULL && is_system_call_stub(func))
+        return CF_OK;
     if (frame->regs != NULL)
         CF_TRY(scan_registers(scan, g, frame->regs));
     bool interrupted = frame->regs != NULL || frame->faulted || frame->preempted;
