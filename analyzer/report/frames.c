@@ -251,11 +251,6 @@ void goc_present_annotated_stack(struct goc_doc *doc, const struct goc_stack *st
                  cf_status_text(stack->status));
 }
 
-void goc_present_stack(struct goc_doc *doc, const struct goc_stack *stack, bool all)
-{
-    goc_present_stack_top(doc, stack, all, SIZE_MAX);
-}
-
 void goc_present_creator(struct goc_doc *doc, const struct goc_call *creator, uint64_t parent_id)
 {
     if (creator->location == NULL)

@@ -32,10 +32,7 @@ void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size
 /* The same without the first word. */
 void goc_say_ids(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
 
-/* One line per frame. Runs of runtime frames are folded unless `all`. */
-void goc_present_stack(struct goc_doc *doc, const struct goc_stack *stack, bool all);
-
-/* The same, but after `most` lines it only says how many frames remain. */
+/* One line per frame. Runs of runtime frames are folded unless `all`. After `most` lines, the rest are counted. */
 void goc_present_stack_top(struct goc_doc *doc, const struct goc_stack *stack, bool all, size_t most);
 
 /* The line "created by ... in goroutine N"; leave `parent_id` 0 to omit the last part. */
