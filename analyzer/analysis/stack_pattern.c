@@ -61,9 +61,8 @@ void goc_pattern_add(struct goc_stack_pattern *pattern, const struct goc_unwinde
                      cf_fits(pattern->slots[pattern->frames].offset, arch->word_size, depth_of(u->g));
     if (!pattern->plain)
         return;
-    cf_addr return_slot = arch->lr_reg != CF_NO_REG ? frame->sp : frame->cfa - arch->word_size;
     pattern->slots[pattern->frames++].pc = frame->pc;
-    pattern->slots[pattern->frames].offset = return_slot - u->g->sp;
+    pattern->slots[pattern->frames].offset = goc_return_slot(arch, frame) - u->g->sp;
 }
 
 enum cf_status goc_pattern_keep(struct goc_runtime *rt, struct goc_stack_patterns *known, const struct goc_g *g,

@@ -183,12 +183,11 @@ static void restore_frame_pointer(struct goc_unwinder *u, int32_t sp_delta)
 
 static enum cf_status read_return_address(const struct goc_unwinder *u, int32_t sp_delta, cf_addr *out)
 {
-    const struct goc_frame *frame = &u->frame;
     if (uses_lr(u) && sp_delta == 0 && u->at.lr != 0) {
         *out = u->at.lr;
         return CF_OK;
     }
-    return cf_mem_word(u->process->mem, uses_lr(u) ? frame->sp : frame->cfa - arch_of(u)->word_size, out);
+    return cf_mem_word(u->process->mem, goc_return_slot(arch_of(u), &u->frame), out);
 }
 
 /* A call to a nil function traps at address 0; sigpanic then takes the callee's place. */

@@ -27,6 +27,12 @@ struct goc_frame {
     bool on_goroutine_stack;
 };
 
+/* Where a Go frame keeps its return address, once it has saved it. */
+static inline cf_addr goc_return_slot(const struct cf_arch *arch, const struct goc_frame *frame)
+{
+    return arch->lr_reg != CF_NO_REG ? frame->sp : frame->cfa - arch->word_size;
+}
+
 /* Where a walk stands. */
 struct goc_unwind_state {
     struct cf_regs regs;
