@@ -9,7 +9,6 @@ struct goc_cpu {
     uint8_t stack_align;
     uint8_t sigtramp_pushes; /* bytes that the signal handler pushes unknown to the line table */
     bool saves_frame_pointer;
-    int8_t g_reg; /* or CF_NO_REG */
     int8_t closure_reg;
     int8_t argument_regs[5]; /* the first ones, where the release passes arguments in registers */
     int8_t
