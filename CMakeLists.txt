@@ -43,12 +43,42 @@ add_library(gocore_internal STATIC)
 target_include_directories(gocore_internal PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/analyzer/api/include)
 target_link_libraries(gocore_internal PUBLIC PkgConfig::LIBS Threads::Threads m)
 
-# A layer includes only those before it.
+# A folder includes only those before it; .ci/checks.d/layers checks that. A subfolder that is not listed counts as
+# part of its parent.
 set(GOCORE_LAYERS
     corefile/base corefile/arch corefile/mem corefile/os corefile/elf corefile/live
-    analyzer/binary analyzer/types analyzer/native analyzer/runtime analyzer/target analyzer/analysis
-    analyzer/write analyzer/export analyzer/report analyzer/triage analyzer/api)
-foreach(folder IN LISTS GOCORE_LAYERS)
+
+    analyzer/query analyzer/binary analyzer/binary/code analyzer/types analyzer/native
+
+    analyzer/runtime/access analyzer/runtime/data analyzer/runtime/sched analyzer/runtime/stack analyzer/runtime/sync
+    analyzer/runtime/heap
+
+    analyzer/dataflow analyzer/values/variables analyzer/values/format analyzer/values/expr
+
+    analyzer/target analyzer/snapshot
+
+    analyzer/analysis/goroutines analyzer/analysis/sched analyzer/analysis/names
+
+    analyzer/analysis/crash
+
+    analyzer/analysis/memory analyzer/analysis/heap
+
+    analyzer/analysis/waits analyzer/analysis/waits/owners analyzer/analysis/waits/deadlock
+
+    analyzer/analysis/signature analyzer/analysis/print
+
+    analyzer/write analyzer/export analyzer/export/trace
+
+    analyzer/report/common analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
+    analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/waits analyzer/report/crash
+    analyzer/report/compose
+
+    analyzer/shrink analyzer/triage analyzer/api)
+
+# One object library for each folder of corefile/ and analyzer/.
+list(TRANSFORM GOCORE_LAYERS REPLACE "^([^/]+/[^/]+)/.*" "\\1" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
   get_filename_component(layer ${folder} NAME)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   if(sources)

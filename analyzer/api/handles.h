@@ -1,7 +1,7 @@
 /* What stands behind the public handles, and what the files of the API share. */
 #pragma once
 
-#include "analyzer/report/compose.h"
+#include "analyzer/report/compose/compose.h"
 
 #include <gocore/gocore.h>
 

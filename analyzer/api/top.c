@@ -1,5 +1,5 @@
 /* The view that refreshes. */
-#include "analyzer/analysis/census.h"
+#include "analyzer/analysis/goroutines/counts.h"
 #include "analyzer/api/rehearsal.h"
 #include "analyzer/write/screen.h"
 

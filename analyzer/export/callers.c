@@ -1,6 +1,6 @@
 #include "analyzer/export/callers.h"
 
-#include "analyzer/runtime/unwind.h"
+#include "analyzer/runtime/stack/unwind.h"
 
 enum cf_status goc_recorded_pcs_read(const struct cf_mem *mem, cf_addr addr, uint64_t count,
                                      struct goc_recorded_pcs *out)

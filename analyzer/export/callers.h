@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/export/profile.h"
-#include "analyzer/runtime/goroutine.h"
+#include "analyzer/runtime/sched/goroutine.h"
 #include "corefile/base/limits.h"
 
 enum {

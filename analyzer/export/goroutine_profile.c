@@ -1,8 +1,8 @@
 /* The goroutine profile: a count per stack and label set. */
-#include "analyzer/analysis/stacks.h"
+#include "analyzer/snapshot/stacks.h"
 #include "analyzer/export/callers.h"
 #include "analyzer/export/export.h"
-#include "analyzer/runtime/labels.h"
+#include "analyzer/runtime/sched/labels.h"
 
 struct tally {
     const struct goc_labels *labels;

@@ -1,6 +1,6 @@
 #include "analyzer/export/profile.h"
 
-#include "analyzer/analysis/intern.h"
+#include "corefile/base/intern.h"
 #include "analyzer/export/protobuf.h"
 #include "corefile/base/limits.h"
 
@@ -18,9 +18,9 @@ struct goc_profile {
     CF_VEC(Pprof__Label *) labels; /* of all samples, in order */
     CF_VEC(char *) strings;
     CF_VEC(int64_t) comments;
-    struct goc_intern_table string_ids;
-    struct goc_intern_table function_ids;
-    struct goc_intern_table location_ids;
+    struct cf_intern_table string_ids;
+    struct cf_intern_table function_ids;
+    struct cf_intern_table location_ids;
     bool failed;
     struct cf_arena arena;
 };
@@ -35,11 +35,11 @@ static void *keep(struct goc_profile *profile, const void *bytes, size_t size)
 }
 
 /* Gives the id, from 1, and whether the caller has to add the item. */
-static bool is_new(struct goc_profile *profile, struct goc_intern_table *table, const void *key, size_t size,
+static bool is_new(struct goc_profile *profile, struct cf_intern_table *table, const void *key, size_t size,
                    uint64_t *id)
 {
     bool added;
-    const struct goc_interned *entry = goc_intern(&profile->arena, table, key, size, &added);
+    const struct cf_interned *entry = cf_intern(&profile->arena, table, key, size, &added);
     profile->failed |= entry == NULL;
     *id = entry != NULL ? entry->index + 1 : 0;
     return entry != NULL && added;

@@ -1,7 +1,7 @@
 /* What the runtime prints under GOTRACEBACK=crash. */
-#include "analyzer/analysis/verdict.h"
+#include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/export/export.h"
-#include "analyzer/runtime/arguments.h"
+#include "analyzer/runtime/stack/arguments.h"
 #include "analyzer/write/visible.h"
 
 #include <inttypes.h>

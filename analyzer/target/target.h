@@ -1,7 +1,7 @@
 /* A core or a live process together with its binaries, ready for analysis. */
 #pragma once
 
-#include "analyzer/runtime/runtime.h"
+#include "analyzer/runtime/access/runtime.h"
 #include "corefile/mem/recorder.h"
 
 /* Binaries that have been parsed, kept for the next core that needs them. For one thread at a time. */

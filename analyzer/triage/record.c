@@ -1,11 +1,11 @@
 #include "analyzer/triage/record.h"
 
-#include "analyzer/analysis/signature.h"
-#include "analyzer/analysis/stack_counter.h"
-#include "analyzer/report/compose.h"
-#include "analyzer/report/crash.h"
-#include "analyzer/report/frames.h"
-#include "analyzer/report/identity.h"
+#include "analyzer/analysis/signature/signature.h"
+#include "analyzer/analysis/signature/stack_counter.h"
+#include "analyzer/report/compose/compose.h"
+#include "analyzer/report/crash/crash.h"
+#include "analyzer/report/common/frames.h"
+#include "analyzer/report/common/identity.h"
 
 #define STRING(field)                                                                                                  \
     {                                                                                                                  \

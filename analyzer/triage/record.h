@@ -1,7 +1,7 @@
 /* What triage keeps of one core. Its JSON form is a small report, so a saved `analyze` report gives one too. */
 #pragma once
 
-#include "analyzer/report/section.h"
+#include "analyzer/report/common/section.h"
 
 struct goc_names {
     const char *const *items;

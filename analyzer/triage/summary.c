@@ -1,6 +1,6 @@
 #include "analyzer/triage/summary.h"
 
-#include "analyzer/report/frames.h"
+#include "analyzer/report/common/frames.h"
 #include "analyzer/write/visible.h"
 
 enum {

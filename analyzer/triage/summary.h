@@ -1,7 +1,7 @@
 /* The report of a triage. */
 #pragma once
 
-#include "analyzer/report/compose.h"
+#include "analyzer/report/compose/compose.h"
 #include "analyzer/triage/triage.h"
 
 /* The buckets; or, in a one-line format, a line for each core. The stream keeps its own errors. */

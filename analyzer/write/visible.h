@@ -1,7 +1,7 @@
 /* Makes bytes from a target safe to show: valid UTF-8 in which nothing moves the cursor or reorders the text. */
 #pragma once
 
-#include "analyzer/runtime/unicode.h"
+#include "analyzer/values/format/unicode.h"
 #include "corefile/base/text.h"
 
 /* The length of the run of printable ASCII at `text`. */

@@ -1,4 +1,4 @@
-#include "analyzer/runtime/literal.h"
+#include "analyzer/values/format/literal.h"
 #include "tests/support/sample.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "analyzer/analysis/stable_name.h"
+#include "analyzer/analysis/signature/stable_name.h"
 
 static void spellings_of_one_function_agree(void **state)
 {

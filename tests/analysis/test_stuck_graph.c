@@ -1,4 +1,4 @@
-#include "analyzer/analysis/waits/stuck_graph.h"
+#include "analyzer/analysis/waits/deadlock/stuck_graph.h"
 #include "tests/support/unit.h"
 
 static void build(struct goc_stuck_graph *graph, struct cf_arena *arena, size_t nodes, const uint32_t (*edges)[2],

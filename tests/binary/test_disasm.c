@@ -1,4 +1,4 @@
-#include "analyzer/binary/disasm.h"
+#include "analyzer/binary/code/disasm.h"
 #include "tests/support/unit.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The first byte chooses a CPU. The rest is a function, which is decoded and followed. */
-#include "analyzer/runtime/cpu.h"
-#include "analyzer/runtime/flow/flow.h"
+#include "analyzer/runtime/access/cpu.h"
+#include "analyzer/dataflow/flow.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The input is a function's offsets of funcdata, then the stack maps, stack objects and masks that they lead to. */
 #include "tests/fuzz/fuzz.h"
 
-#include "analyzer/runtime/frame_map.h"
+#include "analyzer/runtime/stack/frame_map.h"
 
 #include <elf.h>
 

@@ -1,7 +1,7 @@
 /* The input is one function, on every CPU in turn. */
 #include "tests/fuzz/fuzz.h"
 
-#include "analyzer/binary/operands.h"
+#include "analyzer/binary/code/operands.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

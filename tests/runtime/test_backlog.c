@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "analyzer/runtime/backlog.h"
+#include "analyzer/runtime/sched/backlog.h"
 
 static void the_last_whole_message_wins_over_stale_output(void **state)
 {

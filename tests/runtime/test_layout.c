@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "analyzer/runtime/layout.h"
+#include "analyzer/runtime/access/layout.h"
 
 #define STRUCT(type_size, members)                                                                                     \
     {                                                                                                                  \

@@ -1,7 +1,7 @@
 /* Each era's bitmap is written here as the runtime's comments describe it, in every word size and byte order. */
 #include "tests/support/unit.h"
 
-#include "analyzer/runtime/objects.h"
+#include "analyzer/runtime/heap/objects.h"
 
 enum {
     SPAN_WORDS = 1024,

@@ -1,6 +1,6 @@
 #include "tests/support/described.h"
 
-#include "analyzer/runtime/layout.h"
+#include "analyzer/runtime/access/layout.h"
 
 enum {
     UNCOMMON = 1,

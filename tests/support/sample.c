@@ -1,6 +1,6 @@
 #include "tests/support/sample.h"
 
-#include "analyzer/analysis/values/evaluate.h"
+#include "analyzer/values/expr/evaluate.h"
 #include "analyzer/types/source.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A made-up process whose one variable is x, a main.Node that points to itself. */
 #pragma once
 
-#include "analyzer/runtime/format.h"
+#include "analyzer/values/format/format.h"
 
 enum {
     SAMPLE_BASE = 0x1000,

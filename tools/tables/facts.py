@@ -100,6 +100,6 @@ def read(probe: Probe) -> Facts:
         facts |= _scan(binary, facts.pop("symbols"), facts.pop("functions"))
         (folder / "facts.json").write_text(json.dumps(facts))
 
-    code = [path.read_text() for path in (Path(__file__), ROOT / "analyzer/binary/operands.c")]
+    code = [path.read_text() for path in (Path(__file__), ROOT / "analyzer/binary/code/operands.c")]
     folder = cache.folder("facts", f"{binary.parent.name}-{cache.digest(reader, code)}", gather)
     return Facts(**json.loads((folder / "facts.json").read_text()))

@@ -2,7 +2,7 @@
  * Lets the generator see code exactly as gocore will. For each line "ENTRY SIZE" of standard input, it prints a line
  * with the addresses between START and END that the function mentions.
  */
-#include "analyzer/binary/operands.h"
+#include "analyzer/binary/code/operands.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What is live in the heap: by type, and by who keeps it so. */
 #pragma once
 
-#include "analyzer/analysis/heap/holders.h"
+#include "analyzer/analysis/heap/roots.h"
 #include "analyzer/target/target.h"
 
 struct goc_type_row {

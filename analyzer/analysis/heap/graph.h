@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/heap/queue.h"
-#include "analyzer/runtime/roots.h"
+#include "analyzer/runtime/heap/roots.h"
 #include "analyzer/target/target.h"
 
 /*

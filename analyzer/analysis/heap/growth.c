@@ -3,14 +3,14 @@
 
 struct comparison {
     struct cf_arena *arena;
-    struct goc_intern_table names;
+    struct cf_intern_table names;
     struct goc_changes *changes; /* parallel to `names` */
 };
 
 static enum cf_status add(struct comparison *c, const char *name, struct goc_tally tally, bool now)
 {
     bool added;
-    const struct goc_interned *known = goc_intern(c->arena, &c->names, name, strlen(name), &added);
+    const struct cf_interned *known = cf_intern(c->arena, &c->names, name, strlen(name), &added);
     if (known == NULL)
         return CF_NO_MEMORY;
     if (added)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/runtime/objects.h"
+#include "analyzer/runtime/heap/objects.h"
 
 struct goc_object_queue {
     const struct goc_objects *objects;

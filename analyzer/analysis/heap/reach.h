@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/runtime/goroutine.h"
+#include "analyzer/runtime/sched/goroutine.h"
 #include "analyzer/target/target.h"
 
 struct goc_reach;

@@ -62,8 +62,8 @@ static enum cf_status find_route(struct goc_routes *routes, uint32_t parent, str
     cf_text_append(text, &key, sizeof key);
     goc_spell_edge(routes->census, crowded ? (struct goc_edge){ .via = GOC_INDIRECTLY } : edge, text);
     bool added;
-    const struct goc_interned *known =
-        text->failed ? NULL : goc_intern(routes->arena, &routes->keys, text->data, text->len, &added);
+    const struct cf_interned *known =
+        text->failed ? NULL : cf_intern(routes->arena, &routes->keys, text->data, text->len, &added);
     if (known == NULL)
         return CF_NO_MEMORY;
     *out = goc_route_of_shared(routes) + 1 + (uint32_t)known->index;

@@ -12,7 +12,7 @@ enum {
 
 struct goc_route {
     const char *step;                /* from the parent, in source terms; "" within a map or channel */
-    const struct goc_interned *type; /* NULL in a root */
+    const struct cf_interned *type; /* NULL in a root */
     const struct goc_holder *holder; /* of a root; NULL in the one for shared memory */
     uint32_t parent;
     uint32_t depth; /* 0 in a root */
@@ -26,7 +26,7 @@ struct goc_routes {
     struct goc_census *census;
     struct cf_arena *arena;
     CF_VEC(struct goc_route) all; /* the top, which is only the parent of roots; each holder; shared memory; the rest */
-    struct goc_intern_table keys;
+    struct cf_intern_table keys;
     struct goc_recent_route *recent;
     struct cf_text spelling;
 };

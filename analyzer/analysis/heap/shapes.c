@@ -1,7 +1,7 @@
 #include "analyzer/analysis/heap/shapes.h"
 
-#include "analyzer/runtime/closures.h"
-#include "analyzer/runtime/variables.h"
+#include "analyzer/values/variables/closures.h"
+#include "analyzer/values/variables/variables.h"
 #include "corefile/base/limits.h"
 
 #include <inttypes.h>
@@ -54,7 +54,7 @@ static struct goc_shape *new_shape(struct goc_shapes *shapes, enum goc_role role
 {
     struct cf_arena *arena = &shapes->rt->arena;
     struct goc_shape *shape = CF_NEW(arena, struct goc_shape, 1);
-    const struct goc_interned *kept = name != NULL ? goc_intern(arena, &shapes->names, name, strlen(name), NULL) : NULL;
+    const struct cf_interned *kept = name != NULL ? cf_intern(arena, &shapes->names, name, strlen(name), NULL) : NULL;
     if (shape == NULL || kept == NULL || CF_PUSH(arena, &shapes->all, shape) != CF_OK) {
         shapes->out_of_memory = true;
         return NULL;

@@ -1,8 +1,8 @@
 /* What an object is taken for: a type, compiled to the list of its pointers and what each leads to. */
 #pragma once
 
-#include "analyzer/analysis/intern.h"
-#include "analyzer/runtime/maps.h"
+#include "corefile/base/intern.h"
+#include "analyzer/runtime/data/maps.h"
 #include "corefile/base/text.h"
 
 enum goc_role {
@@ -40,7 +40,7 @@ struct goc_slot {
 
 struct goc_shape {
     uint32_t id;
-    const struct goc_interned *name; /* shapes of one name are one row in a report */
+    const struct cf_interned *name; /* shapes of one name are one row in a report */
     enum goc_role role;
     uint64_t size;                 /* of one value, element or group; never 0 */
     uint64_t weight;               /* of two views of an object the heavier is the outer one, and names it */
@@ -55,7 +55,7 @@ struct goc_shape {
 struct goc_shapes {
     struct goc_runtime *rt;
     CF_VEC(struct goc_shape *) all; /* by id - 1 */
-    struct goc_intern_table names;
+    struct cf_intern_table names;
     struct cf_map by_type;
     struct cf_map maps;
     struct cf_map channels;

@@ -1,5 +1,5 @@
 /* Spells the way from an object or a root to one of its pointers. */
-#include "analyzer/analysis/heap/holders.h"
+#include "analyzer/analysis/heap/roots.h"
 #include "corefile/base/limits.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "analyzer/analysis/heap/typer.h"
 
-#include "analyzer/runtime/channel.h"
-#include "analyzer/runtime/size_classes.h"
-#include "analyzer/runtime/value.h"
+#include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/heap/size_classes.h"
+#include "analyzer/runtime/access/value.h"
 
 enum {
     SLOTS_PER_TURN = 64, /* of a long array, so that the stack stays short */

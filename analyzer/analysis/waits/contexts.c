@@ -5,9 +5,9 @@
  */
 #include "analyzer/analysis/waits/stages.h"
 
-#include "analyzer/runtime/layout.h"
-#include "analyzer/runtime/timers.h"
-#include "analyzer/runtime/value.h"
+#include "analyzer/runtime/access/layout.h"
+#include "analyzer/runtime/sched/timers.h"
+#include "analyzer/runtime/access/value.h"
 
 enum {
     MAX_CHAIN = 32,

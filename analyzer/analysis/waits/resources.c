@@ -2,7 +2,7 @@
 #include "analyzer/analysis/waits/stages.h"
 
 #include "analyzer/analysis/waits/queues.h"
-#include "analyzer/runtime/timers.h"
+#include "analyzer/runtime/sched/timers.h"
 #include "corefile/base/walk.h"
 
 /* How the goroutines of one stack wait. */

@@ -1,11 +1,11 @@
 /* Who waits on what, who could end each wait, and the cycles among them. */
 #pragma once
 
-#include "analyzer/analysis/names.h"
-#include "analyzer/analysis/stacks.h"
-#include "analyzer/runtime/channel.h"
-#include "analyzer/runtime/parking.h"
-#include "analyzer/runtime/sync.h"
+#include "analyzer/analysis/names/names.h"
+#include "analyzer/snapshot/stacks.h"
+#include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/sync/parking.h"
+#include "analyzer/runtime/sync/sync.h"
 #include "analyzer/target/target.h"
 
 /* Those up to the channel can have a name. */

@@ -1,6 +1,6 @@
 #include "analyzer/export/trace/buffers.h"
 
-#include "analyzer/runtime/unwind.h"
+#include "analyzer/runtime/stack/unwind.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 

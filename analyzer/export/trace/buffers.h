@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/export/trace/trace.h"
-#include "analyzer/runtime/place.h"
+#include "analyzer/runtime/access/place.h"
 
 /* Whether any thread has a trace buffer, as one does throughout a trace. */
 bool goc_trace_is_running(struct goc_runtime *rt);

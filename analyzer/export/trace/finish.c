@@ -1,6 +1,6 @@
 #include "analyzer/export/trace/finish.h"
 
-#include "analyzer/analysis/intern.h"
+#include "corefile/base/intern.h"
 #include "analyzer/export/callers.h"
 #include "analyzer/export/trace/buffers.h"
 
@@ -34,7 +34,7 @@ struct finisher {
     struct cf_arena *arena;
     struct table strings;
     struct table stacks;
-    struct goc_intern_table names; /* of functions and files, numbered after the runtime's own strings */
+    struct cf_intern_table names; /* of functions and files, numbered after the runtime's own strings */
     uint64_t first_time;
     uint64_t last_time;
     bool has_clock;
@@ -177,8 +177,8 @@ static uint64_t name_id(struct finisher *f, const char *name)
 {
     bool added;
     uint64_t last_own_id = f->strings.last_id - f->names.by_hash.len;
-    const struct goc_interned *entry =
-        name != NULL ? goc_intern(f->arena, &f->names, name, strlen(name), &added) : NULL;
+    const struct cf_interned *entry =
+        name != NULL ? cf_intern(f->arena, &f->names, name, strlen(name), &added) : NULL;
     if (entry == NULL)
         return 0;
     if (added)

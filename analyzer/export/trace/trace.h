@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/export/trace/wire.h"
-#include "analyzer/runtime/runtime.h"
+#include "analyzer/runtime/access/runtime.h"
 
 #include <stdio.h>
 

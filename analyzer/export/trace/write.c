@@ -1,5 +1,5 @@
 #include "analyzer/export/trace/trace.h"
-#include "analyzer/runtime/literal.h"
+#include "analyzer/values/format/literal.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "analyzer/report/waits/waits.h"
 
-#include "analyzer/analysis/signature.h"
-#include "analyzer/report/frames.h"
+#include "analyzer/analysis/signature/signature.h"
+#include "analyzer/report/common/frames.h"
 
 /* NULL unless they were asked for. */
 static const struct goc_leaks *leaks_of(const struct goc_report *report)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/waits/leaks.h"
-#include "analyzer/report/section.h"
+#include "analyzer/report/common/section.h"
 
 /* For the verdict. Presents nothing without a deadlock. */
 void goc_present_deadlock_verdict(const struct goc_report *report, struct goc_doc *doc);

@@ -1,8 +1,8 @@
 #include "analyzer/report/waits/words.h"
 
-#include "analyzer/report/frames.h"
-#include "analyzer/runtime/format.h"
-#include "analyzer/runtime/timers.h"
+#include "analyzer/report/common/frames.h"
+#include "analyzer/values/format/format.h"
+#include "analyzer/runtime/sched/timers.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/waits/waits.h"
-#include "analyzer/report/section.h"
+#include "analyzer/report/common/section.h"
 
 const char *goc_wait_kind_name(enum goc_wait_kind kind);
 const char *goc_wait_op_name(enum goc_wait_op op);

@@ -1,0 +1,12 @@
+/* Finds the calls of a stack again, with the frames that their variables are read from. */
+#pragma once
+
+#include "analyzer/snapshot/stacks.h"
+#include "analyzer/values/variables/locals.h"
+
+/* Goes on to `stack->calls[index]`, which must not lie behind the walk. `stack` is that of the walk's goroutine. */
+bool goc_calls_seek(struct goc_call_walk *walk, const struct goc_stack *stack, size_t index);
+
+/* Starts a walk at the innermost frame of `g` that is like `call`. */
+bool goc_calls_find(struct goc_call_walk *walk, struct goc_runtime *rt, const struct goc_g *g,
+                    const struct goc_call *call);

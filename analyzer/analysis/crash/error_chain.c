@@ -1,0 +1,81 @@
+/* No Unwrap method can be run. One is taken to give the struct's error field, or its slice of errors. */
+#include "analyzer/analysis/crash/error_chain.h"
+
+#include "analyzer/values/format/error_text.h"
+#include "corefile/base/limits.h"
+
+enum {
+    MAX_LINKS = CF_MAX_NESTING,
+    MAX_EMBEDDING = 3
+};
+
+static bool holds_errors(const struct goc_type *type)
+{
+    type = type->kind == GOC_KIND_SLICE ? goc_type_parts(type)->elem : type;
+    return type->kind == GOC_KIND_INTERFACE && strcmp(type->name, "error") == 0;
+}
+
+static bool is_usual_name(const char *name)
+{
+    return strcasecmp(name, "err") == 0 || strcasecmp(name, "cause") == 0 || strcasecmp(name, "errs") == 0;
+}
+
+static bool find_wrapped(struct goc_runtime *rt, struct goc_value value, int embedding, struct goc_value *out)
+{
+    if (value.type->kind == GOC_KIND_POINTER && goc_value_deref(rt, value, &value) != CF_OK)
+        return false;
+    *out = value;
+    if (value.type->kind != GOC_KIND_STRUCT)
+        return holds_errors(value.type);
+    const struct goc_type_parts *parts = goc_type_parts(value.type);
+    const struct goc_field *embedded = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < parts->field_count; i++) {
+        const struct goc_field *field = &parts->fields[i];
+        embedded = field->embedded && embedded == NULL ? field : embedded;
+        if (!holds_errors(field->type))
+            continue;
+        count++;
+        *out = goc_value_part(value, field->type, field->offset);
+        if (is_usual_name(field->name))
+            return true;
+    }
+    if (count == 0 && embedded != NULL && embedding < MAX_EMBEDDING)
+        return find_wrapped(rt, goc_value_part(value, embedded->type, embedded->offset), embedding + 1, out);
+    return count == 1;
+}
+
+static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, unsigned depth,
+                               struct goc_error_chain *chain)
+{
+    if (value.type == NULL || chain->links.len == MAX_LINKS)
+        return CF_OK;
+    const char *name = value.type->name;
+    struct cf_text message = cf_text_begin(&rt->arena);
+    struct goc_error_link link = {
+        .value = value,
+        .depth = depth,
+        .message = goc_append_error(rt, value, &message) == CF_OK ? cf_text_finish(&message) : NULL,
+        .only_wraps = cf_has_prefix(name, "*fmt.wrapError") || strcmp(name, "*errors.joinError") == 0,
+    };
+    CF_TRY(CF_PUSH(&rt->arena, &chain->links, link));
+    struct goc_value wrapped;
+    if (!goc_type_has_method(rt->types, value.type, "Unwrap") || !find_wrapped(rt, value, 0, &wrapped))
+        return CF_OK;
+    struct goc_elements errors = { wrapped, 1 };
+    if (wrapped.type->kind == GOC_KIND_SLICE && goc_value_elements(rt, wrapped, &errors) != CF_OK)
+        return CF_OK;
+    chain->branches = chain->branches || errors.count > 1;
+    for (uint64_t i = 0; i < CF_MIN(errors.count, (uint64_t)MAX_LINKS); i++) {
+        if (goc_interface_value(rt, goc_element(&errors, i), &value) == CF_OK)
+            CF_TRY(add_link(rt, value, depth + 1, chain));
+    }
+    return CF_OK;
+}
+
+enum cf_status goc_read_error_chain(struct goc_runtime *rt, cf_addr eface, struct goc_error_chain *out)
+{
+    struct goc_value value;
+    *out = (struct goc_error_chain){ 0 };
+    return eface != 0 && goc_eface_value(rt, eface, &value) == CF_OK ? add_link(rt, value, 0, out) : CF_OK;
+}

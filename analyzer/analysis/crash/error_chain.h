@@ -1,0 +1,19 @@
+/* A panic's value, and the errors that it wraps. */
+#pragma once
+
+#include "analyzer/runtime/access/value.h"
+
+struct goc_error_link {
+    struct goc_value value;
+    unsigned depth;      /* how many errors wrap it */
+    const char *message; /* NULL unless its Error method is one whose result is known */
+    bool only_wraps;     /* it holds nothing but a message and other errors */
+};
+
+struct goc_error_chain {
+    CF_VEC(struct goc_error_link) links; /* the value itself, then depth first; empty if it is nil or unreadable */
+    bool branches;                       /* some error wraps several */
+};
+
+/* For the interface{} at `eface`. */
+CF_MUST enum cf_status goc_read_error_chain(struct goc_runtime *rt, cf_addr eface, struct goc_error_chain *out);

@@ -1,0 +1,96 @@
+#include "analyzer/analysis/crash/nil_pointer.h"
+
+#include "analyzer/analysis/crash/provenance.h"
+#include "analyzer/dataflow/recover.h"
+
+enum {
+    MAX_LOOKAHEAD = 20
+};
+
+/* A load of one byte that is thrown away: into the flags, or into the assembler's scratch register. */
+static bool is_nil_check(const struct goc_insn *insn)
+{
+    return insn->offset == 0 && ((cf_has_prefix(insn->text, "test byte ptr") && cf_has_suffix(insn->text, ", al")) ||
+                                 cf_has_prefix(insn->text, "ldrsb x27,"));
+}
+
+static int32_t line_of(struct goc_runtime *rt, const struct goc_insn *insn)
+{
+    const struct goc_site *site = goc_site_at(rt->program, insn->address);
+    return site != NULL ? site->locations[0].line : 0;
+}
+
+/* The access that a check stands before. That of a pointer's store comes after a write barrier, which reads it too. */
+static const struct goc_insn *find_guarded(struct goc_runtime *rt, const struct goc_blocks *blocks, uint32_t check)
+{
+    const struct goc_insn *insns = blocks->insns.all.items;
+    int8_t base = insns[check].base;
+    bool past_barrier = false;
+    const struct goc_insn *found = NULL;
+    for (uint32_t at = check + 1; at < CF_MIN(blocks->insns.all.len, (size_t)check + MAX_LOOKAHEAD); at++) {
+        const struct goc_insn *insn = &insns[at];
+        bool barrier = insn->flow == GOC_FLOW_CALL && goc_keeps_registers(blocks->callees[at].name);
+        past_barrier = past_barrier || barrier;
+        if (insn->base == base && insn->width != 0 && !is_nil_check(insn)) {
+            if (found == NULL || (past_barrier && insn->writes_memory && insn->offset == found->offset))
+                found = insn;
+        }
+        if ((insn->written >> base & 1) != 0 ||
+            (!barrier && insn->flow != GOC_FLOW_NEXT && insn->flow != GOC_FLOW_BRANCH))
+            break;
+    }
+    return found != NULL && line_of(rt, found) == line_of(rt, &insns[check]) ? found : NULL;
+}
+
+/* One instruction can move several fields; it is the first that is named. */
+static void name_field(struct goc_runtime *rt, struct goc_meaning address, const struct goc_insn *access,
+                       struct goc_nil_pointer *out)
+{
+    out->use = access->writes_memory ? GOC_NIL_WRITTEN : GOC_NIL_READ;
+    address.text = "_";
+    struct goc_meaning part = access->indexed ? goc_meaning_index(rt, address, "...", access->offset)
+                                              : goc_meaning_load(rt, goc_meaning_add(rt, address, access->offset));
+    part = goc_meaning_narrow(rt, part);
+    if (part.form == GOC_MEANS_CONTENTS && part.text[1] != '\0')
+        out->field = part.text + 1;
+}
+
+static const char *without_brackets(struct goc_runtime *rt, const char *text)
+{
+    bool bracketed = cf_has_prefix(text, "(*") && strchr(text, ')') == text + strlen(text) - 1;
+    return bracketed ? cf_arena_copy(&rt->arena, text + 1, strlen(text) - 2) : text;
+}
+
+bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out)
+{
+    const struct goc_call *call = verdict->trapped;
+    if (rt == NULL || !verdict->nil_dereference || call == NULL || !goc_types_have_dwarf(rt->types) ||
+        call->site->pc != verdict->fault_pc || goc_is_runtime_location(&call->site->locations[call->site->depth - 1]))
+        return false;
+    struct goc_blocks blocks;
+    uint32_t at = 0;
+    uint32_t block = 0;
+    if (goc_read_blocks(rt, &call->site->func, &blocks) != CF_OK ||
+        !goc_blocks_find(&blocks, verdict->fault_pc, &at, &block))
+        return false;
+    const struct goc_insn *insn = &blocks.insns.all.items[at];
+    if (insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
+        return false;
+
+    struct goc_meaning word = goc_meaning_narrow(rt, goc_register_meaning(rt, &blocks, call->site, insn->base));
+    struct goc_meaning address = goc_meaning_add(rt, word, 0);
+    struct goc_nil_pointer found = { address.pointer, address.pointer_type };
+    if (word.form == GOC_MEANS_CONTENTS && word.offset == 0 &&
+        (word.type->kind == GOC_KIND_INTERFACE || word.type->kind == GOC_KIND_FUNC))
+        found = (struct goc_nil_pointer){ word.text, word.type, .use = GOC_NIL_CALLED };
+    /* A pointer that is small but not nil faults elsewhere. Some kernels give only the page. */
+    cf_addr expected = (cf_addr)address.offset + (cf_addr)insn->offset;
+    if (found.expression == NULL || (verdict->signal.address != expected && verdict->signal.address != 0))
+        return false;
+    const struct goc_insn *access = is_nil_check(insn) ? find_guarded(rt, &blocks, at) : insn;
+    if (found.use != GOC_NIL_CALLED && access != NULL)
+        name_field(rt, address, access, &found);
+    found.expression = without_brackets(rt, found.expression);
+    *out = found;
+    return found.expression != NULL;
+}

@@ -1,0 +1,307 @@
+#include "analyzer/analysis/crash/verdict.h"
+
+#include "analyzer/analysis/crash/panics.h"
+#include "analyzer/snapshot/threads.h"
+#include "analyzer/runtime/sched/backlog.h"
+#include "analyzer/runtime/sched/machines.h"
+#include "analyzer/runtime/access/place.h"
+
+enum {
+    NIL_PAGE_SIZE = 4096,
+    MAX_ASSERTION_SIZE = 4096
+};
+
+/* Several threads can begin to die at once. All but one wait for their turn to print. */
+static const struct goc_m *find_dying_m(struct goc_target *target)
+{
+    const struct goc_m *found = NULL;
+    CF_EACH (m, &goc_goroutines(target->rt)->ms) {
+        if (m->dying == 0)
+            continue;
+        if (m->thread != NULL && m->thread == target->process->signalled)
+            return m;
+        const struct goc_thread *thread = m->thread != NULL ? goc_thread_of(target, m->thread) : NULL;
+        if (found == NULL || (thread != NULL && goc_find_call(thread->stack, "runtime.startpanic_m") == NULL))
+            found = m;
+    }
+    return found;
+}
+
+static bool is_named(const struct goc_target *target, int number, const char *name)
+{
+    const char *actual = cf_signal_name(target->process->abi->os, number);
+    return actual != NULL && strcmp(actual, name) == 0;
+}
+
+static void set_trap(struct goc_verdict *verdict, const struct goc_call *trapped, cf_addr pc)
+{
+    verdict->trapped = trapped;
+    verdict->fault_pc = pc;
+    verdict->self_inflicted = true;
+}
+
+/* A fault that became a panic has lost its signal frame to the final SIGABRT, but the g keeps the facts. */
+static void find_converted_fault(struct goc_target *target, const struct goc_m *m, struct goc_verdict *verdict)
+{
+    const struct goc_call *faulted = NULL;
+    for (size_t i = 0; faulted == NULL && verdict->stack != NULL && i < verdict->stack->len; i++)
+        if (i > 0 && verdict->stack->calls[i].faulted)
+            faulted = &verdict->stack->calls[i];
+    if (faulted == NULL)
+        return;
+    /* Up to Go 1.20 a fault on the system stack takes this path too. */
+    struct goc_place g = goc_place_at(target->rt, "runtime.g", m->g0);
+    if (goc_uint_or_zero(goc_field(g, "sig")) == 0)
+        g.addr = m->curg;
+    struct cf_siginfo signal = {
+        .number = (int)goc_uint_or_zero(goc_field(g, "sig")),
+        .code = (int)goc_uint_or_zero(goc_field(g, "sigcode0")),
+        .address = goc_uint_or_zero(goc_field(g, "sigcode1")),
+        .origin = CF_SIGNAL_FAULT,
+        .has_code = true,
+        .has_address = true,
+    };
+    if (signal.number == 0)
+        return;
+    verdict->signal = signal;
+    set_trap(verdict, faulted, goc_uint_or_zero(goc_field(g, "sigpc")));
+    if (faulted->location->native) {
+        verdict->kind = GOC_CRASH_SIGNAL;
+        verdict->message = verdict->fixed_text = verdict->detail = NULL;
+    }
+}
+
+/* `start` is not past the elided calls. */
+static const struct goc_stack *stack_from(struct goc_target *target, const struct goc_stack *whole, size_t start)
+{
+    struct goc_stack *stack = CF_NEW(&target->arena, struct goc_stack, 1);
+    if (stack == NULL || start == 0)
+        return whole;
+    *stack = *whole;
+    stack->calls += start;
+    stack->len -= start;
+    stack->elided_at -= start;
+    if (stack->cycle.start >= start)
+        stack->cycle.start -= start;
+    else
+        stack->cycle = (struct goc_cycle){ 0 };
+    return stack;
+}
+
+/* As in the runtime's traceback, the frames that print and raise the last signal are left out. */
+static const struct goc_stack *stack_before_dying(struct goc_target *target, const struct goc_stack *whole)
+{
+    const struct goc_call *last = goc_find_call(whole, "runtime.fatalthrow");
+    last = last != NULL ? last : goc_find_call(whole, "runtime.fatalpanic");
+    size_t start = last != NULL ? (size_t)(last - whole->calls) + 1 : 0;
+    return start < whole->elided_at ? stack_from(target, whole, start) : whole;
+}
+
+static void blame(struct goc_target *target, const struct cf_thread *kernel_thread, const struct goc_g *g,
+                  struct goc_verdict *verdict)
+{
+    const struct goc_thread *thread = kernel_thread != NULL ? goc_thread_of(target, kernel_thread) : NULL;
+    verdict->thread = kernel_thread;
+    verdict->g = g;
+    verdict->stack = g != NULL ? goc_stack_of(target->rt, g) : thread != NULL ? thread->stack : NULL;
+    if (verdict->stack != NULL)
+        verdict->stack = stack_before_dying(target, verdict->stack);
+}
+
+static enum cf_status explain_panic(struct goc_target *target, const struct goc_m *m, struct goc_verdict *verdict)
+{
+    verdict->kind = GOC_CRASH_PANIC;
+    blame(target, m->thread, m->g, verdict);
+    if (m->g != NULL)
+        CF_TRY(goc_find_panics(target->rt, verdict));
+    if (verdict->panics.len > 0) {
+        verdict->message = verdict->panics.items[verdict->panics.len - 1].message;
+        verdict->fixed_text = verdict->panics.items[verdict->panics.len - 1].fixed_text;
+    }
+    find_converted_fault(target, m, verdict);
+    return CF_OK;
+}
+
+static enum cf_status explain_fatal_error(struct goc_target *target, const struct goc_m *m, struct goc_verdict *verdict)
+{
+    verdict->kind = GOC_CRASH_FATAL;
+    struct goc_fatal_text text = { 0 };
+    enum cf_status status = goc_read_fatal_text(target->rt, &text);
+    if (status != CF_OK)
+        CF_TRY(cf_damage_note(&target->damage, status, 0, "the message of the fatal error"));
+    verdict->message = text.message;
+    verdict->fixed_text = goc_fixed_text(target->rt, text.message);
+    verdict->detail = text.detail;
+
+    /* The thread that finds that nothing can run is merely the last to go idle. */
+    const struct goc_thread *thread = m->thread != NULL ? goc_thread_of(target, m->thread) : NULL;
+    if (thread != NULL && goc_find_call(thread->stack, "runtime.checkdead") != NULL)
+        return CF_OK;
+    blame(target, m->thread, m->g, verdict);
+    if (m->g != NULL)
+        CF_TRY(goc_find_panics(target->rt, verdict));
+    if (verdict->panics.len == 0)
+        find_converted_fault(target, m, verdict);
+    return CF_OK;
+}
+
+/* Handlers re-raise, so the cause is the outermost fault, or else the outermost signal of all. */
+static const struct cf_signal_frame *original_frame(const struct goc_thread *thread)
+{
+    const struct cf_signal_frame *original = NULL;
+    CF_EACH (frame, &thread->signal_frames)
+        if (original == NULL || original->info.origin != CF_SIGNAL_FAULT || frame->info.origin == CF_SIGNAL_FAULT)
+            original = frame;
+    return original;
+}
+
+/* The part of a thread's stack that was running when the signal came, at `pc`. */
+static const struct goc_stack *stack_below_handlers(struct goc_target *target, const struct goc_stack *whole,
+                                                    cf_addr pc)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < whole->elided_at; i++)
+        if (whole->calls[i].interrupted && whole->calls[i].pc == pc)
+            start = i;
+    return stack_from(target, whole, start);
+}
+
+/* abort() signals its own thread from libc. Not every system says so in siginfo. */
+static bool is_own_abort(const struct goc_target *target, const struct cf_siginfo *signal,
+                         const struct goc_stack *stack)
+{
+    if (stack->len == 0 || !stack->calls[0].location->native)
+        return false;
+    /* Without the binary, the runtime's own last signal looks the same. */
+    bool unread_go = target->rt == NULL && target->go_build_id != NULL;
+    if (signal->origin == CF_SIGNAL_SENT_TO_THREAD && !unread_go)
+        return !signal->has_sender || signal->sender_pid == target->process->pid;
+    return goc_find_call(stack, "abort") != NULL;
+}
+
+static bool may_lack_ms(struct goc_target *target)
+{
+    return target->rt == NULL || goc_machines(target->rt)->incomplete || goc_machines(target->rt)->all.len == 0;
+}
+
+/* Every crash ends in a signal that the runtime sends itself. Only the Ms tell that from one that was sent. */
+static bool has_lost_its_m(struct goc_target *target, const struct goc_thread *thread, const struct goc_stack *stack)
+{
+    return may_lack_ms(target) || (thread->m == NULL && goc_find_call(stack, "runtime.dieFromSignal") != NULL);
+}
+
+/* A thread that C made borrows an idle goroutine while Go's handler runs on it. */
+static bool works_for_goroutine(const struct goc_thread *thread, const struct goc_stack *stack)
+{
+    if (thread->m == NULL || thread->m->g == NULL)
+        return false;
+    for (size_t i = 0; i < stack->len; i++) {
+        const struct goc_location *location = stack->calls[i].location;
+        if (!location->native && strcmp(location->symbol, "runtime.goexit") != 0)
+            return true;
+    }
+    return false;
+}
+
+/* glibc keeps the text of a failed assertion, or of its own fatal error, after a 32-bit size. */
+static void find_abort_message(struct goc_target *target, struct goc_verdict *verdict)
+{
+    cf_addr symbol;
+    cf_addr record;
+    char text[MAX_ASSERTION_SIZE];
+    const struct cf_mem *mem = target->process->mem;
+    if (goc_native_symbol(target->native, "__abort_msg", &symbol) != CF_OK ||
+        cf_mem_word(mem, symbol, &record) != CF_OK || record == 0 ||
+        cf_mem_c_string(mem, record + sizeof(uint32_t), text, sizeof text) != CF_OK)
+        return;
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == '\n')
+        length--;
+    verdict->message = length > 0 ? cf_arena_copy(&target->arena, text, length) : NULL;
+}
+
+static enum cf_status explain_signal(struct goc_target *target, const struct cf_thread *kernel_thread,
+                                     struct goc_verdict *verdict)
+{
+    verdict->kind = GOC_CRASH_SIGNAL;
+    verdict->signal = target->process->signal;
+    if (kernel_thread == NULL) {
+        verdict->unexplained = may_lack_ms(target);
+        return CF_OK;
+    }
+    const struct goc_thread *thread = goc_thread_of(target, kernel_thread);
+    if (thread == NULL)
+        return CF_NO_MEMORY;
+    const struct cf_signal_frame *frame = original_frame(thread);
+    if (frame != NULL) {
+        verdict->signal_frame = frame;
+        verdict->signal = frame->info;
+    } else if (thread->m != NULL && thread->m->dying != 0) {
+        verdict->signal = (struct cf_siginfo){ 0 }; /* the core's own is only the runtime's last step */
+        verdict->unexplained = true;
+        cf_damage_missing(&target->damage, "the signal that began the crash is unknown: its frame cannot be read");
+        return CF_OK;
+    }
+
+    cf_addr pc = frame != NULL ? frame->context.regs.pc : kernel_thread->regs.pc;
+    const struct goc_stack *stack = stack_below_handlers(target, thread->stack, pc);
+    bool trapped = verdict->signal.origin == CF_SIGNAL_FAULT;
+    if (!trapped && !is_own_abort(target, &verdict->signal, stack)) {
+        verdict->unexplained = has_lost_its_m(target, thread, stack);
+        return CF_OK;
+    }
+    verdict->self_inflicted = true;
+    verdict->thread = kernel_thread;
+    verdict->g = works_for_goroutine(thread, stack) ? thread->m->g : NULL;
+    verdict->stack = stack;
+    if (!trapped) {
+        find_abort_message(target, verdict);
+        return CF_OK;
+    }
+    set_trap(verdict, stack->len > 0 ? stack->calls : NULL, pc);
+    if (frame != NULL)
+        verdict->access = frame->context.access;
+    return CF_OK;
+}
+
+static enum cf_status judge(struct goc_target *target, struct goc_verdict *verdict)
+{
+    const struct cf_process *process = target->process;
+    const struct goc_m *m = target->rt != NULL ? find_dying_m(target) : NULL;
+    if (m != NULL && m->caught_signal != 0)
+        CF_TRY(explain_signal(target, m->thread, verdict));
+    else if (m != NULL && m->throwing != 0)
+        CF_TRY(explain_fatal_error(target, m, verdict));
+    else if (m != NULL)
+        CF_TRY(explain_panic(target, m, verdict));
+    else if (process->signal.number != 0)
+        CF_TRY(explain_signal(target, process->signalled, verdict));
+    else
+        verdict->unexplained = process->threads.len == 0;
+    if (m != NULL && m->thread == NULL && verdict->kind == GOC_CRASH_SIGNAL) {
+        verdict->unexplained = true;
+        cf_damage_missing(&target->damage, "the signal that began the crash is unknown: the dying M has no thread");
+    }
+
+    const struct goc_call *user = verdict->stack != NULL ? goc_user_call(verdict->stack) : NULL;
+    if (user != NULL)
+        verdict->call = *user;
+    const struct cf_siginfo *signal = &verdict->signal;
+    verdict->memory_fault = signal->origin == CF_SIGNAL_FAULT && signal->has_address &&
+                            (is_named(target, signal->number, "SIGSEGV") || is_named(target, signal->number, "SIGBUS"));
+    verdict->nil_dereference = verdict->memory_fault && signal->address < NIL_PAGE_SIZE;
+    return CF_OK;
+}
+
+const struct goc_verdict *goc_verdict(struct goc_target *target)
+{
+    static const char key = 0;
+    struct goc_verdict *verdict = cf_map_get(&target->memo, (uintptr_t)&key);
+    if (verdict != NULL)
+        return verdict;
+    verdict = CF_NEW(&target->arena, struct goc_verdict, 1);
+    if (verdict == NULL || judge(target, verdict) != CF_OK ||
+        cf_map_put(&target->arena, &target->memo, (uintptr_t)&key, verdict) != CF_OK)
+        return NULL;
+    return verdict;
+}

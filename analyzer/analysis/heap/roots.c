@@ -1,0 +1,404 @@
+#include "analyzer/analysis/heap/roots.h"
+
+#include "analyzer/snapshot/stacks.h"
+#include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/sync/parking.h"
+#include "analyzer/values/variables/variables.h"
+#include "corefile/base/walk.h"
+
+#include <inttypes.h>
+
+enum {
+    NO_HOLDER = INT32_MAX,
+    MOST_SELECT_CASES = 1 << 16,
+};
+
+/* What is known of one of the scan's pointers. */
+struct finding {
+    const struct goc_origin *origin;
+    uint32_t offset;
+    uint32_t holder;
+};
+
+/* Memory whose type is known. `base` is where the origin would start if all of it were there. */
+struct region {
+    struct goc_range range;
+    cf_addr base;
+    const struct goc_origin *origin;
+    uint32_t holder;
+};
+
+/* What is the same for every frame at one instruction. */
+struct site_facts {
+    uint32_t holder; /* NO_HOLDER in the runtime's code */
+    const struct goc_scope *scope;
+    struct goc_origin *origins; /* by variable */
+};
+
+struct finder {
+    struct goc_runtime *rt;
+    struct goc_typer *typer;
+    struct goc_holders *holders;
+    struct goc_root_scan scan;     /* its arena holds the rest too */
+    struct cf_intern_table names; /* by holder */
+    struct cf_map sites;
+    CF_VEC(struct finding) findings; /* parallel to scan.pointers */
+    CF_VEC(struct region) regions;   /* still to be looked at */
+    CF_VEC(uint32_t) frame_holders;
+};
+
+static enum cf_status holder_named(struct finder *f, const char *name, enum goc_holder_kind kind, uint32_t *out)
+{
+    const struct cf_interned *known =
+        name != NULL ? cf_intern(&f->scan.arena, &f->names, name, strlen(name), NULL) : NULL;
+    if (known == NULL)
+        return CF_NO_MEMORY;
+    *out = (uint32_t)known->index;
+    if (*out < f->holders->all.len)
+        return CF_OK;
+    return CF_PUSH(&f->rt->arena, &f->holders->all, (struct goc_holder){ .name = name, .kind = kind });
+}
+
+static enum cf_status begin_findings(struct finder *f, struct goc_range outside)
+{
+    f->typer->outside = outside;
+    f->findings.len = 0;
+    for (size_t i = 0; i < f->scan.pointers.len; i++)
+        CF_TRY(CF_PUSH(&f->scan.arena, &f->findings, (struct finding){ .holder = NO_HOLDER }));
+    return CF_OK;
+}
+
+static size_t first_pointer_from(const struct goc_root_scan *scan, cf_addr addr)
+{
+    size_t low = 0;
+    for (size_t high = scan->pointers.len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (scan->pointers.items[middle].at < addr)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Turns what the typer met outside the heap into regions, which belong to whoever pointed there. */
+static enum cf_status adopt_outside_views(struct finder *f, const struct finding *from)
+{
+    struct goc_typer *typer = f->typer;
+    for (size_t i = 0; i < typer->outside_views.len; i++) {
+        struct goc_view view = typer->outside_views.items[i];
+        uint64_t size = view.shape->size * CF_MIN(view.count, (typer->outside.end - view.addr) / view.shape->size);
+        if (view.shape->role == GOC_MAP) {
+            goc_typer_walk_map(typer, view);
+            continue;
+        }
+        struct goc_origin *origin = CF_NEW(&f->rt->arena, struct goc_origin, 1);
+        if (origin == NULL)
+            return CF_NO_MEMORY;
+        *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.shape };
+        CF_TRY(CF_PUSH(&f->scan.arena, &f->regions,
+                       (struct region){ { view.addr, view.addr + size }, view.addr, origin, from->holder }));
+    }
+    typer->outside_views.len = 0;
+    return CF_OK;
+}
+
+/* A word of a variable that the compiler may have spread over the frame; `fallback` if it is gone. */
+static uint64_t variable_word(const struct finder *f, const struct goc_variable *variable, cf_addr cfa, uint64_t offset,
+                              uint64_t fallback)
+{
+    uint64_t value;
+    for (size_t i = 0; i < variable->piece_count && !variable->doubtful; i++) {
+        const struct goc_piece *piece = &variable->pieces[i];
+        if (goc_piece_has_slot(piece) && offset - piece->offset < piece->size &&
+            cf_mem_word(f->rt->mem, cfa + (uint64_t)goc_piece_slot(piece) + offset - piece->offset, &value) == CF_OK)
+            return value;
+    }
+    return fallback;
+}
+
+static void follow_in_variable(struct finder *f, struct goc_slot *slot, const struct goc_variable *variable,
+                               cf_addr cfa, uint64_t offset, cf_addr value)
+{
+    size_t word = f->rt->mem->word_size;
+    uint64_t length = variable_word(f, variable, cfa, offset + word, UINT64_MAX);
+    const uint64_t values[] = { variable_word(f, variable, cfa, offset - word, 0), value, length,
+                                variable_word(f, variable, cfa, offset + 2 * word, length) };
+    uint8_t bytes[sizeof values];
+    for (size_t i = 0; i < CF_COUNT(values); i++)
+        cf_encode_uint(bytes + i * word, word, f->rt->mem->big_endian, values[i]);
+    goc_typer_follow(f->typer, slot, bytes + word);
+}
+
+/* Only the collector's live pointers are followed, and each once. `variable` is NULL if the origin is in one piece. */
+static enum cf_status explain(struct finder *f, struct region region, const struct goc_variable *variable, cf_addr cfa)
+{
+    const uint8_t *bytes = NULL;
+    for (size_t i = first_pointer_from(&f->scan, region.range.start);
+         i < f->scan.pointers.len && f->scan.pointers.items[i].at < region.range.end; i++) {
+        struct finding *finding = &f->findings.items[i];
+        uint64_t offset = f->scan.pointers.items[i].at - region.base;
+        if (finding->origin != NULL)
+            continue;
+        *finding = (struct finding){ region.origin, (uint32_t)offset, region.holder };
+        struct goc_slot *slot = goc_slot_of(region.origin->shape, offset);
+        if (slot != NULL && variable != NULL)
+            follow_in_variable(f, slot, variable, cfa, offset, f->scan.pointers.items[i].value);
+        else if (slot != NULL && (bytes != NULL || cf_mem_view(f->rt->mem, region.base, region.range.end - region.base,
+                                                               &bytes) == CF_OK))
+            goc_typer_follow(f->typer, slot, bytes + offset);
+        CF_TRY(adopt_outside_views(f, finding));
+    }
+    return CF_OK;
+}
+
+static enum cf_status explain_regions(struct finder *f)
+{
+    for (size_t i = 0; i < f->regions.len; i++)
+        CF_TRY(explain(f, f->regions.items[i], NULL, 0));
+    f->regions.len = 0;
+    return CF_OK;
+}
+
+static enum cf_status add_hold(struct finder *f, size_t index, struct finding finding)
+{
+    const struct goc_root_pointer *pointer = &f->scan.pointers.items[index];
+    struct goc_hold hold = {
+        .at = pointer->at, .origin = finding.origin, .offset = finding.offset, .holder = finding.holder
+    };
+    hold.unsure = pointer->unsure && finding.origin == NULL;
+    if (!goc_object_at(f->scan.objects, pointer->value, &hold.object))
+        return CF_OK;
+    return CF_PUSH(&f->rt->arena, &f->holders->holds, hold);
+}
+
+static enum cf_status explain_global(struct finder *f, const struct goc_global *global)
+{
+    struct goc_range range = { global->addr, global->addr + (global->type != NULL ? global->type->size : 0) };
+    size_t first = first_pointer_from(&f->scan, range.start);
+    if (first == f->scan.pointers.len || f->scan.pointers.items[first].at >= range.end)
+        return CF_OK;
+    struct goc_origin *origin = CF_NEW(&f->rt->arena, struct goc_origin, 1);
+    if (origin == NULL)
+        return CF_NO_MEMORY;
+    origin->shape = goc_value_shape(f->typer->shapes, global->type);
+    uint32_t holder;
+    CF_TRY(holder_named(f, global->name, GOC_HOLDER_GLOBAL, &holder));
+    return origin->shape != NULL ? explain(f, (struct region){ range, range.start, origin, holder }, NULL, 0) : CF_OK;
+}
+
+/* By its address at link time, which is the same in every run. */
+static const char *name_of_word(struct finder *f, cf_addr addr)
+{
+    struct goc_global global;
+    if (goc_global_at(f->rt->types, addr, &global) == CF_OK)
+        return global.name;
+    cf_addr bias = 0;
+    CF_EACH (module, &f->rt->program->modules)
+        bias = goc_range_has(module->data, addr) || goc_range_has(module->bss, addr) ? module->bias : bias;
+    return cf_arena_printf(&f->rt->arena, "global at 0x%" PRIx64, addr - bias);
+}
+
+static enum cf_status find_globals(struct finder *f)
+{
+    CF_TRY(goc_scan_globals(&f->scan));
+    struct goc_range all_data = { UINT64_MAX, 0 };
+    CF_EACH (module, &f->rt->program->modules)
+        all_data =
+            (struct goc_range){ CF_MIN(all_data.start, module->data.start), CF_MAX(all_data.end, module->bss.end) };
+    CF_TRY(begin_findings(f, all_data));
+    const struct goc_global *globals;
+    size_t count;
+    CF_TRY(goc_globals(f->rt->types, &globals, &count));
+    for (size_t i = 0; i < count; i++)
+        CF_TRY(explain_global(f, &globals[i]));
+    /* The compiler lays out the value of `var v = &T{...}` as static data without a name. */
+    CF_TRY(explain_regions(f));
+    for (size_t i = 0; i < f->scan.pointers.len; i++) {
+        struct finding finding = f->findings.items[i];
+        const struct goc_root_pointer *pointer = &f->scan.pointers.items[i];
+        struct goc_object object;
+        if (finding.holder == NO_HOLDER && goc_object_at(f->scan.objects, pointer->value, &object))
+            CF_TRY(holder_named(f, name_of_word(f, pointer->at), GOC_HOLDER_GLOBAL, &finding.holder));
+        CF_TRY(add_hold(f, i, finding));
+    }
+    return CF_OK;
+}
+
+static enum cf_status function_holder(struct finder *f, const struct goc_location *location, uint32_t *out)
+{
+    const char *name = location != NULL && location->function != NULL ? location->function : "(unknown function)";
+    return holder_named(f, name, GOC_HOLDER_FUNCTION, out);
+}
+
+static enum cf_status facts_of(struct finder *f, const struct goc_site *site, const struct site_facts **out)
+{
+    *out = cf_map_get(&f->sites, site->pc);
+    if (*out != NULL)
+        return CF_OK;
+    struct site_facts *facts = CF_NEW(&f->scan.arena, struct site_facts, 1);
+    const struct goc_scope *scope = goc_scope_at(f->rt, site);
+    struct goc_origin *origins = CF_NEW(&f->rt->arena, struct goc_origin, scope->variables.len);
+    if (facts == NULL || origins == NULL)
+        return CF_NO_MEMORY;
+    *facts = (struct site_facts){ NO_HOLDER, scope, origins };
+    for (size_t i = site->depth; i-- > 0 && facts->holder == NO_HOLDER;) {
+        if (!goc_is_runtime_location(&site->locations[i]))
+            CF_TRY(function_holder(f, &site->locations[i], &facts->holder));
+    }
+    for (size_t i = 0; i < scope->variables.len; i++) {
+        const struct goc_variable *variable = &scope->variables.items[i];
+        origins[i].name = variable->name;
+        if (variable->piece_count > 0 && (variable->in_scope || !variable->fixed))
+            origins[i].shape = variable->boxed ? goc_box_shape(f->typer->shapes, variable->type)
+                                               : goc_value_shape(f->typer->shapes, variable->type);
+    }
+    *out = facts;
+    return cf_map_put(&f->scan.arena, &f->sites, site->pc, facts);
+}
+
+static enum cf_status explain_frame(struct finder *f, const struct site_facts *facts, cf_addr cfa)
+{
+    for (size_t i = 0; i < facts->scope->variables.len; i++) {
+        const struct goc_variable *variable = &facts->scope->variables.items[i];
+        const struct goc_origin *origin = &facts->origins[i];
+        for (size_t k = 0; origin->shape != NULL && origin->shape->slots.len > 0 && k < variable->piece_count; k++) {
+            const struct goc_piece *piece = &variable->pieces[k];
+            cf_addr start = cfa + (uint64_t)goc_piece_slot(piece);
+            struct region region = { { start, start + piece->size }, start - piece->offset, origin, NO_HOLDER };
+            if (variable->doubtful) /* whichever word it is, if it is a live pointer it is the variable's only one */
+                region = (struct region){
+                    { start, start + 1 }, start - origin->shape->slots.items[0].offset, origin, NO_HOLDER
+                };
+            if (goc_piece_has_slot(piece) && (!variable->doubtful || origin->shape->slots.len == 1))
+                CF_TRY(explain(f, region, variable, cfa));
+        }
+    }
+    return CF_OK;
+}
+
+/* The runtime's frames count for the program's function that called them; glue at the bottom, for the one it called. */
+static enum cf_status explain_frames(struct finder *f, const struct goc_g *g)
+{
+    size_t count = f->scan.frames.len;
+    uint32_t bottom = NO_HOLDER;
+    f->frame_holders.len = 0;
+    for (size_t i = 0; i < CF_MAX(count, 1); i++)
+        CF_TRY(CF_PUSH(&f->scan.arena, &f->frame_holders, NO_HOLDER));
+    uint32_t *holders = f->frame_holders.items;
+    for (size_t i = count; i-- > 0;) {
+        const struct site_facts *facts;
+        CF_TRY(facts_of(f, f->scan.frames.items[i].site, &facts));
+        CF_TRY(explain_frame(f, facts, f->scan.frames.items[i].cfa));
+        holders[i] = facts->holder == NO_HOLDER && i + 1 < count ? holders[i + 1] : facts->holder;
+        bottom = bottom == NO_HOLDER ? holders[i] : bottom;
+    }
+    if (bottom == NO_HOLDER)
+        CF_TRY(function_holder(f, goc_started_in(f->rt, g).location, &bottom));
+    for (size_t i = 0; i < f->frame_holders.len; i++)
+        holders[i] = holders[i] == NO_HOLDER ? bottom : holders[i];
+    return explain_regions(f);
+}
+
+/* A value that waits to be sent is in no variable, but its channel knows its type. */
+static enum cf_status explain_sends(struct finder *f, const struct goc_g *g)
+{
+    static const struct goc_origin sending = { .name = "(being sent)" };
+    struct cf_walk walk = cf_walk_begin(MOST_SELECT_CASES);
+    struct goc_sudog sudog = { .link = g->waiting };
+    while (sudog.link != 0 && cf_walk_step(&walk, sudog.link) == CF_OK &&
+           goc_read_sudog(f->rt, sudog.link, &sudog) == CF_OK) {
+        struct goc_channel channel;
+        if (sudog.elem == 0 || sudog.channel == 0 || goc_read_channel(f->rt, sudog.channel, &channel) != CF_OK)
+            continue;
+        struct goc_shape *shape =
+            goc_value_shape(f->typer->shapes, goc_type_of_descriptor(f->rt->types, channel.elem_descriptor));
+        if (shape != NULL && shape->slots.len > 0)
+            goc_typer_visit(f->typer, (struct goc_view){ sudog.elem, shape, 1 });
+    }
+    CF_TRY(adopt_outside_views(f, &(struct finding){ .origin = &sending }));
+    return explain_regions(f);
+}
+
+/* The pointers to one object come together, the outermost first. */
+static int by_object(const void *left, const void *right)
+{
+    const struct goc_hold *a = left;
+    const struct goc_hold *b = right;
+    if (a->object.span != b->object.span || a->object.slot != b->object.slot)
+        return a->object.span != b->object.span ? CF_ORDER(a->object.span, b->object.span)
+                                                : CF_ORDER(a->object.slot, b->object.slot);
+    if ((a->origin == NULL) != (b->origin == NULL))
+        return a->origin == NULL ? 1 : -1;
+    if (a->unsure != b->unsure)
+        return CF_ORDER(a->unsure, b->unsure);
+    return a->at != b->at ? CF_ORDER(b->at, a->at) : CF_ORDER(a->holder, b->holder);
+}
+
+/* An object that is passed down the calls of one goroutine is not shared: its outermost holder keeps it. */
+static void keep_outermost(struct finder *f, const struct goc_g *g, size_t first)
+{
+    struct goc_hold *holds = f->holders->holds.items;
+    size_t end = f->holders->holds.len;
+    size_t kept = first;
+    if (end - first > 1)
+        qsort(holds + first, end - first, sizeof *holds, by_object);
+    for (size_t i = first; i < end; i++) {
+        if (kept > first && memcmp(&holds[kept - 1].object, &holds[i].object, sizeof holds->object) == 0)
+            continue;
+        struct goc_holder *holder = &f->holders->all.items[holds[i].holder];
+        holder->goroutines += holder->last_goroutine != g;
+        holder->last_goroutine = g;
+        holds[kept++] = holds[i];
+    }
+    f->holders->holds.len = kept;
+}
+
+static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g, struct goc_shape *g_shape)
+{
+    static const struct goc_origin g_origin = { .name = "(goroutine)" };
+    CF_TRY(goc_scan_stack(&f->scan, g));
+    CF_TRY(begin_findings(f, g->stack));
+    CF_TRY(explain_frames(f, g));
+    CF_TRY(explain_sends(f, g));
+    size_t first = f->holders->holds.len;
+    for (size_t i = 0; i < f->scan.pointers.len; i++) {
+        struct finding finding = f->findings.items[i];
+        finding.holder = f->frame_holders.items[f->scan.pointers.items[i].frame];
+        CF_TRY(add_hold(f, i, finding));
+    }
+    struct goc_hold hold = { .origin = &g_origin, .holder = f->frame_holders.items[0] };
+    if (goc_slot_at(f->scan.objects, g->addr, &hold.object)) {
+        goc_typer_claim(f->typer, hold.object, (struct goc_view){ g->addr, g_shape, 1 });
+        CF_TRY(CF_PUSH(&f->rt->arena, &f->holders->holds, hold));
+    }
+    keep_outermost(f, g, first);
+    return CF_OK;
+}
+
+static enum cf_status find_all(struct finder *f)
+{
+    static const char *const special_names[] = { "(finalizers)", "(cleanups)", "(weak pointers)" };
+    CF_TRY(find_globals(f));
+    struct goc_shape *g_shape = goc_value_shape(f->typer->shapes, goc_type_named(f->rt->types, "runtime.g"));
+    CF_EACH (g, &goc_goroutines(f->rt)->gs)
+        CF_TRY(find_in_goroutine(f, g, g_shape));
+    for (enum goc_special_root kind = GOC_FINALIZERS; kind <= GOC_WEAK_HANDLES; kind++) {
+        struct finding finding = { 0 };
+        CF_TRY(goc_scan_specials(&f->scan, kind));
+        CF_TRY(holder_named(f, special_names[kind], GOC_HOLDER_RUNTIME, &finding.holder));
+        for (size_t i = 0; i < f->scan.pointers.len; i++)
+            CF_TRY(add_hold(f, i, finding));
+    }
+    return CF_OK;
+}
+
+enum cf_status goc_find_holders(struct goc_typer *typer, struct goc_holders *out)
+{
+    struct goc_runtime *rt = typer->shapes->rt;
+    struct finder f = { .rt = rt, .typer = typer, .holders = out, .scan = { .rt = rt, .objects = typer->objects } };
+    enum cf_status status = find_all(&f);
+    out->incomplete = f.scan.incomplete || goc_goroutines(rt)->incomplete;
+    cf_arena_fini(&f.scan.arena);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* Says what an address is in source terms, by a bounded search from typed variables. Needs DWARF. */
+#pragma once
+
+#include "analyzer/runtime/sched/goroutine.h"
+
+struct goc_name {
+    const char *text;      /* main.bank["alice"].mu, which may hold the program's data */
+    const char *plain;     /* main.bank[…].mu, which holds none */
+    const char *member;    /* main.Account.mu; NULL unless it is a field of a named struct */
+    const struct goc_g *g; /* whose variable the path starts at; NULL for a global */
+    const char *function;  /* and in which function */
+};
+
+struct goc_name_query {
+    cf_addr addr;          /* of a value in memory; for a channel or a map, its own word */
+    const char *type_name; /* of that value, which tells it from a struct around it; NULL for a channel or a map */
+    const struct goc_name *name; /* the answer; NULL if none was found */
+};
+
+struct goc_name_search {
+    struct goc_name_query *queries;
+    size_t query_count;
+    size_t steps;                          /* how many pointers to follow at most */
+    const struct goc_g *const *goroutines; /* whose variables to try after the globals, for what is still unnamed */
+    size_t goroutine_count;
+};
+
+/* Shorter paths win, and the program's own globals come before those of its dependencies. */
+CF_MUST enum cf_status goc_name_addresses(struct goc_runtime *rt, const struct goc_name_search *search);

@@ -1,0 +1,188 @@
+#include "analyzer/analysis/print/print.h"
+
+#include "analyzer/analysis/crash/calls.h"
+#include "analyzer/values/expr/evaluate.h"
+#include "analyzer/analysis/crash/verdict.h"
+
+#include <inttypes.h>
+
+struct resolver {
+    struct goc_target *target;
+    struct goc_query query;
+    const struct goc_g *g;
+    struct goc_answer *answer;
+    struct cf_error *error;
+};
+
+/* The length of the first `count` dotted parts, not counting dots in an import path; 0 if there are fewer. */
+static size_t parts_length(const char *name, int count)
+{
+    const char *at = cf_base_name(name);
+    for (int i = 0; i < count; i++) {
+        if (*at == '\0')
+            return 0;
+        at += (i > 0) + strcspn(at + (i > 0), ".");
+    }
+    return (size_t)(at - name);
+}
+
+static enum cf_status use_local(struct resolver *r, const struct goc_local *local, size_t frame, struct goc_value *out)
+{
+    *out = local->value;
+    r->answer->g = r->g;
+    r->answer->frame = frame;
+    if (local->available)
+        return CF_OK;
+    out->known = out->bytes = cf_arena_alloc(&r->target->arena, out->type->size + 1, 1);
+    return out->bytes != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+/* Once a name has been found in a frame, the expression's other names are looked for there alone. */
+static enum cf_status find_local(struct resolver *r, const char *name, size_t length, struct goc_value *out)
+{
+    struct goc_runtime *rt = r->target->rt;
+    const struct goc_stack *stack = goc_stack_of(rt, r->g);
+    int64_t only = r->answer->g != NULL ? (int64_t)r->answer->frame : r->query.frame;
+    struct goc_call_walk walk;
+    goc_calls_begin(&walk, rt, r->g);
+    for (size_t i = 0; i < stack->len; i++) {
+        struct goc_locals locals = { 0 };
+        if (only >= 0 ? (int64_t)i != only : stack->calls[i].system)
+            continue;
+        if (!goc_calls_seek(&walk, stack, i))
+            break;
+        CF_TRY(goc_read_locals(&walk, &r->target->arena, &locals));
+        CF_EACH (local, &locals.all) {
+            const char *own = local->variable->name;
+            if (!local->shadowed && strncmp(own, name, length) == 0 && own[length] == '\0')
+                return use_local(r, local, i, out);
+        }
+    }
+    return CF_NOT_FOUND;
+}
+
+static bool use_global(struct resolver *r, const char *package, const char *name, size_t length, struct goc_value *out)
+{
+    struct goc_global global;
+    const char *symbol = cf_arena_printf(&r->target->arena, "%s%.*s", package, (int)length, name);
+    if (symbol == NULL || goc_global_named(r->target->rt->types, symbol, &global) != CF_OK || global.type == NULL ||
+        global.addr == 0)
+        return false;
+    *out = goc_value_at(global.type, global.addr);
+    return true;
+}
+
+/* The length of `name` that spells `symbol`, in which the linker wrote some dots as %2e; 0 if it does not. */
+static size_t match_symbol(const char *symbol, const char *name)
+{
+    const char *at = name;
+    for (; *symbol != '\0'; at++) {
+        bool escaped = cf_has_prefix(symbol, "%2e") && *at == '.';
+        if (!escaped && *symbol != *at)
+            return 0;
+        symbol += escaped ? strlen("%2e") : 1;
+    }
+    return *at == '\0' || *at == '.' ? (size_t)(at - name) : 0;
+}
+
+/* For http.DefaultClient, and for variables that are linked under another package's name. */
+static enum cf_status search_globals(struct resolver *r, const char *name, struct goc_value *out, size_t *used)
+{
+    const struct goc_global *globals = NULL;
+    const struct goc_global *found = NULL;
+    size_t count = 0;
+    CF_TRY(goc_globals(r->target->rt->types, &globals, &count));
+    for (const struct goc_global *global = globals; global != NULL && global < globals + count; global++) {
+        size_t length = CF_MAX(match_symbol(global->name, name), match_symbol(cf_base_name(global->name), name));
+        if (length == 0 || global->type == NULL)
+            continue;
+        if (found != NULL && strcmp(found->name, global->name) != 0)
+            return cf_fail(r->error, CF_INVALID, "%.*s could be %s or %s; write the one you mean", (int)length, name,
+                           found->name, global->name);
+        found = global;
+        *used = length;
+    }
+    if (found != NULL)
+        *out = goc_value_at(found->type, found->addr);
+    return found != NULL ? CF_OK : CF_NOT_FOUND;
+}
+
+static enum cf_status find_global(struct resolver *r, const char *name, struct goc_value *out, size_t *used)
+{
+    *used = parts_length(name, 2);
+    if (*used != 0 && use_global(r, "", name, *used, out))
+        return CF_OK;
+    *used = parts_length(name, 1);
+    return use_global(r, "main.", name, *used, out) ? CF_OK : CF_NOT_FOUND;
+}
+
+static enum cf_status fail_for_name(const struct resolver *r, const char *name)
+{
+    if (!goc_types_have_dwarf(r->target->rt->types))
+        return cf_fail(r->error, CF_NOT_FOUND,
+                       "cannot find %s: the binary is stripped of DWARF, which holds the names of variables; give "
+                       "--debug-file, or print (*T)(0xADDR)",
+                       name);
+    if (r->query.goroutine < 0 && r->query.frame < 0)
+        return cf_fail(r->error, CF_NOT_FOUND,
+                       "no global is named %s (the linker drops unused ones); for a local, add --goroutine N --frame K",
+                       name);
+    return cf_fail(r->error, CF_NOT_FOUND,
+                   "no variable is named %s in %s of goroutine %" PRIu64 "; `gocore goroutines --locals --id %" PRIu64
+                   "` lists them",
+                   name, r->query.frame >= 0 ? "that frame" : "any frame", r->g->id, r->g->id);
+}
+
+static enum cf_status resolve(void *context, const char *name, struct goc_value *out, size_t *used)
+{
+    struct resolver *r = context;
+    bool locals_first = r->query.goroutine >= 0 || r->query.frame >= 0;
+    enum cf_status status = locals_first ? CF_NOT_FOUND : find_global(r, name, out, used);
+    if (status == CF_NOT_FOUND && r->g != NULL)
+        status = find_local(r, name, *used = parts_length(name, 1), out);
+    if (status == CF_NOT_FOUND && locals_first)
+        status = find_global(r, name, out, used);
+    if (status == CF_NOT_FOUND)
+        status = search_globals(r, name, out, used);
+    return status == CF_NOT_FOUND ? fail_for_name(r, name) : status;
+}
+
+static enum cf_status choose_goroutine(struct resolver *r)
+{
+    struct goc_query query = r->query;
+    const struct goc_verdict *verdict = query.goroutine < 0 ? goc_verdict(r->target) : NULL;
+    r->g = query.goroutine >= 0 ? goc_g_by_id(r->target->rt, (uint64_t)query.goroutine)
+           : verdict != NULL    ? verdict->g
+                                : NULL;
+    if (r->g == NULL && query.goroutine >= 0)
+        return cf_fail(r->error, CF_NOT_FOUND, "there is no goroutine %" PRId64 "; `gocore goroutines` lists them",
+                       query.goroutine);
+    if (r->g == NULL && query.frame >= 0)
+        return cf_fail(r->error, CF_USAGE, "--frame needs --goroutine, since no goroutine crashed");
+    size_t frames = query.frame >= 0 ? goc_stack_of(r->target->rt, r->g)->len : 0;
+    if (query.frame >= 0 && (uint64_t)query.frame >= frames)
+        return cf_fail(r->error, CF_NOT_FOUND,
+                       "there is no frame %" PRId64 ": goroutine %" PRIu64 " has %zu, counted from 0", query.frame,
+                       r->g->id, frames);
+    return CF_OK;
+}
+
+enum cf_status goc_answer_query(struct goc_target *target, struct goc_query query, struct cf_error *error,
+                                struct goc_answer *out)
+{
+    const struct goc_expr *expr = NULL;
+    CF_TRY(goc_parse_expression(query.expression, &target->arena, error, &expr));
+    if (target->rt == NULL)
+        return cf_fail(
+            error, CF_UNSUPPORTED,
+            "cannot print values without the Go binary and its runtime; `gocore analyze` says what is missing");
+    struct goc_answer answer = { 0 };
+    struct resolver resolver = { target, query, .answer = &answer, .error = error };
+    CF_TRY(choose_goroutine(&resolver));
+    struct goc_evaluator evaluator = { target->rt, &target->arena, error, resolve, &resolver };
+    CF_TRY(goc_evaluate(&evaluator, expr, &answer.value));
+    struct goc_value value = answer.value;
+    answer.available = value.known == NULL || value.type->size == 0 || memchr(value.known, 1, value.type->size) != NULL;
+    *out = answer;
+    return CF_OK;
+}

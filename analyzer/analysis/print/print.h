@@ -1,0 +1,22 @@
+/* Answers `gocore print`: decides which variable each name means, and evaluates the expression. */
+#pragma once
+
+#include "analyzer/snapshot/stacks.h"
+#include "analyzer/runtime/access/value.h"
+#include "analyzer/target/target.h"
+
+struct goc_query {
+    const char *expression;
+    int64_t goroutine; /* -1 for the one that crashed */
+    int64_t frame;     /* -1 for the innermost of the program's own that has the variable */
+};
+
+struct goc_answer {
+    struct goc_value value;
+    bool available;
+    const struct goc_g *g; /* NULL unless a local was used */
+    size_t frame;
+};
+
+CF_MUST enum cf_status goc_answer_query(struct goc_target *target, struct goc_query query, struct cf_error *error,
+                                        struct goc_answer *out);

@@ -1,0 +1,154 @@
+#include "analyzer/analysis/sched/sched.h"
+
+#include "analyzer/runtime/access/place.h"
+#include "corefile/base/limits.h"
+#include "corefile/base/walk.h"
+
+struct named_constant {
+    const char *constant;
+    const char *name;
+};
+
+static const struct named_constant p_statuses[] = {
+    { "runtime._Pidle", "idle" },     { "runtime._Prunning", "running" }, { "runtime._Psyscall", "syscall" },
+    { "runtime._Pgcstop", "gcstop" }, { "runtime._Pdead", "dead" },
+};
+
+static const struct named_constant gc_phases[] = {
+    { "runtime._GCoff", "off" },
+    { "runtime._GCmark", "mark" },
+    { "runtime._GCmarktermination", "mark termination" },
+};
+
+static const char *name_of(struct goc_place place, const struct named_constant *names, size_t count)
+{
+    int64_t actual;
+    int64_t value;
+    for (size_t i = 0; goc_read_int(place, &actual) == CF_OK && i < count; i++)
+        if (goc_constant(place.rt, names[i].constant, &value) == CF_OK && value == actual)
+            return names[i].name;
+    return NULL;
+}
+
+static struct goc_figure figure(struct goc_place place)
+{
+    struct goc_figure figure = { 0 };
+    enum cf_status status = goc_read_int(place, &figure.value);
+    figure.known = status == CF_OK;
+    if (!figure.known)
+        cf_damage_note(place.rt->damage, status, 0, "one of the scheduler's counts");
+    return figure;
+}
+
+static enum cf_status enqueue(struct goc_runtime *rt, cf_addr addr, struct goc_run_queue *queue)
+{
+    const struct goc_g *g = goc_g_at(rt, addr);
+    return g != NULL ? CF_PUSH(&rt->arena, &queue->gs, g) : CF_INVALID;
+}
+
+static enum cf_status read_local_queue(struct goc_place p, struct goc_run_queue *queue)
+{
+    struct goc_place ring = goc_field(p, "runq");
+    uint64_t size;
+    uint64_t head;
+    uint64_t tail;
+    cf_addr g;
+    CF_TRY(goc_read_length(ring, &size));
+    CF_TRY(goc_read_uint(goc_field(p, "runqhead"), &head));
+    CF_TRY(goc_read_uint(goc_field(p, "runqtail"), &tail));
+    CF_TRY(goc_read_uint(goc_field(p, "runnext"), &g));
+    uint32_t count = (uint32_t)(tail - head);
+    if (count > size)
+        return CF_INVALID;
+    if (g != 0)
+        CF_TRY(enqueue(p.rt, g, queue));
+    for (uint32_t i = 0; i < count; i++) {
+        CF_TRY(goc_read_uint(goc_index(ring, (head + i) % size), &g));
+        CF_TRY(enqueue(p.rt, g, queue));
+    }
+    return CF_OK;
+}
+
+static enum cf_status read_p(struct goc_place place, struct goc_sched *sched)
+{
+    struct goc_p p = { .addr = place.addr };
+    CF_TRY(goc_read_int(goc_field(place, "id"), &p.id));
+    CF_TRY(goc_read_uint(goc_field(place, "schedtick"), &p.sched_tick));
+    CF_TRY(goc_read_uint(goc_field(place, "syscalltick"), &p.syscall_tick));
+    p.status = name_of(goc_field(place, "status"), p_statuses, CF_COUNT(p_statuses));
+    p.m = goc_m_at(place.rt, goc_uint_or_zero(goc_field(place, "m")));
+    enum cf_status status = read_local_queue(place, &p.queue);
+    if (status != CF_OK)
+        CF_TRY(cf_damage_note(place.rt->damage, status, p.addr, "a P's run queue"));
+    return CF_PUSH(&place.rt->arena, &sched->ps, p);
+}
+
+static enum cf_status read_ps(struct goc_runtime *rt, struct goc_sched *sched)
+{
+    struct goc_place allp = goc_global(rt, "runtime.allp");
+    uint64_t count;
+    CF_TRY(goc_read_length(allp, &count));
+    if (count > CF_MAX_PROCESSORS)
+        return CF_LIMIT;
+    sched->gomaxprocs = (struct goc_figure){ (int64_t)count, true };
+    for (uint64_t i = 0; i < count; i++) {
+        struct goc_place p = goc_deref(goc_index(allp, i));
+        enum cf_status status = read_p(p, sched);
+        if (status != CF_OK)
+            CF_TRY(cf_damage_note(rt->damage, status, p.addr, "a P"));
+    }
+    return CF_OK;
+}
+
+static enum cf_status read_global_queue(struct goc_place head, struct goc_run_queue *queue)
+{
+    cf_addr g;
+    CF_TRY(goc_read_uint(head, &g));
+    struct goc_place link = goc_field(goc_place_at(head.rt, "runtime.g", 0), "schedlink");
+    for (struct cf_walk walk = cf_walk_begin(goc_goroutines(head.rt)->gs.len); g != 0;) {
+        CF_TRY(cf_walk_step(&walk, g));
+        CF_TRY(enqueue(head.rt, g, queue));
+        CF_TRY(goc_read_uint(goc_place_of(head.rt, link.type, g + link.addr), &g));
+    }
+    return CF_OK;
+}
+
+static enum cf_status read_sched(struct goc_runtime *rt, void *result)
+{
+    struct goc_sched *sched = result;
+    const struct goc_goroutines *all = goc_goroutines(rt);
+    CF_EACH (g, &all->gs)
+        sched->by_status[g->status]++;
+    sched->by_status[GOC_STATUS_DEAD] = all->dead;
+    sched->by_status[GOC_STATUS_UNKNOWN] = all->unreadable;
+
+    struct goc_place global = goc_global(rt, "runtime.sched");
+    sched->idle_ps = figure(goc_field(global, "npidle"));
+    sched->idle_ms = figure(goc_field(global, "nmidle"));
+    sched->idle_locked_ms = figure(goc_field(global, "nmidlelocked"));
+    sched->spinning_ms = figure(goc_field(global, "nmspinning"));
+    sched->created_ms = figure(goc_field(global, "mnext"));
+    sched->freed_ms = figure(goc_field(global, "nmfreed"));
+    sched->stopping_world = figure(goc_field(global, "gcwaiting"));
+    sched->gc_phase = name_of(goc_global(rt, "runtime.gcphase"), gc_phases, CF_COUNT(gc_phases));
+
+    enum cf_status status = read_ps(rt, sched);
+    if (status != CF_OK)
+        CF_TRY(cf_damage_note(rt->damage, status, 0, "the list of Ps"));
+    status = read_global_queue(goc_field(global, "runq.head"), &sched->global_queue);
+    return status != CF_OK ? cf_damage_note(rt->damage, status, 0, "the global run queue") : CF_OK;
+}
+
+const struct goc_sched *goc_sched(struct goc_runtime *rt)
+{
+    static const struct goc_memo memo = { sizeof(struct goc_sched), read_sched };
+    return goc_memo_get(rt, &memo, NULL);
+}
+
+const struct goc_p *goc_p_of(const struct goc_sched *sched, const struct goc_m *m)
+{
+    CF_EACH (p, &sched->ps)
+        if (m != NULL && p->addr == m->p)
+            return p;
+    return NULL;
+}

@@ -1,0 +1,275 @@
+#include "analyzer/analysis/signature/signature.h"
+
+#include "analyzer/analysis/signature/stable_name.h"
+#include "analyzer/analysis/waits/waits.h"
+#include "corefile/base/text.h"
+
+#include <inttypes.h>
+
+enum {
+    CRASH_FUNCTIONS = 3,
+    WAITER_FUNCTIONS = 2,
+    RECURSION_WINDOW = 96, /* innermost calls */
+    RECURSION_REPEATS = 3,
+    MAX_PARTS = 64
+};
+
+/* The first whose `text` is in the runtime's message names the cause. Rows join wordings that vary for one bug. */
+static const struct {
+    const char *text;
+    const char *cause;
+} causes[] = {
+    { "nil pointer dereference", "nil dereference" },
+    { "value method", "nil dereference" },
+    { "index out of range", "index out of range" },
+    { "slice bounds out of range", "slice bounds out of range" },
+    { "cannot convert slice", "slice conversion" },
+    { "divide by zero", "division by zero" },
+    { "negative shift amount", "negative shift" },
+    { "interface conversion", "type assertion" },
+    { "unhashable type", "unhashable type" },
+    { "uncomparable type", "uncomparable type" },
+    { "entry in nil map", "write to nil map" },
+    { "close of closed channel", "close of closed channel" },
+    { "close of nil channel", "close of nil channel" },
+    { "send on closed channel", "send on closed channel" },
+    { "out of range", "size out of range" },
+    { "concurrent map", "concurrent map access" },
+    { "out of memory", "out of memory" },
+    { "cannot allocate memory", "out of memory" },
+    { "stack overflow", "stack overflow" },
+    { "all goroutines are asleep", "all asleep" },
+};
+
+struct builder {
+    struct goc_runtime *rt;
+    struct goc_signature signature;
+    bool failed;
+};
+
+/* Leaves out repeats. */
+static void add_part(struct builder *builder, const char *part)
+{
+    builder->failed |= part == NULL;
+    if (builder->failed || builder->signature.parts.len == MAX_PARTS)
+        return;
+    CF_EACH (known, &builder->signature.parts)
+        if (strcmp(*known, part) == 0)
+            return;
+    builder->failed = CF_PUSH(&builder->rt->arena, &builder->signature.parts, part) != CF_OK;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void sort_functions(struct builder *builder)
+{
+    if (builder->signature.parts.len > 2)
+        qsort(builder->signature.parts.items + 1, builder->signature.parts.len - 1, sizeof(char *), compare_parts);
+}
+
+/* 64-bit FNV-1a, of the parts with a newline after each. */
+static struct goc_signature finish(struct builder *builder)
+{
+    if (builder->failed)
+        return (struct goc_signature){ 0 };
+    uint64_t hash = 0xcbf29ce484222325U;
+    CF_EACH (part, &builder->signature.parts)
+        for (size_t i = 0, length = strlen(*part); i <= length; i++)
+            hash = (hash ^ (uint8_t)(i < length ? (*part)[i] : '\n')) * 0x100000001b3U;
+    builder->signature.hash = cf_arena_printf(&builder->rt->arena, "%016" PRIx64, hash);
+    return builder->signature;
+}
+
+/* The C function that a cgo stub calls. Unlike C's own symbols, the stub's name survives stripping. */
+static const char *c_callee(const struct goc_location *location)
+{
+    static const char *const marks[] = { "._Cfunc_", "._C2func_" };
+    for (size_t i = 0; i < CF_COUNT(marks); i++) {
+        const char *mark = strstr(location->function, marks[i]);
+        if (mark != NULL)
+            return mark + strlen(marks[i]);
+    }
+    return NULL;
+}
+
+/* NULL for a call that takes no part. The standard library's functions come and go with releases. */
+static const char *name_of(struct builder *builder, const struct goc_call *call, bool with_standard)
+{
+    const struct goc_location *location = call->location;
+    if (location->native || location->function == NULL)
+        return NULL;
+    const char *callee = c_callee(location);
+    if (callee == NULL && (call->system || (!with_standard && goc_is_standard_location(location))))
+        return NULL;
+    const char *name =
+        callee != NULL ? cf_arena_printf(&builder->rt->arena, "C.%s", callee) : goc_stable_call_name(builder->rt, call);
+    builder->failed |= name == NULL;
+    return name;
+}
+
+/* Adds the innermost distinct functions from `start` on; those of the standard library only if there are no others. */
+static void add_innermost(struct builder *builder, const struct goc_stack *stack, size_t start, size_t count)
+{
+    size_t before = builder->signature.parts.len;
+    for (int pass = 0; pass < 2 && builder->signature.parts.len == before; pass++) {
+        for (size_t i = start; i < stack->len && builder->signature.parts.len < before + count; i++) {
+            const char *name = name_of(builder, &stack->calls[i], pass > 0);
+            if (name != NULL)
+                add_part(builder, name);
+        }
+    }
+}
+
+/* The innermost functions of a stack, as one part. */
+static const char *chain_of(struct goc_runtime *rt, const struct goc_stack *stack, size_t count)
+{
+    struct builder chain = { rt };
+    struct cf_text text = cf_text_begin(&rt->arena);
+    add_innermost(&chain, stack, 0, count);
+    CF_EACH (part, &chain.signature.parts)
+        cf_text_printf(&text, "%s%s", text.len > 0 ? " < " : "", *part);
+    return chain.failed ? NULL : cf_text_finish(&text);
+}
+
+/* Which function of a cycle runs out of stack is chance, so all of them count, in no order. */
+static void add_recursion(struct builder *builder, const struct goc_stack *stack)
+{
+    const char *names[RECURSION_WINDOW];
+    size_t count = CF_MIN(stack->len, (size_t)RECURSION_WINDOW);
+    for (int pass = 0; pass < 2 && builder->signature.parts.len == 1; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            size_t repeats = 1;
+            names[i] = name_of(builder, &stack->calls[i], pass > 0);
+            for (size_t j = 0; j < i && names[i] != NULL; j++)
+                repeats += names[j] != NULL && strcmp(names[i], names[j]) == 0;
+            if (repeats == RECURSION_REPEATS)
+                add_part(builder, names[i]);
+        }
+    }
+    sort_functions(builder);
+}
+
+static void add_sleepers(struct builder *builder)
+{
+    const struct goc_stacks *stacks = goc_stacks(builder->rt);
+    builder->failed |= stacks == NULL;
+    for (size_t i = 0; stacks != NULL && i < stacks->groups.len; i++)
+        if (!stacks->groups.items[i]->members.items[0]->system)
+            add_part(builder, chain_of(builder->rt, stacks->groups.items[i]->stack, WAITER_FUNCTIONS));
+    sort_functions(builder);
+}
+
+/* The first panic of a chain is the bug; the last one tells how it became fatal. */
+static void add_panic_functions(struct builder *builder, const struct goc_stack *stack)
+{
+    size_t first_panic = 0;
+    size_t panics = 0;
+    for (size_t i = 0; i < stack->len; i++) {
+        const char *symbol = stack->calls[i].location->symbol;
+        if (symbol != NULL && strcmp(symbol, "runtime.gopanic") == 0) {
+            first_panic = i;
+            panics++;
+        }
+    }
+    add_innermost(builder, stack, first_panic, CRASH_FUNCTIONS);
+    const char *last = panics > 1 ? chain_of(builder->rt, stack, 1) : NULL;
+    if (last != NULL)
+        add_part(builder, cf_arena_printf(&builder->rt->arena, "then %s", last));
+}
+
+/* On a thread that never ran Go, the library is the one name that stripping and upgrades leave alone. */
+static void add_library(struct builder *builder, const struct goc_location *location)
+{
+    const char *name = location->library;
+    const char *suffix = name != NULL ? strstr(name, ".so") : NULL;
+    add_part(builder,
+             suffix != NULL ? cf_arena_printf(&builder->rt->arena, "%.*s.so", (int)(suffix - name), name) : "C");
+}
+
+static const char *known_cause(const char *fixed_text)
+{
+    for (size_t i = 0; fixed_text != NULL && i < CF_COUNT(causes); i++)
+        if (strstr(fixed_text, causes[i].text) != NULL)
+            return causes[i].cause;
+    return NULL;
+}
+
+static const char *signal_cause(struct goc_target *target, const struct goc_verdict *verdict)
+{
+    const char *name = cf_signal_name(target->process->abi->os, verdict->signal.number);
+    /* After glibc's "program: file:line: function: " comes the condition, as the source has it. */
+    const char *assertion = verdict->message != NULL ? strstr(verdict->message, "Assertion `") : NULL;
+    if (assertion != NULL)
+        return cf_arena_printf(&target->arena, "signal: %.*s", (int)strcspn(assertion, "\n"), assertion);
+    return cf_arena_printf(&target->arena, "signal: %s", name != NULL ? name : "unknown");
+}
+
+static const char *cause_of(struct goc_target *target, const struct goc_verdict *verdict)
+{
+    const char *text = verdict->panics.len > 0 ? verdict->panics.items[0].fixed_text : verdict->fixed_text;
+    const char *cause = known_cause(text);
+    if (verdict->kind == GOC_CRASH_PANIC)
+        return cause != NULL ? cf_arena_printf(&target->arena, "panic: %s", cause) : "panic";
+    /* Until Go 1.20, a fault in C ends as this fatal error. */
+    if (verdict->kind == GOC_CRASH_SIGNAL || (text != NULL && cf_has_prefix(text, "unexpected signal")))
+        return signal_cause(target, verdict);
+    cause = known_cause(verdict->fixed_text);
+    cause = cause != NULL ? cause : verdict->fixed_text;
+    return cause != NULL ? cf_arena_printf(&target->arena, "fatal: %s", cause) : "fatal";
+}
+
+struct goc_signature goc_deadlock_signature(struct goc_runtime *rt, const struct goc_g *const *members, size_t count)
+{
+    struct builder builder = { rt };
+    add_part(&builder, "deadlock");
+    for (size_t i = 0; i < count; i++)
+        add_part(&builder, chain_of(rt, goc_stack_of(rt, members[i]), WAITER_FUNCTIONS));
+    sort_functions(&builder);
+    return finish(&builder);
+}
+
+/* Of several, the lowest, since their order is chance. */
+static struct goc_signature any_deadlock_signature(struct goc_target *target)
+{
+    struct goc_signature lowest = { 0 };
+    const struct goc_waits *waits = goc_waits(target);
+    for (size_t i = 0; waits != NULL && i < waits->deadlocks.len; i++) {
+        const goc_g_list *members = &waits->deadlocks.items[i].members;
+        struct goc_signature signature = goc_deadlock_signature(target->rt, members->items, members->len);
+        if (signature.hash != NULL && (lowest.hash == NULL || strcmp(signature.hash, lowest.hash) < 0))
+            lowest = signature;
+    }
+    return lowest;
+}
+
+struct goc_signature goc_crash_signature(struct goc_target *target)
+{
+    const struct goc_verdict *verdict = goc_verdict(target);
+    if (verdict == NULL || target->rt == NULL || verdict->unexplained)
+        return (struct goc_signature){ 0 };
+    if (verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted)) {
+        struct goc_signature deadlock = any_deadlock_signature(target);
+        if (verdict->kind == GOC_CRASH_NONE || deadlock.parts.len > 0)
+            return deadlock;
+    }
+    struct builder builder = { target->rt };
+    const char *cause = cause_of(target, verdict);
+    add_part(&builder, cause);
+    if (cause != NULL && strcmp(cause, "fatal: all asleep") == 0)
+        add_sleepers(&builder);
+    if (verdict->stack == NULL || builder.failed)
+        return finish(&builder);
+    if (strcmp(cause, "fatal: stack overflow") == 0)
+        add_recursion(&builder, verdict->stack);
+    if (verdict->kind == GOC_CRASH_PANIC)
+        add_panic_functions(&builder, verdict->stack);
+    else if (builder.signature.parts.len == 1)
+        add_innermost(&builder, verdict->stack, 0, CRASH_FUNCTIONS);
+    if (builder.signature.parts.len == 1 && verdict->g == NULL && verdict->call.location != NULL &&
+        verdict->call.location->native)
+        add_library(&builder, verdict->call.location);
+    return finish(&builder);
+}

@@ -1,0 +1,80 @@
+/* What a function's machine code does to locks, WaitGroups and channels, inlined calls and helper functions included.
+ */
+#pragma once
+
+#include "analyzer/analysis/waits/waits.h"
+#include "analyzer/dataflow/flow.h"
+
+/* The first ones are the duties. */
+enum goc_action {
+    GOC_DO_UNLOCK = GOC_DUTY_UNLOCK,
+    GOC_DO_READ_UNLOCK = GOC_DUTY_READ_UNLOCK,
+    GOC_DO_DONE = GOC_DUTY_DONE,
+    GOC_DO_SEND = GOC_DUTY_SEND,
+    GOC_DO_RECEIVE = GOC_DUTY_RECEIVE,
+    GOC_DO_CLOSE = GOC_DUTY_CLOSE,
+    GOC_DO_LOCK,
+    GOC_DO_READ_LOCK,
+    GOC_DO_ADD,
+    GOC_DO_SELECT,
+    GOC_DO_GO,
+    GOC_DO_UNKNOWN, /* a call through a func value or an interface */
+};
+
+enum {
+    GOC_ACQUIRES = 1 << GOC_DO_LOCK | 1 << GOC_DO_READ_LOCK,
+    GOC_RELEASES = 1 << GOC_DO_UNLOCK | 1 << GOC_DO_READ_UNLOCK,
+    GOC_GROUP_ACTIONS = 1 << GOC_DO_DONE | 1 << GOC_DO_ADD,
+    GOC_CHANNEL_ACTIONS = 1 << GOC_DO_SEND | 1 << GOC_DO_RECEIVE | 1 << GOC_DO_CLOSE | 1 << GOC_DO_SELECT,
+    GOC_SEARCH_DEEP = 1 << (GOC_DO_UNKNOWN + 1), /* no action: look through all of the program's own callees */
+};
+
+static inline bool goc_action_in(enum goc_action action, unsigned set)
+{
+    return (set >> action & 1) != 0;
+}
+
+struct goc_code_event {
+    enum goc_action action;
+    struct goc_symbol object;
+    uint32_t insn;  /* the call */
+    bool uncertain; /* the callee does it on some paths only */
+};
+
+struct goc_block_events {
+    CF_VEC(struct goc_code_event) all;
+    /* The fast path of an inlined Lock or Unlock has no call: it is the edge that passes by the slow one. */
+    const struct goc_code_event *bypassed;
+    uint32_t bypass_to;
+};
+
+/* One thing that calling a function does, in terms of its arguments. */
+struct goc_outcome {
+    enum goc_action action;
+    bool known; /* `object` is set */
+    bool uncertain;
+    struct goc_recipe object;
+    struct goc_recipe callee; /* of GOC_DO_UNKNOWN */
+};
+
+struct goc_function {
+    struct goc_func func;
+    struct goc_code *code;           /* NULL if it could not be followed */
+    struct goc_block_events *events; /* parallel to the blocks */
+    struct goc_lock_states *locks;
+    CF_VEC(struct goc_outcome) outcomes;
+};
+
+/* Decodes each function once, and only those that call something of interest. */
+struct goc_code_reader;
+
+/* `wanted` is a set of actions. The reader, and all that it gives, lives in `arena`. */
+CF_MUST enum cf_status goc_code_reader_open(struct goc_runtime *rt, unsigned wanted, struct cf_arena *arena,
+                                            struct goc_code_reader **out);
+void goc_code_reader_close(struct goc_code_reader *reader);
+
+/* NULL if the function at `pc` does nothing that is wanted. A `deferred` one may do it through an interface. */
+const struct goc_function *goc_read_function(struct goc_code_reader *reader, cf_addr pc, bool deferred);
+
+/* Whether the function at `pc` is itself one of the sync package's or the runtime's, such as Unlock. */
+bool goc_primitive_at(struct goc_code_reader *reader, cf_addr pc, enum goc_action *out);

@@ -1,0 +1,176 @@
+#include "analyzer/dataflow/recover.h"
+
+#include "analyzer/runtime/access/cpu.h"
+#include "analyzer/runtime/access/place.h"
+
+enum {
+    MAX_CALLERS = 4,
+    MAX_ARGUMENT_BYTES = 512
+};
+
+struct followed {
+    struct goc_code *code;
+};
+
+enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out)
+{
+    struct goc_disasm *disasm = NULL;
+    CF_TRY(func->module != NULL ? goc_disasm_open(rt->arch, rt->mem, &disasm) : CF_NOT_FOUND);
+    enum cf_status status = goc_blocks_of(rt, disasm, func, &rt->arena, out);
+    goc_disasm_close(disasm);
+    return status;
+}
+
+/* Followed on first use and then kept. NULL if that cannot be done. */
+static struct goc_code *code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact)
+{
+    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
+    struct cf_map *known = goc_memo_get(rt, &memo, NULL);
+    if (known == NULL || func->module == NULL)
+        return NULL;
+    struct followed *followed = cf_map_get(known, func->entry * 2 + exact);
+    if (followed != NULL)
+        return followed->code;
+    struct goc_disasm *disasm = NULL;
+    followed = CF_NEW(&rt->arena, struct followed, 1);
+    if (followed == NULL || cf_map_put(&rt->arena, known, func->entry * 2 + exact, followed) != CF_OK ||
+        goc_disasm_open(rt->arch, rt->mem, &disasm) != CF_OK)
+        return NULL;
+    if (goc_code_follow(rt, disasm, func, exact, &rt->arena, &followed->code) != CF_OK)
+        followed->code = NULL;
+    goc_disasm_close(disasm);
+    return followed->code;
+}
+
+static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_frame *frame, bool exact)
+{
+    struct goc_code *code = code_of(rt, &frame->site->func, exact);
+    uint32_t insn = 0;
+    uint32_t block = 0;
+    if (code == NULL || !goc_blocks_find(goc_code_blocks(code), frame->site->pc, &insn, &block))
+        return NULL;
+    return goc_code_seek(code, block, insn);
+}
+
+/* The flow's own search leaves out the slots of the arguments when the frame is not set up yet. */
+static bool locate_spill(struct goc_runtime *rt, const struct goc_frame *frame, const struct goc_cursor *cursor,
+                         struct goc_symbol symbol, struct goc_recipe *out)
+{
+    for (int32_t at = 0; at < CF_MIN(frame->site->func.args_size, MAX_ARGUMENT_BYTES); at += rt->arch->word_size) {
+        struct goc_symbol slot = { GOC_TERM_FRAME, rt->cpu->min_frame_size + at };
+        if (goc_symbols_equal(goc_cursor_load(cursor, slot), symbol)) {
+            *out = (struct goc_recipe){ .start = GOC_FROM_FRAME, .loads = 1, .offsets = { slot.offset } };
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum cf_status read_in_frame(struct goc_runtime *rt, const struct goc_frame *frame,
+                                    const struct goc_cursor *cursor, struct goc_symbol symbol, uint64_t *out)
+{
+    struct goc_recipe recipe;
+    if (!goc_cursor_locate(cursor, symbol, frame->regs != NULL, &recipe) &&
+        !locate_spill(rt, frame, cursor, symbol, &recipe))
+        return CF_NOT_FOUND;
+    return goc_recipe_value(rt, &recipe, frame->cfa, frame->regs, out);
+}
+
+/* An indirect call can reach its callee through a wrapper that changes the receiver and leaves no frame. */
+static bool passes_unchanged(struct goc_runtime *rt, const struct goc_cursor *cursor, const struct goc_func *callee,
+                             const struct goc_recipe *argument)
+{
+    const struct goc_insn *call = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
+    if (call->flow != GOC_FLOW_CALL)
+        return false;
+    return call->target == callee->entry ||
+           (call->target == 0 && argument->start == GOC_FROM_REGISTER && argument->reg != rt->cpu->argument_regs[0]);
+}
+
+/* `symbol` belongs to the function of the unwinder's frame. */
+static enum cf_status read_outwards(struct goc_unwinder u, struct goc_symbol symbol, bool exact, uint64_t *out)
+{
+    const struct goc_cursor *cursor = seek_frame(u.rt, &u.frame, exact);
+    for (int callers = 0; cursor != NULL && callers <= MAX_CALLERS; callers++) {
+        if (read_in_frame(u.rt, &u.frame, cursor, symbol, out) == CF_OK)
+            return CF_OK;
+        const struct goc_func *callee = &u.frame.site->func;
+        struct goc_recipe origin;
+        if (!goc_code_origin(cursor->code, symbol, &origin) || !goc_unwind_next(&u) || u.frame.exact_pc)
+            break;
+        cursor = seek_frame(u.rt, &u.frame, exact);
+        if (cursor == NULL || !passes_unchanged(u.rt, cursor, callee, &origin))
+            break;
+        symbol = goc_cursor_pass(cursor, &origin);
+    }
+    return CF_NOT_FOUND;
+}
+
+static bool entry_symbol(struct goc_runtime *rt, const struct goc_frame *frame, const struct goc_recipe *argument,
+                         bool exact, struct goc_symbol *out)
+{
+    struct goc_code *code = code_of(rt, &frame->site->func, exact);
+    if (code == NULL)
+        return false;
+    const struct goc_cursor *cursor = goc_code_seek(code, 0, 0);
+    *out = argument->start == GOC_FROM_REGISTER
+               ? goc_cursor_register(cursor, argument->reg)
+               : goc_cursor_load(cursor, (struct goc_symbol){ GOC_TERM_FRAME, argument->offsets[0] });
+    return true;
+}
+
+enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_recipe argument, bool exact, uint64_t *out)
+{
+    struct goc_symbol symbol;
+    return entry_symbol(u->rt, &u->frame, &argument, exact, &symbol) ? read_outwards(*u, symbol, exact, out)
+                                                                     : CF_NOT_FOUND;
+}
+
+/* The address of the newest fault is all that is left of its registers. */
+static bool was_nil(const struct goc_unwinder *u, const struct goc_cursor *cursor, struct goc_symbol symbol)
+{
+    const struct goc_insn *insn = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
+    if (!u->frame.faulted || u->g == NULL || insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
+        return false;
+    struct goc_place g = goc_place_at(u->rt, "runtime.g", u->g->addr);
+    cf_addr address = 0;
+    return goc_uint_or_zero(goc_field(g, "sigpc")) == insn->address &&
+           goc_read_uint(goc_field(g, "sigcode1"), &address) == CF_OK && address == (cf_addr)insn->offset &&
+           goc_symbols_equal(symbol, goc_cursor_register(cursor, insn->base));
+}
+
+enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct goc_frame *callee, int reg,
+                                    uint64_t *out)
+{
+    struct goc_runtime *rt = u->rt;
+    const struct goc_cursor *cursor = seek_frame(rt, &u->frame, true);
+    if (cursor == NULL || reg < 0 || reg >= CF_REG_COUNT)
+        return CF_NOT_FOUND;
+    struct goc_symbol symbol = goc_cursor_register(cursor, reg);
+    if (was_nil(u, cursor, symbol)) {
+        *out = 0;
+        return CF_OK;
+    }
+    struct goc_recipe passed = { .start = GOC_FROM_REGISTER, .reg = (int8_t)reg };
+    struct goc_symbol received;
+    bool handed_over = callee != NULL && !u->frame.faulted &&
+                       (u->frame.preempted || passes_unchanged(rt, cursor, &callee->site->func, &passed));
+    if (handed_over && entry_symbol(rt, callee, &passed, true, &received) &&
+        (cursor = seek_frame(rt, callee, true)) != NULL && read_in_frame(rt, callee, cursor, received, out) == CF_OK)
+        return CF_OK;
+    return read_outwards(*u, symbol, true, out);
+}
+
+bool goc_pieces_adjacent(const struct goc_unwinder *u, const struct goc_piece pieces[2])
+{
+    const struct goc_cursor *cursor = seek_frame(u->rt, &u->frame, true);
+    struct goc_symbol symbols[2];
+    for (size_t i = 0; i < CF_COUNT(symbols); i++) {
+        if (cursor == NULL || (pieces[i].storage == GOC_IN_REGISTER && (uint64_t)pieces[i].where >= CF_REG_COUNT))
+            return false;
+        symbols[i] = pieces[i].storage == GOC_IN_FRAME
+                         ? goc_cursor_load(cursor, (struct goc_symbol){ GOC_TERM_FRAME, pieces[i].where })
+                         : goc_cursor_register(cursor, (int)pieces[i].where);
+    }
+    return goc_code_adjacent(cursor->code, symbols[0], symbols[1]);
+}

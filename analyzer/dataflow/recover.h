@@ -1,0 +1,26 @@
+/*
+ * Go saves no register across a call or a panic. But the same value often lies in a slot of the frame, of its callee or
+ * of a caller, and the code tells which.
+ */
+#pragma once
+
+#include "analyzer/dataflow/flow.h"
+#include "analyzer/runtime/stack/unwind.h"
+#include "analyzer/types/variable.h"
+
+/* For what needs the instructions alone. Not kept. */
+CF_MUST enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out);
+
+/* What `reg` held where the unwinder's frame stopped. `callee` is the frame before it, or NULL. */
+CF_MUST enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct goc_frame *callee, int reg,
+                                            uint64_t *out);
+
+/*
+ * What `argument` was when the unwinder's frame was entered. Unless `exact`, a value that the code loaded from outside
+ * its frame is loaded again, though it may have changed since.
+ */
+CF_MUST enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_recipe argument, bool exact,
+                                            uint64_t *out);
+
+/* Whether two pieces came into the frame as consecutive words of one value. */
+bool goc_pieces_adjacent(const struct goc_unwinder *u, const struct goc_piece pieces[2]);

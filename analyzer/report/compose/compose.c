@@ -1,0 +1,148 @@
+#include "analyzer/report/compose/compose.h"
+
+#include "analyzer/report/compose/contents.h"
+#include "analyzer/report/common/identity.h"
+
+enum {
+    WARNINGS_ON_FIRST_SCREEN = 3
+};
+
+/* Gives the report's sections one by one, starting from an `index` of 0. */
+static const struct goc_section *next_section(const struct goc_report *report, size_t *index)
+{
+    for (const struct goc_placement *place; (place = goc_placement_at((*index)++)) != NULL;)
+        if (goc_is_placed_in(place, report))
+            return place->section;
+    return NULL;
+}
+
+enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error)
+{
+    size_t first = 0;
+    if (next_section(report, &first) == NULL)
+        return cf_fail(error, CF_USAGE, "there is no report named '%s'", report->name);
+    const struct goc_placement *place;
+    for (size_t i = 0; (place = goc_placement_at(i)) != NULL; i++) {
+        bool needed = goc_is_placed_in(place, report) || (report->target != NULL && (place->findings & wanted) != 0);
+        if (needed && place->section->prepare != NULL)
+            CF_TRY(place->section->prepare(report, error));
+    }
+    return CF_OK;
+}
+
+enum cf_status goc_begin_report(FILE *stream, struct goc_sink_options options, struct goc_sink **out)
+{
+    CF_TRY(goc_sink_open(stream, options, out));
+    goc_begin_record(*out, NULL);
+    goc_put_count(*out, "schema", GOC_SCHEMA);
+    goc_put_bool(*out, "redacted", options.redact);
+    return CF_OK;
+}
+
+enum cf_status goc_end_report(struct goc_sink *out, const struct cf_damage *damage)
+{
+    char buffer[sizeof(struct cf_error)];
+    goc_put_bool(out, "partial", damage->partial);
+    goc_begin_list(out, "warnings");
+    CF_EACH (warning, &damage->warnings)
+        goc_put_name(out, NULL, cf_warning_text(warning, buffer, sizeof buffer));
+    goc_end_list(out);
+    goc_end_record(out);
+    return goc_sink_close(out);
+}
+
+static const struct cf_damage *damage_of(const struct goc_report *report)
+{
+    static const struct cf_damage none;
+    return report->target != NULL ? &report->target->damage : &none;
+}
+
+static enum cf_status write_data(const struct goc_report *report, const struct goc_format *format, FILE *stream)
+{
+    struct goc_sink *out;
+    CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ report->options->redact, format->one_line }, &out));
+    if (report->target != NULL)
+        goc_describe_target(out, report->target, report->options->environment);
+    const struct goc_section *section;
+    for (size_t i = 0; (section = next_section(report, &i)) != NULL;)
+        if (section->describe != NULL)
+            section->describe(report, out);
+    return goc_end_report(out, damage_of(report));
+}
+
+void goc_present_warnings(struct goc_doc *doc, const struct cf_damage *damage, size_t from, size_t to)
+{
+    char buffer[sizeof(struct cf_error)];
+    for (size_t i = from; i < to; i++) {
+        goc_say(doc, damage->partial ? GOC_ALERT : GOC_DIM, damage->partial ? "warning: " : "note: ");
+        goc_line(doc, GOC_PLAIN, "%s", cf_warning_text(&damage->warnings.items[i], buffer, sizeof buffer));
+    }
+}
+
+/* Gives the number of warnings that it showed. */
+static size_t present_partial_notice(const struct cf_damage *damage, struct goc_doc *doc)
+{
+    if (!damage->partial)
+        return 0;
+    size_t shown = CF_MIN(damage->warnings.len, (size_t)WARNINGS_ON_FIRST_SCREEN);
+    goc_say(doc, GOC_ALERT, "PARTIAL REPORT");
+    if (shown < damage->warnings.len)
+        goc_say(doc, GOC_DIM, " (more warnings at its end)");
+    goc_end_line(doc);
+    goc_present_warnings(doc, damage, 0, shown);
+    goc_end_line(doc);
+    return shown;
+}
+
+static void present(const struct goc_report *report, struct goc_doc *doc)
+{
+    const struct cf_damage *damage = damage_of(report);
+    size_t shown = present_partial_notice(damage, doc);
+    bool owes_target = report->digest || (report->target != NULL && report->options->environment);
+    const struct goc_section *section;
+    for (size_t i = 0; (section = next_section(report, &i)) != NULL; owes_target = false) {
+        if (section->present != NULL)
+            section->present(report, doc);
+        if (owes_target)
+            goc_present_target(doc, report->target, report->options->environment);
+    }
+    goc_end_line(doc);
+    /* The other two say it at their start. */
+    if (report->target != NULL && report->target->process->pause > 0 && !report->digest &&
+        strcmp(report->name, "top") != 0)
+        goc_line(doc, GOC_DIM, "The process was paused for %s.",
+                 goc_human_duration(report->target->process->pause).text);
+    goc_present_warnings(doc, damage, shown, damage->warnings.len);
+}
+
+static enum cf_status write_document(const struct goc_report *report, const struct goc_format *format, FILE *stream)
+{
+    const char *program = report->target != NULL ? goc_program_name(report->target) : report->options->abi;
+    char title[256];
+    snprintf(title, sizeof title, "gocore %s %s", report->name, program != NULL ? program : "");
+    struct goc_doc_options options = {
+        .title = title, .redact = report->options->redact, .color = format->color, .verdict_first = report->digest
+    };
+    struct goc_doc *doc;
+    CF_TRY(goc_doc_open(format->writer, stream, &options, &doc));
+    present(report, doc);
+    return goc_doc_close(doc);
+}
+
+static enum cf_status write_plain(const struct goc_report *report, FILE *stream, struct cf_error *error)
+{
+    const struct goc_section *section;
+    for (size_t i = 0; (section = next_section(report, &i)) != NULL;)
+        if (section->write_plain != NULL)
+            return section->write_plain(report, stream, error);
+    return cf_fail(error, CF_USAGE, "%s has no --raw or --dot form", report->name);
+}
+
+enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
+                                struct cf_error *error)
+{
+    if (report->options->raw || report->options->dot)
+        return write_plain(report, stream, error);
+    enum cf_status status = (format->writer != NULL ? write_document : write_data)(report, format, stream);
+    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot write the report: %s", cf_status_text(status));
+}

@@ -1,0 +1,307 @@
+/* The first screen: the verdict, for people. */
+#include "analyzer/report/crash/crash.h"
+
+#include "analyzer/report/crash/cause.h"
+#include "analyzer/report/common/frames.h"
+#include "analyzer/report/common/locals.h"
+#include "analyzer/report/crash/out_of_memory.h"
+#include "analyzer/report/waits/waits.h"
+#include "analyzer/write/visible.h"
+
+#include <inttypes.h>
+
+enum {
+    STACK_LINES = 12,
+    BUSY_LINES = 4,
+    PANIC_LINES = 10,
+    MESSAGE_LINES = 12,
+    MESSAGE_BYTES = 2048
+};
+
+/* A message that holds a whole stack or request must not push the place of the crash off the screen. */
+static void say_data(const struct goc_report *report, struct goc_doc *doc, const char *text)
+{
+    size_t length = strlen(text);
+    size_t shown = 0;
+    for (size_t lines = 0; lines < MESSAGE_LINES && shown < length; lines++)
+        shown += 1 + strcspn(text + shown + 1, "\n");
+    shown = report->options->all || report->options->redact ? length : goc_utf8_prefix(text, shown, MESSAGE_BYTES);
+    goc_say(doc, GOC_DATA, "%.*s", (int)shown, text);
+    if (shown < length)
+        goc_say(doc, GOC_DIM, " ... (--all shows the rest)");
+}
+
+static void say_message(const struct goc_report *report, struct goc_doc *doc, const char *message,
+                        const char *fixed_text)
+{
+    if (message == NULL)
+        goc_say(doc, GOC_DIM, "(its message is unknown)");
+    else if (fixed_text == NULL || !cf_has_prefix(message, fixed_text))
+        say_data(report, doc, message);
+    else {
+        goc_say(doc, GOC_STRONG, "%s", fixed_text);
+        if (message[strlen(fixed_text)] != '\0')
+            goc_say(doc, GOC_DATA, "%s%s", report->options->redact ? " " : "", message + strlen(fixed_text));
+    }
+}
+
+static void say_signal_name(const struct goc_report *report, struct goc_doc *doc, enum goc_style style, int number)
+{
+    const char *name = cf_signal_name(report->target->process->abi->os, number);
+    if (name != NULL)
+        goc_say(doc, style, "%s", name);
+    else if (number != 0)
+        goc_say(doc, style, "signal %d", number);
+    else
+        goc_say(doc, style, "an unknown signal");
+}
+
+/* " (SEGV_MAPERR), read of 0x28" */
+static void say_fault(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
+{
+    const struct cf_siginfo *signal = &view->verdict->signal;
+    const char *code = cf_signal_code_name(report->target->process->abi->os, signal->number, signal->code);
+    if (signal->has_code && code != NULL)
+        goc_say(doc, GOC_PLAIN, " (%s)", code);
+    if (!signal->has_address)
+        return;
+    if (view->code.access == CF_ACCESS_UNKNOWN)
+        goc_say(doc, GOC_PLAIN, " at address ");
+    else
+        goc_say(doc, GOC_PLAIN, ", %s ",
+                view->code.access == CF_ACCESS_READ    ? "read of"
+                : view->code.access == CF_ACCESS_WRITE ? "write to"
+                                                       : "jump to");
+    goc_say(doc, view->verdict->nil_dereference ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64, signal->address);
+}
+
+static void present_sent_signal(const struct goc_report *report, struct goc_doc *doc, const struct goc_verdict *verdict)
+{
+    const struct cf_siginfo *signal = &verdict->signal;
+    const struct cf_process *process = report->target->process;
+    bool sent = signal->origin == CF_SIGNAL_SENT || signal->origin == CF_SIGNAL_SENT_TO_THREAD;
+    bool sure = !verdict->unexplained && signal->origin != CF_SIGNAL_UNKNOWN;
+    if (!sure)
+        goc_say(doc, GOC_ALERT, "ENDED by ");
+    else
+        goc_say(doc, GOC_STRONG, "NO CRASH: ");
+    say_signal_name(report, doc, GOC_STRONG, signal->number);
+    if (signal->has_sender && signal->sender_pid == process->pid)
+        goc_say(doc, GOC_PLAIN, " sent by the process itself (pid %" PRId64 ")", signal->sender_pid);
+    else if (signal->has_sender && signal->sender_pid == 0)
+        goc_say(doc, GOC_PLAIN, " sent from outside its pid namespace (uid %" PRId64 ")", signal->sender_uid);
+    else if (signal->has_sender)
+        goc_say(doc, GOC_PLAIN, " sent by pid %" PRId64 " (uid %" PRId64 ")", signal->sender_pid, signal->sender_uid);
+    else if (sent)
+        goc_say(doc, GOC_PLAIN, " sent by a process that the core does not name");
+    else if (signal->origin == CF_SIGNAL_KERNEL)
+        goc_say(doc, GOC_PLAIN, " sent by the kernel, as for a key at the terminal");
+    goc_line(doc, GOC_PLAIN, "%s", sure ? "; no goroutine is at fault" : "; the cause is unknown");
+}
+
+static void present_snapshot(const struct goc_report *report, struct goc_doc *doc)
+{
+    static const char *const origins[] = {
+        [CF_ORIGIN_KERNEL] = "",
+        [CF_ORIGIN_GCORE] = " by gcore",
+        [CF_ORIGIN_DELVE] = " by dlv dump",
+        [CF_ORIGIN_GOCORE] = " by gocore",
+        [CF_ORIGIN_LIVE] = " of a running process",
+    };
+    const struct cf_process *process = report->target->process;
+    if (process->threads.len == 0) {
+        goc_line(doc, GOC_ALERT, "UNKNOWN: the core has lost its threads and its signal");
+        return;
+    }
+    goc_say(doc, GOC_GOOD, "SNAPSHOT");
+    goc_line(doc, GOC_PLAIN, "%s; the process had not crashed", origins[process->origin]);
+}
+
+static void present_headline(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
+{
+    const struct goc_verdict *verdict = view->verdict;
+    if (verdict->kind == GOC_CRASH_NONE) {
+        present_snapshot(report, doc);
+    } else if (verdict->kind != GOC_CRASH_SIGNAL) {
+        goc_say(doc, GOC_ALERT, "%s ", verdict->kind == GOC_CRASH_PANIC ? "PANIC" : "FATAL");
+        say_message(report, doc, verdict->message, verdict->fixed_text);
+        goc_end_line(doc);
+    } else if (!verdict->self_inflicted) {
+        present_sent_signal(report, doc, verdict);
+    } else {
+        bool in_c = report->target->rt != NULL && verdict->stack->len > 0 &&
+                    (verdict->trapped != NULL ? verdict->trapped : verdict->stack->calls)->location->native;
+        say_signal_name(report, doc, GOC_ALERT, verdict->signal.number);
+        goc_say(doc, GOC_ALERT, "%s", in_c ? " in C" : "");
+        if (verdict->trapped != NULL)
+            say_fault(report, doc, view);
+        if (verdict->message != NULL) {
+            goc_say(doc, GOC_PLAIN, ": ");
+            say_message(report, doc, verdict->message, NULL);
+        }
+        goc_end_line(doc);
+    }
+}
+
+/* Not so where its goroutine merely cannot be read. */
+static bool runs_no_goroutine(struct goc_runtime *rt, const struct goc_verdict *verdict)
+{
+    if (rt == NULL || verdict->g != NULL)
+        return false;
+    const struct goc_m *m = goc_m_of_thread(rt, verdict->thread);
+    return !goc_goroutines(rt)->incomplete || m == NULL || m->curg == 0;
+}
+
+static void present_culprit(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
+{
+    const struct goc_verdict *verdict = view->verdict;
+    if (verdict->g == NULL && verdict->thread == NULL) {
+        if (verdict->kind == GOC_CRASH_FATAL)
+            goc_line(doc, GOC_PLAIN, "  no goroutine is at fault");
+        return;
+    }
+    goc_say(doc, GOC_PLAIN, "  ");
+    if (verdict->call.location != NULL) {
+        goc_say(doc, GOC_PLAIN, "at ");
+        goc_say_call(doc, &verdict->call);
+        goc_say(doc, GOC_PLAIN, ", ");
+    }
+    if (view->own_call != NULL && view->own_call->location != verdict->call.location) {
+        goc_say(doc, GOC_PLAIN, "under ");
+        goc_say_call(doc, view->own_call);
+        goc_say(doc, GOC_PLAIN, ", ");
+    }
+    if (verdict->g != NULL && verdict->g->system && verdict->call.location == NULL)
+        goc_say(doc, GOC_PLAIN, "noticed by the runtime's own ");
+    if (verdict->g != NULL)
+        goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->g->id, verdict->thread != NULL ? " " : "");
+    if (verdict->thread != NULL)
+        goc_say(doc, GOC_PLAIN, "on thread %" PRId64 "%s", verdict->thread->id,
+                runs_no_goroutine(report->target->rt, verdict) ? ", which runs no goroutine" : "");
+    goc_end_line(doc);
+}
+
+static void present_panic_chain(const struct goc_report *report, struct goc_doc *doc, const struct goc_verdict *verdict)
+{
+    size_t count = verdict->panics.len;
+    if (count < (verdict->kind == GOC_CRASH_PANIC ? 2U : 1U))
+        return;
+    goc_end_line(doc);
+    goc_begin_group(doc);
+    goc_line(doc, GOC_STRONG, "%zu panic%s under way, oldest first", count, goc_plural(count));
+    CF_EACH (panic, &verdict->panics) {
+        size_t number = (size_t)(panic - verdict->panics.items) + 1;
+        if (number > PANIC_LINES && number < count && !report->options->all)
+            continue;
+        goc_say(doc, GOC_PLAIN, "%zu ", number);
+        say_message(report, doc, panic->message, panic->fixed_text);
+        goc_say(doc, GOC_PLAIN, "%s  ", panic->recovered ? " [recovered]" : "");
+        goc_say_call(doc, &panic->call);
+        goc_line(doc, GOC_ALERT, "%s", number == 1 && count > 1 ? "  <- the first failure" : "");
+    }
+    goc_end_group(doc);
+}
+
+static void present_source(struct goc_doc *doc, const struct goc_crash_view *view)
+{
+    if (view->source.lines.len == 0)
+        return;
+    goc_end_line(doc);
+    CF_EACH (line, &view->source.lines) {
+        bool blamed = line->number == view->own_call->location->line;
+        goc_say(doc, blamed ? GOC_ALERT : GOC_DIM, "  %s %4" PRId32 " | ", blamed ? ">" : " ", line->number);
+        goc_line(doc, GOC_DATA, "%s", line->text);
+    }
+    if (view->source.newer_than_binary)
+        goc_line(doc, GOC_DIM, "  (the source file is newer than the binary, so its lines may have moved)");
+}
+
+static void present_code(struct goc_doc *doc, const struct goc_code_listing *code)
+{
+    if (code->trapped == NULL)
+        return;
+    goc_end_line(doc);
+    CF_EACH (listed, &code->all) {
+        goc_say(doc, listed->trapped ? GOC_ALERT : GOC_DIM, "  %s 0x%" PRIx64 "  ", listed->trapped ? ">" : " ",
+                listed->insn.address);
+        goc_say(doc, listed->trapped ? GOC_STRONG : GOC_PLAIN, "%s",
+                listed->insn.text[0] != '\0' ? listed->insn.text : listed->hex);
+        if (listed->symbol != NULL)
+            goc_say(doc, GOC_FUNCTION, "  <%s>", listed->symbol);
+        goc_end_line(doc);
+    }
+}
+
+static void present_crashed_stack(const struct goc_report *report, struct goc_doc *doc,
+                                  const struct goc_verdict *verdict)
+{
+    if (verdict->stack == NULL)
+        return;
+    goc_end_line(doc);
+    goc_begin_group(doc);
+    goc_line(doc, GOC_STRONG, "Stack");
+    goc_present_stack_top(doc, verdict->stack, report->options->all, report->options->all ? SIZE_MAX : STACK_LINES);
+    if (verdict->g != NULL) {
+        struct goc_call creator = goc_created_by(report->target->rt, verdict->g);
+        goc_present_creator(doc, &creator, verdict->g->parent_id);
+    }
+    goc_end_group(doc);
+}
+
+/* With nobody at fault, what was using the CPU is the next question. The dying runtime preempts it all. */
+static void present_busy(struct goc_runtime *rt, struct goc_doc *doc)
+{
+    const struct goc_stacks *stacks = goc_stacks(rt);
+    size_t lines = 0;
+    for (size_t i = 0; stacks != NULL && i < stacks->groups.len && lines < BUSY_LINES; i++) {
+        const struct goc_group *group = stacks->groups.items[i];
+        const struct goc_g *g = group->members.items[0];
+        const struct goc_call *call = goc_waiting_call(group->stack);
+        if (g->system || call == NULL ||
+            (g->status != GOC_STATUS_RUNNING && g->status != GOC_STATUS_RUNNABLE && g->status != GOC_STATUS_PREEMPTED))
+            continue;
+        lines++;
+        goc_say(doc, GOC_PLAIN, "  %s: ", goc_status_name(g->status));
+        goc_say_call(doc, call);
+        goc_say(doc, GOC_PLAIN, ", ");
+        goc_say_goroutines(doc, group->members.items, group->members.len, BUSY_LINES);
+        goc_end_line(doc);
+    }
+}
+
+void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
+{
+    const struct goc_crash_view *view = goc_crash_view(report);
+    const struct goc_verdict *verdict = view->verdict;
+    goc_begin_section(doc, "Verdict");
+    goc_present_deadlock_verdict(report, doc);
+    present_headline(report, doc, view);
+    present_culprit(report, doc, view);
+    if (verdict->kind != GOC_CRASH_SIGNAL && verdict->signal.number != 0) {
+        goc_say(doc, GOC_PLAIN, "  ");
+        say_signal_name(report, doc, GOC_STRONG, verdict->signal.number);
+        say_fault(report, doc, view);
+        goc_end_line(doc);
+    }
+    for (const char *line = verdict->detail; line != NULL && *line != '\0';) {
+        int length = (int)strcspn(line, "\n");
+        goc_say(doc, GOC_PLAIN, "  ");
+        goc_line(doc, GOC_DATA, "%.*s", length, line);
+        line += length + (line[length] != '\0');
+    }
+    goc_present_cause(report, doc);
+    goc_present_out_of_memory(report, doc);
+    if (verdict->stack == NULL && report->target->rt != NULL) {
+        present_busy(report->target->rt, doc);
+        goc_present_hang_hints(report, doc);
+    }
+    present_panic_chain(report, doc, verdict);
+    if (!report->options->redact)
+        present_source(doc, view);
+    goc_present_locals(report, doc, verdict->g, &verdict->call);
+    if (view->own_call != NULL && view->own_call->location != verdict->call.location)
+        goc_present_locals(report, doc, verdict->g, view->own_call);
+    present_crashed_stack(report, doc, verdict);
+    present_code(doc, &view->code);
+    goc_end_section(doc);
+}

@@ -1,0 +1,249 @@
+/* The `heap` section: its analysis, and its data for scripts. */
+#include "analyzer/report/heap/heap.h"
+
+enum {
+    USUAL_PATHS = 10,
+    USUAL_CHILDREN = 10,
+    USUAL_DEPTH = 12,
+    SMALLEST_SHARE = 1000, /* the tree leaves out nodes below this part of the live heap */
+};
+
+static const struct goc_memo view_memo = { sizeof(struct goc_heap_view), goc_memo_empty };
+
+const struct goc_heap_view *goc_heap_view(const struct goc_report *report)
+{
+    static const struct goc_heap_view nothing;
+    return report->target->rt != NULL ? goc_memo_get(report->target->rt, &view_memo, NULL) : &nothing;
+}
+
+size_t goc_heap_rows(const struct goc_report *report, size_t count, size_t usual)
+{
+    const struct goc_report_options *options = report->options;
+    return CF_MIN(count, options->top >= 0 ? (size_t)options->top : options->all ? count : usual);
+}
+
+size_t goc_shown_children(const struct goc_report *report, const struct goc_route *route, unsigned level)
+{
+    const struct goc_report_options *options = report->options;
+    if (level > (options->depth >= 0 ? options->depth : options->all ? GOC_MAX_ROUTE_DEPTH : USUAL_DEPTH))
+        return 0;
+    uint64_t least = options->all ? 0 : goc_heap_view(report)->census->live.bytes / SMALLEST_SHARE;
+    size_t count = goc_heap_rows(report, route->child_count, USUAL_CHILDREN);
+    while (count > 0 && route->children[count - 1]->retained < least)
+        count--;
+    return count;
+}
+
+static enum cf_status compare_with_base(struct goc_report *report, struct goc_heap_view *view)
+{
+    struct goc_target *target = report->target;
+    struct goc_target *base = report->options->base;
+    const struct goc_census *before = goc_census(base);
+    if (before == NULL || base->damage.partial) {
+        struct cf_error line;
+        const struct cf_damage *log = &base->damage;
+        cf_damage_missing(&target->damage, "the older core's heap is %s: %s", before == NULL ? "unknown" : "incomplete",
+                          log->warnings.len > 0 ? cf_warning_text(log->warnings.items, line.text, sizeof line.text)
+                                                : "out of memory");
+    }
+    if (before == NULL)
+        return CF_OK;
+    view->growth = CF_NEW(&target->arena, struct goc_growth, 1);
+    return view->growth != NULL ? goc_compare_heaps(before, view->census, &target->arena, view->growth) : CF_NO_MEMORY;
+}
+
+static enum cf_status answer_options(struct goc_report *report, struct goc_heap_view *view)
+{
+    const struct goc_report_options *options = report->options;
+    struct goc_target *target = report->target;
+    if (options->tree) {
+        view->tree = CF_NEW(&target->arena, struct goc_routes, 1);
+        CF_TRY(view->tree != NULL ? goc_dominator_tree(view->census, &target->progress, &target->arena, view->tree)
+                                  : CF_NO_MEMORY);
+    }
+    if (options->path != NULL) {
+        size_t most = goc_heap_rows(report, SIZE_MAX, USUAL_PATHS);
+        view->paths = CF_NEW(&target->arena, struct goc_paths, 1);
+        CF_TRY(view->paths != NULL ? goc_find_paths(view->census, options->path, most, &target->arena, view->paths)
+                                   : CF_NO_MEMORY);
+    }
+    return options->base != NULL ? compare_with_base(report, view) : CF_OK;
+}
+
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+{
+    if (report->target->rt == NULL)
+        return CF_OK;
+    enum cf_status status;
+    struct goc_heap_view *view = goc_memo_get(report->target->rt, &view_memo, &status);
+    if (view != NULL) {
+        *view = (struct goc_heap_view){ goc_census(report->target) };
+        status = view->census != NULL ? answer_options(report, view) : CF_OK;
+    }
+    if (status == CF_USAGE)
+        return cf_fail(error, status, "%s is not an address; --path takes one such as 0xc000010000, or a type's name",
+                       report->options->path);
+    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot analyze the heap: %s", cf_status_text(status));
+}
+
+static void put_tally(struct goc_sink *out, const char *objects_key, const char *bytes_key, struct goc_tally tally)
+{
+    goc_put_count(out, objects_key, tally.objects);
+    goc_put_count(out, bytes_key, tally.bytes);
+}
+
+/* Scripts get whole lists unless they ask for less. */
+static size_t data_rows(const struct goc_report *report, size_t count)
+{
+    return goc_heap_rows(report, count, SIZE_MAX);
+}
+
+static void describe_types(const struct goc_report *report, struct goc_sink *out, const struct goc_census *census,
+                           bool untyped)
+{
+    size_t left = data_rows(report, census->types.len);
+    goc_begin_list(out, untyped ? "untyped" : "types");
+    CF_EACH (row, &census->types) {
+        if (row->untyped != untyped || left == 0)
+            continue;
+        left--;
+        goc_begin_record(out, NULL);
+        if (untyped)
+            goc_put_count_if(out, "object_size", row->object_size != 0, row->object_size);
+        else
+            goc_put_name(out, "name", row->name);
+        put_tally(out, "count", "bytes", row->tally);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+}
+
+static void describe_roots(const struct goc_report *report, struct goc_sink *out, const struct goc_census *census)
+{
+    static const char *const kinds[] = { "global", "function", "runtime" };
+    goc_begin_list(out, "roots");
+    for (size_t i = 0; i < data_rows(report, census->roots.len); i++) {
+        const struct goc_holder *root = census->roots.items[i];
+        goc_begin_record(out, NULL);
+        goc_put_name(out, "name", root->name);
+        goc_put_name(out, "kind", kinds[root->kind]);
+        put_tally(out, "objects", "retained", root->retained);
+        goc_put_count_if(out, "goroutines", root->kind == GOC_HOLDER_FUNCTION, root->goroutines);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+    goc_begin_list(out, "shared");
+    for (size_t i = 0; i < data_rows(report, census->sharers.len); i++) {
+        const struct goc_shared_row *row = &census->sharers.items[i];
+        goc_begin_record(out, NULL);
+        goc_begin_list(out, "roots");
+        goc_put_name(out, NULL, row->holders[0]->name);
+        goc_put_name(out, NULL, row->holders[1]->name);
+        goc_end_list(out);
+        put_tally(out, "objects", "bytes", row->tally);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+}
+
+static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_route *parent,
+                              unsigned level)
+{
+    goc_begin_list(out, level == 0 ? "tree" : "children");
+    size_t count = goc_shown_children(report, parent, level);
+    for (size_t i = 0; i < count; i++) {
+        const struct goc_route *route = parent->children[i];
+        goc_begin_record(out, NULL);
+        goc_put_name(out, "name", route->type != NULL ? route->type->bytes : goc_root_name(route));
+        goc_put_name(out, "via", route->type != NULL ? route->step : NULL);
+        put_tally(out, "count", "bytes", route->self);
+        goc_put_count(out, "retained", route->retained);
+        describe_children(report, out, route, level + 1);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+}
+
+static void describe_path(struct goc_sink *out, const struct goc_path *path)
+{
+    goc_begin_record(out, NULL);
+    goc_put_name(out, "root", path->holder->name);
+    goc_put_name(out, "path", path->expression);
+    put_tally(out, "count", "bytes", path->tally);
+    goc_put_count(out, "links_elided", path->elided);
+    goc_begin_list(out, "links");
+    CF_EACH (link, &path->links) {
+        goc_begin_record(out, NULL);
+        goc_put_name(out, "via", link->step);
+        goc_put_name(out, "type", link->type);
+        goc_put_addr(out, "address", link->addr);
+        goc_put_count(out, "size", link->size);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+    goc_end_record(out);
+}
+
+static void describe_paths(struct goc_sink *out, const struct goc_paths *paths)
+{
+    static const char *const outcomes[] = { "found", "garbage", "free", "not_in_heap", "no_such_type" };
+    goc_put_name(out, "path_outcome", outcomes[paths->outcome]);
+    goc_put_count(out, "paths_omitted", paths->omitted);
+    goc_begin_list(out, "paths");
+    CF_EACH (path, &paths->all)
+        describe_path(out, path);
+    goc_end_list(out);
+}
+
+static void describe_changes(const struct goc_report *report, struct goc_sink *out, const char *key,
+                             const struct goc_changes *changes)
+{
+    goc_begin_list(out, key);
+    for (size_t i = 0; i < data_rows(report, changes->all.len); i++) {
+        const struct goc_change *change = &changes->all.items[i];
+        goc_begin_record(out, NULL);
+        goc_put_name(out, "name", change->name);
+        goc_put_int(out, "count", change->objects);
+        goc_put_int(out, "bytes", change->bytes);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+}
+
+static void describe_growth(const struct goc_report *report, struct goc_sink *out, const struct goc_growth *growth)
+{
+    goc_begin_record(out, "growth");
+    goc_put_int(out, "live_objects", growth->live.objects);
+    goc_put_int(out, "live_bytes", growth->live.bytes);
+    describe_changes(report, out, "types", &growth->types);
+    describe_changes(report, out, "roots", &growth->roots);
+    goc_end_record(out);
+}
+
+static void describe(const struct goc_report *report, struct goc_sink *out)
+{
+    const struct goc_heap_view *view = goc_heap_view(report);
+    const struct goc_census *census = view->census;
+    if (census == NULL) {
+        goc_put_null(out, "heap");
+        return;
+    }
+    goc_begin_record(out, "heap");
+    goc_put_bool(out, "incomplete", census->incomplete);
+    put_tally(out, "live_objects", "live_bytes", census->live);
+    put_tally(out, "garbage_objects", "garbage_bytes", census->garbage);
+    put_tally(out, "untyped_objects", "untyped_bytes", census->untyped);
+    put_tally(out, "shared_objects", "shared_bytes", census->shared);
+    describe_types(report, out, census, false);
+    describe_types(report, out, census, true);
+    describe_roots(report, out, census);
+    if (view->tree != NULL)
+        describe_children(report, out, view->tree->all.items, 0);
+    if (view->paths != NULL)
+        describe_paths(out, view->paths);
+    if (view->growth != NULL)
+        describe_growth(report, out, view->growth);
+    goc_end_record(out);
+}
+
+const struct goc_section goc_heap_section = { .prepare = prepare, .describe = describe, .present = goc_present_heap };

@@ -1,0 +1,262 @@
+/* The `heap` section, for people. */
+#include "analyzer/report/heap/heap.h"
+
+#include <inttypes.h>
+
+enum {
+    DIGEST_ROWS = 5,
+    USUAL_ROWS = 15,
+    SHARER_ROWS = 5,
+    CHART_BARS = 12,
+};
+
+static double share(const struct goc_census *census, uint64_t bytes)
+{
+    return 100.0 * (double)bytes / (double)CF_MAX(census->live.bytes, 1);
+}
+
+static size_t rows(const struct goc_report *report, size_t count)
+{
+    return goc_heap_rows(report, count, report->digest ? DIGEST_ROWS : USUAL_ROWS);
+}
+
+static void say_rest(struct goc_doc *doc, size_t count, const char *what)
+{
+    if (count > 0)
+        goc_line(doc, GOC_DIM, "and %s more %s%s (--top N, --all)", goc_human_count(count).text, what,
+                 goc_plural(count));
+}
+
+static void present_totals(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
+{
+    goc_say(doc, GOC_STRONG, "%s live", goc_human_size(census->live.bytes).text);
+    goc_line(doc, GOC_PLAIN, " in %s objects, %s garbage; %.1f%% of the live bytes have a type",
+             goc_human_count(census->live.objects).text, goc_human_size(census->garbage.bytes).text,
+             share(census, census->live.bytes - census->untyped.bytes));
+    if (census->incomplete)
+        goc_line(doc, GOC_ALERT, "Part of the heap or of its roots is missing: some of that garbage may be live.");
+    if (!goc_types_have_dwarf(report->target->rt->types) && !report->digest)
+        goc_line(doc, GOC_DIM,
+                 "Without DWARF, globals have no names, and types come from interfaces and large objects.");
+}
+
+static void tally_cells(struct goc_doc *doc, const struct goc_census *census, struct goc_tally tally)
+{
+    goc_cell(doc, GOC_STRONG, "%s", goc_human_size(tally.bytes).text);
+    goc_cell(doc, GOC_DIM, "%.1f%%", share(census, tally.bytes));
+    goc_cell(doc, GOC_PLAIN, "%s", goc_human_count(tally.objects).text);
+}
+
+static enum goc_style style_of(const struct goc_holder *holder)
+{
+    return holder != NULL && holder->kind == GOC_HOLDER_FUNCTION ? GOC_FUNCTION : GOC_TYPE;
+}
+
+static void say_goroutine_count(struct goc_doc *doc, const struct goc_holder *holder)
+{
+    if (holder->goroutines == 1)
+        goc_say(doc, GOC_DIM, "  (goroutine %" PRIu64 ")", holder->last_goroutine->id);
+    else if (holder->goroutines > 1)
+        goc_say(doc, GOC_DIM, "  (%s goroutines)", goc_human_count(holder->goroutines).text);
+}
+
+static void present_roots(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
+{
+    size_t count = rows(report, census->roots.len);
+    goc_end_line(doc);
+    goc_begin_table(doc, ">Retained|>|>Objects|Root");
+    for (size_t i = 0; i < count; i++) {
+        const struct goc_holder *root = census->roots.items[i];
+        tally_cells(doc, census, root->retained);
+        goc_cell(doc, style_of(root), "%s", root->name);
+        say_goroutine_count(doc, root);
+    }
+    goc_end_table(doc);
+    say_rest(doc, census->roots.len - count, "root");
+}
+
+static void present_shared(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
+{
+    if (census->shared.objects == 0)
+        return;
+    goc_end_line(doc);
+    goc_begin_table(doc, ">Shared|>|>Objects|Between");
+    tally_cells(doc, census, census->shared);
+    goc_cell(doc, GOC_PLAIN, "any two or more roots; among them:");
+    for (size_t i = 0; i < goc_heap_rows(report, census->sharers.len, report->digest ? 1 : SHARER_ROWS); i++) {
+        const struct goc_shared_row *row = &census->sharers.items[i];
+        tally_cells(doc, census, row->tally);
+        goc_cell(doc, style_of(row->holders[0]), "%s", row->holders[0]->name);
+        goc_say(doc, GOC_PLAIN, " and ");
+        goc_say(doc, style_of(row->holders[1]), "%s", row->holders[1]->name);
+    }
+    goc_end_table(doc);
+}
+
+static void present_chart(struct goc_doc *doc, const struct goc_census *census)
+{
+    struct goc_bar bars[CHART_BARS + 1];
+    size_t count = 0;
+    for (; count < CF_MIN(census->roots.len, CHART_BARS); count++)
+        bars[count] = (struct goc_bar){ census->roots.items[count]->name, census->roots.items[count]->retained.bytes };
+    bars[count++] = (struct goc_bar){ goc_shared_name, census->shared.bytes };
+    goc_bar_chart(doc, "Retained size by root", bars, count);
+}
+
+static void present_types(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
+{
+    size_t count = rows(report, census->types.len);
+    goc_end_line(doc);
+    goc_begin_table(doc, ">Size|>|>Objects|Type");
+    for (size_t i = 0; i < count; i++) {
+        const struct goc_type_row *row = &census->types.items[i];
+        tally_cells(doc, census, row->tally);
+        goc_cell(doc, row->untyped ? GOC_DIM : GOC_TYPE, "%s", row->name);
+    }
+    goc_end_table(doc);
+    say_rest(doc, census->types.len - count, "type");
+}
+
+static void say_step(struct goc_doc *doc, const char *step)
+{
+    if (*step != '\0')
+        goc_say(doc, GOC_PLAIN, "%s -> ", step + strspn(step, ": "));
+}
+
+static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_route *parent,
+                             unsigned level)
+{
+    const struct goc_census *census = goc_heap_view(report)->census;
+    size_t count = goc_shown_children(report, parent, level);
+    for (size_t i = 0; i < count; i++) {
+        const struct goc_route *route = parent->children[i];
+        goc_say(doc, GOC_STRONG, "%10s", goc_human_size(route->retained).text);
+        goc_say(doc, GOC_DIM, " %5.1f%%  %*s", share(census, route->retained), 2 * (int)level, "");
+        if (route->type == NULL) {
+            goc_say(doc, style_of(route->holder), "%s", goc_root_name(route));
+            if (route->holder != NULL)
+                say_goroutine_count(doc, route->holder);
+        } else {
+            say_step(doc, route->step);
+            if (route->self.objects > 1)
+                goc_say(doc, GOC_PLAIN, "%s x ", goc_human_count(route->self.objects).text);
+            goc_say(doc, GOC_TYPE, "%s", route->type->bytes);
+        }
+        goc_end_line(doc);
+        present_children(report, doc, route, level + 1);
+    }
+    uint64_t rest = 0;
+    for (size_t i = count; i < parent->child_count; i++)
+        rest += parent->children[i]->retained;
+    if (share(census, rest) >= 1)
+        goc_line(doc, GOC_DIM, "%10s %5.1f%%  %*s%s more", goc_human_size(rest).text, share(census, rest),
+                 2 * (int)level, "", goc_human_count(parent->child_count - count).text);
+}
+
+static void present_path(struct goc_doc *doc, const struct goc_path *path)
+{
+    goc_end_line(doc);
+    goc_begin_group(doc);
+    goc_say(doc, GOC_STRONG, "%s", path->expression);
+    goc_line(doc, GOC_PLAIN, "  %s object%s, %s", goc_human_count(path->tally.objects).text,
+             goc_plural(path->tally.objects), goc_human_size(path->tally.bytes).text);
+    for (size_t i = 0; i < path->links.len; i++) {
+        const struct goc_link *link = &path->links.items[i];
+        if (i == path->elided_at && path->elided > 0)
+            goc_line(doc, GOC_DIM, "... %s more", goc_human_count(path->elided).text);
+        goc_say(doc, GOC_ADDRESS, "0x%" PRIx64 "  ", link->addr);
+        say_step(doc, link->step);
+        goc_say(doc, GOC_TYPE, "%s", link->type);
+        goc_line(doc, GOC_DIM, "  %s", goc_human_size(link->size).text);
+    }
+    goc_end_group(doc);
+}
+
+static void present_paths(struct goc_doc *doc, const struct goc_paths *paths)
+{
+    static const char *const outcomes[] = {
+        [GOC_PATH_GARBAGE] = "That object is garbage: no root leads to it.",
+        [GOC_PATH_FREE] = "That address is in a free slot of the heap.",
+        [GOC_PATH_NOT_HEAP] = "That address is not in an object of the heap.",
+        [GOC_PATH_NO_SUCH_TYPE] = "No live object has that type; gocore heap --all lists the types.",
+    };
+    if (paths->outcome != GOC_PATH_FOUND)
+        goc_line(doc, GOC_ALERT, "%s", outcomes[paths->outcome]);
+    CF_EACH (path, &paths->all)
+        present_path(doc, path);
+    say_rest(doc, paths->omitted, "path");
+}
+
+static const char *sign_of(int64_t change)
+{
+    return change < 0 ? "-" : change > 0 ? "+" : "";
+}
+
+static void present_changes(const struct goc_report *report, struct goc_doc *doc, const char *columns,
+                            const struct goc_changes *changes)
+{
+    if (changes->all.len == 0)
+        return;
+    size_t count = rows(report, changes->all.len);
+    goc_end_line(doc);
+    goc_begin_table(doc, columns);
+    for (size_t i = 0; i < count; i++) {
+        const struct goc_change *change = &changes->all.items[i];
+        goc_cell(doc, GOC_STRONG, "%s%s", sign_of(change->bytes), goc_human_size(imaxabs(change->bytes)).text);
+        goc_cell(doc, GOC_PLAIN, "%s%s", sign_of(change->objects), goc_human_count(imaxabs(change->objects)).text);
+        goc_cell(doc, GOC_DIM, "%s", goc_human_size(change->bytes_now).text);
+        goc_cell(doc, GOC_TYPE, "%s", change->name);
+    }
+    goc_end_table(doc);
+    say_rest(doc, changes->all.len - count, "change");
+}
+
+static void present_growth(const struct goc_report *report, struct goc_doc *doc, const struct goc_growth *growth)
+{
+    const struct goc_change *live = &growth->live;
+    goc_say(doc, GOC_STRONG, "%s%s", sign_of(live->bytes), goc_human_size(imaxabs(live->bytes)).text);
+    goc_line(doc, GOC_PLAIN, " and %s%s objects since the older core", sign_of(live->objects),
+             goc_human_count(imaxabs(live->objects)).text);
+    present_changes(report, doc, ">Growth|>Objects|>Now|Root", &growth->roots);
+    present_changes(report, doc, ">Growth|>Objects|>Now|Type", &growth->types);
+}
+
+static void present_overview(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
+{
+    bool mostly_shared = census->shared.bytes > census->live.bytes / 2;
+    if (mostly_shared)
+        present_shared(report, doc, census);
+    present_roots(report, doc, census);
+    if (!mostly_shared)
+        present_shared(report, doc, census);
+    present_chart(doc, census);
+    present_types(report, doc, census);
+    goc_end_line(doc);
+    goc_say(doc, GOC_DIM, "What the roots hold and share: ");
+    goc_say(doc, GOC_COMMAND, "gocore heap --tree");
+    goc_say(doc, GOC_DIM, ". What leads to a type: ");
+    goc_line(doc, GOC_COMMAND, "gocore heap --path TYPE");
+}
+
+void goc_present_heap(const struct goc_report *report, struct goc_doc *doc)
+{
+    const struct goc_heap_view *view = goc_heap_view(report);
+    goc_begin_section(doc, "Heap");
+    if (view->census == NULL)
+        goc_line(doc, GOC_ALERT, "%s",
+                 report->target->process->shrunk ? "The heap was left out of this core."
+                                                 : "The heap could not be read.");
+    else
+        present_totals(report, doc, view->census);
+    if (view->census != NULL && view->growth == NULL && view->tree == NULL && view->paths == NULL)
+        present_overview(report, doc, view->census);
+    if (view->growth != NULL)
+        present_growth(report, doc, view->growth);
+    if (view->tree != NULL) {
+        goc_end_line(doc);
+        present_children(report, doc, view->tree->all.items, 0);
+    }
+    if (view->paths != NULL)
+        present_paths(doc, view->paths);
+    goc_end_section(doc);
+}

@@ -1,0 +1,118 @@
+/* One screen about a running process. */
+#include "analyzer/analysis/goroutines/counts.h"
+#include "analyzer/report/common/frames.h"
+#include "analyzer/report/common/identity.h"
+#include "analyzer/report/sched/sched.h"
+#include "analyzer/runtime/heap/memstats.h"
+
+#include <inttypes.h>
+
+enum {
+    DEFAULT_ROWS = 20,
+    NANOSECONDS = 1000000000
+};
+
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+{
+    struct goc_runtime *rt = report->target->rt;
+    if (rt == NULL)
+        return CF_OK;
+    goc_memstats(rt);
+    return goc_sched(rt) != NULL && goc_stacks(rt) != NULL ? CF_OK : cf_fail(error, CF_NO_MEMORY, "out of memory");
+}
+
+static void present_headline(const struct goc_target *target, struct goc_doc *doc)
+{
+    const struct cf_process *process = target->process;
+    goc_say(doc, GOC_STRONG, "%s", process->executable_path != NULL ? process->executable_path : "unknown");
+    goc_end_line(doc);
+    goc_say(doc, GOC_PLAIN, "pid %" PRId64, process->pid);
+    if (target->binary != NULL && target->binary->build.go_version != NULL)
+        goc_say(doc, GOC_PLAIN, ", %s", target->binary->build.go_version);
+    if (process->uptime > 0)
+        goc_say(doc, GOC_PLAIN, ", uptime %s",
+                goc_human_duration(process->uptime - process->uptime % NANOSECONDS).text);
+    if (process->pause > 0)
+        goc_say(doc, GOC_DIM, ", paused for %s", goc_human_duration(process->pause).text);
+    if (process->possibly_inconsistent)
+        goc_say(doc, GOC_DIM, ", not paused: possibly inconsistent");
+    goc_end_line(doc);
+}
+
+static void present_threads(const struct cf_process *process, struct goc_doc *doc)
+{
+    static const struct {
+        const char *name;
+        const char *letters;
+    } states[] = { { "running", "R" }, { "sleeping", "SDI" }, { "stopped", "Tt" }, { "zombie", "ZX" } };
+    goc_say(doc, GOC_PLAIN, "Threads: %zu total", process->threads.len);
+    for (size_t i = 0; i < CF_COUNT(states); i++) {
+        size_t count = 0;
+        CF_EACH (thread, &process->threads)
+            count += thread->state != 0 && strchr(states[i].letters, thread->state) != NULL;
+        goc_say(doc, GOC_PLAIN, ", %zu %s", count, states[i].name);
+    }
+    goc_end_line(doc);
+}
+
+static void present_memory(const struct goc_target *target, struct goc_doc *doc)
+{
+    const struct goc_memstats *stats = goc_memstats(target->rt);
+    if (stats == NULL)
+        return;
+    const uint64_t *value = stats->value;
+    goc_line(doc, GOC_PLAIN, "Heap: %s in %s objects; next GC at %s; stacks %s",
+             goc_human_size(value[GOC_STAT_HEAP_ALLOC]).text, goc_human_count(value[GOC_STAT_HEAP_OBJECTS]).text,
+             goc_human_size(value[GOC_STAT_NEXT_GC]).text, goc_human_size(value[GOC_STAT_STACK_INUSE]).text);
+    goc_say(doc, GOC_PLAIN, "GC: %s cycle%s", goc_human_count(value[GOC_STAT_NUM_GC]).text,
+            goc_plural(value[GOC_STAT_NUM_GC]));
+    int64_t age = target->process->time - (int64_t)(value[GOC_STAT_LAST_GC] / NANOSECONDS);
+    if (value[GOC_STAT_NUM_GC] > 0)
+        goc_say(doc, GOC_PLAIN, ", the last %s ago; pauses %s in all; %.2f%% of the CPU",
+                goc_human_duration(CF_MAX(age, 0) * NANOSECONDS).text,
+                goc_human_duration((int64_t)value[GOC_STAT_PAUSE_TOTAL_NS]).text, stats->gc_cpu_fraction * 100);
+    goc_end_line(doc);
+}
+
+static void present_groups(const struct goc_report *report, struct goc_doc *doc)
+{
+    static const char *const headings[] = {
+        [GOC_BY_USER] = ">Goroutines|State|User location",
+        [GOC_BY_CURRENT] = ">Goroutines|State|Current location",
+        [GOC_BY_START] = ">Goroutines|State|Start location",
+        [GOC_BY_GO] = ">Goroutines|State|Go statement",
+    };
+    struct goc_census census;
+    if (goc_take_census(report->target->rt, report->options->group_by, &census) != CF_OK)
+        return;
+    size_t shown = CF_MIN(census.rows.len, report->options->top > 0 ? (size_t)report->options->top : DEFAULT_ROWS);
+    goc_begin_table(doc, headings[report->options->group_by]);
+    for (size_t i = 0; i < shown; i++) {
+        const struct goc_census_row *row = &census.rows.items[i];
+        goc_cell(doc, row->system ? GOC_DIM : GOC_STRONG, "%s", goc_human_count(row->count).text);
+        goc_cell(doc, row->system ? GOC_DIM : GOC_PLAIN, "%s", row->state);
+        goc_cell(doc, GOC_DIM, "%s", row->call.location == NULL ? "-" : "");
+        if (row->call.location != NULL)
+            goc_say_call(doc, &row->call);
+    }
+    goc_end_table(doc);
+    if (shown < census.rows.len)
+        goc_line(doc, GOC_DIM, "and %zu more", census.rows.len - shown);
+}
+
+static void present(const struct goc_report *report, struct goc_doc *doc)
+{
+    struct goc_runtime *rt = report->target->rt;
+    present_headline(report->target, doc);
+    present_threads(report->target->process, doc);
+    if (rt == NULL)
+        return;
+    goc_present_sched_summary(report, doc, goc_sched(rt));
+    present_memory(report->target, doc);
+    goc_end_line(doc);
+    goc_present_ps(doc, goc_sched(rt), false);
+    goc_end_line(doc);
+    present_groups(report, doc);
+}
+
+const struct goc_section goc_top_section = { .prepare = prepare, .present = present };

@@ -1,0 +1,40 @@
+#include "analyzer/runtime/access/cpu.h"
+
+#include <string.h>
+
+/* Registers by DWARF number. */
+static const struct goc_cpu cpus[] = {
+    { .name = "amd64",
+      .stack_align = 8,
+      .saves_frame_pointer = true,
+      .closure_reg = 1,
+      .argument_regs = { 0, 3, 2, 5, 4 },
+      .race_sp_reg = 12 },
+    { .name = "386", .stack_align = 4, .closure_reg = 2 },
+    { .name = "arm64",
+      .min_frame_size = 8,
+      .stack_align = 16,
+      .saves_frame_pointer = true,
+      .closure_reg = 26,
+      .argument_regs = { 0, 1, 2, 3, 4 } },
+    { .name = "arm", .min_frame_size = 4, .stack_align = 4, .sigtramp_pushes = 32, .closure_reg = 7 },
+    { .name = "ppc64le",
+      .min_frame_size = 32,
+      .stack_align = 16,
+      .closure_reg = 11,
+      .argument_regs = { 3, 4, 5, 6, 7 } },
+    { .name = "s390x", .min_frame_size = 8, .stack_align = 8, .closure_reg = 12, .argument_regs = { 2, 3, 4, 5, 6 } },
+    { .name = "riscv64",
+      .min_frame_size = 8,
+      .stack_align = 8,
+      .closure_reg = 26,
+      .argument_regs = { 10, 11, 12, 13, 14 } },
+};
+
+const struct goc_cpu *goc_cpu_of(const struct cf_arch *arch)
+{
+    for (size_t i = 0; i < CF_COUNT(cpus); i++)
+        if (strcmp(cpus[i].name, arch->name) == 0)
+            return &cpus[i];
+    return NULL;
+}

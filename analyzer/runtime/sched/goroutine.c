@@ -1,0 +1,327 @@
+#include "analyzer/runtime/sched/goroutine.h"
+
+#include "analyzer/runtime/access/layout.h"
+#include "analyzer/runtime/sched/machines.h"
+#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/sched/salvage.h"
+#include "corefile/base/limits.h"
+
+enum {
+    PREFETCH_AHEAD = 4
+};
+
+enum {
+    G_ID,
+    G_PARENT,
+    G_STATUS,
+    G_WAIT_REASON,
+    G_WAIT_SINCE,
+    G_STACK_LOW,
+    G_STACK_HIGH,
+    G_PC,
+    G_SP,
+    G_LR,
+    G_SYSCALL_PC,
+    G_SYSCALL_SP,
+    G_GO_PC,
+    G_START_PC,
+    G_WAITING,
+    G_LABELS,
+    G_M,
+    G_LOCKED_M,
+};
+
+static const struct goc_field_spec g_fields[] = {
+    [G_ID] = { "goid" },
+    [G_PARENT] = { "parentGoid", .optional = true },
+    [G_STATUS] = { "atomicstatus" },
+    [G_WAIT_REASON] = { "waitreason" },
+    [G_WAIT_SINCE] = { "waitsince" },
+    [G_STACK_LOW] = { "stack.lo" },
+    [G_STACK_HIGH] = { "stack.hi" },
+    [G_PC] = { "sched.pc" },
+    [G_SP] = { "sched.sp" },
+    [G_LR] = { "sched.lr" },
+    [G_SYSCALL_PC] = { "syscallpc" },
+    [G_SYSCALL_SP] = { "syscallsp" },
+    [G_GO_PC] = { "gopc" },
+    [G_START_PC] = { "startpc" },
+    [G_WAITING] = { "waiting" },
+    [G_LABELS] = { "labels" },
+    [G_M] = { "m" },
+    [G_LOCKED_M] = { "lockedm" },
+};
+static const struct goc_layout_spec g_spec = GOC_LAYOUT_SPEC("runtime.g", g_fields);
+
+static const struct {
+    const char *constant;
+    enum goc_status status;
+} status_constants[] = {
+    { "runtime._Gidle", GOC_STATUS_IDLE },           { "runtime._Grunnable", GOC_STATUS_RUNNABLE },
+    { "runtime._Grunning", GOC_STATUS_RUNNING },     { "runtime._Gsyscall", GOC_STATUS_SYSCALL },
+    { "runtime._Gwaiting", GOC_STATUS_WAITING },     { "runtime._Gdead", GOC_STATUS_DEAD },
+    { "runtime._Gdeadextra", GOC_STATUS_DEAD },      { "runtime._Gcopystack", GOC_STATUS_COPYSTACK },
+    { "runtime._Gpreempted", GOC_STATUS_PREEMPTED }, { "runtime._Gleaked", GOC_STATUS_LEAKED },
+};
+
+const char *goc_status_name(enum goc_status status)
+{
+    static const char *const names[GOC_STATUS_COUNT] = {
+        [GOC_STATUS_UNKNOWN] = "unknown", [GOC_STATUS_IDLE] = "idle",           [GOC_STATUS_RUNNABLE] = "runnable",
+        [GOC_STATUS_RUNNING] = "running", [GOC_STATUS_SYSCALL] = "syscall",     [GOC_STATUS_WAITING] = "waiting",
+        [GOC_STATUS_DEAD] = "dead",       [GOC_STATUS_COPYSTACK] = "copystack", [GOC_STATUS_PREEMPTED] = "preempted",
+        [GOC_STATUS_LEAKED] = "leaked",
+    };
+    return names[status];
+}
+
+/* Turns the target's numbers into statuses and wait reasons. */
+struct decoder {
+    struct goc_runtime *rt;
+    const struct goc_layout *layout;
+    enum goc_status statuses[32];
+    uint64_t scan_bit;
+    const char *reasons[UINT8_MAX + 1];
+    bool reason_read[UINT8_MAX + 1];
+};
+
+static void bind_statuses(struct decoder *decoder)
+{
+    int64_t value;
+    for (size_t i = 0; i < CF_COUNT(status_constants); i++)
+        if (goc_constant(decoder->rt, status_constants[i].constant, &value) == CF_OK &&
+            (uint64_t)value < CF_COUNT(decoder->statuses))
+            decoder->statuses[value] = status_constants[i].status;
+    if (goc_constant(decoder->rt, "runtime._Gscan", &value) == CF_OK)
+        decoder->scan_bit = (uint64_t)value;
+}
+
+static enum goc_status decode_status(const struct decoder *decoder, const struct goc_record *g)
+{
+    uint64_t value = goc_record_uint(g, G_STATUS) & ~decoder->scan_bit;
+    return value < CF_COUNT(decoder->statuses) ? decoder->statuses[value] : GOC_STATUS_UNKNOWN;
+}
+
+static const char *decode_reason(struct decoder *decoder, uint8_t number)
+{
+    if (number != 0 && !decoder->reason_read[number]) {
+        decoder->reason_read[number] = true;
+        struct goc_place text = goc_index(goc_global(decoder->rt, "runtime.waitReasonStrings"), number);
+        enum cf_status status = goc_read_string(text, &decoder->reasons[number]);
+        if (status != CF_OK)
+            cf_damage_note(decoder->rt->damage, status, 0, "the name of a wait reason");
+    }
+    return decoder->reasons[number];
+}
+
+/* The traceback's rule, by which the goroutines that run finalizers and cleanups are the program's while they do. */
+static bool is_system(struct goc_runtime *rt, const struct goc_g *g)
+{
+    static const char *const run_user_code[] = { "runtime.main", "runtime.corostart", "runtime.goexit" };
+    static const char *const run_callbacks[] = { "runtime.runfinq", "runtime.runFinalizers", "runtime.runCleanups" };
+    const struct goc_site *start = goc_site_at(rt->program, g->start_pc);
+    if (start == NULL || !cf_has_prefix(start->func.name, "runtime."))
+        return false;
+    for (size_t i = 0; i < CF_COUNT(run_user_code); i++)
+        if (strcmp(start->func.name, run_user_code[i]) == 0)
+            return false;
+    for (size_t i = 0; i < CF_COUNT(run_callbacks); i++)
+        if (strcmp(start->func.name, run_callbacks[i]) == 0)
+            return g->pc == g->start_pc || (g->wait_reason != NULL && (strcmp(g->wait_reason, "finalizer wait") == 0 ||
+                                                                       strcmp(g->wait_reason, "cleanup wait") == 0));
+    return true;
+}
+
+static struct goc_g decode_g(struct decoder *decoder, const struct goc_record *record)
+{
+    bool in_syscall = goc_record_uint(record, G_SYSCALL_SP) != 0;
+    struct goc_g g = {
+        .addr = record->addr,
+        .id = goc_record_uint(record, G_ID),
+        .parent_id = goc_record_uint(record, G_PARENT),
+        .stack = { goc_record_uint(record, G_STACK_LOW), goc_record_uint(record, G_STACK_HIGH) },
+        .pc = goc_record_uint(record, in_syscall ? G_SYSCALL_PC : G_PC),
+        .sp = goc_record_uint(record, in_syscall ? G_SYSCALL_SP : G_SP),
+        .lr = in_syscall ? 0 : goc_record_uint(record, G_LR),
+        .go_pc = goc_record_uint(record, G_GO_PC),
+        .start_pc = goc_record_uint(record, G_START_PC),
+        .waiting = goc_record_uint(record, G_WAITING),
+        .labels = goc_record_uint(record, G_LABELS),
+        .m = goc_m_at(decoder->rt, goc_record_uint(record, G_M)),
+        .status = decode_status(decoder, record),
+        .locked_to_thread = goc_record_uint(record, G_LOCKED_M) != 0,
+        .in_syscall = in_syscall,
+    };
+    bool waits = g.status == GOC_STATUS_WAITING || g.status == GOC_STATUS_LEAKED;
+    if (waits)
+        g.wait_reason = decode_reason(decoder, (uint8_t)goc_record_uint(record, G_WAIT_REASON));
+    if (waits || g.status == GOC_STATUS_SYSCALL)
+        g.wait_since = goc_record_int(record, G_WAIT_SINCE);
+    g.system = is_system(decoder->rt, &g);
+    return g;
+}
+
+/* Sorting these is much cheaper than sorting goroutines. */
+struct g_key {
+    uint64_t id;
+    cf_addr addr;
+};
+typedef CF_VEC(struct g_key) g_keys;
+
+static int compare_keys(const void *a, const void *b)
+{
+    const struct g_key *left = a;
+    const struct g_key *right = b;
+    return left->id != right->id ? CF_ORDER(left->id, right->id) : CF_ORDER(left->addr, right->addr);
+}
+
+static bool has_stack(const struct goc_record *g)
+{
+    return goc_record_uint(g, G_STACK_LOW) < goc_record_uint(g, G_STACK_HIGH);
+}
+
+static bool is_live(const struct decoder *decoder, const struct goc_record *g)
+{
+    enum goc_status state = decode_status(decoder, g);
+    uint64_t id = goc_record_uint(g, G_ID);
+    return state != GOC_STATUS_UNKNOWN && state != GOC_STATUS_DEAD && id != 0 && id <= INT64_MAX && has_stack(g);
+}
+
+static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_goroutines *all, g_keys *keys)
+{
+    struct goc_record g;
+    enum cf_status status = goc_record_load(decoder->rt, decoder->layout, addr, &g);
+    if (status == CF_OK) {
+        enum goc_status state = decode_status(decoder, &g);
+        uint64_t id = goc_record_uint(&g, G_ID);
+        /* One that is being created has no id yet. */
+        if (state == GOC_STATUS_DEAD || (state == GOC_STATUS_RUNNABLE && id == 0 && has_stack(&g))) {
+            all->dead++;
+            return CF_OK;
+        }
+        if (is_live(decoder, &g))
+            return CF_PUSH(&decoder->rt->arena, keys, (struct g_key){ id, addr });
+        status = CF_INVALID;
+    }
+    all->unreadable++;
+    all->incomplete = true;
+    return cf_damage_note(decoder->rt->damage, status, addr, "a goroutine");
+}
+
+static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_goroutines *all, g_keys *keys)
+{
+    struct goc_runtime *rt = decoder->rt;
+    struct goc_place allgs = goc_global(rt, "runtime.allgs");
+    struct goc_slice list;
+    CF_TRY(allgs.status);
+    CF_TRY(goc_read_slice_at(rt, allgs.addr, &list));
+    if (list.len > CF_MAX_GOROUTINES)
+        return CF_LIMIT;
+    cf_addr previous = 0;
+    for (uint64_t i = 0; i < list.len; i++) {
+        cf_addr addr;
+        CF_TRY(cf_mem_word(rt->mem, list.data + i * rt->arch->word_size, &addr));
+        if (addr == 0 && previous == 0 && i > 0)
+            return CF_INVALID;
+        CF_TRY(add_key(decoder, addr, all, keys));
+        previous = addr;
+    }
+    return CF_OK;
+}
+
+static enum cf_status add_salvaged_keys(struct decoder *decoder, g_keys *keys)
+{
+    struct goc_runtime *rt = decoder->rt;
+    CF_EACH (addr, &goc_salvage(rt)->gs) {
+        struct goc_record g;
+        if (goc_record_load(rt, decoder->layout, *addr, &g) == CF_OK && is_live(decoder, &g) &&
+            goc_site_at(rt->program, goc_record_uint(&g, G_START_PC)) != NULL)
+            CF_TRY(CF_PUSH(&rt->arena, keys, (struct g_key){ goc_record_uint(&g, G_ID), *addr }));
+    }
+    return CF_OK;
+}
+
+static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *all)
+{
+    struct goc_runtime *rt = decoder->rt;
+    g_keys keys = { 0 };
+    enum cf_status status = add_listed_keys(decoder, all, &keys);
+    if (status != CF_OK) {
+        all->incomplete = true;
+        CF_TRY(cf_damage_note(rt->damage, status, 0, "the list of goroutines"));
+        /* Those on threads matter most, and can be reached without it. */
+        CF_EACH (m, &all->ms)
+            if (m->curg != 0)
+                CF_TRY(add_key(decoder, m->curg, all, &keys));
+        if (status == CF_TRUNCATED)
+            CF_TRY(add_salvaged_keys(decoder, &keys));
+    }
+    CF_SORT(&keys, compare_keys);
+    all->gs.items = cf_arena_table(&rt->arena, keys.len, sizeof *all->gs.items);
+    if (all->gs.items == NULL)
+        return CF_NO_MEMORY;
+    all->gs.cap = keys.len;
+    CF_EACH (key, &keys) {
+        struct goc_record record;
+        if (keys.items + keys.len - key > PREFETCH_AHEAD)
+            cf_mem_prefetch(rt->mem, key[PREFETCH_AHEAD].addr, decoder->layout->extent);
+        bool repeated = key > keys.items && key->addr == key[-1].addr;
+        if (!repeated && goc_record_load(rt, decoder->layout, key->addr, &record) == CF_OK)
+            all->gs.items[all->gs.len++] = decode_g(decoder, &record);
+    }
+    cf_arena_release(&rt->arena, keys.items, keys.cap * sizeof *keys.items);
+    return CF_OK;
+}
+
+static enum cf_status read_goroutines(struct goc_runtime *rt, void *result)
+{
+    struct goc_goroutines *all = result;
+    const struct goc_machines *machines = goc_machines(rt);
+    all->ms.items = machines->all.items;
+    all->ms.len = machines->all.len;
+    struct decoder decoder = { .rt = rt, .layout = goc_layout(rt, &g_spec) };
+    if (decoder.layout == NULL)
+        return CF_UNSUPPORTED;
+    bind_statuses(&decoder);
+    enum cf_status status = read_gs(&decoder, all);
+    if (status != CF_OK)
+        return cf_damage_note(rt->damage, status, 0, "the list of goroutines");
+    CF_EACH (g, &all->gs)
+        if (g->m != NULL && g->m->curg == g->addr)
+            all->ms.items[g->m - all->ms.items].g = g;
+    return CF_OK;
+}
+
+const struct goc_goroutines *goc_goroutines(struct goc_runtime *rt)
+{
+    static const struct goc_memo memo = { sizeof(struct goc_goroutines), read_goroutines };
+    static const struct goc_goroutines none = { .incomplete = true };
+    const struct goc_goroutines *all = goc_memo_get(rt, &memo, NULL);
+    return all != NULL ? all : &none;
+}
+
+static int compare_id_with_g(const void *id, const void *g)
+{
+    return CF_ORDER(*(const uint64_t *)id, ((const struct goc_g *)g)->id);
+}
+
+const struct goc_g *goc_g_by_id(struct goc_runtime *rt, uint64_t id)
+{
+    const struct goc_goroutines *all = goc_goroutines(rt);
+    return all->gs.len == 0 ? NULL : bsearch(&id, all->gs.items, all->gs.len, sizeof *all->gs.items, compare_id_with_g);
+}
+
+const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr)
+{
+    struct goc_record record;
+    if (addr == 0 || goc_record_load(rt, goc_layout(rt, &g_spec), addr, &record) != CF_OK)
+        return NULL;
+    const struct goc_g *g = goc_g_by_id(rt, goc_record_uint(&record, G_ID));
+    return g != NULL && g->addr == addr ? g : NULL;
+}
+
+const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread)
+{
+    goc_goroutines(rt); /* which gives each M its goroutine */
+    return cf_map_get(&goc_machines(rt)->by_thread, (uintptr_t)thread);
+}

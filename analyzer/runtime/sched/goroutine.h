@@ -1,0 +1,90 @@
+/* Goroutines (g) and the threads that run them (m). */
+#pragma once
+
+#include "analyzer/runtime/access/runtime.h"
+
+enum goc_status {
+    GOC_STATUS_UNKNOWN,
+    GOC_STATUS_IDLE,
+    GOC_STATUS_RUNNABLE,
+    GOC_STATUS_RUNNING,
+    GOC_STATUS_SYSCALL,
+    GOC_STATUS_WAITING,
+    GOC_STATUS_DEAD,
+    GOC_STATUS_COPYSTACK,
+    GOC_STATUS_PREEMPTED,
+    GOC_STATUS_LEAKED,
+    GOC_STATUS_COUNT,
+};
+
+/* The fields that most analyses need. Read others with goc_place_at(rt, "runtime.g", g->addr). */
+struct goc_g {
+    cf_addr addr;
+    uint64_t id;
+    uint64_t parent_id;      /* 0 if unknown, as before Go 1.21 */
+    const char *wait_reason; /* as the traceback spells it; one pointer per reason; NULL unless it waits */
+    struct goc_range stack;
+    cf_addr pc; /* where it resumes, or where it entered its system call */
+    cf_addr sp;
+    cf_addr lr;
+    cf_addr go_pc; /* the return address of its go statement */
+    cf_addr start_pc;
+    cf_addr waiting; /* its first sudog */
+    cf_addr labels;
+    int64_t wait_since; /* on the runtime's clock; set only by a collection, else 0 */
+    const struct goc_m *m;
+    enum goc_status status;
+    bool system; /* the runtime's own, by the traceback's rule */
+    bool locked_to_thread;
+    bool in_syscall; /* pc and sp are those of a system or cgo call */
+};
+
+struct goc_m {
+    cf_addr addr;
+    int64_t id;
+    uint64_t thread_id;
+    const struct cf_thread *thread; /* NULL if the core has none with that id */
+    const struct goc_g *g;          /* curg; NULL if it runs none */
+    cf_addr curg;
+    cf_addr g0;
+    cf_addr gsignal;
+    cf_addr locked_g;
+    cf_addr caught_signal; /* the g that a fatal signal interrupted */
+    cf_addr g0_sp;
+    cf_addr p;
+    struct goc_range g0_stack;
+    struct goc_range signal_stack;
+    cf_addr vdso_pc;
+    cf_addr vdso_sp;
+    int dying;
+    int throwing;
+    bool spinning;
+    bool blocked;
+    bool in_cgo;
+};
+
+struct goc_goroutines {
+    CF_VEC(struct goc_g) gs; /* by id; without dead and unreadable ones */
+    CF_VEC(struct goc_m) ms; /* by id */
+    size_t dead;
+    size_t unreadable;
+    bool incomplete; /* some goroutines are missing from `gs` */
+};
+
+/* Read on first use. Never NULL: what cannot be read is noted as damage and left out. */
+const struct goc_goroutines *goc_goroutines(struct goc_runtime *rt);
+
+/* These give NULL if there is none. */
+const struct goc_g *goc_g_by_id(struct goc_runtime *rt, uint64_t id);
+const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr);
+const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread);
+const struct goc_m *goc_m_at(struct goc_runtime *rt, cf_addr addr);
+
+/* "waiting", "runnable", ..., as the traceback spells it. */
+const char *goc_status_name(enum goc_status status);
+
+/*
+ * The latest moment that the runtime is known to have seen on its monotonic clock, in nanoseconds. The true time of the
+ * core is the same or later. CF_NOT_FOUND if nothing tells.
+ */
+CF_MUST enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out);

@@ -1,0 +1,71 @@
+#include "analyzer/runtime/stack/arguments.h"
+
+#include "corefile/base/cursor.h"
+
+#include <inttypes.h>
+
+/* The compiler describes arguments as pairs of offset and size, among these markers. */
+enum {
+    TOO_FAR = 0xfb,
+    MORE = 0xfc,
+    CLOSE = 0xfd,
+    OPEN = 0xfe,
+    END = 0xff,
+    MAX_DESCRIPTION = 256
+};
+
+/* Arguments passed in registers have spill slots, which hold them only at some instructions. */
+struct spills {
+    uint64_t first_offset;
+    struct cf_bytes live; /* a bit per slot; none if all are live */
+    unsigned next;
+};
+
+static struct spills spills_of(const struct goc_site *site)
+{
+    struct cf_bytes maps = goc_func_funcdata(&site->func, GOC_FUNCDATA_ARG_LIVE);
+    int32_t index = maps.size > 0 ? goc_func_pcdata(&site->func, GOC_PCDATA_ARG_LIVE, site->pc) : 0;
+    if (index <= 0)
+        return (struct spills){ END };
+    return (struct spills){ maps.data[0], cf_bytes_slice(maps, index, maps.size - index) };
+}
+
+static bool is_stale(struct spills *spills, uint64_t offset)
+{
+    if (offset < spills->first_offset)
+        return false;
+    unsigned slot = spills->next++;
+    return slot / 8 < spills->live.size && (spills->live.data[slot / 8] >> slot % 8 & 1) == 0;
+}
+
+void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, const struct goc_frame *frame)
+{
+    struct cf_cursor description = cf_cursor_at(goc_func_funcdata(&frame->site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
+    struct spills spills = spills_of(frame->site);
+    for (uint64_t previous = OPEN, item; description.at < MAX_DESCRIPTION; previous = item) {
+        item = cf_cursor_uint(&description, 1);
+        if (description.failed || item == END)
+            return;
+        if (previous != OPEN && item != CLOSE)
+            cf_text_append(out, ", ", 2);
+        if (item >= TOO_FAR) {
+            cf_text_printf(out, "%s", item == OPEN ? "{" : item == CLOSE ? "}" : item == MORE ? "..." : "_");
+            continue;
+        }
+        uint64_t size = cf_cursor_uint(&description, 1);
+        uint64_t word;
+        bool stale = is_stale(&spills, item);
+        if (cf_mem_uint(mem, frame->argp + item, CF_MIN(size, sizeof word), &word) == CF_OK)
+            cf_text_printf(out, "0x%" PRIx64 "%s", word, stale ? "?" : "");
+        else
+            cf_text_append(out, "_", 1);
+    }
+}
+
+enum cf_status goc_argument_word(const struct cf_mem *mem, const struct goc_frame *frame, unsigned index, uint64_t *out)
+{
+    struct spills spills = spills_of(frame->site);
+    uint64_t offset = (uint64_t)index * mem->word_size;
+    spills.next = index;
+    return is_stale(&spills, offset) ? CF_NOT_FOUND : cf_mem_word(mem, frame->argp + offset, out);
+}

@@ -1,0 +1,21 @@
+/* Works out the value of an expression. */
+#pragma once
+
+#include "analyzer/values/expr/expression.h"
+#include "analyzer/runtime/access/value.h"
+
+struct goc_evaluator {
+    struct goc_runtime *rt;
+    struct cf_arena *arena;
+    struct cf_error *error;
+    /* Finds the variable that a dotted name starts with, and says how much of the name that took. */
+    enum cf_status (*resolve)(void *context, const char *name, struct goc_value *out, size_t *used);
+    void *context;
+};
+
+/* A value that is gone is no failure until something has to be read through it. */
+CF_MUST enum cf_status goc_evaluate(const struct goc_evaluator *evaluator, const struct goc_expr *expr,
+                                    struct goc_value *out);
+
+/* len(value); CF_INVALID for a type that has none. */
+CF_MUST enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, uint64_t *out);

@@ -1,0 +1,439 @@
+#include "analyzer/values/format/format.h"
+
+#include "analyzer/runtime/data/channel.h"
+#include "analyzer/values/format/instant.h"
+#include "analyzer/values/format/literal.h"
+#include "analyzer/values/format/map_entries.h"
+#include "analyzer/runtime/data/maps.h"
+#include "analyzer/values/format/outline.h"
+#include "analyzer/values/variables/variables.h"
+#include "corefile/base/limits.h"
+
+#include <inttypes.h>
+
+const struct goc_format_limits goc_brief_limits = { .depth = 2, .length = 8, .text = 80, .total = 240 };
+
+enum {
+    PLAIN_FLOAT_DIGITS = 21,
+    MAX_STEPS = 4 * CF_MAX_NESTING, /* interfaces and pointers nest without adding a level */
+};
+
+struct formatter {
+    struct goc_runtime *rt;
+    const struct goc_format_limits *limits;
+    struct cf_text out;
+    unsigned depth;
+    size_t steps;
+    enum cf_status loss;
+    struct goc_value *path; /* the values being written, outermost first */
+};
+
+static void write_value(struct formatter *f, struct goc_value value, enum goc_typing context);
+
+static void write_text(struct formatter *f, const char *text)
+{
+    cf_text_append(&f->out, text, strlen(text));
+}
+
+/* Names come from the binary, so they could hold anything. */
+static void clean_from(struct formatter *f, size_t start)
+{
+    for (size_t i = start; i < f->out.len; i++) {
+        if ((unsigned char)f->out.data[i] < ' ')
+            f->out.data[i] = '?';
+    }
+}
+
+static void write_name(struct formatter *f, const char *name)
+{
+    size_t start = f->out.len;
+    goc_append_short_name(&f->out, name);
+    clean_from(f, start);
+}
+
+static bool is_full(const struct formatter *f)
+{
+    return f->out.len >= f->limits->total || f->out.failed;
+}
+
+static bool is_spent(const struct formatter *f)
+{
+    return f->depth >= f->limits->depth || is_full(f);
+}
+
+static enum cf_status noted(struct formatter *f, enum cf_status status)
+{
+    f->loss = status == CF_NOT_DUMPED || status == CF_TRUNCATED ? status : f->loss;
+    return status;
+}
+
+/* With import paths, so that `print` takes it back. */
+static void write_conversion(struct formatter *f, const struct goc_type *type, cf_addr addr)
+{
+    size_t start = f->out.len;
+    cf_text_printf(&f->out, type->kind != GOC_KIND_UNSAFE_POINTER ? "(%s)" : "%s", type->name);
+    clean_from(f, start);
+    if (addr == 0)
+        write_text(f, "(nil)");
+    else
+        cf_text_printf(&f->out, "(0x%" PRIx64 ")", addr);
+}
+
+static enum cf_status write_nil(struct formatter *f, const struct goc_type *type, enum goc_typing context)
+{
+    if (context == GOC_TYPE_UNKNOWN)
+        write_conversion(f, type, 0);
+    else
+        write_text(f, "nil");
+    return CF_OK;
+}
+
+static void open_list(struct formatter *f, const struct goc_type *type, enum goc_typing context)
+{
+    if (context != GOC_TYPE_IMPLIED)
+        write_name(f, cf_has_prefix(type->name, "struct {") && context != GOC_TYPE_UNKNOWN ? "struct" : type->name);
+    write_text(f, GOC_LIST_OPEN);
+}
+
+/* Starts item `index`, or says that there is no room for it. */
+static bool next_item(struct formatter *f, uint64_t index, uint64_t limit)
+{
+    if (index >= limit || is_spent(f))
+        return false;
+    write_text(f, index > 0 ? GOC_LIST_NEXT : "");
+    return true;
+}
+
+static void write_item(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    f->depth++;
+    write_value(f, value, context);
+    f->depth--;
+}
+
+static void close_list(struct formatter *f, uint64_t shown, uint64_t count)
+{
+    if (shown < count)
+        cf_text_printf(&f->out, "%s...+%" PRIu64 " more", shown > 0 ? GOC_LIST_NEXT : "", count - shown);
+    write_text(f, GOC_LIST_CLOSE);
+}
+
+static enum cf_status write_float(struct formatter *f, struct goc_value value, uint64_t offset, size_t width)
+{
+    uint64_t bits = 0;
+    CF_TRY(goc_value_uint(f->rt, value, offset, width, &bits));
+    goc_append_float(&f->out, goc_float_from_bits(bits, width), width, PLAIN_FLOAT_DIGITS);
+    return CF_OK;
+}
+
+static enum cf_status write_number(struct formatter *f, struct goc_value value)
+{
+    enum goc_kind kind = value.type->kind;
+    size_t size = value.type->size;
+    if (kind == GOC_KIND_FLOAT32 || kind == GOC_KIND_FLOAT64)
+        return write_float(f, value, 0, size);
+    if (kind == GOC_KIND_COMPLEX64 || kind == GOC_KIND_COMPLEX128) {
+        write_text(f, "complex(");
+        CF_TRY(write_float(f, value, 0, size / 2));
+        write_text(f, ", ");
+        CF_TRY(write_float(f, value, size / 2, size / 2));
+        write_text(f, ")");
+        return CF_OK;
+    }
+    uint64_t bits = 0;
+    CF_TRY(goc_value_uint(f->rt, value, 0, size, &bits));
+    if (kind == GOC_KIND_BOOL)
+        write_text(f, bits != 0 ? "true" : "false");
+    else if (strcmp(value.type->name, "time.Duration") == 0)
+        goc_append_duration(&f->out, (int64_t)bits);
+    else if (goc_is_signed(kind))
+        cf_text_printf(&f->out, "%" PRId64, cf_sign_extend(bits, size));
+    else
+        cf_text_printf(&f->out, kind == GOC_KIND_UINTPTR ? "%#" PRIx64 : "%" PRIu64, bits);
+    return CF_OK;
+}
+
+static void write_quoted(struct formatter *f, struct cf_bytes shown, uint64_t length)
+{
+    goc_append_quoted(&f->out, shown);
+    if (shown.size < length)
+        cf_text_printf(&f->out, "...+%" PRIu64 " more", length - shown.size);
+}
+
+static enum cf_status write_string(struct formatter *f, struct goc_value value)
+{
+    struct goc_elements text;
+    struct cf_bytes shown;
+    CF_TRY(goc_value_elements(f->rt, value, &text));
+    CF_TRY(goc_value_bytes(f->rt, text.first, CF_MIN(text.count, f->limits->text), &shown));
+    write_quoted(f, shown, text.count);
+    return CF_OK;
+}
+
+static enum cf_status write_basic(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    const char *name = value.type->name;
+    bool convert = context == GOC_TYPE_UNKNOWN && strcmp(name, "string") != 0 && strcmp(name, "bool") != 0;
+    if (convert) {
+        write_name(f, name);
+        write_text(f, "(");
+    }
+    CF_TRY(value.type->kind == GOC_KIND_STRING ? write_string(f, value) : write_number(f, value));
+    write_text(f, convert ? ")" : "");
+    return CF_OK;
+}
+
+static enum cf_status write_sequence(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    struct goc_elements elements;
+    CF_TRY(goc_value_elements(f->rt, value, &elements));
+    if (elements.nil)
+        return write_nil(f, value.type, context);
+    struct cf_bytes shown;
+    if (elements.first.type->kind == GOC_KIND_UINT8 &&
+        goc_value_bytes(f->rt, elements.first, CF_MIN(elements.count, f->limits->text), &shown) == CF_OK &&
+        goc_is_text(shown, shown.size < elements.count)) {
+        write_name(f, strcmp(value.type->name, "[]uint8") == 0 ? "[]byte" : value.type->name);
+        write_text(f, "(");
+        write_quoted(f, shown, elements.count);
+        write_text(f, ")");
+        return CF_OK;
+    }
+    open_list(f, value.type, context);
+    uint64_t i = 0;
+    for (; next_item(f, i, CF_MIN(elements.count, f->limits->length)); i++)
+        write_item(f, goc_element(&elements, i), GOC_TYPE_IMPLIED);
+    close_list(f, i, elements.count);
+    return CF_OK;
+}
+
+static void write_fields(struct formatter *f, struct goc_value value)
+{
+    const struct goc_type_parts *parts = goc_type_parts(value.type);
+    uint64_t shown = 0;
+    for (size_t i = 0; i < parts->field_count; i++) {
+        const struct goc_field *field = &parts->fields[i];
+        if (strcmp(field->name, "_") == 0)
+            continue;
+        if (!next_item(f, shown, UINT64_MAX)) {
+            write_text(f, shown > 0 ? GOC_LIST_NEXT "..." : "...");
+            break;
+        }
+        shown++;
+        struct goc_value part = goc_value_part(value, field->type, field->offset);
+        bool by_reference = field->name[0] == '&' && goc_value_deref(f->rt, part, &part) == CF_OK;
+        write_name(f, field->name + by_reference);
+        write_text(f, ": ");
+        write_item(f, part, GOC_TYPE_DECLARED);
+    }
+    write_text(f, GOC_LIST_CLOSE);
+}
+
+static enum cf_status write_struct(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    struct goc_instant time;
+    if (strcmp(value.type->name, "time.Time") == 0 && goc_read_instant(f->rt, value, &time) == CF_OK) {
+        write_text(f, "time.Time(");
+        goc_append_instant(&f->out, time.unix_seconds, time.nanoseconds, time.zone);
+        write_text(f, ")");
+        return CF_OK;
+    }
+    /* An atomic.Pointer[T] keeps its T only in an empty array of *T. */
+    const struct goc_field *hint = goc_type_field(value.type, "_");
+    struct goc_value pointer = goc_value_field(value, "v");
+    open_list(f, value.type, context);
+    if (cf_has_prefix(value.type->name, "sync/atomic.Pointer[") && hint != NULL && hint->type->kind == GOC_KIND_ARRAY &&
+        pointer.type->size == goc_type_parts(hint->type)->elem->size) {
+        write_text(f, "v: ");
+        write_value(f, goc_value_part(pointer, goc_type_parts(hint->type)->elem, 0), GOC_TYPE_DECLARED);
+        write_text(f, GOC_LIST_CLOSE);
+    } else {
+        write_fields(f, value);
+    }
+    return CF_OK;
+}
+
+/* Whether the same place, as the same type, is already being written further out. */
+static bool is_on_path(const struct formatter *f, struct goc_value value)
+{
+    for (size_t i = 0; value.bytes == NULL && i < f->steps; i++) {
+        if (f->path[i].bytes == NULL && f->path[i].addr == value.addr && f->path[i].type == value.type)
+            return true;
+    }
+    return false;
+}
+
+static enum cf_status write_pointer(struct formatter *f, struct goc_value value, cf_addr addr, enum goc_typing context)
+{
+    const struct goc_type *elem = goc_type_parts(value.type)->elem;
+    struct goc_value target = goc_value_at(elem, addr);
+    struct cf_bytes first;
+    /* In generic code, one made-up type stands for all pointers. */
+    if (elem == NULL || elem->kind == GOC_KIND_INVALID || cf_has_prefix(value.type->name, "go.shape.*") ||
+        is_spent(f) || is_on_path(f, target) ||
+        noted(f, goc_value_bytes(f->rt, target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
+        write_conversion(f, value.type, addr);
+        write_text(f, is_on_path(f, target) ? " /* cycle */" : "");
+        return CF_OK;
+    }
+    bool literal = elem->kind == GOC_KIND_STRUCT || elem->kind == GOC_KIND_ARRAY;
+    write_text(f, "&");
+    write_value(f, target, literal && context != GOC_TYPE_UNKNOWN ? GOC_TYPE_DECLARED : GOC_TYPE_UNKNOWN);
+    return CF_OK;
+}
+
+static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_addr map, enum goc_typing context)
+{
+    const struct goc_type_parts *parts = goc_type_parts(value.type);
+    uint64_t count = 0;
+    CF_TRY(goc_map_length(f->rt, map, &count));
+    /* Of a map far too large to show, the first entries in memory are sorted. */
+    struct goc_map_entries entries = { .most =
+                                           CF_MAX(f->limits->length, CF_MIN(f->limits->total, (size_t)UINT16_MAX)) };
+    enum cf_status status = is_spent(f) || count == 0 ? CF_OK : goc_sort_entries(f->rt, value.type, map, &entries);
+    open_list(f, value.type, context);
+    uint64_t i = 0;
+    for (; next_item(f, i, CF_MIN(entries.all.len, f->limits->length)); i++) {
+        write_item(f, goc_value_at(parts->key, entries.all.items[i].key), GOC_TYPE_IMPLIED);
+        write_text(f, ": ");
+        write_item(f, goc_value_at(parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
+    }
+    close_list(f, i, count);
+    if (noted(f, status) != CF_OK)
+        cf_text_printf(&f->out, " /* partly unreadable: %s */", cf_status_text(status));
+    cf_arena_fini(&entries.arena);
+    return CF_OK;
+}
+
+static enum cf_status write_channel(struct formatter *f, struct goc_value value, cf_addr addr)
+{
+    struct goc_channel channel;
+    CF_TRY(goc_read_channel(f->rt, addr, &channel));
+    open_list(f, value.type, GOC_TYPE_DECLARED);
+    uint64_t i = 0;
+    for (; next_item(f, i, CF_MIN(channel.len, f->limits->length)); i++)
+        write_item(f, goc_value_at(goc_type_parts(value.type)->elem, goc_channel_value(&channel, i)), GOC_TYPE_IMPLIED);
+    close_list(f, i, channel.len);
+    cf_text_printf(&f->out, " /* len %" PRIu64 ", cap %" PRIu64 "%s */", channel.len, channel.cap,
+                   channel.closed ? ", closed" : "");
+    return CF_OK;
+}
+
+static enum cf_status write_func(struct formatter *f, struct goc_value value, cf_addr closure)
+{
+    cf_addr code = 0;
+    struct goc_func func;
+    CF_TRY(cf_mem_word(f->rt->mem, closure, &code));
+    if (!goc_func_at(f->rt->program, code, &func) || func.name == NULL) {
+        write_conversion(f, value.type, closure);
+        return CF_OK;
+    }
+    write_name(f, func.name);
+    const struct goc_type *captured = goc_closure_type(f->rt, code);
+    if (captured != NULL) {
+        write_text(f, GOC_LIST_OPEN);
+        write_fields(f, goc_value_at(captured, closure));
+    }
+    return CF_OK;
+}
+
+static enum cf_status write_reference(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    cf_addr addr = 0;
+    CF_TRY(goc_value_word(f->rt, value, 0, &addr));
+    if (addr == 0)
+        return write_nil(f, value.type, context);
+    switch (value.type->kind) {
+    case GOC_KIND_MAP:
+        return write_map(f, value, addr, context);
+    case GOC_KIND_CHAN:
+        return write_channel(f, value, addr);
+    case GOC_KIND_FUNC:
+        return write_func(f, value, addr);
+    default:
+        return write_pointer(f, value, addr, context);
+    }
+}
+
+static enum cf_status write_interface(struct formatter *f, struct goc_value value)
+{
+    struct goc_value inner;
+    CF_TRY(goc_interface_value(f->rt, value, &inner));
+    if (inner.type == NULL)
+        write_text(f, "nil");
+    else
+        write_value(f, inner, GOC_TYPE_UNKNOWN);
+    return CF_OK;
+}
+
+static enum cf_status write_by_kind(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    switch (value.type->kind) {
+    case GOC_KIND_INVALID:
+        return CF_UNSUPPORTED;
+    case GOC_KIND_ARRAY:
+    case GOC_KIND_SLICE:
+        return write_sequence(f, value, context);
+    case GOC_KIND_STRUCT:
+        return write_struct(f, value, context);
+    case GOC_KIND_INTERFACE:
+        return write_interface(f, value);
+    case GOC_KIND_CHAN:
+    case GOC_KIND_FUNC:
+    case GOC_KIND_MAP:
+    case GOC_KIND_POINTER:
+    case GOC_KIND_UNSAFE_POINTER:
+        return write_reference(f, value, context);
+    default:
+        return write_basic(f, value, context);
+    }
+}
+
+/* A writer that fails has opened no list, so its text can be taken back. */
+static void write_value(struct formatter *f, struct goc_value value, enum goc_typing context)
+{
+    if (f->steps == MAX_STEPS || is_on_path(f, value)) {
+        write_text(f, f->steps == MAX_STEPS ? "..." : "... /* cycle */");
+        return;
+    }
+    size_t start = f->out.len;
+    f->path[f->steps++] = value;
+    enum cf_status status = noted(f, write_by_kind(f, value, context));
+    f->steps--;
+    if (status == CF_OK)
+        return;
+    cf_text_truncate(&f->out, start);
+    if (status == CF_NOT_FOUND)
+        write_text(f, GOC_UNAVAILABLE);
+    else
+        cf_text_printf(&f->out, "<unreadable: %s>", cf_status_text(status));
+}
+
+static struct formatter write_whole(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
+                                    const struct goc_format_limits *limits)
+{
+    struct goc_value path[MAX_STEPS];
+    struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(arena), .path = path };
+    write_value(&f, value, limits->typing);
+    f.path = NULL;
+    return f;
+}
+
+const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
+                             const struct goc_format_limits *limits)
+{
+    if (value.type == NULL)
+        return "nil";
+    struct formatter f = write_whole(rt, arena, value, limits);
+    const char *marked = cf_text_finish(&f.out);
+    const char *text = marked != NULL ? goc_lay_out(arena, marked, limits->width) : NULL;
+    return text != NULL ? text : "<out of memory>";
+}
+
+enum cf_status goc_value_loss(struct goc_runtime *rt, struct goc_value value, const struct goc_format_limits *limits)
+{
+    struct cf_arena scratch = { 0 };
+    enum cf_status loss = write_whole(rt, &scratch, value, limits).loss;
+    cf_arena_fini(&scratch);
+    return loss;
+}

@@ -1,0 +1,32 @@
+/* Values as text, in Go's syntax. The text is the program's data, and holds no control character but line ends. */
+#pragma once
+
+#include "analyzer/runtime/access/value.h"
+
+/* What the reader knows of a value's type from its surroundings. */
+enum goc_typing {
+    GOC_TYPE_DECLARED, /* a field or a variable: only composite values name their type */
+    GOC_TYPE_IMPLIED,  /* an element: as in Go's literals, nothing does */
+    GOC_TYPE_UNKNOWN,  /* in an interface: all but plain strings and booleans do */
+};
+
+struct goc_format_limits {
+    unsigned depth;  /* levels of structs, arrays, maps and pointers */
+    uint64_t length; /* elements of each array, slice, map or channel */
+    uint64_t text;   /* bytes of each string or byte slice */
+    size_t total;    /* bytes of output, after which nothing more is opened */
+    size_t width;    /* what is wider is broken into lines; 0 for one line */
+    enum goc_typing typing;
+};
+
+/* For a value that shares its line with others. */
+extern const struct goc_format_limits goc_brief_limits;
+
+#define GOC_UNAVAILABLE "<unavailable>"
+
+/* Never NULL: what cannot be read says so in place. */
+const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
+                             const struct goc_format_limits *limits);
+
+/* CF_NOT_DUMPED or CF_TRUNCATED if the core lacks some of what would be shown. */
+enum cf_status goc_value_loss(struct goc_runtime *rt, struct goc_value value, const struct goc_format_limits *limits);

@@ -1,0 +1,42 @@
+/*
+ * The arguments and locals of a goroutine's calls, inlined ones included:
+ *
+ *     struct goc_call_walk walk;
+ *     for (goc_calls_begin(&walk, rt, g); goc_calls_next(&walk);)
+ *         goc_read_locals(&walk, arena, &locals)
+ */
+#pragma once
+
+#include "analyzer/runtime/stack/unwind.h"
+#include "analyzer/runtime/access/value.h"
+#include "analyzer/types/variable.h"
+
+struct goc_call_walk {
+    struct goc_unwinder u;
+    struct goc_frame callee; /* the physical frame before; its site is NULL at the first */
+    size_t level;            /* of the current call, among the frame's locations */
+    uint64_t count;          /* of the calls so far, the current one included */
+};
+
+void goc_calls_begin(struct goc_call_walk *walk, struct goc_runtime *rt, const struct goc_g *g);
+bool goc_calls_next(struct goc_call_walk *walk);
+
+static inline const struct goc_location *goc_walk_location(const struct goc_call_walk *walk)
+{
+    return &walk->u.frame.site->locations[walk->level];
+}
+
+struct goc_local {
+    const struct goc_variable *variable;
+    struct goc_value value; /* only its type, unless `available` */
+    bool available;         /* at least in part */
+    bool shadowed;
+};
+
+struct goc_locals {
+    CF_VEC(struct goc_local) all;
+};
+
+/* Appends those that are declared at the current call. Without DWARF there are none. */
+CF_MUST enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena *arena,
+                                       struct goc_locals *out);
