@@ -32,8 +32,9 @@ static enum cf_status shrink(struct goc_target *target, const gocore_options *op
     goc_rehearse("shrink", options, target, true);
     CF_TRY(cf_recorder_extents(target->recorder, &pages));
     CF_TRY(write_core(target, &pages, CF_CORE_SHRUNK, options, error));
-    cf_damage_remark(&target->damage, "the small core can still hold secrets: it keeps the stacks, the command line, "
-                                      "and whatever shares a page with what the report reads");
+    cf_damage_remark(target->query->damage,
+                     "the small core can still hold secrets: it keeps the stacks, the command line, "
+                     "and whatever shares a page with what the report reads");
     return CF_OK;
 }
 

@@ -1,8 +1,8 @@
 #include "analyzer/api/rehearsal.h"
 
-#include "analyzer/shrink/debugger_pages.h"
 #include "analyzer/export/export.h"
 #include "analyzer/runtime/sched/goroutine.h"
+#include "analyzer/shrink/debugger_pages.h"
 #include "analyzer/target/live.h"
 
 enum {

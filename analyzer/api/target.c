@@ -20,7 +20,7 @@ gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, 
                            gocore_error *error)
 {
     if (status == CF_OK)
-        return target != NULL && target->damage.partial ? GOCORE_PARTIAL : GOCORE_OK;
+        return target != NULL && target->query->damage->partial ? GOCORE_PARTIAL : GOCORE_OK;
     if (error != NULL) {
         struct cf_arena arena = { 0 };
         const char *text = visible_copy(&arena, cause->text[0] != '\0' ? cause->text : cf_status_text(status));
@@ -85,9 +85,10 @@ void gocore_close(gocore_target *target)
 
 const char *gocore_warning(gocore_target *target, size_t index)
 {
-    const struct cf_damage *damage = &target->inner->damage;
+    const struct cf_damage *damage = target->inner->query->damage;
     char buffer[sizeof(struct cf_error)];
     if (index >= damage->warnings.len)
         return NULL;
-    return visible_copy(&target->inner->arena, cf_warning_text(&damage->warnings.items[index], buffer, sizeof buffer));
+    return visible_copy(target->inner->query->arena,
+                        cf_warning_text(&damage->warnings.items[index], buffer, sizeof buffer));
 }

@@ -1,7 +1,7 @@
 #include "analyzer/dataflow/flow.h"
 
-#include "analyzer/runtime/access/cpu.h"
 #include "analyzer/dataflow/exposure.h"
+#include "analyzer/runtime/access/cpu.h"
 
 /* A place is a register or, from CF_REG_COUNT on, a frame slot. */
 enum {

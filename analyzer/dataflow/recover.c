@@ -16,7 +16,7 @@ enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *fu
 {
     struct goc_disasm *disasm = NULL;
     CF_TRY(func->module != NULL ? goc_disasm_open(rt->arch, rt->mem, &disasm) : CF_NOT_FOUND);
-    enum cf_status status = goc_blocks_of(rt, disasm, func, &rt->arena, out);
+    enum cf_status status = goc_blocks_of(rt, disasm, func, rt->query->arena, out);
     goc_disasm_close(disasm);
     return status;
 }
@@ -24,19 +24,19 @@ enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *fu
 /* Followed on first use and then kept. NULL if that cannot be done. */
 static struct goc_code *code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
-    struct cf_map *known = goc_memo_get(rt, &memo, NULL);
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
+    struct cf_map *known = goc_memo_get(rt->query, &memo, rt, NULL);
     if (known == NULL || func->module == NULL)
         return NULL;
     struct followed *followed = cf_map_get(known, func->entry * 2 + exact);
     if (followed != NULL)
         return followed->code;
     struct goc_disasm *disasm = NULL;
-    followed = CF_NEW(&rt->arena, struct followed, 1);
-    if (followed == NULL || cf_map_put(&rt->arena, known, func->entry * 2 + exact, followed) != CF_OK ||
+    followed = CF_NEW(rt->query->arena, struct followed, 1);
+    if (followed == NULL || cf_map_put(rt->query->arena, known, func->entry * 2 + exact, followed) != CF_OK ||
         goc_disasm_open(rt->arch, rt->mem, &disasm) != CF_OK)
         return NULL;
-    if (goc_code_follow(rt, disasm, func, exact, &rt->arena, &followed->code) != CF_OK)
+    if (goc_code_follow(rt, disasm, func, exact, rt->query->arena, &followed->code) != CF_OK)
         followed->code = NULL;
     goc_disasm_close(disasm);
     return followed->code;

@@ -64,7 +64,7 @@ void goc_callers_of_goroutine(struct goc_runtime *rt, const struct goc_g *g, siz
         if (u.frame.on_goroutine_stack)
             add_site(out, u.frame.site, 0);
     if (u.status != CF_OK)
-        cf_damage_note(rt->damage, u.status, u.at.sp, "a goroutine's stack");
+        cf_damage_note(rt->query->damage, u.status, u.at.sp, "a goroutine's stack");
 }
 
 void goc_callers_of_frames(struct goc_runtime *rt, const cf_addr *pcs, size_t count, uint64_t skip,

@@ -23,9 +23,9 @@ enum cf_status goc_export(struct goc_target *target, const struct goc_export_kin
                           const struct goc_export_options *options, FILE *stream, struct cf_error *error)
 {
     if (target->rt == NULL) {
-        size_t count = target->damage.warnings.len;
+        size_t count = target->query->damage->warnings.len;
         return cf_fail(error, CF_NOT_FOUND, "cannot export %s: %s", kind->name,
-                       count > 0 ? target->damage.warnings.items[count - 1].text : "there is no Go runtime");
+                       count > 0 ? target->query->damage->warnings.items[count - 1].text : "there is no Go runtime");
     }
     if (kind->write != NULL)
         return kind->write(target, options, stream, error);
@@ -33,7 +33,7 @@ enum cf_status goc_export(struct goc_target *target, const struct goc_export_kin
     enum cf_status status = kind->build_profile(target, options, error, &profile);
     if (status == CF_OK) {
         /* A profile travels without stderr, so it carries its own warnings. */
-        CF_EACH (warning, &target->damage.warnings) {
+        CF_EACH (warning, &target->query->damage->warnings) {
             struct cf_error line;
             goc_profile_comment(profile, cf_warning_text(warning, line.text, sizeof line.text));
         }

@@ -41,12 +41,12 @@ enum cf_status goc_build_heap_profile(struct goc_target *target, const struct go
     (void)options;
     struct goc_census *census = goc_census(target);
     if (census == NULL) {
-        size_t count = target->damage.warnings.len;
+        size_t count = target->query->damage->warnings.len;
         return cf_fail(error, CF_NOT_FOUND, "cannot export pprof-heap: %s",
-                       count > 0 ? target->damage.warnings.items[count - 1].text : "out of memory");
+                       count > 0 ? target->query->damage->warnings.items[count - 1].text : "out of memory");
     }
     struct goc_routes routes;
-    CF_TRY(goc_dominator_tree(census, &target->progress, &target->arena, &routes));
+    CF_TRY(goc_dominator_tree(census, &target->progress, target->query->arena, &routes));
     CF_TRY(goc_profile_open(target, &kind, out));
-    return add_routes(*out, &routes, &target->arena);
+    return add_routes(*out, &routes, target->query->arena);
 }

@@ -1,7 +1,7 @@
 #include "analyzer/export/profile.h"
 
-#include "corefile/base/intern.h"
 #include "analyzer/export/protobuf.h"
+#include "corefile/base/intern.h"
 #include "corefile/base/limits.h"
 
 #include <elf.h>

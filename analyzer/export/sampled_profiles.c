@@ -54,7 +54,7 @@ static bool next_bucket(struct bucket_walk *buckets)
         return false;
     enum cf_status status = read_bucket(buckets);
     if (status != CF_OK)
-        cf_damage_note(buckets->rt->damage, status, buckets->next, "the list of profile samples");
+        cf_damage_note(buckets->rt->query->damage, status, buckets->next, "the list of profile samples");
     return status == CF_OK;
 }
 
@@ -131,9 +131,9 @@ enum cf_status goc_build_allocs_profile(struct goc_target *target, const struct 
     struct bucket_walk buckets;
     CF_TRY(begin_buckets(rt, "runtime.mbuckets", "runtime.memRecord", error, &buckets));
     if (goc_read_int(goc_global(rt, "runtime.MemProfileRate"), &kind.period) != CF_OK)
-        cf_damage_missing(rt->damage, "the sampling rate cannot be read, so samples are not scaled");
+        cf_damage_missing(rt->query->damage, "the sampling rate cannot be read, so samples are not scaled");
     else if (kind.period == 0)
-        cf_damage_remark(rt->damage,
+        cf_damage_remark(rt->query->damage,
                          "allocation sampling was off (runtime.MemProfileRate is 0, as in any program that never "
                          "reads a heap profile); --to pprof-heap needs no sampling");
     CF_TRY(goc_profile_open(target, &kind, out));
@@ -169,10 +169,11 @@ static double ticks_per_nanosecond(struct goc_runtime *rt)
     const double slowest = 0.001;
     const double fastest = 6;
     if (rate < slowest || rate > fastest) {
-        cf_damage_remark(rt->damage, "the program had not measured its CPU's clock, so delays are in ticks, not time");
+        cf_damage_remark(rt->query->damage,
+                         "the program had not measured its CPU's clock, so delays are in ticks, not time");
         return 0;
     }
-    cf_damage_remark(rt->damage,
+    cf_damage_remark(rt->query->damage,
                      "the program had not measured its CPU's clock, so delays assume %.3f GHz, its ticks since boot "
                      "over the time since boot; their proportions are exact",
                      rate);
@@ -194,7 +195,7 @@ static enum cf_status build_contention(struct goc_target *target, const struct c
     CF_TRY(begin_buckets(rt, source->list, "runtime.blockRecord", error, &buckets));
     uint64_t rate = goc_uint_or_zero(goc_global(rt, source->rate));
     if (rate == 0 && buckets.next == 0)
-        cf_damage_remark(rt->damage,
+        cf_damage_remark(rt->query->damage,
                          "sampling was off, so the profile is empty; the program turns it on with runtime.%s",
                          source->switch_name);
     double tick_rate = buckets.next != 0 ? ticks_per_nanosecond(rt) : 1;
@@ -214,7 +215,7 @@ static enum cf_status build_contention(struct goc_target *target, const struct c
             (status = cf_mem_uint(rt->mem, count_field.addr, sizeof count_bits, &count_bits)) == CF_OK)
             status = goc_read_int(goc_field(buckets.record, "cycles"), &ticks);
         if (status != CF_OK)
-            return cf_damage_note(rt->damage, status, buckets.record.addr, "the list of profile samples");
+            return cf_damage_note(rt->query->damage, status, buckets.record.addr, "the list of profile samples");
         double count;
         memcpy(&count, &count_bits, sizeof count);
         int64_t values[] = { whole(fmax(trunc(count), 1) * scale),

@@ -208,7 +208,7 @@ static void print_frames(struct printer *p, struct frames *frames)
         }
     }
     if (frames->walk.status != CF_OK)
-        cf_damage_note(p->rt->damage, frames->walk.status, frames->walk.at.sp, "a goroutine's stack");
+        cf_damage_note(p->rt->query->damage, frames->walk.status, frames->walk.at.sp, "a goroutine's stack");
 }
 
 static void print_header(struct printer *p, const struct goc_g *g)

@@ -43,7 +43,7 @@ static void read_shared_objects(struct goc_target *target)
     /* Debuggers go by the dynamic loader's list, which gocore reads only where a core names no files. */
     struct cf_process unnamed = { .mem = target->process->mem };
     struct goc_loaded_files files = { .executable = target->loaded.executable };
-    enum cf_status status = goc_loaded_add_link_map(&unnamed, &target->arena, &files);
+    enum cf_status status = goc_loaded_add_link_map(&unnamed, target->query->arena, &files);
     (void)status;
 }
 

@@ -76,11 +76,11 @@ enum cf_status goc_pattern_keep(struct goc_runtime *rt, struct goc_stack_pattern
         count++;
     if (count == MAX_PER_POSITION)
         return CF_OK;
-    struct goc_stack_pattern *kept = cf_arena_copy(&rt->arena, pattern, sizeof *pattern);
+    struct goc_stack_pattern *kept = cf_arena_copy(rt->query->arena, pattern, sizeof *pattern);
     if (kept == NULL)
         return CF_NO_MEMORY;
     kept->stack = stack;
     kept->next = first;
     kept->depth = depth_of(g);
-    return cf_map_put(&rt->arena, &known->by_position, position_of(g), kept);
+    return cf_map_put(rt->query->arena, &known->by_position, position_of(g), kept);
 }

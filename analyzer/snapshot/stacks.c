@@ -19,8 +19,8 @@ struct stack_pool {
 
 static const struct goc_stack *unwind(struct goc_runtime *rt, const struct goc_g *g)
 {
-    static const struct goc_memo memo = { sizeof(struct stack_pool), goc_memo_empty };
-    struct stack_pool *pool = goc_memo_get(rt, &memo, NULL);
+    static const struct goc_memo memo = { sizeof(struct stack_pool), NULL };
+    struct stack_pool *pool = goc_memo_get(rt->query, &memo, rt, NULL);
     if (pool == NULL)
         return NULL;
     const struct goc_stack *stack = goc_recognise_stack(rt, &pool->patterns, g);
@@ -35,23 +35,24 @@ static const struct goc_stack *unwind(struct goc_runtime *rt, const struct goc_g
         goc_pattern_add(&pool->pattern, &u);
     }
     if (u.status != CF_OK)
-        cf_damage_note(rt->damage, u.status, u.at.sp, "a goroutine's stack");
+        cf_damage_note(rt->query->damage, u.status, u.at.sp, "a goroutine's stack");
 
     uint64_t key = cf_hash_mix(pool->builder.hash, u.status);
     stack = cf_map_get(&pool->by_hash, key);
     if (stack == NULL) {
-        stack = goc_stack_finish(&pool->builder, u.status, rt->native, &rt->arena);
-        if (cf_map_put(&rt->arena, &pool->by_hash, key, stack) != CF_OK)
+        stack = goc_stack_finish(&pool->builder, u.status, rt->native, rt->query->arena);
+        if (cf_map_put(rt->query->arena, &pool->by_hash, key, stack) != CF_OK)
             return NULL;
     }
     return goc_pattern_keep(rt, &pool->patterns, g, &pool->pattern, stack) == CF_OK ? stack : NULL;
 }
 
 /* Each goroutine's stack, NULL until it is asked for: a verdict alone should not unwind a million goroutines. */
-static enum cf_status new_stack_table(struct goc_runtime *rt, void *result)
+static enum cf_status new_stack_table(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     const struct goc_stack ***table = result;
-    *table = CF_NEW(&rt->arena, const struct goc_stack *, goc_goroutines(rt)->gs.len);
+    *table = CF_NEW(rt->query->arena, const struct goc_stack *, goc_goroutines(rt)->gs.len);
     return *table != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
@@ -59,7 +60,7 @@ const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g 
 {
     static const struct goc_memo memo = { sizeof(const struct goc_stack **), new_stack_table };
     static const struct goc_stack none = { .status = CF_NO_MEMORY };
-    const struct goc_stack ***table = goc_memo_get(rt, &memo, NULL);
+    const struct goc_stack ***table = goc_memo_get(rt->query, &memo, rt, NULL);
     if (table == NULL)
         return &none;
     const struct goc_stack **slot = &(*table)[g - goc_goroutines(rt)->gs.items];
@@ -85,12 +86,13 @@ static void prefetch_stack(const struct goc_runtime *rt, const struct goc_g *g)
         cf_mem_prefetch(rt->mem, g->sp, CF_MIN(g->stack.end - g->sp, (uint64_t)PREFETCH_BYTES));
 }
 
-static enum cf_status group_goroutines(struct goc_runtime *rt, void *result)
+static enum cf_status group_goroutines(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_stacks *stacks = result;
     const struct goc_goroutines *all = goc_goroutines(rt);
     struct cf_map by_key = { 0 };
-    stacks->group_of = CF_NEW(&rt->arena, const struct goc_group *, all->gs.len);
+    stacks->group_of = CF_NEW(rt->query->arena, const struct goc_group *, all->gs.len);
     if (stacks->group_of == NULL)
         return CF_NO_MEMORY;
     CF_EACH (g, &all->gs) {
@@ -101,14 +103,14 @@ static enum cf_status group_goroutines(struct goc_runtime *rt, void *result)
         key = cf_hash_mix(cf_hash_mix(key, g->go_pc), g->status * 2 + g->system);
         struct goc_group *group = cf_map_get(&by_key, key);
         if (group == NULL) {
-            group = CF_NEW(&rt->arena, struct goc_group, 1);
+            group = CF_NEW(rt->query->arena, struct goc_group, 1);
             if (group == NULL)
                 return CF_NO_MEMORY;
             group->stack = stack;
-            CF_TRY(cf_map_put(&rt->arena, &by_key, key, group));
-            CF_TRY(CF_PUSH(&rt->arena, &stacks->groups, group));
+            CF_TRY(cf_map_put(rt->query->arena, &by_key, key, group));
+            CF_TRY(CF_PUSH(rt->query->arena, &stacks->groups, group));
         }
-        CF_TRY(CF_PUSH(&rt->arena, &group->members, g));
+        CF_TRY(CF_PUSH(rt->query->arena, &group->members, g));
         stacks->group_of[g - all->gs.items] = group;
     }
     CF_SORT(&stacks->groups, compare_groups);
@@ -118,7 +120,7 @@ static enum cf_status group_goroutines(struct goc_runtime *rt, void *result)
 const struct goc_stacks *goc_stacks(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_stacks), group_goroutines };
-    return goc_memo_get(rt, &memo, NULL);
+    return goc_memo_get(rt->query, &memo, rt, NULL);
 }
 
 const struct goc_call *goc_user_call(const struct goc_stack *stack)
@@ -155,14 +157,14 @@ struct goc_call goc_created_by(struct goc_runtime *rt, const struct goc_g *g)
         return (struct goc_call){ .location = site->locations, .site = site, .pc = g->go_pc };
 
     /* The traceback pairs the enclosing function with the statement's own line. */
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
-    struct cf_map *paired = goc_memo_get(rt, &memo, NULL);
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
+    struct cf_map *paired = goc_memo_get(rt->query, &memo, rt, NULL);
     struct goc_location *location = paired != NULL ? cf_map_get(paired, g->go_pc) : NULL;
-    if (location == NULL && paired != NULL && (location = CF_NEW(&rt->arena, struct goc_location, 1)) != NULL) {
+    if (location == NULL && paired != NULL && (location = CF_NEW(rt->query->arena, struct goc_location, 1)) != NULL) {
         *location = site->locations[site->depth - 1];
         location->file = site->locations[0].file;
         location->line = site->locations[0].line;
-        if (cf_map_put(&rt->arena, paired, g->go_pc, location) != CF_OK)
+        if (cf_map_put(rt->query->arena, paired, g->go_pc, location) != CF_OK)
             location = NULL;
     }
     return (struct goc_call){ .location = location, .site = site, .pc = g->go_pc };

@@ -1,8 +1,8 @@
 /* Stacks as people read them: with inlined calls, shared between goroutines, and with runaway recursion cut short. */
 #pragma once
 
-#include "analyzer/snapshot/authorship.h"
 #include "analyzer/runtime/sched/goroutine.h"
+#include "analyzer/snapshot/authorship.h"
 
 /* A source-level frame. */
 struct goc_call {

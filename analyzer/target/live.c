@@ -106,7 +106,7 @@ static enum cf_status capture_as_planned(struct attachment *a, struct cf_process
     how.read = how.everything ? NULL : open_in_pause;
     status = capture(a, process, how, out);
     if (status == CF_OK)
-        cf_live_watch_late_reads(process, &(*out)->damage);
+        cf_live_watch_late_reads(process, (*out)->query->damage);
     if (earlier != plan->previous)
         goc_target_close(earlier);
     return status;
@@ -119,8 +119,9 @@ static enum cf_status attach(struct attachment *a, struct goc_target **out)
     find_files(a);
     CF_TRY(capture_as_planned(a, process, out));
     if (a->options.no_stop)
-        cf_damage_remark(&(*out)->damage, "--no-stop: the process kept running, so this is possibly inconsistent, and "
-                                          "running goroutines have no stacks");
+        cf_damage_remark((*out)->query->damage,
+                         "--no-stop: the process kept running, so this is possibly inconsistent, and "
+                         "running goroutines have no stacks");
     return CF_OK;
 }
 

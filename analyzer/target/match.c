@@ -127,7 +127,7 @@ static const char *platform_conflict(struct goc_target *target, const struct cf_
         os = abi->os->name;
     if (elf->arch == abi->arch && strcmp(os, abi->os->name) == 0)
         return NULL;
-    return cf_arena_printf(&target->arena, "the process ran on %s/%s, but the file is for %s/%s", abi->os->name,
+    return cf_arena_printf(target->query->arena, "the process ran on %s/%s, but the file is for %s/%s", abi->os->name,
                            abi->arch->name, os, elf->arch->name);
 }
 
@@ -141,7 +141,7 @@ static struct goc_fit fit_contents(struct goc_target *target, const struct goc_i
     bool lacks_id = loaded->has_header && loaded->ids.go[0] != '\0' && image->ids.go[0] == '\0';
     if (fit.match == GOC_MATCH_DIFFERENT || (fit.match == GOC_MATCH_UNKNOWN && lacks_id)) {
         fit.match = GOC_MATCH_DIFFERENT;
-        fit.reason = goc_explain_ids(&target->arena, &loaded->ids, &image->ids);
+        fit.reason = goc_explain_ids(target->query->arena, &loaded->ids, &image->ids);
         return fit;
     }
     if (fit.match == GOC_MATCH_SAME)
@@ -153,9 +153,10 @@ static struct goc_fit fit_contents(struct goc_target *target, const struct goc_i
     else
         fit.match = target->process->missing_bytes > 0 ? GOC_MATCH_UNKNOWN : GOC_MATCH_DIFFERENT;
     if (fit.match == GOC_MATCH_DIFFERENT)
-        fit.reason = cf_arena_printf(
-            &target->arena, "its layout differs from the process's memory (core: %s; file: %s)",
-            goc_build_ids_text(&target->arena, &loaded->ids), goc_build_ids_text(&target->arena, &image->ids));
+        fit.reason =
+            cf_arena_printf(target->query->arena, "its layout differs from the process's memory (core: %s; file: %s)",
+                            goc_build_ids_text(target->query->arena, &loaded->ids),
+                            goc_build_ids_text(target->query->arena, &image->ids));
     return fit;
 }
 

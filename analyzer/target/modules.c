@@ -51,17 +51,17 @@ static enum cf_status accept_choice(struct loader *loader, struct choice choice)
     struct goc_target *target = loader->target;
     if (choice.fit.match == GOC_MATCH_DIFFERENT) {
         target->forced = true;
-        cf_damage_remark(&target->damage,
+        cf_damage_remark(target->query->damage,
                          "--force: %s is not the core's binary, so names, lines and values may be wrong: %s",
                          path_of(choice.image), choice.fit.reason);
     } else if (choice.fit.match == GOC_MATCH_UNKNOWN && choice.image->binary != NULL) {
-        cf_damage_remark(&target->damage,
+        cf_damage_remark(target->query->damage,
                          "the core holds nothing to check %s against; if it is another build, the report is wrong",
                          path_of(choice.image));
     }
     choice.loaded->elf = choice.image->elf;
     goc_loaded_place(choice.loaded, choice.image->elf, choice.fit.bias);
-    return CF_PUSH(&target->arena, &loader->chosen, choice);
+    return CF_PUSH(target->query->arena, &loader->chosen, choice);
 }
 
 static void warn_not_found(struct loader *loader, const struct goc_loaded *loaded)
@@ -71,11 +71,11 @@ static void warn_not_found(struct loader *loader, const struct goc_loaded *loade
                              ? "pass the binary that ran, or use --sysroot or --binaries"
                              : "its Go code stays unnamed; use --sysroot or --binaries";
     if (loader->rejected.image != NULL)
-        cf_damage_missing(&target->damage, "the binary is missing: %s is another build: %s; %s",
+        cf_damage_missing(target->query->damage, "the binary is missing: %s is another build: %s; %s",
                           path_of(loader->rejected.image), loader->rejected.fit.reason, remedy);
     else
-        cf_damage_missing(&target->damage, "the binary is missing: %s (%s) was not found; %s", name_of(loaded),
-                          goc_build_ids_text(&target->arena, &loaded->ids), remedy);
+        cf_damage_missing(target->query->damage, "the binary is missing: %s (%s) was not found; %s", name_of(loaded),
+                          goc_build_ids_text(target->query->arena, &loaded->ids), remedy);
 }
 
 static enum cf_status find_file(struct loader *loader, struct goc_loaded *loaded, bool needed)
@@ -131,7 +131,7 @@ static enum cf_status find_files(struct loader *loader)
     struct goc_loaded_files *files = &target->loaded;
     if (files->executable->elf == NULL)
         CF_TRY(find_file(loader, files->executable, files->executable->ids.go[0] != '\0' || !has_go_library(files)));
-    CF_TRY(goc_loaded_add_link_map(target->process, &target->arena, files));
+    CF_TRY(goc_loaded_add_link_map(target->process, target->query->arena, files));
     CF_EACH (entry, &files->all) {
         struct goc_loaded *loaded = *entry;
         bool is_go = loaded->ids.go[0] != '\0';
@@ -160,9 +160,9 @@ static enum cf_status add_module(struct goc_target *target, const struct choice 
     struct goc_image *source = debug_file != NULL ? debug_file : choice->image;
     CF_TRY(goc_image_read_dwarf(source, &target->search, choice->loaded->path));
     if (source->dwarf == NULL && goc_has_debug_info(source->elf) && debug_file != NULL)
-        cf_damage_remark(&target->damage, "%s has no usable debug information for Go code", path_of(source));
+        cf_damage_remark(target->query->damage, "%s has no usable debug information for Go code", path_of(source));
     choice->loaded->debug_elf = debug_file != NULL ? debug_file->elf : source->debug_elf;
-    CF_TRY(CF_PUSH(&target->arena, &target->dwarf, source->dwarf));
+    CF_TRY(CF_PUSH(target->query->arena, &target->dwarf, source->dwarf));
     struct goc_module module = { .binary = choice->image->binary, .bias = choice->fit.bias };
     return CF_PUSH(&target->program.arena, &target->program.modules, module);
 }
@@ -182,14 +182,14 @@ static enum cf_status check_debug_file(struct loader *loader, const struct goc_i
             *owner = choice;
     if (*owner == NULL || goc_build_ids_match(&(*owner)->image->ids, &debug_file->ids) != GOC_MATCH_DIFFERENT)
         return CF_OK;
-    const char *reason = goc_explain_ids(&target->arena, &(*owner)->image->ids, &debug_file->ids);
+    const char *reason = goc_explain_ids(target->query->arena, &(*owner)->image->ids, &debug_file->ids);
     if (reason == NULL)
         return CF_NO_MEMORY;
     if (!loader->force)
         return cf_fail(error, CF_INVALID, "%s is not this binary's debug file: %s; leave it out, or use --force",
                        path_of(debug_file), reason);
     target->forced = true;
-    cf_damage_remark(&target->damage, "--force: %s is not this binary's debug file, so values may be wrong: %s",
+    cf_damage_remark(target->query->damage, "--force: %s is not this binary's debug file, so values may be wrong: %s",
                      path_of(debug_file), reason);
     return CF_OK;
 }
@@ -216,7 +216,7 @@ static enum cf_status recall_build(struct goc_target *target)
 {
     const struct goc_loaded *executable = target->loaded.executable;
     enum cf_status status = goc_build_info_find(target->process->mem, executable->start, executable->end,
-                                                &target->arena, &target->core_build);
+                                                target->query->arena, &target->core_build);
     return status == CF_NOT_FOUND ? CF_OK : status;
 }
 
@@ -230,7 +230,7 @@ static enum cf_status add_modules(struct loader *loader, struct goc_image *debug
             shown = choice;
         bool is_go = choice->image->binary_status != CF_NOT_FOUND || choice->image->ids.go[0] != '\0';
         if (choice->image->binary == NULL && (is_go || (choice == shown && !has_go_library(&target->loaded))))
-            cf_damage_missing(&target->damage, "%s", choice->image->binary_error);
+            cf_damage_missing(target->query->damage, "%s", choice->image->binary_error);
     }
     describe_binary(target, shown);
 
@@ -262,7 +262,8 @@ enum cf_status goc_load_modules(struct goc_target *target, const struct goc_targ
     CF_EACH (choice, &loader.chosen)
         CF_TRY(cf_process_back_with(target->process, choice->image->elf, choice->fit.bias));
     CF_TRY(add_modules(&loader, debug_file, error));
-    if (target->binary == NULL && !target->damage.partial)
-        cf_damage_missing(&target->damage, "no Go code was found in this process, so only its threads are reported");
+    if (target->binary == NULL && !target->query->damage->partial)
+        cf_damage_missing(target->query->damage,
+                          "no Go code was found in this process, so only its threads are reported");
     return CF_OK;
 }

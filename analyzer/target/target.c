@@ -57,7 +57,7 @@ static enum cf_status open_argument(struct goc_target *target, struct inputs *in
                        target->core_path, path);
     }
     inputs->core = core;
-    target->core_path = cf_arena_copy(&target->arena, path, strlen(path));
+    target->core_path = cf_arena_copy(target->query->arena, path, strlen(path));
     return target->core_path != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
@@ -88,7 +88,7 @@ static enum cf_status open_process(struct goc_target *target, struct inputs *inp
         return cf_fail(error, CF_USAGE, "no core was given");
     struct cf_elf *core = inputs->core;
     inputs->core = NULL;
-    return cf_process_open_core(core, &target->damage, error, &target->process);
+    return cf_process_open_core(core, target->query->damage, error, &target->process);
 }
 
 enum cf_status goc_check_directory(const char *option, const char *path, struct cf_error *error)
@@ -108,7 +108,7 @@ static enum cf_status keep_directory(struct goc_target *target, const char *opti
     if (path == NULL)
         return CF_OK;
     CF_TRY(goc_check_directory(option, path, error));
-    *out = cf_arena_copy(&target->arena, path, strlen(path));
+    *out = cf_arena_copy(target->query->arena, path, strlen(path));
     return *out != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
@@ -117,7 +117,7 @@ static enum cf_status plan_search(struct goc_target *target, const struct goc_ta
 {
     const char *obstacle = options->debuginfod ? goc_debuginfod_obstacle() : NULL;
     if (obstacle != NULL)
-        cf_damage_remark(&target->damage, "--debuginfod has no effect: %s", obstacle);
+        cf_damage_remark(target->query->damage, "--debuginfod has no effect: %s", obstacle);
     target->search.debuginfod = options->debuginfod && obstacle == NULL;
     target->search.index = &cache->index;
     CF_TRY(keep_directory(target, "--sysroot", options->sysroot, error, &target->search.sysroot));
@@ -133,18 +133,18 @@ static enum cf_status open_runtime(struct goc_target *target)
     enum cf_status status =
         goc_types_open(&target->program, process->mem, process->abi, target->dwarf.items, &target->types);
     if (status == CF_OK)
-        status = goc_runtime_open(process, &target->program, target->native, target->types, &target->damage, &cause,
+        status = goc_runtime_open(process, &target->program, target->native, target->types, target->query, &cause,
                                   &target->rt);
     if (status == CF_OK || status == CF_NO_MEMORY)
         return status;
-    cf_damage_missing(&target->damage, "the Go runtime cannot be read, so only threads are reported: %s",
+    cf_damage_missing(target->query->damage, "the Go runtime cannot be read, so only threads are reported: %s",
                       cause.text[0] != '\0' ? cause.text : cf_status_text(status));
     return CF_OK;
 }
 
 static enum cf_status start_recording(struct goc_target *target)
 {
-    target->recorder = CF_NEW(&target->arena, struct cf_recorder, 1);
+    target->recorder = CF_NEW(target->query->arena, struct cf_recorder, 1);
     if (target->recorder == NULL)
         return CF_NO_MEMORY;
     cf_recorder_init(target->recorder, target->process->mem);
@@ -163,11 +163,11 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     CF_TRY(open_process(target, inputs, error));
     CF_TRY(options->records_pages ? start_recording(target) : CF_OK);
     target->search.core_path = target->core_path;
-    CF_TRY(goc_loaded_list(target->process, &target->arena, &target->loaded));
+    CF_TRY(goc_loaded_list(target->process, target->query->arena, &target->loaded));
     if (target->loaded.executable->path == NULL)
         target->loaded.executable->path = target->process->name;
     CF_TRY(goc_load_modules(target, options, inputs->cache, inputs->binary, inputs->debug_file, error));
-    CF_TRY(goc_native_open(target->process, &target->loaded, &target->search, &target->damage, &target->native));
+    CF_TRY(goc_native_open(target->process, &target->loaded, &target->search, target->query->damage, &target->native));
     return open_runtime(target);
 }
 
@@ -180,6 +180,8 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
             cf_elf_close(options->core);
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     }
+    target->query = &target->own_query;
+    goc_query_init(target->query);
     target->core_path = options->core != NULL ? options->core->file->path : NULL;
     target->process = options->process;
     target->progress = options->progress;
@@ -215,7 +217,6 @@ void goc_target_close(struct goc_target *target)
     if (target->recorder != NULL)
         cf_recorder_fini(target->recorder);
     goc_binary_cache_close(target->own_cache);
-    cf_damage_fini(&target->damage);
-    cf_arena_fini(&target->arena);
+    goc_query_fini(target->query);
     free(target);
 }

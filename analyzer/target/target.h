@@ -34,14 +34,14 @@ struct goc_target {
     struct goc_native *native;
     const struct goc_binary *binary;  /* NULL unless a supported Go binary was found */
     struct goc_build_info core_build; /* without `binary`, what the process itself holds of it */
-    struct goc_runtime *rt;           /* NULL unless its runtime could be read; `damage` then says why */
+    struct goc_runtime *rt;           /* NULL unless its runtime could be read; a warning then says why */
     struct goc_loaded_files loaded;
     struct cf_progress progress;
-    struct cf_map memo; /* results of analyses that need no Go runtime */
-    struct cf_damage damage;
-    struct cf_arena arena;
+    struct cf_map memo;
+    struct goc_query *query; /* the same as the runtime's */
 
     /* The rest is the target's own. */
+    struct goc_query own_query;
     struct goc_search search;
     struct goc_binary_cache *own_cache;
     struct goc_program program;

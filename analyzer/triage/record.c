@@ -2,10 +2,10 @@
 
 #include "analyzer/analysis/signature/signature.h"
 #include "analyzer/analysis/signature/stack_counter.h"
-#include "analyzer/report/compose/compose.h"
-#include "analyzer/report/crash/crash.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/identity.h"
+#include "analyzer/report/compose/compose.h"
+#include "analyzer/report/crash/crash.h"
 
 #define STRING(field)                                                                                                  \
     {                                                                                                                  \
@@ -19,12 +19,12 @@ const struct goc_record_string goc_target_strings[] = {
 
 static const char *why_unusable(struct goc_target *target)
 {
-    const struct cf_damage *damage = &target->damage;
+    const struct cf_damage *damage = target->query->damage;
     char buffer[sizeof(struct cf_error)];
     const char *text = NULL;
     if (damage->warnings.len > 0)
         text =
-            cf_arena_printf(&target->arena, "%s",
+            cf_arena_printf(target->query->arena, "%s",
                             cf_warning_text(&damage->warnings.items[damage->warnings.len - 1], buffer, sizeof buffer));
     return text != NULL ? text : cf_status_text(CF_NO_MEMORY);
 }
@@ -52,7 +52,8 @@ struct goc_crash_record goc_crash_record_of(struct goc_target *target)
         .module_version = build->module_version,
         .vcs_revision = goc_build_setting(build, "vcs.revision"),
         .go_version = build->go_version,
-        .time = process->time != 0 ? cf_arena_printf(&target->arena, "%s", goc_human_time(process->time).text) : NULL,
+        .time =
+            process->time != 0 ? cf_arena_printf(target->query->arena, "%s", goc_human_time(process->time).text) : NULL,
         .pid = process->pid,
         .stripped = !goc_types_have_dwarf(target->rt->types),
         .truncated = process->missing_bytes > 0,

@@ -28,17 +28,31 @@ static void add(struct cf_damage *log, struct cf_warning warning)
         log->partial = true;
 }
 
+/* False if no failed read of that kind has been noted yet. */
+static bool count_repeat(struct cf_damage *log, enum cf_status status, const char *what, size_t count)
+{
+    CF_EACH (known, &log->warnings) {
+        if (known->what != NULL && known->status == status && strcmp(known->what, what) == 0) {
+            known->count += count;
+            return true;
+        }
+    }
+    return false;
+}
+
+void cf_damage_add(struct cf_damage *log, struct cf_warning warning)
+{
+    if (warning.what == NULL || !count_repeat(log, warning.status, warning.what, warning.count))
+        add(log, warning);
+}
+
 enum cf_status cf_damage_note(struct cf_damage *log, enum cf_status status, cf_addr addr, const char *what)
 {
     log->partial = true;
-    if (status == CF_NO_MEMORY)
+    if (status == CF_NO_MEMORY || status == CF_CANCELLED)
         return status;
-    CF_EACH (known, &log->warnings) {
-        if (known->what != NULL && known->status == status && strcmp(known->what, what) == 0) {
-            known->count++;
-            return CF_OK;
-        }
-    }
+    if (count_repeat(log, status, what, 1))
+        return CF_OK;
     char text[256];
     if (addr != 0)
         snprintf(text, sizeof text, "cannot read %s at 0x%" PRIx64 ": %s", what, addr, cf_status_text(status));

@@ -11,7 +11,7 @@ static uint64_t hash_of(const uint8_t *bytes, size_t size)
 }
 
 const struct cf_interned *cf_intern(struct cf_arena *arena, struct cf_intern_table *table, const void *bytes,
-                                      size_t size, bool *added)
+                                    size_t size, bool *added)
 {
     uint64_t key = hash_of(bytes, size);
     struct cf_interned *entry;

@@ -16,4 +16,4 @@ struct cf_intern_table {
 
 /* NULL when out of memory. `added`, which may be NULL, says whether it is new. */
 const struct cf_interned *cf_intern(struct cf_arena *arena, struct cf_intern_table *table, const void *bytes,
-                                      size_t size, bool *added);
+                                    size_t size, bool *added);

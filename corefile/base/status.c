@@ -17,6 +17,7 @@ const char *cf_status_text(enum cf_status status)
         [CF_NO_MEMORY] = "out of memory",
         [CF_IO] = "input/output error",
         [CF_USAGE] = "wrong usage",
+        [CF_CANCELLED] = "cancelled",
     };
     return (size_t)status < CF_COUNT(texts) ? texts[status] : "unknown status";
 }

@@ -20,6 +20,7 @@ enum cf_status {
     CF_NO_MEMORY,
     CF_IO,
     CF_USAGE, /* the caller's request is wrong */
+    CF_CANCELLED,
 };
 
 #define CF_MUST __attribute__((warn_unused_result))

@@ -1,6 +1,6 @@
 /* The first byte chooses a CPU. The rest is a function, which is decoded and followed. */
-#include "analyzer/runtime/access/cpu.h"
 #include "analyzer/dataflow/flow.h"
+#include "analyzer/runtime/access/cpu.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -36,14 +36,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct goc_disasm *disasm;
     if (cf_mem_open(arch->word_size, arch->big_endian, &region, 1, &mem) != CF_OK)
         return 0;
-    struct goc_runtime rt = { .mem = mem, .arch = arch, .cpu = goc_cpu_of(arch), .program = &program };
+    struct goc_query query;
+    goc_query_init(&query);
+    struct goc_runtime rt = { .mem = mem, .arch = arch, .cpu = goc_cpu_of(arch), .program = &program, .query = &query };
     if (goc_disasm_open(arch, mem, &disasm) == CF_OK) {
         struct goc_code *code;
-        if (goc_code_follow(&rt, disasm, &func, data[0] % 2 != 0, &rt.arena, &code) == CF_OK)
+        if (goc_code_follow(&rt, disasm, &func, data[0] % 2 != 0, query.arena, &code) == CF_OK)
             locate_registers(code);
         goc_disasm_close(disasm);
     }
-    cf_arena_fini(&rt.arena);
+    goc_query_fini(&query);
     cf_mem_close(mem);
     return 0;
 }

@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct sample sample;
     sample_init(&sample, false);
-    const char *source = cf_arena_copy(&sample.rt.arena, data, size);
+    const char *source = cf_arena_copy(sample.query.arena, data, size);
     struct goc_format_limits limits = goc_brief_limits;
     limits.width = 20;
     if (source != NULL)

@@ -29,7 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct goc_binary binary = { .elf = &elf, .pclntab.big_endian = big_endian };
     struct goc_module module = { .binary = &binary };
     struct goc_site site = { .func = { .module = &module, .funcdata = { data, OFFSETS_SIZE } } };
-    struct goc_runtime rt = { .mem = mem };
+    struct goc_query query;
+    goc_query_init(&query);
+    struct goc_runtime rt = { .mem = mem, .query = &query };
     const struct goc_frame_map *map;
     if (goc_frame_map_of(&rt, &site, &map) == CF_OK) {
         touch(map->locals);
@@ -37,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         CF_EACH (object, &map->objects)
             touch(object->mask);
     }
-    cf_arena_fini(&rt.arena);
+    goc_query_fini(&query);
     cf_mem_close(mem);
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "tests/support/sample.h"
 
-#include "analyzer/values/expr/evaluate.h"
 #include "analyzer/types/source.h"
+#include "analyzer/values/expr/evaluate.h"
 
 enum {
     TEXT_AT = 64,
@@ -50,8 +50,9 @@ void sample_init(struct sample *sample, bool big_endian)
         (struct cf_mem){ .word_size = 8, .big_endian = big_endian, .regions = &sample->region, .region_count = 1 };
     sample->elf.arch = cf_arch_named("amd64");
     sample->binary.elf = &sample->elf;
-    sample->rt = (struct goc_runtime){ .mem = &sample->mem, .program = &sample->program };
-    if (CF_PUSH(&sample->rt.arena, &sample->program.modules, (struct goc_module){ &sample->binary }) != CF_OK ||
+    goc_query_init(&sample->query);
+    sample->rt = (struct goc_runtime){ .mem = &sample->mem, .program = &sample->program, .query = &sample->query };
+    if (CF_PUSH(sample->query.arena, &sample->program.modules, (struct goc_module){ &sample->binary }) != CF_OK ||
         goc_types_open(&sample->program, &sample->mem, NULL, NULL, &sample->rt.types) != CF_OK ||
         goc_types_add_source(sample->rt.types, &source, NULL) != CF_OK)
         abort();
@@ -60,7 +61,7 @@ void sample_init(struct sample *sample, bool big_endian)
 void sample_fini(struct sample *sample)
 {
     goc_types_close(sample->rt.types);
-    cf_arena_fini(&sample->rt.arena);
+    goc_query_fini(&sample->query);
 }
 
 static enum cf_status resolve(void *error, const char *name, struct goc_value *out, size_t *used)
@@ -72,7 +73,7 @@ static enum cf_status resolve(void *error, const char *name, struct goc_value *o
 
 const char *sample_print(struct sample *sample, const char *expression, const struct goc_format_limits *limits)
 {
-    struct cf_arena *arena = &sample->rt.arena;
+    struct cf_arena *arena = sample->query.arena;
     struct cf_error error = { "" };
     struct goc_evaluator evaluator = { &sample->rt, arena, &error, resolve, &error };
     const struct goc_expr *expr = NULL;

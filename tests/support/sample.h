@@ -16,6 +16,7 @@ struct sample {
     struct cf_elf elf;
     struct goc_binary binary;
     struct goc_program program;
+    struct goc_query query;
     struct goc_runtime rt;
 };
 

@@ -16,7 +16,7 @@ struct image {
     struct goc_program program;
     struct goc_types *types;
     struct goc_runtime *rt;
-    struct cf_damage damage;
+    struct goc_query query;
 };
 
 static const char *name_of(const struct goc_type *type)
@@ -75,7 +75,8 @@ static enum cf_status open_image(const char *path, struct cf_error *error, struc
     CF_TRY(map_image(image));
     CF_TRY(CF_PUSH(&image->program.arena, &image->program.modules, (struct goc_module){ .binary = image->binary }));
     CF_TRY(goc_types_open(&image->program, image->process.mem, image->process.abi, NULL, &image->types));
-    return goc_runtime_open(&image->process, &image->program, NULL, image->types, &image->damage, error, &image->rt);
+    goc_query_init(&image->query);
+    return goc_runtime_open(&image->process, &image->program, NULL, image->types, &image->query, error, &image->rt);
 }
 
 int main(int argc, char **argv)
@@ -92,7 +93,7 @@ int main(int argc, char **argv)
         answer(image.rt, line);
     }
     free(line);
-    CF_EACH (warning, &image.damage.warnings)
+    CF_EACH (warning, &image.query.damage->warnings)
         fprintf(stderr, "%s\n", warning->text);
     return 0;
 }

@@ -51,14 +51,14 @@ static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, u
     if (value.type == NULL || chain->links.len == MAX_LINKS)
         return CF_OK;
     const char *name = value.type->name;
-    struct cf_text message = cf_text_begin(&rt->arena);
+    struct cf_text message = cf_text_begin(rt->query->arena);
     struct goc_error_link link = {
         .value = value,
         .depth = depth,
         .message = goc_append_error(rt, value, &message) == CF_OK ? cf_text_finish(&message) : NULL,
         .only_wraps = cf_has_prefix(name, "*fmt.wrapError") || strcmp(name, "*errors.joinError") == 0,
     };
-    CF_TRY(CF_PUSH(&rt->arena, &chain->links, link));
+    CF_TRY(CF_PUSH(rt->query->arena, &chain->links, link));
     struct goc_value wrapped;
     if (!goc_type_has_method(rt->types, value.type, "Unwrap") || !find_wrapped(rt, value, 0, &wrapped))
         return CF_OK;

@@ -12,7 +12,7 @@ enum {
 
 static const char *with_offset(struct goc_target *target, const char *name, uint64_t offset)
 {
-    return offset == 0 || name == NULL ? name : cf_arena_printf(&target->arena, "%s+0x%" PRIx64, name, offset);
+    return offset == 0 || name == NULL ? name : cf_arena_printf(target->query->arena, "%s+0x%" PRIx64, name, offset);
 }
 
 static const char *symbol_of(struct goc_target *target, const struct goc_insn *insn)
@@ -54,7 +54,7 @@ static enum cf_status decode(struct goc_target *target, const struct goc_verdict
     struct goc_disasm *disasm;
     CF_TRY(goc_disasm_open(target->process->abi->arch, target->process->mem, &disasm));
     enum cf_status status =
-        goc_disasm_around(disasm, function, verdict->fault_pc, INSNS_BEFORE, INSNS_AFTER, &target->arena, insns);
+        goc_disasm_around(disasm, function, verdict->fault_pc, INSNS_BEFORE, INSNS_AFTER, target->query->arena, insns);
     goc_disasm_close(disasm);
     return status;
 }
@@ -70,7 +70,7 @@ enum cf_status goc_list_code(struct goc_target *target, const struct goc_verdict
            insns.all.items[insns.all.len - 1].address > verdict->fault_pc)
         insns.all.len--; /* padding */
     CF_EACH (insn, &insns.all)
-        CF_TRY(CF_PUSH(&target->arena, &listing.all,
+        CF_TRY(CF_PUSH(target->query->arena, &listing.all,
                        (struct goc_listed_insn){ *insn, symbol_of(target, insn), insn->address == verdict->fault_pc }));
     CF_EACH (listed, &listing.all) {
         for (size_t i = 0; i < listed->insn.size; i++)
@@ -87,7 +87,7 @@ static struct cf_file *open_source(struct goc_target *target, const char *path, 
 {
     struct cf_file *file;
     for (const char *rest = path; source_dir != NULL && rest != NULL; rest = strchr(rest + 1, '/')) {
-        const char *candidate = cf_arena_printf(&target->arena, "%s/%s", source_dir, rest + (*rest == '/'));
+        const char *candidate = cf_arena_printf(target->query->arena, "%s/%s", source_dir, rest + (*rest == '/'));
         if (candidate != NULL && cf_file_open_regular(candidate, NULL, &file) == CF_OK)
             return file;
     }
@@ -135,8 +135,8 @@ enum cf_status goc_list_source(struct goc_target *target, const struct goc_locat
         return CF_OK;
     int64_t built = target->binary != NULL ? target->binary->elf->file->modified : 0;
     out->newer_than_binary = built != 0 && file->modified > built;
-    out->path = cf_arena_copy(&target->arena, file->path, strlen(file->path));
-    enum cf_status status = read_lines(&target->arena, file->bytes, location->line, out);
+    out->path = cf_arena_copy(target->query->arena, file->path, strlen(file->path));
+    enum cf_status status = read_lines(target->query->arena, file->bytes, location->line, out);
     cf_file_close(file);
     return status;
 }

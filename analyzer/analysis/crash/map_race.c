@@ -1,10 +1,10 @@
 #include "analyzer/analysis/crash/map_race.h"
 
-#include "analyzer/analysis/names/names.h"
 #include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/crash/provenance.h"
-#include "analyzer/runtime/access/cpu.h"
+#include "analyzer/analysis/names/names.h"
 #include "analyzer/dataflow/recover.h"
+#include "analyzer/runtime/access/cpu.h"
 
 enum {
     TYPE_ARGUMENT,
@@ -108,7 +108,7 @@ static enum cf_status find_others(struct goc_runtime *rt, const struct goc_g *cr
             continue;
         struct goc_map_user user = { g, caller_of(stack, &access), access.entry->operation,
                                      access.map != 0 && race->map != 0 };
-        CF_TRY(CF_PUSH(&rt->arena, &race->others, user));
+        CF_TRY(CF_PUSH(rt->query->arena, &race->others, user));
     }
     return CF_OK;
 }

@@ -16,7 +16,7 @@ static struct goc_meaning element_at(struct goc_runtime *rt, const char *text, c
 {
     if (elem->size == 0 || offset < 0)
         return nothing;
-    text = cf_arena_printf(&rt->arena, "%s[%" PRIu64 "]", text, (uint64_t)offset / elem->size);
+    text = cf_arena_printf(rt->query->arena, "%s[%" PRIu64 "]", text, (uint64_t)offset / elem->size);
     return meaning_of(GOC_MEANS_CONTENTS, text, elem, (int64_t)((uint64_t)offset % elem->size));
 }
 
@@ -32,7 +32,7 @@ static struct goc_meaning field_at(struct goc_runtime *rt, struct goc_meaning wh
         if (field->name[0] == '&')
             return meaning_of(GOC_MEANS_ADDRESS, field->name + 1, goc_type_parts(field->type)->elem, 0);
         const char *text =
-            cf_arena_printf(&rt->arena, "%s%s%s", whole.text, *whole.text != '\0' ? "." : "", field->name);
+            cf_arena_printf(rt->query->arena, "%s%s%s", whole.text, *whole.text != '\0' ? "." : "", field->name);
         return meaning_of(GOC_MEANS_CONTENTS, text, field->type, (int64_t)offset);
     }
     return nothing;
@@ -65,7 +65,7 @@ static struct goc_meaning as_address(struct goc_runtime *rt, struct goc_meaning 
     if (word.offset != 0 || word.type->kind != GOC_KIND_POINTER)
         return nothing;
     bool implicit = elem->kind == GOC_KIND_STRUCT || elem->kind == GOC_KIND_ARRAY;
-    const char *text = implicit ? word.text : cf_arena_printf(&rt->arena, "(*%s)", word.text);
+    const char *text = implicit ? word.text : cf_arena_printf(rt->query->arena, "(*%s)", word.text);
     return text != NULL ? (struct goc_meaning){ GOC_MEANS_ADDRESS, text, elem, 0, word.text, word.type } : nothing;
 }
 
@@ -115,7 +115,7 @@ struct goc_meaning goc_meaning_index(struct goc_runtime *rt, struct goc_meaning 
     const struct goc_type *elem =
         address.form == GOC_MEANS_ELEMENTS ? address.type : goc_type_parts(address.type)->elem;
     bool plain = elem->size == rt->mem->word_size && address.offset == 0;
-    const char *text = cf_arena_printf(&rt->arena, "%s[%s]", address.text, plain ? index : "...");
+    const char *text = cf_arena_printf(rt->query->arena, "%s[%s]", address.text, plain ? index : "...");
     if (elem->size == 0 || address.offset < 0)
         return nothing;
     return meaning_of(GOC_MEANS_CONTENTS, text, elem, (int64_t)((uint64_t)address.offset % elem->size));

@@ -58,7 +58,7 @@ static void name_field(struct goc_runtime *rt, struct goc_meaning address, const
 static const char *without_brackets(struct goc_runtime *rt, const char *text)
 {
     bool bracketed = cf_has_prefix(text, "(*") && strchr(text, ')') == text + strlen(text) - 1;
-    return bracketed ? cf_arena_copy(&rt->arena, text + 1, strlen(text) - 2) : text;
+    return bracketed ? cf_arena_copy(rt->query->arena, text + 1, strlen(text) - 2) : text;
 }
 
 bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out)

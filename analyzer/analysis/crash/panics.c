@@ -1,7 +1,7 @@
 #include "analyzer/analysis/crash/panics.h"
 
-#include "analyzer/values/format/panic_text.h"
 #include "analyzer/runtime/stack/unwind.h"
+#include "analyzer/values/format/panic_text.h"
 #include "corefile/base/walk.h"
 
 enum {
@@ -56,12 +56,12 @@ static enum cf_status read_chain(struct goc_runtime *rt, struct goc_verdict *ver
         };
         enum cf_status status = goc_panic_text(rt, panic.value, &panic.message);
         if (status != CF_OK)
-            CF_TRY(cf_damage_note(rt->damage, status, panic.value, "a panic's message"));
+            CF_TRY(cf_damage_note(rt->query->damage, status, panic.value, "a panic's message"));
         if (goc_uint_or_zero(goc_field(record, "repanicked")) == 0)
             same_from = verdict->panics.len;
         for (size_t i = same_from; i < verdict->panics.len; i++)
             verdict->panics.items[i].message = panic.message;
-        CF_TRY(CF_PUSH(&rt->arena, &verdict->panics, panic));
+        CF_TRY(CF_PUSH(rt->query->arena, &verdict->panics, panic));
     }
     return CF_OK;
 }
@@ -120,7 +120,7 @@ enum cf_status goc_find_panics(struct goc_runtime *rt, struct goc_verdict *verdi
 {
     enum cf_status status = read_chain(rt, verdict);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(rt->damage, status, 0, "the chain of panics"));
+        CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the chain of panics"));
     find_callers(rt, verdict);
     struct goc_panic *panics = verdict->panics.items;
     for (size_t low = 0, high = verdict->panics.len; low + 1 < high; low++, high--) {

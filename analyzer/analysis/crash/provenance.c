@@ -1,7 +1,7 @@
 #include "analyzer/analysis/crash/provenance.h"
 
-#include "analyzer/snapshot/authorship.h"
 #include "analyzer/runtime/access/cpu.h"
+#include "analyzer/snapshot/authorship.h"
 #include "analyzer/values/variables/variables.h"
 
 enum {
@@ -102,7 +102,7 @@ static struct goc_meaning trace_lookup(struct tracer *t, uint32_t at)
     struct goc_meaning map = goc_meaning_narrow(rt, trace_register(t, at, rt->cpu->argument_regs[MAP_ARGUMENT]));
     if (map.form != GOC_MEANS_CONTENTS || map.type->kind != GOC_KIND_MAP)
         return nothing;
-    const char *text = cf_arena_printf(&rt->arena, "%s[...]", map.text);
+    const char *text = cf_arena_printf(rt->query->arena, "%s[...]", map.text);
     return text != NULL ? (struct goc_meaning){ GOC_MEANS_ADDRESS, text, goc_type_parts(map.type)->elem } : nothing;
 }
 
@@ -122,7 +122,7 @@ static struct goc_meaning trace_result(struct tracer *t, uint32_t at, int reg)
         if (variable->role != GOC_ROLE_RESULT || variable->call != entry->depth - 1)
             continue;
         enum goc_kind kind = variable->type->kind;
-        const char *text = cf_arena_printf(&rt->arena, "%s(...)", entry->locations[variable->call].function);
+        const char *text = cf_arena_printf(rt->query->arena, "%s(...)", entry->locations[variable->call].function);
         bool in_register = kind >= GOC_KIND_CHAN && kind != GOC_KIND_STRUCT;
         return text != NULL && in_register ? (struct goc_meaning){ GOC_MEANS_CONTENTS, text, variable->type } : nothing;
     }

@@ -1,10 +1,10 @@
 #include "analyzer/analysis/crash/verdict.h"
 
 #include "analyzer/analysis/crash/panics.h"
-#include "analyzer/snapshot/threads.h"
+#include "analyzer/runtime/access/place.h"
 #include "analyzer/runtime/sched/backlog.h"
 #include "analyzer/runtime/sched/machines.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/snapshot/threads.h"
 
 enum {
     NIL_PAGE_SIZE = 4096,
@@ -74,7 +74,7 @@ static void find_converted_fault(struct goc_target *target, const struct goc_m *
 /* `start` is not past the elided calls. */
 static const struct goc_stack *stack_from(struct goc_target *target, const struct goc_stack *whole, size_t start)
 {
-    struct goc_stack *stack = CF_NEW(&target->arena, struct goc_stack, 1);
+    struct goc_stack *stack = CF_NEW(target->query->arena, struct goc_stack, 1);
     if (stack == NULL || start == 0)
         return whole;
     *stack = *whole;
@@ -128,7 +128,7 @@ static enum cf_status explain_fatal_error(struct goc_target *target, const struc
     struct goc_fatal_text text = { 0 };
     enum cf_status status = goc_read_fatal_text(target->rt, &text);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(&target->damage, status, 0, "the message of the fatal error"));
+        CF_TRY(cf_damage_note(target->query->damage, status, 0, "the message of the fatal error"));
     verdict->message = text.message;
     verdict->fixed_text = goc_fixed_text(target->rt, text.message);
     verdict->detail = text.detail;
@@ -217,7 +217,7 @@ static void find_abort_message(struct goc_target *target, struct goc_verdict *ve
     size_t length = strlen(text);
     while (length > 0 && text[length - 1] == '\n')
         length--;
-    verdict->message = length > 0 ? cf_arena_copy(&target->arena, text, length) : NULL;
+    verdict->message = length > 0 ? cf_arena_copy(target->query->arena, text, length) : NULL;
 }
 
 static enum cf_status explain_signal(struct goc_target *target, const struct cf_thread *kernel_thread,
@@ -239,7 +239,8 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     } else if (thread->m != NULL && thread->m->dying != 0) {
         verdict->signal = (struct cf_siginfo){ 0 }; /* the core's own is only the runtime's last step */
         verdict->unexplained = true;
-        cf_damage_missing(&target->damage, "the signal that began the crash is unknown: its frame cannot be read");
+        cf_damage_missing(target->query->damage,
+                          "the signal that began the crash is unknown: its frame cannot be read");
         return CF_OK;
     }
 
@@ -280,7 +281,8 @@ static enum cf_status judge(struct goc_target *target, struct goc_verdict *verdi
         verdict->unexplained = process->threads.len == 0;
     if (m != NULL && m->thread == NULL && verdict->kind == GOC_CRASH_SIGNAL) {
         verdict->unexplained = true;
-        cf_damage_missing(&target->damage, "the signal that began the crash is unknown: the dying M has no thread");
+        cf_damage_missing(target->query->damage,
+                          "the signal that began the crash is unknown: the dying M has no thread");
     }
 
     const struct goc_call *user = verdict->stack != NULL ? goc_user_call(verdict->stack) : NULL;
@@ -299,9 +301,9 @@ const struct goc_verdict *goc_verdict(struct goc_target *target)
     struct goc_verdict *verdict = cf_map_get(&target->memo, (uintptr_t)&key);
     if (verdict != NULL)
         return verdict;
-    verdict = CF_NEW(&target->arena, struct goc_verdict, 1);
+    verdict = CF_NEW(target->query->arena, struct goc_verdict, 1);
     if (verdict == NULL || judge(target, verdict) != CF_OK ||
-        cf_map_put(&target->arena, &target->memo, (uintptr_t)&key, verdict) != CF_OK)
+        cf_map_put(target->query->arena, &target->memo, (uintptr_t)&key, verdict) != CF_OK)
         return NULL;
     return verdict;
 }

@@ -53,7 +53,7 @@ enum cf_status goc_take_census(struct goc_runtime *rt, enum goc_grouping groupin
         struct goc_census_row row = { call_of(rt, *group, grouping),
                                       g->wait_reason != NULL ? g->wait_reason : goc_status_name(g->status),
                                       (*group)->members.len, g->id, g->system };
-        CF_TRY(CF_PUSH(&rt->arena, &census.rows, row));
+        CF_TRY(CF_PUSH(rt->query->arena, &census.rows, row));
     }
     CF_SORT(&census.rows, compare_places);
     size_t count = 0;

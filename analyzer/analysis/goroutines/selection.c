@@ -30,15 +30,15 @@ static bool is_selected(struct goc_runtime *rt, const struct goc_group *group, c
 static enum cf_status select_one(struct goc_runtime *rt, const struct goc_g *g, const char *status,
                                  const regex_t *pattern, struct goc_selection *out)
 {
-    struct goc_group *group = CF_NEW(&rt->arena, struct goc_group, 1);
+    struct goc_group *group = CF_NEW(rt->query->arena, struct goc_group, 1);
     if (group == NULL)
         return CF_NO_MEMORY;
     group->stack = goc_stack_of(rt, g);
-    CF_TRY(CF_PUSH(&rt->arena, &group->members, g));
+    CF_TRY(CF_PUSH(rt->query->arena, &group->members, g));
     if (!is_selected(rt, group, status, pattern))
         return CF_OK;
-    CF_TRY(CF_PUSH(&rt->arena, &out->groups, group));
-    return CF_PUSH(&rt->arena, &out->gs, g);
+    CF_TRY(CF_PUSH(rt->query->arena, &out->groups, group));
+    return CF_PUSH(rt->query->arena, &out->gs, g);
 }
 
 static enum cf_status select_groups(struct goc_runtime *rt, const char *status, const regex_t *pattern,
@@ -52,12 +52,12 @@ static enum cf_status select_groups(struct goc_runtime *rt, const char *status, 
     CF_EACH (group, &stacks->groups) {
         if (!is_selected(rt, *group, status, pattern))
             continue;
-        CF_TRY(CF_PUSH(&rt->arena, &out->groups, *group));
-        CF_TRY(cf_map_put(&rt->arena, &selected, (uintptr_t)*group, *group));
+        CF_TRY(CF_PUSH(rt->query->arena, &out->groups, *group));
+        CF_TRY(cf_map_put(rt->query->arena, &selected, (uintptr_t)*group, *group));
     }
     for (size_t i = 0; i < all->gs.len; i++)
         if (cf_map_get(&selected, (uintptr_t)stacks->group_of[i]) != NULL)
-            CF_TRY(CF_PUSH(&rt->arena, &out->gs, &all->gs.items[i]));
+            CF_TRY(CF_PUSH(rt->query->arena, &out->gs, &all->gs.items[i]));
     return CF_OK;
 }
 

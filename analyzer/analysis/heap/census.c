@@ -152,7 +152,7 @@ static enum cf_status list_types(struct goc_census *census, const struct goc_tal
     }
     for (size_t i = 0; i < shapes->names.by_hash.len; i++) {
         if (by_name[i].tally.objects > 0)
-            CF_TRY(CF_PUSH(&shapes->rt->arena, &census->types, by_name[i]));
+            CF_TRY(CF_PUSH(shapes->rt->query->arena, &census->types, by_name[i]));
     }
     CF_SORT(&census->types, compare_types);
     return CF_OK;
@@ -161,7 +161,7 @@ static enum cf_status list_types(struct goc_census *census, const struct goc_tal
 static enum cf_status list_roots(struct goc_census *census, const struct goc_marks *marks,
                                  const struct goc_tally *by_owner)
 {
-    struct cf_arena *arena = &census->shapes.rt->arena;
+    struct cf_arena *arena = census->shapes.rt->query->arena;
     struct goc_holder *holders = census->holders.all.items;
     for (size_t i = 0; i < census->holders.all.len; i++) {
         holders[i].retained = by_owner[i + 1];
@@ -219,14 +219,14 @@ static enum cf_status walk(struct goc_target *target, struct goc_census *census,
 static enum cf_status take_census(struct goc_target *target, struct goc_census *census)
 {
     census->shapes.rt = target->rt;
-    CF_TRY(goc_graph_open(target, &target->rt->arena, &census->objects));
+    CF_TRY(goc_graph_open(target, target->rt->query->arena, &census->objects));
     struct goc_typer typer = { 0 };
     struct marking marking = { .holders = &census->holders };
     enum cf_status status = walk(target, census, &typer, &marking);
     cf_arena_fini(&typer.arena);
     cf_arena_fini(&marking.marks.arena);
     if (status != CF_OK)
-        cf_damage_missing(target->rt->damage, "the heap cannot be walked: %s", cf_status_text(status));
+        cf_damage_missing(target->rt->query->damage, "the heap cannot be walked: %s", cf_status_text(status));
     return status;
 }
 
@@ -238,8 +238,8 @@ struct attempt {
 
 struct goc_census *goc_census(struct goc_target *target)
 {
-    static const struct goc_memo memo = { sizeof(struct attempt), goc_memo_empty };
-    struct attempt *attempt = target->rt != NULL ? goc_memo_get(target->rt, &memo, NULL) : NULL;
+    static const struct goc_memo memo = { sizeof(struct attempt), NULL };
+    struct attempt *attempt = target->rt != NULL ? goc_memo_get(target->rt->query, &memo, target->rt, NULL) : NULL;
     if (attempt != NULL && !attempt->made) {
         attempt->made = true;
         attempt->status = take_census(target, &attempt->census);

@@ -1,8 +1,8 @@
 #include "analyzer/analysis/heap/roots.h"
 
-#include "analyzer/snapshot/stacks.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/sync/parking.h"
+#include "analyzer/snapshot/stacks.h"
 #include "analyzer/values/variables/variables.h"
 #include "corefile/base/walk.h"
 
@@ -39,7 +39,7 @@ struct finder {
     struct goc_runtime *rt;
     struct goc_typer *typer;
     struct goc_holders *holders;
-    struct goc_root_scan scan;     /* its arena holds the rest too */
+    struct goc_root_scan scan;    /* its arena holds the rest too */
     struct cf_intern_table names; /* by holder */
     struct cf_map sites;
     CF_VEC(struct finding) findings; /* parallel to scan.pointers */
@@ -56,7 +56,7 @@ static enum cf_status holder_named(struct finder *f, const char *name, enum goc_
     *out = (uint32_t)known->index;
     if (*out < f->holders->all.len)
         return CF_OK;
-    return CF_PUSH(&f->rt->arena, &f->holders->all, (struct goc_holder){ .name = name, .kind = kind });
+    return CF_PUSH(f->rt->query->arena, &f->holders->all, (struct goc_holder){ .name = name, .kind = kind });
 }
 
 static enum cf_status begin_findings(struct finder *f, struct goc_range outside)
@@ -92,7 +92,7 @@ static enum cf_status adopt_outside_views(struct finder *f, const struct finding
             goc_typer_walk_map(typer, view);
             continue;
         }
-        struct goc_origin *origin = CF_NEW(&f->rt->arena, struct goc_origin, 1);
+        struct goc_origin *origin = CF_NEW(f->rt->query->arena, struct goc_origin, 1);
         if (origin == NULL)
             return CF_NO_MEMORY;
         *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.shape };
@@ -169,7 +169,7 @@ static enum cf_status add_hold(struct finder *f, size_t index, struct finding fi
     hold.unsure = pointer->unsure && finding.origin == NULL;
     if (!goc_object_at(f->scan.objects, pointer->value, &hold.object))
         return CF_OK;
-    return CF_PUSH(&f->rt->arena, &f->holders->holds, hold);
+    return CF_PUSH(f->rt->query->arena, &f->holders->holds, hold);
 }
 
 static enum cf_status explain_global(struct finder *f, const struct goc_global *global)
@@ -178,7 +178,7 @@ static enum cf_status explain_global(struct finder *f, const struct goc_global *
     size_t first = first_pointer_from(&f->scan, range.start);
     if (first == f->scan.pointers.len || f->scan.pointers.items[first].at >= range.end)
         return CF_OK;
-    struct goc_origin *origin = CF_NEW(&f->rt->arena, struct goc_origin, 1);
+    struct goc_origin *origin = CF_NEW(f->rt->query->arena, struct goc_origin, 1);
     if (origin == NULL)
         return CF_NO_MEMORY;
     origin->shape = goc_value_shape(f->typer->shapes, global->type);
@@ -196,7 +196,7 @@ static const char *name_of_word(struct finder *f, cf_addr addr)
     cf_addr bias = 0;
     CF_EACH (module, &f->rt->program->modules)
         bias = goc_range_has(module->data, addr) || goc_range_has(module->bss, addr) ? module->bias : bias;
-    return cf_arena_printf(&f->rt->arena, "global at 0x%" PRIx64, addr - bias);
+    return cf_arena_printf(f->rt->query->arena, "global at 0x%" PRIx64, addr - bias);
 }
 
 static enum cf_status find_globals(struct finder *f)
@@ -238,7 +238,7 @@ static enum cf_status facts_of(struct finder *f, const struct goc_site *site, co
         return CF_OK;
     struct site_facts *facts = CF_NEW(&f->scan.arena, struct site_facts, 1);
     const struct goc_scope *scope = goc_scope_at(f->rt, site);
-    struct goc_origin *origins = CF_NEW(&f->rt->arena, struct goc_origin, scope->variables.len);
+    struct goc_origin *origins = CF_NEW(f->rt->query->arena, struct goc_origin, scope->variables.len);
     if (facts == NULL || origins == NULL)
         return CF_NO_MEMORY;
     *facts = (struct site_facts){ NO_HOLDER, scope, origins };
@@ -370,7 +370,7 @@ static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g,
     struct goc_hold hold = { .origin = &g_origin, .holder = f->frame_holders.items[0] };
     if (goc_slot_at(f->scan.objects, g->addr, &hold.object)) {
         goc_typer_claim(f->typer, hold.object, (struct goc_view){ g->addr, g_shape, 1 });
-        CF_TRY(CF_PUSH(&f->rt->arena, &f->holders->holds, hold));
+        CF_TRY(CF_PUSH(f->rt->query->arena, &f->holders->holds, hold));
     }
     keep_outermost(f, g, first);
     return CF_OK;

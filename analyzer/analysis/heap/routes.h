@@ -12,7 +12,7 @@ enum {
 
 struct goc_route {
     const char *step;                /* from the parent, in source terms; "" within a map or channel */
-    const struct cf_interned *type; /* NULL in a root */
+    const struct cf_interned *type;  /* NULL in a root */
     const struct goc_holder *holder; /* of a root; NULL in the one for shared memory */
     uint32_t parent;
     uint32_t depth; /* 0 in a root */

@@ -52,7 +52,7 @@ static uint64_t weigh(enum goc_role role, const struct goc_type *type, uint64_t 
 static struct goc_shape *new_shape(struct goc_shapes *shapes, enum goc_role role, const struct goc_type *type,
                                    uint64_t size, const char *name)
 {
-    struct cf_arena *arena = &shapes->rt->arena;
+    struct cf_arena *arena = shapes->rt->query->arena;
     struct goc_shape *shape = CF_NEW(arena, struct goc_shape, 1);
     const struct cf_interned *kept = name != NULL ? cf_intern(arena, &shapes->names, name, strlen(name), NULL) : NULL;
     if (shape == NULL || kept == NULL || CF_PUSH(arena, &shapes->all, shape) != CF_OK) {
@@ -67,13 +67,13 @@ static struct goc_shape *new_shape(struct goc_shapes *shapes, enum goc_role role
 static struct goc_shape *remember(struct goc_shapes *shapes, struct cf_map *map, uint64_t key, struct goc_shape *shape)
 {
     if (shape != NULL)
-        check(shapes, cf_map_put(&shapes->rt->arena, map, key, shape));
+        check(shapes, cf_map_put(shapes->rt->query->arena, map, key, shape));
     return shape;
 }
 
 static const char *join(struct goc_shapes *shapes, const char *first, const char *second, const char *third)
 {
-    return cf_arena_printf(&shapes->rt->arena, "%s%s%s", first, second, third);
+    return cf_arena_printf(shapes->rt->query->arena, "%s%s%s", first, second, third);
 }
 
 /* Whatever the type claims, every word that a slot reads lies within the shape. */
@@ -85,7 +85,7 @@ static void add_slot(struct goc_shapes *shapes, struct goc_shape *shape, struct 
     if (slot.kind == GOC_SLOT_NESTED && __builtin_mul_overflow(slot.count, slot.target->size, &size))
         return;
     if (cf_fits(slot.offset, size, shape->size) && slot.offset % word == 0 && (!after_type_word || slot.offset > 0))
-        check(shapes, CF_PUSH(&shapes->rt->arena, &shape->slots, slot));
+        check(shapes, CF_PUSH(shapes->rt->query->arena, &shape->slots, slot));
 }
 
 static void add_pointer(struct goc_shapes *shapes, struct goc_shape *shape, uint64_t offset, const struct goc_type *to)
@@ -260,7 +260,7 @@ static const struct goc_shape *method_value_shape(struct goc_shapes *shapes, con
     const char *star = strstr(function, "(*");
     if (method == NULL || (star != NULL && method < star + strlen("(*)")))
         return NULL;
-    struct cf_arena *arena = &shapes->rt->arena;
+    struct cf_arena *arena = shapes->rt->query->arena;
     const char *name = star == NULL ? cf_arena_copy(arena, function, (size_t)(method - function))
                                     : cf_arena_printf(arena, "%.*s%.*s", (int)(star - function), function,
                                                       (int)(method - star) - 3, star + 2);
@@ -353,7 +353,7 @@ struct goc_shape *goc_trie_shape(struct goc_shapes *shapes, struct goc_slot *slo
     const char *arguments = strchr(name, '[');
     int package_length = (int)((size_t)(arguments - name) - strlen("node"));
     for (int entry = 0; entry <= 1; entry++) {
-        const char *real = cf_arena_printf(&shapes->rt->arena, "%.*s%s%s", package_length, name,
+        const char *real = cf_arena_printf(shapes->rt->query->arena, "%.*s%s%s", package_length, name,
                                            entry ? "entry" : "indirect", arguments);
         node->derived[entry] = real != NULL ? goc_value_shape(shapes, goc_type_named(shapes->rt->types, real)) : NULL;
     }
@@ -365,8 +365,9 @@ struct goc_shape *goc_untyped_shape(struct goc_shapes *shapes, uint64_t object_s
     struct goc_shape *shape = cf_map_get(&shapes->untyped, object_size);
     if (shape != NULL)
         return shape;
-    const char *name = object_size == 0 ? "(untyped, large)"
-                                        : cf_arena_printf(&shapes->rt->arena, "(untyped, %" PRIu64 " B)", object_size);
+    const char *name = object_size == 0
+                           ? "(untyped, large)"
+                           : cf_arena_printf(shapes->rt->query->arena, "(untyped, %" PRIu64 " B)", object_size);
     return remember(shapes, &shapes->untyped, object_size, new_shape(shapes, GOC_UNTYPED, NULL, object_size, name));
 }
 

@@ -1,8 +1,8 @@
 /* What an object is taken for: a type, compiled to the list of its pointers and what each leads to. */
 #pragma once
 
-#include "corefile/base/intern.h"
 #include "analyzer/runtime/data/maps.h"
+#include "corefile/base/intern.h"
 #include "corefile/base/text.h"
 
 enum goc_role {

@@ -1,8 +1,8 @@
 #include "analyzer/analysis/heap/typer.h"
 
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/heap/size_classes.h"
-#include "analyzer/runtime/access/value.h"
 
 enum {
     SLOTS_PER_TURN = 64, /* of a long array, so that the stack stays short */
@@ -27,7 +27,7 @@ enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes
                               const struct cf_progress *progress)
 {
     *typer = (struct goc_typer){ .shapes = shapes, .objects = objects, .progress = progress };
-    typer->claims = cf_arena_table(&shapes->rt->arena, objects->id_count, sizeof(uint32_t));
+    typer->claims = cf_arena_table(shapes->rt->query->arena, objects->id_count, sizeof(uint32_t));
     CF_TRY(goc_queue_init(&typer->values, objects, &typer->arena));
     typer->seen = CF_NEW(&typer->arena, uint8_t *, objects->spans.len);
     typer->dynamic_types = CF_NEW(&typer->arena, struct goc_known_word, KNOWN_WORDS);

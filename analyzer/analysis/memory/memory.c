@@ -36,8 +36,9 @@ static enum cf_status read_mheap(struct goc_place heap, struct goc_memory *memor
     return goc_read_mcentrals(heap.rt, memory->mcentrals);
 }
 
-static enum cf_status read_memory(struct goc_runtime *rt, void *result)
+static enum cf_status read_memory(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_memory *memory = result;
     memory->stats = goc_memstats(rt);
     memory->mcaches = goc_mcaches(rt);
@@ -47,17 +48,17 @@ static enum cf_status read_memory(struct goc_runtime *rt, void *result)
     enum cf_status status = read_mheap(heap, memory);
     memory->has_mheap = status == CF_OK;
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(rt->damage, status, heap.addr, "mheap"));
+        CF_TRY(cf_damage_note(rt->query->damage, status, heap.addr, "mheap"));
     size_t unreadable;
     status = goc_each_span(rt, count_span, memory, &unreadable);
     memory->has_spans = status == CF_OK;
-    return status == CF_OK ? CF_OK : cf_damage_note(rt->damage, status, heap.addr, "list of spans");
+    return status == CF_OK ? CF_OK : cf_damage_note(rt->query->damage, status, heap.addr, "list of spans");
 }
 
 const struct goc_memory *goc_memory(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_memory), read_memory };
-    return goc_memo_get(rt, &memo, NULL);
+    return goc_memo_get(rt->query, &memo, rt, NULL);
 }
 
 static uint64_t excess(uint64_t whole, uint64_t part)

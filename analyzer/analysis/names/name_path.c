@@ -85,7 +85,7 @@ static void append_path(struct spelling *s, const struct goc_name_path *path)
 const struct goc_name *goc_spell_path(struct goc_runtime *rt, const struct goc_name_path *path, uint64_t offset,
                                       const char *type_name)
 {
-    struct spelling s = { rt, cf_text_begin(&rt->arena), cf_text_begin(&rt->arena) };
+    struct spelling s = { rt, cf_text_begin(rt->query->arena), cf_text_begin(rt->query->arena) };
     append_path(&s, path);
     if (!append_inner(&s, path, offset, type_name))
         return NULL;
@@ -95,6 +95,6 @@ const struct goc_name *goc_spell_path(struct goc_runtime *rt, const struct goc_n
     name.text = cf_text_finish(&s.text);
     name.plain = cf_text_finish(&s.plain);
     if (s.owner != NULL && !cf_has_prefix(s.owner->name, "struct "))
-        name.member = cf_arena_printf(&rt->arena, "%s.%s", s.owner->name, s.field);
-    return name.text != NULL && name.plain != NULL ? cf_arena_copy(&rt->arena, &name, sizeof name) : NULL;
+        name.member = cf_arena_printf(rt->query->arena, "%s.%s", s.owner->name, s.field);
+    return name.text != NULL && name.plain != NULL ? cf_arena_copy(rt->query->arena, &name, sizeof name) : NULL;
 }

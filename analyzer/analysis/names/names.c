@@ -1,8 +1,8 @@
 #include "analyzer/analysis/names/name_path.h"
 
+#include "analyzer/runtime/data/maps.h"
 #include "analyzer/snapshot/authorship.h"
 #include "analyzer/values/variables/locals.h"
-#include "analyzer/runtime/data/maps.h"
 #include "corefile/base/limits.h"
 
 enum {

@@ -1,14 +1,14 @@
 #include "analyzer/analysis/print/print.h"
 
 #include "analyzer/analysis/crash/calls.h"
-#include "analyzer/values/expr/evaluate.h"
 #include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/values/expr/evaluate.h"
 
 #include <inttypes.h>
 
 struct resolver {
     struct goc_target *target;
-    struct goc_query query;
+    struct goc_print_request request;
     const struct goc_g *g;
     struct goc_answer *answer;
     struct cf_error *error;
@@ -33,7 +33,7 @@ static enum cf_status use_local(struct resolver *r, const struct goc_local *loca
     r->answer->frame = frame;
     if (local->available)
         return CF_OK;
-    out->known = out->bytes = cf_arena_alloc(&r->target->arena, out->type->size + 1, 1);
+    out->known = out->bytes = cf_arena_alloc(r->target->query->arena, out->type->size + 1, 1);
     return out->bytes != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
@@ -42,7 +42,7 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
 {
     struct goc_runtime *rt = r->target->rt;
     const struct goc_stack *stack = goc_stack_of(rt, r->g);
-    int64_t only = r->answer->g != NULL ? (int64_t)r->answer->frame : r->query.frame;
+    int64_t only = r->answer->g != NULL ? (int64_t)r->answer->frame : r->request.frame;
     struct goc_call_walk walk;
     goc_calls_begin(&walk, rt, r->g);
     for (size_t i = 0; i < stack->len; i++) {
@@ -51,7 +51,7 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
             continue;
         if (!goc_calls_seek(&walk, stack, i))
             break;
-        CF_TRY(goc_read_locals(&walk, &r->target->arena, &locals));
+        CF_TRY(goc_read_locals(&walk, r->target->query->arena, &locals));
         CF_EACH (local, &locals.all) {
             const char *own = local->variable->name;
             if (!local->shadowed && strncmp(own, name, length) == 0 && own[length] == '\0')
@@ -64,7 +64,7 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
 static bool use_global(struct resolver *r, const char *package, const char *name, size_t length, struct goc_value *out)
 {
     struct goc_global global;
-    const char *symbol = cf_arena_printf(&r->target->arena, "%s%.*s", package, (int)length, name);
+    const char *symbol = cf_arena_printf(r->target->query->arena, "%s%.*s", package, (int)length, name);
     if (symbol == NULL || goc_global_named(r->target->rt->types, symbol, &global) != CF_OK || global.type == NULL ||
         global.addr == 0)
         return false;
@@ -123,20 +123,20 @@ static enum cf_status fail_for_name(const struct resolver *r, const char *name)
                        "cannot find %s: the binary is stripped of DWARF, which holds the names of variables; give "
                        "--debug-file, or print (*T)(0xADDR)",
                        name);
-    if (r->query.goroutine < 0 && r->query.frame < 0)
+    if (r->request.goroutine < 0 && r->request.frame < 0)
         return cf_fail(r->error, CF_NOT_FOUND,
                        "no global is named %s (the linker drops unused ones); for a local, add --goroutine N --frame K",
                        name);
     return cf_fail(r->error, CF_NOT_FOUND,
                    "no variable is named %s in %s of goroutine %" PRIu64 "; `gocore goroutines --locals --id %" PRIu64
                    "` lists them",
-                   name, r->query.frame >= 0 ? "that frame" : "any frame", r->g->id, r->g->id);
+                   name, r->request.frame >= 0 ? "that frame" : "any frame", r->g->id, r->g->id);
 }
 
 static enum cf_status resolve(void *context, const char *name, struct goc_value *out, size_t *used)
 {
     struct resolver *r = context;
-    bool locals_first = r->query.goroutine >= 0 || r->query.frame >= 0;
+    bool locals_first = r->request.goroutine >= 0 || r->request.frame >= 0;
     enum cf_status status = locals_first ? CF_NOT_FOUND : find_global(r, name, out, used);
     if (status == CF_NOT_FOUND && r->g != NULL)
         status = find_local(r, name, *used = parts_length(name, 1), out);
@@ -149,37 +149,37 @@ static enum cf_status resolve(void *context, const char *name, struct goc_value 
 
 static enum cf_status choose_goroutine(struct resolver *r)
 {
-    struct goc_query query = r->query;
-    const struct goc_verdict *verdict = query.goroutine < 0 ? goc_verdict(r->target) : NULL;
-    r->g = query.goroutine >= 0 ? goc_g_by_id(r->target->rt, (uint64_t)query.goroutine)
-           : verdict != NULL    ? verdict->g
-                                : NULL;
-    if (r->g == NULL && query.goroutine >= 0)
+    struct goc_print_request request = r->request;
+    const struct goc_verdict *verdict = request.goroutine < 0 ? goc_verdict(r->target) : NULL;
+    r->g = request.goroutine >= 0 ? goc_g_by_id(r->target->rt, (uint64_t)request.goroutine)
+           : verdict != NULL      ? verdict->g
+                                  : NULL;
+    if (r->g == NULL && request.goroutine >= 0)
         return cf_fail(r->error, CF_NOT_FOUND, "there is no goroutine %" PRId64 "; `gocore goroutines` lists them",
-                       query.goroutine);
-    if (r->g == NULL && query.frame >= 0)
+                       request.goroutine);
+    if (r->g == NULL && request.frame >= 0)
         return cf_fail(r->error, CF_USAGE, "--frame needs --goroutine, since no goroutine crashed");
-    size_t frames = query.frame >= 0 ? goc_stack_of(r->target->rt, r->g)->len : 0;
-    if (query.frame >= 0 && (uint64_t)query.frame >= frames)
+    size_t frames = request.frame >= 0 ? goc_stack_of(r->target->rt, r->g)->len : 0;
+    if (request.frame >= 0 && (uint64_t)request.frame >= frames)
         return cf_fail(r->error, CF_NOT_FOUND,
-                       "there is no frame %" PRId64 ": goroutine %" PRIu64 " has %zu, counted from 0", query.frame,
+                       "there is no frame %" PRId64 ": goroutine %" PRIu64 " has %zu, counted from 0", request.frame,
                        r->g->id, frames);
     return CF_OK;
 }
 
-enum cf_status goc_answer_query(struct goc_target *target, struct goc_query query, struct cf_error *error,
+enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request, struct cf_error *error,
                                 struct goc_answer *out)
 {
     const struct goc_expr *expr = NULL;
-    CF_TRY(goc_parse_expression(query.expression, &target->arena, error, &expr));
+    CF_TRY(goc_parse_expression(request.expression, target->query->arena, error, &expr));
     if (target->rt == NULL)
         return cf_fail(
             error, CF_UNSUPPORTED,
             "cannot print values without the Go binary and its runtime; `gocore analyze` says what is missing");
     struct goc_answer answer = { 0 };
-    struct resolver resolver = { target, query, .answer = &answer, .error = error };
+    struct resolver resolver = { target, request, .answer = &answer, .error = error };
     CF_TRY(choose_goroutine(&resolver));
-    struct goc_evaluator evaluator = { target->rt, &target->arena, error, resolve, &resolver };
+    struct goc_evaluator evaluator = { target->rt, target->query->arena, error, resolve, &resolver };
     CF_TRY(goc_evaluate(&evaluator, expr, &answer.value));
     struct goc_value value = answer.value;
     answer.available = value.known == NULL || value.type->size == 0 || memchr(value.known, 1, value.type->size) != NULL;

@@ -1,11 +1,11 @@
 /* Answers `gocore print`: decides which variable each name means, and evaluates the expression. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/snapshot/stacks.h"
 #include "analyzer/target/target.h"
 
-struct goc_query {
+struct goc_print_request {
     const char *expression;
     int64_t goroutine; /* -1 for the one that crashed */
     int64_t frame;     /* -1 for the innermost of the program's own that has the variable */
@@ -18,5 +18,5 @@ struct goc_answer {
     size_t frame;
 };
 
-CF_MUST enum cf_status goc_answer_query(struct goc_target *target, struct goc_query query, struct cf_error *error,
-                                        struct goc_answer *out);
+CF_MUST enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request,
+                                        struct cf_error *error, struct goc_answer *out);

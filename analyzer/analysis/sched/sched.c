@@ -36,14 +36,14 @@ static struct goc_figure figure(struct goc_place place)
     enum cf_status status = goc_read_int(place, &figure.value);
     figure.known = status == CF_OK;
     if (!figure.known)
-        cf_damage_note(place.rt->damage, status, 0, "one of the scheduler's counts");
+        cf_damage_note(place.rt->query->damage, status, 0, "one of the scheduler's counts");
     return figure;
 }
 
 static enum cf_status enqueue(struct goc_runtime *rt, cf_addr addr, struct goc_run_queue *queue)
 {
     const struct goc_g *g = goc_g_at(rt, addr);
-    return g != NULL ? CF_PUSH(&rt->arena, &queue->gs, g) : CF_INVALID;
+    return g != NULL ? CF_PUSH(rt->query->arena, &queue->gs, g) : CF_INVALID;
 }
 
 static enum cf_status read_local_queue(struct goc_place p, struct goc_run_queue *queue)
@@ -79,8 +79,8 @@ static enum cf_status read_p(struct goc_place place, struct goc_sched *sched)
     p.m = goc_m_at(place.rt, goc_uint_or_zero(goc_field(place, "m")));
     enum cf_status status = read_local_queue(place, &p.queue);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(place.rt->damage, status, p.addr, "a P's run queue"));
-    return CF_PUSH(&place.rt->arena, &sched->ps, p);
+        CF_TRY(cf_damage_note(place.rt->query->damage, status, p.addr, "a P's run queue"));
+    return CF_PUSH(place.rt->query->arena, &sched->ps, p);
 }
 
 static enum cf_status read_ps(struct goc_runtime *rt, struct goc_sched *sched)
@@ -95,7 +95,7 @@ static enum cf_status read_ps(struct goc_runtime *rt, struct goc_sched *sched)
         struct goc_place p = goc_deref(goc_index(allp, i));
         enum cf_status status = read_p(p, sched);
         if (status != CF_OK)
-            CF_TRY(cf_damage_note(rt->damage, status, p.addr, "a P"));
+            CF_TRY(cf_damage_note(rt->query->damage, status, p.addr, "a P"));
     }
     return CF_OK;
 }
@@ -113,8 +113,9 @@ static enum cf_status read_global_queue(struct goc_place head, struct goc_run_qu
     return CF_OK;
 }
 
-static enum cf_status read_sched(struct goc_runtime *rt, void *result)
+static enum cf_status read_sched(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_sched *sched = result;
     const struct goc_goroutines *all = goc_goroutines(rt);
     CF_EACH (g, &all->gs)
@@ -134,15 +135,15 @@ static enum cf_status read_sched(struct goc_runtime *rt, void *result)
 
     enum cf_status status = read_ps(rt, sched);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(rt->damage, status, 0, "the list of Ps"));
+        CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the list of Ps"));
     status = read_global_queue(goc_field(global, "runq.head"), &sched->global_queue);
-    return status != CF_OK ? cf_damage_note(rt->damage, status, 0, "the global run queue") : CF_OK;
+    return status != CF_OK ? cf_damage_note(rt->query->damage, status, 0, "the global run queue") : CF_OK;
 }
 
 const struct goc_sched *goc_sched(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_sched), read_sched };
-    return goc_memo_get(rt, &memo, NULL);
+    return goc_memo_get(rt->query, &memo, rt, NULL);
 }
 
 const struct goc_p *goc_p_of(const struct goc_sched *sched, const struct goc_m *m)

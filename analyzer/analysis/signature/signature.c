@@ -56,7 +56,7 @@ static void add_part(struct builder *builder, const char *part)
     CF_EACH (known, &builder->signature.parts)
         if (strcmp(*known, part) == 0)
             return;
-    builder->failed = CF_PUSH(&builder->rt->arena, &builder->signature.parts, part) != CF_OK;
+    builder->failed = CF_PUSH(builder->rt->query->arena, &builder->signature.parts, part) != CF_OK;
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -79,7 +79,7 @@ static struct goc_signature finish(struct builder *builder)
     CF_EACH (part, &builder->signature.parts)
         for (size_t i = 0, length = strlen(*part); i <= length; i++)
             hash = (hash ^ (uint8_t)(i < length ? (*part)[i] : '\n')) * 0x100000001b3U;
-    builder->signature.hash = cf_arena_printf(&builder->rt->arena, "%016" PRIx64, hash);
+    builder->signature.hash = cf_arena_printf(builder->rt->query->arena, "%016" PRIx64, hash);
     return builder->signature;
 }
 
@@ -104,8 +104,8 @@ static const char *name_of(struct builder *builder, const struct goc_call *call,
     const char *callee = c_callee(location);
     if (callee == NULL && (call->system || (!with_standard && goc_is_standard_location(location))))
         return NULL;
-    const char *name =
-        callee != NULL ? cf_arena_printf(&builder->rt->arena, "C.%s", callee) : goc_stable_call_name(builder->rt, call);
+    const char *name = callee != NULL ? cf_arena_printf(builder->rt->query->arena, "C.%s", callee)
+                                      : goc_stable_call_name(builder->rt, call);
     builder->failed |= name == NULL;
     return name;
 }
@@ -127,7 +127,7 @@ static void add_innermost(struct builder *builder, const struct goc_stack *stack
 static const char *chain_of(struct goc_runtime *rt, const struct goc_stack *stack, size_t count)
 {
     struct builder chain = { rt };
-    struct cf_text text = cf_text_begin(&rt->arena);
+    struct cf_text text = cf_text_begin(rt->query->arena);
     add_innermost(&chain, stack, 0, count);
     CF_EACH (part, &chain.signature.parts)
         cf_text_printf(&text, "%s%s", text.len > 0 ? " < " : "", *part);
@@ -177,7 +177,7 @@ static void add_panic_functions(struct builder *builder, const struct goc_stack 
     add_innermost(builder, stack, first_panic, CRASH_FUNCTIONS);
     const char *last = panics > 1 ? chain_of(builder->rt, stack, 1) : NULL;
     if (last != NULL)
-        add_part(builder, cf_arena_printf(&builder->rt->arena, "then %s", last));
+        add_part(builder, cf_arena_printf(builder->rt->query->arena, "then %s", last));
 }
 
 /* On a thread that never ran Go, the library is the one name that stripping and upgrades leave alone. */
@@ -186,7 +186,7 @@ static void add_library(struct builder *builder, const struct goc_location *loca
     const char *name = location->library;
     const char *suffix = name != NULL ? strstr(name, ".so") : NULL;
     add_part(builder,
-             suffix != NULL ? cf_arena_printf(&builder->rt->arena, "%.*s.so", (int)(suffix - name), name) : "C");
+             suffix != NULL ? cf_arena_printf(builder->rt->query->arena, "%.*s.so", (int)(suffix - name), name) : "C");
 }
 
 static const char *known_cause(const char *fixed_text)
@@ -203,8 +203,8 @@ static const char *signal_cause(struct goc_target *target, const struct goc_verd
     /* After glibc's "program: file:line: function: " comes the condition, as the source has it. */
     const char *assertion = verdict->message != NULL ? strstr(verdict->message, "Assertion `") : NULL;
     if (assertion != NULL)
-        return cf_arena_printf(&target->arena, "signal: %.*s", (int)strcspn(assertion, "\n"), assertion);
-    return cf_arena_printf(&target->arena, "signal: %s", name != NULL ? name : "unknown");
+        return cf_arena_printf(target->query->arena, "signal: %.*s", (int)strcspn(assertion, "\n"), assertion);
+    return cf_arena_printf(target->query->arena, "signal: %s", name != NULL ? name : "unknown");
 }
 
 static const char *cause_of(struct goc_target *target, const struct goc_verdict *verdict)
@@ -212,13 +212,13 @@ static const char *cause_of(struct goc_target *target, const struct goc_verdict 
     const char *text = verdict->panics.len > 0 ? verdict->panics.items[0].fixed_text : verdict->fixed_text;
     const char *cause = known_cause(text);
     if (verdict->kind == GOC_CRASH_PANIC)
-        return cause != NULL ? cf_arena_printf(&target->arena, "panic: %s", cause) : "panic";
+        return cause != NULL ? cf_arena_printf(target->query->arena, "panic: %s", cause) : "panic";
     /* Until Go 1.20, a fault in C ends as this fatal error. */
     if (verdict->kind == GOC_CRASH_SIGNAL || (text != NULL && cf_has_prefix(text, "unexpected signal")))
         return signal_cause(target, verdict);
     cause = known_cause(verdict->fixed_text);
     cause = cause != NULL ? cause : verdict->fixed_text;
-    return cause != NULL ? cf_arena_printf(&target->arena, "fatal: %s", cause) : "fatal";
+    return cause != NULL ? cf_arena_printf(target->query->arena, "fatal: %s", cause) : "fatal";
 }
 
 struct goc_signature goc_deadlock_signature(struct goc_runtime *rt, const struct goc_g *const *members, size_t count)

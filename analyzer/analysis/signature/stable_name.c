@@ -104,12 +104,12 @@ const char *goc_stable_call_name(struct goc_runtime *rt, const struct goc_call *
     if (rt->release.closures_named_by_caller && !call->location->inlined && last != NULL &&
         is_numbered(last + 1, "func")) {
         struct goc_func caller;
-        const char *caller_name = cf_arena_copy(&rt->arena, symbol, (size_t)(last - symbol));
+        const char *caller_name = cf_arena_copy(rt->query->arena, symbol, (size_t)(last - symbol));
         const char *maker = caller_name != NULL && goc_func_named(rt->program, caller_name, &caller)
                                 ? inlined_maker(rt, &caller, &call->site->func)
                                 : NULL;
         if (maker != NULL)
-            name = cf_arena_printf(&rt->arena, "%s.func1", maker);
+            name = cf_arena_printf(rt->query->arena, "%s.func1", maker);
     }
-    return name != NULL ? goc_stable_name(&rt->arena, name) : NULL;
+    return name != NULL ? goc_stable_name(rt->query->arena, name) : NULL;
 }

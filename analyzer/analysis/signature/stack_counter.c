@@ -30,9 +30,9 @@ static const char *line_of(struct goc_target *target, const struct goc_call *cal
     struct goc_location entry = { 0 };
     goc_func_position(func, func->entry, &entry);
     if (location->inlined)
-        return cf_arena_printf(&target->arena, "%s:=%d,+0x%" PRIx64, name, location->line, pc - func->entry);
-    return cf_arena_printf(&target->arena, "%s:%+" PRId64 ",+0x%" PRIx64, name, (int64_t)location->line - entry.line,
-                           pc - func->entry);
+        return cf_arena_printf(target->query->arena, "%s:=%d,+0x%" PRIx64, name, location->line, pc - func->entry);
+    return cf_arena_printf(target->query->arena, "%s:%+" PRId64 ",+0x%" PRIx64, name,
+                           (int64_t)location->line - entry.line, pc - func->entry);
 }
 
 struct goc_stack_counter goc_stack_counter(struct goc_target *target)
@@ -49,7 +49,7 @@ struct goc_stack_counter goc_stack_counter(struct goc_target *target)
             continue;
         cf_addr pc = call->location == call->site->locations ? call->site->pc : inlined.parent_pc;
         const char *line = line_of(target, call, pc);
-        if (line == NULL || CF_PUSH(&target->arena, &counter.lines, line) != CF_OK)
+        if (line == NULL || CF_PUSH(target->query->arena, &counter.lines, line) != CF_OK)
             return (struct goc_stack_counter){ 0 };
         frames += !goc_func_inlined_call(&call->site->func, pc, &inlined);
     }

@@ -6,8 +6,8 @@
 #include "analyzer/analysis/waits/stages.h"
 
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/runtime/sched/timers.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/sched/timers.h"
 
 enum {
     MAX_CHAIN = 32,

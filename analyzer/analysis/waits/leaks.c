@@ -93,7 +93,7 @@ static bool is_background(const struct search *search, const struct goc_group *g
 
 static enum cf_status add_group(struct search *search, const struct goc_group *group, struct goc_leaks *leaks)
 {
-    struct cf_arena *arena = &search->target->rt->arena;
+    struct cf_arena *arena = search->target->rt->query->arena;
     struct goc_leak leak = { group->stack };
     CF_EACH (g, &group->members) {
         if (!search->leaked[*g - search->waits->gs])
@@ -134,9 +134,9 @@ static enum cf_status find(struct search *search, struct goc_leaks *leaks)
         goc_open_waiter_reach(search->target, search->waits, &(goc_addr_list){ 0 }, &search->reach) == CF_OK &&
         mark_wakeable(search, count) == CF_OK;
     if (!leaks->proven) {
-        cf_damage_missing(rt->damage, "%s, so only goroutines on nil channels and empty selects are listed as leaks",
-                          shrunk ? "the heap was left out when this core was shrunk"
-                                 : "not all pointers could be followed");
+        cf_damage_missing(
+            rt->query->damage, "%s, so only goroutines on nil channels and empty selects are listed as leaks",
+            shrunk ? "the heap was left out when this core was shrunk" : "not all pointers could be followed");
         goc_reach_close(search->reach);
         search->reach = NULL;
         CF_TRY(mark_wakeable(search, count));

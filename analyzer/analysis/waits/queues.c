@@ -31,7 +31,7 @@ static enum cf_status index_waiter(struct goc_queues *queues, struct goc_waiter 
 
 static struct goc_waiter *add_case(struct goc_queues *queues, const struct goc_waiter *waiter)
 {
-    struct goc_waiter *copy = CF_NEW(&queues->rt->arena, struct goc_waiter, 1);
+    struct goc_waiter *copy = CF_NEW(queues->rt->query->arena, struct goc_waiter, 1);
     if (copy != NULL) {
         struct goc_blocked *blocked = goc_blocked_of(queues->waits, waiter->g);
         *copy = *waiter;
@@ -105,7 +105,7 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
         else if (waiter != NULL && (waiter->queued || waiter->resource != resource))
             status = CF_INVALID;
         if (status != CF_OK)
-            return cf_damage_note(queues->rt->damage, status, addr, "a queue of waiting goroutines");
+            return cf_damage_note(queues->rt->query->damage, status, addr, "a queue of waiting goroutines");
         if (waiter != NULL) {
             waiter->op = op;
             waiter->value = op == GOC_OP_SEND ? waiter->value : 0;

@@ -84,7 +84,7 @@ static bool manner_of(const struct goc_group *group, struct manner *out)
 static enum cf_status add_resource(struct collector *c, const struct goc_resource *resource, cf_addr key,
                                    struct goc_resource **out)
 {
-    struct cf_arena *arena = &c->rt->arena;
+    struct cf_arena *arena = c->rt->query->arena;
     struct goc_resource *copy = CF_NEW(arena, struct goc_resource, 1);
     if (copy == NULL)
         return CF_NO_MEMORY;
@@ -242,7 +242,7 @@ static void attach_timers(struct collector *c)
 static enum cf_status arrange(struct collector *c)
 {
     struct goc_waits *waits = c->waits;
-    struct goc_resource **sorted = CF_NEW(&c->rt->arena, struct goc_resource *, waits->resources.len + 1);
+    struct goc_resource **sorted = CF_NEW(c->rt->query->arena, struct goc_resource *, waits->resources.len + 1);
     if (sorted == NULL)
         return CF_NO_MEMORY;
     uint32_t count = 0;
@@ -285,7 +285,7 @@ static enum cf_status collect_all(struct collector *c, const struct goc_stacks *
         enum cf_status status = habit->waits ? collect_one(c, g, habit->manner, &habit->hint) : CF_OK;
         goc_blocked_of(c->waits, g)->settled = status == CF_OK;
         if (status != CF_OK)
-            CF_TRY(cf_damage_note(c->rt->damage, status, g->addr, "what a goroutine waits on"));
+            CF_TRY(cf_damage_note(c->rt->query->damage, status, g->addr, "what a goroutine waits on"));
     }
     CF_TRY(goc_queues_fill(&c->queues));
     attach_timers(c);
@@ -297,7 +297,7 @@ enum cf_status goc_collect_resources(struct goc_runtime *rt, struct goc_waits *w
     const struct goc_stacks *stacks = goc_stacks(rt);
     struct collector c = { rt, waits, .queues = { rt, waits } };
     waits->gs = goc_goroutines(rt)->gs.items;
-    waits->blocked = CF_NEW(&rt->arena, struct goc_blocked, goc_goroutines(rt)->gs.len + 1);
+    waits->blocked = CF_NEW(rt->query->arena, struct goc_blocked, goc_goroutines(rt)->gs.len + 1);
     enum cf_status status = stacks != NULL && waits->blocked != NULL ? collect_all(&c, stacks) : CF_NO_MEMORY;
     cf_arena_fini(&c.queues.arena);
     return status;

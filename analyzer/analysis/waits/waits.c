@@ -29,8 +29,8 @@ static enum cf_status find_waits(struct goc_target *target, struct goc_waits *wa
 
 static struct result *result_of(struct goc_target *target)
 {
-    static const struct goc_memo memo = { sizeof(struct result), goc_memo_empty };
-    struct result *result = target->rt != NULL ? goc_memo_get(target->rt, &memo, NULL) : NULL;
+    static const struct goc_memo memo = { sizeof(struct result), NULL };
+    struct result *result = target->rt != NULL ? goc_memo_get(target->rt->query, &memo, target->rt, NULL) : NULL;
     if (result != NULL && !result->found) {
         result->found = true;
         result->status = find_waits(target, &result->waits);
@@ -60,7 +60,7 @@ static enum cf_status name_resources(struct goc_runtime *rt, const struct goc_wa
 {
     const struct goc_g *owners[MAX_NAMING_GOROUTINES];
     struct goc_name_search search = { .steps = STEPS_FOR_CHANNELS, .goroutines = owners };
-    search.queries = CF_NEW(&rt->arena, struct goc_name_query, waits->resources.len + 1);
+    search.queries = CF_NEW(rt->query->arena, struct goc_name_query, waits->resources.len + 1);
     if (search.queries == NULL)
         return CF_NO_MEMORY;
     CF_EACH (resource, &waits->resources) {
@@ -120,14 +120,14 @@ const struct goc_g *goc_pending_writer(const struct goc_resource *resource)
 
 const char *goc_resource_type(struct goc_runtime *rt, const struct goc_resource *resource)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
     if (resource->kind != GOC_WAIT_CHANNEL)
         return type_names[resource->kind];
-    struct cf_map *names = goc_memo_get(rt, &memo, NULL);
+    struct cf_map *names = goc_memo_get(rt->query, &memo, rt, NULL);
     const struct goc_type *elem = goc_type_of_descriptor(rt->types, resource->channel.elem_descriptor);
     const char *name = names != NULL && elem != NULL ? cf_map_get(names, (uintptr_t)elem) : NULL;
     if (name != NULL || names == NULL || elem == NULL)
         return name;
-    name = cf_arena_printf(&rt->arena, cf_has_prefix(elem->name, "<-") ? "chan (%s)" : "chan %s", elem->name);
-    return name != NULL && cf_map_put(&rt->arena, names, (uintptr_t)elem, name) == CF_OK ? name : NULL;
+    name = cf_arena_printf(rt->query->arena, cf_has_prefix(elem->name, "<-") ? "chan (%s)" : "chan %s", elem->name);
+    return name != NULL && cf_map_put(rt->query->arena, names, (uintptr_t)elem, name) == CF_OK ? name : NULL;
 }

@@ -56,8 +56,9 @@ static enum cf_status search_frame(const struct goc_frame *frame, struct goc_pla
 }
 
 /* The goroutine that feeds the recorder holds it in its frame. That needs no name of a global, and so no DWARF. */
-static enum cf_status find_recorder(struct goc_runtime *rt, void *result)
+static enum cf_status find_recorder(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_place *recorder = result;
     *recorder = goc_place_at(rt, "runtime/trace.FlightRecorder", 0);
     CF_TRY(recorder->status);
@@ -76,7 +77,7 @@ static enum cf_status find_recorder(struct goc_runtime *rt, void *result)
 struct goc_place goc_flight_recorder(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_place), find_recorder };
-    const struct goc_place *recorder = goc_memo_get(rt, &memo, NULL);
+    const struct goc_place *recorder = goc_memo_get(rt->query, &memo, rt, NULL);
     return recorder != NULL ? *recorder : goc_place_of(rt, NULL, 0);
 }
 
@@ -133,7 +134,7 @@ static enum cf_status add_buffer(struct gathering *gathering, cf_addr addr)
         out->all.len--;
     if (status == CF_OK || status == CF_INVALID)
         return CF_OK;
-    return cf_damage_note(gathering->rt->damage, status, addr, "a trace buffer");
+    return cf_damage_note(gathering->rt->query->damage, status, addr, "a trace buffer");
 }
 
 static enum cf_status add_list(struct gathering *gathering, struct goc_place head)
@@ -198,7 +199,7 @@ enum cf_status goc_trace_table(struct goc_runtime *rt, const char *table, uint64
         if (status == CF_OK)
             status = goc_read_slice_at(rt, goc_field(node, "data").addr, &item.data);
         if (status != CF_OK) {
-            CF_TRY(cf_damage_note(rt->damage, status, node.addr, "the trace's stacks and strings"));
+            CF_TRY(cf_damage_note(rt->query->damage, status, node.addr, "the trace's stacks and strings"));
             continue;
         }
         CF_TRY(CF_PUSH(arena, &out->all, item));

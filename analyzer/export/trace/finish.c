@@ -1,8 +1,8 @@
 #include "analyzer/export/trace/finish.h"
 
-#include "corefile/base/intern.h"
 #include "analyzer/export/callers.h"
 #include "analyzer/export/trace/buffers.h"
+#include "corefile/base/intern.h"
 
 enum {
     /* A batch ends once less is left than the largest event, a full stack, can take. */
@@ -168,7 +168,7 @@ static enum cf_status add_strings(struct finisher *f)
     CF_EACH (id, &f->strings.used)
         add_string(f, *id, lost, strlen(lost));
     if (f->strings.defined.len > known)
-        cf_damage_remark(f->rt->damage, "%zu strings of the trace had left memory, and read \"%s\"",
+        cf_damage_remark(f->rt->query->damage, "%zu strings of the trace had left memory, and read \"%s\"",
                          f->strings.defined.len - known, lost);
     return CF_OK;
 }
@@ -177,8 +177,7 @@ static uint64_t name_id(struct finisher *f, const char *name)
 {
     bool added;
     uint64_t last_own_id = f->strings.last_id - f->names.by_hash.len;
-    const struct cf_interned *entry =
-        name != NULL ? cf_intern(f->arena, &f->names, name, strlen(name), &added) : NULL;
+    const struct cf_interned *entry = name != NULL ? cf_intern(f->arena, &f->names, name, strlen(name), &added) : NULL;
     if (entry == NULL)
         return 0;
     if (added)
@@ -222,7 +221,7 @@ static enum cf_status add_stacks(struct finisher *f)
     CF_EACH (id, &f->stacks.used)
         add_stack(f, *id, NULL, 0);
     if (f->stacks.defined.len > known)
-        cf_damage_remark(f->rt->damage, "%zu stacks of the trace had left memory, and are empty",
+        cf_damage_remark(f->rt->query->damage, "%zu stacks of the trace had left memory, and are empty",
                          f->stacks.defined.len - known);
     return CF_OK;
 }

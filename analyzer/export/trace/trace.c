@@ -57,7 +57,8 @@ static enum cf_status add_recorded(struct goc_place generation, struct goc_trace
         if (status == CF_OK && !is_sound(batch, number))
             status = CF_INVALID;
     if (status != CF_OK)
-        return cf_damage_note(generation.rt->damage, status, generation.addr, "a generation of the flight recorder");
+        return cf_damage_note(generation.rt->query->damage, status, generation.addr,
+                              "a generation of the flight recorder");
     if (number != last_generation(trace) + 1)
         trace->batches.all.len = 0;
     CF_EACH (batch, &found.all)
@@ -84,7 +85,7 @@ static enum cf_status gather(struct goc_runtime *rt, uint64_t generation, struct
     if (active.status == CF_OK) {
         enum cf_status status = goc_recorded_batches(active, arena, out);
         if (status != CF_OK)
-            CF_TRY(cf_damage_note(rt->damage, status, active.addr, "a generation of the flight recorder"));
+            CF_TRY(cf_damage_note(rt->query->damage, status, active.addr, "a generation of the flight recorder"));
     }
     CF_TRY(goc_buffered_batches(rt, generation, arena, out));
     CF_SORT(&out->all, compare_batches);
@@ -161,7 +162,7 @@ static enum cf_status keep_the_end(struct goc_runtime *rt, struct goc_replay *re
         if (is_usable(outcome_of(&restarted))) {
             *replay = restarted;
             cf_damage_remark(
-                rt->damage,
+                rt->query->damage,
                 "trace.Start had written out the start of the last generation, so only its end is recovered");
             break;
         }
@@ -173,11 +174,11 @@ static enum cf_status add_remains(struct goc_runtime *rt, const struct goc_remai
 {
     struct outcome outcome = outcome_of(&remains->replay);
     if (outcome.unplayed > 0 && is_usable(outcome))
-        cf_damage_remark(rt->damage,
+        cf_damage_remark(rt->query->damage,
                          "%" PRIu64 " of the trace's last events are left out, since what led to them is missing",
                          outcome.unplayed);
     else if (outcome.unplayed > 0)
-        cf_damage_remark(rt->damage,
+        cf_damage_remark(rt->query->damage,
                          "the last, unfinished generation of the trace is left out: %" PRIu64 " of its %" PRIu64
                          " events depend on others that are no longer in memory",
                          outcome.unplayed, outcome.played + outcome.unplayed);
@@ -198,7 +199,7 @@ static enum cf_status add_latest(struct goc_runtime *rt, struct goc_trace *trace
     if (current.generation == 0)
         current.generation = goc_uint_or_zero(goc_field(tracer, "readerGen"));
     if (current.generation == 0) {
-        cf_damage_missing(rt->damage,
+        cf_damage_missing(rt->query->damage,
                           "the tracer's own state cannot be read, so the last second of the trace is left out");
         return CF_OK;
     }

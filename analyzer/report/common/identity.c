@@ -39,7 +39,7 @@ static struct strings read_strings(struct goc_runtime *rt, const char *global)
     for (uint64_t i = 0; i < slice.len; i++) {
         const char *text;
         if (goc_read_string_at(rt, slice.data + i * 2 * rt->arch->word_size, &text) != CF_OK ||
-            CF_PUSH(&rt->arena, &out.all, text) != CF_OK)
+            CF_PUSH(rt->query->arena, &out.all, text) != CF_OK)
             return (struct strings){ 0 };
     }
     out.known = true;
@@ -60,7 +60,7 @@ static const char *command_line(struct goc_target *target, const struct strings 
 {
     if (arguments->all.len == 0)
         return target->process->arguments;
-    struct cf_text text = cf_text_begin(&target->arena);
+    struct cf_text text = cf_text_begin(target->query->arena);
     CF_EACH (argument, &arguments->all) {
         cf_text_append(&text, " ", text.len > 0);
         append_quoted(&text, *argument);

@@ -34,7 +34,7 @@ bool goc_shows_locals(const struct goc_report *report)
 void goc_prepare_locals(const struct goc_report *report)
 {
     if (report->options->locals && !has_dwarf(report))
-        cf_damage_remark(&report->target->damage,
+        cf_damage_remark(report->target->query->damage,
                          "--locals shows nothing without DWARF; give a debug file with --debug-file");
 }
 

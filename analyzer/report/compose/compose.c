@@ -1,7 +1,7 @@
 #include "analyzer/report/compose/compose.h"
 
-#include "analyzer/report/compose/contents.h"
 #include "analyzer/report/common/identity.h"
+#include "analyzer/report/compose/contents.h"
 
 enum {
     WARNINGS_ON_FIRST_SCREEN = 3
@@ -54,7 +54,7 @@ enum cf_status goc_end_report(struct goc_sink *out, const struct cf_damage *dama
 static const struct cf_damage *damage_of(const struct goc_report *report)
 {
     static const struct cf_damage none;
-    return report->target != NULL ? &report->target->damage : &none;
+    return report->target != NULL ? report->target->query->damage : &none;
 }
 
 static enum cf_status write_data(const struct goc_report *report, const struct goc_format *format, FILE *stream)

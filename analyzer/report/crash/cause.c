@@ -32,8 +32,8 @@ static const struct cause *cause_of(const struct goc_report *report)
 
 enum cf_status goc_prepare_cause(struct goc_target *target, const struct goc_verdict *verdict)
 {
-    struct cause *cause = CF_NEW(&target->arena, struct cause, 1);
-    struct goc_error_chain *chains = CF_NEW(&target->arena, struct goc_error_chain, verdict->panics.len + 1);
+    struct cause *cause = CF_NEW(target->query->arena, struct cause, 1);
+    struct goc_error_chain *chains = CF_NEW(target->query->arena, struct goc_error_chain, verdict->panics.len + 1);
     if (cause == NULL || chains == NULL)
         return CF_NO_MEMORY;
     *cause = (struct cause){ verdict, chains };
@@ -41,7 +41,7 @@ enum cf_status goc_prepare_cause(struct goc_target *target, const struct goc_ver
         CF_TRY(goc_read_error_chain(target->rt, verdict->panics.items[i].value, &chains[i]));
     cause->has_nil = goc_find_nil_pointer(target->rt, verdict, &cause->nil);
     cause->has_race = goc_find_map_race(target->rt, verdict, &cause->race) == CF_OK;
-    return cf_map_put(&target->arena, &target->memo, (uintptr_t)&memo_key, cause);
+    return cf_map_put(target->query->arena, &target->memo, (uintptr_t)&memo_key, cause);
 }
 
 static const char *text_of(const struct goc_report *report, struct goc_value value, enum goc_typing typing,
@@ -50,7 +50,7 @@ static const char *text_of(const struct goc_report *report, struct goc_value val
     struct goc_format_limits limits = goc_brief_limits;
     limits.typing = typing;
     limits.depth = depth;
-    return goc_format_value(report->target->rt, &report->target->arena, value, &limits);
+    return goc_format_value(report->target->rt, report->target->query->arena, value, &limits);
 }
 
 void goc_describe_panic_value(const struct goc_report *report, struct goc_sink *out, const struct goc_panic *panic)

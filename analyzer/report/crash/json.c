@@ -1,8 +1,8 @@
 #include "analyzer/report/crash/crash.h"
 
-#include "analyzer/report/crash/cause.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
+#include "analyzer/report/crash/cause.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/crash/signature.h"
 
@@ -13,7 +13,7 @@ const struct goc_crash_view *goc_crash_view(const struct goc_report *report)
 
 static enum cf_status build_view(struct goc_target *target, const char *source_dir)
 {
-    struct goc_crash_view *view = CF_NEW(&target->arena, struct goc_crash_view, 1);
+    struct goc_crash_view *view = CF_NEW(target->query->arena, struct goc_crash_view, 1);
     const struct goc_verdict *verdict = goc_verdict(target);
     if (view == NULL || verdict == NULL)
         return CF_NO_MEMORY;
@@ -23,7 +23,7 @@ static enum cf_status build_view(struct goc_target *target, const char *source_d
     CF_TRY(goc_list_code(target, verdict, &view->code));
     CF_TRY(
         goc_list_source(target, view->own_call != NULL ? view->own_call->location : NULL, source_dir, &view->source));
-    return cf_map_put(&target->arena, &target->memo, (uintptr_t)&goc_crash_section, view);
+    return cf_map_put(target->query->arena, &target->memo, (uintptr_t)&goc_crash_section, view);
 }
 
 static enum cf_status prepare(struct goc_report *report, struct cf_error *error)

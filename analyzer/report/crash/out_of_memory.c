@@ -1,7 +1,7 @@
 #include "analyzer/report/crash/out_of_memory.h"
 
-#include "analyzer/analysis/heap/census.h"
 #include "analyzer/analysis/crash/out_of_memory.h"
+#include "analyzer/analysis/heap/census.h"
 #include "analyzer/runtime/heap/memstats.h"
 
 static bool applies(const struct goc_report *report)

@@ -1,9 +1,9 @@
 /* The first screen: the verdict, for people. */
 #include "analyzer/report/crash/crash.h"
 
-#include "analyzer/report/crash/cause.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
+#include "analyzer/report/crash/cause.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/waits/waits.h"
 #include "analyzer/write/visible.h"

@@ -24,8 +24,8 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
 {
     struct goc_target *target = report->target;
     const struct goc_report_options *options = report->options;
-    struct goc_selection *selection = CF_NEW(&target->arena, struct goc_selection, 1);
-    if (cf_map_put(&target->arena, &target->memo, (uintptr_t)&goc_goroutines_section, selection) != CF_OK)
+    struct goc_selection *selection = CF_NEW(target->query->arena, struct goc_selection, 1);
+    if (cf_map_put(target->query->arena, &target->memo, (uintptr_t)&goc_goroutines_section, selection) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     if (target->rt == NULL)
         return CF_OK;
@@ -58,15 +58,15 @@ struct group_calls {
 
 static const struct group_calls *calls_of(struct goc_runtime *rt, const struct goc_g *g, const struct goc_stack *stack)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
     static const struct group_calls none = { 0 };
-    struct cf_map *known = goc_memo_get(rt, &memo, NULL);
+    struct cf_map *known = goc_memo_get(rt->query, &memo, rt, NULL);
     uint64_t key = cf_hash_mix(cf_hash_mix(cf_hash_mix(0, (uintptr_t)stack), g->go_pc), g->start_pc);
     struct group_calls *calls = known != NULL ? cf_map_get(known, key) : NULL;
     if (calls != NULL)
         return calls;
-    calls = CF_NEW(&rt->arena, struct group_calls, 1);
-    if (known == NULL || cf_map_put(&rt->arena, known, key, calls) != CF_OK)
+    calls = CF_NEW(rt->query->arena, struct group_calls, 1);
+    if (known == NULL || cf_map_put(rt->query->arena, known, key, calls) != CF_OK)
         return &none;
     *calls = (struct group_calls){ goc_waiting_call(stack), goc_created_by(rt, g), goc_started_in(rt, g) };
     return calls;

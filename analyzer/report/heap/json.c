@@ -8,12 +8,13 @@ enum {
     SMALLEST_SHARE = 1000, /* the tree leaves out nodes below this part of the live heap */
 };
 
-static const struct goc_memo view_memo = { sizeof(struct goc_heap_view), goc_memo_empty };
+static const struct goc_memo view_memo = { sizeof(struct goc_heap_view), NULL };
 
 const struct goc_heap_view *goc_heap_view(const struct goc_report *report)
 {
     static const struct goc_heap_view nothing;
-    return report->target->rt != NULL ? goc_memo_get(report->target->rt, &view_memo, NULL) : &nothing;
+    return report->target->rt != NULL ? goc_memo_get(report->target->rt->query, &view_memo, report->target->rt, NULL)
+                                      : &nothing;
 }
 
 size_t goc_heap_rows(const struct goc_report *report, size_t count, size_t usual)
@@ -39,17 +40,19 @@ static enum cf_status compare_with_base(struct goc_report *report, struct goc_he
     struct goc_target *target = report->target;
     struct goc_target *base = report->options->base;
     const struct goc_census *before = goc_census(base);
-    if (before == NULL || base->damage.partial) {
+    if (before == NULL || base->query->damage->partial) {
         struct cf_error line;
-        const struct cf_damage *log = &base->damage;
-        cf_damage_missing(&target->damage, "the older core's heap is %s: %s", before == NULL ? "unknown" : "incomplete",
+        const struct cf_damage *log = base->query->damage;
+        cf_damage_missing(target->query->damage, "the older core's heap is %s: %s",
+                          before == NULL ? "unknown" : "incomplete",
                           log->warnings.len > 0 ? cf_warning_text(log->warnings.items, line.text, sizeof line.text)
                                                 : "out of memory");
     }
     if (before == NULL)
         return CF_OK;
-    view->growth = CF_NEW(&target->arena, struct goc_growth, 1);
-    return view->growth != NULL ? goc_compare_heaps(before, view->census, &target->arena, view->growth) : CF_NO_MEMORY;
+    view->growth = CF_NEW(target->query->arena, struct goc_growth, 1);
+    return view->growth != NULL ? goc_compare_heaps(before, view->census, target->query->arena, view->growth)
+                                : CF_NO_MEMORY;
 }
 
 static enum cf_status answer_options(struct goc_report *report, struct goc_heap_view *view)
@@ -57,15 +60,17 @@ static enum cf_status answer_options(struct goc_report *report, struct goc_heap_
     const struct goc_report_options *options = report->options;
     struct goc_target *target = report->target;
     if (options->tree) {
-        view->tree = CF_NEW(&target->arena, struct goc_routes, 1);
-        CF_TRY(view->tree != NULL ? goc_dominator_tree(view->census, &target->progress, &target->arena, view->tree)
-                                  : CF_NO_MEMORY);
+        view->tree = CF_NEW(target->query->arena, struct goc_routes, 1);
+        CF_TRY(view->tree != NULL
+                   ? goc_dominator_tree(view->census, &target->progress, target->query->arena, view->tree)
+                   : CF_NO_MEMORY);
     }
     if (options->path != NULL) {
         size_t most = goc_heap_rows(report, SIZE_MAX, USUAL_PATHS);
-        view->paths = CF_NEW(&target->arena, struct goc_paths, 1);
-        CF_TRY(view->paths != NULL ? goc_find_paths(view->census, options->path, most, &target->arena, view->paths)
-                                   : CF_NO_MEMORY);
+        view->paths = CF_NEW(target->query->arena, struct goc_paths, 1);
+        CF_TRY(view->paths != NULL
+                   ? goc_find_paths(view->census, options->path, most, target->query->arena, view->paths)
+                   : CF_NO_MEMORY);
     }
     return options->base != NULL ? compare_with_base(report, view) : CF_OK;
 }
@@ -75,7 +80,7 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
     if (report->target->rt == NULL)
         return CF_OK;
     enum cf_status status;
-    struct goc_heap_view *view = goc_memo_get(report->target->rt, &view_memo, &status);
+    struct goc_heap_view *view = goc_memo_get(report->target->rt->query, &view_memo, report->target->rt, &status);
     if (view != NULL) {
         *view = (struct goc_heap_view){ goc_census(report->target) };
         status = view->census != NULL ? answer_options(report, view) : CF_OK;

@@ -51,7 +51,7 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
     if (goc_memory_of(report) == NULL)
         return cf_fail(error, CF_NO_MEMORY, "out of memory while reading the spans");
     if (!report->digest && target->process->shrunk)
-        cf_damage_remark(&target->damage, "this core was shrunk, so live objects cannot be told from garbage");
+        cf_damage_remark(target->query->damage, "this core was shrunk, so live objects cannot be told from garbage");
     census_for(report);
     return CF_OK;
 }

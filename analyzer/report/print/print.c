@@ -1,8 +1,8 @@
 /* The section of `gocore print`. */
-#include "analyzer/values/expr/evaluate.h"
 #include "analyzer/analysis/print/print.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
+#include "analyzer/values/expr/evaluate.h"
 
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@ static const char *text_of(const struct goc_report *report, size_t width)
 {
     struct goc_format_limits limits = goc_chosen_limits(report->options, print_limits);
     limits.width = width;
-    return goc_format_value(report->target->rt, &report->target->arena, answer_of(report)->value, &limits);
+    return goc_format_value(report->target->rt, report->target->query->arena, answer_of(report)->value, &limits);
 }
 
 static enum cf_status find_bytes(const struct goc_report *report, struct cf_error *error, struct goc_elements *out)
@@ -65,7 +65,7 @@ static enum cf_status check_readable(const struct goc_report *report, struct cf_
     struct goc_format_limits limits = goc_chosen_limits(report->options, print_limits);
     status = goc_value_loss(rt, value, &limits);
     if (status != CF_OK)
-        cf_damage_missing(rt->damage, "part of the value is not in the core: %s", cf_status_text(status));
+        cf_damage_missing(rt->query->damage, "part of the value is not in the core: %s", cf_status_text(status));
     return CF_OK;
 }
 
@@ -73,11 +73,12 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
 {
     struct goc_target *target = report->target;
     const struct goc_report_options *options = report->options;
-    struct goc_answer *answer = CF_NEW(&target->arena, struct goc_answer, 1);
-    if (answer == NULL || cf_map_put(&target->arena, &target->memo, (uintptr_t)&goc_value_section, answer) != CF_OK)
+    struct goc_answer *answer = CF_NEW(target->query->arena, struct goc_answer, 1);
+    if (answer == NULL ||
+        cf_map_put(target->query->arena, &target->memo, (uintptr_t)&goc_value_section, answer) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    struct goc_query query = { options->expression, options->goroutine, options->frame };
-    enum cf_status status = goc_answer_query(target, query, error, answer);
+    struct goc_print_request request = { options->expression, options->goroutine, options->frame };
+    enum cf_status status = goc_answer_print(target, request, error, answer);
     if (status != CF_OK)
         return status == CF_NO_MEMORY ? cf_fail(error, status, "out of memory") : status;
     struct goc_elements bytes;

@@ -12,8 +12,8 @@ static const struct goc_leaks *leaks_of(const struct goc_report *report)
 static enum cf_status prepare_leaks(struct goc_report *report, struct cf_error *error)
 {
     struct goc_target *target = report->target;
-    struct goc_leaks *leaks = CF_NEW(&target->arena, struct goc_leaks, 1);
-    if (leaks == NULL || cf_map_put(&target->arena, &target->memo, (uintptr_t)&goc_waits_section, leaks) != CF_OK)
+    struct goc_leaks *leaks = CF_NEW(target->query->arena, struct goc_leaks, 1);
+    if (leaks == NULL || cf_map_put(target->query->arena, &target->memo, (uintptr_t)&goc_waits_section, leaks) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory while looking for leaks");
     CF_TRY(goc_find_leaks(target, report->options->ignore, report->options->ignore_count, error, leaks));
     if (leaks->all.len > 0)

@@ -1,8 +1,8 @@
 #include "analyzer/report/waits/words.h"
 
 #include "analyzer/report/common/frames.h"
-#include "analyzer/values/format/format.h"
 #include "analyzer/runtime/sched/timers.h"
+#include "analyzer/values/format/format.h"
 
 #include <inttypes.h>
 
@@ -278,8 +278,8 @@ const char *goc_channel_value_text(struct goc_runtime *rt, struct cf_arena *aren
 uint64_t goc_line_key(struct goc_runtime *rt, const struct goc_g *g)
 {
     const struct goc_stack *stack = goc_stack_of(rt, g);
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
-    struct cf_map *keys = goc_memo_get(rt, &memo, NULL);
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
+    struct cf_map *keys = goc_memo_get(rt->query, &memo, rt, NULL);
     uint64_t *key = keys != NULL ? cf_map_get(keys, (uintptr_t)stack) : NULL;
     if (key != NULL)
         return *key;
@@ -287,8 +287,9 @@ uint64_t goc_line_key(struct goc_runtime *rt, const struct goc_g *g)
     uint64_t hash = call != NULL
                         ? cf_hash_mix(cf_hash_mix(0, (uintptr_t)call->location->file), (uint64_t)call->location->line)
                         : (uintptr_t)stack;
-    key = cf_arena_copy(&rt->arena, &hash, sizeof hash);
-    return key != NULL && keys != NULL && cf_map_put(&rt->arena, keys, (uintptr_t)stack, key) == CF_OK ? *key : hash;
+    key = cf_arena_copy(rt->query->arena, &hash, sizeof hash);
+    return key != NULL && keys != NULL && cf_map_put(rt->query->arena, keys, (uintptr_t)stack, key) == CF_OK ? *key
+                                                                                                             : hash;
 }
 
 void goc_crowd_add(struct goc_runtime *rt, struct cf_arena *arena, struct goc_crowds *crowds, const struct goc_g *g,

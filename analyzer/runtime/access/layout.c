@@ -94,7 +94,8 @@ static void bind(struct goc_runtime *rt, const struct goc_layout_spec *spec, str
 {
     const struct goc_type *type = goc_place_at(rt, spec->type_names, 0).type;
     if (type == NULL) {
-        cf_damage_missing(rt->damage, "the layout of %s is unknown; what depends on it is left out", spec->type_names);
+        cf_damage_missing(rt->query->damage, "the layout of %s is unknown; what depends on it is left out",
+                          spec->type_names);
         return;
     }
     for (size_t i = 0; i < spec->field_count; i++) {
@@ -109,24 +110,38 @@ static void bind(struct goc_runtime *rt, const struct goc_layout_spec *spec, str
             }
         }
         if (!spec->fields[i].optional) {
-            cf_damage_missing(rt->damage, "%s has no field %s in this Go release; what depends on it is left out",
-                              type->name, spec->fields[i].paths);
+            cf_damage_missing(rt->query->damage,
+                              "%s has no field %s in this Go release; what depends on it is left out", type->name,
+                              spec->fields[i].paths);
             return;
         }
     }
     layout->type = type;
 }
 
+struct binding {
+    struct goc_runtime *rt;
+    const struct goc_layout_spec *spec;
+};
+
+static enum cf_status new_layout(void *input, void *result)
+{
+    const struct binding *binding = input;
+    size_t size = sizeof(struct goc_layout) + binding->spec->field_count * sizeof(struct goc_bound_field);
+    struct goc_layout *layout = cf_arena_alloc(binding->rt->query->arena, 1, size);
+    if (layout == NULL)
+        return CF_NO_MEMORY;
+    bind(binding->rt, binding->spec, layout);
+    *(const struct goc_layout **)result = layout;
+    return layout->type != NULL ? CF_OK : CF_NOT_FOUND;
+}
+
 const struct goc_layout *goc_layout(struct goc_runtime *rt, const struct goc_layout_spec *spec)
 {
-    struct goc_layout *layout = cf_map_get(&rt->memo, (uintptr_t)spec);
-    if (layout == NULL) {
-        layout = cf_arena_alloc(&rt->arena, 1, sizeof *layout + spec->field_count * sizeof layout->fields[0]);
-        if (layout == NULL || cf_map_put(&rt->arena, &rt->memo, (uintptr_t)spec, layout) != CF_OK)
-            return NULL;
-        bind(rt, spec, layout);
-    }
-    return layout->type != NULL ? layout : NULL;
+    static const struct goc_memo memo = { sizeof(const struct goc_layout *), new_layout };
+    const struct goc_layout **layout =
+        goc_memo_at(rt->query, &memo, (uintptr_t)spec, &(struct binding){ rt, spec }, NULL);
+    return layout != NULL ? *layout : NULL;
 }
 
 enum cf_status goc_record_load(const struct goc_runtime *rt, const struct goc_layout *layout, cf_addr addr,

@@ -53,13 +53,14 @@ static enum cf_status index_functions(struct goc_runtime *rt, struct cf_map *fun
         uint64_t hash = cf_hash_text(func.name);
         /* A wrapper of the same name comes later. The map cannot hold 0, so it holds the index after. */
         if (cf_map_get(functions, hash) == NULL)
-            CF_TRY(cf_map_put(&rt->arena, functions, hash, (const void *)(i + 1)));
+            CF_TRY(cf_map_put(rt->query->arena, functions, hash, (const void *)(i + 1)));
     }
     return CF_OK;
 }
 
-static enum cf_status open_locator(struct goc_runtime *rt, void *result)
+static enum cf_status open_locator(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct locator *locator = result;
     CF_TRY(goc_table_choose(&rt->program->modules.items[0].binary->build, rt->arch, &locator->table));
     return index_functions(rt, &locator->functions);
@@ -105,7 +106,7 @@ static enum cf_status hear(struct goc_runtime *rt, const struct locator *locator
             continue;
         struct cf_bytes code = cf_elf_bytes_at(module->binary->elf, func.entry - module->bias);
         code = cf_bytes_slice(code, 0, func.end - func.entry);
-        CF_TRY(goc_operands_scan(rt->arch, code, func.entry, section, &rt->arena, &witness.operands));
+        CF_TRY(goc_operands_scan(rt->arch, code, func.entry, section, rt->query->arena, &witness.operands));
         bool named_leading_words = rank + 1 == total && witness.offset == rank * rt->arch->word_size;
         if (witness.operands.addrs.len == total) {
             witness.claim = witness.operands.addrs.items[rank] - witness.offset;
@@ -192,7 +193,7 @@ static struct answer find(struct goc_runtime *rt, const struct locator *locator,
     struct answer answer = { 0 };
     answer.status = find_by_witnesses(rt, locator, global, entry, &answer.addr);
     if (answer.status == CF_UNSUPPORTED)
-        cf_damage_missing(rt->damage,
+        cf_damage_missing(rt->query->damage,
                           "%s in this binary does not match gocore's table for Go 1.%d.%d, so what depends on it is "
                           "left out; a build with DWARF needs no table",
                           global->name, locator->table.release.minor, locator->table.release.patch);
@@ -206,7 +207,7 @@ enum cf_status goc_locate_global(struct goc_runtime *rt, const struct goc_global
 {
     enum cf_status status;
     struct goc_table_entry entry;
-    struct locator *locator = goc_memo_get(rt, &locator_memo, &status);
+    struct locator *locator = goc_memo_get(rt->query, &locator_memo, rt, &status);
     if (locator == NULL)
         return status;
     if (!goc_table_find(&locator->table, "find", global->name, &entry))
@@ -214,8 +215,9 @@ enum cf_status goc_locate_global(struct goc_runtime *rt, const struct goc_global
     const struct answer *answer = cf_map_get(&locator->answers, (uintptr_t)entry.at);
     if (answer == NULL) {
         struct answer found = find(rt, locator, global, entry);
-        answer = cf_arena_copy(&rt->arena, &found, sizeof found);
-        CF_TRY(answer != NULL ? cf_map_put(&rt->arena, &locator->answers, (uintptr_t)entry.at, answer) : CF_NO_MEMORY);
+        answer = cf_arena_copy(rt->query->arena, &found, sizeof found);
+        CF_TRY(answer != NULL ? cf_map_put(rt->query->arena, &locator->answers, (uintptr_t)entry.at, answer)
+                              : CF_NO_MEMORY);
     }
     CF_TRY(answer->status);
     *out = answer->addr;
@@ -226,10 +228,10 @@ void goc_remark_on_stripping(struct goc_runtime *rt)
 {
     if (goc_types_have_dwarf(rt->types))
         return;
-    cf_damage_remark(rt->damage, "the binary is stripped of DWARF, so the names of globals and locals are lost");
-    const struct locator *locator = goc_memo_get(rt, &locator_memo, NULL);
+    cf_damage_remark(rt->query->damage, "the binary is stripped of DWARF, so the names of globals and locals are lost");
+    const struct locator *locator = goc_memo_get(rt->query, &locator_memo, rt, NULL);
     if (locator != NULL && locator->table.outdated)
-        cf_damage_remark(rt->damage,
+        cf_damage_remark(rt->query->damage,
                          "Go 1.%d is newer than gocore's tables, which end at Go 1.%d; sections that they do not fit "
                          "are left out, so update gocore",
                          rt->release.minor, locator->table.release.minor);

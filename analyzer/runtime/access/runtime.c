@@ -5,8 +5,6 @@
 #include "analyzer/runtime/access/locate.h"
 #include "analyzer/runtime/access/modules.h"
 
-#include <stdalign.h>
-
 static enum cf_status read_program(struct goc_runtime *rt, struct cf_error *error)
 {
     struct goc_program *program = rt->program;
@@ -30,14 +28,15 @@ static enum cf_status read_program(struct goc_runtime *rt, struct cf_error *erro
                            "cannot find the Go runtime's module data in %s (%s), so its goroutines are unknown", path,
                            binary->build.go_version);
         if (status != CF_OK)
-            cf_damage_missing(rt->damage, "cannot find the module data of %s, so its functions are unknown", path);
+            cf_damage_missing(rt->query->damage, "cannot find the module data of %s, so its functions are unknown",
+                              path);
     }
     goc_remark_on_stripping(rt);
     return CF_OK;
 }
 
 enum cf_status goc_runtime_open(const struct cf_process *process, struct goc_program *program,
-                                struct goc_native *native, struct goc_types *types, struct cf_damage *damage,
+                                struct goc_native *native, struct goc_types *types, struct goc_query *query,
                                 struct cf_error *error, struct goc_runtime **out)
 {
     struct goc_runtime *rt = malloc(sizeof *rt);
@@ -51,7 +50,7 @@ enum cf_status goc_runtime_open(const struct cf_process *process, struct goc_pro
         .program = program,
         .native = native,
         .types = types,
-        .damage = damage,
+        .query = query,
     };
     enum cf_status status = read_program(rt, error);
     if (status == CF_OK)
@@ -63,33 +62,7 @@ enum cf_status goc_runtime_open(const struct cf_process *process, struct goc_pro
 
 void goc_runtime_close(struct goc_runtime *rt)
 {
-    if (rt == NULL)
-        return;
-    cf_arena_fini(&rt->arena);
     free(rt);
-}
-
-struct memo_entry {
-    enum cf_status status;
-    alignas(max_align_t) uint8_t result[];
-};
-
-void *goc_memo_get(struct goc_runtime *rt, const struct goc_memo *memo, enum cf_status *status)
-{
-    struct memo_entry *entry = cf_map_get(&rt->memo, (uintptr_t)memo);
-    if (entry == NULL) {
-        entry = cf_arena_alloc(&rt->arena, 1, sizeof *entry + memo->size);
-        if (entry == NULL || cf_map_put(&rt->arena, &rt->memo, (uintptr_t)memo, entry) != CF_OK) {
-            if (status != NULL)
-                *status = CF_NO_MEMORY;
-            return NULL;
-        }
-        entry->status = CF_NOT_FOUND; /* for a computation that comes to need itself */
-        entry->status = memo->compute(rt, entry->result);
-    }
-    if (status != NULL)
-        *status = entry->status;
-    return entry->status == CF_OK ? entry->result : NULL;
 }
 
 enum cf_status goc_constant(struct goc_runtime *rt, const char *names, int64_t *out)

@@ -89,20 +89,20 @@ static enum cf_status read_dynamic_type(struct goc_runtime *rt, bool has_methods
 
 enum cf_status goc_dynamic_type(struct goc_runtime *rt, bool has_methods, cf_addr first_word, struct goc_dynamic *out)
 {
-    static const struct goc_memo caches_memo = { 2 * sizeof(struct cf_map), goc_memo_empty };
+    static const struct goc_memo caches_memo = { 2 * sizeof(struct cf_map), NULL };
     if (first_word == 0) {
         *out = (struct goc_dynamic){ 0 };
         return CF_OK;
     }
-    struct cf_map *caches = goc_memo_get(rt, &caches_memo, NULL);
+    struct cf_map *caches = goc_memo_get(rt->query, &caches_memo, rt, NULL);
     if (caches == NULL)
         return CF_NO_MEMORY;
     const struct goc_dynamic *cached = cf_map_get(&caches[has_methods], first_word);
     if (cached == NULL) {
         struct goc_dynamic dynamic;
         CF_TRY(read_dynamic_type(rt, has_methods, first_word, &dynamic));
-        cached = cf_arena_copy(&rt->arena, &dynamic, sizeof dynamic);
-        CF_TRY(cached != NULL ? cf_map_put(&rt->arena, &caches[has_methods], first_word, cached) : CF_NO_MEMORY);
+        cached = cf_arena_copy(rt->query->arena, &dynamic, sizeof dynamic);
+        CF_TRY(cached != NULL ? cf_map_put(rt->query->arena, &caches[has_methods], first_word, cached) : CF_NO_MEMORY);
     }
     *out = *cached;
     return CF_OK;

@@ -89,14 +89,14 @@ static bool find_shape(struct goc_runtime *rt, const struct goc_type *type, stru
 
 const struct goc_map_shape *goc_map_shape(struct goc_runtime *rt, const struct goc_type *type)
 {
-    static const struct goc_memo shapes_memo = { sizeof(struct cf_map), goc_memo_empty };
-    struct cf_map *shapes = goc_memo_get(rt, &shapes_memo, NULL);
+    static const struct goc_memo shapes_memo = { sizeof(struct cf_map), NULL };
+    struct cf_map *shapes = goc_memo_get(rt->query, &shapes_memo, rt, NULL);
     if (shapes == NULL || type->kind != GOC_KIND_MAP)
         return NULL;
     struct goc_map_shape *shape = cf_map_get(shapes, (uintptr_t)type);
     if (shape == NULL) {
-        shape = CF_NEW(&rt->arena, struct goc_map_shape, 1);
-        if (shape == NULL || cf_map_put(&rt->arena, shapes, (uintptr_t)type, shape) != CF_OK)
+        shape = CF_NEW(rt->query->arena, struct goc_map_shape, 1);
+        if (shape == NULL || cf_map_put(rt->query->arena, shapes, (uintptr_t)type, shape) != CF_OK)
             return NULL;
         if (!find_shape(rt, type, shape))
             shape->group = NULL;

@@ -16,7 +16,7 @@ static enum cf_status read_cached_spans(struct goc_runtime *rt, struct goc_place
         struct goc_span span;
         CF_TRY(goc_read_span(rt, addr, &span));
         if (span.state == GOC_SPAN_IN_USE)
-            CF_TRY(CF_PUSH(&rt->arena, &cache->spans, span));
+            CF_TRY(CF_PUSH(rt->query->arena, &cache->spans, span));
         else
             placeholder = addr;
     }
@@ -34,24 +34,25 @@ static enum cf_status add_mcache(struct goc_runtime *rt, struct goc_place p, siz
     CF_TRY(goc_read_uint(goc_field(place, "tinyoffset"), &cache.tiny_offset));
     CF_TRY(goc_read_uint(goc_field(place, "tinyAllocs"), &cache.tiny_allocs));
     CF_TRY(read_cached_spans(rt, goc_field(place, "alloc"), &cache));
-    return CF_PUSH(&rt->arena, &caches->all, cache);
+    return CF_PUSH(rt->query->arena, &caches->all, cache);
 }
 
-static enum cf_status read_mcaches(struct goc_runtime *rt, void *result)
+static enum cf_status read_mcaches(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_mcaches *caches = result;
     struct goc_place all = goc_global(rt, "runtime.allp");
     uint64_t count = 0;
     enum cf_status status = goc_read_length(all, &count);
     caches->incomplete = status != CF_OK || count > CF_MAX_PROCESSORS;
     if (caches->incomplete)
-        return cf_damage_note(rt->damage, status != CF_OK ? status : CF_LIMIT, all.addr, "list of mcaches");
+        return cf_damage_note(rt->query->damage, status != CF_OK ? status : CF_LIMIT, all.addr, "list of mcaches");
     for (size_t id = 0; id < count; id++) {
         struct goc_place p = goc_deref(goc_index(all, id));
         status = add_mcache(rt, p, id, caches);
         caches->incomplete |= status != CF_OK;
         if (status != CF_OK)
-            CF_TRY(cf_damage_note(rt->damage, status, p.addr, "mcache"));
+            CF_TRY(cf_damage_note(rt->query->damage, status, p.addr, "mcache"));
     }
     return CF_OK;
 }
@@ -59,7 +60,7 @@ static enum cf_status read_mcaches(struct goc_runtime *rt, void *result)
 const struct goc_mcaches *goc_mcaches(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_mcaches), read_mcaches };
-    return goc_memo_get(rt, &memo, NULL);
+    return goc_memo_get(rt->query, &memo, rt, NULL);
 }
 
 /* A span set keeps its head in the high half of one word, and its tail in the low half. */

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/heap/memstats.h"
 
-#include "analyzer/runtime/heap/caches.h"
 #include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/heap/caches.h"
 
 static const char *const stat_names[GOC_STAT_COUNT] = {
     "Alloc",      "TotalAlloc", "Sys",          "Lookups",      "Mallocs",     "Frees",      "HeapAlloc",
@@ -93,8 +93,8 @@ static enum cf_status add_unflushed(struct goc_runtime *rt, struct goc_memstats 
     if (caches == NULL)
         return CF_NO_MEMORY;
     if (caches->incomplete)
-        cf_damage_missing(rt->damage, "HeapAlloc, HeapObjects and the counts of allocations are estimates: "
-                                      "the latest allocations are recorded in mcaches that cannot be read");
+        cf_damage_missing(rt->query->damage, "HeapAlloc, HeapObjects and the counts of allocations are estimates: "
+                                             "the latest allocations are recorded in mcaches that cannot be read");
     bool in_advance = goc_field(goc_place_at(rt, "runtime.mspan", 0), "allocCountBeforeCache").status != CF_OK;
     CF_EACH (cache, &caches->all) {
         stats->value[GOC_STAT_MALLOCS] += cache->tiny_allocs;
@@ -204,17 +204,18 @@ static enum cf_status gather(struct goc_runtime *rt, struct goc_place memstats, 
     return read_goal(rt, stats);
 }
 
-static enum cf_status read_memstats(struct goc_runtime *rt, void *result)
+static enum cf_status read_memstats(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_place memstats = goc_global(rt, "runtime.memstats");
     enum cf_status status = gather(rt, memstats, result);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(rt->damage, status, memstats.addr, "memory statistics"));
+        CF_TRY(cf_damage_note(rt->query->damage, status, memstats.addr, "memory statistics"));
     return status;
 }
 
 const struct goc_memstats *goc_memstats(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_memstats), read_memstats };
-    return goc_memo_get(rt, &memo, NULL);
+    return goc_memo_get(rt->query, &memo, rt, NULL);
 }

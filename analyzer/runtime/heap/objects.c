@@ -26,7 +26,7 @@ static enum cf_status note(struct builder *b, enum cf_status status, cf_addr add
     if (status == CF_OK)
         return CF_OK;
     b->objects->incomplete = true;
-    return cf_damage_note(b->rt->damage, status, addr, what);
+    return cf_damage_note(b->rt->query->damage, status, addr, what);
 }
 
 static enum cf_status view_field(struct goc_place place, const char *name, uint64_t size, const uint8_t **out)

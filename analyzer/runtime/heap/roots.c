@@ -11,7 +11,7 @@ enum cf_status goc_scan_note(struct goc_root_scan *scan, enum cf_status status, 
     if (status == CF_OK)
         return CF_OK;
     scan->incomplete = true;
-    return cf_damage_note(scan->rt->damage, status, addr, what);
+    return cf_damage_note(scan->rt->query->damage, status, addr, what);
 }
 
 enum cf_status goc_scan_value(struct goc_root_scan *scan, struct goc_root_pointer pointer, struct goc_range own)

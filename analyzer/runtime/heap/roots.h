@@ -1,8 +1,8 @@
 /* Where the collector starts: globals, stacks, registers, finalizers and cleanups. */
 #pragma once
 
-#include "analyzer/runtime/sched/goroutine.h"
 #include "analyzer/runtime/heap/objects.h"
+#include "analyzer/runtime/sched/goroutine.h"
 
 struct goc_root_pointer {
     cf_addr at; /* where it is stored; 0 for a register */

@@ -48,8 +48,9 @@ struct span_reader {
     int64_t manual;
 };
 
-static enum cf_status bind_reader(struct goc_runtime *rt, void *result)
+static enum cf_status bind_reader(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct span_reader *reader = result;
     reader->layout = goc_layout(rt, &span_spec);
     CF_TRY(goc_constant(rt, "runtime.mSpanInUse", &reader->in_use));
@@ -101,7 +102,7 @@ static enum cf_status read_span(const struct goc_runtime *rt, const struct span_
 enum cf_status goc_read_span(struct goc_runtime *rt, cf_addr addr, struct goc_span *out)
 {
     enum cf_status status;
-    const struct span_reader *reader = goc_memo_get(rt, &reader_memo, &status);
+    const struct span_reader *reader = goc_memo_get(rt->query, &reader_memo, rt, &status);
     return reader != NULL ? read_span(rt, reader, addr, out) : status;
 }
 
@@ -110,7 +111,7 @@ enum cf_status goc_each_span(struct goc_runtime *rt,
                              size_t *unreadable)
 {
     enum cf_status status;
-    const struct span_reader *reader = goc_memo_get(rt, &reader_memo, &status);
+    const struct span_reader *reader = goc_memo_get(rt->query, &reader_memo, rt, &status);
     if (reader == NULL)
         return status;
     struct goc_place list = goc_field(goc_global(rt, "runtime.mheap_"), "allspans");
@@ -128,13 +129,14 @@ enum cf_status goc_each_span(struct goc_runtime *rt,
         struct goc_span span;
         status = read_span(rt, reader, addr, &span);
         *unreadable += status != CF_OK;
-        CF_TRY(status == CF_OK ? visit(context, &span) : cf_damage_note(rt->damage, status, addr, "span"));
+        CF_TRY(status == CF_OK ? visit(context, &span) : cf_damage_note(rt->query->damage, status, addr, "span"));
     }
     return CF_OK;
 }
 
-static enum cf_status bind_arena_map(struct goc_runtime *rt, void *result)
+static enum cf_status bind_arena_map(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_arena_map *map = result;
     struct goc_place table = goc_field(goc_global(rt, "runtime.mheap_"), "arenas");
     CF_TRY(goc_read_length(table, &map->outer_length));
@@ -162,7 +164,7 @@ static enum cf_status bind_arena_map(struct goc_runtime *rt, void *result)
 const struct goc_arena_map *goc_arena_map(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_arena_map), bind_arena_map };
-    return goc_memo_get(rt, &memo, NULL);
+    return goc_memo_get(rt->query, &memo, rt, NULL);
 }
 
 static enum cf_status read_entry(const struct goc_runtime *rt, cf_addr table, uint64_t index, cf_addr *out)

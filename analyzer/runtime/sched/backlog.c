@@ -17,7 +17,7 @@ static enum cf_status read_backlog(struct goc_runtime *rt, char **out)
     if (size > CF_MAX_MESSAGE || oldest >= size)
         return CF_INVALID;
     CF_TRY(cf_mem_view(rt->mem, ring.addr, size, &bytes));
-    char *text = cf_arena_alloc(&rt->arena, 1, size + 1);
+    char *text = cf_arena_alloc(rt->query->arena, 1, size + 1);
     if (text == NULL)
         return CF_NO_MEMORY;
     for (size_t i = 0, length = 0; i < size; i++)

@@ -11,8 +11,9 @@ static void consider(struct goc_place moment, int64_t *latest)
 }
 
 /* A core has no clock, so take the latest of the times that the runtime notes as it works. */
-static enum cf_status find_latest_time(struct goc_runtime *rt, void *result)
+static enum cf_status find_latest_time(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     int64_t *latest = result;
     struct goc_place sched = goc_global(rt, "runtime.sched");
     consider(goc_field(sched, "lastpoll"), latest);
@@ -36,7 +37,7 @@ enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out)
 {
     static const struct goc_memo memo = { sizeof(int64_t), find_latest_time };
     enum cf_status status;
-    const int64_t *latest = goc_memo_get(rt, &memo, &status);
+    const int64_t *latest = goc_memo_get(rt->query, &memo, rt, &status);
     if (latest != NULL)
         *out = *latest;
     return status;

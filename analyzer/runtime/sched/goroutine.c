@@ -1,8 +1,8 @@
 #include "analyzer/runtime/sched/goroutine.h"
 
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/runtime/sched/machines.h"
 #include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/sched/machines.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
 
@@ -109,7 +109,7 @@ static const char *decode_reason(struct decoder *decoder, uint8_t number)
         struct goc_place text = goc_index(goc_global(decoder->rt, "runtime.waitReasonStrings"), number);
         enum cf_status status = goc_read_string(text, &decoder->reasons[number]);
         if (status != CF_OK)
-            cf_damage_note(decoder->rt->damage, status, 0, "the name of a wait reason");
+            cf_damage_note(decoder->rt->query->damage, status, 0, "the name of a wait reason");
     }
     return decoder->reasons[number];
 }
@@ -200,12 +200,12 @@ static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_
             return CF_OK;
         }
         if (is_live(decoder, &g))
-            return CF_PUSH(&decoder->rt->arena, keys, (struct g_key){ id, addr });
+            return CF_PUSH(decoder->rt->query->arena, keys, (struct g_key){ id, addr });
         status = CF_INVALID;
     }
     all->unreadable++;
     all->incomplete = true;
-    return cf_damage_note(decoder->rt->damage, status, addr, "a goroutine");
+    return cf_damage_note(decoder->rt->query->damage, status, addr, "a goroutine");
 }
 
 static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_goroutines *all, g_keys *keys)
@@ -236,7 +236,7 @@ static enum cf_status add_salvaged_keys(struct decoder *decoder, g_keys *keys)
         struct goc_record g;
         if (goc_record_load(rt, decoder->layout, *addr, &g) == CF_OK && is_live(decoder, &g) &&
             goc_site_at(rt->program, goc_record_uint(&g, G_START_PC)) != NULL)
-            CF_TRY(CF_PUSH(&rt->arena, keys, (struct g_key){ goc_record_uint(&g, G_ID), *addr }));
+            CF_TRY(CF_PUSH(rt->query->arena, keys, (struct g_key){ goc_record_uint(&g, G_ID), *addr }));
     }
     return CF_OK;
 }
@@ -248,7 +248,7 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
     enum cf_status status = add_listed_keys(decoder, all, &keys);
     if (status != CF_OK) {
         all->incomplete = true;
-        CF_TRY(cf_damage_note(rt->damage, status, 0, "the list of goroutines"));
+        CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the list of goroutines"));
         /* Those on threads matter most, and can be reached without it. */
         CF_EACH (m, &all->ms)
             if (m->curg != 0)
@@ -257,7 +257,7 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
             CF_TRY(add_salvaged_keys(decoder, &keys));
     }
     CF_SORT(&keys, compare_keys);
-    all->gs.items = cf_arena_table(&rt->arena, keys.len, sizeof *all->gs.items);
+    all->gs.items = cf_arena_table(rt->query->arena, keys.len, sizeof *all->gs.items);
     if (all->gs.items == NULL)
         return CF_NO_MEMORY;
     all->gs.cap = keys.len;
@@ -269,12 +269,13 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
         if (!repeated && goc_record_load(rt, decoder->layout, key->addr, &record) == CF_OK)
             all->gs.items[all->gs.len++] = decode_g(decoder, &record);
     }
-    cf_arena_release(&rt->arena, keys.items, keys.cap * sizeof *keys.items);
+    cf_arena_release(rt->query->arena, keys.items, keys.cap * sizeof *keys.items);
     return CF_OK;
 }
 
-static enum cf_status read_goroutines(struct goc_runtime *rt, void *result)
+static enum cf_status read_goroutines(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_goroutines *all = result;
     const struct goc_machines *machines = goc_machines(rt);
     all->ms.items = machines->all.items;
@@ -285,7 +286,7 @@ static enum cf_status read_goroutines(struct goc_runtime *rt, void *result)
     bind_statuses(&decoder);
     enum cf_status status = read_gs(&decoder, all);
     if (status != CF_OK)
-        return cf_damage_note(rt->damage, status, 0, "the list of goroutines");
+        return cf_damage_note(rt->query->damage, status, 0, "the list of goroutines");
     CF_EACH (g, &all->gs)
         if (g->m != NULL && g->m->curg == g->addr)
             all->ms.items[g->m - all->ms.items].g = g;
@@ -296,7 +297,7 @@ const struct goc_goroutines *goc_goroutines(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_goroutines), read_goroutines };
     static const struct goc_goroutines none = { .incomplete = true };
-    const struct goc_goroutines *all = goc_memo_get(rt, &memo, NULL);
+    const struct goc_goroutines *all = goc_memo_get(rt->query, &memo, rt, NULL);
     return all != NULL ? all : &none;
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/sched/labels.h"
 
-#include "analyzer/runtime/data/maps.h"
 #include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/data/maps.h"
 
 enum {
     MAX_LABELS = 1024
@@ -20,7 +20,7 @@ static enum cf_status add_label(void *context, cf_addr key, cf_addr value)
         return CF_LIMIT;
     CF_TRY(goc_read_string_at(collector->rt, key, &label.key));
     CF_TRY(goc_read_string_at(collector->rt, value, &label.value));
-    return CF_PUSH(&collector->rt->arena, &collector->labels->all, label);
+    return CF_PUSH(collector->rt->query->arena, &collector->labels->all, label);
 }
 
 /* The runtime keeps the labels behind an untyped pointer: to a slice of string pairs, or to a map of strings. */
@@ -49,20 +49,20 @@ static int compare_labels(const void *a, const void *b)
 
 const struct goc_labels *goc_labels_of(struct goc_runtime *rt, const struct goc_g *g)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
     static const struct goc_labels none = { 0 };
-    struct cf_map *by_addr = g->labels != 0 ? goc_memo_get(rt, &memo, NULL) : NULL;
+    struct cf_map *by_addr = g->labels != 0 ? goc_memo_get(rt->query, &memo, rt, NULL) : NULL;
     if (by_addr == NULL)
         return &none;
     struct goc_labels *labels = cf_map_get(by_addr, g->labels);
     if (labels != NULL)
         return labels;
-    labels = CF_NEW(&rt->arena, struct goc_labels, 1);
-    if (labels == NULL || cf_map_put(&rt->arena, by_addr, g->labels, labels) != CF_OK)
+    labels = CF_NEW(rt->query->arena, struct goc_labels, 1);
+    if (labels == NULL || cf_map_put(rt->query->arena, by_addr, g->labels, labels) != CF_OK)
         return &none;
     enum cf_status status = read_labels(&(struct collector){ rt, labels }, g->labels);
     if (status != CF_OK)
-        cf_damage_note(rt->damage, status, g->labels, "a goroutine's labels");
+        cf_damage_note(rt->query->damage, status, g->labels, "a goroutine's labels");
     CF_SORT(&labels->all, compare_labels);
     return labels;
 }

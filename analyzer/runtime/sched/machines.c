@@ -79,8 +79,8 @@ static struct goc_m decode_m(struct goc_runtime *rt, const struct goc_record *re
 
 static enum cf_status add_m(struct goc_runtime *rt, const struct goc_record *record, struct goc_machines *machines)
 {
-    CF_TRY(cf_map_put(&rt->arena, &machines->by_addr, record->addr, machines)); /* until the Ms stop moving */
-    return CF_PUSH(&rt->arena, &machines->all, decode_m(rt, record));
+    CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, record->addr, machines)); /* until the Ms stop moving */
+    return CF_PUSH(rt->query->arena, &machines->all, decode_m(rt, record));
 }
 
 static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *machines)
@@ -122,9 +122,9 @@ static enum cf_status index_machines(struct goc_runtime *rt, struct goc_machines
 {
     struct cf_map threads = { 0 };
     CF_EACH (thread, &rt->process->threads)
-        CF_TRY(cf_map_put(&rt->arena, &threads, (uint64_t)thread->id, thread));
+        CF_TRY(cf_map_put(rt->query->arena, &threads, (uint64_t)thread->id, thread));
     CF_EACH (m, &machines->all) {
-        CF_TRY(cf_map_put(&rt->arena, &machines->by_addr, m->addr, m));
+        CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, m->addr, m));
         const struct cf_thread *thread = cf_map_get(&threads, m->thread_id);
         /* A spare M for cgo callbacks keeps the id of the last thread that borrowed it. */
         struct goc_m *rival = cf_map_get(&machines->by_thread, (uintptr_t)thread);
@@ -133,17 +133,18 @@ static enum cf_status index_machines(struct goc_runtime *rt, struct goc_machines
         if (rival != NULL)
             rival->thread = NULL;
         m->thread = thread;
-        CF_TRY(cf_map_put(&rt->arena, &machines->by_thread, (uintptr_t)thread, m));
+        CF_TRY(cf_map_put(rt->query->arena, &machines->by_thread, (uintptr_t)thread, m));
     }
     return CF_OK;
 }
 
-static enum cf_status read_machines(struct goc_runtime *rt, void *result)
+static enum cf_status read_machines(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_machines *machines = result;
     enum cf_status status = read_list(rt, machines);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(rt->damage, status, 0, "the runtime's list of threads"));
+        CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the runtime's list of threads"));
     if (status == CF_TRUNCATED)
         CF_TRY(add_salvaged(rt, machines));
     machines->incomplete = status != CF_OK;
@@ -155,7 +156,7 @@ const struct goc_machines *goc_machines(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_machines), read_machines };
     static const struct goc_machines none = { .incomplete = true };
-    const struct goc_machines *machines = goc_memo_get(rt, &memo, NULL);
+    const struct goc_machines *machines = goc_memo_get(rt->query, &memo, rt, NULL);
     return machines != NULL ? machines : &none;
 }
 

@@ -15,12 +15,13 @@ static enum cf_status search(struct goc_runtime *rt, cf_addr start, size_t size,
         return CF_OK;
     for (size_t at = offset; at + mem->word_size <= size && found->gs.len < CF_MAX_GOROUTINES; at += mem->word_size)
         if (cf_decode_uint(bytes + at, mem->word_size, mem->big_endian) == start + at - offset)
-            CF_TRY(CF_PUSH(&rt->arena, &found->gs, start + at - offset));
+            CF_TRY(CF_PUSH(rt->query->arena, &found->gs, start + at - offset));
     return CF_OK;
 }
 
-static enum cf_status search_all(struct goc_runtime *rt, void *result)
+static enum cf_status search_all(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     const struct cf_mem *mem = rt->mem;
     struct goc_place self = goc_field(goc_place_at(rt, "runtime.g", 0), "sched.g");
     /* A small core would have to keep every page that is searched. */
@@ -42,6 +43,6 @@ const struct goc_salvage *goc_salvage(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_salvage), search_all };
     static const struct goc_salvage none = { 0 };
-    const struct goc_salvage *found = goc_memo_get(rt, &memo, NULL);
+    const struct goc_salvage *found = goc_memo_get(rt->query, &memo, rt, NULL);
     return found != NULL ? found : &none;
 }

@@ -49,8 +49,9 @@ static uint64_t status_bit(struct goc_runtime *rt, const char *name)
     return goc_constant(rt, name, &value) == CF_OK && value >= 0 && value < 64 ? (uint64_t)1 << value : 0;
 }
 
-static enum cf_status find_statuses(struct goc_runtime *rt, void *result)
+static enum cf_status find_statuses(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     *(struct statuses *)result = (struct statuses){
         .stopped = status_bit(rt, "runtime.timerNoStatus") | status_bit(rt, "runtime.timerDeleted") |
                    status_bit(rt, "runtime.timerRemoving") | status_bit(rt, "runtime.timerRemoved"),
@@ -62,7 +63,8 @@ static enum cf_status find_statuses(struct goc_runtime *rt, void *result)
 static int64_t firing_time(struct goc_runtime *rt, const struct goc_record *timer)
 {
     static const struct goc_memo memo = { sizeof(struct statuses), find_statuses };
-    const struct statuses *statuses = goc_record_has(timer, TIMER_STATUS) ? goc_memo_get(rt, &memo, NULL) : NULL;
+    const struct statuses *statuses =
+        goc_record_has(timer, TIMER_STATUS) ? goc_memo_get(rt->query, &memo, rt, NULL) : NULL;
     uint64_t bit = (uint64_t)1 << (goc_record_uint(timer, TIMER_STATUS) & 63);
     if (statuses != NULL && (statuses->stopped & bit) != 0)
         return 0;
@@ -126,7 +128,7 @@ static enum cf_status read_heap(struct goc_runtime *rt, struct goc_place heap, i
     CF_TRY(first.status);
     struct goc_place pointer = first.type->kind == GOC_KIND_STRUCT ? goc_field(first, "timer") : first;
     CF_TRY(pointer.status);
-    CF_TRY(CF_PUSH(&rt->arena, &timers->heaps, first.addr));
+    CF_TRY(CF_PUSH(rt->query->arena, &timers->heaps, first.addr));
     for (uint64_t i = 0; i < count; i++) {
         cf_addr addr;
         struct goc_timer timer;
@@ -136,13 +138,14 @@ static enum cf_status read_heap(struct goc_runtime *rt, struct goc_place heap, i
         CF_TRY(goc_read_timer(rt, addr, &timer));
         timer.p = p;
         if (timer.when != 0)
-            CF_TRY(CF_PUSH(&rt->arena, &timers->all, timer));
+            CF_TRY(CF_PUSH(rt->query->arena, &timers->all, timer));
     }
     return CF_OK;
 }
 
-static enum cf_status read_timers(struct goc_runtime *rt, void *result)
+static enum cf_status read_timers(void *input, void *result)
 {
+    struct goc_runtime *rt = input;
     struct goc_timers *timers = result;
     struct goc_place allp = goc_global(rt, "runtime.allp");
     uint64_t count = 0;
@@ -152,7 +155,7 @@ static enum cf_status read_timers(struct goc_runtime *rt, void *result)
         enum cf_status status = read_heap(rt, heap, p, timers);
         if (status != CF_OK) {
             timers->incomplete = true;
-            CF_TRY(cf_damage_note(rt->damage, status, heap.addr, "a P's timers"));
+            CF_TRY(cf_damage_note(rt->query->damage, status, heap.addr, "a P's timers"));
         }
     }
     CF_EACH (timer, &timers->all)
@@ -166,7 +169,7 @@ const struct goc_timers *goc_timers(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(struct goc_timers), read_timers };
     static const struct goc_timers none = { .incomplete = true };
-    const struct goc_timers *timers = goc_memo_get(rt, &memo, NULL);
+    const struct goc_timers *timers = goc_memo_get(rt->query, &memo, rt, NULL);
     return timers != NULL ? timers : &none;
 }
 

@@ -22,7 +22,7 @@ static struct goc_word_mask read_object_mask(struct goc_runtime *rt, cf_addr dat
 {
     const struct cf_mem *mem = rt->mem;
     struct goc_word_mask mask = { .words = (uint64_t)llabs(pointer_bytes) / mem->word_size };
-    enum cf_status status = pointer_bytes < 0 ? goc_gc_program_mask(mem, data, mask.words, &rt->arena, &mask.bits)
+    enum cf_status status = pointer_bytes < 0 ? goc_gc_program_mask(mem, data, mask.words, rt->query->arena, &mask.bits)
                                               : cf_mem_view(mem, data, (mask.words + 7) / 8, &mask.bits);
     return (struct goc_word_mask){ status == CF_OK ? mask.bits : NULL, mask.words };
 }
@@ -44,21 +44,21 @@ static enum cf_status read_objects(struct goc_runtime *rt, const struct goc_func
         if (cursor.failed || (uint64_t)llabs(pointer_bytes) > object.size)
             return CF_INVALID;
         object.mask = read_object_mask(rt, data, pointer_bytes);
-        CF_TRY(CF_PUSH(&rt->arena, &map->objects, object));
+        CF_TRY(CF_PUSH(rt->query->arena, &map->objects, object));
     }
     return CF_OK;
 }
 
 enum cf_status goc_frame_map_of(struct goc_runtime *rt, const struct goc_site *site, const struct goc_frame_map **out)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), goc_memo_empty };
-    struct cf_map *known = goc_memo_get(rt, &memo, NULL);
+    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
+    struct cf_map *known = goc_memo_get(rt->query, &memo, rt, NULL);
     if (known == NULL)
         return CF_NO_MEMORY;
     *out = cf_map_get(known, site->pc);
     if (*out != NULL)
         return CF_OK;
-    struct goc_frame_map *map = CF_NEW(&rt->arena, struct goc_frame_map, 1);
+    struct goc_frame_map *map = CF_NEW(rt->query->arena, struct goc_frame_map, 1);
     if (map == NULL)
         return CF_NO_MEMORY;
     const struct goc_func *func = &site->func;
@@ -68,5 +68,5 @@ enum cf_status goc_frame_map_of(struct goc_runtime *rt, const struct goc_site *s
     map->has_arguments = read_stack_map(func, GOC_FUNCDATA_ARG_POINTERS, index, &map->arguments);
     map->objects_status = read_objects(rt, func, map);
     *out = map;
-    return cf_map_put(&rt->arena, known, site->pc, map);
+    return cf_map_put(rt->query->arena, known, site->pc, map);
 }

@@ -1,9 +1,9 @@
 #include "analyzer/runtime/stack/unwind.h"
 
 #include "analyzer/runtime/access/cpu.h"
+#include "analyzer/runtime/access/place.h"
 #include "analyzer/runtime/stack/frame_role.h"
 #include "analyzer/runtime/stack/libc_call.h"
-#include "analyzer/runtime/access/place.h"
 #include "analyzer/runtime/stack/race_call.h"
 #include "corefile/base/limits.h"
 

@@ -1,10 +1,10 @@
 #include "analyzer/values/expr/evaluate.h"
 
-#include "analyzer/values/expr/type_name.h"
-#include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/values/format/literal.h"
+#include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/data/maps.h"
+#include "analyzer/values/expr/type_name.h"
+#include "analyzer/values/format/literal.h"
 #include "corefile/base/text.h"
 
 #include <inttypes.h>

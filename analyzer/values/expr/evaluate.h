@@ -1,8 +1,8 @@
 /* Works out the value of an expression. */
 #pragma once
 
-#include "analyzer/values/expr/expression.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/values/expr/expression.h"
 
 struct goc_evaluator {
     struct goc_runtime *rt;

@@ -1,10 +1,10 @@
 #include "analyzer/values/format/format.h"
 
 #include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/data/maps.h"
 #include "analyzer/values/format/instant.h"
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/format/map_entries.h"
-#include "analyzer/runtime/data/maps.h"
 #include "analyzer/values/format/outline.h"
 #include "analyzer/values/variables/variables.h"
 #include "corefile/base/limits.h"

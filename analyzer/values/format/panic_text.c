@@ -98,7 +98,7 @@ enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char 
     cf_addr data = 0;
     CF_TRY(goc_eface_value(rt, eface, &value));
     CF_TRY(cf_mem_word(rt->mem, eface + rt->mem->word_size, &data));
-    struct cf_text out = cf_text_begin(&rt->arena);
+    struct cf_text out = cf_text_begin(rt->query->arena);
     if (value.type == NULL) {
         cf_text_printf(&out, "nil");
     } else if (!goc_type_has_method(rt->types, value.type, "Error") &&
@@ -107,7 +107,7 @@ enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char 
     } else if (goc_append_error(rt, value, &out) != CF_OK) {
         struct goc_format_limits limits = goc_brief_limits;
         limits.typing = GOC_TYPE_UNKNOWN;
-        cf_text_printf(&out, "%s", goc_format_value(rt, &rt->arena, value, &limits));
+        cf_text_printf(&out, "%s", goc_format_value(rt, rt->query->arena, value, &limits));
     }
     *text = cf_text_finish(&out);
     return *text != NULL ? CF_OK : CF_NO_MEMORY;

@@ -1,22 +1,23 @@
 #include "analyzer/values/variables/liveness.h"
 
-#include "analyzer/runtime/stack/frame_map.h"
 #include "analyzer/runtime/access/place.h"
 #include "analyzer/runtime/heap/spans.h"
+#include "analyzer/runtime/stack/frame_map.h"
 
 enum {
     MAX_WITNESS_FRAMES = 64
 };
 
-static enum cf_status count_collections(struct goc_runtime *rt, void *count)
+static enum cf_status count_collections(void *input, void *count)
 {
+    struct goc_runtime *rt = input;
     return goc_read_uint(goc_field(goc_global(rt, "runtime.memstats"), "numgc"), count);
 }
 
 static bool has_collected(struct goc_runtime *rt)
 {
     static const struct goc_memo memo = { sizeof(uint64_t), count_collections };
-    const uint64_t *count = goc_memo_get(rt, &memo, NULL);
+    const uint64_t *count = goc_memo_get(rt->query, &memo, rt, NULL);
     return count == NULL || *count > 0;
 }
 

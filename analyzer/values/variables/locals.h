@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "analyzer/runtime/stack/unwind.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/stack/unwind.h"
 #include "analyzer/types/variable.h"
 
 struct goc_call_walk {

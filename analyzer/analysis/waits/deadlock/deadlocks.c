@@ -188,7 +188,7 @@ static int compare_deadlocks(const void *a, const void *b)
 static enum cf_status record_cycles(struct goc_deadlock_search *search)
 {
     struct goc_waits *waits = search->waits;
-    struct cf_arena *arena = &search->target->rt->arena;
+    struct cf_arena *arena = search->target->rt->query->arena;
     const struct goc_stuck_graph *graph = &search->graph;
     uint32_t *cycle_of = CF_NEW(&search->arena, uint32_t, graph->node_count);
     if (cycle_of == NULL)
@@ -218,11 +218,11 @@ static enum cf_status record_sleepers(struct goc_runtime *rt, struct goc_waits *
     CF_EACH (g, &goc_goroutines(rt)->gs) {
         if (g->system)
             continue;
-        CF_TRY(CF_PUSH(&rt->arena, &deadlock.members, g));
+        CF_TRY(CF_PUSH(rt->query->arena, &deadlock.members, g));
         for (const struct goc_waiter *w = goc_blocked_of(waits, g)->cases; w != NULL; w = w->next_case)
             w->resource->in_deadlock = true;
     }
-    return deadlock.members.len > 0 ? CF_PUSH(&rt->arena, &waits->deadlocks, deadlock) : CF_OK;
+    return deadlock.members.len > 0 ? CF_PUSH(rt->query->arena, &waits->deadlocks, deadlock) : CF_OK;
 }
 
 enum cf_status goc_find_deadlocks(struct goc_target *target, struct goc_waits *waits)

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "analyzer/analysis/waits/owners/duties.h"
-#include "analyzer/analysis/waits/marking.h"
 #include "analyzer/analysis/waits/deadlock/stuck_graph.h"
+#include "analyzer/analysis/waits/marking.h"
+#include "analyzer/analysis/waits/owners/duties.h"
 
 struct goc_deadlock_search {
     struct goc_target *target;

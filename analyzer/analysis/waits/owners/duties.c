@@ -293,7 +293,7 @@ static enum cf_status read_goroutine(struct goc_duty_reader *r, const struct goc
     r->holds.len = r->linked.all.len = 0;
     enum cf_status status = goc_linked_defers(r->rt, g, r->arena, &r->linked);
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(r->rt->damage, status, g->addr, "a goroutine's deferred calls"));
+        CF_TRY(cf_damage_note(r->rt->query->damage, status, g->addr, "a goroutine's deferred calls"));
     for (size_t i = r->plan.len; i-- > 0;)
         CF_TRY(visit(r, &r->plan.items[i]));
     CF_EACH (hold, &r->holds)

@@ -56,7 +56,7 @@ static enum cf_status add_suspects(struct goc_runtime *rt, const struct goc_clai
     for (size_t i = 0; i < count; i++) {
         if (resource->suspects != NULL && resource->suspects->g == claims[i].holder.g)
             continue;
-        struct goc_wait_holder *suspect = cf_arena_copy(&rt->arena, &claims[i].holder, sizeof *suspect);
+        struct goc_wait_holder *suspect = cf_arena_copy(rt->query->arena, &claims[i].holder, sizeof *suspect);
         if (suspect == NULL)
             return CF_NO_MEMORY;
         suspect->next = resource->suspects;
@@ -79,7 +79,7 @@ static enum cf_status accept_claims(struct goc_runtime *rt, struct goc_waits *wa
                    : CF_OK;
     for (size_t i = 0; i < count; i++)
         if (claims[i].holder.evidence >= least)
-            CF_TRY(goc_add_holder(&rt->arena, waits, &claims[i].holder));
+            CF_TRY(goc_add_holder(rt->query->arena, waits, &claims[i].holder));
     return CF_OK;
 }
 

@@ -1,0 +1,140 @@
+#include "analyzer/query/memo.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+/* One memo's use of another that has notes. */
+struct use {
+    struct history *history;
+    size_t position; /* the number of the user's own warnings before it */
+};
+
+/* What a computation noted, itself and through the memos that it used. */
+struct history {
+    struct goc_notes notes;
+    CF_VEC(struct use) uses;
+    uint64_t told_to; /* the number of the last question that heard it */
+    bool told_to_all; /* it was heard while opening the target, so every question starts with it */
+};
+
+struct entry {
+    struct history *history; /* NULL if there is nothing to tell */
+    enum cf_status status;
+    bool settled; /* false if it has to be computed again */
+    alignas(max_align_t) uint8_t result[];
+};
+
+struct goc_memo_frame {
+    struct history history;
+    struct cf_map used;
+};
+
+static void tell(struct goc_query *query, struct history *history)
+{
+    if (history->told_to_all || (query->number != 0 && history->told_to == query->number))
+        return;
+    history->told_to = query->number;
+    history->told_to_all = query->number == 0;
+    size_t told = 0;
+    CF_EACH (use, &history->uses) {
+        goc_notes_append(query->notes, &history->notes, told, use->position);
+        told = use->position;
+        tell(query, use->history);
+    }
+    goc_notes_append(query->notes, &history->notes, told, history->notes.damage.warnings.len);
+}
+
+static void pass_on(struct goc_query *query, struct history *history)
+{
+    struct goc_memo_frame *user = query->computing;
+    if (user == NULL) {
+        tell(query, history);
+        return;
+    }
+    struct cf_damage *damage = &user->history.notes.damage;
+    if (cf_map_get(&user->used, (uintptr_t)history) == NULL &&
+        (cf_map_put(&damage->arena, &user->used, (uintptr_t)history, history) != CF_OK ||
+         CF_PUSH(&query->kept, &user->history.uses, (struct use){ history, damage->warnings.len }) != CF_OK))
+        damage->partial = true;
+}
+
+/* Moves the notes out of their own arena, whose blocks are far larger than they are. */
+static enum cf_status keep_history(struct cf_arena *arena, const struct history *from, struct history **out)
+{
+    const struct goc_notes *notes = &from->notes;
+    if (!notes->damage.partial && notes->damage.warnings.len == 0 && notes->cutoffs.len == 0 && from->uses.len == 0)
+        return CF_OK;
+    struct history *kept = CF_NEW(arena, struct history, 1);
+    if (kept == NULL)
+        return CF_NO_MEMORY;
+    kept->uses = from->uses;
+    kept->notes.damage.partial = notes->damage.partial;
+    CF_EACH (warning, &notes->damage.warnings) {
+        struct cf_warning copy = *warning;
+        copy.text = cf_arena_copy(arena, warning->text, strlen(warning->text));
+        CF_TRY(copy.text != NULL ? CF_PUSH(arena, &kept->notes.damage.warnings, copy) : CF_NO_MEMORY);
+    }
+    CF_EACH (cutoff, &notes->cutoffs) {
+        struct goc_cutoff copy = { cutoff->question, cf_arena_copy(arena, cutoff->reason, strlen(cutoff->reason)) };
+        CF_TRY(copy.reason != NULL ? CF_PUSH(arena, &kept->notes.cutoffs, copy) : CF_NO_MEMORY);
+    }
+    *out = kept;
+    return CF_OK;
+}
+
+static void compute(struct goc_query *query, const struct goc_memo *memo, void *input, struct entry *entry)
+{
+    struct cf_arena *outer_arena = query->arena;
+    struct goc_notes *outer_notes = query->notes;
+    struct goc_memo_frame *outer_frame = query->computing;
+    struct goc_memo_frame frame = { 0 };
+    query->arena = &query->kept;
+    query->notes = &frame.history.notes;
+    query->damage = &query->notes->damage;
+    query->computing = &frame;
+
+    *entry = (struct entry){ .status = CF_NOT_FOUND, .settled = true };
+    enum cf_status status = memo->compute != NULL ? memo->compute(input, entry->result) : CF_OK;
+    if (keep_history(&query->kept, &frame.history, &entry->history) != CF_OK)
+        status = CF_NO_MEMORY;
+    /* Work that was stopped may have gone on with less, so its result is not to be trusted. */
+    enum cf_status stopped = goc_query_status(query);
+    entry->status = stopped != CF_OK ? stopped : status;
+    entry->settled = stopped == CF_OK && status != CF_NO_MEMORY;
+    if (!entry->settled)
+        memset(entry->result, 0, memo->size);
+
+    cf_damage_fini(&frame.history.notes.damage);
+    query->arena = outer_arena;
+    query->notes = outer_notes;
+    query->damage = &outer_notes->damage;
+    query->computing = outer_frame;
+}
+
+/* The value of `key` in a map of the kept arena, added as `size` zeroed bytes if it is absent. */
+static void *find_or_add(struct goc_query *query, struct cf_map *map, uint64_t key, size_t size)
+{
+    void *value = cf_map_get(map, key);
+    if (value != NULL)
+        return value;
+    value = cf_arena_alloc(&query->kept, 1, size);
+    return cf_map_put(&query->kept, map, key, value) == CF_OK ? value : NULL;
+}
+
+void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t key, void *input,
+                  enum cf_status *status)
+{
+    struct cf_map *entries = find_or_add(query, &query->memos, (uintptr_t)memo, sizeof *entries);
+    struct entry *entry = entries != NULL ? find_or_add(query, entries, key, sizeof *entry + memo->size) : NULL;
+    enum cf_status outcome = entry == NULL ? CF_NO_MEMORY : entry->settled ? CF_OK : goc_query_status(query);
+    if (outcome == CF_OK) {
+        if (!entry->settled)
+            compute(query, memo, input, entry);
+        if (entry->history != NULL)
+            pass_on(query, entry->history);
+        outcome = entry->status;
+    }
+    if (status != NULL)
+        *status = outcome;
+    return outcome == CF_OK ? entry->result : NULL;
+}
