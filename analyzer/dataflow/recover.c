@@ -1,7 +1,7 @@
 #include "analyzer/dataflow/recover.h"
 
 #include "analyzer/runtime/access/cpu.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 enum {
     MAX_CALLERS = 4,
@@ -132,7 +132,7 @@ static bool was_nil(const struct goc_unwinder *u, const struct goc_cursor *curso
     const struct goc_insn *insn = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
     if (!u->frame.faulted || u->g == NULL || insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
         return false;
-    struct goc_place g = goc_place_at(u->rt, "runtime.g", u->g->addr);
+    struct goc_value g = goc_struct_at(u->rt, "runtime.g", u->g->addr);
     cf_addr address = 0;
     return goc_uint_or_zero(goc_field(g, "sigpc")) == insn->address &&
            goc_read_uint(goc_field(g, "sigcode1"), &address) == CF_OK && address == (cf_addr)insn->offset &&

@@ -1,7 +1,7 @@
 /* The profiles that the runtime samples as it runs: allocations, blocking and lock contention. */
 #include "analyzer/export/callers.h"
 #include "analyzer/export/export.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/walk.h"
 
 #include <math.h>
@@ -19,7 +19,7 @@ struct bucket_walk {
     cf_addr next;
     struct cf_walk walk;
 
-    struct goc_place record;
+    struct goc_value record;
     int64_t size; /* of each object */
     struct goc_recorded_pcs stack;
 };
@@ -36,14 +36,14 @@ static enum cf_status begin_buckets(struct goc_runtime *rt, const char *list, co
 
 static enum cf_status read_bucket(struct bucket_walk *buckets)
 {
-    struct goc_place bucket = goc_place_at(buckets->rt, "runtime.bucket", buckets->next);
+    struct goc_value bucket = goc_struct_at(buckets->rt, "runtime.bucket", buckets->next);
     uint64_t depth;
     CF_TRY(cf_walk_step(&buckets->walk, buckets->next));
     CF_TRY(goc_read_uint(goc_field(bucket, "nstk"), &depth));
     CF_TRY(goc_read_int(goc_field(bucket, "size"), &buckets->size));
     cf_addr stack = bucket.addr + bucket.type->size;
     CF_TRY(goc_recorded_pcs_read(buckets->rt->mem, stack, depth, &buckets->stack));
-    buckets->record = goc_place_at(buckets->rt, buckets->record_type, stack + depth * buckets->rt->arch->word_size);
+    buckets->record = goc_struct_at(buckets->rt, buckets->record_type, stack + depth * buckets->rt->arch->word_size);
     CF_TRY(buckets->record.status);
     return goc_read_uint(goc_field(bucket, "allnext"), &buckets->next);
 }
@@ -69,19 +69,19 @@ struct allocations {
     uint64_t freed;
 };
 
-static void add_cycle(struct goc_place cycle, struct allocations *sum)
+static void add_cycle(struct goc_value cycle, struct allocations *sum)
 {
     sum->made += goc_uint_or_zero(goc_field(cycle, "allocs"));
     sum->freed += goc_uint_or_zero(goc_field(cycle, "frees"));
 }
 
 /* The runtime publishes counts only after a collection, when the frees that go with them are known. */
-static struct allocations count_allocations(struct goc_place record, bool unpublished)
+static struct allocations count_allocations(struct goc_value record, bool unpublished)
 {
     struct allocations sum = { 0 };
     add_cycle(goc_field(record, "active"), &sum);
     uint64_t cycles;
-    struct goc_place future = goc_field(record, "future");
+    struct goc_value future = goc_field(record, "future");
     for (uint64_t i = 0; unpublished && goc_read_length(future, &cycles) == CF_OK && i < cycles; i++)
         add_cycle(goc_index(future, i), &sum);
     return sum;
@@ -158,7 +158,7 @@ enum cf_status goc_build_allocs_profile(struct goc_target *target, const struct 
 /* Delays are kept in ticks of the CPU's counter. Gives 0 if nothing tells how fast that runs. */
 static double ticks_per_nanosecond(struct goc_runtime *rt)
 {
-    struct goc_place ticks = goc_global(rt, "runtime.ticks");
+    struct goc_value ticks = goc_global(rt, "runtime.ticks");
     uint64_t measured = goc_uint_or_zero(goc_field(ticks, "val"));
     if (measured != 0)
         return (double)measured / nanoseconds_per_second;
@@ -207,7 +207,7 @@ static enum cf_status build_contention(struct goc_target *target, const struct c
 
     double scale = source->is_mutex && !rt->release.scaled_mutex_records && rate != 0 ? (double)rate : 1;
     while (next_bucket(&buckets)) {
-        struct goc_place count_field = goc_field(buckets.record, "count");
+        struct goc_value count_field = goc_field(buckets.record, "count");
         uint64_t count_bits;
         int64_t ticks;
         enum cf_status status = count_field.status;

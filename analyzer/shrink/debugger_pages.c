@@ -1,7 +1,7 @@
 #include "analyzer/shrink/debugger_pages.h"
 
 #include "analyzer/analysis/crash/verdict.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 enum {
     PAGE = 4096,
@@ -52,7 +52,7 @@ static void read_globals(struct goc_runtime *rt)
     static const char *const names[] = { "runtime.firstmoduledata", "runtime.buildVersion", "runtime.iscgo",
                                          "runtime.allglen" };
     for (size_t i = 0; i < CF_COUNT(names); i++) {
-        struct goc_place place = goc_global(rt, names[i]);
+        struct goc_value place = goc_global(rt, names[i]);
         if (place.status == CF_OK && place.type != NULL)
             touch(rt->mem, place.addr, CF_MIN(place.type->size, MAX_GLOBAL));
     }

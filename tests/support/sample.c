@@ -64,18 +64,19 @@ void sample_fini(struct sample *sample)
     goc_query_fini(&sample->query);
 }
 
-static enum cf_status resolve(void *error, const char *name, struct goc_value *out, size_t *used)
+static enum cf_status resolve(void *context, const char *name, struct goc_value *out, size_t *used)
 {
-    *out = goc_value_at(&node, SAMPLE_BASE);
+    const struct goc_evaluator *evaluator = context;
+    *out = goc_value_at(evaluator->rt, &node, SAMPLE_BASE);
     *used = strcspn(name, ".");
-    return *used == 1 && name[0] == 'x' ? CF_OK : cf_fail(error, CF_NOT_FOUND, "no such variable");
+    return *used == 1 && name[0] == 'x' ? CF_OK : cf_fail(evaluator->error, CF_NOT_FOUND, "no such variable");
 }
 
 const char *sample_print(struct sample *sample, const char *expression, const struct goc_format_limits *limits)
 {
     struct cf_arena *arena = sample->query.arena;
     struct cf_error error = { "" };
-    struct goc_evaluator evaluator = { &sample->rt, arena, &error, resolve, &error };
+    struct goc_evaluator evaluator = { &sample->rt, arena, &error, resolve, &evaluator };
     const struct goc_expr *expr = NULL;
     struct goc_value value;
     if (goc_parse_expression(expression, arena, &error, &expr) != CF_OK ||

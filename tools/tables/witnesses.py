@@ -1,4 +1,4 @@
-"""Chooses the functions by whose operands gocore finds a global (analyzer/runtime/access/locate.c)."""
+"""Chooses the functions by whose operands gocore finds a global; see locate.c."""
 
 from collections.abc import Sequence
 from itertools import pairwise

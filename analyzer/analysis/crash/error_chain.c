@@ -22,7 +22,7 @@ static bool is_usual_name(const char *name)
 
 static bool find_wrapped(struct goc_runtime *rt, struct goc_value value, int embedding, struct goc_value *out)
 {
-    if (value.type->kind == GOC_KIND_POINTER && goc_value_deref(rt, value, &value) != CF_OK)
+    if (value.type->kind == GOC_KIND_POINTER && goc_value_deref(value, &value) != CF_OK)
         return false;
     *out = value;
     if (value.type->kind != GOC_KIND_STRUCT)
@@ -63,11 +63,11 @@ static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, u
     if (!goc_type_has_method(rt->types, value.type, "Unwrap") || !find_wrapped(rt, value, 0, &wrapped))
         return CF_OK;
     struct goc_elements errors = { wrapped, 1 };
-    if (wrapped.type->kind == GOC_KIND_SLICE && goc_value_elements(rt, wrapped, &errors) != CF_OK)
+    if (wrapped.type->kind == GOC_KIND_SLICE && goc_value_elements(wrapped, &errors) != CF_OK)
         return CF_OK;
     chain->branches = chain->branches || errors.count > 1;
     for (uint64_t i = 0; i < CF_MIN(errors.count, (uint64_t)MAX_LINKS); i++) {
-        if (goc_interface_value(rt, goc_element(&errors, i), &value) == CF_OK)
+        if (goc_interface_value(goc_element(&errors, i), &value) == CF_OK)
             CF_TRY(add_link(rt, value, depth + 1, chain));
     }
     return CF_OK;

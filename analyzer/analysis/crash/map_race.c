@@ -67,7 +67,7 @@ static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct a
         access->map = argument_of(&walk.u, MAP_ARGUMENT);
         return;
     }
-    struct goc_place iterator = goc_place_at(rt, access->entry->iterator, argument_of(&walk.u, 0));
+    struct goc_value iterator = goc_struct_at(rt, access->entry->iterator, argument_of(&walk.u, 0));
     access->descriptor = goc_uint_or_zero(goc_field(iterator, "typ|t"));
     access->map = goc_uint_or_zero(goc_field(iterator, "m|h"));
 }

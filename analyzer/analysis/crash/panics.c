@@ -41,10 +41,10 @@ const char *goc_fixed_text(struct goc_runtime *rt, const char *message)
 static enum cf_status read_chain(struct goc_runtime *rt, struct goc_verdict *verdict)
 {
     cf_addr addr;
-    CF_TRY(goc_read_uint(goc_field(goc_place_at(rt, "runtime.g", verdict->g->addr), "_panic"), &addr));
+    CF_TRY(goc_read_uint(goc_field(goc_struct_at(rt, "runtime.g", verdict->g->addr), "_panic"), &addr));
     size_t same_from = 0;
     for (struct cf_walk walk = cf_walk_begin(MAX_PANICS); addr != 0;) {
-        struct goc_place record = goc_place_at(rt, "runtime._panic", addr);
+        struct goc_value record = goc_struct_at(rt, "runtime._panic", addr);
         CF_TRY(cf_walk_step(&walk, addr));
         CF_TRY(goc_read_uint(goc_field(record, "link"), &addr));
         if (goc_uint_or_zero(goc_field(record, "goexit")) != 0)

@@ -1,7 +1,7 @@
 #include "analyzer/analysis/crash/verdict.h"
 
 #include "analyzer/analysis/crash/panics.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/backlog.h"
 #include "analyzer/runtime/sched/machines.h"
 #include "analyzer/snapshot/threads.h"
@@ -50,7 +50,7 @@ static void find_converted_fault(struct goc_target *target, const struct goc_m *
     if (faulted == NULL)
         return;
     /* Up to Go 1.20 a fault on the system stack takes this path too. */
-    struct goc_place g = goc_place_at(target->rt, "runtime.g", m->g0);
+    struct goc_value g = goc_struct_at(target->rt, "runtime.g", m->g0);
     if (goc_uint_or_zero(goc_field(g, "sig")) == 0)
         g.addr = m->curg;
     struct cf_siginfo signal = {

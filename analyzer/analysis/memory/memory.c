@@ -1,6 +1,6 @@
 #include "analyzer/analysis/memory/memory.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 static void add_span(struct goc_span_tally *tally, const struct goc_span *span)
 {
@@ -27,7 +27,7 @@ static enum cf_status count_span(void *context, const struct goc_span *span)
     return CF_OK;
 }
 
-static enum cf_status read_mheap(struct goc_place heap, struct goc_memory *memory)
+static enum cf_status read_mheap(struct goc_value heap, struct goc_memory *memory)
 {
     CF_TRY(goc_read_uint(goc_field(heap, "sweepgen"), &memory->sweep_generation));
     CF_TRY(goc_read_uint(goc_field(heap, "pagesInUse"), &memory->pages_in_use));
@@ -44,7 +44,7 @@ static enum cf_status read_memory(void *input, void *result)
     memory->mcaches = goc_mcaches(rt);
     if (memory->mcaches == NULL)
         return CF_NO_MEMORY;
-    struct goc_place heap = goc_global(rt, "runtime.mheap_");
+    struct goc_value heap = goc_global(rt, "runtime.mheap_");
     enum cf_status status = read_mheap(heap, memory);
     memory->has_mheap = status == CF_OK;
     if (status != CF_OK)

@@ -109,7 +109,7 @@ static enum cf_status visit_map(struct search *s, struct goc_name_path next, con
         return CF_OK;
     next.link = GOC_PATH_MAP;
     next.key.type = parts->key;
-    next.value.type = parts->elem;
+    next.value = goc_value_at(s->rt, parts->elem, 0);
     struct map_visit visit = { s, next };
     enum cf_status status = goc_map_walk(s->rt, type, map, &(struct goc_map_visitor){ NULL, visit_entry, &visit });
     return status == CF_NO_MEMORY ? status : CF_OK;
@@ -129,7 +129,7 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
     struct goc_name_path next = { path, GOC_PATH_POINTER, offset, .count = 1 };
     struct goc_elements elements;
     uint64_t word;
-    if (goc_value_word(s->rt, value, 0, &word) != CF_OK || word == 0 || !take_step(s))
+    if (goc_value_word(value, 0, &word) != CF_OK || word == 0 || !take_step(s))
         return CF_OK;
     switch (value.type->kind) {
     case GOC_KIND_CHAN:
@@ -139,17 +139,17 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
         answer(s, path, offset, word, 0);
         return visit_map(s, next, value.type, word);
     case GOC_KIND_SLICE:
-        if (goc_value_elements(s->rt, value, &elements) != CF_OK)
+        if (goc_value_elements(value, &elements) != CF_OK)
             return CF_OK;
         return enqueue(s, (struct goc_name_path){ path, GOC_PATH_SLICE, offset, elements.first, elements.count });
     case GOC_KIND_INTERFACE:
         next.link = GOC_PATH_INTERFACE;
-        return goc_interface_value(s->rt, value, &next.value) == CF_OK ? enqueue(s, next) : CF_OK;
+        return goc_interface_value(value, &next.value) == CF_OK ? enqueue(s, next) : CF_OK;
     case GOC_KIND_STRUCT:
-        next.value = goc_value_at(atomic_target(value.type), word);
+        next.value = goc_value_at(s->rt, atomic_target(value.type), word);
         return enqueue(s, next);
     default:
-        next.value = goc_value_at(goc_type_parts(value.type)->elem, word);
+        next.value = goc_value_at(s->rt, goc_type_parts(value.type)->elem, word);
         return enqueue(s, next);
     }
 }
@@ -210,7 +210,7 @@ static enum cf_status search_globals(struct search *s, size_t steps)
     struct goc_global global;
     CF_EACH (query, &s->sorted)
         if ((*query)->type_name != NULL && goc_global_at(types, (*query)->addr, &global) == CF_OK)
-            CF_TRY(add_root(s, goc_value_at(global.type, global.addr), (struct goc_name){ global.name }));
+            CF_TRY(add_root(s, goc_value_at(s->rt, global.type, global.addr), (struct goc_name){ global.name }));
 
     const struct goc_global *globals;
     size_t count;
@@ -220,7 +220,7 @@ static enum cf_status search_globals(struct search *s, size_t steps)
         for (size_t i = 0; i < count; i++) {
             const char *name = globals[i].name;
             if (pass == 0 ? is_own(s->rt, name) : is_outside_standard_library(name))
-                CF_TRY(add_root(s, goc_value_at(globals[i].type, globals[i].addr), (struct goc_name){ name }));
+                CF_TRY(add_root(s, goc_value_at(s->rt, globals[i].type, globals[i].addr), (struct goc_name){ name }));
         }
         CF_TRY(run(s, steps));
     }

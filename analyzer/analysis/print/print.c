@@ -68,7 +68,7 @@ static bool use_global(struct resolver *r, const char *package, const char *name
     if (symbol == NULL || goc_global_named(r->target->rt->types, symbol, &global) != CF_OK || global.type == NULL ||
         global.addr == 0)
         return false;
-    *out = goc_value_at(global.type, global.addr);
+    *out = goc_value_at(r->target->rt, global.type, global.addr);
     return true;
 }
 
@@ -103,7 +103,7 @@ static enum cf_status search_globals(struct resolver *r, const char *name, struc
         *used = length;
     }
     if (found != NULL)
-        *out = goc_value_at(found->type, found->addr);
+        *out = goc_value_at(r->target->rt, found->type, found->addr);
     return found != NULL ? CF_OK : CF_NOT_FOUND;
 }
 

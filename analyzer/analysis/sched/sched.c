@@ -1,6 +1,6 @@
 #include "analyzer/analysis/sched/sched.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 
@@ -20,7 +20,7 @@ static const struct named_constant gc_phases[] = {
     { "runtime._GCmarktermination", "mark termination" },
 };
 
-static const char *name_of(struct goc_place place, const struct named_constant *names, size_t count)
+static const char *name_of(struct goc_value place, const struct named_constant *names, size_t count)
 {
     int64_t actual;
     int64_t value;
@@ -30,7 +30,7 @@ static const char *name_of(struct goc_place place, const struct named_constant *
     return NULL;
 }
 
-static struct goc_figure figure(struct goc_place place)
+static struct goc_figure figure(struct goc_value place)
 {
     struct goc_figure figure = { 0 };
     enum cf_status status = goc_read_int(place, &figure.value);
@@ -46,9 +46,9 @@ static enum cf_status enqueue(struct goc_runtime *rt, cf_addr addr, struct goc_r
     return g != NULL ? CF_PUSH(rt->query->arena, &queue->gs, g) : CF_INVALID;
 }
 
-static enum cf_status read_local_queue(struct goc_place p, struct goc_run_queue *queue)
+static enum cf_status read_local_queue(struct goc_value p, struct goc_run_queue *queue)
 {
-    struct goc_place ring = goc_field(p, "runq");
+    struct goc_value ring = goc_field(p, "runq");
     uint64_t size;
     uint64_t head;
     uint64_t tail;
@@ -69,7 +69,7 @@ static enum cf_status read_local_queue(struct goc_place p, struct goc_run_queue 
     return CF_OK;
 }
 
-static enum cf_status read_p(struct goc_place place, struct goc_sched *sched)
+static enum cf_status read_p(struct goc_value place, struct goc_sched *sched)
 {
     struct goc_p p = { .addr = place.addr };
     CF_TRY(goc_read_int(goc_field(place, "id"), &p.id));
@@ -85,14 +85,14 @@ static enum cf_status read_p(struct goc_place place, struct goc_sched *sched)
 
 static enum cf_status read_ps(struct goc_runtime *rt, struct goc_sched *sched)
 {
-    struct goc_place allp = goc_global(rt, "runtime.allp");
+    struct goc_value allp = goc_global(rt, "runtime.allp");
     uint64_t count;
     CF_TRY(goc_read_length(allp, &count));
     if (count > CF_MAX_PROCESSORS)
         return CF_LIMIT;
     sched->gomaxprocs = (struct goc_figure){ (int64_t)count, true };
     for (uint64_t i = 0; i < count; i++) {
-        struct goc_place p = goc_deref(goc_index(allp, i));
+        struct goc_value p = goc_deref(goc_index(allp, i));
         enum cf_status status = read_p(p, sched);
         if (status != CF_OK)
             CF_TRY(cf_damage_note(rt->query->damage, status, p.addr, "a P"));
@@ -100,15 +100,15 @@ static enum cf_status read_ps(struct goc_runtime *rt, struct goc_sched *sched)
     return CF_OK;
 }
 
-static enum cf_status read_global_queue(struct goc_place head, struct goc_run_queue *queue)
+static enum cf_status read_global_queue(struct goc_value head, struct goc_run_queue *queue)
 {
     cf_addr g;
     CF_TRY(goc_read_uint(head, &g));
-    struct goc_place link = goc_field(goc_place_at(head.rt, "runtime.g", 0), "schedlink");
+    struct goc_value link = goc_field(goc_struct_at(head.rt, "runtime.g", 0), "schedlink");
     for (struct cf_walk walk = cf_walk_begin(goc_goroutines(head.rt)->gs.len); g != 0;) {
         CF_TRY(cf_walk_step(&walk, g));
         CF_TRY(enqueue(head.rt, g, queue));
-        CF_TRY(goc_read_uint(goc_place_of(head.rt, link.type, g + link.addr), &g));
+        CF_TRY(goc_read_uint(goc_value_at(head.rt, link.type, g + link.addr), &g));
     }
     return CF_OK;
 }
@@ -123,7 +123,7 @@ static enum cf_status read_sched(void *input, void *result)
     sched->by_status[GOC_STATUS_DEAD] = all->dead;
     sched->by_status[GOC_STATUS_UNKNOWN] = all->unreadable;
 
-    struct goc_place global = goc_global(rt, "runtime.sched");
+    struct goc_value global = goc_global(rt, "runtime.sched");
     sched->idle_ps = figure(goc_field(global, "npidle"));
     sched->idle_ms = figure(goc_field(global, "nmidle"));
     sched->idle_locked_ms = figure(goc_field(global, "nmidlelocked"));

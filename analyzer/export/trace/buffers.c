@@ -10,9 +10,9 @@ enum {
 };
 
 /* Later releases keep a second buffer beside it, for experiments. */
-static struct goc_place thread_buffer(struct goc_runtime *rt, cf_addr m, uint64_t generation)
+static struct goc_value thread_buffer(struct goc_runtime *rt, cf_addr m, uint64_t generation)
 {
-    struct goc_place slot = goc_index(goc_field(goc_place_at(rt, "runtime.m", m), "trace.buf"), generation % 2);
+    struct goc_value slot = goc_index(goc_field(goc_struct_at(rt, "runtime.m", m), "trace.buf"), generation % 2);
     return slot.status == CF_OK && slot.type->kind == GOC_KIND_ARRAY ? goc_index(slot, 0) : slot;
 }
 
@@ -27,19 +27,19 @@ bool goc_trace_is_running(struct goc_runtime *rt)
     return false;
 }
 
-static bool is_recorder(struct goc_place candidate)
+static bool is_recorder(struct goc_value candidate)
 {
     static const char start[] = "go 1.";
     static const char end[] = " trace\0\0";
     char header[16];
-    struct goc_place field = goc_field(candidate, "header");
+    struct goc_value field = goc_field(candidate, "header");
     return field.status == CF_OK && cf_mem_read(candidate.rt->mem, field.addr, header, sizeof header) == CF_OK &&
            memcmp(header, start, strlen(start)) == 0 &&
            memcmp(header + sizeof header - sizeof end, end, sizeof end) == 0 &&
            goc_uint_or_zero(goc_field(candidate, "enabled")) == 1;
 }
 
-static enum cf_status search_frame(const struct goc_frame *frame, struct goc_place *recorder)
+static enum cf_status search_frame(const struct goc_frame *frame, struct goc_value *recorder)
 {
     enum {
         MAX_FRAME = 1 << 12,
@@ -59,8 +59,8 @@ static enum cf_status search_frame(const struct goc_frame *frame, struct goc_pla
 static enum cf_status find_recorder(void *input, void *result)
 {
     struct goc_runtime *rt = input;
-    struct goc_place *recorder = result;
-    *recorder = goc_place_at(rt, "runtime/trace.FlightRecorder", 0);
+    struct goc_value *recorder = result;
+    *recorder = goc_struct_at(rt, "runtime/trace.FlightRecorder", 0);
     CF_TRY(recorder->status);
     CF_EACH (g, &goc_goroutines(rt)->gs) {
         const struct goc_site *start = goc_site_at(rt->program, g->start_pc);
@@ -74,11 +74,11 @@ static enum cf_status find_recorder(void *input, void *result)
     return CF_NOT_FOUND;
 }
 
-struct goc_place goc_flight_recorder(struct goc_runtime *rt)
+struct goc_value goc_flight_recorder(struct goc_runtime *rt)
 {
-    static const struct goc_memo memo = { sizeof(struct goc_place), find_recorder };
-    const struct goc_place *recorder = goc_memo_get(rt->query, &memo, rt, NULL);
-    return recorder != NULL ? *recorder : goc_place_of(rt, NULL, 0);
+    static const struct goc_memo memo = { sizeof(struct goc_value), find_recorder };
+    const struct goc_value *recorder = goc_memo_get(rt->query, &memo, rt, NULL);
+    return recorder != NULL ? *recorder : goc_value_at(rt, NULL, 0);
 }
 
 static enum cf_status add_batch(const struct cf_mem *mem, cf_addr addr, uint64_t size, struct cf_arena *arena,
@@ -92,13 +92,13 @@ static enum cf_status add_batch(const struct cf_mem *mem, cf_addr addr, uint64_t
     return goc_batch_read(bytes, &batch) ? CF_PUSH(arena, &out->all, batch) : CF_INVALID;
 }
 
-enum cf_status goc_recorded_batches(struct goc_place generation, struct cf_arena *arena, struct goc_batches *out)
+enum cf_status goc_recorded_batches(struct goc_value generation, struct cf_arena *arena, struct goc_batches *out)
 {
-    struct goc_place batches = goc_field(generation, "batches");
+    struct goc_value batches = goc_field(generation, "batches");
     uint64_t count;
     CF_TRY(goc_read_length(batches, &count));
     for (uint64_t i = 0; i < count; i++) {
-        struct goc_place batch = goc_index(batches, i);
+        struct goc_value batch = goc_index(batches, i);
         if (batch.status == CF_OK && batch.type->kind == GOC_KIND_STRUCT)
             batch = goc_field(batch, "data");
         struct goc_slice data;
@@ -121,8 +121,8 @@ struct gathering {
 /* A buffer that makes no sense was just being set up, or is damaged: either way the replay notices what is missing. */
 static enum cf_status add_buffer(struct gathering *gathering, cf_addr addr)
 {
-    struct goc_place buffer = goc_place_at(gathering->rt, "runtime.traceBuf", addr);
-    struct goc_place bytes = goc_field(buffer, "arr");
+    struct goc_value buffer = goc_struct_at(gathering->rt, "runtime.traceBuf", addr);
+    struct goc_value bytes = goc_field(buffer, "arr");
     struct goc_batches *out = gathering->out;
     uint64_t size;
     if (addr == 0 || bytes.status != CF_OK)
@@ -137,13 +137,13 @@ static enum cf_status add_buffer(struct gathering *gathering, cf_addr addr)
     return cf_damage_note(gathering->rt->query->damage, status, addr, "a trace buffer");
 }
 
-static enum cf_status add_list(struct gathering *gathering, struct goc_place head)
+static enum cf_status add_list(struct gathering *gathering, struct goc_value head)
 {
     struct cf_walk walk = cf_walk_begin(MAX_BATCHES);
     cf_addr addr = goc_uint_or_zero(head);
     while (addr != 0 && cf_walk_step(&walk, addr) == CF_OK) {
         CF_TRY(add_buffer(gathering, addr));
-        addr = goc_uint_or_zero(goc_field(goc_place_at(gathering->rt, "runtime.traceBuf", addr), "link"));
+        addr = goc_uint_or_zero(goc_field(goc_struct_at(gathering->rt, "runtime.traceBuf", addr), "link"));
     }
     return CF_OK;
 }
@@ -152,7 +152,7 @@ enum cf_status goc_buffered_batches(struct goc_runtime *rt, uint64_t generation,
                                     struct goc_batches *out)
 {
     struct gathering gathering = { rt, generation, arena, out };
-    struct goc_place tracer = goc_global(rt, "runtime.trace");
+    struct goc_value tracer = goc_global(rt, "runtime.trace");
     uint64_t half = generation % 2;
     CF_TRY(add_list(&gathering, goc_field(tracer, "empty")));
     CF_TRY(add_buffer(&gathering, goc_uint_or_zero(goc_field(tracer, "reading"))));
@@ -171,7 +171,7 @@ struct node_walk {
 };
 
 /* `links` is one pointer or an array of them. */
-static enum cf_status follow(struct node_walk *walk, struct goc_place links)
+static enum cf_status follow(struct node_walk *walk, struct goc_value links)
 {
     bool many = links.status == CF_OK && links.type->kind == GOC_KIND_ARRAY;
     uint64_t count = many ? CF_MIN(goc_type_parts(links.type)->length, (uint64_t)MAX_TABLE_SLOTS) : 1;
@@ -190,10 +190,10 @@ enum cf_status goc_trace_table(struct goc_runtime *rt, const char *table, uint64
                                struct goc_table_items *out)
 {
     struct node_walk walk = { arena };
-    struct goc_place half = goc_index(goc_field(goc_global(rt, "runtime.trace"), table), generation % 2);
+    struct goc_value half = goc_index(goc_field(goc_global(rt, "runtime.trace"), table), generation % 2);
     CF_TRY(follow(&walk, goc_field(half, "tab.root|tab.tab")));
     while (walk.pending.len > 0) {
-        struct goc_place node = goc_place_at(rt, "runtime.traceMapNode", walk.pending.items[--walk.pending.len]);
+        struct goc_value node = goc_struct_at(rt, "runtime.traceMapNode", walk.pending.items[--walk.pending.len]);
         struct goc_table_item item;
         enum cf_status status = goc_read_uint(goc_field(node, "id"), &item.id);
         if (status == CF_OK)

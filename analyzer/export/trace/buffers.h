@@ -2,16 +2,16 @@
 #pragma once
 
 #include "analyzer/export/trace/trace.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 /* Whether any thread has a trace buffer, as one does throughout a trace. */
 bool goc_trace_is_running(struct goc_runtime *rt);
 
 /* Its status is not CF_OK if none is running. */
-struct goc_place goc_flight_recorder(struct goc_runtime *rt);
+struct goc_value goc_flight_recorder(struct goc_runtime *rt);
 
 /* The batches of one of the recorder's generations. They may be wrong in any way but their headers. */
-CF_MUST enum cf_status goc_recorded_batches(struct goc_place generation, struct cf_arena *arena,
+CF_MUST enum cf_status goc_recorded_batches(struct goc_value generation, struct cf_arena *arena,
                                             struct goc_batches *out);
 
 /* Adds those of `generation` in the runtime's own buffers: being filled, queued, or handed over but not yet reused. */

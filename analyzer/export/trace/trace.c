@@ -12,7 +12,7 @@ enum {
     MAX_GENERATIONS = 1 << 16
 };
 
-static uint64_t ring_length(struct goc_place ring)
+static uint64_t ring_length(struct goc_value ring)
 {
     uint64_t count;
     return goc_read_length(ring, &count) == CF_OK ? CF_MIN(count, (uint64_t)MAX_GENERATIONS) : 0;
@@ -22,7 +22,7 @@ bool goc_trace_summarize(struct goc_runtime *rt, struct goc_trace_summary *out)
 {
     if (!goc_trace_is_running(rt))
         return false;
-    struct goc_place ring = goc_field(goc_flight_recorder(rt), "ring");
+    struct goc_value ring = goc_field(goc_flight_recorder(rt), "ring");
     *out = (struct goc_trace_summary){ ring.status == CF_OK, ring_length(ring) };
     for (uint64_t i = 0; i < out->generations; i++)
         out->bytes += goc_uint_or_zero(goc_field(goc_index(ring, i), "size"));
@@ -48,7 +48,7 @@ static bool is_sound(const struct goc_batch *batch, uint64_t generation)
 }
 
 /* Generations must follow one another, so a damaged one takes those before it along. */
-static enum cf_status add_recorded(struct goc_place generation, struct goc_trace *trace)
+static enum cf_status add_recorded(struct goc_value generation, struct goc_trace *trace)
 {
     struct goc_batches found = { 0 };
     uint64_t number = goc_uint_or_zero(goc_field(generation, "gen"));
@@ -81,7 +81,7 @@ static int compare_batches(const void *a, const void *b)
 static enum cf_status gather(struct goc_runtime *rt, uint64_t generation, struct cf_arena *arena,
                              struct goc_batches *out)
 {
-    struct goc_place active = goc_field(goc_flight_recorder(rt), "active");
+    struct goc_value active = goc_field(goc_flight_recorder(rt), "active");
     if (active.status == CF_OK) {
         enum cf_status status = goc_recorded_batches(active, arena, out);
         if (status != CF_OK)
@@ -138,7 +138,7 @@ static struct goc_thread_holdings holdings_of(struct goc_runtime *rt, uint64_t t
         if (m->thread_id == thread && m->g != NULL)
             holdings.g = m->g->id;
         if (m->thread_id == thread && m->p != 0)
-            holdings.p = goc_uint_or_zero(goc_field(goc_place_at(rt, "runtime.p", m->p), "id"));
+            holdings.p = goc_uint_or_zero(goc_field(goc_struct_at(rt, "runtime.p", m->p), "id"));
     }
     return holdings;
 }
@@ -194,7 +194,7 @@ static enum cf_status add_latest(struct goc_runtime *rt, struct goc_trace *trace
     enum {
         NEXT_TO_NOTHING = 100
     };
-    struct goc_place tracer = goc_global(rt, "runtime.trace");
+    struct goc_value tracer = goc_global(rt, "runtime.trace");
     struct goc_remains current = { goc_uint_or_zero(goc_field(tracer, "gen")), true };
     if (current.generation == 0)
         current.generation = goc_uint_or_zero(goc_field(tracer, "readerGen"));
@@ -230,7 +230,7 @@ enum cf_status goc_trace_recover(struct goc_runtime *rt, struct cf_error *error,
     *trace = (struct goc_trace){ .version = rt->release.trace_version };
     if (trace->version == 0)
         return cf_fail(error, CF_UNSUPPORTED, "traces can be recovered from programs built with Go 1.22 or later");
-    struct goc_place ring = goc_field(goc_flight_recorder(rt), "ring");
+    struct goc_value ring = goc_field(goc_flight_recorder(rt), "ring");
     if (ring.status != CF_OK && !goc_trace_is_running(rt))
         return cf_fail(error, CF_NOT_FOUND,
                        "no trace was being taken; start a runtime/trace.FlightRecorder (Go 1.25 or later) "

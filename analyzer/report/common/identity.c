@@ -1,6 +1,6 @@
 #include "analyzer/report/common/identity.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/text.h"
 
 #include <inttypes.h>
@@ -32,7 +32,7 @@ static struct strings read_strings(struct goc_runtime *rt, const char *global)
     struct strings out = { 0 };
     if (rt == NULL)
         return out;
-    struct goc_place place = goc_global(rt, global);
+    struct goc_value place = goc_global(rt, global);
     struct goc_slice slice;
     if (place.status != CF_OK || goc_read_slice_at(rt, place.addr, &slice) != CF_OK || slice.len > MAX_STRINGS)
         return out;

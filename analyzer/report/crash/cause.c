@@ -126,7 +126,7 @@ static void say_link(const struct goc_report *report, struct goc_doc *doc, const
     goc_say(doc, GOC_TYPE, "%s", value.type->name);
     if (link->only_wraps && !last)
         return;
-    if (goc_value_deref(report->target->rt, link->value, &value) != CF_OK)
+    if (goc_value_deref(link->value, &value) != CF_OK)
         value = link->value;
     const char *text = text_of(report, value, GOC_TYPE_IMPLIED, last ? goc_brief_limits.depth : 1);
     goc_say(doc, GOC_DATA, text[0] == '{' ? "%s" : "(%s)", text);

@@ -26,26 +26,25 @@ static const char *text_of(const struct goc_report *report, size_t width)
 
 static enum cf_status find_bytes(const struct goc_report *report, struct cf_error *error, struct goc_elements *out)
 {
-    struct goc_runtime *rt = report->target->rt;
     struct goc_value value = answer_of(report)->value;
     struct goc_value inner = { 0 };
     if (report->options->redact)
         return cf_fail(error, CF_USAGE, "--raw writes the program's data, so it does not go with --redact");
-    if (value.type->kind == GOC_KIND_INTERFACE && goc_interface_value(rt, value, &inner) == CF_OK && inner.type != NULL)
+    if (value.type->kind == GOC_KIND_INTERFACE && goc_interface_value(value, &inner) == CF_OK && inner.type != NULL)
         value = inner;
-    if (goc_value_deref(rt, value, &inner) == CF_OK)
+    if (goc_value_deref(value, &inner) == CF_OK)
         value = inner;
     enum goc_kind kind = value.type->kind;
     if (kind != GOC_KIND_STRING && ((kind != GOC_KIND_SLICE && kind != GOC_KIND_ARRAY) ||
                                     goc_type_parts(value.type)->elem->kind != GOC_KIND_UINT8))
         return cf_fail(error, CF_INVALID, "--raw needs a string, or a slice or array of bytes, not a %s",
                        value.type->name);
-    enum cf_status status = goc_value_elements(rt, value, out);
+    enum cf_status status = goc_value_elements(value, out);
     if (status == CF_OK && report->options->length >= 0)
         out->count = CF_MIN(out->count, (uint64_t)report->options->length);
     struct cf_bytes bytes;
     for (uint64_t at = 0; status == CF_OK && at < out->count; at += RAW_CHUNK)
-        status = goc_value_bytes(rt, goc_element(out, at), CF_MIN(out->count - at, (uint64_t)RAW_CHUNK), &bytes);
+        status = goc_value_bytes(goc_element(out, at), CF_MIN(out->count - at, (uint64_t)RAW_CHUNK), &bytes);
     if (status != CF_OK)
         return cf_fail(error, status, "cannot read the bytes: %s",
                        status == CF_NOT_FOUND ? "unavailable here" : cf_status_text(status));
@@ -58,8 +57,7 @@ static enum cf_status check_readable(const struct goc_report *report, struct cf_
     struct goc_runtime *rt = report->target->rt;
     struct goc_value value = answer_of(report)->value;
     struct cf_bytes first;
-    enum cf_status status =
-        value.bytes == NULL ? goc_value_bytes(rt, value, CF_MIN(value.type->size, 1), &first) : CF_OK;
+    enum cf_status status = value.bytes == NULL ? goc_value_bytes(value, CF_MIN(value.type->size, 1), &first) : CF_OK;
     if (status == CF_UNMAPPED)
         return cf_fail(error, status, "cannot read the %s at 0x%" PRIx64 ": unmapped", value.type->name, value.addr);
     struct goc_format_limits limits = goc_chosen_limits(report->options, print_limits);
@@ -91,8 +89,7 @@ static enum cf_status write_raw(const struct goc_report *report, FILE *stream, s
     struct cf_bytes bytes;
     CF_TRY(find_bytes(report, error, &all));
     for (uint64_t at = 0; at < all.count && !ferror(stream); at += RAW_CHUNK) {
-        CF_TRY(goc_value_bytes(report->target->rt, goc_element(&all, at), CF_MIN(all.count - at, (uint64_t)RAW_CHUNK),
-                               &bytes));
+        CF_TRY(goc_value_bytes(goc_element(&all, at), CF_MIN(all.count - at, (uint64_t)RAW_CHUNK), &bytes));
         (void)fwrite(bytes.data, 1, bytes.size, stream); /* whoever closes the stream reports its error */
     }
     return CF_OK;

@@ -272,7 +272,7 @@ const char *goc_channel_value_text(struct goc_runtime *rt, struct cf_arena *aren
     const struct goc_type *type = goc_type_of_descriptor(rt->types, channel->channel.elem_descriptor);
     if (type == NULL || addr == 0 || channel->channel.elem_size == 0)
         return NULL;
-    return goc_format_value(rt, arena, goc_value_at(type, addr), &goc_brief_limits);
+    return goc_format_value(rt, arena, goc_value_at(rt, type, addr), &goc_brief_limits);
 }
 
 uint64_t goc_line_key(struct goc_runtime *rt, const struct goc_g *g)

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/access/layout.h"
 
 #include "analyzer/runtime/access/alternatives.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 enum {
     MAX_WRAPPING = 4,
@@ -92,7 +92,7 @@ enum cf_status goc_find_field(const struct goc_type *type, const char *paths, st
 /* Leaves the layout's type NULL if it cannot be used. */
 static void bind(struct goc_runtime *rt, const struct goc_layout_spec *spec, struct goc_layout *layout)
 {
-    const struct goc_type *type = goc_place_at(rt, spec->type_names, 0).type;
+    const struct goc_type *type = goc_struct_at(rt, spec->type_names, 0).type;
     if (type == NULL) {
         cf_damage_missing(rt->query->damage, "the layout of %s is unknown; what depends on it is left out",
                           spec->type_names);

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/access/modules.h"
 
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 #include <elf.h>
 
@@ -124,7 +124,7 @@ static bool find_moduledata(struct goc_runtime *rt, const struct goc_layout *lay
 static enum cf_status read_text_parts(struct goc_runtime *rt, const struct goc_layout *layout,
                                       struct goc_module *module)
 {
-    struct goc_place parts = goc_field(goc_place_of(rt, layout->type, module->moduledata), "textsectmap");
+    struct goc_value parts = goc_field(goc_value_at(rt, layout->type, module->moduledata), "textsectmap");
     uint64_t count;
     if (goc_read_length(parts, &count) != CF_OK || count < 2 || count > MAX_TEXT_PARTS)
         return CF_OK;

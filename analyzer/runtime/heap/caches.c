@@ -1,9 +1,9 @@
 #include "analyzer/runtime/heap/caches.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
-static enum cf_status read_cached_spans(struct goc_runtime *rt, struct goc_place spans, struct goc_mcache *cache)
+static enum cf_status read_cached_spans(struct goc_runtime *rt, struct goc_value spans, struct goc_mcache *cache)
 {
     uint64_t count;
     CF_TRY(goc_read_length(spans, &count));
@@ -23,13 +23,13 @@ static enum cf_status read_cached_spans(struct goc_runtime *rt, struct goc_place
     return CF_OK;
 }
 
-static enum cf_status add_mcache(struct goc_runtime *rt, struct goc_place p, size_t id, struct goc_mcaches *caches)
+static enum cf_status add_mcache(struct goc_runtime *rt, struct goc_value p, size_t id, struct goc_mcaches *caches)
 {
     struct goc_mcache cache = { .p = id };
     CF_TRY(goc_read_uint(goc_field(p, "mcache"), &cache.addr));
     if (cache.addr == 0)
         return CF_OK;
-    struct goc_place place = goc_place_at(rt, "runtime.mcache", cache.addr);
+    struct goc_value place = goc_struct_at(rt, "runtime.mcache", cache.addr);
     CF_TRY(goc_read_uint(goc_field(place, "tiny"), &cache.tiny));
     CF_TRY(goc_read_uint(goc_field(place, "tinyoffset"), &cache.tiny_offset));
     CF_TRY(goc_read_uint(goc_field(place, "tinyAllocs"), &cache.tiny_allocs));
@@ -41,14 +41,14 @@ static enum cf_status read_mcaches(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct goc_mcaches *caches = result;
-    struct goc_place all = goc_global(rt, "runtime.allp");
+    struct goc_value all = goc_global(rt, "runtime.allp");
     uint64_t count = 0;
     enum cf_status status = goc_read_length(all, &count);
     caches->incomplete = status != CF_OK || count > CF_MAX_PROCESSORS;
     if (caches->incomplete)
         return cf_damage_note(rt->query->damage, status != CF_OK ? status : CF_LIMIT, all.addr, "list of mcaches");
     for (size_t id = 0; id < count; id++) {
-        struct goc_place p = goc_deref(goc_index(all, id));
+        struct goc_value p = goc_deref(goc_index(all, id));
         status = add_mcache(rt, p, id, caches);
         caches->incomplete |= status != CF_OK;
         if (status != CF_OK)
@@ -64,7 +64,7 @@ const struct goc_mcaches *goc_mcaches(struct goc_runtime *rt)
 }
 
 /* A span set keeps its head in the high half of one word, and its tail in the low half. */
-static enum cf_status read_set_length(struct goc_place set, uint64_t *out)
+static enum cf_status read_set_length(struct goc_value set, uint64_t *out)
 {
     uint64_t ends;
     CF_TRY(goc_read_uint(goc_field(set, "index"), &ends));
@@ -76,8 +76,8 @@ static enum cf_status read_set_length(struct goc_place set, uint64_t *out)
 
 enum cf_status goc_read_mcentrals(struct goc_runtime *rt, struct goc_mcentral out[GOC_SPAN_CLASSES])
 {
-    struct goc_place heap = goc_global(rt, "runtime.mheap_");
-    struct goc_place all = goc_field(heap, "central");
+    struct goc_value heap = goc_global(rt, "runtime.mheap_");
+    struct goc_value all = goc_field(heap, "central");
     uint64_t generation;
     uint64_t count;
     CF_TRY(goc_read_uint(goc_field(heap, "sweepgen"), &generation));
@@ -85,8 +85,8 @@ enum cf_status goc_read_mcentrals(struct goc_runtime *rt, struct goc_mcentral ou
     /* The two sets of each pair trade roles in every cycle, which adds 2 to the generation. */
     uint64_t swept = generation / 2 % 2;
     for (uint64_t i = 0; i < CF_MIN(count, GOC_SPAN_CLASSES); i++) {
-        struct goc_place partial = goc_field(goc_index(all, i), "mcentral.partial");
-        struct goc_place full = goc_field(goc_index(all, i), "mcentral.full");
+        struct goc_value partial = goc_field(goc_index(all, i), "mcentral.partial");
+        struct goc_value full = goc_field(goc_index(all, i), "mcentral.full");
         CF_TRY(read_set_length(goc_index(partial, swept), &out[i].spans[GOC_PARTIAL_SWEPT]));
         CF_TRY(read_set_length(goc_index(partial, 1 - swept), &out[i].spans[GOC_PARTIAL_UNSWEPT]));
         CF_TRY(read_set_length(goc_index(full, swept), &out[i].spans[GOC_FULL_SWEPT]));

@@ -1,6 +1,6 @@
 #include "analyzer/runtime/heap/memstats.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/heap/caches.h"
 
 static const char *const stat_names[GOC_STAT_COUNT] = {
@@ -45,11 +45,11 @@ static const struct counter in_delta[] = {
     { GOC_STAT_MALLOCS, "tinyAllocCount" }, { GOC_STAT_FREES, "tinyAllocCount" },
 };
 
-static enum cf_status add_counters(struct goc_place place, const struct counter *counters, size_t count,
+static enum cf_status add_counters(struct goc_value place, const struct counter *counters, size_t count,
                                    struct goc_memstats *stats)
 {
     for (size_t i = 0; i < count; i++) {
-        struct goc_place field = goc_field(place, counters[i].path);
+        struct goc_value field = goc_field(place, counters[i].path);
         uint64_t value = 0;
         if (field.status != CF_NOT_FOUND || !counters[i].optional)
             CF_TRY(goc_read_uint(field, &value));
@@ -58,7 +58,7 @@ static enum cf_status add_counters(struct goc_place place, const struct counter 
     return CF_OK;
 }
 
-static enum cf_status read_array(struct goc_place array, uint64_t *out, size_t count)
+static enum cf_status read_array(struct goc_value array, uint64_t *out, size_t count)
 {
     uint64_t length;
     CF_TRY(goc_read_length(array, &length));
@@ -72,7 +72,7 @@ static enum cf_status read_array(struct goc_place array, uint64_t *out, size_t c
     return CF_OK;
 }
 
-static enum cf_status add_delta(struct goc_place delta, struct goc_memstats *stats)
+static enum cf_status add_delta(struct goc_value delta, struct goc_memstats *stats)
 {
     uint64_t mallocs[GOC_SIZE_CLASSES];
     uint64_t frees[GOC_SIZE_CLASSES];
@@ -95,7 +95,7 @@ static enum cf_status add_unflushed(struct goc_runtime *rt, struct goc_memstats 
     if (caches->incomplete)
         cf_damage_missing(rt->query->damage, "HeapAlloc, HeapObjects and the counts of allocations are estimates: "
                                              "the latest allocations are recorded in mcaches that cannot be read");
-    bool in_advance = goc_field(goc_place_at(rt, "runtime.mspan", 0), "allocCountBeforeCache").status != CF_OK;
+    bool in_advance = goc_field(goc_struct_at(rt, "runtime.mspan", 0), "allocCountBeforeCache").status != CF_OK;
     CF_EACH (cache, &caches->all) {
         stats->value[GOC_STAT_MALLOCS] += cache->tiny_allocs;
         stats->value[GOC_STAT_FREES] += cache->tiny_allocs;
@@ -110,7 +110,7 @@ static enum cf_status add_unflushed(struct goc_runtime *rt, struct goc_memstats 
 }
 
 /* What is left of the memory limit for the heap, less the pacer's headroom. */
-static uint64_t goal_under_limit(struct goc_place pacer, const struct goc_memstats *stats)
+static uint64_t goal_under_limit(struct goc_value pacer, const struct goc_memstats *stats)
 {
     const uint64_t least_headroom = 1 << 20;
     const uint64_t *value = stats->value;
@@ -130,7 +130,7 @@ static uint64_t goal_under_limit(struct goc_place pacer, const struct goc_memsta
 static enum cf_status read_goal(struct goc_runtime *rt, struct goc_memstats *stats)
 {
     const uint64_t least_runway = 64 << 10;
-    struct goc_place pacer = goc_global(rt, "runtime.gcController");
+    struct goc_value pacer = goc_global(rt, "runtime.gcController");
     uint64_t *goal = &stats->value[GOC_STAT_NEXT_GC];
     CF_TRY(goc_read_uint(goc_field(pacer, "gcPercentHeapGoal|heapGoal"), goal));
     if (goc_field(pacer, "memoryLimit").status != CF_OK)
@@ -148,11 +148,11 @@ static enum cf_status read_goal(struct goc_runtime *rt, struct goc_memstats *sta
     return CF_OK;
 }
 
-static enum cf_status read_history(struct goc_place memstats, struct goc_memstats *stats)
+static enum cf_status read_history(struct goc_value memstats, struct goc_memstats *stats)
 {
     CF_TRY(read_array(goc_field(memstats, "pause_ns"), stats->pause_ns, GOC_PAUSE_HISTORY));
     CF_TRY(read_array(goc_field(memstats, "pause_end"), stats->pause_end, GOC_PAUSE_HISTORY));
-    struct goc_place fraction = goc_field(memstats, "gc_cpu_fraction");
+    struct goc_value fraction = goc_field(memstats, "gc_cpu_fraction");
     uint64_t bits;
     CF_TRY(fraction.status);
     CF_TRY(cf_mem_uint(memstats.rt->mem, fraction.addr, sizeof bits, &bits));
@@ -188,9 +188,9 @@ static void derive_totals(uint64_t *value)
                           value[GOC_STAT_OTHER_SYS];
 }
 
-static enum cf_status gather(struct goc_runtime *rt, struct goc_place memstats, struct goc_memstats *stats)
+static enum cf_status gather(struct goc_runtime *rt, struct goc_value memstats, struct goc_memstats *stats)
 {
-    struct goc_place deltas = goc_field(memstats, "heapStats.stats");
+    struct goc_value deltas = goc_field(memstats, "heapStats.stats");
     uint64_t generations;
     CF_TRY(goc_read_length(deltas, &generations));
     for (uint64_t i = 0; i < generations; i++)
@@ -207,7 +207,7 @@ static enum cf_status gather(struct goc_runtime *rt, struct goc_place memstats, 
 static enum cf_status read_memstats(void *input, void *result)
 {
     struct goc_runtime *rt = input;
-    struct goc_place memstats = goc_global(rt, "runtime.memstats");
+    struct goc_value memstats = goc_global(rt, "runtime.memstats");
     enum cf_status status = gather(rt, memstats, result);
     if (status != CF_OK)
         CF_TRY(cf_damage_note(rt->query->damage, status, memstats.addr, "memory statistics"));

@@ -1,6 +1,6 @@
 #include "analyzer/runtime/heap/objects.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/types/descriptor.h"
 #include "corefile/base/limits.h"
 
@@ -29,16 +29,16 @@ static enum cf_status note(struct builder *b, enum cf_status status, cf_addr add
     return cf_damage_note(b->rt->query->damage, status, addr, what);
 }
 
-static enum cf_status view_field(struct goc_place place, const char *name, uint64_t size, const uint8_t **out)
+static enum cf_status view_field(struct goc_value place, const char *name, uint64_t size, const uint8_t **out)
 {
-    struct goc_place field = goc_field(place, name);
+    struct goc_value field = goc_field(place, name);
     CF_TRY(field.status);
     return field.type->size == size ? cf_mem_view(place.rt->mem, field.addr, size, out) : CF_UNSUPPORTED;
 }
 
 static enum cf_status view_arena_bits(struct builder *b, cf_addr record, struct goc_heap_arena *arena)
 {
-    struct goc_place place = goc_place_of(b->rt, goc_arena_map(b->rt)->arena_type, record);
+    struct goc_value place = goc_value_at(b->rt, goc_arena_map(b->rt)->arena_type, record);
     uint64_t word = b->objects->word_size;
     uint64_t words = ((uint64_t)1 << b->objects->arena_shift) / word;
     if (b->arena_bits == GOC_BITS_ARENA_NIBBLES)
@@ -273,7 +273,7 @@ enum cf_status goc_objects_index(struct goc_runtime *rt, struct cf_arena *arena,
     out->native = out->word_size == sizeof(uint64_t) && out->big_endian == (BYTE_ORDER == BIG_ENDIAN);
     struct builder b = { .rt = rt, .arena = arena, .objects = out, .arena_bits = arena_bits_of(rt, map) };
     if (rt->release.green_tea) {
-        struct goc_place marks = goc_place_at(rt, "runtime.spanInlineMarkBits", 0);
+        struct goc_value marks = goc_struct_at(rt, "runtime.spanInlineMarkBits", 0);
         b.inline_marks_size = marks.status == CF_OK ? marks.type->size : USUAL_INLINE_MARKS_SIZE;
     }
     size_t unreadable;

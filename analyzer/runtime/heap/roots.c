@@ -1,6 +1,6 @@
 #include "analyzer/runtime/heap/roots.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
 
@@ -68,7 +68,8 @@ static enum cf_status scan_segment(struct goc_root_scan *scan, const struct goc_
     uint64_t words = (range.end - range.start) / rt->mem->word_size;
     cf_addr mask_addr;
     const uint8_t *mask;
-    CF_TRY(goc_read_uint(goc_field(goc_place_at(rt, "runtime.moduledata", module->moduledata), mask_path), &mask_addr));
+    CF_TRY(
+        goc_read_uint(goc_field(goc_struct_at(rt, "runtime.moduledata", module->moduledata), mask_path), &mask_addr));
     CF_TRY(cf_mem_view(rt->mem, mask_addr, (words + 7) / 8, &mask));
     struct goc_range own = { CF_MIN(module->data.start, module->bss.start), CF_MAX(module->data.end, module->bss.end) };
     return goc_scan_block(scan, range.start, words, mask, own, 0);
@@ -88,7 +89,7 @@ enum cf_status goc_scan_globals(struct goc_root_scan *scan)
 }
 
 /* These records hold nothing but pointers and small numbers, so they need no mask. */
-static enum cf_status scan_record(struct goc_root_scan *scan, struct goc_place place, uint64_t count)
+static enum cf_status scan_record(struct goc_root_scan *scan, struct goc_value place, uint64_t count)
 {
     CF_TRY(place.status);
     return goc_scan_block(scan, place.addr, count * place.type->size / scan->objects->word_size, NULL, no_range, 0);
@@ -153,7 +154,7 @@ static const struct goc_field_spec special_fields[] = {
 static const struct goc_layout_spec special_spec = GOC_LAYOUT_SPEC("runtime.special", special_fields);
 
 /* `held` is the field of such a record that holds pointers, as if the record were at address 0. */
-static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_root kind, struct goc_place held,
+static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_root kind, struct goc_value held,
                                    cf_addr record, cf_addr owner)
 {
     struct goc_object object;
@@ -166,7 +167,7 @@ static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_
 }
 
 static enum cf_status scan_span(struct goc_root_scan *scan, enum goc_special_root kind, int64_t number,
-                                struct goc_place held, cf_addr mspan)
+                                struct goc_value held, cf_addr mspan)
 {
     struct goc_span span;
     CF_TRY(goc_read_span(scan->rt, mspan, &span));
@@ -186,7 +187,7 @@ static enum cf_status scan_span(struct goc_root_scan *scan, enum goc_special_roo
 static enum cf_status scan_queue(struct goc_root_scan *scan, const struct queue *queue)
 {
     struct goc_runtime *rt = scan->rt;
-    struct goc_place head = goc_global(rt, queue->head);
+    struct goc_value head = goc_global(rt, queue->head);
     /* The linker drops a queue that the program cannot use. */
     if (head.status == CF_NOT_FOUND)
         return CF_OK;
@@ -194,8 +195,8 @@ static enum cf_status scan_queue(struct goc_root_scan *scan, const struct queue 
     CF_TRY(goc_read_uint(queue->head_path != NULL ? goc_field(head, queue->head_path) : head, &at));
     struct cf_walk walk = cf_walk_begin(CF_MAX_SPANS);
     while (at != 0) {
-        struct goc_place block = goc_place_at(rt, queue->block_type, at);
-        struct goc_place entries = goc_field(block, queue->entries_path);
+        struct goc_value block = goc_struct_at(rt, queue->block_type, at);
+        struct goc_value entries = goc_field(block, queue->entries_path);
         uint64_t count;
         uint64_t room;
         CF_TRY(cf_walk_step(&walk, at));
@@ -214,9 +215,9 @@ enum cf_status goc_scan_specials(struct goc_root_scan *scan, enum goc_special_ro
     int64_t number;
     if (goc_constant(scan->rt, special->constant, &number) != CF_OK)
         return CF_OK; /* not in this release */
-    struct goc_place held = { 0 };
+    struct goc_value held = { 0 };
     if (special->type != NULL)
-        held = goc_field(goc_place_at(scan->rt, special->type, 0), special->path);
+        held = goc_field(goc_struct_at(scan->rt, special->type, 0), special->path);
     CF_EACH (mspan, &scan->objects->spans_with_specials)
         CF_TRY(goc_scan_note(scan, scan_span(scan, kind, number, held, *mspan), *mspan, "finalizers and cleanups"));
     if (special->queue.head == NULL)

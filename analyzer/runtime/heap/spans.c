@@ -1,6 +1,6 @@
 #include "analyzer/runtime/heap/spans.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -114,7 +114,7 @@ enum cf_status goc_each_span(struct goc_runtime *rt,
     const struct span_reader *reader = goc_memo_get(rt->query, &reader_memo, rt, &status);
     if (reader == NULL)
         return status;
-    struct goc_place list = goc_field(goc_global(rt, "runtime.mheap_"), "allspans");
+    struct goc_value list = goc_field(goc_global(rt, "runtime.mheap_"), "allspans");
     CF_TRY(list.status);
     struct goc_slice all;
     CF_TRY(goc_read_slice_at(rt, list.addr, &all));
@@ -138,15 +138,15 @@ static enum cf_status bind_arena_map(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct goc_arena_map *map = result;
-    struct goc_place table = goc_field(goc_global(rt, "runtime.mheap_"), "arenas");
+    struct goc_value table = goc_field(goc_global(rt, "runtime.mheap_"), "arenas");
     CF_TRY(goc_read_length(table, &map->outer_length));
     const struct goc_type *inner_pointer = goc_type_parts(table.type)->elem;
     const struct goc_type *inner = inner_pointer != NULL ? goc_type_parts(inner_pointer)->elem : NULL;
-    CF_TRY(goc_read_length(goc_place_of(rt, inner, 0), &map->inner_length));
+    CF_TRY(goc_read_length(goc_value_at(rt, inner, 0), &map->inner_length));
     map->table = table.addr;
 
-    struct goc_place arena = goc_place_at(rt, "runtime.heapArena", 0);
-    struct goc_place spans = goc_field(arena, "spans");
+    struct goc_value arena = goc_struct_at(rt, "runtime.heapArena", 0);
+    struct goc_value spans = goc_field(arena, "spans");
     uint64_t pages;
     CF_TRY(goc_read_length(spans, &pages));
     if (pages == 0 || pages > 1 << 16 || (pages & (pages - 1)) != 0 || map->inner_length == 0)

@@ -1,6 +1,6 @@
 #include "analyzer/runtime/sched/backlog.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
 static const char marker[] = "fatal error: ";
@@ -8,7 +8,7 @@ static const char marker[] = "fatal error: ";
 /* The ring, oldest byte first. */
 static enum cf_status read_backlog(struct goc_runtime *rt, char **out)
 {
-    struct goc_place ring = goc_global(rt, "runtime.printBacklog");
+    struct goc_value ring = goc_global(rt, "runtime.printBacklog");
     uint64_t size;
     uint64_t oldest;
     const uint8_t *bytes;

@@ -1,9 +1,9 @@
 #include "analyzer/runtime/sched/goroutine.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
-static void consider(struct goc_place moment, int64_t *latest)
+static void consider(struct goc_value moment, int64_t *latest)
 {
     int64_t value;
     if (goc_read_int(moment, &value) == CF_OK && value > *latest)
@@ -15,13 +15,13 @@ static enum cf_status find_latest_time(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     int64_t *latest = result;
-    struct goc_place sched = goc_global(rt, "runtime.sched");
+    struct goc_value sched = goc_global(rt, "runtime.sched");
     consider(goc_field(sched, "lastpoll"), latest);
     consider(goc_field(sched, "procresizetime"), latest);
     consider(goc_field(goc_global(rt, "runtime.memstats"), "last_gc_nanotime"), latest);
-    struct goc_place allp = goc_global(rt, "runtime.allp");
+    struct goc_value allp = goc_global(rt, "runtime.allp");
     for (uint64_t i = 0; i < CF_MAX_PROCESSORS; i++) {
-        struct goc_place p = goc_deref(goc_index(allp, i));
+        struct goc_value p = goc_deref(goc_index(allp, i));
         if (p.status != CF_OK)
             break;
         consider(goc_field(p, "sysmontick.schedwhen"), latest);

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/sched/goroutine.h"
 
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/machines.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
@@ -106,7 +106,7 @@ static const char *decode_reason(struct decoder *decoder, uint8_t number)
 {
     if (number != 0 && !decoder->reason_read[number]) {
         decoder->reason_read[number] = true;
-        struct goc_place text = goc_index(goc_global(decoder->rt, "runtime.waitReasonStrings"), number);
+        struct goc_value text = goc_index(goc_global(decoder->rt, "runtime.waitReasonStrings"), number);
         enum cf_status status = goc_read_string(text, &decoder->reasons[number]);
         if (status != CF_OK)
             cf_damage_note(decoder->rt->query->damage, status, 0, "the name of a wait reason");
@@ -211,7 +211,7 @@ static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_
 static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_goroutines *all, g_keys *keys)
 {
     struct goc_runtime *rt = decoder->rt;
-    struct goc_place allgs = goc_global(rt, "runtime.allgs");
+    struct goc_value allgs = goc_global(rt, "runtime.allgs");
     struct goc_slice list;
     CF_TRY(allgs.status);
     CF_TRY(goc_read_slice_at(rt, allgs.addr, &list));

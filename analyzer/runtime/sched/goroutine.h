@@ -17,7 +17,7 @@ enum goc_status {
     GOC_STATUS_COUNT,
 };
 
-/* The fields that most analyses need. Read others with goc_place_at(rt, "runtime.g", g->addr). */
+/* The fields that most analyses need. Read others with goc_struct_at(rt, "runtime.g", g->addr). */
 struct goc_g {
     cf_addr addr;
     uint64_t id;

@@ -1,6 +1,6 @@
 #include "analyzer/runtime/sched/labels.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/maps.h"
 
 enum {

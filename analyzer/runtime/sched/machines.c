@@ -1,7 +1,7 @@
 #include "analyzer/runtime/sched/machines.h"
 
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
@@ -45,15 +45,15 @@ static const struct goc_field_spec m_fields[] = {
 };
 static const struct goc_layout_spec m_spec = GOC_LAYOUT_SPEC("runtime.m", m_fields);
 
-static struct goc_range stack_of(struct goc_place g)
+static struct goc_range stack_of(struct goc_value g)
 {
     return (struct goc_range){ goc_uint_or_zero(goc_field(g, "stack.lo")), goc_uint_or_zero(goc_field(g, "stack.hi")) };
 }
 
 static struct goc_m decode_m(struct goc_runtime *rt, const struct goc_record *record)
 {
-    struct goc_place g0 = goc_place_at(rt, "runtime.g", goc_record_uint(record, M_G0));
-    struct goc_place gsignal = goc_place_of(rt, g0.type, goc_record_uint(record, M_GSIGNAL));
+    struct goc_value g0 = goc_struct_at(rt, "runtime.g", goc_record_uint(record, M_G0));
+    struct goc_value gsignal = goc_value_at(rt, g0.type, goc_record_uint(record, M_GSIGNAL));
     return (struct goc_m){
         .addr = record->addr,
         .id = goc_record_int(record, M_ID),
@@ -103,7 +103,7 @@ static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *mac
 static enum cf_status add_salvaged(struct goc_runtime *rt, struct goc_machines *machines)
 {
     CF_EACH (g0, &goc_salvage(rt)->gs) {
-        cf_addr addr = goc_uint_or_zero(goc_field(goc_place_at(rt, "runtime.g", *g0), "m"));
+        cf_addr addr = goc_uint_or_zero(goc_field(goc_struct_at(rt, "runtime.g", *g0), "m"));
         struct goc_record record;
         if (addr != 0 && machines->all.len < CF_MAX_THREADS && cf_map_get(&machines->by_addr, addr) == NULL &&
             goc_record_load(rt, goc_layout(rt, &m_spec), addr, &record) == CF_OK &&

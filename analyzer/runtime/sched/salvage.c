@@ -1,6 +1,6 @@
 #include "analyzer/runtime/sched/salvage.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
 static const uint64_t most_searched = 2ULL << 30;
@@ -23,7 +23,7 @@ static enum cf_status search_all(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     const struct cf_mem *mem = rt->mem;
-    struct goc_place self = goc_field(goc_place_at(rt, "runtime.g", 0), "sched.g");
+    struct goc_value self = goc_field(goc_struct_at(rt, "runtime.g", 0), "sched.g");
     /* A small core would have to keep every page that is searched. */
     if (self.status != CF_OK || mem->observer.touch != NULL)
         return CF_OK;

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/sched/timers.h"
 
 #include "analyzer/runtime/access/layout.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -118,15 +118,15 @@ static int compare_timers(const void *a, const void *b)
 }
 
 /* The heap's elements are pointers to timers or, from Go 1.23, structs that hold one. */
-static enum cf_status read_heap(struct goc_runtime *rt, struct goc_place heap, int32_t p, struct goc_timers *timers)
+static enum cf_status read_heap(struct goc_runtime *rt, struct goc_value heap, int32_t p, struct goc_timers *timers)
 {
     uint64_t count;
     CF_TRY(goc_read_length(heap, &count));
     if (count == 0 || count > CF_MAX_GOROUTINES)
         return count == 0 ? CF_OK : CF_LIMIT;
-    struct goc_place first = goc_index(heap, 0);
+    struct goc_value first = goc_index(heap, 0);
     CF_TRY(first.status);
-    struct goc_place pointer = first.type->kind == GOC_KIND_STRUCT ? goc_field(first, "timer") : first;
+    struct goc_value pointer = first.type->kind == GOC_KIND_STRUCT ? goc_field(first, "timer") : first;
     CF_TRY(pointer.status);
     CF_TRY(CF_PUSH(rt->query->arena, &timers->heaps, first.addr));
     for (uint64_t i = 0; i < count; i++) {
@@ -147,11 +147,11 @@ static enum cf_status read_timers(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct goc_timers *timers = result;
-    struct goc_place allp = goc_global(rt, "runtime.allp");
+    struct goc_value allp = goc_global(rt, "runtime.allp");
     uint64_t count = 0;
     timers->incomplete = goc_read_length(allp, &count) != CF_OK || count > CF_MAX_PROCESSORS;
     for (int32_t p = 0; (uint64_t)p < count && p < CF_MAX_PROCESSORS; p++) {
-        struct goc_place heap = goc_field(goc_deref(goc_index(allp, (uint64_t)p)), "timers.heap|timers");
+        struct goc_value heap = goc_field(goc_deref(goc_index(allp, (uint64_t)p)), "timers.heap|timers");
         enum cf_status status = read_heap(rt, heap, p, timers);
         if (status != CF_OK) {
             timers->incomplete = true;

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/stack/libc_call.h"
 
 #include "analyzer/runtime/access/cpu.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 
 enum {
     MAX_WORDS_SEARCHED = 48,
@@ -29,7 +29,7 @@ static bool returns_to_libc_call(const struct goc_runtime *rt, cf_addr saved_sp,
 /* The M notes the caller of the outermost libcCall. */
 static bool find_noted_caller(const struct goc_unwinder *u, cf_addr *pc, cf_addr *sp)
 {
-    struct goc_place m = goc_place_at(u->rt, "runtime.m", u->m->addr);
+    struct goc_value m = goc_struct_at(u->rt, "runtime.m", u->m->addr);
     *pc = goc_uint_or_zero(goc_field(m, "libcallpc"));
     *sp = goc_uint_or_zero(goc_field(m, "libcallsp"));
     return *sp > u->frame.sp && *sp - u->frame.sp <= MAX_CALL_BYTES;

@@ -1,7 +1,7 @@
 #include "analyzer/runtime/stack/unwind.h"
 
 #include "analyzer/runtime/access/cpu.h"
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/stack/frame_role.h"
 #include "analyzer/runtime/stack/libc_call.h"
 #include "analyzer/runtime/stack/race_call.h"
@@ -195,7 +195,7 @@ static bool trapped_in_caller(const struct goc_unwinder *u)
 {
     uint64_t trap_pc;
     if (uses_lr(u) || !u->frame.on_goroutine_stack || u->at.passed_sigpanic ||
-        goc_read_uint(goc_field(goc_place_at(u->rt, "runtime.g", u->g->addr), "sigpc"), &trap_pc) != CF_OK)
+        goc_read_uint(goc_field(goc_struct_at(u->rt, "runtime.g", u->g->addr), "sigpc"), &trap_pc) != CF_OK)
         return true;
     return go_site(u, trap_pc) != NULL || trap_pc == u->at.pc;
 }

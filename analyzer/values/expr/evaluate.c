@@ -39,14 +39,14 @@ static enum cf_status make_value(const struct goc_evaluator *e, const struct goc
         return CF_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         cf_encode_uint(bytes + i * width, width, e->rt->mem->big_endian, numbers[i]);
-    *out = (struct goc_value){ .type = type, .bytes = bytes };
+    *out = (struct goc_value){ .rt = e->rt, .type = type, .bytes = bytes };
     return CF_OK;
 }
 
-static enum cf_status read_integer(const struct goc_runtime *rt, struct goc_value value, uint64_t *out)
+static enum cf_status read_integer(struct goc_value value, uint64_t *out)
 {
     size_t width = goc_scalar_width(value.type);
-    CF_TRY(width != 0 ? goc_value_uint(rt, value, 0, width, out) : CF_INVALID);
+    CF_TRY(width != 0 ? goc_value_uint(value, 0, width, out) : CF_INVALID);
     *out = goc_is_signed(value.type->kind) ? (uint64_t)cf_sign_extend(*out, width) : *out;
     return CF_OK;
 }
@@ -57,7 +57,7 @@ static enum cf_status evaluate_integer(const struct goc_evaluator *e, const stru
     CF_TRY(goc_evaluate(e, expr, &value));
     if (goc_scalar_width(value.type) == 0)
         return cf_fail(e->error, CF_INVALID, "a %s cannot stand for a number", value.type->name);
-    return explain(e, read_integer(e->rt, value, out), value);
+    return explain(e, read_integer(value, out), value);
 }
 
 static enum cf_status open_interface(const struct goc_evaluator *e, struct goc_value *value)
@@ -65,7 +65,7 @@ static enum cf_status open_interface(const struct goc_evaluator *e, struct goc_v
     struct goc_value outer = *value;
     if (outer.type->kind != GOC_KIND_INTERFACE)
         return CF_OK;
-    CF_TRY(explain(e, goc_interface_value(e->rt, outer, value), outer));
+    CF_TRY(explain(e, goc_interface_value(outer, value), outer));
     return value->type != NULL ? CF_OK : cf_fail(e->error, CF_INVALID, "the %s is nil", outer.type->name);
 }
 
@@ -75,10 +75,10 @@ static enum cf_status dereference(const struct goc_evaluator *e, struct goc_valu
     if (value->type->kind != GOC_KIND_POINTER)
         return cf_fail(e->error, CF_INVALID, "a %s cannot be dereferenced; convert it with (*T)(...)",
                        value->type->name);
-    CF_TRY(explain(e, goc_value_word(e->rt, *value, 0, &addr), *value));
+    CF_TRY(explain(e, goc_value_word(*value, 0, &addr), *value));
     if (addr == 0)
         return cf_fail(e->error, CF_INVALID, "the %s is nil", value->type->name);
-    *value = goc_value_at(goc_type_parts(value->type)->elem, addr);
+    *value = goc_value_at(e->rt, goc_type_parts(value->type)->elem, addr);
     return CF_OK;
 }
 
@@ -158,18 +158,18 @@ struct search {
 static enum cf_status match_key(void *context, cf_addr key, cf_addr elem)
 {
     struct search *search = context;
-    struct goc_value value = goc_value_at(search->key_type, key);
+    struct goc_value value = goc_value_at(search->rt, search->key_type, key);
     if (value.type->kind == GOC_KIND_INTERFACE)
-        CF_TRY(goc_interface_value(search->rt, value, &value));
+        CF_TRY(goc_interface_value(value, &value));
     struct goc_elements text;
     struct cf_bytes bytes;
     uint64_t number = 0;
     bool equal = false;
     if (value.type != NULL && search->text.data == NULL)
-        equal = read_integer(search->rt, value, &number) == CF_OK && number == search->number;
+        equal = read_integer(value, &number) == CF_OK && number == search->number;
     else if (value.type != NULL && value.type->kind == GOC_KIND_STRING)
-        equal = goc_value_elements(search->rt, value, &text) == CF_OK && text.count == search->text.size &&
-                goc_value_bytes(search->rt, text.first, text.count, &bytes) == CF_OK &&
+        equal = goc_value_elements(value, &text) == CF_OK && text.count == search->text.size &&
+                goc_value_bytes(text.first, text.count, &bytes) == CF_OK &&
                 memcmp(bytes.data, search->text.data, bytes.size) == 0;
     search->found = equal ? elem : 0;
     return equal ? CF_LIMIT : CF_OK;
@@ -186,9 +186,9 @@ static enum cf_status evaluate_key(const struct goc_evaluator *e, const struct g
     CF_TRY(goc_evaluate(e, expr, &key));
     CF_TRY(open_interface(e, &key));
     if (key.type->kind != GOC_KIND_STRING)
-        return explain(e, read_integer(e->rt, key, &search->number), key);
-    CF_TRY(explain(e, goc_value_elements(e->rt, key, &text), key));
-    return explain(e, goc_value_bytes(e->rt, text.first, text.count, &search->text), key);
+        return explain(e, read_integer(key, &search->number), key);
+    CF_TRY(explain(e, goc_value_elements(key, &text), key));
+    return explain(e, goc_value_bytes(text.first, text.count, &search->text), key);
 }
 
 /* The hash is seeded and differs by CPU, so every key is compared. */
@@ -198,7 +198,7 @@ static enum cf_status look_up(const struct goc_evaluator *e, const struct goc_ex
     struct search search = { e->rt, parts->key };
     cf_addr map = 0;
     CF_TRY(evaluate_key(e, key, &search));
-    CF_TRY(explain(e, goc_value_word(e->rt, *value, 0, &map), *value));
+    CF_TRY(explain(e, goc_value_word(*value, 0, &map), *value));
     struct goc_map_visitor visitor = { .entry = match_key, .context = &search };
     enum cf_status status = goc_map_walk(e->rt, value->type, map, &visitor);
     if (search.found == 0 && status != CF_OK)
@@ -206,7 +206,7 @@ static enum cf_status look_up(const struct goc_evaluator *e, const struct goc_ex
     if (search.found == 0)
         return cf_fail(e->error, CF_NOT_FOUND, "the %s has no such key; print the map to see its keys",
                        value->type->name);
-    *value = goc_value_at(parts->elem, search.found);
+    *value = goc_value_at(e->rt, parts->elem, search.found);
     return CF_OK;
 }
 
@@ -224,7 +224,7 @@ static enum cf_status index_value(const struct goc_evaluator *e, const struct go
     if (!has_elements(value->type))
         return cf_fail(e->error, CF_INVALID, "a %s cannot be %s", value->type->name, slicing ? "sliced" : "indexed");
     struct goc_elements elements;
-    CF_TRY(explain(e, goc_value_elements(e->rt, *value, &elements), *value));
+    CF_TRY(explain(e, goc_value_elements(*value, &elements), *value));
     uint64_t low = 0;
     uint64_t high = elements.count;
     CF_TRY(expr->first != NULL ? evaluate_integer(e, expr->first, &low) : CF_OK);
@@ -266,7 +266,7 @@ static enum cf_status convert(const struct goc_evaluator *e, const char *name, s
     uint64_t number = 0;
     if (goc_scalar_width(type) != 0 && goc_scalar_width(value->type) != 0 && !goc_is_float(type->kind) &&
         !goc_is_float(value->type->kind)) {
-        CF_TRY(explain(e, read_integer(e->rt, *value, &number), *value));
+        CF_TRY(explain(e, read_integer(*value, &number), *value));
         return make_value(e, type, &number, 1, value);
     }
     bool bytes_to_text = type->kind == GOC_KIND_STRING && value->type->kind == GOC_KIND_SLICE &&
@@ -282,7 +282,7 @@ static enum cf_status measure_channel(struct goc_runtime *rt, struct goc_value v
 {
     cf_addr addr = 0;
     struct goc_channel channel = { 0 };
-    CF_TRY(goc_value_word(rt, value, 0, &addr));
+    CF_TRY(goc_value_word(value, 0, &addr));
     CF_TRY(addr != 0 ? goc_read_channel(rt, addr, &channel) : CF_OK);
     *out = capacity ? channel.cap : channel.len;
     return CF_OK;
@@ -297,9 +297,9 @@ enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, 
         return CF_OK;
     case GOC_KIND_SLICE:
     case GOC_KIND_STRING:
-        return goc_value_word(rt, value, 1, out);
+        return goc_value_word(value, 1, out);
     case GOC_KIND_MAP:
-        CF_TRY(goc_value_word(rt, value, 0, &addr));
+        CF_TRY(goc_value_word(value, 0, &addr));
         return goc_map_length(rt, addr, out);
     case GOC_KIND_CHAN:
         return measure_channel(rt, value, false, out);
@@ -311,7 +311,7 @@ enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, 
 static enum cf_status read_capacity(struct goc_runtime *rt, struct goc_value value, uint64_t *out)
 {
     if (value.type->kind == GOC_KIND_SLICE)
-        return goc_value_word(rt, value, 2, out);
+        return goc_value_word(value, 2, out);
     if (value.type->kind == GOC_KIND_CHAN)
         return measure_channel(rt, value, true, out);
     return value.type->kind == GOC_KIND_ARRAY ? goc_value_length(rt, value, out) : CF_INVALID;

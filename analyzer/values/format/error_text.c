@@ -16,7 +16,7 @@ enum cf_status goc_append_string(struct goc_runtime *rt, struct goc_value string
 {
     struct goc_elements bytes;
     const char *text = NULL;
-    CF_TRY(string.type->kind == GOC_KIND_STRING ? goc_value_elements(rt, string, &bytes) : CF_UNSUPPORTED);
+    CF_TRY(string.type->kind == GOC_KIND_STRING ? goc_value_elements(string, &bytes) : CF_UNSUPPORTED);
     CF_TRY(goc_read_text(rt, bytes.first.addr, bytes.count, &text));
     cf_text_printf(out, "%s", text);
     return CF_OK;
@@ -28,10 +28,10 @@ static const char *spelling_of(const struct writer *w, cf_addr descriptor)
     return type != NULL ? goc_type_spelling(w->rt->types, type) : "?";
 }
 
-static enum cf_status read_field(const struct writer *w, struct goc_value error, const char *name, uint64_t *out)
+static enum cf_status read_field(struct goc_value error, const char *name, uint64_t *out)
 {
     struct goc_value field = goc_value_field(error, name);
-    CF_TRY(field.type->size != 0 ? goc_value_uint(w->rt, field, 0, field.type->size, out) : CF_UNSUPPORTED);
+    CF_TRY(field.type->size != 0 ? goc_value_uint(field, 0, field.type->size, out) : CF_UNSUPPORTED);
     *out = goc_is_signed(field.type->kind) ? (uint64_t)cf_sign_extend(*out, field.type->size) : *out;
     return CF_OK;
 }
@@ -48,10 +48,10 @@ static enum cf_status write_bounds(struct writer *w, struct goc_value error)
     uint64_t y = 0;
     uint64_t is_signed = 0;
     uint64_t code = 0;
-    CF_TRY(read_field(w, error, "x", &x));
-    CF_TRY(read_field(w, error, "y", &y));
-    CF_TRY(read_field(w, error, "signed", &is_signed));
-    CF_TRY(read_field(w, error, "code", &code));
+    CF_TRY(read_field(error, "x", &x));
+    CF_TRY(read_field(error, "y", &y));
+    CF_TRY(read_field(error, "signed", &is_signed));
+    CF_TRY(read_field(error, "code", &code));
     cf_text_printf(w->out, "runtime error: ");
     if (code >= CF_COUNT(checks)) {
         cf_text_printf(w->out,
@@ -93,10 +93,10 @@ static enum cf_status write_assertion(struct writer *w, struct goc_value error)
     cf_addr asserted = 0;
     uint64_t method_length = 0;
     struct goc_value method = goc_value_field(error, "missingMethod");
-    CF_TRY(read_field(w, error, "_interface", &interface));
-    CF_TRY(read_field(w, error, "concrete", &concrete));
-    CF_TRY(read_field(w, error, "asserted", &asserted));
-    CF_TRY(goc_value_word(w->rt, method, 1, &method_length));
+    CF_TRY(read_field(error, "_interface", &interface));
+    CF_TRY(read_field(error, "concrete", &concrete));
+    CF_TRY(read_field(error, "asserted", &asserted));
+    CF_TRY(goc_value_word(method, 1, &method_length));
     if (concrete != 0 && method_length != 0) {
         cf_text_printf(w->out, "interface conversion: %s is not %s: missing method ", spelling_of(w, concrete),
                        spelling_of(w, asserted));
@@ -122,7 +122,7 @@ static enum cf_status write_errno(struct writer *w, struct goc_value error)
 {
     uint64_t number = 0;
     const char *text = NULL;
-    CF_TRY(goc_value_word(w->rt, error, 0, &number));
+    CF_TRY(goc_value_word(error, 0, &number));
     if (goc_read_string(goc_index(goc_global(w->rt, "syscall.errors"), number), &text) != CF_OK || *text == '\0')
         return CF_UNSUPPORTED;
     cf_text_printf(w->out, "%s", text);
@@ -159,17 +159,17 @@ static enum cf_status write_part(struct writer *w, struct goc_value part)
     cf_addr descriptor = 0;
     switch (part.type->kind) {
     case GOC_KIND_INTERFACE:
-        CF_TRY(goc_interface_value(w->rt, part, &part));
+        CF_TRY(goc_interface_value(part, &part));
         return part.type != NULL ? write_error(w, part) : CF_UNSUPPORTED;
     case GOC_KIND_SLICE:
-        CF_TRY(goc_value_elements(w->rt, part, &list));
+        CF_TRY(goc_value_elements(part, &list));
         for (uint64_t i = 0; i < list.count; i++) {
             cf_text_printf(w->out, "%s", i > 0 ? "\n" : "");
             CF_TRY(list.first.type->kind == GOC_KIND_INTERFACE ? write_part(w, goc_element(&list, i)) : CF_INVALID);
         }
         return CF_OK;
     case GOC_KIND_POINTER:
-        CF_TRY(goc_value_word(w->rt, part, 0, &descriptor));
+        CF_TRY(goc_value_word(part, 0, &descriptor));
         cf_text_printf(w->out, "%s", spelling_of(w, descriptor));
         return CF_OK;
     default:
@@ -202,7 +202,7 @@ static enum cf_status write_error(struct writer *w, struct goc_value error)
         if (strcmp(known->type, name) != 0)
             continue;
         if (error.type->kind == GOC_KIND_POINTER)
-            CF_TRY(goc_value_deref(w->rt, error, &error));
+            CF_TRY(goc_value_deref(error, &error));
         return known->write != NULL ? known->write(w, error) : write_pattern(w, error, known->pattern);
     }
     return CF_UNSUPPORTED;

@@ -121,7 +121,7 @@ static void close_list(struct formatter *f, uint64_t shown, uint64_t count)
 static enum cf_status write_float(struct formatter *f, struct goc_value value, uint64_t offset, size_t width)
 {
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(f->rt, value, offset, width, &bits));
+    CF_TRY(goc_value_uint(value, offset, width, &bits));
     goc_append_float(&f->out, goc_float_from_bits(bits, width), width, PLAIN_FLOAT_DIGITS);
     return CF_OK;
 }
@@ -141,7 +141,7 @@ static enum cf_status write_number(struct formatter *f, struct goc_value value)
         return CF_OK;
     }
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(f->rt, value, 0, size, &bits));
+    CF_TRY(goc_value_uint(value, 0, size, &bits));
     if (kind == GOC_KIND_BOOL)
         write_text(f, bits != 0 ? "true" : "false");
     else if (strcmp(value.type->name, "time.Duration") == 0)
@@ -164,8 +164,8 @@ static enum cf_status write_string(struct formatter *f, struct goc_value value)
 {
     struct goc_elements text;
     struct cf_bytes shown;
-    CF_TRY(goc_value_elements(f->rt, value, &text));
-    CF_TRY(goc_value_bytes(f->rt, text.first, CF_MIN(text.count, f->limits->text), &shown));
+    CF_TRY(goc_value_elements(value, &text));
+    CF_TRY(goc_value_bytes(text.first, CF_MIN(text.count, f->limits->text), &shown));
     write_quoted(f, shown, text.count);
     return CF_OK;
 }
@@ -186,12 +186,12 @@ static enum cf_status write_basic(struct formatter *f, struct goc_value value, e
 static enum cf_status write_sequence(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     struct goc_elements elements;
-    CF_TRY(goc_value_elements(f->rt, value, &elements));
+    CF_TRY(goc_value_elements(value, &elements));
     if (elements.nil)
         return write_nil(f, value.type, context);
     struct cf_bytes shown;
     if (elements.first.type->kind == GOC_KIND_UINT8 &&
-        goc_value_bytes(f->rt, elements.first, CF_MIN(elements.count, f->limits->text), &shown) == CF_OK &&
+        goc_value_bytes(elements.first, CF_MIN(elements.count, f->limits->text), &shown) == CF_OK &&
         goc_is_text(shown, shown.size < elements.count)) {
         write_name(f, strcmp(value.type->name, "[]uint8") == 0 ? "[]byte" : value.type->name);
         write_text(f, "(");
@@ -221,7 +221,7 @@ static void write_fields(struct formatter *f, struct goc_value value)
         }
         shown++;
         struct goc_value part = goc_value_part(value, field->type, field->offset);
-        bool by_reference = field->name[0] == '&' && goc_value_deref(f->rt, part, &part) == CF_OK;
+        bool by_reference = field->name[0] == '&' && goc_value_deref(part, &part) == CF_OK;
         write_name(f, field->name + by_reference);
         write_text(f, ": ");
         write_item(f, part, GOC_TYPE_DECLARED);
@@ -266,12 +266,12 @@ static bool is_on_path(const struct formatter *f, struct goc_value value)
 static enum cf_status write_pointer(struct formatter *f, struct goc_value value, cf_addr addr, enum goc_typing context)
 {
     const struct goc_type *elem = goc_type_parts(value.type)->elem;
-    struct goc_value target = goc_value_at(elem, addr);
+    struct goc_value target = goc_value_at(f->rt, elem, addr);
     struct cf_bytes first;
     /* In generic code, one made-up type stands for all pointers. */
     if (elem == NULL || elem->kind == GOC_KIND_INVALID || cf_has_prefix(value.type->name, "go.shape.*") ||
         is_spent(f) || is_on_path(f, target) ||
-        noted(f, goc_value_bytes(f->rt, target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
+        noted(f, goc_value_bytes(target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
         write_conversion(f, value.type, addr);
         write_text(f, is_on_path(f, target) ? " /* cycle */" : "");
         return CF_OK;
@@ -294,9 +294,9 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
     open_list(f, value.type, context);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(entries.all.len, f->limits->length)); i++) {
-        write_item(f, goc_value_at(parts->key, entries.all.items[i].key), GOC_TYPE_IMPLIED);
+        write_item(f, goc_value_at(f->rt, parts->key, entries.all.items[i].key), GOC_TYPE_IMPLIED);
         write_text(f, ": ");
-        write_item(f, goc_value_at(parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
+        write_item(f, goc_value_at(f->rt, parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
     }
     close_list(f, i, count);
     if (noted(f, status) != CF_OK)
@@ -312,7 +312,8 @@ static enum cf_status write_channel(struct formatter *f, struct goc_value value,
     open_list(f, value.type, GOC_TYPE_DECLARED);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(channel.len, f->limits->length)); i++)
-        write_item(f, goc_value_at(goc_type_parts(value.type)->elem, goc_channel_value(&channel, i)), GOC_TYPE_IMPLIED);
+        write_item(f, goc_value_at(f->rt, goc_type_parts(value.type)->elem, goc_channel_value(&channel, i)),
+                   GOC_TYPE_IMPLIED);
     close_list(f, i, channel.len);
     cf_text_printf(&f->out, " /* len %" PRIu64 ", cap %" PRIu64 "%s */", channel.len, channel.cap,
                    channel.closed ? ", closed" : "");
@@ -332,7 +333,7 @@ static enum cf_status write_func(struct formatter *f, struct goc_value value, cf
     const struct goc_type *captured = goc_closure_type(f->rt, code);
     if (captured != NULL) {
         write_text(f, GOC_LIST_OPEN);
-        write_fields(f, goc_value_at(captured, closure));
+        write_fields(f, goc_value_at(f->rt, captured, closure));
     }
     return CF_OK;
 }
@@ -340,7 +341,7 @@ static enum cf_status write_func(struct formatter *f, struct goc_value value, cf
 static enum cf_status write_reference(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     cf_addr addr = 0;
-    CF_TRY(goc_value_word(f->rt, value, 0, &addr));
+    CF_TRY(goc_value_word(value, 0, &addr));
     if (addr == 0)
         return write_nil(f, value.type, context);
     switch (value.type->kind) {
@@ -358,7 +359,7 @@ static enum cf_status write_reference(struct formatter *f, struct goc_value valu
 static enum cf_status write_interface(struct formatter *f, struct goc_value value)
 {
     struct goc_value inner;
-    CF_TRY(goc_interface_value(f->rt, value, &inner));
+    CF_TRY(goc_interface_value(value, &inner));
     if (inner.type == NULL)
         write_text(f, "nil");
     else

@@ -10,14 +10,14 @@ enum {
 static const uint64_t year_1_to_unix = 62135596800;
 static const uint64_t year_1885_to_unix = 2682288000;
 
-static struct goc_place zone_at(struct goc_place location, int64_t time)
+static struct goc_value zone_at(struct goc_value location, int64_t time)
 {
-    struct goc_place zones = goc_field(location, "zone");
+    struct goc_value zones = goc_field(location, "zone");
     if (time >= (int64_t)goc_uint_or_zero(goc_field(location, "cacheStart")) &&
         time < (int64_t)goc_uint_or_zero(goc_field(location, "cacheEnd")))
         return goc_deref(goc_field(location, "cacheZone"));
     /* After the last transition a rule applies, which is not worked out here. */
-    struct goc_place transitions = goc_field(location, "tx");
+    struct goc_value transitions = goc_field(location, "tx");
     for (uint64_t i = 1; i < MAX_TRANSITIONS; i++) {
         int64_t when = 0;
         if (goc_read_int(goc_field(goc_index(transitions, i), "when"), &when) != CF_OK)
@@ -25,15 +25,15 @@ static struct goc_place zone_at(struct goc_place location, int64_t time)
         if (time < when)
             return goc_index(zones, goc_uint_or_zero(goc_field(goc_index(transitions, i - 1), "index")));
     }
-    return goc_place_of(location.rt, NULL, 0);
+    return goc_value_at(location.rt, NULL, 0);
 }
 
 enum cf_status goc_read_instant(struct goc_runtime *rt, struct goc_value time, struct goc_instant *out)
 {
     uint64_t wall = 0;
     uint64_t ext = 0;
-    CF_TRY(goc_value_uint(rt, goc_value_field(time, "wall"), 0, sizeof wall, &wall));
-    CF_TRY(goc_value_uint(rt, goc_value_field(time, "ext"), 0, sizeof ext, &ext));
+    CF_TRY(goc_value_uint(goc_value_field(time, "wall"), 0, sizeof wall, &wall));
+    CF_TRY(goc_value_uint(goc_value_field(time, "ext"), 0, sizeof ext, &ext));
     bool monotonic = wall >> 63 != 0;
     uint64_t seconds = monotonic ? (wall << 1 >> (NANOSECOND_BITS + 1)) - year_1885_to_unix : ext - year_1_to_unix;
     *out = (struct goc_instant){ (int64_t)seconds, (uint32_t)(wall & ((1U << NANOSECOND_BITS) - 1)), 0 };
@@ -41,9 +41,9 @@ enum cf_status goc_read_instant(struct goc_runtime *rt, struct goc_value time, s
     struct goc_value pointer = goc_value_field(time, "loc");
     cf_addr addr = 0;
     int64_t zone = 0;
-    if (goc_value_word(rt, pointer, 0, &addr) != CF_OK || addr == 0)
+    if (goc_value_word(pointer, 0, &addr) != CF_OK || addr == 0)
         return CF_OK;
-    struct goc_place location = goc_place_of(rt, goc_type_parts(pointer.type)->elem, addr);
+    struct goc_value location = goc_value_at(rt, goc_type_parts(pointer.type)->elem, addr);
     if (goc_read_int(goc_field(zone_at(location, out->unix_seconds), "offset"), &zone) == CF_OK && zone % 60 == 0 &&
         zone > -MAX_ZONE && zone < MAX_ZONE)
         out->zone = (int32_t)zone;

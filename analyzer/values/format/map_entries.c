@@ -16,16 +16,15 @@ struct collector {
 static enum cf_status collect(void *context, cf_addr key, cf_addr elem)
 {
     const struct collector *c = context;
-    struct goc_value value = goc_value_at(c->key_type, key);
+    struct goc_value value = goc_value_at(c->rt, c->key_type, key);
     struct goc_map_entry entry = { key, elem };
     struct goc_elements text;
     if (c->entries->all.len >= c->entries->most)
         return CF_LIMIT;
-    if (value.type->kind == GOC_KIND_STRING && goc_value_elements(c->rt, value, &text) == CF_OK &&
-        goc_value_bytes(c->rt, text.first, CF_MIN(text.count, (uint64_t)COMPARED_BYTES), &entry.text) != CF_OK)
+    if (value.type->kind == GOC_KIND_STRING && goc_value_elements(value, &text) == CF_OK &&
+        goc_value_bytes(text.first, CF_MIN(text.count, (uint64_t)COMPARED_BYTES), &entry.text) != CF_OK)
         entry.text.size = 0;
-    if (goc_value_uint(c->rt, value, 0, goc_scalar_width(value.type), &entry.rank) == CF_OK &&
-        goc_is_signed(value.type->kind))
+    if (goc_value_uint(value, 0, goc_scalar_width(value.type), &entry.rank) == CF_OK && goc_is_signed(value.type->kind))
         entry.rank = (uint64_t)cf_sign_extend(entry.rank, value.type->size) ^ (uint64_t)INT64_MIN;
     return CF_PUSH(&c->entries->arena, &c->entries->all, entry);
 }

@@ -37,7 +37,7 @@ static enum cf_status print_float(struct goc_runtime *rt, struct goc_value value
                                   struct cf_text *out)
 {
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(rt, value, offset, width, &bits));
+    CF_TRY(goc_value_uint(value, offset, width, &bits));
     double number = goc_float_from_bits(bits, width);
     if (rt->release.prints_short_floats || !isfinite(number)) {
         cf_text_printf(out, "%s", offset > 0 && !signbit(number) && isfinite(number) ? "+" : "");
@@ -65,7 +65,7 @@ static enum cf_status print_basic(struct goc_runtime *rt, struct goc_value value
         return CF_OK;
     }
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(rt, value, 0, size, &bits));
+    CF_TRY(goc_value_uint(value, 0, size, &bits));
     if (kind == GOC_KIND_BOOL)
         cf_text_printf(out, "%s", bits != 0 ? "true" : "false");
     else if (goc_is_signed(kind))

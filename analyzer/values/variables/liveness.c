@@ -1,6 +1,6 @@
 #include "analyzer/values/variables/liveness.h"
 
-#include "analyzer/runtime/access/place.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/heap/spans.h"
 #include "analyzer/runtime/stack/frame_map.h"
 

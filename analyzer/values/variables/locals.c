@@ -234,7 +234,7 @@ static enum cf_status read_variable(struct reading r, struct cf_arena *arena, st
 {
     struct goc_runtime *rt = r.walk->u.rt;
     struct goc_type box = { .kind = GOC_KIND_POINTER, .size = rt->mem->word_size, .parts.elem = r.variable->type };
-    struct goc_value value = { .type = r.variable->boxed ? &box : r.variable->type };
+    struct goc_value value = { .rt = rt, .type = r.variable->boxed ? &box : r.variable->type };
     struct goc_variable settled = *r.variable;
     struct goc_piece pieces[GOC_MAX_PIECES];
     for (size_t i = 0; i < settled.piece_count; i++) {
@@ -248,7 +248,7 @@ static enum cf_status read_variable(struct reading r, struct cf_arena *arena, st
     if (r.size > 0)
         CF_TRY(gather(&r, arena, &value));
     if (r.variable->boxed)
-        return goc_value_deref(rt, value, out);
+        return goc_value_deref(value, out);
     *out = value;
     return CF_OK;
 }
@@ -278,7 +278,7 @@ static cf_addr dictionary_of(struct reading r, struct cf_arena *arena)
         cf_addr addr = 0;
         r.variable = variable;
         if (variable->call == call && variable->in_scope && strcmp(variable->name, ".dict") == 0 &&
-            read_variable(r, arena, &value) == CF_OK && goc_value_word(r.walk->u.rt, value, 0, &addr) == CF_OK)
+            read_variable(r, arena, &value) == CF_OK && goc_value_word(value, 0, &addr) == CF_OK)
             return addr;
     }
     return call + 1 == r.walk->u.frame.site->depth ? passed_dictionary(&r.walk->u) : 0;
@@ -326,7 +326,7 @@ enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena
         if (status == CF_NO_MEMORY)
             return status;
         local.available = status == CF_OK;
-        local.value.type = real_type(r, arena);
+        local.value = goc_value_at(walk->u.rt, real_type(r, arena), 0);
         CF_TRY(CF_PUSH(arena, &out->all, local));
         mark_shadowed(out->all.items + first, &out->all.items[out->all.len - 1]);
     }
