@@ -326,7 +326,8 @@ enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena
         if (status == CF_NO_MEMORY)
             return status;
         local.available = status == CF_OK;
-        local.value = goc_value_at(walk->u.rt, real_type(r, arena), 0);
+        local.value.rt = walk->u.rt;
+        local.value.type = real_type(r, arena);
         CF_TRY(CF_PUSH(arena, &out->all, local));
         mark_shadowed(out->all.items + first, &out->all.items[out->all.len - 1]);
     }
