@@ -108,7 +108,7 @@ static enum cf_status visit_map(struct search *s, struct goc_name_path next, con
     if (!can_hold_anything(parts->elem) || parts->key == NULL)
         return CF_OK;
     next.link = GOC_PATH_MAP;
-    next.key.type = parts->key;
+    next.key = goc_value_at(s->rt, parts->key, 0);
     next.value = goc_value_at(s->rt, parts->elem, 0);
     struct map_visit visit = { s, next };
     enum cf_status status = goc_map_walk(s->rt, type, map, &(struct goc_map_visitor){ NULL, visit_entry, &visit });
