@@ -12,38 +12,38 @@ const char goc_shared_name[] = "(shared between roots)";
 
 struct marking {
     struct goc_marks marks;
-    struct goc_holders *holders;
+    struct goc_root_set *root_set;
     enum cf_status status;
 };
 
-static enum cf_status mark_holds(struct marking *marking, bool unsure)
+static enum cf_status mark_refs(struct marking *marking, bool unsure)
 {
-    CF_EACH (hold, &marking->holders->holds) {
-        if (hold->unsure == unsure)
-            CF_TRY(goc_mark(&marking->marks, hold->object, hold->holder + 1));
+    CF_EACH (ref, &marking->root_set->refs) {
+        if (ref->unsure == unsure)
+            CF_TRY(goc_mark(&marking->marks, ref->object, ref->root + 1));
     }
     return goc_marks_spread(&marking->marks);
 }
 
 /* A stale register must not turn what a global holds into shared memory. It counts where nothing else does. */
-static void drop_needless_holds(struct marking *marking)
+static void drop_redundant_refs(struct marking *marking)
 {
-    struct goc_holders *holders = marking->holders;
+    struct goc_root_set *root_set = marking->root_set;
     size_t kept = 0;
-    CF_EACH (hold, &holders->holds) {
-        if (!hold->unsure || marking->marks.owner_of[goc_object_id(marking->marks.objects, hold->object)] == 0)
-            holders->holds.items[kept++] = *hold;
+    CF_EACH (ref, &root_set->refs) {
+        if (!ref->unsure || marking->marks.owner_of[goc_object_id(marking->marks.objects, ref->object)] == 0)
+            root_set->refs.items[kept++] = *ref;
     }
-    holders->holds.len = kept;
+    root_set->refs.len = kept;
 }
 
 static void *mark_all(void *context)
 {
     struct marking *marking = context;
-    marking->status = mark_holds(marking, false);
+    marking->status = mark_refs(marking, false);
     if (marking->status == CF_OK) {
-        drop_needless_holds(marking);
-        marking->status = mark_holds(marking, true);
+        drop_redundant_refs(marking);
+        marking->status = mark_refs(marking, true);
     }
     return NULL;
 }
@@ -64,46 +64,46 @@ static enum cf_status mark_and_type(struct marking *marking, struct goc_typer *t
 
 static void guess_root_types(const struct goc_census *census, struct goc_typer *typer)
 {
-    const struct cf_mem *mem = census->shapes.rt->mem;
-    CF_EACH (hold, &census->holders.holds) {
+    const struct cf_mem *mem = census->layouts.rt->mem;
+    CF_EACH (ref, &census->root_set.refs) {
         cf_addr first_word;
         cf_addr value;
-        if (hold->origin == NULL && cf_mem_word(mem, hold->at - mem->word_size, &first_word) == CF_OK &&
-            cf_mem_word(mem, hold->at, &value) == CF_OK)
+        if (ref->origin == NULL && cf_mem_word(mem, ref->at - mem->word_size, &first_word) == CF_OK &&
+            cf_mem_word(mem, ref->at, &value) == CF_OK)
             goc_guess_interface(typer, first_word, value);
     }
 }
 
 /* Neighbours are mostly alike, so they are counted in runs. */
 static void count_span(struct goc_census *census, const struct goc_heap_span *span, const uint32_t *owner_of,
-                       struct goc_tally *by_owner, struct goc_tally *by_shape)
+                       struct goc_tally *by_owner, struct goc_tally *by_layout)
 {
     const uint32_t *owners = owner_of + span->first_id;
-    uint32_t *claims = census->claims + span->first_id;
+    uint32_t *tags = census->tags + span->first_id;
     for (uint32_t slot = 0, end; slot < span->slots; slot = end) {
-        for (end = slot + 1; end < span->slots && owners[end] == owners[slot] && claims[end] == claims[slot];)
+        for (end = slot + 1; end < span->slots && owners[end] == owners[slot] && tags[end] == tags[slot];)
             end++;
         if (owners[slot] == 0)
             continue;
-        if (claims[slot] == 0) {
-            uint32_t untyped = goc_untyped_shape(&census->shapes, span->reciprocal != 0 ? span->object_size : 0)->id;
+        if (tags[slot] == 0) {
+            uint32_t untyped = goc_untyped_layout(&census->layouts, span->reciprocal != 0 ? span->object_size : 0)->id;
             for (uint32_t i = slot; i < end; i++)
-                claims[i] = untyped * 2;
+                tags[i] = untyped * 2;
         }
         goc_tally_add(&by_owner[owners[slot]], end - slot, (end - slot) * span->object_size);
-        goc_tally_add(&by_shape[claims[slot] / 2], end - slot, (end - slot) * span->object_size);
+        goc_tally_add(&by_layout[tags[slot] / 2], end - slot, (end - slot) * span->object_size);
     }
 }
 
-static void count_pieces(const struct goc_typer *typer, const uint32_t *owner_of, struct goc_tally *by_shape)
+static void count_pieces(const struct goc_typer *typer, const uint32_t *owner_of, struct goc_tally *by_layout)
 {
     CF_EACH (piece, &typer->pieces) {
-        uint32_t claim = typer->claims[piece->id];
-        /* A block with a whole claim is one object, and the pieces were its fields. */
-        if (owner_of[piece->id] == 0 || claim % 2 == 1)
+        uint32_t tag = typer->tags[piece->id];
+        /* A block with a whole tag is one object, and the pieces were its fields. */
+        if (owner_of[piece->id] == 0 || tag % 2 == 1)
             continue;
-        by_shape[claim / 2].bytes -= piece->size;
-        goc_tally_add(&by_shape[piece->shape], 1, piece->size);
+        by_layout[tag / 2].bytes -= piece->size;
+        goc_tally_add(&by_layout[piece->layout], 1, piece->size);
     }
 }
 
@@ -121,8 +121,8 @@ static int compare_types(const void *left, const void *right)
 
 static int compare_roots(const void *left, const void *right)
 {
-    const struct goc_holder *a = *(const struct goc_holder *const *)left;
-    const struct goc_holder *b = *(const struct goc_holder *const *)right;
+    const struct goc_root *a = *(const struct goc_root *const *)left;
+    const struct goc_root *b = *(const struct goc_root *const *)right;
     return most_first(a->retained, a->name, b->retained, b->name);
 }
 
@@ -130,29 +130,29 @@ static int compare_sharers(const void *left, const void *right)
 {
     const struct goc_shared_row *a = left;
     const struct goc_shared_row *b = right;
-    int order = most_first(a->tally, a->holders[0]->name, b->tally, b->holders[0]->name);
-    return order != 0 ? order : strcmp(a->holders[1]->name, b->holders[1]->name);
+    int order = most_first(a->tally, a->roots[0]->name, b->tally, b->roots[0]->name);
+    return order != 0 ? order : strcmp(a->roots[1]->name, b->roots[1]->name);
 }
 
-static enum cf_status list_types(struct goc_census *census, const struct goc_tally *by_shape, struct cf_arena *scratch)
+static enum cf_status list_types(struct goc_census *census, const struct goc_tally *by_layout, struct cf_arena *scratch)
 {
-    const struct goc_shapes *shapes = &census->shapes;
-    struct goc_type_row *by_name = CF_NEW(scratch, struct goc_type_row, shapes->names.by_hash.len);
+    const struct goc_object_layouts *layouts = &census->layouts;
+    struct goc_type_row *by_name = CF_NEW(scratch, struct goc_type_row, layouts->names.by_hash.len);
     if (by_name == NULL)
         return CF_NO_MEMORY;
-    for (size_t i = 0; i < shapes->all.len; i++) {
-        const struct goc_shape *shape = shapes->all.items[i];
-        struct goc_type_row *row = &by_name[shape->name->index];
-        row->name = shape->name->bytes;
-        row->untyped = shape->role == GOC_UNTYPED;
-        row->object_size = row->untyped && shape->size > 1 ? shape->size : 0;
-        goc_tally_add(&row->tally, by_shape[shape->id].objects, by_shape[shape->id].bytes);
+    for (size_t i = 0; i < layouts->all.len; i++) {
+        const struct goc_object_layout *layout = layouts->all.items[i];
+        struct goc_type_row *row = &by_name[layout->name->index];
+        row->name = layout->name->bytes;
+        row->untyped = layout->role == GOC_UNTYPED;
+        row->object_size = row->untyped && layout->size > 1 ? layout->size : 0;
+        goc_tally_add(&row->tally, by_layout[layout->id].objects, by_layout[layout->id].bytes);
         if (row->untyped)
-            goc_tally_add(&census->untyped, by_shape[shape->id].objects, by_shape[shape->id].bytes);
+            goc_tally_add(&census->untyped, by_layout[layout->id].objects, by_layout[layout->id].bytes);
     }
-    for (size_t i = 0; i < shapes->names.by_hash.len; i++) {
+    for (size_t i = 0; i < layouts->names.by_hash.len; i++) {
         if (by_name[i].tally.objects > 0)
-            CF_TRY(CF_PUSH(shapes->rt->query->arena, &census->types, by_name[i]));
+            CF_TRY(CF_PUSH(layouts->rt->query->arena, &census->types, by_name[i]));
     }
     CF_SORT(&census->types, compare_types);
     return CF_OK;
@@ -161,17 +161,17 @@ static enum cf_status list_types(struct goc_census *census, const struct goc_tal
 static enum cf_status list_roots(struct goc_census *census, const struct goc_marks *marks,
                                  const struct goc_tally *by_owner)
 {
-    struct cf_arena *arena = census->shapes.rt->query->arena;
-    struct goc_holder *holders = census->holders.all.items;
-    for (size_t i = 0; i < census->holders.all.len; i++) {
-        holders[i].retained = by_owner[i + 1];
-        goc_tally_add(&census->live, holders[i].retained.objects, holders[i].retained.bytes);
-        if (holders[i].retained.objects > 0)
-            CF_TRY(CF_PUSH(arena, &census->roots, &holders[i]));
+    struct cf_arena *arena = census->layouts.rt->query->arena;
+    struct goc_root *roots = census->root_set.all.items;
+    for (size_t i = 0; i < census->root_set.all.len; i++) {
+        roots[i].retained = by_owner[i + 1];
+        goc_tally_add(&census->live, roots[i].retained.objects, roots[i].retained.bytes);
+        if (roots[i].retained.objects > 0)
+            CF_TRY(CF_PUSH(arena, &census->roots, &roots[i]));
     }
     for (size_t i = 0; i < marks->sharers.len; i++) {
         uint64_t pair = marks->sharers.items[i];
-        struct goc_shared_row row = { { &holders[(pair >> 32) - 1], &holders[(uint32_t)pair - 1] },
+        struct goc_shared_row row = { { &roots[(pair >> 32) - 1], &roots[(uint32_t)pair - 1] },
                                       by_owner[marks->first_shared + i] };
         goc_tally_add(&census->shared, row.tally.objects, row.tally.bytes);
         CF_TRY(CF_PUSH(arena, &census->sharers, row));
@@ -186,15 +186,15 @@ static enum cf_status count(struct goc_census *census, struct goc_marks *marks, 
 {
     const struct goc_objects *objects = &census->objects;
     CF_EACH (span, &objects->spans)
-        goc_untyped_shape(&census->shapes, span->reciprocal != 0 ? span->object_size : 0);
+        goc_untyped_layout(&census->layouts, span->reciprocal != 0 ? span->object_size : 0);
     struct goc_tally *by_owner = CF_NEW(&marks->arena, struct goc_tally, marks->first_shared + marks->sharers.len);
-    struct goc_tally *by_shape = CF_NEW(&marks->arena, struct goc_tally, census->shapes.all.len + 1);
-    if (by_owner == NULL || by_shape == NULL || census->shapes.out_of_memory)
+    struct goc_tally *by_layout = CF_NEW(&marks->arena, struct goc_tally, census->layouts.all.len + 1);
+    if (by_owner == NULL || by_layout == NULL || census->layouts.out_of_memory)
         return CF_NO_MEMORY;
     CF_EACH (span, &objects->spans)
-        count_span(census, span, marks->owner_of, by_owner, by_shape);
-    count_pieces(typer, marks->owner_of, by_shape);
-    CF_TRY(list_types(census, by_shape, &marks->arena));
+        count_span(census, span, marks->owner_of, by_owner, by_layout);
+    count_pieces(typer, marks->owner_of, by_layout);
+    CF_TRY(list_types(census, by_layout, &marks->arena));
     CF_TRY(list_roots(census, marks, by_owner));
     /* An allocation under way may be reachable before it is counted. */
     census->garbage.objects = objects->allocated_objects - CF_MIN(census->live.objects, objects->allocated_objects);
@@ -205,23 +205,23 @@ static enum cf_status count(struct goc_census *census, struct goc_marks *marks, 
 static enum cf_status walk(struct goc_target *target, struct goc_census *census, struct goc_typer *typer,
                            struct marking *marking)
 {
-    CF_TRY(goc_typer_init(typer, &census->shapes, &census->objects, &target->progress));
-    census->claims = typer->claims;
-    CF_TRY(goc_find_holders(typer, &census->holders));
-    census->incomplete = census->objects.incomplete || census->holders.incomplete;
-    CF_TRY(goc_marks_init(&marking->marks, &census->objects, (uint32_t)census->holders.all.len));
+    CF_TRY(goc_typer_init(typer, &census->layouts, &census->objects, &target->progress));
+    census->tags = typer->tags;
+    CF_TRY(goc_find_roots(typer, &census->root_set));
+    census->incomplete = census->objects.incomplete || census->root_set.incomplete;
+    CF_TRY(goc_marks_init(&marking->marks, &census->objects, (uint32_t)census->root_set.all.len));
     CF_TRY(mark_and_type(marking, typer));
-    goc_type_the_rest(typer, marking->marks.owner_of);
+    goc_guess_types(typer, marking->marks.owner_of);
     guess_root_types(census, typer);
     return count(census, &marking->marks, typer);
 }
 
 static enum cf_status take_census(struct goc_target *target, struct goc_census *census)
 {
-    census->shapes.rt = target->rt;
+    census->layouts.rt = target->rt;
     CF_TRY(goc_graph_open(target, target->rt->query->arena, &census->objects));
     struct goc_typer typer = { 0 };
-    struct marking marking = { .holders = &census->holders };
+    struct marking marking = { .root_set = &census->root_set };
     enum cf_status status = walk(target, census, &typer, &marking);
     cf_arena_fini(&typer.arena);
     cf_arena_fini(&marking.marks.arena);

@@ -11,9 +11,9 @@ struct goc_type_row {
     uint64_t object_size; /* of untyped objects; 0 for large ones */
 };
 
-/* Memory that these two holders both reach, and perhaps others too. */
+/* Memory that these two roots both reach, and perhaps others too. */
 struct goc_shared_row {
-    const struct goc_holder *holders[2];
+    const struct goc_root *roots[2];
     struct goc_tally tally;
 };
 
@@ -25,25 +25,26 @@ struct goc_census {
     struct goc_tally shared;
     /* Each list has the most bytes first. */
     CF_VEC(struct goc_type_row) types;
-    CF_VEC(const struct goc_holder *) roots;
+    CF_VEC(const struct goc_root *) roots;
     CF_VEC(struct goc_shared_row) sharers;
 
     /* The graph itself, for questions about paths. */
     struct goc_objects objects;
-    struct goc_shapes shapes;
-    struct goc_holders holders;
-    uint32_t *claims; /* as the typer's; set for every live object */
+    struct goc_object_layouts layouts;
+    struct goc_root_set root_set;
+    uint32_t *tags; /* as the typer's; set for every live object */
 };
 
 /* Walks the heap on first use. NULL if it cannot, which is noted as damage. */
 struct goc_census *goc_census(struct goc_target *target);
 
-static inline const struct goc_shape *goc_shape_of_object(const struct goc_census *census, struct goc_object object)
+static inline const struct goc_object_layout *goc_layout_of_object(const struct goc_census *census,
+                                                                   struct goc_object object)
 {
-    return goc_claimed_shape(&census->shapes, census->claims[goc_object_id(&census->objects, object)]);
+    return goc_layout_of_tag(&census->layouts, census->tags[goc_object_id(&census->objects, object)]);
 }
 
-/* A type or a holder in two cores. */
+/* A type or a root in two cores. */
 struct goc_change {
     const char *name;
     int64_t objects;
@@ -64,5 +65,5 @@ struct goc_growth {
 CF_MUST enum cf_status goc_compare_heaps(const struct goc_census *base, const struct goc_census *now,
                                          struct cf_arena *arena, struct goc_growth *out);
 
-/* The name under which shared memory appears among the holders. */
+/* The name under which shared memory appears among the roots. */
 extern const char goc_shared_name[];

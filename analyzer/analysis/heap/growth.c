@@ -1,4 +1,4 @@
-/* Compares the heaps of two cores. Types and holders are matched by name, so the builds may differ. */
+/* Compares the heaps of two cores. Types and roots are matched by name, so the builds may differ. */
 #include "analyzer/analysis/heap/census.h"
 
 struct comparison {

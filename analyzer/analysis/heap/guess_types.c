@@ -16,11 +16,11 @@ static bool is_among_types(const struct goc_program *program, cf_addr addr)
 
 void goc_guess_interface(struct goc_typer *typer, uint64_t first_word, cf_addr value)
 {
-    const struct goc_runtime *rt = typer->shapes->rt;
+    const struct goc_runtime *rt = typer->layouts->rt;
     struct goc_object object;
     cf_addr leader;
     if (!is_among_types(rt->program, first_word) || !goc_object_at(typer->objects, value, &object) ||
-        typer->claims[goc_object_id(typer->objects, object)] % 2 == 1 ||
+        typer->tags[goc_object_id(typer->objects, object)] % 2 == 1 ||
         cf_mem_word(rt->mem, first_word, &leader) != CF_OK)
         return;
     /* An itab starts with the address of a type, and a type with its size. */
@@ -52,11 +52,11 @@ static void guess_interfaces(struct goc_typer *typer, struct goc_object object)
 }
 
 /* What a slice has moved past, as a queue does, is still alive. It is taken for more elements where those fit. */
-static void guess_elements(struct goc_typer *typer, struct goc_object object, struct goc_shape *shape)
+static void guess_elements(struct goc_typer *typer, struct goc_object object, struct goc_object_layout *layout)
 {
     const struct goc_objects *objects = typer->objects;
     uint64_t size = goc_span_of(objects, object)->object_size - goc_span_of(objects, object)->header_size;
-    uint64_t end = size / shape->size * shape->size;
+    uint64_t end = size / layout->size * layout->size;
     uint32_t word = 0;
     do {
         struct goc_pointer_run run = goc_pointer_run(objects, object, word);
@@ -64,8 +64,8 @@ static void guess_elements(struct goc_typer *typer, struct goc_object object, st
         typer->guessing = true;
         for (unsigned index; goc_run_next(objects, &run, &index, &target);) {
             uint64_t offset = (uint64_t)(word + index) * objects->word_size;
-            struct goc_slot *slot = offset < end ? goc_slot_of(shape, offset) : NULL;
-            if (slot != NULL && typer->claims[goc_object_id(objects, target)] == 0)
+            struct goc_slot *slot = offset < end ? goc_slot_of(layout, offset) : NULL;
+            if (slot != NULL && typer->tags[goc_object_id(objects, target)] == 0)
                 goc_typer_follow(typer, slot, run.bytes + (size_t)index * objects->word_size);
         }
         typer->guessing = false;
@@ -86,11 +86,11 @@ static bool is_code(const struct goc_program *program, cf_addr addr)
 static void guess_closure(struct goc_typer *typer, struct goc_object object, const uint8_t *bytes)
 {
     cf_addr code = goc_heap_word(typer->objects, bytes, 0);
-    if (!is_code(typer->shapes->rt->program, code))
+    if (!is_code(typer->layouts->rt->program, code))
         return;
-    goc_typer_claim(
+    goc_typer_assign(
         typer, object,
-        (struct goc_view){ goc_object_addr(typer->objects, object), goc_closure_shape(typer->shapes, code), 1 });
+        (struct goc_view){ goc_object_addr(typer->objects, object), goc_closure_layout(typer->layouts, code), 1 });
     goc_typer_run(typer);
 }
 
@@ -101,7 +101,7 @@ static void type_by_headers(struct goc_typer *typer, uint32_t index, const uint3
         struct goc_object object = { index, slot };
         if (owner_of[span->first_id + slot] == 0)
             continue;
-        goc_typer_claim(typer, object, (struct goc_view){ .addr = goc_object_addr(typer->objects, object) });
+        goc_typer_assign(typer, object, (struct goc_view){ .addr = goc_object_addr(typer->objects, object) });
         goc_typer_run(typer);
     }
 }
@@ -110,22 +110,22 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[index];
     const uint8_t *bytes = span->bytes;
-    uint32_t settled = UINT32_MAX; /* the latest claim that left nothing to do; its neighbours mostly have it too */
+    uint32_t settled = UINT32_MAX; /* the latest tag that left nothing to do; its neighbours mostly have it too */
     for (uint32_t slot = 0; slot < span->slots; slot++) {
         uint32_t id = span->first_id + slot;
-        if (typer->claims[id] == settled || owner_of[id] == 0)
+        if (typer->tags[id] == settled || owner_of[id] == 0)
             continue;
-        struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[id]);
-        if (shape != NULL && typer->claims[id] % 2 == 0 && span->bytes != NULL)
-            guess_elements(typer, (struct goc_object){ index, slot }, shape);
-        if (shape != NULL && (shape->role != GOC_CLOSURE || shape->type != NULL)) {
-            settled = typer->claims[id] % 2 == 1 ? typer->claims[id] : settled;
+        struct goc_object_layout *layout = goc_layout_of_tag(typer->layouts, typer->tags[id]);
+        if (layout != NULL && typer->tags[id] % 2 == 0 && span->bytes != NULL)
+            guess_elements(typer, (struct goc_object){ index, slot }, layout);
+        if (layout != NULL && (layout->role != GOC_CLOSURE || layout->type != NULL)) {
+            settled = typer->tags[id] % 2 == 1 ? typer->tags[id] : settled;
             continue;
         }
         if (bytes == NULL &&
-            cf_mem_view(typer->shapes->rt->mem, span->start, span->slots * span->object_size, &bytes) != CF_OK)
+            cf_mem_view(typer->layouts->rt->mem, span->start, span->slots * span->object_size, &bytes) != CF_OK)
             return;
-        if (shape == NULL)
+        if (layout == NULL)
             guess_closure(typer, (struct goc_object){ index, slot },
                           bytes + slot * span->object_size + span->header_size);
         if (span->bytes != NULL)
@@ -133,7 +133,7 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
     }
 }
 
-void goc_type_the_rest(struct goc_typer *typer, const uint32_t *owner_of)
+void goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of)
 {
     const struct goc_objects *objects = typer->objects;
     for (uint32_t i = 0; i < objects->spans.len; i++) {

@@ -1,6 +1,6 @@
 #include "analyzer/analysis/heap/paths.h"
 
-#include "analyzer/analysis/heap/routes.h"
+#include "analyzer/analysis/heap/tree.h"
 
 #include <errno.h>
 
@@ -14,10 +14,10 @@ struct reached {
     struct goc_object object;
     uint32_t from; /* an earlier entry, or FROM_ROOT */
     uint32_t via;
-    uint32_t route;
+    uint32_t node;
 };
 
-/* The objects of the wanted type on one route. */
+/* The objects of the wanted type on one node. */
 struct group {
     uint32_t nearest;
     struct goc_tally tally;
@@ -26,19 +26,19 @@ struct group {
 struct search {
     struct goc_census *census;
     struct cf_arena arena;
-    struct goc_routes routes;
+    struct goc_heap_tree tree;
     const char *type; /* NULL when an address is wanted */
     uint32_t wanted_id;
     uint8_t *seen;
     CF_VEC(struct reached) queue;
     size_t scanned;
-    CF_VEC(struct group) groups; /* by route */
+    CF_VEC(struct group) groups; /* by node */
 };
 
 static struct goc_edge edge_of(const struct search *s, const struct reached *entry)
 {
-    const struct goc_shape *from =
-        entry->from == FROM_ROOT ? NULL : goc_shape_of_object(s->census, s->queue.items[entry->from].object);
+    const struct goc_object_layout *from =
+        entry->from == FROM_ROOT ? NULL : goc_layout_of_object(s->census, s->queue.items[entry->from].object);
     return (struct goc_edge){ from, entry->via };
 }
 
@@ -46,16 +46,16 @@ static enum cf_status arrive(struct search *s, struct reached entry)
 {
     const struct goc_objects *objects = &s->census->objects;
     uint32_t id = goc_object_id(objects, entry.object);
-    const struct goc_shape *shape = goc_shape_of_object(s->census, entry.object);
-    if ((s->seen[id / 8] >> id % 8 & 1) != 0 || shape == NULL)
+    const struct goc_object_layout *layout = goc_layout_of_object(s->census, entry.object);
+    if ((s->seen[id / 8] >> id % 8 & 1) != 0 || layout == NULL)
         return CF_OK;
     s->seen[id / 8] |= (uint8_t)(1U << id % 8);
     if (s->type != NULL)
-        CF_TRY(goc_route_after(&s->routes, entry.route, edge_of(s, &entry), shape, &entry.route));
-    if (s->type != NULL ? shape->name->bytes == s->type : id == s->wanted_id) {
-        while (s->groups.len <= entry.route)
+        CF_TRY(goc_tree_child(&s->tree, entry.node, edge_of(s, &entry), layout, &entry.node));
+    if (s->type != NULL ? layout->name->bytes == s->type : id == s->wanted_id) {
+        while (s->groups.len <= entry.node)
             CF_TRY(CF_PUSH(&s->arena, &s->groups, (struct group){ 0 }));
-        struct group *group = &s->groups.items[entry.route];
+        struct group *group = &s->groups.items[entry.node];
         group->nearest = group->tally.objects == 0 ? (uint32_t)s->queue.len : group->nearest;
         goc_tally_add(&group->tally, 1, goc_span_of(objects, entry.object)->object_size);
     }
@@ -74,7 +74,7 @@ static enum cf_status spread(struct search *s)
             struct goc_pointer_run run = goc_pointer_run(objects, entry.object, word);
             struct goc_object target;
             for (unsigned index; goc_run_next(objects, &run, &index, &target);)
-                CF_TRY(arrive(s, (struct reached){ target, (uint32_t)s->scanned, word + index, entry.route }));
+                CF_TRY(arrive(s, (struct reached){ target, (uint32_t)s->scanned, word + index, entry.node }));
             word = run.next;
         } while (word != 0);
     }
@@ -82,25 +82,24 @@ static enum cf_status spread(struct search *s)
 }
 
 /* A global of the program explains more than a local that happens to be nearer, and both more than the runtime. */
-static unsigned round_of(const struct goc_holder *holder)
+static unsigned round_of(const struct goc_root *root)
 {
-    return holder->kind == GOC_HOLDER_RUNTIME || cf_has_prefix(holder->name, "runtime.")
-               ? 2
-               : holder->kind == GOC_HOLDER_FUNCTION;
+    return root->kind == GOC_ROOT_RUNTIME || cf_has_prefix(root->name, "runtime.") ? 2
+                                                                                   : root->kind == GOC_ROOT_FUNCTION;
 }
 
 static enum cf_status run_search(struct search *s)
 {
-    const struct goc_holders *holders = &s->census->holders;
+    const struct goc_root_set *root_set = &s->census->root_set;
     s->seen = CF_NEW(&s->arena, uint8_t, s->census->objects.id_count / 8 + 1);
     if (s->seen == NULL)
         return CF_NO_MEMORY;
-    CF_TRY(goc_routes_init(&s->routes, s->census, &s->arena));
+    CF_TRY(goc_tree_begin(&s->tree, s->census, &s->arena));
     for (unsigned round = 0; round <= 2; round++) {
-        for (uint32_t i = 0; i < holders->holds.len; i++) {
-            const struct goc_hold *hold = &holders->holds.items[i];
-            if (round_of(&holders->all.items[hold->holder]) == round)
-                CF_TRY(arrive(s, (struct reached){ hold->object, FROM_ROOT, i, goc_route_of_holder(hold->holder) }));
+        for (uint32_t i = 0; i < root_set->refs.len; i++) {
+            const struct goc_root_ref *ref = &root_set->refs.items[i];
+            if (round_of(&root_set->all.items[ref->root]) == round)
+                CF_TRY(arrive(s, (struct reached){ ref->object, FROM_ROOT, i, goc_node_of_root(ref->root) }));
         }
         CF_TRY(spread(s));
     }
@@ -114,7 +113,7 @@ static enum cf_status make_link(struct search *s, const struct reached *entry, s
     struct cf_text step = cf_text_begin(arena);
     goc_spell_edge(s->census, edge_of(s, entry), &step);
     *out =
-        (struct goc_link){ cf_text_finish(&step), goc_shape_of_object(s->census, entry->object)->name->bytes,
+        (struct goc_link){ cf_text_finish(&step), goc_layout_of_object(s->census, entry->object)->name->bytes,
                            goc_object_addr(objects, entry->object), goc_span_of(objects, entry->object)->object_size };
     return out->step != NULL ? CF_OK : CF_NO_MEMORY;
 }
@@ -136,10 +135,10 @@ static enum cf_status make_path(struct search *s, const struct group *group, str
         if (length < path->elided_at || length >= path->elided_at + path->elided)
             CF_TRY(make_link(s, entry, arena, &path->links.items[--kept]));
         if (length == 0)
-            path->holder = &s->census->holders.all.items[s->census->holders.holds.items[entry->via].holder];
+            path->root = &s->census->root_set.all.items[s->census->root_set.refs.items[entry->via].root];
     }
     struct cf_text text = cf_text_begin(arena);
-    cf_text_printf(&text, "%s", path->holder->name);
+    cf_text_printf(&text, "%s", path->root->name);
     for (size_t i = 0; i < path->links.len; i++)
         cf_text_printf(&text, "%s%s", i == path->elided_at && path->elided > 0 ? " … " : "", path->links.items[i].step);
     path->expression = cf_text_finish(&text);
@@ -199,7 +198,7 @@ static enum cf_status aim_at_address(struct search *s, const char *query, enum g
     struct goc_object object;
     if (!goc_slot_at(objects, addr, &object))
         *outcome = GOC_PATH_NOT_HEAP;
-    else if (!goc_object_at(objects, addr, &object) && goc_shape_of_object(s->census, object) == NULL)
+    else if (!goc_object_at(objects, addr, &object) && goc_layout_of_object(s->census, object) == NULL)
         *outcome = GOC_PATH_FREE;
     else
         s->wanted_id = goc_object_id(objects, object);

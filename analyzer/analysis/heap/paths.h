@@ -11,7 +11,7 @@ struct goc_link {
 };
 
 struct goc_path {
-    const struct goc_holder *holder;
+    const struct goc_root *root;
     const char *expression; /* "main.sessions.byToken[…].Buf" */
     struct goc_tally tally; /* the objects that are reached this way; `links` lead to the nearest */
     CF_VEC(struct goc_link) links;

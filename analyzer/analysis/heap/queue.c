@@ -1,12 +1,12 @@
 #include "analyzer/analysis/heap/queue.h"
 
 enum {
-    CROWD = 32 /* the ring is put in order when at least one in so many neighbourhoods waits */
+    SORT_THRESHOLD = 32 /* the ring is put in order when at least one in so many chunks waits */
 };
 
 enum cf_status goc_queue_init(struct goc_object_queue *queue, const struct goc_objects *objects, struct cf_arena *arena)
 {
-    size_t count = objects->neighbourhoods;
+    size_t count = objects->chunks;
     *queue = (struct goc_object_queue){ objects, CF_NEW(arena, uint64_t, count + 1),
                                         CF_NEW(arena, struct goc_object, count + 1) };
     if (queue->waiting == NULL || queue->ring == NULL)
@@ -22,7 +22,7 @@ static void put_in_order(struct goc_object_queue *queue)
     for (uint32_t index = 0; index < objects->spans.len; index++) {
         const struct goc_heap_span *span = &objects->spans.items[index];
         for (uint32_t slot = 0; span->bytes != NULL && slot < span->slots; slot += 64) {
-            if (queue->waiting[span->first_neighbourhood + slot / 64] != 0)
+            if (queue->waiting[span->first_chunk + slot / 64] != 0)
                 queue->ring[queue->tail++] = (struct goc_object){ index, slot };
         }
     }
@@ -32,15 +32,15 @@ static void put_in_order(struct goc_object_queue *queue)
 bool goc_queue_advance(struct goc_object_queue *queue)
 {
     const struct goc_objects *objects = queue->objects;
-    size_t room = (size_t)objects->neighbourhoods + 1;
+    size_t room = (size_t)objects->chunks + 1;
     size_t count = queue->tail - queue->head + (queue->tail < queue->head ? room : 0);
     if (count == 0)
         return false;
-    if (queue->ordered == 0 && count > (objects->spans.len + room) / CROWD)
+    if (queue->ordered == 0 && count > (objects->spans.len + room) / SORT_THRESHOLD)
         put_in_order(queue);
     queue->ordered -= queue->ordered > 0;
     queue->first = queue->ring[queue->head];
     queue->head = queue->head + 1 < room ? queue->head + 1 : 0;
-    queue->current = &queue->waiting[goc_span_of(objects, queue->first)->first_neighbourhood + queue->first.slot / 64];
+    queue->current = &queue->waiting[goc_span_of(objects, queue->first)->first_chunk + queue->first.slot / 64];
     return true;
 }

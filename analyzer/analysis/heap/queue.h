@@ -1,5 +1,5 @@
 /*
- * Objects that wait to be scanned. They come out by neighbourhood, not in the order in which they were found: a map
+ * Objects that wait to be scanned. They come out by chunk, not in the order in which they were found: a map
  * finds its values in random order, and reading them so would miss the cache at every step.
  */
 #pragma once
@@ -8,7 +8,7 @@
 
 struct goc_object_queue {
     const struct goc_objects *objects;
-    uint64_t *waiting;       /* by neighbourhood, a bit per slot */
+    uint64_t *waiting;       /* by chunk, a bit per slot */
     struct goc_object *ring; /* the first slot of each that has waiting objects, but for the current one */
     size_t head;
     size_t tail;
@@ -20,16 +20,16 @@ struct goc_object_queue {
 CF_MUST enum cf_status goc_queue_init(struct goc_object_queue *queue, const struct goc_objects *objects,
                                       struct cf_arena *arena);
 
-/* Moves on from a neighbourhood in which nothing waits; false if nothing waits anywhere. */
+/* Moves on from a chunk in which nothing waits; false if nothing waits anywhere. */
 bool goc_queue_advance(struct goc_object_queue *queue);
 
 /* An object that is waiting already is not added again. */
 static inline void goc_queue_add(struct goc_object_queue *queue, struct goc_object object)
 {
-    uint64_t *bits = &queue->waiting[goc_span_of(queue->objects, object)->first_neighbourhood + object.slot / 64];
+    uint64_t *bits = &queue->waiting[goc_span_of(queue->objects, object)->first_chunk + object.slot / 64];
     if (*bits == 0 && bits != queue->current) {
         queue->ring[queue->tail] = (struct goc_object){ object.span, object.slot / 64 * 64 };
-        queue->tail = queue->tail < queue->objects->neighbourhoods ? queue->tail + 1 : 0;
+        queue->tail = queue->tail < queue->objects->chunks ? queue->tail + 1 : 0;
     }
     *bits |= (uint64_t)1 << object.slot % 64;
 }

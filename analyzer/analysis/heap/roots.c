@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 enum {
-    NO_HOLDER = INT32_MAX,
+    NO_ROOT = INT32_MAX,
     MOST_SELECT_CASES = 1 << 16,
 };
 
@@ -17,7 +17,7 @@ enum {
 struct finding {
     const struct goc_origin *origin;
     uint32_t offset;
-    uint32_t holder;
+    uint32_t root;
 };
 
 /* Memory whose type is known. `base` is where the origin would start if all of it were there. */
@@ -25,12 +25,12 @@ struct region {
     struct goc_range range;
     cf_addr base;
     const struct goc_origin *origin;
-    uint32_t holder;
+    uint32_t root;
 };
 
 /* What is the same for every frame at one instruction. */
 struct site_facts {
-    uint32_t holder; /* NO_HOLDER in the runtime's code */
+    uint32_t root; /* NO_ROOT in the runtime's code */
     const struct goc_scope *scope;
     struct goc_origin *origins; /* by variable */
 };
@@ -38,25 +38,25 @@ struct site_facts {
 struct finder {
     struct goc_runtime *rt;
     struct goc_typer *typer;
-    struct goc_holders *holders;
+    struct goc_root_set *root_set;
     struct goc_root_scan scan;    /* its arena holds the rest too */
-    struct cf_intern_table names; /* by holder */
+    struct cf_intern_table names; /* by root */
     struct cf_map sites;
     CF_VEC(struct finding) findings; /* parallel to scan.pointers */
     CF_VEC(struct region) regions;   /* still to be looked at */
-    CF_VEC(uint32_t) frame_holders;
+    CF_VEC(uint32_t) frame_roots;
 };
 
-static enum cf_status holder_named(struct finder *f, const char *name, enum goc_holder_kind kind, uint32_t *out)
+static enum cf_status root_named(struct finder *f, const char *name, enum goc_root_kind kind, uint32_t *out)
 {
     const struct cf_interned *known =
         name != NULL ? cf_intern(&f->scan.arena, &f->names, name, strlen(name), NULL) : NULL;
     if (known == NULL)
         return CF_NO_MEMORY;
     *out = (uint32_t)known->index;
-    if (*out < f->holders->all.len)
+    if (*out < f->root_set->all.len)
         return CF_OK;
-    return CF_PUSH(f->rt->query->arena, &f->holders->all, (struct goc_holder){ .name = name, .kind = kind });
+    return CF_PUSH(f->rt->query->arena, &f->root_set->all, (struct goc_root){ .name = name, .kind = kind });
 }
 
 static enum cf_status begin_findings(struct finder *f, struct goc_range outside)
@@ -64,7 +64,7 @@ static enum cf_status begin_findings(struct finder *f, struct goc_range outside)
     f->typer->outside = outside;
     f->findings.len = 0;
     for (size_t i = 0; i < f->scan.pointers.len; i++)
-        CF_TRY(CF_PUSH(&f->scan.arena, &f->findings, (struct finding){ .holder = NO_HOLDER }));
+        CF_TRY(CF_PUSH(&f->scan.arena, &f->findings, (struct finding){ .root = NO_ROOT }));
     return CF_OK;
 }
 
@@ -87,17 +87,17 @@ static enum cf_status adopt_outside_views(struct finder *f, const struct finding
     struct goc_typer *typer = f->typer;
     for (size_t i = 0; i < typer->outside_views.len; i++) {
         struct goc_view view = typer->outside_views.items[i];
-        uint64_t size = view.shape->size * CF_MIN(view.count, (typer->outside.end - view.addr) / view.shape->size);
-        if (view.shape->role == GOC_MAP) {
+        uint64_t size = view.layout->size * CF_MIN(view.count, (typer->outside.end - view.addr) / view.layout->size);
+        if (view.layout->role == GOC_MAP) {
             goc_typer_walk_map(typer, view);
             continue;
         }
         struct goc_origin *origin = CF_NEW(f->rt->query->arena, struct goc_origin, 1);
         if (origin == NULL)
             return CF_NO_MEMORY;
-        *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.shape };
+        *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.layout };
         CF_TRY(CF_PUSH(&f->scan.arena, &f->regions,
-                       (struct region){ { view.addr, view.addr + size }, view.addr, origin, from->holder }));
+                       (struct region){ { view.addr, view.addr + size }, view.addr, origin, from->root }));
     }
     typer->outside_views.len = 0;
     return CF_OK;
@@ -131,7 +131,8 @@ static void follow_in_variable(struct finder *f, struct goc_slot *slot, const st
 }
 
 /* Only the collector's live pointers are followed, and each once. `variable` is NULL if the origin is in one piece. */
-static enum cf_status explain(struct finder *f, struct region region, const struct goc_variable *variable, cf_addr cfa)
+static enum cf_status attribute(struct finder *f, struct region region, const struct goc_variable *variable,
+                                cf_addr cfa)
 {
     const uint8_t *bytes = NULL;
     for (size_t i = first_pointer_from(&f->scan, region.range.start);
@@ -140,8 +141,8 @@ static enum cf_status explain(struct finder *f, struct region region, const stru
         uint64_t offset = f->scan.pointers.items[i].at - region.base;
         if (finding->origin != NULL)
             continue;
-        *finding = (struct finding){ region.origin, (uint32_t)offset, region.holder };
-        struct goc_slot *slot = goc_slot_of(region.origin->shape, offset);
+        *finding = (struct finding){ region.origin, (uint32_t)offset, region.root };
+        struct goc_slot *slot = goc_slot_of(region.origin->layout, offset);
         if (slot != NULL && variable != NULL)
             follow_in_variable(f, slot, variable, cfa, offset, f->scan.pointers.items[i].value);
         else if (slot != NULL && (bytes != NULL || cf_mem_view(f->rt->mem, region.base, region.range.end - region.base,
@@ -152,27 +153,27 @@ static enum cf_status explain(struct finder *f, struct region region, const stru
     return CF_OK;
 }
 
-static enum cf_status explain_regions(struct finder *f)
+static enum cf_status attribute_regions(struct finder *f)
 {
     for (size_t i = 0; i < f->regions.len; i++)
-        CF_TRY(explain(f, f->regions.items[i], NULL, 0));
+        CF_TRY(attribute(f, f->regions.items[i], NULL, 0));
     f->regions.len = 0;
     return CF_OK;
 }
 
-static enum cf_status add_hold(struct finder *f, size_t index, struct finding finding)
+static enum cf_status add_ref(struct finder *f, size_t index, struct finding finding)
 {
     const struct goc_root_pointer *pointer = &f->scan.pointers.items[index];
-    struct goc_hold hold = {
-        .at = pointer->at, .origin = finding.origin, .offset = finding.offset, .holder = finding.holder
+    struct goc_root_ref ref = {
+        .at = pointer->at, .origin = finding.origin, .offset = finding.offset, .root = finding.root
     };
-    hold.unsure = pointer->unsure && finding.origin == NULL;
-    if (!goc_object_at(f->scan.objects, pointer->value, &hold.object))
+    ref.unsure = pointer->unsure && finding.origin == NULL;
+    if (!goc_object_at(f->scan.objects, pointer->value, &ref.object))
         return CF_OK;
-    return CF_PUSH(f->rt->query->arena, &f->holders->holds, hold);
+    return CF_PUSH(f->rt->query->arena, &f->root_set->refs, ref);
 }
 
-static enum cf_status explain_global(struct finder *f, const struct goc_global *global)
+static enum cf_status attribute_global(struct finder *f, const struct goc_global *global)
 {
     struct goc_range range = { global->addr, global->addr + (global->type != NULL ? global->type->size : 0) };
     size_t first = first_pointer_from(&f->scan, range.start);
@@ -181,10 +182,10 @@ static enum cf_status explain_global(struct finder *f, const struct goc_global *
     struct goc_origin *origin = CF_NEW(f->rt->query->arena, struct goc_origin, 1);
     if (origin == NULL)
         return CF_NO_MEMORY;
-    origin->shape = goc_value_shape(f->typer->shapes, global->type);
-    uint32_t holder;
-    CF_TRY(holder_named(f, global->name, GOC_HOLDER_GLOBAL, &holder));
-    return origin->shape != NULL ? explain(f, (struct region){ range, range.start, origin, holder }, NULL, 0) : CF_OK;
+    origin->layout = goc_value_layout(f->typer->layouts, global->type);
+    uint32_t root;
+    CF_TRY(root_named(f, global->name, GOC_ROOT_GLOBAL, &root));
+    return origin->layout != NULL ? attribute(f, (struct region){ range, range.start, origin, root }, NULL, 0) : CF_OK;
 }
 
 /* By its address at link time, which is the same in every run. */
@@ -211,24 +212,24 @@ static enum cf_status find_globals(struct finder *f)
     size_t count;
     CF_TRY(goc_globals(f->rt->types, &globals, &count));
     for (size_t i = 0; i < count; i++)
-        CF_TRY(explain_global(f, &globals[i]));
+        CF_TRY(attribute_global(f, &globals[i]));
     /* The compiler lays out the value of `var v = &T{...}` as static data without a name. */
-    CF_TRY(explain_regions(f));
+    CF_TRY(attribute_regions(f));
     for (size_t i = 0; i < f->scan.pointers.len; i++) {
         struct finding finding = f->findings.items[i];
         const struct goc_root_pointer *pointer = &f->scan.pointers.items[i];
         struct goc_object object;
-        if (finding.holder == NO_HOLDER && goc_object_at(f->scan.objects, pointer->value, &object))
-            CF_TRY(holder_named(f, name_of_word(f, pointer->at), GOC_HOLDER_GLOBAL, &finding.holder));
-        CF_TRY(add_hold(f, i, finding));
+        if (finding.root == NO_ROOT && goc_object_at(f->scan.objects, pointer->value, &object))
+            CF_TRY(root_named(f, name_of_word(f, pointer->at), GOC_ROOT_GLOBAL, &finding.root));
+        CF_TRY(add_ref(f, i, finding));
     }
     return CF_OK;
 }
 
-static enum cf_status function_holder(struct finder *f, const struct goc_location *location, uint32_t *out)
+static enum cf_status function_root(struct finder *f, const struct goc_location *location, uint32_t *out)
 {
     const char *name = location != NULL && location->function != NULL ? location->function : "(unknown function)";
-    return holder_named(f, name, GOC_HOLDER_FUNCTION, out);
+    return root_named(f, name, GOC_ROOT_FUNCTION, out);
 }
 
 static enum cf_status facts_of(struct finder *f, const struct goc_site *site, const struct site_facts **out)
@@ -241,67 +242,67 @@ static enum cf_status facts_of(struct finder *f, const struct goc_site *site, co
     struct goc_origin *origins = CF_NEW(f->rt->query->arena, struct goc_origin, scope->variables.len);
     if (facts == NULL || origins == NULL)
         return CF_NO_MEMORY;
-    *facts = (struct site_facts){ NO_HOLDER, scope, origins };
-    for (size_t i = site->depth; i-- > 0 && facts->holder == NO_HOLDER;) {
+    *facts = (struct site_facts){ NO_ROOT, scope, origins };
+    for (size_t i = site->depth; i-- > 0 && facts->root == NO_ROOT;) {
         if (!goc_is_runtime_location(&site->locations[i]))
-            CF_TRY(function_holder(f, &site->locations[i], &facts->holder));
+            CF_TRY(function_root(f, &site->locations[i], &facts->root));
     }
     for (size_t i = 0; i < scope->variables.len; i++) {
         const struct goc_variable *variable = &scope->variables.items[i];
         origins[i].name = variable->name;
         if (variable->piece_count > 0 && (variable->in_scope || !variable->fixed))
-            origins[i].shape = variable->boxed ? goc_box_shape(f->typer->shapes, variable->type)
-                                               : goc_value_shape(f->typer->shapes, variable->type);
+            origins[i].layout = variable->boxed ? goc_box_layout(f->typer->layouts, variable->type)
+                                                : goc_value_layout(f->typer->layouts, variable->type);
     }
     *out = facts;
     return cf_map_put(&f->scan.arena, &f->sites, site->pc, facts);
 }
 
-static enum cf_status explain_frame(struct finder *f, const struct site_facts *facts, cf_addr cfa)
+static enum cf_status attribute_frame(struct finder *f, const struct site_facts *facts, cf_addr cfa)
 {
     for (size_t i = 0; i < facts->scope->variables.len; i++) {
         const struct goc_variable *variable = &facts->scope->variables.items[i];
         const struct goc_origin *origin = &facts->origins[i];
-        for (size_t k = 0; origin->shape != NULL && origin->shape->slots.len > 0 && k < variable->piece_count; k++) {
+        for (size_t k = 0; origin->layout != NULL && origin->layout->slots.len > 0 && k < variable->piece_count; k++) {
             const struct goc_piece *piece = &variable->pieces[k];
             cf_addr start = cfa + (uint64_t)goc_piece_slot(piece);
-            struct region region = { { start, start + piece->size }, start - piece->offset, origin, NO_HOLDER };
+            struct region region = { { start, start + piece->size }, start - piece->offset, origin, NO_ROOT };
             if (variable->doubtful) /* whichever word it is, if it is a live pointer it is the variable's only one */
                 region = (struct region){
-                    { start, start + 1 }, start - origin->shape->slots.items[0].offset, origin, NO_HOLDER
+                    { start, start + 1 }, start - origin->layout->slots.items[0].offset, origin, NO_ROOT
                 };
-            if (goc_piece_has_slot(piece) && (!variable->doubtful || origin->shape->slots.len == 1))
-                CF_TRY(explain(f, region, variable, cfa));
+            if (goc_piece_has_slot(piece) && (!variable->doubtful || origin->layout->slots.len == 1))
+                CF_TRY(attribute(f, region, variable, cfa));
         }
     }
     return CF_OK;
 }
 
 /* The runtime's frames count for the program's function that called them; glue at the bottom, for the one it called. */
-static enum cf_status explain_frames(struct finder *f, const struct goc_g *g)
+static enum cf_status attribute_frames(struct finder *f, const struct goc_g *g)
 {
     size_t count = f->scan.frames.len;
-    uint32_t bottom = NO_HOLDER;
-    f->frame_holders.len = 0;
+    uint32_t bottom = NO_ROOT;
+    f->frame_roots.len = 0;
     for (size_t i = 0; i < CF_MAX(count, 1); i++)
-        CF_TRY(CF_PUSH(&f->scan.arena, &f->frame_holders, NO_HOLDER));
-    uint32_t *holders = f->frame_holders.items;
+        CF_TRY(CF_PUSH(&f->scan.arena, &f->frame_roots, NO_ROOT));
+    uint32_t *roots = f->frame_roots.items;
     for (size_t i = count; i-- > 0;) {
         const struct site_facts *facts;
         CF_TRY(facts_of(f, f->scan.frames.items[i].site, &facts));
-        CF_TRY(explain_frame(f, facts, f->scan.frames.items[i].cfa));
-        holders[i] = facts->holder == NO_HOLDER && i + 1 < count ? holders[i + 1] : facts->holder;
-        bottom = bottom == NO_HOLDER ? holders[i] : bottom;
+        CF_TRY(attribute_frame(f, facts, f->scan.frames.items[i].cfa));
+        roots[i] = facts->root == NO_ROOT && i + 1 < count ? roots[i + 1] : facts->root;
+        bottom = bottom == NO_ROOT ? roots[i] : bottom;
     }
-    if (bottom == NO_HOLDER)
-        CF_TRY(function_holder(f, goc_started_in(f->rt, g).location, &bottom));
-    for (size_t i = 0; i < f->frame_holders.len; i++)
-        holders[i] = holders[i] == NO_HOLDER ? bottom : holders[i];
-    return explain_regions(f);
+    if (bottom == NO_ROOT)
+        CF_TRY(function_root(f, goc_started_in(f->rt, g).location, &bottom));
+    for (size_t i = 0; i < f->frame_roots.len; i++)
+        roots[i] = roots[i] == NO_ROOT ? bottom : roots[i];
+    return attribute_regions(f);
 }
 
 /* A value that waits to be sent is in no variable, but its channel knows its type. */
-static enum cf_status explain_sends(struct finder *f, const struct goc_g *g)
+static enum cf_status attribute_sends(struct finder *f, const struct goc_g *g)
 {
     static const struct goc_origin sending = { .name = "(being sent)" };
     struct cf_walk walk = cf_walk_begin(MOST_SELECT_CASES);
@@ -311,20 +312,20 @@ static enum cf_status explain_sends(struct finder *f, const struct goc_g *g)
         struct goc_channel channel;
         if (sudog.elem == 0 || sudog.channel == 0 || goc_read_channel(f->rt, sudog.channel, &channel) != CF_OK)
             continue;
-        struct goc_shape *shape =
-            goc_value_shape(f->typer->shapes, goc_type_of_descriptor(f->rt->types, channel.elem_descriptor));
-        if (shape != NULL && shape->slots.len > 0)
-            goc_typer_visit(f->typer, (struct goc_view){ sudog.elem, shape, 1 });
+        struct goc_object_layout *layout =
+            goc_value_layout(f->typer->layouts, goc_type_of_descriptor(f->rt->types, channel.elem_descriptor));
+        if (layout != NULL && layout->slots.len > 0)
+            goc_typer_visit(f->typer, (struct goc_view){ sudog.elem, layout, 1 });
     }
     CF_TRY(adopt_outside_views(f, &(struct finding){ .origin = &sending }));
-    return explain_regions(f);
+    return attribute_regions(f);
 }
 
 /* The pointers to one object come together, the outermost first. */
 static int by_object(const void *left, const void *right)
 {
-    const struct goc_hold *a = left;
-    const struct goc_hold *b = right;
+    const struct goc_root_ref *a = left;
+    const struct goc_root_ref *b = right;
     if (a->object.span != b->object.span || a->object.slot != b->object.slot)
         return a->object.span != b->object.span ? CF_ORDER(a->object.span, b->object.span)
                                                 : CF_ORDER(a->object.slot, b->object.slot);
@@ -332,45 +333,45 @@ static int by_object(const void *left, const void *right)
         return a->origin == NULL ? 1 : -1;
     if (a->unsure != b->unsure)
         return CF_ORDER(a->unsure, b->unsure);
-    return a->at != b->at ? CF_ORDER(b->at, a->at) : CF_ORDER(a->holder, b->holder);
+    return a->at != b->at ? CF_ORDER(b->at, a->at) : CF_ORDER(a->root, b->root);
 }
 
-/* An object that is passed down the calls of one goroutine is not shared: its outermost holder keeps it. */
+/* An object that is passed down the calls of one goroutine is not shared: its outermost root keeps it. */
 static void keep_outermost(struct finder *f, const struct goc_g *g, size_t first)
 {
-    struct goc_hold *holds = f->holders->holds.items;
-    size_t end = f->holders->holds.len;
+    struct goc_root_ref *refs = f->root_set->refs.items;
+    size_t end = f->root_set->refs.len;
     size_t kept = first;
     if (end - first > 1)
-        qsort(holds + first, end - first, sizeof *holds, by_object);
+        qsort(refs + first, end - first, sizeof *refs, by_object);
     for (size_t i = first; i < end; i++) {
-        if (kept > first && memcmp(&holds[kept - 1].object, &holds[i].object, sizeof holds->object) == 0)
+        if (kept > first && memcmp(&refs[kept - 1].object, &refs[i].object, sizeof refs->object) == 0)
             continue;
-        struct goc_holder *holder = &f->holders->all.items[holds[i].holder];
-        holder->goroutines += holder->last_goroutine != g;
-        holder->last_goroutine = g;
-        holds[kept++] = holds[i];
+        struct goc_root *root = &f->root_set->all.items[refs[i].root];
+        root->goroutines += root->last_goroutine != g;
+        root->last_goroutine = g;
+        refs[kept++] = refs[i];
     }
-    f->holders->holds.len = kept;
+    f->root_set->refs.len = kept;
 }
 
-static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g, struct goc_shape *g_shape)
+static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g, struct goc_object_layout *g_layout)
 {
     static const struct goc_origin g_origin = { .name = "(goroutine)" };
     CF_TRY(goc_scan_stack(&f->scan, g));
     CF_TRY(begin_findings(f, g->stack));
-    CF_TRY(explain_frames(f, g));
-    CF_TRY(explain_sends(f, g));
-    size_t first = f->holders->holds.len;
+    CF_TRY(attribute_frames(f, g));
+    CF_TRY(attribute_sends(f, g));
+    size_t first = f->root_set->refs.len;
     for (size_t i = 0; i < f->scan.pointers.len; i++) {
         struct finding finding = f->findings.items[i];
-        finding.holder = f->frame_holders.items[f->scan.pointers.items[i].frame];
-        CF_TRY(add_hold(f, i, finding));
+        finding.root = f->frame_roots.items[f->scan.pointers.items[i].frame];
+        CF_TRY(add_ref(f, i, finding));
     }
-    struct goc_hold hold = { .origin = &g_origin, .holder = f->frame_holders.items[0] };
-    if (goc_slot_at(f->scan.objects, g->addr, &hold.object)) {
-        goc_typer_claim(f->typer, hold.object, (struct goc_view){ g->addr, g_shape, 1 });
-        CF_TRY(CF_PUSH(f->rt->query->arena, &f->holders->holds, hold));
+    struct goc_root_ref ref = { .origin = &g_origin, .root = f->frame_roots.items[0] };
+    if (goc_slot_at(f->scan.objects, g->addr, &ref.object)) {
+        goc_typer_assign(f->typer, ref.object, (struct goc_view){ g->addr, g_layout, 1 });
+        CF_TRY(CF_PUSH(f->rt->query->arena, &f->root_set->refs, ref));
     }
     keep_outermost(f, g, first);
     return CF_OK;
@@ -380,23 +381,23 @@ static enum cf_status find_all(struct finder *f)
 {
     static const char *const special_names[] = { "(finalizers)", "(cleanups)", "(weak pointers)" };
     CF_TRY(find_globals(f));
-    struct goc_shape *g_shape = goc_value_shape(f->typer->shapes, goc_type_named(f->rt->types, "runtime.g"));
+    struct goc_object_layout *g_layout = goc_value_layout(f->typer->layouts, goc_type_named(f->rt->types, "runtime.g"));
     CF_EACH (g, &goc_goroutines(f->rt)->gs)
-        CF_TRY(find_in_goroutine(f, g, g_shape));
+        CF_TRY(find_in_goroutine(f, g, g_layout));
     for (enum goc_special_root kind = GOC_FINALIZERS; kind <= GOC_WEAK_HANDLES; kind++) {
         struct finding finding = { 0 };
         CF_TRY(goc_scan_specials(&f->scan, kind));
-        CF_TRY(holder_named(f, special_names[kind], GOC_HOLDER_RUNTIME, &finding.holder));
+        CF_TRY(root_named(f, special_names[kind], GOC_ROOT_RUNTIME, &finding.root));
         for (size_t i = 0; i < f->scan.pointers.len; i++)
-            CF_TRY(add_hold(f, i, finding));
+            CF_TRY(add_ref(f, i, finding));
     }
     return CF_OK;
 }
 
-enum cf_status goc_find_holders(struct goc_typer *typer, struct goc_holders *out)
+enum cf_status goc_find_roots(struct goc_typer *typer, struct goc_root_set *out)
 {
-    struct goc_runtime *rt = typer->shapes->rt;
-    struct finder f = { .rt = rt, .typer = typer, .holders = out, .scan = { .rt = rt, .objects = typer->objects } };
+    struct goc_runtime *rt = typer->layouts->rt;
+    struct finder f = { .rt = rt, .typer = typer, .root_set = out, .scan = { .rt = rt, .objects = typer->objects } };
     enum cf_status status = find_all(&f);
     out->incomplete = f.scan.incomplete || goc_goroutines(rt)->incomplete;
     cf_arena_fini(&f.scan.arena);

@@ -4,10 +4,10 @@
 #include "analyzer/analysis/heap/typer.h"
 #include "analyzer/runtime/heap/roots.h"
 
-enum goc_holder_kind {
-    GOC_HOLDER_GLOBAL,
-    GOC_HOLDER_FUNCTION, /* its frames in all goroutines */
-    GOC_HOLDER_RUNTIME,  /* finalizers and the like */
+enum goc_root_kind {
+    GOC_ROOT_GLOBAL,
+    GOC_ROOT_FUNCTION, /* its frames in all goroutines */
+    GOC_ROOT_RUNTIME,  /* finalizers and the like */
 };
 
 struct goc_tally {
@@ -21,12 +21,12 @@ static inline void goc_tally_add(struct goc_tally *tally, uint64_t objects, uint
     tally->bytes += bytes;
 }
 
-struct goc_holder {
+struct goc_root {
     const char *name;
-    enum goc_holder_kind kind;
+    enum goc_root_kind kind;
     uint64_t goroutines;
     const struct goc_g *last_goroutine;
-    struct goc_tally retained; /* what no other holder reaches */
+    struct goc_tally retained; /* what no other root reaches */
 };
 
 /* A variable, or a value on the stack or in static data that one leads to. */
@@ -34,27 +34,27 @@ struct goc_origin {
     const struct goc_origin *parent;
     uint64_t parent_offset;
     const char *name; /* of a local; NULL otherwise */
-    struct goc_shape *shape;
+    struct goc_object_layout *layout;
 };
 
-struct goc_hold {
+struct goc_root_ref {
     struct goc_object object;
     cf_addr at;
     const struct goc_origin *origin; /* NULL if unknown */
     uint32_t offset;                 /* within the origin */
-    uint32_t holder;
+    uint32_t root;
     bool unsure; /* found by a conservative scan, and in no variable */
 };
 
-struct goc_holders {
-    CF_VEC(struct goc_holder) all;
-    CF_VEC(struct goc_hold) holds;
+struct goc_root_set {
+    CF_VEC(struct goc_root) all;
+    CF_VEC(struct goc_root_ref) refs;
     bool incomplete;
 };
 
 /* Finds all roots, in the runtime's arena, and starts `typer` on those whose type is known. */
-CF_MUST enum cf_status goc_find_holders(struct goc_typer *typer, struct goc_holders *out);
+CF_MUST enum cf_status goc_find_roots(struct goc_typer *typer, struct goc_root_set *out);
 
-/* Appends what follows the holder's name on the way to this pointer: ".byToken", or ": conn.buf" for a local. */
-void goc_spell_hold(struct goc_shapes *shapes, const struct goc_holders *holders, const struct goc_hold *hold,
-                    struct cf_text *text);
+/* Appends what follows the root's name on the way to this pointer: ".byToken", or ": conn.buf" for a local. */
+void goc_spell_ref(struct goc_object_layouts *layouts, const struct goc_root_set *root_set,
+                   const struct goc_root_ref *ref, struct cf_text *text);

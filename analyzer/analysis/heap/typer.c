@@ -19,24 +19,24 @@ struct goc_typing_work {
 /* What the first word of an interface stands for. */
 struct goc_known_word {
     cf_addr word;
-    struct goc_shape *shape;
+    struct goc_object_layout *layout;
     bool direct;
 };
 
-enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes, const struct goc_objects *objects,
-                              const struct cf_progress *progress)
+enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_object_layouts *layouts,
+                              const struct goc_objects *objects, const struct cf_progress *progress)
 {
-    *typer = (struct goc_typer){ .shapes = shapes, .objects = objects, .progress = progress };
-    typer->claims = cf_arena_table(shapes->rt->query->arena, objects->id_count, sizeof(uint32_t));
+    *typer = (struct goc_typer){ .layouts = layouts, .objects = objects, .progress = progress };
+    typer->tags = cf_arena_table(layouts->rt->query->arena, objects->id_count, sizeof(uint32_t));
     CF_TRY(goc_queue_init(&typer->values, objects, &typer->arena));
     typer->seen = CF_NEW(&typer->arena, uint8_t *, objects->spans.len);
     typer->dynamic_types = CF_NEW(&typer->arena, struct goc_known_word, KNOWN_WORDS);
-    return typer->claims != NULL && typer->seen != NULL && typer->dynamic_types != NULL ? CF_OK : CF_NO_MEMORY;
+    return typer->tags != NULL && typer->seen != NULL && typer->dynamic_types != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 static void check(struct goc_typer *typer, enum cf_status status)
 {
-    typer->shapes->out_of_memory |= status != CF_OK;
+    typer->layouts->out_of_memory |= status != CF_OK;
 }
 
 static bool is_tiny(const struct goc_heap_span *span)
@@ -50,7 +50,7 @@ static uint8_t *seen_in(struct goc_typer *typer, uint32_t index)
     if (typer->seen[index] == NULL) {
         uint64_t bits = span->slots * span->object_size / (is_tiny(span) ? 1 : typer->objects->word_size);
         typer->seen[index] = CF_NEW(&typer->arena, uint8_t, bits / 8 + 1);
-        typer->shapes->out_of_memory |= typer->seen[index] == NULL;
+        typer->layouts->out_of_memory |= typer->seen[index] == NULL;
     }
     return typer->seen[index];
 }
@@ -58,50 +58,50 @@ static uint8_t *seen_in(struct goc_typer *typer, uint32_t index)
 static inline void push(struct goc_typer *typer, uint32_t index, struct goc_view view, bool partial)
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[index];
-    if (span->bytes == NULL || view.count == 0 || (view.shape->slots.len == 0 && view.shape->role != GOC_MAP))
+    if (span->bytes == NULL || view.count == 0 || (view.layout->slots.len == 0 && view.layout->role != GOC_MAP))
         return;
     __builtin_prefetch(span->bytes + (view.addr - span->start));
     check(typer, CF_PUSH(&typer->arena, &typer->stack, (struct goc_typing_work){ view, index, partial }));
 }
 
 /* The allocator's own record is the truth. A pointer adds only what it is used as: a slice, or a part of a map. */
-static bool claim_by_header(struct goc_typer *typer, struct goc_object object, struct goc_view view)
+static bool assign_by_header(struct goc_typer *typer, struct goc_object object, struct goc_view view)
 {
     const struct goc_heap_span *span = goc_span_of(typer->objects, object);
     const struct goc_header_type *header = span->types[object.slot];
-    uint32_t *claim = &typer->claims[span->first_id + object.slot];
-    if (header == NULL || header->descriptor == 0 || (view.shape != NULL && view.shape->role > GOC_ELEMENTS))
+    uint32_t *tag = &typer->tags[span->first_id + object.slot];
+    if (header == NULL || header->descriptor == 0 || (view.layout != NULL && view.layout->role > GOC_ELEMENTS))
         return false;
-    if (*claim % 2 == 1)
+    if (*tag % 2 == 1)
         return true;
-    struct goc_shape *shape =
-        goc_value_shape(typer->shapes, goc_type_of_descriptor(typer->shapes->rt->types, header->descriptor));
-    uint64_t count = shape != NULL ? (span->object_size - span->header_size) / shape->size : 0;
+    struct goc_object_layout *layout =
+        goc_value_layout(typer->layouts, goc_type_of_descriptor(typer->layouts->rt->types, header->descriptor));
+    uint64_t count = layout != NULL ? (span->object_size - span->header_size) / layout->size : 0;
     if (count > 1 ||
-        (count == 1 && view.shape != NULL && view.shape->role == GOC_ELEMENTS && view.shape->size == shape->size))
-        shape = goc_array_shape(typer->shapes, shape);
-    if (count == 0 || shape == NULL)
+        (count == 1 && view.layout != NULL && view.layout->role == GOC_ELEMENTS && view.layout->size == layout->size))
+        layout = goc_array_layout(typer->layouts, layout);
+    if (count == 0 || layout == NULL)
         return false;
-    *claim = shape->id * 2 + 1;
-    push(typer, object.span, (struct goc_view){ goc_object_addr(typer->objects, object), shape, count }, false);
+    *tag = layout->id * 2 + 1;
+    push(typer, object.span, (struct goc_view){ goc_object_addr(typer->objects, object), layout, count }, false);
     return true;
 }
 
-static void claim_tiny(struct goc_typer *typer, struct goc_object object, const struct goc_shape *shape,
-                       unsigned offset, unsigned size)
+static void assign_tiny(struct goc_typer *typer, struct goc_object object, const struct goc_object_layout *layout,
+                        unsigned offset, unsigned size)
 {
     uint32_t id = goc_object_id(typer->objects, object);
     uint8_t *seen = seen_in(typer, object.span);
-    if (seen == NULL || size == 0 || typer->claims[id] % 2 == 1)
+    if (seen == NULL || size == 0 || typer->tags[id] % 2 == 1)
         return;
     seen += object.slot * sizeof(uint16_t);
     uint64_t before = cf_decode_uint(seen, sizeof(uint16_t), false);
     uint64_t bytes = ((1U << size) - 1) << offset;
     if (before == 0 ||
-        ((before & ~bytes) == 0 && shape->weight > goc_claimed_shape(typer->shapes, typer->claims[id])->weight))
-        typer->claims[id] = shape->id * 2;
+        ((before & ~bytes) == 0 && layout->weight > goc_layout_of_tag(typer->layouts, typer->tags[id])->weight))
+        typer->tags[id] = layout->id * 2;
     else if ((before & bytes) == 0)
-        check(typer, CF_PUSH(&typer->arena, &typer->pieces, (struct goc_tiny_piece){ id, shape->id, size }));
+        check(typer, CF_PUSH(&typer->arena, &typer->pieces, (struct goc_tiny_piece){ id, layout->id, size }));
     cf_encode_uint(seen, sizeof(uint16_t), false, before | bytes);
 }
 
@@ -115,87 +115,87 @@ static bool nearly_fills(uint64_t size, uint64_t room)
  * A pointer may lead to a field or an element, so an object can be seen as many types. The heaviest view that fills it
  * names it. A smaller view is followed too, unless such a one covers it.
  */
-void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct goc_view view)
+void goc_typer_assign(struct goc_typer *typer, struct goc_object object, struct goc_view view)
 {
     const struct goc_heap_span *span = goc_span_of(typer->objects, object);
-    if (span->bits_source == GOC_BITS_OF_TYPE && !typer->guessing && claim_by_header(typer, object, view))
+    if (span->bits_source == GOC_BITS_OF_TYPE && !typer->guessing && assign_by_header(typer, object, view))
         return;
-    struct goc_shape *shape = view.shape;
-    uint32_t *claim = &typer->claims[span->first_id + object.slot];
+    struct goc_object_layout *layout = view.layout;
+    uint32_t *tag = &typer->tags[span->first_id + object.slot];
     uint64_t offset = view.addr - goc_object_addr(typer->objects, object);
     uint64_t size = span->object_size - span->header_size;
-    if (shape == NULL || *claim == shape->id * 2 + 1 || !cf_fits(offset, shape->size, size))
+    if (layout == NULL || *tag == layout->id * 2 + 1 || !cf_fits(offset, layout->size, size))
         return;
     uint64_t extent;
-    if (__builtin_mul_overflow(view.count, shape->size, &extent) || extent > size - offset) {
-        view.count = (size - offset) / shape->size;
-        extent = view.count * shape->size;
+    if (__builtin_mul_overflow(view.count, layout->size, &extent) || extent > size - offset) {
+        view.count = (size - offset) / layout->size;
+        extent = view.count * layout->size;
     }
-    bool whole = offset == 0 && (shape->role > GOC_ELEMENTS || nearly_fills(extent, size));
+    bool whole = offset == 0 && (layout->role > GOC_ELEMENTS || nearly_fills(extent, size));
     if (is_tiny(span) && extent < GOC_TINY_SIZE) {
-        claim_tiny(typer, object, shape, (unsigned)offset, (unsigned)extent);
+        assign_tiny(typer, object, layout, (unsigned)offset, (unsigned)extent);
         return;
     }
-    if (typer->guessing && (!whole || (shape->slots.len > 0 && !span->has_pointers)))
+    if (typer->guessing && (!whole || (layout->slots.len > 0 && !span->has_pointers)))
         return;
-    const struct goc_shape *known = *claim % 2 == 1 ? goc_claimed_shape(typer->shapes, *claim) : NULL;
-    if (whole && (known == NULL || shape->weight > known->weight)) {
-        *claim = shape->id * 2 + 1;
-        if (shape->role != GOC_ONE_VALUE)
+    const struct goc_object_layout *known = *tag % 2 == 1 ? goc_layout_of_tag(typer->layouts, *tag) : NULL;
+    if (whole && (known == NULL || layout->weight > known->weight)) {
+        *tag = layout->id * 2 + 1;
+        if (layout->role != GOC_ONE_VALUE)
             push(typer, object.span, view, false);
-        else if (span->bytes != NULL && shape->slots.len > 0)
+        else if (span->bytes != NULL && layout->slots.len > 0)
             goc_queue_add(&typer->values, object);
     } else if (known == NULL || (known->role == GOC_ONE_VALUE && offset + extent > known->size)) {
         /* What is left of a slice still tells what its array is; a pointer to a field says nothing of the struct. */
-        if (*claim == 0 && shape->role == GOC_ELEMENTS)
-            *claim = shape->id * 2;
-        if (shape->role != GOC_MAP)
+        if (*tag == 0 && layout->role == GOC_ELEMENTS)
+            *tag = layout->id * 2;
+        if (layout->role != GOC_MAP)
             push(typer, object.span, view, true);
     }
 }
 
 /* Settles the usual cases, in which an object is new and filled by its view or has been seen so before. */
-__attribute__((always_inline)) static inline bool claim_quickly(struct goc_typer *typer, struct goc_object object,
-                                                                cf_addr addr, const struct goc_shape *shape,
-                                                                uint64_t count)
+__attribute__((always_inline)) static inline bool assign_quickly(struct goc_typer *typer, struct goc_object object,
+                                                                 cf_addr addr, const struct goc_object_layout *layout,
+                                                                 uint64_t count)
 {
     const struct goc_heap_span *span = goc_span_of(typer->objects, object);
-    uint32_t *claim = &typer->claims[span->first_id + object.slot];
-    if (*claim != 0)
-        return *claim == shape->id * 2 + 1;
-    bool scanned = shape->slots.len > 0;
+    uint32_t *tag = &typer->tags[span->first_id + object.slot];
+    if (*tag != 0)
+        return *tag == layout->id * 2 + 1;
+    bool scanned = layout->slots.len > 0;
     if (span->bits_source == GOC_BITS_OF_TYPE || is_tiny(span) || typer->guessing ||
-        shape->role > (scanned ? GOC_ONE_VALUE : GOC_ELEMENTS) ||
-        addr != span->start + object.slot * span->object_size || (count | shape->size) > UINT32_MAX ||
-        count * shape->size > span->object_size || !nearly_fills(count * shape->size, span->object_size))
+        layout->role > (scanned ? GOC_ONE_VALUE : GOC_ELEMENTS) ||
+        addr != span->start + object.slot * span->object_size || (count | layout->size) > UINT32_MAX ||
+        count * layout->size > span->object_size || !nearly_fills(count * layout->size, span->object_size))
         return false;
-    *claim = shape->id * 2 + 1;
+    *tag = layout->id * 2 + 1;
     if (scanned && span->bytes != NULL)
         goc_queue_add(&typer->values, object);
     return true;
 }
 
-__attribute__((always_inline)) static inline void visit(struct goc_typer *typer, cf_addr addr, struct goc_shape *shape,
-                                                        uint64_t count)
+__attribute__((always_inline)) static inline void visit(struct goc_typer *typer, cf_addr addr,
+                                                        struct goc_object_layout *layout, uint64_t count)
 {
     struct goc_object object;
-    if (shape == NULL || !goc_object_at(typer->objects, addr, &object) ||
-        !claim_quickly(typer, object, addr, shape, count))
-        goc_typer_visit(typer, (struct goc_view){ addr, shape, count });
+    if (layout == NULL || !goc_object_at(typer->objects, addr, &object) ||
+        !assign_quickly(typer, object, addr, layout, count))
+        goc_typer_visit(typer, (struct goc_view){ addr, layout, count });
 }
 
 void goc_typer_visit(struct goc_typer *typer, struct goc_view view)
 {
     struct goc_object object;
     if (goc_object_at(typer->objects, view.addr, &object))
-        goc_typer_claim(typer, object, view);
-    else if (goc_range_has(typer->outside, view.addr) && view.shape != NULL)
+        goc_typer_assign(typer, object, view);
+    else if (goc_range_has(typer->outside, view.addr) && view.layout != NULL)
         check(typer, CF_PUSH(&typer->arena, &typer->outside_views, view));
 }
 
 struct map_walk {
     struct goc_typer *typer;
-    const struct goc_shape *map;
+    const struct goc_object_layout *map;
 };
 
 /* Ends the walk at storage that does not fit its object, which bounds it in a damaged map. */
@@ -209,21 +209,21 @@ static enum cf_status visit_storage(void *context, enum goc_map_part part, cf_ad
         const struct goc_heap_span *span = goc_span_of(typer->objects, object);
         room = span->start + (object.slot + 1) * span->object_size - addr;
     }
-    struct goc_shape *shape = walk->map->derived[part == GOC_MAP_GROUPS];
-    if (size > room || shape == NULL)
+    struct goc_object_layout *layout = walk->map->derived[part == GOC_MAP_GROUPS];
+    if (size > room || layout == NULL)
         return CF_INVALID;
     /* All of the room, since spare buckets follow those in use. */
     if (part != GOC_MAP_HEADER)
-        goc_typer_visit(typer, (struct goc_view){ addr, shape, room / shape->size });
+        goc_typer_visit(typer, (struct goc_view){ addr, layout, room / layout->size });
     return CF_OK;
 }
 
 void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map)
 {
-    struct map_walk walk = { typer, map.shape };
+    struct map_walk walk = { typer, map.layout };
     struct goc_map_visitor visitor = { .storage = visit_storage, .context = &walk };
     /* What a broken map leads to stays untyped. */
-    if (goc_map_walk(typer->shapes->rt, map.shape->type, map.addr, &visitor) == CF_NO_MEMORY)
+    if (goc_map_walk(typer->layouts->rt, map.layout->type, map.addr, &visitor) == CF_NO_MEMORY)
         check(typer, CF_NO_MEMORY);
 }
 
@@ -234,46 +234,46 @@ static void follow_interface(struct goc_typer *typer, bool has_methods, const ui
     if (known->word != first) {
         struct goc_dynamic dynamic;
         *known = (struct goc_known_word){ .word = first };
-        if (goc_dynamic_type(typer->shapes->rt, has_methods, first, &dynamic) == CF_OK)
-            *known = (struct goc_known_word){ first, goc_value_shape(typer->shapes, dynamic.type), dynamic.direct };
+        if (goc_dynamic_type(typer->layouts->rt, has_methods, first, &dynamic) == CF_OK)
+            *known = (struct goc_known_word){ first, goc_value_layout(typer->layouts, dynamic.type), dynamic.direct };
     }
-    if (known->shape == NULL)
+    if (known->layout == NULL)
         return;
     if (!known->direct)
-        visit(typer, value, known->shape, 1);
-    else if (known->shape->slots.len == 1 && known->shape->slots.items[0].kind != GOC_SLOT_NESTED)
-        goc_typer_follow(typer, &known->shape->slots.items[0], word);
+        visit(typer, value, known->layout, 1);
+    else if (known->layout->slots.len == 1 && known->layout->slots.items[0].kind != GOC_SLOT_NESTED)
+        goc_typer_follow(typer, &known->layout->slots.items[0], word);
 }
 
 /* A channel knows its own element type, also where the pointer to it does not. */
 static void follow_channel(struct goc_typer *typer, cf_addr addr)
 {
-    struct goc_runtime *rt = typer->shapes->rt;
+    struct goc_runtime *rt = typer->layouts->rt;
     struct goc_channel channel;
     if (goc_read_channel(rt, addr, &channel) != CF_OK)
         return;
-    struct goc_shape *shape =
-        goc_channel_shape(typer->shapes, goc_type_of_descriptor(rt->types, channel.elem_descriptor));
-    if (shape == NULL)
+    struct goc_object_layout *layout =
+        goc_channel_layout(typer->layouts, goc_type_of_descriptor(rt->types, channel.elem_descriptor));
+    if (layout == NULL)
         return;
-    visit(typer, addr, shape, 1);
-    visit(typer, channel.buffer, shape->derived[0], channel.cap);
+    visit(typer, addr, layout, 1);
+    visit(typer, channel.buffer, layout->derived[0], channel.cap);
 }
 
 /* Follows a pointer to something whose first bytes tell what it is. */
-static void follow_tagged(struct goc_typer *typer, struct goc_slot *slot, cf_addr addr)
+static void follow_self_describing(struct goc_typer *typer, struct goc_slot *slot, cf_addr addr)
 {
-    const struct cf_mem *mem = typer->shapes->rt->mem;
+    const struct cf_mem *mem = typer->layouts->rt->mem;
     bool func = slot->kind == GOC_SLOT_FUNC;
     struct goc_object object;
     if (!goc_object_at(typer->objects, addr, &object) && !goc_range_has(typer->outside, addr))
         return;
-    uint64_t tag;
-    if (cf_mem_uint(mem, addr, func ? mem->word_size : 1, &tag) != CF_OK)
+    uint64_t first;
+    if (cf_mem_uint(mem, addr, func ? mem->word_size : 1, &first) != CF_OK)
         return;
-    struct goc_shape *shape =
-        func ? goc_closure_shape(typer->shapes, tag) : goc_trie_shape(typer->shapes, slot, tag != 0);
-    goc_typer_visit(typer, (struct goc_view){ addr, shape, 1 });
+    struct goc_object_layout *layout =
+        func ? goc_closure_layout(typer->layouts, first) : goc_trie_layout(typer->layouts, slot, first != 0);
+    goc_typer_visit(typer, (struct goc_view){ addr, layout, 1 });
 }
 
 void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint8_t *word)
@@ -291,7 +291,7 @@ void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint
         return;
     case GOC_SLOT_FUNC:
     case GOC_SLOT_TRIE_NODE:
-        follow_tagged(typer, slot, view.addr);
+        follow_self_describing(typer, slot, view.addr);
         return;
     case GOC_SLOT_SLICE:
     case GOC_SLOT_COUNTED:
@@ -300,9 +300,9 @@ void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint
     default:
         break;
     }
-    if (view.shape == NULL)
-        view.shape = goc_resolve_slot(typer->shapes, slot);
-    visit(typer, view.addr, view.shape, view.count);
+    if (view.layout == NULL)
+        view.layout = goc_resolve_slot(typer->layouts, slot);
+    visit(typer, view.addr, view.layout, view.count);
 }
 
 /* goc_typer_follow, without a call for the most common slots. */
@@ -320,7 +320,7 @@ __attribute__((always_inline)) static inline void follow(struct goc_typer *typer
         visit(typer, addr, slot->target, goc_heap_word(typer->objects, word, slot->kind == GOC_SLOT_SLICE ? 2 : 1));
 }
 
-/* Partial views have no claim to end a cycle, so each word is followed only once. */
+/* Partial views have no tag to end a cycle, so each word is followed only once. */
 static bool first_sight(struct goc_typer *typer, uint32_t span, uint64_t offset)
 {
     uint8_t *seen = seen_in(typer, span);
@@ -336,12 +336,12 @@ __attribute__((always_inline)) static inline bool scan_values(struct goc_typer *
                                                               const struct goc_typing_work *work)
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[work->span];
-    const struct goc_shape *shape = work->view.shape;
-    struct goc_slot *end = shape->slots.items + shape->slots.len;
+    const struct goc_object_layout *layout = work->view.layout;
+    struct goc_slot *end = layout->slots.items + layout->slots.len;
     uint64_t offset = work->view.addr - span->start;
     bool news = false;
-    for (uint64_t i = 0; i < work->view.count; i++, offset += shape->size) {
-        for (struct goc_slot *slot = shape->slots.items; slot < end; slot++) {
+    for (uint64_t i = 0; i < work->view.count; i++, offset += layout->size) {
+        for (struct goc_slot *slot = layout->slots.items; slot < end; slot++) {
             uint64_t at = offset + slot->offset;
             if (slot->kind == GOC_SLOT_NESTED)
                 push(typer, work->span, (struct goc_view){ span->start + at, slot->target, slot->count },
@@ -356,16 +356,16 @@ __attribute__((always_inline)) static inline bool scan_values(struct goc_typer *
     return news;
 }
 
-static void prefetch_claims(const struct goc_typer *typer, const struct goc_typing_work *work)
+static void prefetch_tags(const struct goc_typer *typer, const struct goc_typing_work *work)
 {
     const struct goc_objects *objects = typer->objects;
     const struct goc_heap_span *span = &objects->spans.items[work->span];
     const uint8_t *bytes = span->bytes + (work->view.addr - span->start);
-    for (uint64_t i = 0; i < work->view.count; i++, bytes += work->view.shape->size) {
-        CF_EACH (slot, &work->view.shape->slots) {
+    for (uint64_t i = 0; i < work->view.count; i++, bytes += work->view.layout->size) {
+        CF_EACH (slot, &work->view.layout->slots) {
             struct goc_object target;
             if (goc_slot_at(objects, goc_heap_word(objects, bytes + slot->offset, 0), &target))
-                __builtin_prefetch(&typer->claims[goc_object_id(objects, target)]);
+                __builtin_prefetch(&typer->tags[goc_object_id(objects, target)]);
         }
     }
 }
@@ -374,18 +374,18 @@ static void scan_top(struct goc_typer *typer)
 {
     struct goc_typing_work *top = &typer->stack.items[typer->stack.len - 1];
     struct goc_typing_work work = *top;
-    if (work.view.shape->role == GOC_MAP) {
+    if (work.view.layout->role == GOC_MAP) {
         typer->stack.len--;
         goc_typer_walk_map(typer, work.view);
         return;
     }
-    work.view.count = CF_MIN(work.view.count, SLOTS_PER_TURN / (uint32_t)work.view.shape->slots.len + 1);
-    top->view.addr += work.view.count * work.view.shape->size;
+    work.view.count = CF_MIN(work.view.count, SLOTS_PER_TURN / (uint32_t)work.view.layout->slots.len + 1);
+    top->view.addr += work.view.count * work.view.layout->size;
     top->view.count -= work.view.count;
     bool more = top->view.count > 0;
     typer->stack.len -= !more;
     if (more)
-        prefetch_claims(typer, &work);
+        prefetch_tags(typer, &work);
     /* Slices of one array share their end, so after a part that is known the rest is too. */
     if (!scan_values(typer, &work) && more)
         typer->stack.len--;
@@ -394,9 +394,10 @@ static void scan_top(struct goc_typer *typer)
 /* Since it was queued, a heavier view may have taken the object over, and is then on the stack. */
 static void scan_object(struct goc_typer *typer, struct goc_object object)
 {
-    struct goc_shape *shape = goc_claimed_shape(typer->shapes, typer->claims[goc_object_id(typer->objects, object)]);
-    struct goc_typing_work work = { { goc_object_addr(typer->objects, object), shape, 1 }, object.span };
-    if (shape->role == GOC_ONE_VALUE)
+    struct goc_object_layout *layout =
+        goc_layout_of_tag(typer->layouts, typer->tags[goc_object_id(typer->objects, object)]);
+    struct goc_typing_work work = { { goc_object_addr(typer->objects, object), layout, 1 }, object.span };
+    if (layout->role == GOC_ONE_VALUE)
         scan_values(typer, &work);
 }
 

@@ -1,30 +1,30 @@
 /* Gives objects their types, by following typed pointers. */
 #pragma once
 
+#include "analyzer/analysis/heap/layouts.h"
 #include "analyzer/analysis/heap/queue.h"
-#include "analyzer/analysis/heap/shapes.h"
 #include "corefile/elf/file.h"
 
-/* `count` values of one shape. */
+/* `count` values of one layout. */
 struct goc_view {
     cf_addr addr;
-    struct goc_shape *shape;
+    struct goc_object_layout *layout;
     uint64_t count;
 };
 
 /* A tiny object that shares its block with the one that names it. */
 struct goc_tiny_piece {
     uint32_t id;
-    uint32_t shape;
+    uint32_t layout;
     uint32_t size;
 };
 
 struct goc_typer {
-    struct goc_shapes *shapes;
+    struct goc_object_layouts *layouts;
     const struct goc_objects *objects;
     const struct cf_progress *progress;
     struct cf_arena arena;
-    uint32_t *claims; /* by object id: its shape's id times 2, plus 1 if that accounts for the whole object */
+    uint32_t *tags; /* by object id: its layout's id times 2, plus 1 if that accounts for the whole object */
     CF_VEC(struct goc_tiny_piece) pieces;
 
     /* Pointers into this range, which is a stack or static data, are not followed but listed. */
@@ -34,32 +34,32 @@ struct goc_typer {
     bool guessing; /* accept only a view that fits its object exactly */
     uint64_t scanned;
     uint8_t **seen; /* by span, made on demand: a bit per word that a partial view has followed; per byte if tiny */
-    struct goc_object_queue values;       /* objects that are one value of the shape that they claim */
+    struct goc_object_queue values;       /* objects that are one value of the layout in their tag */
     CF_VEC(struct goc_typing_work) stack; /* all other views */
     struct goc_known_word *dynamic_types;
 };
 
-/* `claims` is allocated in the runtime's arena. Release `arena` when done. */
-CF_MUST enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_shapes *shapes,
+/* `tags` is allocated in the runtime's arena. Release `arena` when done. */
+CF_MUST enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_object_layouts *layouts,
                                       const struct goc_objects *objects, const struct cf_progress *progress);
 
 /*
  * These type one object, and leave those that it leads to for goc_typer_run. Failures are kept in
- * `shapes->out_of_memory`. `word` is the slot's own, with its neighbours around it; `shape` may be NULL.
+ * `layouts->out_of_memory`. `word` is the slot's own, with its neighbours around it; `layout` may be NULL.
  */
 void goc_typer_follow(struct goc_typer *typer, struct goc_slot *slot, const uint8_t *word);
 void goc_typer_visit(struct goc_typer *typer, struct goc_view view);
-void goc_typer_claim(struct goc_typer *typer, struct goc_object object, struct goc_view view);
+void goc_typer_assign(struct goc_typer *typer, struct goc_object object, struct goc_view view);
 void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map);
 
 void goc_typer_run(struct goc_typer *typer);
 
 /* Where no typed pointer leads: types the live objects that have a header, are closures, or are in an interface. */
-void goc_type_the_rest(struct goc_typer *typer, const uint32_t *owner_of);
+void goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of);
 /* Types `value` if the word before it, `first_word`, makes the two an interface. */
 void goc_guess_interface(struct goc_typer *typer, uint64_t first_word, cf_addr value);
 
-static inline struct goc_shape *goc_claimed_shape(const struct goc_shapes *shapes, uint32_t claim)
+static inline struct goc_object_layout *goc_layout_of_tag(const struct goc_object_layouts *layouts, uint32_t tag)
 {
-    return claim == 0 ? NULL : shapes->all.items[claim / 2 - 1];
+    return tag == 0 ? NULL : layouts->all.items[tag / 2 - 1];
 }

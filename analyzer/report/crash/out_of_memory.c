@@ -35,7 +35,7 @@ static void present_next_step(const struct goc_report *report, struct goc_doc *d
     struct goc_target *target = report->target;
     const struct goc_census *census = report->options->heap ? goc_census(target) : NULL;
     if (census != NULL && census->roots.len > 0) {
-        const struct goc_holder *top = census->roots.items[0];
+        const struct goc_root *top = census->roots.items[0];
         bool shared = census->shared.bytes > top->retained.bytes;
         goc_say(doc, GOC_STRONG, "  %s", goc_human_size(shared ? census->shared.bytes : top->retained.bytes).text);
         goc_say(doc, GOC_PLAIN, " held by ");

@@ -23,14 +23,14 @@ size_t goc_heap_rows(const struct goc_report *report, size_t count, size_t usual
     return CF_MIN(count, options->top >= 0 ? (size_t)options->top : options->all ? count : usual);
 }
 
-size_t goc_shown_children(const struct goc_report *report, const struct goc_route *route, unsigned level)
+size_t goc_shown_children(const struct goc_report *report, const struct goc_heap_node *node, unsigned level)
 {
     const struct goc_report_options *options = report->options;
-    if (level > (options->depth >= 0 ? options->depth : options->all ? GOC_MAX_ROUTE_DEPTH : USUAL_DEPTH))
+    if (level > (options->depth >= 0 ? options->depth : options->all ? GOC_MAX_TREE_DEPTH : USUAL_DEPTH))
         return 0;
     uint64_t least = options->all ? 0 : goc_heap_view(report)->census->live.bytes / SMALLEST_SHARE;
-    size_t count = goc_heap_rows(report, route->child_count, USUAL_CHILDREN);
-    while (count > 0 && route->children[count - 1]->retained < least)
+    size_t count = goc_heap_rows(report, node->child_count, USUAL_CHILDREN);
+    while (count > 0 && node->children[count - 1]->retained < least)
         count--;
     return count;
 }
@@ -60,7 +60,7 @@ static enum cf_status answer_options(struct goc_report *report, struct goc_heap_
     const struct goc_report_options *options = report->options;
     struct goc_target *target = report->target;
     if (options->tree) {
-        view->tree = CF_NEW(target->query->arena, struct goc_routes, 1);
+        view->tree = CF_NEW(target->query->arena, struct goc_heap_tree, 1);
         CF_TRY(view->tree != NULL
                    ? goc_dominator_tree(view->census, &target->progress, target->query->arena, view->tree)
                    : CF_NO_MEMORY);
@@ -128,12 +128,12 @@ static void describe_roots(const struct goc_report *report, struct goc_sink *out
     static const char *const kinds[] = { "global", "function", "runtime" };
     goc_begin_list(out, "roots");
     for (size_t i = 0; i < data_rows(report, census->roots.len); i++) {
-        const struct goc_holder *root = census->roots.items[i];
+        const struct goc_root *root = census->roots.items[i];
         goc_begin_record(out, NULL);
         goc_put_name(out, "name", root->name);
         goc_put_name(out, "kind", kinds[root->kind]);
         put_tally(out, "objects", "retained", root->retained);
-        goc_put_count_if(out, "goroutines", root->kind == GOC_HOLDER_FUNCTION, root->goroutines);
+        goc_put_count_if(out, "goroutines", root->kind == GOC_ROOT_FUNCTION, root->goroutines);
         goc_end_record(out);
     }
     goc_end_list(out);
@@ -142,8 +142,8 @@ static void describe_roots(const struct goc_report *report, struct goc_sink *out
         const struct goc_shared_row *row = &census->sharers.items[i];
         goc_begin_record(out, NULL);
         goc_begin_list(out, "roots");
-        goc_put_name(out, NULL, row->holders[0]->name);
-        goc_put_name(out, NULL, row->holders[1]->name);
+        goc_put_name(out, NULL, row->roots[0]->name);
+        goc_put_name(out, NULL, row->roots[1]->name);
         goc_end_list(out);
         put_tally(out, "objects", "bytes", row->tally);
         goc_end_record(out);
@@ -151,19 +151,19 @@ static void describe_roots(const struct goc_report *report, struct goc_sink *out
     goc_end_list(out);
 }
 
-static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_route *parent,
+static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_heap_node *parent,
                               unsigned level)
 {
     goc_begin_list(out, level == 0 ? "tree" : "children");
     size_t count = goc_shown_children(report, parent, level);
     for (size_t i = 0; i < count; i++) {
-        const struct goc_route *route = parent->children[i];
+        const struct goc_heap_node *node = parent->children[i];
         goc_begin_record(out, NULL);
-        goc_put_name(out, "name", route->type != NULL ? route->type->bytes : goc_root_name(route));
-        goc_put_name(out, "via", route->type != NULL ? route->step : NULL);
-        put_tally(out, "count", "bytes", route->self);
-        goc_put_count(out, "retained", route->retained);
-        describe_children(report, out, route, level + 1);
+        goc_put_name(out, "name", node->type != NULL ? node->type->bytes : goc_node_root_name(node));
+        goc_put_name(out, "via", node->type != NULL ? node->step : NULL);
+        put_tally(out, "count", "bytes", node->self);
+        goc_put_count(out, "retained", node->retained);
+        describe_children(report, out, node, level + 1);
         goc_end_record(out);
     }
     goc_end_list(out);
@@ -172,7 +172,7 @@ static void describe_children(const struct goc_report *report, struct goc_sink *
 static void describe_path(struct goc_sink *out, const struct goc_path *path)
 {
     goc_begin_record(out, NULL);
-    goc_put_name(out, "root", path->holder->name);
+    goc_put_name(out, "root", path->root->name);
     goc_put_name(out, "path", path->expression);
     put_tally(out, "count", "bytes", path->tally);
     goc_put_count(out, "links_elided", path->elided);

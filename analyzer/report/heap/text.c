@@ -47,17 +47,17 @@ static void tally_cells(struct goc_doc *doc, const struct goc_census *census, st
     goc_cell(doc, GOC_PLAIN, "%s", goc_human_count(tally.objects).text);
 }
 
-static enum goc_style style_of(const struct goc_holder *holder)
+static enum goc_style style_of(const struct goc_root *root)
 {
-    return holder != NULL && holder->kind == GOC_HOLDER_FUNCTION ? GOC_FUNCTION : GOC_TYPE;
+    return root != NULL && root->kind == GOC_ROOT_FUNCTION ? GOC_FUNCTION : GOC_TYPE;
 }
 
-static void say_goroutine_count(struct goc_doc *doc, const struct goc_holder *holder)
+static void say_goroutine_count(struct goc_doc *doc, const struct goc_root *root)
 {
-    if (holder->goroutines == 1)
-        goc_say(doc, GOC_DIM, "  (goroutine %" PRIu64 ")", holder->last_goroutine->id);
-    else if (holder->goroutines > 1)
-        goc_say(doc, GOC_DIM, "  (%s goroutines)", goc_human_count(holder->goroutines).text);
+    if (root->goroutines == 1)
+        goc_say(doc, GOC_DIM, "  (goroutine %" PRIu64 ")", root->last_goroutine->id);
+    else if (root->goroutines > 1)
+        goc_say(doc, GOC_DIM, "  (%s goroutines)", goc_human_count(root->goroutines).text);
 }
 
 static void present_roots(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
@@ -66,7 +66,7 @@ static void present_roots(const struct goc_report *report, struct goc_doc *doc, 
     goc_end_line(doc);
     goc_begin_table(doc, ">Retained|>|>Objects|Root");
     for (size_t i = 0; i < count; i++) {
-        const struct goc_holder *root = census->roots.items[i];
+        const struct goc_root *root = census->roots.items[i];
         tally_cells(doc, census, root->retained);
         goc_cell(doc, style_of(root), "%s", root->name);
         say_goroutine_count(doc, root);
@@ -86,9 +86,9 @@ static void present_shared(const struct goc_report *report, struct goc_doc *doc,
     for (size_t i = 0; i < goc_heap_rows(report, census->sharers.len, report->digest ? 1 : SHARER_ROWS); i++) {
         const struct goc_shared_row *row = &census->sharers.items[i];
         tally_cells(doc, census, row->tally);
-        goc_cell(doc, style_of(row->holders[0]), "%s", row->holders[0]->name);
+        goc_cell(doc, style_of(row->roots[0]), "%s", row->roots[0]->name);
         goc_say(doc, GOC_PLAIN, " and ");
-        goc_say(doc, style_of(row->holders[1]), "%s", row->holders[1]->name);
+        goc_say(doc, style_of(row->roots[1]), "%s", row->roots[1]->name);
     }
     goc_end_table(doc);
 }
@@ -123,27 +123,27 @@ static void say_step(struct goc_doc *doc, const char *step)
         goc_say(doc, GOC_PLAIN, "%s -> ", step + strspn(step, ": "));
 }
 
-static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_route *parent,
+static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_heap_node *parent,
                              unsigned level)
 {
     const struct goc_census *census = goc_heap_view(report)->census;
     size_t count = goc_shown_children(report, parent, level);
     for (size_t i = 0; i < count; i++) {
-        const struct goc_route *route = parent->children[i];
-        goc_say(doc, GOC_STRONG, "%10s", goc_human_size(route->retained).text);
-        goc_say(doc, GOC_DIM, " %5.1f%%  %*s", share(census, route->retained), 2 * (int)level, "");
-        if (route->type == NULL) {
-            goc_say(doc, style_of(route->holder), "%s", goc_root_name(route));
-            if (route->holder != NULL)
-                say_goroutine_count(doc, route->holder);
+        const struct goc_heap_node *node = parent->children[i];
+        goc_say(doc, GOC_STRONG, "%10s", goc_human_size(node->retained).text);
+        goc_say(doc, GOC_DIM, " %5.1f%%  %*s", share(census, node->retained), 2 * (int)level, "");
+        if (node->type == NULL) {
+            goc_say(doc, style_of(node->root), "%s", goc_node_root_name(node));
+            if (node->root != NULL)
+                say_goroutine_count(doc, node->root);
         } else {
-            say_step(doc, route->step);
-            if (route->self.objects > 1)
-                goc_say(doc, GOC_PLAIN, "%s x ", goc_human_count(route->self.objects).text);
-            goc_say(doc, GOC_TYPE, "%s", route->type->bytes);
+            say_step(doc, node->step);
+            if (node->self.objects > 1)
+                goc_say(doc, GOC_PLAIN, "%s x ", goc_human_count(node->self.objects).text);
+            goc_say(doc, GOC_TYPE, "%s", node->type->bytes);
         }
         goc_end_line(doc);
-        present_children(report, doc, route, level + 1);
+        present_children(report, doc, node, level + 1);
     }
     uint64_t rest = 0;
     for (size_t i = count; i < parent->child_count; i++)

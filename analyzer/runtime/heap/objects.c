@@ -205,7 +205,7 @@ static enum cf_status add_span(void *context, const struct goc_span *span)
         .start = span->start,
         .object_size = span->object_size,
         .first_id = objects->id_count,
-        .first_neighbourhood = objects->neighbourhoods,
+        .first_chunk = objects->chunks,
         .slots = span->slots,
         .reciprocal = goc_size_class(span->span_class) == 0 ? 0 : (uint32_t)(UINT32_MAX / span->object_size + 1),
         .header_size = (uint8_t)goc_header_size(b->rt, span),
@@ -217,7 +217,7 @@ static enum cf_status add_span(void *context, const struct goc_span *span)
     if (span->specials != 0)
         CF_TRY(CF_PUSH(b->arena, &objects->spans_with_specials, span->addr));
     objects->id_count += span->slots;
-    objects->neighbourhoods += indexed.bytes != NULL ? (span->slots + 63) / 64 : 0;
+    objects->chunks += indexed.bytes != NULL ? (span->slots + 63) / 64 : 0;
     objects->allocated_objects += span->allocated;
     objects->allocated_bytes += span->allocated * span->object_size;
     return CF_PUSH(b->arena, &objects->spans, indexed);

@@ -34,7 +34,7 @@ struct goc_heap_span {
         const struct goc_header_type **types; /* GOC_BITS_OF_TYPE: by slot, NULL in one not yet initialized */
     };
     uint32_t first_id;
-    uint32_t first_neighbourhood; /* runs of 64 slots are numbered too */
+    uint32_t first_chunk; /* a chunk is 64 slots of a span that can be scanned */
     uint32_t slots;
     uint32_t reciprocal; /* 2^32 / object_size, rounded up; 0 for a large object */
     uint8_t bits_source;
@@ -61,7 +61,7 @@ struct goc_objects {
     bool native;       /* its words are the host's uint64_t */
     bool incomplete;   /* some spans could not be read */
     uint32_t id_count; /* free slots have ids too */
-    uint32_t neighbourhoods;
+    uint32_t chunks;
     uint64_t allocated_objects;
     uint64_t allocated_bytes;
 };

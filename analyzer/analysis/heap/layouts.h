@@ -33,14 +33,14 @@ enum goc_slot_kind {
 struct goc_slot {
     uint64_t offset;
     uint64_t count;
-    const struct goc_type *type; /* of what it leads to */
-    struct goc_shape *target;    /* made from `type` on first use */
+    const struct goc_type *type;      /* of what it leads to */
+    struct goc_object_layout *target; /* made from `type` on first use */
     enum goc_slot_kind kind;
 };
 
-struct goc_shape {
+struct goc_object_layout {
     uint32_t id;
-    const struct cf_interned *name; /* shapes of one name are one row in a report */
+    const struct cf_interned *name; /* layouts of one name are one row in a report */
     enum goc_role role;
     uint64_t size;                 /* of one value, element or group; never 0 */
     uint64_t weight;               /* of two views of an object the heavier is the outer one, and names it */
@@ -48,13 +48,13 @@ struct goc_shape {
     CF_VEC(struct goc_slot) slots; /* by offset */
     /* A value's array and what it starts, a channel's buffer, a map's tables and entries, or a trie node's two real
      * types. */
-    struct goc_shape *derived[2];
+    struct goc_object_layout *derived[2];
 };
 
 /* A zeroed one with `rt` set is ready. It lives in the runtime's arena. */
-struct goc_shapes {
+struct goc_object_layouts {
     struct goc_runtime *rt;
-    CF_VEC(struct goc_shape *) all; /* by id - 1 */
+    CF_VEC(struct goc_object_layout *) all; /* by id - 1 */
     struct cf_intern_table names;
     struct cf_map by_type;
     struct cf_map maps;
@@ -62,27 +62,28 @@ struct goc_shapes {
     struct cf_map closures;
     struct cf_map tries;
     struct cf_map untyped;
-    struct goc_shape *string;
+    struct goc_object_layout *string;
     unsigned depth;
     bool out_of_memory;
 };
 
-/* These give NULL if there is no such shape. They set `out_of_memory` if that is why. */
-struct goc_shape *goc_value_shape(struct goc_shapes *shapes, const struct goc_type *type);
-struct goc_shape *goc_array_shape(struct goc_shapes *shapes, struct goc_shape *element);
+/* These give NULL if there is no such layout. They set `out_of_memory` if that is why. */
+struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, const struct goc_type *type);
+struct goc_object_layout *goc_array_layout(struct goc_object_layouts *layouts, struct goc_object_layout *element);
 /* A pointer to `type`, as a frame has for a variable that was moved to the heap. */
-struct goc_shape *goc_box_shape(struct goc_shapes *shapes, const struct goc_type *type);
-struct goc_shape *goc_closure_shape(struct goc_shapes *shapes, cf_addr code);
-struct goc_shape *goc_channel_shape(struct goc_shapes *shapes, const struct goc_type *element);
-struct goc_shape *goc_trie_shape(struct goc_shapes *shapes, struct goc_slot *slot, bool is_entry);
+struct goc_object_layout *goc_box_layout(struct goc_object_layouts *layouts, const struct goc_type *type);
+struct goc_object_layout *goc_closure_layout(struct goc_object_layouts *layouts, cf_addr code);
+struct goc_object_layout *goc_channel_layout(struct goc_object_layouts *layouts, const struct goc_type *element);
+struct goc_object_layout *goc_trie_layout(struct goc_object_layouts *layouts, struct goc_slot *slot, bool is_entry);
 /* `object_size` is 0 for large objects. */
-struct goc_shape *goc_untyped_shape(struct goc_shapes *shapes, uint64_t object_size);
+struct goc_object_layout *goc_untyped_layout(struct goc_object_layouts *layouts, uint64_t object_size);
 /* Sets the `target` of a pointer, map, slice or counted slot. */
-struct goc_shape *goc_resolve_slot(struct goc_shapes *shapes, struct goc_slot *slot);
+struct goc_object_layout *goc_resolve_slot(struct goc_object_layouts *layouts, struct goc_slot *slot);
 
-/* The slot that starts `offset` bytes into a run of such shapes, within nested ones too; NULL if none does. */
-struct goc_slot *goc_slot_of(struct goc_shape *shape, uint64_t offset);
+/* The slot that starts `offset` bytes into a run of such layouts, within nested ones too; NULL if none does. */
+struct goc_slot *goc_slot_of(struct goc_object_layout *layout, uint64_t offset);
 
 /* Appends the way to the pointer at `offset` in source terms, such as "[…].Buf". It holds none of the program's data.
  */
-void goc_spell_step(struct goc_shapes *shapes, const struct goc_shape *shape, uint64_t offset, struct cf_text *text);
+void goc_spell_step(struct goc_object_layouts *layouts, const struct goc_object_layout *layout, uint64_t offset,
+                    struct cf_text *text);

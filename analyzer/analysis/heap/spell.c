@@ -46,46 +46,47 @@ static bool spell_column(const struct goc_map_column *column, const char *step, 
     return true;
 }
 
-void goc_spell_step(struct goc_shapes *shapes, const struct goc_shape *shape, uint64_t offset, struct cf_text *text)
+void goc_spell_step(struct goc_object_layouts *layouts, const struct goc_object_layout *layout, uint64_t offset,
+                    struct cf_text *text)
 {
     const struct goc_map_shape *map;
-    switch (shape->role) {
+    switch (layout->role) {
     case GOC_UNTYPED:
     case GOC_ONE_VALUE:
     case GOC_CLOSURE:
-        if (shape->type == NULL || offset >= shape->size)
+        if (layout->type == NULL || offset >= layout->size)
             cf_text_printf(text, ".?");
         else
-            spell_within(shape->type, offset, text);
+            spell_within(layout->type, offset, text);
         break;
     case GOC_ELEMENTS:
     case GOC_CHANNEL_BUFFER:
         cf_text_printf(text, "[…]");
-        spell_within(shape->type, offset % shape->size, text);
+        spell_within(layout->type, offset % layout->size, text);
         break;
     case GOC_MAP_ENTRIES:
-        map = goc_map_shape(shapes->rt, shape->type);
-        if (!spell_column(&map->elems, "[…]", offset % shape->size, text))
-            spell_column(&map->keys, "[key]", offset % shape->size, text);
+        map = goc_map_shape(layouts->rt, layout->type);
+        if (!spell_column(&map->elems, "[…]", offset % layout->size, text))
+            spell_column(&map->keys, "[key]", offset % layout->size, text);
         break;
     default: /* the insides of maps and channels have no names in the source */
         break;
     }
 }
 
-void goc_spell_hold(struct goc_shapes *shapes, const struct goc_holders *holders, const struct goc_hold *hold,
-                    struct cf_text *text)
+void goc_spell_ref(struct goc_object_layouts *layouts, const struct goc_root_set *root_set,
+                   const struct goc_root_ref *ref, struct cf_text *text)
 {
     const struct goc_origin *chain[MOST_SPELLED_ORIGINS];
     size_t count = 0;
-    for (const struct goc_origin *at = hold->origin; at != NULL && count < CF_COUNT(chain); at = at->parent)
+    for (const struct goc_origin *at = ref->origin; at != NULL && count < CF_COUNT(chain); at = at->parent)
         chain[count++] = at;
-    if (holders->all.items[hold->holder].kind == GOC_HOLDER_FUNCTION)
+    if (root_set->all.items[ref->root].kind == GOC_ROOT_FUNCTION)
         cf_text_printf(text, ": %s",
                        count > 0 && chain[count - 1]->name != NULL ? chain[count - 1]->name : "(unnamed)");
     while (count-- > 0) {
-        if (chain[count]->shape != NULL)
-            goc_spell_step(shapes, chain[count]->shape, count > 0 ? chain[count - 1]->parent_offset : hold->offset,
+        if (chain[count]->layout != NULL)
+            goc_spell_step(layouts, chain[count]->layout, count > 0 ? chain[count - 1]->parent_offset : ref->offset,
                            text);
     }
 }

@@ -1,6 +1,6 @@
-/* The heap's dominator tree, gathered into routes. */
+/* The heap's dominator tree, gathered into tree. */
 #include "analyzer/analysis/heap/dominators.h"
-#include "analyzer/analysis/heap/routes.h"
+#include "analyzer/analysis/heap/tree.h"
 
 enum {
     PROGRESS_STEP = 1 << 19,
@@ -22,19 +22,19 @@ struct search {
     const struct cf_progress *progress;
     struct cf_arena arena;
     struct goc_dominators graph;
-    uint32_t *vertex_of; /* by object id; until it is visited, its claim and UNVISITED, so that one read gives both */
-    uint32_t *claim_of;  /* by vertex; 0 for a holder, whose index is its `via` */
+    uint32_t *vertex_of; /* by object id; until it is visited, its tag and UNVISITED, so that one read gives both */
+    uint32_t *tag_of;    /* by vertex; 0 for a root, whose index is its `via` */
     CF_VEC(struct visit) stack;
 };
 
 static inline uint32_t enter(struct search *s, uint32_t id, uint32_t from, uint32_t via)
 {
-    /* An object has no claim only if the core has changed since the census; any shape keeps it from being a holder. */
-    s->claim_of[s->graph.count] = CF_MAX(s->vertex_of[id] - UNVISITED, 2);
+    /* An object has no tag only if the core has changed since the census; any layout keeps it from being a root. */
+    s->tag_of[s->graph.count] = CF_MAX(s->vertex_of[id] - UNVISITED, 2);
     uint32_t vertex = s->vertex_of[id] = goc_add_vertex(&s->graph, from, via);
     if (vertex % PROGRESS_STEP == 0 && s->progress->report != NULL)
         s->progress->report(s->progress->context, "finding dominators", vertex,
-                            s->census->live.objects + s->census->holders.all.len);
+                            s->census->live.objects + s->census->root_set.all.len);
     return vertex;
 }
 
@@ -81,74 +81,74 @@ static enum cf_status search_on(struct search *s)
     return CF_OK;
 }
 
-static enum cf_status search_holders(struct search *s)
+static enum cf_status search_roots(struct search *s)
 {
-    const struct goc_holders *holders = &s->census->holders;
-    /* Each holder's holds as a list, by index + 1. */
-    uint32_t *first = CF_NEW(&s->arena, uint32_t, holders->all.len);
-    uint32_t *next = CF_NEW(&s->arena, uint32_t, holders->holds.len);
+    const struct goc_root_set *root_set = &s->census->root_set;
+    /* Each root's holds as a list, by index + 1. */
+    uint32_t *first = CF_NEW(&s->arena, uint32_t, root_set->all.len);
+    uint32_t *next = CF_NEW(&s->arena, uint32_t, root_set->refs.len);
     if (first == NULL || next == NULL)
         return CF_NO_MEMORY;
-    for (uint32_t i = (uint32_t)holders->holds.len; i-- > 0;) {
-        next[i] = first[holders->holds.items[i].holder];
-        first[holders->holds.items[i].holder] = i + 1;
+    for (uint32_t i = (uint32_t)root_set->refs.len; i-- > 0;) {
+        next[i] = first[root_set->refs.items[i].root];
+        first[root_set->refs.items[i].root] = i + 1;
     }
-    for (uint32_t holder = 0; holder < holders->all.len; holder++) {
-        uint32_t vertex = goc_add_vertex(&s->graph, 0, holder);
-        for (uint32_t hold = first[holder]; hold != 0; hold = next[hold - 1]) {
-            CF_TRY(take_edge(s, holders->holds.items[hold - 1].object, vertex, hold - 1));
+    for (uint32_t root = 0; root < root_set->all.len; root++) {
+        uint32_t vertex = goc_add_vertex(&s->graph, 0, root);
+        for (uint32_t ref = first[root]; ref != 0; ref = next[ref - 1]) {
+            CF_TRY(take_edge(s, root_set->refs.items[ref - 1].object, vertex, ref - 1));
             CF_TRY(search_on(s));
         }
     }
     return CF_OK;
 }
 
-static enum cf_status gather(const struct search *s, struct goc_routes *routes)
+static enum cf_status gather(const struct search *s, struct goc_heap_tree *tree)
 {
-    const struct goc_shapes *shapes = &s->census->shapes;
+    const struct goc_object_layouts *layouts = &s->census->layouts;
     const struct goc_dominators *graph = &s->graph;
-    uint32_t *route_of = graph->ancestor;
-    route_of[0] = goc_route_of_shared(routes);
+    uint32_t *node_of = graph->ancestor;
+    node_of[0] = goc_node_of_shared(tree);
     for (uint32_t vertex = 1; vertex < graph->count; vertex++) {
         uint32_t dominator = graph->dominator[vertex];
-        struct goc_edge edge = { goc_claimed_shape(shapes, s->claim_of[dominator]), graph->via[vertex] };
-        if (s->claim_of[vertex] == 0)
-            route_of[vertex] = goc_route_of_holder(edge.via);
+        struct goc_edge edge = { goc_layout_of_tag(layouts, s->tag_of[dominator]), graph->via[vertex] };
+        if (s->tag_of[vertex] == 0)
+            node_of[vertex] = goc_node_of_root(edge.via);
         else
-            CF_TRY(goc_route_after(routes, route_of[dominator], edge, goc_claimed_shape(shapes, s->claim_of[vertex]),
-                                   &route_of[vertex]));
+            CF_TRY(goc_tree_child(tree, node_of[dominator], edge, goc_layout_of_tag(layouts, s->tag_of[vertex]),
+                                  &node_of[vertex]));
     }
     CF_EACH (span, &s->census->objects.spans) {
         for (uint32_t id = span->first_id; id < span->first_id + span->slots; id++) {
             if (id + LOOK_AHEAD < s->census->objects.id_count && s->vertex_of[id + LOOK_AHEAD] < UNVISITED)
-                __builtin_prefetch(&route_of[s->vertex_of[id + LOOK_AHEAD]]);
+                __builtin_prefetch(&node_of[s->vertex_of[id + LOOK_AHEAD]]);
             if (s->vertex_of[id] < UNVISITED)
-                goc_tally_add(&routes->all.items[route_of[s->vertex_of[id]]].self, 1, span->object_size);
+                goc_tally_add(&tree->all.items[node_of[s->vertex_of[id]]].self, 1, span->object_size);
         }
     }
-    return goc_routes_finish(routes);
+    return goc_tree_finish(tree);
 }
 
-static enum cf_status build(struct search *s, struct goc_routes *routes)
+static enum cf_status build(struct search *s, struct goc_heap_tree *tree)
 {
-    size_t vertices = 1 + s->census->holders.all.len + s->census->objects.id_count;
+    size_t vertices = 1 + s->census->root_set.all.len + s->census->objects.id_count;
     CF_TRY(goc_dominators_init(&s->graph, &s->arena, vertices));
     s->vertex_of = cf_arena_table(&s->arena, s->census->objects.id_count, sizeof(uint32_t));
-    s->claim_of = cf_arena_table(&s->arena, vertices, sizeof(uint32_t));
-    if (s->vertex_of == NULL || s->claim_of == NULL)
+    s->tag_of = cf_arena_table(&s->arena, vertices, sizeof(uint32_t));
+    if (s->vertex_of == NULL || s->tag_of == NULL)
         return CF_NO_MEMORY;
     for (uint32_t id = 0; id < s->census->objects.id_count; id++)
-        s->vertex_of[id] = s->census->claims[id] | UNVISITED;
-    CF_TRY(search_holders(s));
+        s->vertex_of[id] = s->census->tags[id] | UNVISITED;
+    CF_TRY(search_roots(s));
     cf_arena_release(&s->arena, s->stack.items, s->stack.cap * sizeof *s->stack.items);
     CF_TRY(goc_dominators_solve(&s->graph));
-    return gather(s, routes);
+    return gather(s, tree);
 }
 
 enum cf_status goc_dominator_tree(struct goc_census *census, const struct cf_progress *progress, struct cf_arena *arena,
-                                  struct goc_routes *out)
+                                  struct goc_heap_tree *out)
 {
-    CF_TRY(goc_routes_init(out, census, arena));
+    CF_TRY(goc_tree_begin(out, census, arena));
     struct search search = { .census = census, .progress = progress };
     enum cf_status status = build(&search, out);
     cf_arena_fini(&search.arena);

@@ -1,0 +1,433 @@
+#include "analyzer/analysis/heap/layouts.h"
+
+#include "analyzer/values/variables/closures.h"
+#include "analyzer/values/variables/variables.h"
+#include "corefile/base/limits.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_INLINED_SLOTS = 32,
+    MAX_WEIGHED_DEPTH = 31,
+};
+
+/* The standard library's unsafe pointers that can hold much, and what they really are. */
+static const struct unsafe_field {
+    const char *type;
+    const char *field;
+    enum goc_slot_kind kind;
+    const char *target;
+} unsafe_fields[] = {
+    { "sync.Pool", "local", GOC_SLOT_COUNTED, "sync.poolLocal" },
+    { "sync.Pool", "victim", GOC_SLOT_COUNTED, "sync.poolLocal" },
+    { "sync.eface", "val", GOC_SLOT_EFACE },
+    { "sync.entry", "p", GOC_SLOT_POINTER, "interface {}" },
+    { "runtime.eface", "data", GOC_SLOT_EFACE },
+    { "runtime.maybeTraceableChan", "maybeTraceablePtr", GOC_SLOT_CHANNEL },
+};
+
+static const char *const trie_nodes[] = { "internal/sync.node[", "internal/concurrent.node[", "unique.node[" };
+
+static void check(struct goc_object_layouts *layouts, enum cf_status status)
+{
+    layouts->out_of_memory |= status != CF_OK;
+}
+
+/* A struct outweighs its only field, a real type the stand-in of generic code, and an array its first element. */
+static uint64_t weigh(enum goc_role role, const struct goc_type *type, uint64_t size)
+{
+    if (role != GOC_ONE_VALUE && role != GOC_ELEMENTS)
+        return UINT64_MAX;
+    bool real = type == NULL || strstr(type->name, "go.shape.") == NULL;
+    unsigned depth = 0;
+    for (; type != NULL && depth < MAX_WEIGHED_DEPTH; depth++) {
+        const struct goc_type_parts *parts = goc_type_parts(type);
+        type = type->kind == GOC_KIND_ARRAY ? parts->elem : NULL;
+        for (size_t i = 0; i < parts->field_count && parts->fields[i].offset == 0; i++)
+            type = parts->fields[i].type;
+    }
+    return size << 8 | (unsigned)real << 7 | depth << 1 | (role == GOC_ELEMENTS);
+}
+
+static struct goc_object_layout *new_layout(struct goc_object_layouts *layouts, enum goc_role role,
+                                            const struct goc_type *type, uint64_t size, const char *name)
+{
+    struct cf_arena *arena = layouts->rt->query->arena;
+    struct goc_object_layout *layout = CF_NEW(arena, struct goc_object_layout, 1);
+    const struct cf_interned *kept = name != NULL ? cf_intern(arena, &layouts->names, name, strlen(name), NULL) : NULL;
+    if (layout == NULL || kept == NULL || CF_PUSH(arena, &layouts->all, layout) != CF_OK) {
+        layouts->out_of_memory = true;
+        return NULL;
+    }
+    *layout = (struct goc_object_layout){ (uint32_t)layouts->all.len, kept, role, CF_MAX(size, 1),
+                                          weigh(role, type, size),    type };
+    return layout;
+}
+
+static struct goc_object_layout *remember(struct goc_object_layouts *layouts, struct cf_map *map, uint64_t key,
+                                          struct goc_object_layout *layout)
+{
+    if (layout != NULL)
+        check(layouts, cf_map_put(layouts->rt->query->arena, map, key, layout));
+    return layout;
+}
+
+static const char *join(struct goc_object_layouts *layouts, const char *first, const char *second, const char *third)
+{
+    return cf_arena_printf(layouts->rt->query->arena, "%s%s%s", first, second, third);
+}
+
+/* Whatever the type says, every word that a slot reads lies within the layout. */
+static void add_slot(struct goc_object_layouts *layouts, struct goc_object_layout *layout, struct goc_slot slot)
+{
+    uint64_t word = layouts->rt->mem->word_size;
+    uint64_t size = word * (slot.kind == GOC_SLOT_SLICE ? 3 : slot.kind == GOC_SLOT_COUNTED ? 2 : 1);
+    bool after_type_word = slot.kind == GOC_SLOT_EFACE || slot.kind == GOC_SLOT_IFACE;
+    if (slot.kind == GOC_SLOT_NESTED && __builtin_mul_overflow(slot.count, slot.target->size, &size))
+        return;
+    if (cf_fits(slot.offset, size, layout->size) && slot.offset % word == 0 && (!after_type_word || slot.offset > 0))
+        check(layouts, CF_PUSH(layouts->rt->query->arena, &layout->slots, slot));
+}
+
+static void add_pointer(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
+                        const struct goc_type *to)
+{
+    if (to == NULL)
+        return;
+    enum goc_slot_kind kind = strcmp(to->name, "runtime.hchan") == 0 ? GOC_SLOT_CHANNEL : GOC_SLOT_POINTER;
+    for (size_t i = 0; i < CF_COUNT(trie_nodes); i++)
+        kind = cf_has_prefix(to->name, trie_nodes[i]) ? GOC_SLOT_TRIE_NODE : kind;
+    add_slot(layouts, layout, (struct goc_slot){ .offset = offset, .type = to, .kind = kind });
+}
+
+static void add_values(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
+                       const struct goc_type *type, uint64_t count)
+{
+    struct goc_object_layout *inner = count > 0 ? goc_value_layout(layouts, type) : NULL;
+    if (inner == NULL || inner->slots.len == 0)
+        return;
+    if (count > MOST_INLINED_SLOTS / inner->slots.len) {
+        add_slot(layouts, layout, (struct goc_slot){ offset, count, type, inner, GOC_SLOT_NESTED });
+        return;
+    }
+    for (uint64_t i = 0; i < count; i++) {
+        CF_EACH (slot, &inner->slots) {
+            struct goc_slot moved = *slot;
+            moved.offset += offset + i * inner->size;
+            add_slot(layouts, layout, moved);
+        }
+    }
+}
+
+static bool is_map_group(const struct goc_type *type)
+{
+    const char *name = type->name + (cf_has_prefix(type->name, "noalg.") ? strlen("noalg.") : 0);
+    return cf_has_prefix(name, "map.group[") || cf_has_prefix(name, "map.bucket[");
+}
+
+/* Groups that only their header gives a type are named as if their map had been found. */
+static const char *name_of(struct goc_object_layouts *layouts, const char *prefix, const struct goc_type *type)
+{
+    return is_map_group(type) ? join(layouts, "map", strchr(type->name, '['), " storage")
+                              : join(layouts, prefix, type->name, "");
+}
+
+static bool add_unsafe_field(struct goc_object_layouts *layouts, struct goc_object_layout *layout,
+                             const struct goc_field *field)
+{
+    const struct goc_type *type = layout->type;
+    if (field->type->kind == GOC_KIND_UNSAFE_POINTER && cf_has_prefix(type->name, "sync/atomic.Pointer[")) {
+        /* Its first field is an empty array of the real pointer type. */
+        const struct goc_type *pointer = goc_type_parts(goc_type_parts(type)->fields[0].type)->elem;
+        add_pointer(layouts, layout, field->offset, pointer != NULL ? goc_type_parts(pointer)->elem : NULL);
+        return true;
+    }
+    if (is_map_group(type) && strcmp(field->name, "overflow") == 0) {
+        add_pointer(layouts, layout, field->offset, type);
+        return true;
+    }
+    for (const struct unsafe_field *d = unsafe_fields; d < unsafe_fields + CF_COUNT(unsafe_fields); d++) {
+        if (strcmp(type->name, d->type) != 0 || strcmp(field->name, d->field) != 0)
+            continue;
+        const struct goc_type *to = d->target != NULL ? goc_type_named(layouts->rt->types, d->target) : NULL;
+        if (to == NULL && d->target != NULL)
+            return false;
+        add_slot(layouts, layout, (struct goc_slot){ .offset = field->offset, .type = to, .kind = d->kind });
+        return true;
+    }
+    return false;
+}
+
+static void add_fields(struct goc_object_layouts *layouts, struct goc_object_layout *layout,
+                       const struct goc_type_parts *parts)
+{
+    uint64_t end = 0;
+    for (size_t i = 0; i < parts->field_count; i++) {
+        const struct goc_field *field = &parts->fields[i];
+        if (field->offset < end || field->type->size == 0 || !cf_fits(field->offset, field->type->size, layout->size))
+            continue;
+        end = field->offset + field->type->size;
+        if (!add_unsafe_field(layouts, layout, field))
+            add_values(layouts, layout, field->offset, field->type, 1);
+    }
+}
+
+static void compile(struct goc_object_layouts *layouts, struct goc_object_layout *layout)
+{
+    const struct goc_type *type = layout->type;
+    const struct goc_type_parts *parts = goc_type_parts(type);
+    switch (type->kind) {
+    case GOC_KIND_STRUCT:
+        add_fields(layouts, layout, parts);
+        break;
+    case GOC_KIND_ARRAY:
+        add_values(layouts, layout, 0, parts->elem, parts->length);
+        break;
+    case GOC_KIND_POINTER:
+        add_pointer(layouts, layout, 0, parts->elem);
+        break;
+    case GOC_KIND_SLICE:
+        if (parts->elem != NULL)
+            add_slot(layouts, layout, (struct goc_slot){ .type = parts->elem, .kind = GOC_SLOT_SLICE });
+        break;
+    case GOC_KIND_STRING:
+        add_slot(layouts, layout, (struct goc_slot){ .kind = GOC_SLOT_COUNTED });
+        break;
+    case GOC_KIND_MAP:
+        add_slot(layouts, layout, (struct goc_slot){ .type = type, .kind = GOC_SLOT_MAP });
+        break;
+    case GOC_KIND_CHAN:
+        add_slot(layouts, layout, (struct goc_slot){ .kind = GOC_SLOT_CHANNEL });
+        break;
+    case GOC_KIND_FUNC:
+        add_slot(layouts, layout, (struct goc_slot){ .kind = GOC_SLOT_FUNC });
+        break;
+    case GOC_KIND_INTERFACE:
+        add_slot(layouts, layout,
+                 (struct goc_slot){ .offset = layouts->rt->mem->word_size,
+                                    .kind = parts->has_methods ? GOC_SLOT_IFACE : GOC_SLOT_EFACE });
+        break;
+    default:
+        break;
+    }
+}
+
+struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, const struct goc_type *type)
+{
+    struct goc_object_layout *layout = cf_map_get(&layouts->by_type, (uintptr_t)type);
+    if (layout != NULL || type == NULL || type->kind == GOC_KIND_INVALID || type->size == 0 ||
+        layouts->depth >= CF_MAX_NESTING)
+        return layout;
+    layout = new_layout(layouts, GOC_ONE_VALUE, type, type->size, name_of(layouts, "", type));
+    if (layout == NULL)
+        return NULL;
+    /* Compiled aside, so that a damaged type which contains itself finds nothing there. */
+    struct goc_object_layout compiled = *remember(layouts, &layouts->by_type, (uintptr_t)type, layout);
+    layouts->depth++;
+    compile(layouts, &compiled);
+    layouts->depth--;
+    layout->slots = compiled.slots;
+    return layout;
+}
+
+/* The same pointers under another name. */
+static struct goc_object_layout *rename_layout(struct goc_object_layouts *layouts, const struct goc_object_layout *like,
+                                               enum goc_role role, const char *name)
+{
+    struct goc_object_layout *layout =
+        new_layout(layouts, role, like != NULL ? like->type : NULL, like != NULL ? like->size : 1, name);
+    if (layout != NULL && like != NULL)
+        layout->slots = like->slots;
+    return layout;
+}
+
+struct goc_object_layout *goc_array_layout(struct goc_object_layouts *layouts, struct goc_object_layout *element)
+{
+    if (element != NULL && element->derived[0] == NULL)
+        element->derived[0] = rename_layout(layouts, element, GOC_ELEMENTS, name_of(layouts, "[]", element->type));
+    return element != NULL ? element->derived[0] : NULL;
+}
+
+struct goc_object_layout *goc_box_layout(struct goc_object_layouts *layouts, const struct goc_type *type)
+{
+    static const struct goc_type pointer = { .name = "pointer", .kind = GOC_KIND_UNSAFE_POINTER };
+    struct goc_object_layout *layout =
+        new_layout(layouts, GOC_ONE_VALUE, &pointer, layouts->rt->mem->word_size, pointer.name);
+    if (layout != NULL)
+        add_pointer(layouts, layout, 0, type);
+    return layout;
+}
+
+/* Nothing describes a method value, but it holds only the receiver, which "main.(*T).M-fm" or "main.T.M-fm" names. */
+static const struct goc_object_layout *method_value_layout(struct goc_object_layouts *layouts, const char *function)
+{
+    const char *method = strrchr(function, '.');
+    const char *star = strstr(function, "(*");
+    if (method == NULL || (star != NULL && method < star + strlen("(*)")))
+        return NULL;
+    struct cf_arena *arena = layouts->rt->query->arena;
+    const char *name = star == NULL ? cf_arena_copy(arena, function, (size_t)(method - function))
+                                    : cf_arena_printf(arena, "%.*s%.*s", (int)(star - function), function,
+                                                      (int)(method - star) - 3, star + 2);
+    const struct goc_type *receiver = name != NULL ? goc_type_named(layouts->rt->types, name) : NULL;
+    if (receiver == NULL)
+        return NULL;
+    uint64_t word = layouts->rt->mem->word_size;
+    struct goc_object_layout *layout =
+        new_layout(layouts, GOC_CLOSURE, NULL, word + (star != NULL ? word : receiver->size), name);
+    if (layout != NULL && star != NULL)
+        add_pointer(layouts, layout, word, receiver);
+    else if (layout != NULL)
+        add_values(layouts, layout, word, receiver, 1);
+    return layout;
+}
+
+struct goc_object_layout *goc_closure_layout(struct goc_object_layouts *layouts, cf_addr code)
+{
+    struct goc_object_layout *layout = cf_map_get(&layouts->closures, code);
+    struct goc_func func;
+    if (layout != NULL || !goc_func_at(layouts->rt->program, code, &func) || func.entry != code)
+        return layout;
+    const struct goc_type *type = goc_closure_type(layouts->rt, code);
+    const struct goc_object_layout *captured =
+        goc_value_layout(layouts, type != NULL ? type : goc_closure_struct(layouts->rt, &func));
+    if (captured == NULL || captured->slots.len == 0)
+        captured = cf_has_suffix(func.name, "-fm") ? method_value_layout(layouts, func.name) : captured;
+    layout = rename_layout(layouts, captured, GOC_CLOSURE, join(layouts, "closure ", func.name, ""));
+    return remember(layouts, &layouts->closures, code, layout);
+}
+
+struct goc_object_layout *goc_channel_layout(struct goc_object_layouts *layouts, const struct goc_type *element)
+{
+    struct goc_object_layout *layout = cf_map_get(&layouts->channels, (uintptr_t)element);
+    if (layout != NULL || element == NULL)
+        return layout;
+    const struct goc_object_layout *record =
+        goc_value_layout(layouts, goc_type_named(layouts->rt->types, "runtime.hchan"));
+    layout = rename_layout(layouts, record, GOC_CHANNEL, join(layouts, "chan ", element->name, ""));
+    if (layout != NULL)
+        layout->derived[0] = rename_layout(layouts, goc_value_layout(layouts, element), GOC_CHANNEL_BUFFER,
+                                           join(layouts, "chan ", element->name, " buffer"));
+    return remember(layouts, &layouts->channels, (uintptr_t)element, layout);
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    return CF_ORDER(((const struct goc_slot *)left)->offset, ((const struct goc_slot *)right)->offset);
+}
+
+/* Go clears the pointers of a deleted entry, so every slot of a group can be followed. */
+static void add_column(struct goc_object_layouts *layouts, struct goc_object_layout *group,
+                       const struct goc_map_column *column)
+{
+    for (uint64_t i = 0; i < GOC_GROUP_SLOTS; i++) {
+        if (column->indirect)
+            add_pointer(layouts, group, column->offset + i * column->stride, column->type);
+        else
+            add_values(layouts, group, column->offset + i * column->stride, column->type, 1);
+    }
+}
+
+static struct goc_object_layout *layout_of_map(struct goc_object_layouts *layouts, const struct goc_type *type)
+{
+    struct goc_object_layout *map = cf_map_get(&layouts->maps, (uintptr_t)type);
+    if (map != NULL)
+        return map;
+    map = remember(layouts, &layouts->maps, (uintptr_t)type, new_layout(layouts, GOC_MAP, type, 1, type->name));
+    const struct goc_map_shape *groups = goc_map_shape(layouts->rt, type);
+    if (map == NULL || groups == NULL)
+        return map;
+    const char *name = join(layouts, type->name, " storage", "");
+    map->derived[0] = new_layout(layouts, GOC_MAP_TABLES, type, 1, name);
+    struct goc_object_layout *group = map->derived[1] =
+        new_layout(layouts, GOC_MAP_ENTRIES, type, groups->group->size, name);
+    if (group != NULL) {
+        add_column(layouts, group, &groups->keys);
+        add_column(layouts, group, &groups->elems);
+        CF_SORT(&group->slots, by_offset);
+    }
+    return map;
+}
+
+struct goc_object_layout *goc_trie_layout(struct goc_object_layouts *layouts, struct goc_slot *slot, bool is_entry)
+{
+    if (slot->target == NULL)
+        slot->target = cf_map_get(&layouts->tries, (uintptr_t)slot->type);
+    if (slot->target != NULL)
+        return slot->target->derived[is_entry];
+    const char *name = slot->type->name;
+    struct goc_object_layout *node = new_layout(layouts, GOC_UNTYPED, NULL, 1, name);
+    if (remember(layouts, &layouts->tries, (uintptr_t)slot->type, node) == NULL)
+        return NULL;
+    const char *arguments = strchr(name, '[');
+    int package_length = (int)((size_t)(arguments - name) - strlen("node"));
+    for (int entry = 0; entry <= 1; entry++) {
+        const char *real = cf_arena_printf(layouts->rt->query->arena, "%.*s%s%s", package_length, name,
+                                           entry ? "entry" : "indirect", arguments);
+        node->derived[entry] =
+            real != NULL ? goc_value_layout(layouts, goc_type_named(layouts->rt->types, real)) : NULL;
+    }
+    return node->derived[is_entry];
+}
+
+struct goc_object_layout *goc_untyped_layout(struct goc_object_layouts *layouts, uint64_t object_size)
+{
+    struct goc_object_layout *layout = cf_map_get(&layouts->untyped, object_size);
+    if (layout != NULL)
+        return layout;
+    const char *name = object_size == 0
+                           ? "(untyped, large)"
+                           : cf_arena_printf(layouts->rt->query->arena, "(untyped, %" PRIu64 " B)", object_size);
+    return remember(layouts, &layouts->untyped, object_size, new_layout(layouts, GOC_UNTYPED, NULL, object_size, name));
+}
+
+/* Since Go 1.23 a timer is only the start of a larger struct, which the runtime allocates. */
+static struct goc_object_layout *pointee_layout(struct goc_object_layouts *layouts, const struct goc_type *type)
+{
+    struct goc_object_layout *layout = goc_value_layout(layouts, type);
+    if (layout == NULL || (strcmp(type->name, "time.Timer") != 0 && strcmp(type->name, "time.Ticker") != 0))
+        return layout;
+    if (layout->derived[1] == NULL) {
+        const struct goc_object_layout *real =
+            goc_value_layout(layouts, goc_type_named(layouts->rt->types, "runtime.timeTimer"));
+        layout->derived[1] = real != NULL ? rename_layout(layouts, real, GOC_ONE_VALUE, type->name) : layout;
+    }
+    return layout->derived[1];
+}
+
+struct goc_object_layout *goc_resolve_slot(struct goc_object_layouts *layouts, struct goc_slot *slot)
+{
+    if (slot->kind == GOC_SLOT_MAP)
+        return slot->target = layout_of_map(layouts, slot->type);
+    if (slot->kind == GOC_SLOT_POINTER)
+        return slot->target = pointee_layout(layouts, slot->type);
+    if (slot->type != NULL)
+        return slot->target = goc_array_layout(layouts, goc_value_layout(layouts, slot->type));
+    if (layouts->string == NULL)
+        layouts->string = new_layout(layouts, GOC_ELEMENTS, NULL, 1, "string");
+    return slot->target = layouts->string;
+}
+
+struct goc_slot *goc_slot_of(struct goc_object_layout *layout, uint64_t offset)
+{
+    for (;;) {
+        offset %= layout->size;
+        size_t low = 0;
+        for (size_t high = layout->slots.len; low < high;) {
+            size_t middle = low + (high - low) / 2;
+            if (layout->slots.items[middle].offset <= offset)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (low == 0)
+            return NULL;
+        struct goc_slot *slot = &layout->slots.items[low - 1];
+        offset -= slot->offset;
+        if (slot->kind != GOC_SLOT_NESTED)
+            return offset == 0 ? slot : NULL;
+        if (offset / slot->target->size >= slot->count)
+            return NULL;
+        layout = slot->target;
+    }
+}

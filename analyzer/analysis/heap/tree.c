@@ -1,0 +1,123 @@
+#include "analyzer/analysis/heap/tree.h"
+
+enum {
+    RECENT_NODES = 1 << 14,
+    MAX_NODES = 1 << 18,
+};
+
+struct goc_recent_node {
+    uint32_t parent; /* 0 in an unused entry */
+    uint32_t from;
+    uint32_t via;
+    uint32_t to;
+    uint32_t node;
+};
+
+/* What tells the children of a node apart; the step's text follows. */
+struct node_key {
+    uint32_t parent;
+    uint32_t type;
+};
+
+void goc_spell_edge(struct goc_census *census, struct goc_edge edge, struct cf_text *text)
+{
+    if (edge.via == GOC_INDIRECTLY)
+        cf_text_printf(text, "…");
+    else if (edge.from == NULL)
+        goc_spell_ref(&census->layouts, &census->root_set, &census->root_set.refs.items[edge.via], text);
+    else
+        goc_spell_step(&census->layouts, edge.from, (uint64_t)edge.via * census->objects.word_size, text);
+}
+
+const char *goc_node_root_name(const struct goc_heap_node *root)
+{
+    return root->root != NULL ? root->root->name : goc_shared_name;
+}
+
+enum cf_status goc_tree_begin(struct goc_heap_tree *tree, struct goc_census *census, struct cf_arena *arena)
+{
+    *tree = (struct goc_heap_tree){ .census = census, .arena = arena, .spelling = cf_text_begin(arena) };
+    tree->recent = CF_NEW(arena, struct goc_recent_node, RECENT_NODES);
+    if (tree->recent == NULL)
+        return CF_NO_MEMORY;
+    CF_TRY(CF_PUSH(arena, &tree->all, (struct goc_heap_node){ .step = "" }));
+    CF_EACH (root, &census->root_set.all)
+        CF_TRY(CF_PUSH(arena, &tree->all, (struct goc_heap_node){ .step = "", .root = root }));
+    return CF_PUSH(arena, &tree->all, (struct goc_heap_node){ .step = "" });
+}
+
+static enum cf_status find_node(struct goc_heap_tree *tree, uint32_t parent, struct goc_edge edge,
+                                const struct goc_object_layout *layout, uint32_t *out)
+{
+    const struct goc_heap_node *all = tree->all.items;
+    for (*out = parent; all[*out].type != NULL; *out = all[*out].parent) {
+        if (all[*out].type == layout->name)
+            return CF_OK;
+    }
+    /* Past the limits, an object is filed directly under its root. */
+    bool over_limit = all[parent].depth + 1 >= GOC_MAX_TREE_DEPTH || tree->keys.by_hash.len >= MAX_NODES;
+    struct node_key key = { over_limit ? *out : parent, (uint32_t)layout->name->index };
+    struct cf_text *text = &tree->spelling;
+    text->len = 0;
+    cf_text_append(text, &key, sizeof key);
+    goc_spell_edge(tree->census, over_limit ? (struct goc_edge){ .via = GOC_INDIRECTLY } : edge, text);
+    bool added;
+    const struct cf_interned *known =
+        text->failed ? NULL : cf_intern(tree->arena, &tree->keys, text->data, text->len, &added);
+    if (known == NULL)
+        return CF_NO_MEMORY;
+    *out = goc_node_of_shared(tree) + 1 + (uint32_t)known->index;
+    struct goc_heap_node node = { known->bytes + sizeof key, layout->name, NULL, key.parent,
+                                  all[key.parent].depth + 1 };
+    return added ? CF_PUSH(tree->arena, &tree->all, node) : CF_OK;
+}
+
+enum cf_status goc_tree_child(struct goc_heap_tree *tree, uint32_t parent, struct goc_edge edge,
+                              const struct goc_object_layout *layout, uint32_t *out)
+{
+    const struct goc_object_layout *from = edge.from;
+    if (from != NULL && edge.via != GOC_INDIRECTLY && from->role != GOC_ONE_VALUE && from->role != GOC_CLOSURE)
+        edge.via = from->type == NULL
+                       ? 0
+                       : edge.via % (uint32_t)CF_MAX((uint32_t)(from->size / tree->census->objects.word_size), 1);
+    struct goc_recent_node wanted = { parent, from != NULL ? from->id : 0, edge.via, layout->id };
+    uint64_t hash = cf_hash_mix(cf_hash_mix(0, (uint64_t)wanted.parent << 32 | wanted.via),
+                                (uint64_t)wanted.from << 32 | wanted.to);
+    struct goc_recent_node *recent = &tree->recent[hash % RECENT_NODES];
+    if (memcmp(recent, &wanted, offsetof(struct goc_recent_node, node)) != 0) {
+        CF_TRY(find_node(tree, parent, edge, layout, &wanted.node));
+        *recent = wanted;
+    }
+    *out = recent->node;
+    return CF_OK;
+}
+
+static int by_parent_then_size(const void *left, const void *right)
+{
+    const struct goc_heap_node *a = *(struct goc_heap_node *const *)left;
+    const struct goc_heap_node *b = *(struct goc_heap_node *const *)right;
+    if (a->parent != b->parent)
+        return CF_ORDER(a->parent, b->parent);
+    return a->retained != b->retained ? CF_ORDER(b->retained, a->retained) : CF_ORDER(a, b);
+}
+
+enum cf_status goc_tree_finish(struct goc_heap_tree *tree)
+{
+    struct goc_heap_node *all = tree->all.items;
+    struct goc_heap_node **sorted = CF_NEW(tree->arena, struct goc_heap_node *, tree->all.len);
+    if (sorted == NULL)
+        return CF_NO_MEMORY;
+    size_t count = 0;
+    for (size_t i = tree->all.len; i-- > 1;) {
+        all[i].retained += all[i].self.bytes;
+        all[all[i].parent].retained += all[i].retained;
+        if (all[i].retained > 0)
+            sorted[count++] = &all[i];
+    }
+    qsort(sorted, count, sizeof *sorted, by_parent_then_size);
+    for (size_t i = count; i-- > 0;) {
+        all[sorted[i]->parent].children = &sorted[i];
+        all[sorted[i]->parent].child_count++;
+    }
+    return CF_OK;
+}
