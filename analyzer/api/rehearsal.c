@@ -34,9 +34,11 @@ static FILE *open_nowhere(void)
 static void rehearse_report(const char *name, const gocore_options *options, struct goc_target *target, bool thorough)
 {
     struct goc_format format = { .writer = wants_json(options) ? NULL : &goc_text_writer, .one_line = true };
-    struct goc_report report = {
-        .name = name, .target = target, .options = &options->report, .digest = is(name, "analyze")
-    };
+    struct goc_report report = { .name = name,
+                                 .target = target,
+                                 .options = &options->report,
+                                 .digest = is(name, "analyze"),
+                                 .json = wants_json(options) };
     struct cf_error unused;
     FILE *nowhere = goc_report_prepare(&report, options->fail_on, &unused) == CF_OK && thorough ? open_nowhere() : NULL;
     if (nowhere == NULL)

@@ -50,6 +50,7 @@ gocore_status gocore_report(gocore_target *target, const char *name, const gocor
     struct goc_report report = { .name = name,
                                  .target = target != NULL ? target->inner : NULL,
                                  .options = &asked,
+                                 .json = options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL,
                                  .digest = strcmp(name, "analyze") == 0,
                                  .folds =
                                      options->format == GOC_FORMAT_HTML || options->format == GOC_FORMAT_MARKDOWN };

@@ -45,25 +45,63 @@ enum goc_finding {
     GOC_FOUND_LEAK = 4
 };
 
-struct goc_report {
-    const char *name;          /* the command: "analyze", "waits", ... */
-    struct goc_target *target; /* its `rt` may be NULL; it is NULL itself in `abi` */
-    const struct goc_report_options *options;
-    bool digest;       /* this is `analyze`: show people the gist, and name the command for the whole */
-    bool folds;        /* the format can fold what is long, so a digest has room for more */
-    unsigned findings; /* goc_finding bits, set by `prepare` */
+/* In the order of a report. */
+enum goc_section_bit {
+    GOC_SECTION_CRASH = 1 << 0,
+    GOC_SECTION_GOROUTINES = 1 << 1,
+    GOC_SECTION_WAITS = 1 << 2,
+    GOC_SECTION_SCHED = 1 << 3,
+    GOC_SECTION_THREADS = 1 << 4,
+    GOC_SECTION_MEMORY = 1 << 5,
+    GOC_SECTION_HEAP = 1 << 6,
+    GOC_SECTION_SIGNALS = 1 << 7,
+    GOC_SECTION_TRACE = 1 << 8,
+    GOC_SECTION_VALUE = 1 << 9,
+    GOC_SECTION_ABI = 1 << 10,
+    GOC_SECTION_TOP = 1 << 11,
 };
 
-/* Any of the functions may be NULL. */
-struct goc_section {
-    /* Runs the analysis before anything is written. A failure means no report; damage is no failure. */
-    enum cf_status (*prepare)(struct goc_report *report, struct cf_error *error);
-    /* Adds the section's keys to the top-level record. */
-    void (*describe)(const struct goc_report *report, struct goc_sink *out);
-    void (*present)(const struct goc_report *report, struct goc_doc *doc);
-    /* With --raw or --dot, this writes all of the output. It must honour --redact itself. */
-    enum cf_status (*write_plain)(const struct goc_report *report, FILE *stream, struct cf_error *error);
+enum {
+    GOC_SECTION_COUNT = 12,
+    /* Those of `analyze`. --heap adds the heap's. */
+    GOC_DIGEST_SECTIONS = GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS | GOC_SECTION_SCHED |
+                          GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS | GOC_SECTION_TRACE
 };
+
+struct goc_report {
+    const char *name;          /* the command, for the title */
+    unsigned sections;         /* goc_section_bit */
+    struct goc_target *target; /* for `prepare` alone. It may be NULL, and so may its `rt` */
+    const struct goc_report_options *options;
+    bool digest; /* this is `analyze`: show people the gist, and name the command for the whole */
+    bool folds;  /* the format can fold what is long, so a digest has room for more */
+    bool json;   /* it will be described, not presented, so `prepare` can leave out what only the other shows */
+
+    /* Set while it is prepared. */
+    unsigned findings; /* goc_finding bits */
+    const void *views[GOC_SECTION_COUNT];
+};
+
+/* Any of the functions may be NULL. Only `prepare` reads the target: the others see its view and the options. */
+struct goc_section {
+    /*
+     * Runs the analyses, and sets `*view` to plain data in the question's arena, or leaves it NULL. A failure means no
+     * report; damage is no failure.
+     */
+    enum cf_status (*prepare)(struct goc_report *report, struct cf_error *error, const void **view);
+    /* Adds the section's keys to the top-level record. */
+    void (*describe)(const struct goc_report *report, const void *view, struct goc_sink *out);
+    void (*present)(const struct goc_report *report, const void *view, struct goc_doc *doc);
+    /* With --raw or --dot, this writes all of the output. It must honour --redact itself. */
+    enum cf_status (*write_plain)(const struct goc_report *report, const void *view, FILE *stream,
+                                  struct cf_error *error);
+};
+
+/* Another section's view; NULL if that section was not prepared. */
+static inline const void *goc_view_of(const struct goc_report *report, enum goc_section_bit section)
+{
+    return report->views[__builtin_ctz(section)];
+}
 
 extern const struct goc_section goc_crash_section;
 extern const struct goc_section goc_goroutines_section;

@@ -7,25 +7,42 @@ enum {
     WARNINGS_ON_FIRST_SCREEN = 3
 };
 
-/* Gives the report's sections one by one, starting from an `index` of 0. */
-static const struct goc_section *next_section(const struct goc_report *report, size_t *index)
+/* In the order of goc_section_bit. */
+static const struct {
+    const struct goc_section *section;
+    unsigned findings; /* those that its `prepare` can make */
+} sections[GOC_SECTION_COUNT] = {
+    { &goc_crash_section, GOC_FOUND_CRASH },
+    { &goc_goroutines_section },
+    { &goc_waits_section, GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
+    { &goc_sched_section },
+    { &goc_threads_section },
+    { &goc_memory_section },
+    { &goc_heap_section },
+    { &goc_signals_section },
+    { &goc_trace_section },
+    { &goc_value_section },
+    { &goc_abi_section },
+    { &goc_top_section },
+};
+
+static bool has_section(const struct goc_report *report, size_t index)
 {
-    for (const struct goc_placement *place; (place = goc_placement_at((*index)++)) != NULL;)
-        if (goc_is_placed_in(place, report))
-            return place->section;
-    return NULL;
+    return (report->sections >> index & 1) != 0;
 }
 
 enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error)
 {
-    size_t first = 0;
-    if (next_section(report, &first) == NULL)
+    if (report->sections == 0)
+        report->sections = goc_sections_of(report->name);
+    if (report->sections == 0)
         return cf_fail(error, CF_USAGE, "there is no report named '%s'", report->name);
-    const struct goc_placement *place;
-    for (size_t i = 0; (place = goc_placement_at(i)) != NULL; i++) {
-        bool needed = goc_is_placed_in(place, report) || (report->target != NULL && (place->findings & wanted) != 0);
-        if (needed && place->section->prepare != NULL)
-            CF_TRY(place->section->prepare(report, error));
+    if (report->digest && report->options->heap)
+        report->sections |= GOC_SECTION_HEAP;
+    for (size_t i = 0; i < GOC_SECTION_COUNT; i++) {
+        bool needed = has_section(report, i) || (report->target != NULL && (sections[i].findings & wanted) != 0);
+        if (needed && sections[i].section->prepare != NULL)
+            CF_TRY(sections[i].section->prepare(report, error, &report->views[i]));
     }
     return CF_OK;
 }
@@ -63,10 +80,9 @@ static enum cf_status write_data(const struct goc_report *report, const struct g
     CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ report->options->redact, format->one_line }, &out));
     if (report->target != NULL)
         goc_describe_target(out, report->target, report->options->environment);
-    const struct goc_section *section;
-    for (size_t i = 0; (section = next_section(report, &i)) != NULL;)
-        if (section->describe != NULL)
-            section->describe(report, out);
+    for (size_t i = 0; i < GOC_SECTION_COUNT; i++)
+        if (has_section(report, i) && sections[i].section->describe != NULL)
+            sections[i].section->describe(report, report->views[i], out);
     return goc_end_report(out, damage_of(report));
 }
 
@@ -99,17 +115,19 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
     const struct cf_damage *damage = damage_of(report);
     size_t shown = present_partial_notice(damage, doc);
     bool owes_target = report->digest || (report->target != NULL && report->options->environment);
-    const struct goc_section *section;
-    for (size_t i = 0; (section = next_section(report, &i)) != NULL; owes_target = false) {
-        if (section->present != NULL)
-            section->present(report, doc);
+    for (size_t i = 0; i < GOC_SECTION_COUNT; i++) {
+        if (!has_section(report, i))
+            continue;
+        if (sections[i].section->present != NULL)
+            sections[i].section->present(report, report->views[i], doc);
         if (owes_target)
             goc_present_target(doc, report->target, report->options->environment);
+        owes_target = false;
     }
     goc_end_line(doc);
     /* The other two say it at their start. */
     if (report->target != NULL && report->target->process->pause > 0 && !report->digest &&
-        strcmp(report->name, "top") != 0)
+        (report->sections & GOC_SECTION_TOP) == 0)
         goc_line(doc, GOC_DIM, "The process was paused for %s.",
                  goc_human_duration(report->target->process->pause).text);
     goc_present_warnings(doc, damage, shown, damage->warnings.len);
@@ -131,10 +149,9 @@ static enum cf_status write_document(const struct goc_report *report, const stru
 
 static enum cf_status write_plain(const struct goc_report *report, FILE *stream, struct cf_error *error)
 {
-    const struct goc_section *section;
-    for (size_t i = 0; (section = next_section(report, &i)) != NULL;)
-        if (section->write_plain != NULL)
-            return section->write_plain(report, stream, error);
+    for (size_t i = 0; i < GOC_SECTION_COUNT; i++)
+        if (has_section(report, i) && sections[i].section->write_plain != NULL)
+            return sections[i].section->write_plain(report, report->views[i], stream, error);
     return cf_fail(error, CF_USAGE, "%s has no --raw or --dot form", report->name);
 }
 

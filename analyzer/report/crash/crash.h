@@ -20,4 +20,4 @@ const char *goc_crash_kind_name(enum goc_crash_kind kind);
 const char *goc_verdict_kind_name(const struct goc_verdict *verdict); /* NULL if the core has lost it */
 const char *goc_access_name(enum cf_access access);
 
-void goc_present_crash(const struct goc_report *report, struct goc_doc *doc);
+void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc);

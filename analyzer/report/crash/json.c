@@ -26,8 +26,9 @@ static enum cf_status build_view(struct goc_target *target, const char *source_d
     return cf_map_put(target->query->arena, &target->memo, (uintptr_t)&goc_crash_section, view);
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     enum cf_status status = build_view(report->target, report->options->source_dir);
     if (status != CF_OK)
         return cf_fail(error, status, "cannot work out the verdict: %s", cf_status_text(status));
@@ -147,8 +148,9 @@ static void describe_source(struct goc_sink *out, const struct goc_source_listin
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     static const struct goc_stack no_stack = { 0 };
     const struct goc_crash_view *view = goc_crash_view(report);
     const struct goc_verdict *verdict = view->verdict;

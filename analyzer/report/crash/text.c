@@ -269,8 +269,9 @@ static void present_busy(struct goc_runtime *rt, struct goc_doc *doc)
     }
 }
 
-void goc_present_crash(const struct goc_report *report, struct goc_doc *doc)
+void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct goc_crash_view *view = goc_crash_view(report);
     const struct goc_verdict *verdict = view->verdict;
     goc_begin_section(doc, "Verdict");

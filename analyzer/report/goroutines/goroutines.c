@@ -20,8 +20,9 @@ static const struct goc_selection *selection_of(const struct goc_report *report)
     return cf_map_get(&report->target->memo, (uintptr_t)&goc_goroutines_section);
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     struct goc_target *target = report->target;
     const struct goc_report_options *options = report->options;
     struct goc_selection *selection = CF_NEW(target->query->arena, struct goc_selection, 1);
@@ -123,8 +124,9 @@ static void describe_group(struct goc_sink *out, const struct goc_group *group)
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     const struct goc_selection *selection = selection_of(report);
     goc_begin_list(out, "goroutines");
     CF_EACH (g, &selection->gs)
@@ -241,8 +243,9 @@ static void present_members(const struct goc_report *report, struct goc_doc *doc
     }
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     if (report->target->rt == NULL)
         return;
     const struct goc_report_options *options = report->options;

@@ -22,4 +22,4 @@ size_t goc_heap_rows(const struct goc_report *report, size_t count, size_t usual
 /* How many of a node's children to show. `level` is 0 for the top, whose children are the roots. */
 size_t goc_shown_children(const struct goc_report *report, const struct goc_heap_node *node, unsigned level);
 
-void goc_present_heap(const struct goc_report *report, struct goc_doc *doc);
+void goc_present_heap(const struct goc_report *report, const void *prepared, struct goc_doc *doc);

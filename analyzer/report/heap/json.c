@@ -75,8 +75,9 @@ static enum cf_status answer_options(struct goc_report *report, struct goc_heap_
     return options->base != NULL ? compare_with_base(report, view) : CF_OK;
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     if (report->target->rt == NULL)
         return CF_OK;
     enum cf_status status;
@@ -225,8 +226,9 @@ static void describe_growth(const struct goc_report *report, struct goc_sink *ou
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     const struct goc_heap_view *view = goc_heap_view(report);
     const struct goc_census *census = view->census;
     if (census == NULL) {

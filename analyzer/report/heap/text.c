@@ -238,8 +238,9 @@ static void present_overview(const struct goc_report *report, struct goc_doc *do
     goc_line(doc, GOC_COMMAND, "gocore heap --path TYPE");
 }
 
-void goc_present_heap(const struct goc_report *report, struct goc_doc *doc)
+void goc_present_heap(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct goc_heap_view *view = goc_heap_view(report);
     goc_begin_section(doc, "Heap");
     if (view->census == NULL)

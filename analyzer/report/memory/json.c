@@ -43,8 +43,9 @@ struct goc_account goc_account_of(const struct goc_report *report, const struct 
                            census != NULL && !census->incomplete ? &census->live.bytes : NULL);
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     struct goc_target *target = report->target;
     if (target->rt == NULL)
         return CF_OK;
@@ -188,8 +189,9 @@ static void describe_mcache(struct goc_sink *out, const struct goc_mcache *cache
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     const struct goc_memory *memory = goc_memory_of(report);
     if (memory == NULL) {
         goc_put_null(out, "memory");

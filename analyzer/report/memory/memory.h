@@ -8,4 +8,4 @@
 const struct goc_memory *goc_memory_of(const struct goc_report *report);
 struct goc_account goc_account_of(const struct goc_report *report, const struct goc_memstats *stats);
 
-void goc_present_memory(const struct goc_report *report, struct goc_doc *doc);
+void goc_present_memory(const struct goc_report *report, const void *prepared, struct goc_doc *doc);

@@ -189,8 +189,9 @@ static void present_details(const struct goc_report *report, const struct goc_me
     goc_end_section(doc);
 }
 
-void goc_present_memory(const struct goc_report *report, struct goc_doc *doc)
+void goc_present_memory(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct goc_memory *memory = goc_memory_of(report);
     if (memory == NULL)
         return;

@@ -67,8 +67,9 @@ static enum cf_status check_readable(const struct goc_report *report, struct cf_
     return CF_OK;
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     struct goc_target *target = report->target;
     const struct goc_report_options *options = report->options;
     struct goc_answer *answer = CF_NEW(target->query->arena, struct goc_answer, 1);
@@ -83,8 +84,10 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
     return options->raw ? find_bytes(report, error, &bytes) : check_readable(report, error);
 }
 
-static enum cf_status write_raw(const struct goc_report *report, FILE *stream, struct cf_error *error)
+static enum cf_status write_raw(const struct goc_report *report, const void *prepared, FILE *stream,
+                                struct cf_error *error)
 {
+    (void)prepared;
     struct goc_elements all = { 0 };
     struct cf_bytes bytes;
     CF_TRY(find_bytes(report, error, &all));
@@ -101,8 +104,9 @@ static const struct goc_call *call_of(const struct goc_report *report)
     return answer->g != NULL ? &goc_stack_of(report->target->rt, answer->g)->calls[answer->frame] : NULL;
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     const struct goc_answer *answer = answer_of(report);
     const char *text = text_of(report, 0);
     bool available = answer->available && strcmp(text, GOC_UNAVAILABLE) != 0;
@@ -121,8 +125,9 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     goc_end_record(out);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     enum {
         WIDTH = 100
     };

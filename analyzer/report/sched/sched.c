@@ -10,8 +10,9 @@ enum {
     QUEUE_SHOWN = 10
 };
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     if (report->target->rt != NULL && goc_sched(report->target->rt) == NULL)
         return cf_fail(error, CF_NO_MEMORY, "out of memory while reading the scheduler");
     return CF_OK;
@@ -57,8 +58,9 @@ static void describe_m(struct goc_sink *out, const struct goc_sched *sched, cons
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     struct goc_runtime *rt = report->target->rt;
     if (rt == NULL) {
         goc_put_null(out, "sched");
@@ -190,8 +192,9 @@ static void present_ms(struct goc_runtime *rt, struct goc_doc *doc, const struct
     goc_end_table(doc);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     struct goc_runtime *rt = report->target->rt;
     if (rt == NULL)
         return;

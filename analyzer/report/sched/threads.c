@@ -12,11 +12,12 @@ enum {
 static bool is_presented(const struct goc_report *report)
 {
     return report->target->rt == NULL || goc_goroutines(report->target->rt)->incomplete || report->options->all ||
-           strcmp(report->name, "sched") == 0;
+           (!report->digest && (report->sections & GOC_SECTION_SCHED) != 0);
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     return goc_threads(report->target) != NULL
                ? CF_OK
                : cf_fail(error, CF_NO_MEMORY, "out of memory while reading the threads");
@@ -40,8 +41,9 @@ static void describe_thread(const struct goc_report *report, struct goc_sink *ou
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     goc_begin_list(out, "threads");
     CF_EACH (thread, &goc_threads(report->target)->all)
         describe_thread(report, out, thread);
@@ -69,8 +71,9 @@ static void present_thread(const struct goc_report *report, struct goc_doc *doc,
     goc_end_group(doc);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct goc_threads *threads = goc_threads(report->target);
     if (!is_presented(report) || threads->all.len == 0)
         return;

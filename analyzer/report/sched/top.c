@@ -12,8 +12,9 @@ enum {
     NANOSECONDS = 1000000000
 };
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     struct goc_runtime *rt = report->target->rt;
     if (rt == NULL)
         return CF_OK;
@@ -100,8 +101,9 @@ static void present_groups(const struct goc_report *report, struct goc_doc *doc)
         goc_line(doc, GOC_DIM, "and %zu more", census.rows.len - shown);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     struct goc_runtime *rt = report->target->rt;
     present_headline(report->target, doc);
     present_threads(report->target->process, doc);

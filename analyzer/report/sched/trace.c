@@ -7,8 +7,9 @@ static bool summarize(const struct goc_report *report, struct goc_trace_summary 
     return report->target->rt != NULL && goc_trace_summarize(report->target->rt, out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     struct goc_trace_summary trace;
     if (!summarize(report, &trace)) {
         goc_put_null(out, "trace");
@@ -21,8 +22,9 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
     goc_end_record(out);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     struct goc_trace_summary trace;
     if (!summarize(report, &trace))
         return;

@@ -42,8 +42,9 @@ static const struct cf_abi *chosen(const struct goc_report *report)
     return abi;
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     if (chosen(report) != NULL)
         return CF_OK;
     struct cf_arena arena = { 0 };
@@ -119,8 +120,9 @@ static void describe_numbers(struct goc_sink *out, const struct cf_os *os)
     goc_end_list(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     const struct cf_abi *abi = chosen(report);
     struct layouts layouts = layouts_of(abi);
     goc_begin_record(out, "abi");
@@ -222,8 +224,9 @@ static void present_numbers(struct goc_doc *doc, const struct cf_os *os)
     goc_end_section(doc);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct cf_abi *abi = chosen(report);
     present_structs(doc, abi);
     present_numbers(doc, abi->os);

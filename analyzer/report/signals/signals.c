@@ -295,8 +295,9 @@ static void present_summary(const struct cf_process *process, struct goc_doc *do
     goc_end_line(doc);
 }
 
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct goc_threads *threads = goc_threads(report->target);
     if (threads == NULL || threads->all.len == 0)
         return;

@@ -21,8 +21,9 @@ static enum cf_status prepare_leaks(struct goc_report *report, struct cf_error *
     return CF_OK;
 }
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
+    (void)prepared;
     if (report->target->rt == NULL)
         return CF_OK;
     const struct goc_waits *waits = goc_name_waits(report->target);
@@ -74,8 +75,9 @@ static void describe_leaks(struct goc_runtime *rt, struct goc_sink *out, const s
     goc_end_list(out);
 }
 
-static void describe(const struct goc_report *report, struct goc_sink *out)
+static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
+    (void)prepared;
     const struct goc_waits *waits = goc_waits(report->target);
     if (waits == NULL) {
         goc_put_null(out, "waits");
@@ -97,8 +99,9 @@ static void describe(const struct goc_report *report, struct goc_sink *out)
 }
 
 /* In `analyze` the deadlocks are part of the verdict. */
-static void present(const struct goc_report *report, struct goc_doc *doc)
+static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
+    (void)prepared;
     const struct goc_waits *waits = goc_waits(report->target);
     if (waits == NULL)
         return;
@@ -118,8 +121,10 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
     goc_end_section(doc);
 }
 
-static enum cf_status write_plain(const struct goc_report *report, FILE *stream, struct cf_error *error)
+static enum cf_status write_plain(const struct goc_report *report, const void *prepared, FILE *stream,
+                                  struct cf_error *error)
 {
+    (void)prepared;
     const struct goc_waits *waits = goc_waits(report->target);
     if (waits == NULL)
         return cf_fail(error, CF_NOT_FOUND,
