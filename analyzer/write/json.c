@@ -1,4 +1,4 @@
-/* The sink, as JSON. This is the only user of yajl. */
+/* The sink, as JSON. It streams, since a report can be far larger than a tree of it could be in memory. */
 #include "analyzer/write/sink.h"
 
 #include "analyzer/write/visible.h"
@@ -7,9 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <yajl/yajl_gen.h>
 
 enum {
+    INDENT = 2,
     FLUSH_SIZE = 1 << 16,
     MAX_SHARED_BYTES = 16 << 20
 };
@@ -27,7 +27,6 @@ struct shared_values {
 };
 
 struct goc_sink {
-    yajl_gen generator;
     FILE *stream; /* NULL while a shared value is collected in `buffer` */
     struct goc_sink_options options;
     struct cf_text buffer;
@@ -35,8 +34,8 @@ struct goc_sink {
     struct shared_values *shared;
     struct cf_arena arena;
     enum cf_status status;
-    char unopened;      /* a bracket held back, since yajl would spread an empty pair over three lines */
-    bool escape_hidden; /* yajl passes DEL, C1 controls and direction marks through, and terminals obey them */
+    size_t depth;
+    bool has_items; /* the innermost open record or list does */
 };
 
 static void flush(struct goc_sink *out)
@@ -46,42 +45,16 @@ static void flush(struct goc_sink *out)
     out->buffer.len = 0;
 }
 
-static void append_escaping_hidden(struct cf_text *buffer, const char *bytes, size_t size)
+static void append(struct goc_sink *out, const char *bytes, size_t size)
 {
-    for (size_t at = 0, length; at < size; at += length) {
-        uint32_t code_point;
-        length = goc_utf8_decode(bytes + at, &code_point);
-        length += length == 0;
-        if (code_point >= ' ' && goc_is_hidden_character(code_point))
-            cf_text_printf(buffer, "\\u%04x", code_point);
-        else
-            cf_text_append(buffer, bytes + at, length);
-    }
-}
-
-__attribute__((noinline)) static void receive_long(struct goc_sink *out, const char *bytes, size_t size)
-{
-    if (out->escape_hidden)
-        append_escaping_hidden(&out->buffer, bytes, size);
-    else
-        cf_text_append(&out->buffer, bytes, size);
-    if (out->stream != NULL && out->buffer.len >= FLUSH_SIZE)
-        flush(out);
-}
-
-/* Most of what yajl hands over is a quote, a comma or an indent. */
-static void receive(void *context, const char *bytes, size_t size)
-{
-    struct goc_sink *out = context;
     struct cf_text *buffer = &out->buffer;
-    if (size == 0 || size > 2 || out->escape_hidden || buffer->cap - buffer->len <= size) {
-        receive_long(out, bytes, size);
+    if (buffer->cap - buffer->len <= size) {
+        cf_text_append(buffer, bytes, size);
         return;
     }
-    char *end = buffer->data + buffer->len;
+    /* Most pieces are a byte or two, for which a call would cost more than the copy. */
+    memcpy(buffer->data + buffer->len, bytes, size);
     buffer->len += size;
-    end[0] = bytes[0];
-    end[size - 1] = bytes[size - 1];
 }
 
 static void fail(struct goc_sink *out, enum cf_status status)
@@ -90,27 +63,16 @@ static void fail(struct goc_sink *out, enum cf_status status)
         out->status = status;
 }
 
-static void check(struct goc_sink *out, yajl_gen_status status)
+static void sink_init(struct goc_sink *out, FILE *stream, struct goc_sink_options options)
 {
-    if (status != yajl_gen_status_ok)
-        fail(out, status == yajl_max_depth_exceeded ? CF_LIMIT : CF_INVALID);
-}
-
-static bool sink_init(struct goc_sink *out, FILE *stream, struct goc_sink_options options)
-{
-    *out = (struct goc_sink){ .generator = yajl_gen_alloc(NULL), .stream = stream, .options = options };
+    *out = (struct goc_sink){ .stream = stream, .options = options };
     out->buffer = out->cleaned = cf_text_begin(&out->arena);
-    return out->generator != NULL && yajl_gen_config(out->generator, yajl_gen_print_callback, receive, out) &&
-           yajl_gen_config(out->generator, yajl_gen_beautify, !options.one_line) &&
-           yajl_gen_config(out->generator, yajl_gen_indent_string, "  ");
 }
 
 static enum cf_status sink_fini(struct goc_sink *out)
 {
     if (out->buffer.failed || out->cleaned.failed)
         fail(out, CF_NO_MEMORY);
-    if (out->generator != NULL)
-        yajl_gen_free(out->generator);
     cf_arena_fini(&out->arena);
     return out->status;
 }
@@ -120,7 +82,9 @@ enum cf_status goc_sink_open(FILE *stream, struct goc_sink_options options, stru
     struct goc_sink *sink = malloc(sizeof *sink);
     if (sink == NULL)
         return CF_NO_MEMORY;
-    if (!sink_init(sink, stream, options) || (sink->shared = CF_NEW(&sink->arena, struct shared_values, 1)) == NULL) {
+    sink_init(sink, stream, options);
+    sink->shared = CF_NEW(&sink->arena, struct shared_values, 1);
+    if (sink->shared == NULL) {
         sink_fini(sink);
         free(sink);
         return CF_NO_MEMORY;
@@ -131,8 +95,7 @@ enum cf_status goc_sink_open(FILE *stream, struct goc_sink_options options, stru
 
 enum cf_status goc_sink_close(struct goc_sink *out)
 {
-    if (out->options.one_line)
-        cf_text_append(&out->buffer, "\n", 1);
+    append(out, "\n", 1);
     flush(out);
     cf_arena_fini(&out->shared->arena);
     enum cf_status status = sink_fini(out);
@@ -140,79 +103,129 @@ enum cf_status goc_sink_close(struct goc_sink *out)
     return status;
 }
 
+/* `text` is valid UTF-8. JSON allows DEL, C1 controls and direction marks as they are, but terminals obey them. */
+static void append_escaped(struct goc_sink *out, const char *text)
+{
+    static const char special[] = "\"\\\b\f\n\r\t";
+    static const char letters[] = "\"\\bfnrt";
+    for (size_t length; *text != '\0'; text += length) {
+        uint32_t code_point = ' ';
+        length = goc_utf8_decode(text, &code_point);
+        length += length == 0;
+        const char *found = strchr(special, *text);
+        if (found != NULL)
+            append(out, (char[]){ '\\', letters[found - special] }, 2);
+        else if (code_point < ' ')
+            cf_text_printf(&out->buffer, "\\u%04X", code_point);
+        else if (goc_is_hidden_character(code_point))
+            cf_text_printf(&out->buffer, "\\u%04x", code_point);
+        else
+            append(out, text, length);
+    }
+}
+
+static bool needs_no_escape(char c)
+{
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
 static void write_string(struct goc_sink *out, const char *text)
 {
-    size_t length = goc_plain_run(text);
+    size_t length = 0;
+    while (needs_no_escape(text[length]))
+        length++;
+    append(out, "\"", 1);
+    append(out, text, length);
     if (text[length] != '\0') {
         out->cleaned.len = 0;
-        goc_append_valid(&out->cleaned, text);
-        if (out->cleaned.failed)
-            return;
-        text = out->cleaned.data;
-        length = out->cleaned.len;
-        out->escape_hidden = true;
+        goc_append_valid(&out->cleaned, text + length);
+        if (!out->cleaned.failed)
+            append_escaped(out, out->cleaned.data);
     }
-    check(out, yajl_gen_string(out->generator, (const unsigned char *)text, length));
-    out->escape_hidden = false;
+    append(out, "\"", 1);
+}
+
+static void break_line(struct goc_sink *out)
+{
+    if (out->options.one_line)
+        return;
+    append(out, "\n", 1);
+    for (size_t i = 0; i < out->depth; i++)
+        append(out, "  ", INDENT);
 }
 
 static void begin_value(struct goc_sink *out, const char *key)
 {
-    if (out->unopened != '\0')
-        check(out, out->unopened == '{' ? yajl_gen_map_open(out->generator) : yajl_gen_array_open(out->generator));
-    out->unopened = '\0';
-    if (key != NULL)
-        write_string(out, key);
+    if (out->stream != NULL && out->buffer.len >= FLUSH_SIZE)
+        flush(out);
+    if (out->has_items)
+        append(out, ",", 1);
+    if (out->depth > 0)
+        break_line(out);
+    out->has_items = true;
+    if (key == NULL)
+        return;
+    write_string(out, key);
+    append(out, ":", 1);
+    if (!out->options.one_line)
+        append(out, " ", 1);
 }
 
-/* yajl copies a number's text unchecked, so any finished JSON can pass as one. */
 static void put_json(struct goc_sink *out, const char *key, const char *json, size_t size)
 {
     begin_value(out, key);
-    check(out, yajl_gen_number(out->generator, json, size));
+    append(out, json, size);
 }
 
-static void end_container(struct goc_sink *out, const char *empty, yajl_gen_status (*close)(yajl_gen))
+static void begin_container(struct goc_sink *out, const char *key, char bracket)
 {
-    check(out, out->unopened != '\0' ? yajl_gen_number(out->generator, empty, 2) : close(out->generator));
-    out->unopened = '\0';
+    put_json(out, key, &bracket, 1);
+    out->depth++;
+    out->has_items = false;
+}
+
+static void end_container(struct goc_sink *out, char bracket)
+{
+    out->depth--;
+    if (out->has_items)
+        break_line(out);
+    append(out, &bracket, 1);
+    out->has_items = true;
 }
 
 void goc_begin_record(struct goc_sink *out, const char *key)
 {
-    begin_value(out, key);
-    out->unopened = '{';
+    begin_container(out, key, '{');
 }
 
 void goc_end_record(struct goc_sink *out)
 {
-    end_container(out, "{}", yajl_gen_map_close);
+    end_container(out, '}');
 }
 
 void goc_begin_list(struct goc_sink *out, const char *key)
 {
-    begin_value(out, key);
-    out->unopened = '[';
+    begin_container(out, key, '[');
 }
 
 void goc_end_list(struct goc_sink *out)
 {
-    end_container(out, "[]", yajl_gen_array_close);
+    end_container(out, ']');
 }
 
 void goc_put_null(struct goc_sink *out, const char *key)
 {
-    begin_value(out, key);
-    check(out, yajl_gen_null(out->generator));
+    put_json(out, key, "null", strlen("null"));
 }
 
 void goc_put_name(struct goc_sink *out, const char *key, const char *name)
 {
+    if (name == NULL) {
+        goc_put_null(out, key);
+        return;
+    }
     begin_value(out, key);
-    if (name != NULL)
-        write_string(out, name);
-    else
-        check(out, yajl_gen_null(out->generator));
+    write_string(out, name);
 }
 
 void goc_put_names(struct goc_sink *out, const char *key, const char *const *names, size_t count)
@@ -296,8 +309,8 @@ void goc_put_real(struct goc_sink *out, const char *key, double value)
 
 void goc_put_bool(struct goc_sink *out, const char *key, bool value)
 {
-    begin_value(out, key);
-    check(out, yajl_gen_bool(out->generator, value));
+    const char *word = value ? "true" : "false";
+    put_json(out, key, word, strlen(word));
 }
 
 void goc_put_count_if(struct goc_sink *out, const char *key, bool known, uint64_t value)
@@ -344,10 +357,9 @@ void goc_put_shared(struct goc_sink *out, const char *key, const void *item,
         return;
     }
     struct goc_sink inner;
-    if (sink_init(&inner, NULL, (struct goc_sink_options){ .redact = out->options.redact, .one_line = true })) {
-        inner.shared = out->shared;
-        describe(&inner, item);
-    }
+    sink_init(&inner, NULL, (struct goc_sink_options){ .redact = out->options.redact, .one_line = true });
+    inner.shared = out->shared;
+    describe(&inner, item);
     if (inner.buffer.len > 0) {
         put_json(out, key, inner.buffer.data, inner.buffer.len);
         keep(out->shared, item, (struct shared_value){ describe, inner.buffer.len, inner.buffer.data });

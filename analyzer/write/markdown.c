@@ -25,33 +25,19 @@ struct block {
 };
 
 struct markdown_writer {
-    FILE *stream;
-    struct cf_arena arena;
-    struct cf_text laid_out;
     struct goc_plain plain;
+    FILE *stream;
     CF_VEC(struct block) blocks;
-    size_t section_depth;
     size_t sections;
-    size_t continuations;
-    bool owes_blank_line;
     bool failed;
 };
 
 static void begin_block(struct markdown_writer *md, bool folded, const char *title)
 {
-    struct block block = { cf_text_begin(&md->arena), cf_text_begin(&md->arena), .fence = 3, .folded = folded };
+    struct block block = { cf_text_begin(&md->plain.arena), cf_text_begin(&md->plain.arena), .fence = 3,
+                           .folded = folded };
     goc_append_label(&block.title, title);
-    md->failed |= CF_PUSH(&md->arena, &md->blocks, block) != CF_OK;
-}
-
-static void begin(void *self, FILE *stream, const struct goc_doc_options *options)
-{
-    (void)options;
-    struct markdown_writer *md = self;
-    md->stream = stream;
-    md->laid_out = cf_text_begin(&md->arena);
-    md->plain.out = &md->laid_out;
-    begin_block(md, false, "");
+    md->failed |= CF_PUSH(&md->plain.arena, &md->blocks, block) != CF_OK;
 }
 
 static void add_line(struct block *block, const char *line, size_t size)
@@ -68,74 +54,45 @@ static void add_line(struct block *block, const char *line, size_t size)
     goc_append_markup(&block->text, kept < size ? " ...\n" : "\n");
 }
 
-static void add_laid_out(struct markdown_writer *md)
+static void emit(void *self, const char *lines, size_t size, bool after_blank)
 {
-    if (md->failed || md->laid_out.failed)
+    struct markdown_writer *md = self;
+    if (md->failed)
         return;
     struct block *block = &md->blocks.items[md->blocks.len - 1];
-    if (md->owes_blank_line && block->lines > 0)
+    if (after_blank && block->lines > 0)
         add_line(block, "", 0);
-    md->owes_blank_line = false;
-    for (size_t at = 0, size; at < md->laid_out.len; at += size + 1) {
-        size = strcspn(md->laid_out.data + at, "\n");
-        add_line(block, md->laid_out.data + at, size);
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strcspn(lines + at, "\n");
+        add_line(block, lines + at, length);
     }
-    md->laid_out.len = 0;
 }
 
-static void line(void *self, struct goc_spans spans)
+static void begin(void *self, FILE *stream, const struct goc_doc_options *options)
 {
+    (void)options;
     struct markdown_writer *md = self;
-    md->continuations = spans.continuation ? md->continuations + 1 : 0;
-    if (spans.len == 0)
-        md->owes_blank_line = true;
-    if (spans.len == 0 || md->continuations > MAX_CONTINUATIONS)
-        return;
-    if (md->continuations == MAX_CONTINUATIONS)
-        goc_append_markup(&md->laid_out, "    ... more lines left out\n");
-    else
-        goc_plain_line(&md->plain, spans);
-    add_laid_out(md);
+    *md = (struct markdown_writer){ { .emit = emit, .max_continuations = MAX_CONTINUATIONS }, stream };
+    goc_plain_begin(&md->plain);
+    begin_block(md, false, "");
 }
 
-static void table(void *self, const struct goc_table *rows)
-{
-    struct markdown_writer *md = self;
-    goc_plain_table(&md->plain, rows);
-    add_laid_out(md);
-}
-
+/* An outermost section is a block, whose title stands outside the code. */
 static void begin_section(void *self, const char *title)
 {
     struct markdown_writer *md = self;
-    md->owes_blank_line = true;
-    if (md->section_depth++ == 0) {
+    bool is_block = md->plain.section_depth == 0;
+    if (is_block)
         begin_block(md, md->sections++ > 0, title);
-        return;
-    }
-    cf_text_printf(&md->laid_out, "-- %s\n", title);
-    add_laid_out(md);
+    goc_plain_begin_section(self, is_block ? "" : title);
 }
 
 static void end_section(void *self)
 {
     struct markdown_writer *md = self;
-    md->owes_blank_line = true;
-    if (--md->section_depth == 0)
+    goc_plain_end_section(self);
+    if (md->plain.section_depth == 0)
         begin_block(md, false, "");
-}
-
-static void begin_group(void *self, struct goc_spans title)
-{
-    struct markdown_writer *md = self;
-    line(self, title);
-    md->plain.depth++;
-}
-
-static void end_group(void *self)
-{
-    struct markdown_writer *md = self;
-    md->plain.depth--;
 }
 
 static size_t overhead(const struct block *block)
@@ -197,15 +154,15 @@ static void write_block(FILE *stream, const struct block *block)
 static enum cf_status end(void *self)
 {
     struct markdown_writer *md = self;
-    bool failed = md->failed || md->laid_out.failed;
+    bool failed = md->failed || md->plain.lines.failed;
     CF_EACH (block, &md->blocks)
         failed |= block->title.failed || block->text.failed;
     share_room(md);
     CF_EACH (block, &md->blocks)
         if (!failed && block->room > overhead(block))
             write_block(md->stream, block);
-    cf_arena_fini(&md->arena);
-    return failed ? CF_NO_MEMORY : CF_OK;
+    enum cf_status status = goc_plain_end(self);
+    return failed ? CF_NO_MEMORY : status;
 }
 
 const struct goc_writer goc_markdown_writer = {
@@ -214,8 +171,8 @@ const struct goc_writer goc_markdown_writer = {
     .end = end,
     .begin_section = begin_section,
     .end_section = end_section,
-    .begin_group = begin_group,
-    .end_group = end_group,
-    .line = line,
-    .table = table,
+    .begin_group = goc_plain_begin_group,
+    .end_group = goc_plain_end_group,
+    .line = goc_plain_line,
+    .table = goc_plain_table,
 };

@@ -1,8 +1,8 @@
 /* Makes bytes from a target safe to show: valid UTF-8 in which nothing moves the cursor or reorders the text. */
 #pragma once
 
-#include "analyzer/values/format/unicode.h"
 #include "corefile/base/text.h"
+#include "corefile/base/unicode.h"
 
 /* The length of the run of printable ASCII at `text`. */
 static inline size_t goc_plain_run(const char *text)

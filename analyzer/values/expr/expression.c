@@ -1,8 +1,8 @@
 #include "analyzer/values/expr/expression.h"
 
-#include "analyzer/values/format/unicode.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/text.h"
+#include "corefile/base/unicode.h"
 
 #include <ctype.h>
 #include <errno.h>

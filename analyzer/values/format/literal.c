@@ -1,6 +1,6 @@
 #include "analyzer/values/format/literal.h"
 
-#include "analyzer/values/format/unicode.h"
+#include "corefile/base/unicode.h"
 #include "corefile/base/vec.h"
 
 #include <inttypes.h>

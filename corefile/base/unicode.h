@@ -1,4 +1,4 @@
-/* The characters of Go's strings. */
+/* UTF-8, and the characters that are unsafe to print. */
 #pragma once
 
 #include "corefile/base/status.h"

@@ -1,4 +1,4 @@
-#include "analyzer/values/format/unicode.h"
+#include "corefile/base/unicode.h"
 
 bool goc_in_ranges(uint32_t code_point, const struct goc_character_range *ranges, size_t count)
 {
