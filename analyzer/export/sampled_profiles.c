@@ -1,6 +1,7 @@
 /* The profiles that the runtime samples as it runs: allocations, blocking and lock contention. */
 #include "analyzer/export/callers.h"
 #include "analyzer/export/export.h"
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/walk.h"
 

@@ -1,6 +1,7 @@
 #include "analyzer/shrink/debugger_pages.h"
 
 #include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 
 enum {

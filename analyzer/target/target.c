@@ -1,6 +1,7 @@
 #include "analyzer/target/target.h"
 
 #include "analyzer/native/debuginfod.h"
+#include "analyzer/runtime/access/open.h"
 #include "analyzer/target/modules.h"
 
 #include <elf.h>

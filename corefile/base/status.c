@@ -18,6 +18,8 @@ const char *cf_status_text(enum cf_status status)
         [CF_IO] = "input/output error",
         [CF_USAGE] = "wrong usage",
         [CF_CANCELLED] = "cancelled",
+        [CF_NIL] = "nil",
+        [CF_UNAVAILABLE] = "unavailable",
     };
     return (size_t)status < CF_COUNT(texts) ? texts[status] : "unknown status";
 }

@@ -21,6 +21,8 @@ enum cf_status {
     CF_IO,
     CF_USAGE, /* the caller's request is wrong */
     CF_CANCELLED,
+    CF_NIL,         /* a pointer that had to be followed is nil */
+    CF_UNAVAILABLE, /* the compiler did not keep the value */
 };
 
 #define CF_MUST __attribute__((warn_unused_result))

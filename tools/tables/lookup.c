@@ -3,6 +3,8 @@
  * Each line of standard input is "type NAME", "const NAME" or "global NAME", and gets a line of tab-separated values,
  * which is empty if there is no answer.
  */
+#include "analyzer/runtime/access/globals.h"
+#include "analyzer/runtime/access/open.h"
 #include "analyzer/runtime/access/value.h"
 
 #include <elf.h>

@@ -1,6 +1,7 @@
 /* No Unwrap method can be run. One is taken to give the struct's error field, or its slice of errors. */
 #include "analyzer/analysis/crash/error_chain.h"
 
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/values/format/error_text.h"
 #include "corefile/base/limits.h"
 
@@ -22,7 +23,8 @@ static bool is_usual_name(const char *name)
 
 static bool find_wrapped(struct goc_runtime *rt, struct goc_value value, int embedding, struct goc_value *out)
 {
-    if (value.type->kind == GOC_KIND_POINTER && goc_value_deref(value, &value) != CF_OK)
+    value = value.type->kind == GOC_KIND_POINTER ? goc_deref(value) : value;
+    if (value.status != CF_OK)
         return false;
     *out = value;
     if (value.type->kind != GOC_KIND_STRUCT)
@@ -48,7 +50,7 @@ static bool find_wrapped(struct goc_runtime *rt, struct goc_value value, int emb
 static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, unsigned depth,
                                struct goc_error_chain *chain)
 {
-    if (value.type == NULL || chain->links.len == MAX_LINKS)
+    if (value.status != CF_OK || chain->links.len == MAX_LINKS)
         return CF_OK;
     const char *name = value.type->name;
     struct cf_text message = cf_text_begin(rt->query->arena);
@@ -63,19 +65,16 @@ static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, u
     if (!goc_type_has_method(rt->types, value.type, "Unwrap") || !find_wrapped(rt, value, 0, &wrapped))
         return CF_OK;
     struct goc_elements errors = { wrapped, 1 };
-    if (wrapped.type->kind == GOC_KIND_SLICE && goc_value_elements(wrapped, &errors) != CF_OK)
+    if (wrapped.type->kind == GOC_KIND_SLICE && goc_read_elements(wrapped, &errors) != CF_OK)
         return CF_OK;
     chain->branches = chain->branches || errors.count > 1;
-    for (uint64_t i = 0; i < CF_MIN(errors.count, (uint64_t)MAX_LINKS); i++) {
-        if (goc_interface_value(goc_element(&errors, i), &value) == CF_OK)
-            CF_TRY(add_link(rt, value, depth + 1, chain));
-    }
+    for (uint64_t i = 0; i < CF_MIN(errors.count, (uint64_t)MAX_LINKS); i++)
+        CF_TRY(add_link(rt, goc_dynamic_value(goc_element(&errors, i)), depth + 1, chain));
     return CF_OK;
 }
 
 enum cf_status goc_read_error_chain(struct goc_runtime *rt, cf_addr eface, struct goc_error_chain *out)
 {
-    struct goc_value value;
     *out = (struct goc_error_chain){ 0 };
-    return eface != 0 && goc_eface_value(rt, eface, &value) == CF_OK ? add_link(rt, value, 0, out) : CF_OK;
+    return eface != 0 ? add_link(rt, goc_dynamic_value(goc_eface_at(rt, eface)), 0, out) : CF_OK;
 }

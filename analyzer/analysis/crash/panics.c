@@ -1,5 +1,6 @@
 #include "analyzer/analysis/crash/panics.h"
 
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/stack/unwind.h"
 #include "analyzer/values/format/panic_text.h"
 #include "corefile/base/walk.h"
@@ -69,12 +70,11 @@ static enum cf_status read_chain(struct goc_runtime *rt, struct goc_verdict *ver
 /* The runtime replaces an error by its text in the record, but not in gopanic's argument. */
 static void recover_typed_value(struct goc_runtime *rt, const struct goc_frame *gopanic, struct goc_panic *panic)
 {
-    struct goc_value printed;
-    struct goc_value passed;
-    if (goc_eface_value(rt, panic->value, &printed) != CF_OK || printed.type == NULL ||
-        printed.type->kind != GOC_KIND_STRING)
+    struct goc_value printed = goc_dynamic_value(goc_eface_at(rt, panic->value));
+    if (printed.status != CF_OK || printed.type->kind != GOC_KIND_STRING)
         return;
-    if (goc_eface_value(rt, gopanic->argp, &passed) == CF_OK && passed.type != NULL && passed.type != printed.type)
+    struct goc_value passed = goc_dynamic_value(goc_eface_at(rt, gopanic->argp));
+    if (passed.status == CF_OK && passed.type != printed.type)
         panic->value = gopanic->argp;
 }
 

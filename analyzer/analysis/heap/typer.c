@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/heap/size_classes.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/memory/memory.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 
 static void add_span(struct goc_span_tally *tally, const struct goc_span *span)

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/names/name_path.h"
 
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/maps.h"
 #include "analyzer/snapshot/authorship.h"
 #include "analyzer/values/variables/locals.h"
@@ -129,7 +130,7 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
     struct goc_name_path next = { path, GOC_PATH_POINTER, offset, .count = 1 };
     struct goc_elements elements;
     uint64_t word;
-    if (goc_value_word(value, 0, &word) != CF_OK || word == 0 || !take_step(s))
+    if (goc_read_word(value, 0, &word) != CF_OK || word == 0 || !take_step(s))
         return CF_OK;
     switch (value.type->kind) {
     case GOC_KIND_CHAN:
@@ -139,12 +140,13 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
         answer(s, path, offset, word, 0);
         return visit_map(s, next, value.type, word);
     case GOC_KIND_SLICE:
-        if (goc_value_elements(value, &elements) != CF_OK)
+        if (goc_read_elements(value, &elements) != CF_OK)
             return CF_OK;
         return enqueue(s, (struct goc_name_path){ path, GOC_PATH_SLICE, offset, elements.first, elements.count });
     case GOC_KIND_INTERFACE:
         next.link = GOC_PATH_INTERFACE;
-        return goc_interface_value(value, &next.value) == CF_OK ? enqueue(s, next) : CF_OK;
+        next.value = goc_dynamic_value(value);
+        return next.value.status == CF_OK ? enqueue(s, next) : CF_OK;
     case GOC_KIND_STRUCT:
         next.value = goc_value_at(s->rt, atomic_target(value.type), word);
         return enqueue(s, next);

@@ -26,17 +26,6 @@ static size_t parts_length(const char *name, int count)
     return (size_t)(at - name);
 }
 
-static enum cf_status use_local(struct resolver *r, const struct goc_local *local, size_t frame, struct goc_value *out)
-{
-    *out = local->value;
-    r->answer->g = r->g;
-    r->answer->frame = frame;
-    if (local->available)
-        return CF_OK;
-    out->known = out->bytes = cf_arena_alloc(r->target->query->arena, out->type->size + 1, 1);
-    return out->bytes != NULL ? CF_OK : CF_NO_MEMORY;
-}
-
 /* Once a name has been found in a frame, the expression's other names are looked for there alone. */
 static enum cf_status find_local(struct resolver *r, const char *name, size_t length, struct goc_value *out)
 {
@@ -54,8 +43,12 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
         CF_TRY(goc_read_locals(&walk, r->target->query->arena, &locals));
         CF_EACH (local, &locals.all) {
             const char *own = local->variable->name;
-            if (!local->shadowed && strncmp(own, name, length) == 0 && own[length] == '\0')
-                return use_local(r, local, i, out);
+            if (!local->shadowed && strncmp(own, name, length) == 0 && own[length] == '\0') {
+                *out = local->value;
+                r->answer->g = r->g;
+                r->answer->frame = i;
+                return CF_OK;
+            }
         }
     }
     return CF_NOT_FOUND;
@@ -181,8 +174,7 @@ enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_requ
     CF_TRY(choose_goroutine(&resolver));
     struct goc_evaluator evaluator = { target->rt, target->query->arena, error, resolve, &resolver };
     CF_TRY(goc_evaluate(&evaluator, expr, &answer.value));
-    struct goc_value value = answer.value;
-    answer.available = value.known == NULL || value.type->size == 0 || memchr(value.known, 1, value.type->size) != NULL;
+    answer.available = goc_is_available(answer.value);
     *out = answer;
     return CF_OK;
 }

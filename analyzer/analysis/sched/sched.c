@@ -1,5 +1,6 @@
 #include "analyzer/analysis/sched/sched.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"

@@ -7,6 +7,7 @@
 
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/sched/timers.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "analyzer/export/trace/buffers.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/stack/unwind.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"

@@ -4,6 +4,7 @@
 #include "analyzer/export/trace/buffers.h"
 #include "analyzer/export/trace/finish.h"
 #include "analyzer/export/trace/restart.h"
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/sched/goroutine.h"
 
 #include <inttypes.h>

@@ -1,6 +1,8 @@
 #include "analyzer/report/common/identity.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/data/strings.h"
 #include "corefile/base/text.h"
 
 #include <inttypes.h>
@@ -38,7 +40,7 @@ static struct strings read_strings(struct goc_runtime *rt, const char *global)
         return out;
     for (uint64_t i = 0; i < slice.len; i++) {
         const char *text;
-        if (goc_read_string_at(rt, slice.data + i * 2 * rt->arch->word_size, &text) != CF_OK ||
+        if (goc_read_string(goc_string_at(rt, slice.data + i * 2 * rt->arch->word_size), &text) != CF_OK ||
             CF_PUSH(rt->query->arena, &out.all, text) != CF_OK)
             return (struct strings){ 0 };
     }

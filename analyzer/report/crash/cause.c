@@ -126,8 +126,8 @@ static void say_link(const struct goc_report *report, struct goc_doc *doc, const
     goc_say(doc, GOC_TYPE, "%s", value.type->name);
     if (link->only_wraps && !last)
         return;
-    if (goc_value_deref(link->value, &value) != CF_OK)
-        value = link->value;
+    if (value.type->kind == GOC_KIND_POINTER && goc_deref(value).status == CF_OK)
+        value = goc_deref(value);
     const char *text = text_of(report, value, GOC_TYPE_IMPLIED, last ? goc_brief_limits.depth : 1);
     goc_say(doc, GOC_DATA, text[0] == '{' ? "%s" : "(%s)", text);
 }

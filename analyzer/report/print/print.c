@@ -2,6 +2,7 @@
 #include "analyzer/analysis/print/print.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/values/expr/evaluate.h"
 
 #include <inttypes.h>
@@ -27,27 +28,26 @@ static const char *text_of(const struct goc_report *report, size_t width)
 static enum cf_status find_bytes(const struct goc_report *report, struct cf_error *error, struct goc_elements *out)
 {
     struct goc_value value = answer_of(report)->value;
-    struct goc_value inner = { 0 };
     if (report->options->redact)
         return cf_fail(error, CF_USAGE, "--raw writes the program's data, so it does not go with --redact");
-    if (value.type->kind == GOC_KIND_INTERFACE && goc_interface_value(value, &inner) == CF_OK && inner.type != NULL)
-        value = inner;
-    if (goc_value_deref(value, &inner) == CF_OK)
-        value = inner;
+    if (goc_dynamic_value(value).status == CF_OK)
+        value = goc_dynamic_value(value);
+    if (value.type->kind == GOC_KIND_POINTER && goc_deref(value).status == CF_OK)
+        value = goc_deref(value);
     enum goc_kind kind = value.type->kind;
     if (kind != GOC_KIND_STRING && ((kind != GOC_KIND_SLICE && kind != GOC_KIND_ARRAY) ||
                                     goc_type_parts(value.type)->elem->kind != GOC_KIND_UINT8))
         return cf_fail(error, CF_INVALID, "--raw needs a string, or a slice or array of bytes, not a %s",
                        value.type->name);
-    enum cf_status status = goc_value_elements(value, out);
+    enum cf_status status = goc_read_elements(value, out);
     if (status == CF_OK && report->options->length >= 0)
         out->count = CF_MIN(out->count, (uint64_t)report->options->length);
     struct cf_bytes bytes;
     for (uint64_t at = 0; status == CF_OK && at < out->count; at += RAW_CHUNK)
-        status = goc_value_bytes(goc_element(out, at), CF_MIN(out->count - at, (uint64_t)RAW_CHUNK), &bytes);
+        status = goc_read_bytes(goc_element(out, at), CF_MIN(out->count - at, (uint64_t)RAW_CHUNK), &bytes);
     if (status != CF_OK)
         return cf_fail(error, status, "cannot read the bytes: %s",
-                       status == CF_NOT_FOUND ? "unavailable here" : cf_status_text(status));
+                       status == CF_UNAVAILABLE ? "unavailable here" : cf_status_text(status));
     return CF_OK;
 }
 
@@ -57,7 +57,7 @@ static enum cf_status check_readable(const struct goc_report *report, struct cf_
     struct goc_runtime *rt = report->target->rt;
     struct goc_value value = answer_of(report)->value;
     struct cf_bytes first;
-    enum cf_status status = value.bytes == NULL ? goc_value_bytes(value, CF_MIN(value.type->size, 1), &first) : CF_OK;
+    enum cf_status status = goc_has_address(value) ? goc_read_bytes(value, CF_MIN(value.type->size, 1), &first) : CF_OK;
     if (status == CF_UNMAPPED)
         return cf_fail(error, status, "cannot read the %s at 0x%" PRIx64 ": unmapped", value.type->name, value.addr);
     struct goc_format_limits limits = goc_chosen_limits(report->options, print_limits);
@@ -92,7 +92,7 @@ static enum cf_status write_raw(const struct goc_report *report, const void *pre
     struct cf_bytes bytes;
     CF_TRY(find_bytes(report, error, &all));
     for (uint64_t at = 0; at < all.count && !ferror(stream); at += RAW_CHUNK) {
-        CF_TRY(goc_value_bytes(goc_element(&all, at), CF_MIN(all.count - at, (uint64_t)RAW_CHUNK), &bytes));
+        CF_TRY(goc_read_bytes(goc_element(&all, at), CF_MIN(all.count - at, (uint64_t)RAW_CHUNK), &bytes));
         (void)fwrite(bytes.data, 1, bytes.size, stream); /* whoever closes the stream reports its error */
     }
     return CF_OK;
@@ -118,7 +118,7 @@ static void describe(const struct goc_report *report, const void *prepared, stru
     goc_put_bool(out, "available", available);
     goc_put_text(out, "value", available ? text : NULL);
     goc_put_int_if(out, "len", has_length, (int64_t)length);
-    goc_put_addr_if(out, "address", answer->value.bytes == NULL && !report->options->redact, answer->value.addr);
+    goc_put_addr_if(out, "address", goc_has_address(answer->value) && !report->options->redact, answer->value.addr);
     goc_put_int_if(out, "goroutine", answer->g != NULL, answer->g != NULL ? (int64_t)answer->g->id : 0);
     goc_put_int_if(out, "frame_index", answer->g != NULL, (int64_t)answer->frame);
     goc_describe_call(out, "frame", call_of(report));

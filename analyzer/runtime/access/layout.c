@@ -1,98 +1,13 @@
 #include "analyzer/runtime/access/layout.h"
 
-#include "analyzer/runtime/access/alternatives.h"
-#include "analyzer/runtime/access/value.h"
-
 enum {
-    MAX_WRAPPING = 4,
     MAX_EXTENT = 1 << 20
 };
-
-size_t goc_scalar_width(const struct goc_type *type)
-{
-    if (type == NULL || type->size > sizeof(uint64_t))
-        return 0;
-    switch (type->kind) {
-    case GOC_KIND_INVALID:
-    case GOC_KIND_ARRAY:
-    case GOC_KIND_INTERFACE:
-    case GOC_KIND_SLICE:
-    case GOC_KIND_STRING:
-    case GOC_KIND_STRUCT:
-        return 0;
-    default:
-        return type->size;
-    }
-}
-
-/* The one field of a struct that takes room, or NULL. */
-static const struct goc_field *only_field(const struct goc_type *type)
-{
-    if (type->kind != GOC_KIND_STRUCT || type->size > sizeof(uint64_t))
-        return NULL;
-    const struct goc_type_parts *parts = goc_type_parts(type);
-    const struct goc_field *only = NULL;
-    for (size_t i = 0; i < parts->field_count; i++) {
-        if (parts->fields[i].type->size == 0)
-            continue;
-        if (only != NULL)
-            return NULL;
-        only = &parts->fields[i];
-    }
-    return only;
-}
-
-struct goc_field goc_unwrap_field(struct goc_field field)
-{
-    struct goc_field inner = field;
-    for (int depth = 0; depth < MAX_WRAPPING; depth++) {
-        const struct goc_field *only = only_field(inner.type);
-        if (only == NULL)
-            break;
-        inner.offset += only->offset;
-        inner.type = only->type;
-    }
-    return goc_scalar_width(inner.type) != 0 ? inner : field;
-}
-
-/* Moves `field` to its member `name`, which may be promoted from an embedded struct. */
-static bool enter_member(struct goc_field *field, const char *name, int depth)
-{
-    if (field->type->kind != GOC_KIND_STRUCT || depth > MAX_WRAPPING)
-        return false;
-    const struct goc_type_parts *parts = goc_type_parts(field->type);
-    for (int promoted = 0; promoted <= 1; promoted++) {
-        for (size_t i = 0; i < parts->field_count; i++) {
-            struct goc_field member = parts->fields[i];
-            member.offset += field->offset;
-            if (promoted ? member.embedded && enter_member(&member, name, depth + 1) : strcmp(member.name, name) == 0) {
-                *field = member;
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-enum cf_status goc_find_field(const struct goc_type *type, const char *paths, struct goc_field *out)
-{
-    for (struct goc_alternatives path = { paths }; type != NULL && goc_next_alternative(&path);) {
-        struct goc_field field = { .type = type };
-        bool found = true;
-        for (char *rest = path.name; found && rest != NULL;)
-            found = enter_member(&field, strsep(&rest, "."), 0);
-        if (found) {
-            *out = field;
-            return CF_OK;
-        }
-    }
-    return CF_NOT_FOUND;
-}
 
 /* Leaves the layout's type NULL if it cannot be used. */
 static void bind(struct goc_runtime *rt, const struct goc_layout_spec *spec, struct goc_layout *layout)
 {
-    const struct goc_type *type = goc_struct_at(rt, spec->type_names, 0).type;
+    const struct goc_type *type = goc_runtime_type(rt, spec->type_names);
     if (type == NULL) {
         cf_damage_missing(rt->query->damage, "the layout of %s is unknown; what depends on it is left out",
                           spec->type_names);

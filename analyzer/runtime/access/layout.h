@@ -1,6 +1,7 @@
 /* Binds field names to offsets once, for structures that are read by the thousand. */
 #pragma once
 
+#include "analyzer/runtime/access/fields.h"
 #include "analyzer/runtime/access/runtime.h"
 
 struct goc_field_spec {
@@ -66,12 +67,3 @@ static inline cf_addr goc_record_addr(const struct goc_record *record, int field
 {
     return record->addr + record->layout->fields[field].offset;
 }
-
-/* Finds the first of `paths` in a struct. */
-CF_MUST enum cf_status goc_find_field(const struct goc_type *type, const char *paths, struct goc_field *out);
-
-/* Takes off structs that only wrap one number or pointer, such as atomic.Int32. */
-struct goc_field goc_unwrap_field(struct goc_field field);
-
-/* The size of a number, boolean or pointer; 0 for other types. */
-size_t goc_scalar_width(const struct goc_type *type);

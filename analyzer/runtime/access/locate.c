@@ -7,7 +7,7 @@
 #include "analyzer/runtime/access/locate.h"
 
 #include "analyzer/binary/code/operands.h"
-#include "analyzer/runtime/access/layout.h"
+#include "analyzer/runtime/access/fields.h"
 #include "analyzer/types/table.h"
 
 enum {

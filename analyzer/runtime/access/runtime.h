@@ -18,11 +18,8 @@ struct goc_runtime {
     struct goc_query *query;
 };
 
-/* `program` has its modules' binary and bias set. All arguments are borrowed. */
-CF_MUST enum cf_status goc_runtime_open(const struct cf_process *process, struct goc_program *program,
-                                        struct goc_native *native, struct goc_types *types, struct goc_query *query,
-                                        struct cf_error *error, struct goc_runtime **out);
-void goc_runtime_close(struct goc_runtime *rt);
-
 /* A constant of the runtime. Here and in all names of types, globals and fields, "a|b" tries a, then b. */
 CF_MUST enum cf_status goc_constant(struct goc_runtime *rt, const char *names, int64_t *out);
+
+/* NULL if no source knows it. */
+const struct goc_type *goc_runtime_type(struct goc_runtime *rt, const char *names);

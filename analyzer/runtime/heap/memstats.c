@@ -1,5 +1,6 @@
 #include "analyzer/runtime/heap/memstats.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/heap/caches.h"
 

@@ -1,5 +1,6 @@
 #include "analyzer/runtime/heap/roots.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/walk.h"
@@ -162,8 +163,7 @@ static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_
         return goc_scan_value(scan, (struct goc_root_pointer){ .value = owner }, no_range);
     if (kind == GOC_FINALIZERS && goc_object_at(scan->objects, owner, &object))
         CF_TRY(scan_object(scan, object));
-    held.addr += record;
-    return scan_record(scan, held, 1);
+    return scan_record(scan, goc_value_part(held, held.type, record), 1);
 }
 
 static enum cf_status scan_span(struct goc_root_scan *scan, enum goc_special_root kind, int64_t number,
@@ -215,7 +215,7 @@ enum cf_status goc_scan_specials(struct goc_root_scan *scan, enum goc_special_ro
     int64_t number;
     if (goc_constant(scan->rt, special->constant, &number) != CF_OK)
         return CF_OK; /* not in this release */
-    struct goc_value held = { 0 };
+    struct goc_value held = goc_failed_value(scan->rt, CF_NOT_FOUND);
     if (special->type != NULL)
         held = goc_field(goc_struct_at(scan->rt, special->type, 0), special->path);
     CF_EACH (mspan, &scan->objects->spans_with_specials)

@@ -1,3 +1,4 @@
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/sched/goroutine.h"
 
 #include "analyzer/runtime/access/value.h"

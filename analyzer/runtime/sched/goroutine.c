@@ -1,7 +1,9 @@
 #include "analyzer/runtime/sched/goroutine.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/data/strings.h"
 #include "analyzer/runtime/sched/machines.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"

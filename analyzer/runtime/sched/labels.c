@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/maps.h"
+#include "analyzer/runtime/data/strings.h"
 
 enum {
     MAX_LABELS = 1024
@@ -18,8 +19,8 @@ static enum cf_status add_label(void *context, cf_addr key, cf_addr value)
     struct goc_label label;
     if (collector->labels->all.len == MAX_LABELS)
         return CF_LIMIT;
-    CF_TRY(goc_read_string_at(collector->rt, key, &label.key));
-    CF_TRY(goc_read_string_at(collector->rt, value, &label.value));
+    CF_TRY(goc_read_string(goc_string_at(collector->rt, key), &label.key));
+    CF_TRY(goc_read_string(goc_string_at(collector->rt, value), &label.value));
     return CF_PUSH(collector->rt->query->arena, &collector->labels->all, label);
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/runtime/sched/machines.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/salvage.h"
@@ -53,7 +54,7 @@ static struct goc_range stack_of(struct goc_value g)
 static struct goc_m decode_m(struct goc_runtime *rt, const struct goc_record *record)
 {
     struct goc_value g0 = goc_struct_at(rt, "runtime.g", goc_record_uint(record, M_G0));
-    struct goc_value gsignal = goc_value_at(rt, g0.type, goc_record_uint(record, M_GSIGNAL));
+    struct goc_value gsignal = goc_struct_at(rt, "runtime.g", goc_record_uint(record, M_GSIGNAL));
     return (struct goc_m){
         .addr = record->addr,
         .id = goc_record_int(record, M_ID),

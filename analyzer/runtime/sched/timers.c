@@ -1,5 +1,6 @@
 #include "analyzer/runtime/sched/timers.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"

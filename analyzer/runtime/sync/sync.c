@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/data/interface.h"
 
 enum {
     MUTEX_LOCKED = 1,

@@ -1,7 +1,7 @@
 #include "analyzer/values/expr/evaluate.h"
 
-#include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/maps.h"
 #include "analyzer/values/expr/type_name.h"
 #include "analyzer/values/format/literal.h"
@@ -10,8 +10,6 @@
 #include <inttypes.h>
 
 enum {
-    MAX_EMBEDDING = 6,
-    MAX_FIELD_VISITS = 1 << 16,
     MAX_LISTED_FIELDS = 30
 };
 
@@ -20,8 +18,10 @@ static const struct goc_type uint_type = { .name = "uint64", .kind = GOC_KIND_UI
 
 static enum cf_status explain(const struct goc_evaluator *e, enum cf_status status, struct goc_value value)
 {
-    if (status == CF_NOT_FOUND)
-        return cf_fail(e->error, status,
+    if (status == CF_NIL)
+        return cf_fail(e->error, CF_INVALID, "the %s is nil", value.type->name);
+    if (status == CF_UNAVAILABLE)
+        return cf_fail(e->error, CF_NOT_FOUND,
                        "the %s is unavailable here: the compiler did not keep it; try a caller's frame",
                        value.type->name);
     if (status != CF_OK)
@@ -39,15 +39,16 @@ static enum cf_status make_value(const struct goc_evaluator *e, const struct goc
         return CF_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         cf_encode_uint(bytes + i * width, width, e->rt->mem->big_endian, numbers[i]);
-    *out = (struct goc_value){ .rt = e->rt, .type = type, .bytes = bytes };
+    *out = goc_value_of(e->rt, type, (struct cf_bytes){ bytes, type->size }, NULL);
     return CF_OK;
 }
 
+/* In two's complement. As in Go, a struct that wraps a number is no number. */
 static enum cf_status read_integer(struct goc_value value, uint64_t *out)
 {
-    size_t width = goc_scalar_width(value.type);
-    CF_TRY(width != 0 ? goc_value_uint(value, 0, width, out) : CF_INVALID);
-    *out = goc_is_signed(value.type->kind) ? (uint64_t)cf_sign_extend(*out, width) : *out;
+    int64_t number = 0;
+    CF_TRY(goc_scalar_width(value.type) != 0 ? goc_read_int(value, &number) : CF_INVALID);
+    *out = (uint64_t)number;
     return CF_OK;
 }
 
@@ -60,26 +61,25 @@ static enum cf_status evaluate_integer(const struct goc_evaluator *e, const stru
     return explain(e, read_integer(value, out), value);
 }
 
+/* Moves `value` on to `next`, or explains why that step from it failed. */
+static enum cf_status take_step(const struct goc_evaluator *e, struct goc_value *value, struct goc_value next)
+{
+    CF_TRY(explain(e, next.status, *value));
+    *value = next;
+    return CF_OK;
+}
+
 static enum cf_status open_interface(const struct goc_evaluator *e, struct goc_value *value)
 {
-    struct goc_value outer = *value;
-    if (outer.type->kind != GOC_KIND_INTERFACE)
-        return CF_OK;
-    CF_TRY(explain(e, goc_interface_value(outer, value), outer));
-    return value->type != NULL ? CF_OK : cf_fail(e->error, CF_INVALID, "the %s is nil", outer.type->name);
+    return value->type->kind == GOC_KIND_INTERFACE ? take_step(e, value, goc_dynamic_value(*value)) : CF_OK;
 }
 
 static enum cf_status dereference(const struct goc_evaluator *e, struct goc_value *value)
 {
-    cf_addr addr = 0;
     if (value->type->kind != GOC_KIND_POINTER)
         return cf_fail(e->error, CF_INVALID, "a %s cannot be dereferenced; convert it with (*T)(...)",
                        value->type->name);
-    CF_TRY(explain(e, goc_value_word(*value, 0, &addr), *value));
-    if (addr == 0)
-        return cf_fail(e->error, CF_INVALID, "the %s is nil", value->type->name);
-    *value = goc_value_at(e->rt, goc_type_parts(value->type)->elem, addr);
-    return CF_OK;
+    return take_step(e, value, goc_deref(*value));
 }
 
 /* Selecting and indexing look through an interface and a pointer. */
@@ -87,20 +87,6 @@ static enum cf_status look_inside(const struct goc_evaluator *e, struct goc_valu
 {
     CF_TRY(open_interface(e, value));
     return value->type->kind == GOC_KIND_POINTER ? dereference(e, value) : CF_OK;
-}
-
-/* The first step to a field that is promoted through exactly `depth` embedded structs. */
-static const struct goc_field *find_promoted(const struct goc_type *type, const char *name, int depth, size_t *visits)
-{
-    type = type->kind == GOC_KIND_POINTER ? goc_type_parts(type)->elem : type;
-    if (depth == 0)
-        return goc_type_field(type, name);
-    const struct goc_type_parts *parts = goc_type_parts(type);
-    for (size_t i = 0; i < parts->field_count && ++*visits < MAX_FIELD_VISITS; i++) {
-        if (parts->fields[i].embedded && find_promoted(parts->fields[i].type, name, depth - 1, visits) != NULL)
-            return &parts->fields[i];
-    }
-    return NULL;
 }
 
 static enum cf_status fail_for_field(const struct goc_evaluator *e, const struct goc_type *type, const char *name)
@@ -114,20 +100,16 @@ static enum cf_status fail_for_field(const struct goc_evaluator *e, const struct
                    parts->field_count > MAX_LISTED_FIELDS ? " and more" : "");
 }
 
+/* As goc_field, but step by step, so that an error names the pointer that is nil. */
 static enum cf_status select_field(const struct goc_evaluator *e, const char *name, struct goc_value *value)
 {
     CF_TRY(look_inside(e, value));
-    size_t visits = 0;
-    int depth = 0;
-    while (find_promoted(value->type, name, depth, &visits) == NULL) {
-        if (++depth > MAX_EMBEDDING)
-            return fail_for_field(e, value->type, name);
-    }
-    for (; depth >= 0; depth--) {
-        visits = 0;
-        const struct goc_field *field = find_promoted(value->type, name, depth, &visits);
-        CF_TRY(field != NULL ? look_inside(e, value) : CF_INVALID);
-        *value = goc_value_part(*value, field->type, field->offset);
+    struct goc_selector selector;
+    if (!goc_find_selector(value->type, name, &selector))
+        return fail_for_field(e, value->type, name);
+    for (size_t i = 0; i < selector.count; i++) {
+        CF_TRY(look_inside(e, value));
+        *value = goc_value_part(*value, selector.steps[i]->type, selector.steps[i]->offset);
     }
     return CF_OK;
 }
@@ -160,16 +142,18 @@ static enum cf_status match_key(void *context, cf_addr key, cf_addr elem)
     struct search *search = context;
     struct goc_value value = goc_value_at(search->rt, search->key_type, key);
     if (value.type->kind == GOC_KIND_INTERFACE)
-        CF_TRY(goc_interface_value(value, &value));
+        value = goc_dynamic_value(value);
+    if (value.status != CF_OK)
+        return value.status == CF_NIL ? CF_OK : value.status;
     struct goc_elements text;
     struct cf_bytes bytes;
     uint64_t number = 0;
     bool equal = false;
-    if (value.type != NULL && search->text.data == NULL)
+    if (search->text.data == NULL)
         equal = read_integer(value, &number) == CF_OK && number == search->number;
-    else if (value.type != NULL && value.type->kind == GOC_KIND_STRING)
-        equal = goc_value_elements(value, &text) == CF_OK && text.count == search->text.size &&
-                goc_value_bytes(text.first, text.count, &bytes) == CF_OK &&
+    else if (value.type->kind == GOC_KIND_STRING)
+        equal = goc_read_elements(value, &text) == CF_OK && text.count == search->text.size &&
+                goc_read_bytes(text.first, text.count, &bytes) == CF_OK &&
                 memcmp(bytes.data, search->text.data, bytes.size) == 0;
     search->found = equal ? elem : 0;
     return equal ? CF_LIMIT : CF_OK;
@@ -187,8 +171,8 @@ static enum cf_status evaluate_key(const struct goc_evaluator *e, const struct g
     CF_TRY(open_interface(e, &key));
     if (key.type->kind != GOC_KIND_STRING)
         return explain(e, read_integer(key, &search->number), key);
-    CF_TRY(explain(e, goc_value_elements(key, &text), key));
-    return explain(e, goc_value_bytes(text.first, text.count, &search->text), key);
+    CF_TRY(explain(e, goc_read_elements(key, &text), key));
+    return explain(e, goc_read_bytes(text.first, text.count, &search->text), key);
 }
 
 /* The hash is seeded and differs by CPU, so every key is compared. */
@@ -198,7 +182,7 @@ static enum cf_status look_up(const struct goc_evaluator *e, const struct goc_ex
     struct search search = { e->rt, parts->key };
     cf_addr map = 0;
     CF_TRY(evaluate_key(e, key, &search));
-    CF_TRY(explain(e, goc_value_word(*value, 0, &map), *value));
+    CF_TRY(explain(e, goc_read_word(*value, 0, &map), *value));
     struct goc_map_visitor visitor = { .entry = match_key, .context = &search };
     enum cf_status status = goc_map_walk(e->rt, value->type, map, &visitor);
     if (search.found == 0 && status != CF_OK)
@@ -224,7 +208,7 @@ static enum cf_status index_value(const struct goc_evaluator *e, const struct go
     if (!has_elements(value->type))
         return cf_fail(e->error, CF_INVALID, "a %s cannot be %s", value->type->name, slicing ? "sliced" : "indexed");
     struct goc_elements elements;
-    CF_TRY(explain(e, goc_value_elements(*value, &elements), *value));
+    CF_TRY(explain(e, goc_read_elements(*value, &elements), *value));
     uint64_t low = 0;
     uint64_t high = elements.count;
     CF_TRY(expr->first != NULL ? evaluate_integer(e, expr->first, &low) : CF_OK);
@@ -236,9 +220,9 @@ static enum cf_status index_value(const struct goc_evaluator *e, const struct go
     *value = goc_element(&elements, low);
     if (!slicing)
         return CF_OK;
-    if (value->bytes != NULL) {
-        value->type = goc_array_of(e->arena, value->type, high - low);
-        return value->type != NULL ? CF_OK : CF_NO_MEMORY;
+    if (!goc_has_address(*value)) {
+        *value = goc_value_part(*value, goc_array_of(e->arena, value->type, high - low), 0);
+        return value->status == CF_OK ? CF_OK : CF_NO_MEMORY;
     }
     type = type->kind == GOC_KIND_ARRAY ? goc_slice_of(e->rt, e->arena, value->type) : type;
     const uint64_t header[] = { value->addr, high - low, high - low };
@@ -274,7 +258,7 @@ static enum cf_status convert(const struct goc_evaluator *e, const char *name, s
     if (!bytes_to_text && (type->kind != value->type->kind || type->size != value->type->size))
         return cf_fail(e->error, CF_INVALID, "a %s cannot be converted to %s; to read memory, write (*%s)(0xADDR)",
                        value->type->name, name, name);
-    value->type = type;
+    *value = goc_value_part(*value, type, 0);
     return CF_OK;
 }
 
@@ -282,7 +266,7 @@ static enum cf_status measure_channel(struct goc_runtime *rt, struct goc_value v
 {
     cf_addr addr = 0;
     struct goc_channel channel = { 0 };
-    CF_TRY(goc_value_word(value, 0, &addr));
+    CF_TRY(goc_read_word(value, 0, &addr));
     CF_TRY(addr != 0 ? goc_read_channel(rt, addr, &channel) : CF_OK);
     *out = capacity ? channel.cap : channel.len;
     return CF_OK;
@@ -297,9 +281,9 @@ enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, 
         return CF_OK;
     case GOC_KIND_SLICE:
     case GOC_KIND_STRING:
-        return goc_value_word(value, 1, out);
+        return goc_read_word(value, 1, out);
     case GOC_KIND_MAP:
-        CF_TRY(goc_value_word(value, 0, &addr));
+        CF_TRY(goc_read_word(value, 0, &addr));
         return goc_map_length(rt, addr, out);
     case GOC_KIND_CHAN:
         return measure_channel(rt, value, false, out);
@@ -311,7 +295,7 @@ enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, 
 static enum cf_status read_capacity(struct goc_runtime *rt, struct goc_value value, uint64_t *out)
 {
     if (value.type->kind == GOC_KIND_SLICE)
-        return goc_value_word(value, 2, out);
+        return goc_read_word(value, 2, out);
     if (value.type->kind == GOC_KIND_CHAN)
         return measure_channel(rt, value, true, out);
     return value.type->kind == GOC_KIND_ARRAY ? goc_value_length(rt, value, out) : CF_INVALID;
@@ -354,7 +338,7 @@ enum cf_status goc_evaluate(const struct goc_evaluator *e, const struct goc_expr
         CF_TRY(open_interface(e, out));
         return dereference(e, out);
     case GOC_EXPR_ADDRESS:
-        if (out->bytes != NULL)
+        if (!goc_has_address(*out))
             return cf_fail(e->error, CF_INVALID, "the %s has no address: it is not in one place", out->type->name);
         return make_value(e, goc_pointer_to(e->rt, e->arena, out->type), &(uint64_t){ out->addr }, 1, out);
     default:

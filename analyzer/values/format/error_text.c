@@ -1,5 +1,8 @@
 #include "analyzer/values/format/error_text.h"
 
+#include "analyzer/runtime/access/globals.h"
+#include "analyzer/runtime/data/interface.h"
+#include "analyzer/runtime/data/strings.h"
 #include "corefile/base/limits.h"
 
 #include <inttypes.h>
@@ -12,12 +15,10 @@ struct writer {
 
 static enum cf_status write_error(struct writer *w, struct goc_value error);
 
-enum cf_status goc_append_string(struct goc_runtime *rt, struct goc_value string, struct cf_text *out)
+enum cf_status goc_append_string(struct goc_value string, struct cf_text *out)
 {
-    struct goc_elements bytes;
     const char *text = NULL;
-    CF_TRY(string.type->kind == GOC_KIND_STRING ? goc_value_elements(string, &bytes) : CF_UNSUPPORTED);
-    CF_TRY(goc_read_text(rt, bytes.first.addr, bytes.count, &text));
+    CF_TRY(goc_read_string(string, &text));
     cf_text_printf(out, "%s", text);
     return CF_OK;
 }
@@ -26,14 +27,6 @@ static const char *spelling_of(const struct writer *w, cf_addr descriptor)
 {
     const struct goc_type *type = goc_type_of_descriptor(w->rt->types, descriptor);
     return type != NULL ? goc_type_spelling(w->rt->types, type) : "?";
-}
-
-static enum cf_status read_field(struct goc_value error, const char *name, uint64_t *out)
-{
-    struct goc_value field = goc_value_field(error, name);
-    CF_TRY(field.type->size != 0 ? goc_value_uint(field, 0, field.type->size, out) : CF_UNSUPPORTED);
-    *out = goc_is_signed(field.type->kind) ? (uint64_t)cf_sign_extend(*out, field.type->size) : *out;
-    return CF_OK;
 }
 
 static enum cf_status write_bounds(struct writer *w, struct goc_value error)
@@ -45,17 +38,17 @@ static enum cf_status write_bounds(struct writer *w, struct goc_value error)
         { "::X", "length" }, { "::X", "capacity" }, { ":X:Y" },           { "X:Y:" },
     };
     uint64_t x = 0;
-    uint64_t y = 0;
+    int64_t y = 0;
     uint64_t is_signed = 0;
     uint64_t code = 0;
-    CF_TRY(read_field(error, "x", &x));
-    CF_TRY(read_field(error, "y", &y));
-    CF_TRY(read_field(error, "signed", &is_signed));
-    CF_TRY(read_field(error, "code", &code));
+    CF_TRY(goc_read_uint(goc_field(error, "x"), &x));
+    CF_TRY(goc_read_int(goc_field(error, "y"), &y));
+    CF_TRY(goc_read_uint(goc_field(error, "signed"), &is_signed));
+    CF_TRY(goc_read_uint(goc_field(error, "code"), &code));
     cf_text_printf(w->out, "runtime error: ");
     if (code >= CF_COUNT(checks)) {
         cf_text_printf(w->out,
-                       "cannot convert slice with length %" PRIu64 " to %spointer to array with length %" PRIu64, y,
+                       "cannot convert slice with length %" PRId64 " to %spointer to array with length %" PRIu64, y,
                        w->rt->release.converts_to_arrays ? "array or " : "", x);
         return code == CF_COUNT(checks) ? CF_OK : CF_INVALID;
     }
@@ -67,11 +60,11 @@ static enum cf_status write_bounds(struct writer *w, struct goc_value error)
         else if (*at == ':')
             cf_text_printf(w->out, ":");
         else if (!negative)
-            cf_text_printf(w->out, "%" PRId64, (int64_t)y);
+            cf_text_printf(w->out, "%" PRId64, y);
     }
     cf_text_printf(w->out, "]");
     if (!negative && checks[code][1] != NULL)
-        cf_text_printf(w->out, " with %s %" PRId64, checks[code][1], (int64_t)y);
+        cf_text_printf(w->out, " with %s %" PRId64, checks[code][1], y);
     return CF_OK;
 }
 
@@ -92,15 +85,15 @@ static enum cf_status write_assertion(struct writer *w, struct goc_value error)
     cf_addr concrete = 0;
     cf_addr asserted = 0;
     uint64_t method_length = 0;
-    struct goc_value method = goc_value_field(error, "missingMethod");
-    CF_TRY(read_field(error, "_interface", &interface));
-    CF_TRY(read_field(error, "concrete", &concrete));
-    CF_TRY(read_field(error, "asserted", &asserted));
-    CF_TRY(goc_value_word(method, 1, &method_length));
+    struct goc_value method = goc_field(error, "missingMethod");
+    CF_TRY(goc_read_uint(goc_field(error, "_interface"), &interface));
+    CF_TRY(goc_read_uint(goc_field(error, "concrete"), &concrete));
+    CF_TRY(goc_read_uint(goc_field(error, "asserted"), &asserted));
+    CF_TRY(goc_read_length(method, &method_length));
     if (concrete != 0 && method_length != 0) {
         cf_text_printf(w->out, "interface conversion: %s is not %s: missing method ", spelling_of(w, concrete),
                        spelling_of(w, asserted));
-        return goc_append_string(w->rt, method, w->out);
+        return goc_append_string(method, w->out);
     }
     cf_text_printf(w->out, "interface conversion: %s is %s, not %s",
                    interface != 0 ? spelling_of(w, interface) : "interface",
@@ -122,7 +115,7 @@ static enum cf_status write_errno(struct writer *w, struct goc_value error)
 {
     uint64_t number = 0;
     const char *text = NULL;
-    CF_TRY(goc_value_word(error, 0, &number));
+    CF_TRY(goc_read_word(error, 0, &number));
     if (goc_read_string(goc_index(goc_global(w->rt, "syscall.errors"), number), &text) != CF_OK || *text == '\0')
         return CF_UNSUPPORTED;
     cf_text_printf(w->out, "%s", text);
@@ -159,21 +152,20 @@ static enum cf_status write_part(struct writer *w, struct goc_value part)
     cf_addr descriptor = 0;
     switch (part.type->kind) {
     case GOC_KIND_INTERFACE:
-        CF_TRY(goc_interface_value(part, &part));
-        return part.type != NULL ? write_error(w, part) : CF_UNSUPPORTED;
+        return write_error(w, goc_dynamic_value(part));
     case GOC_KIND_SLICE:
-        CF_TRY(goc_value_elements(part, &list));
+        CF_TRY(goc_read_elements(part, &list));
         for (uint64_t i = 0; i < list.count; i++) {
             cf_text_printf(w->out, "%s", i > 0 ? "\n" : "");
             CF_TRY(list.first.type->kind == GOC_KIND_INTERFACE ? write_part(w, goc_element(&list, i)) : CF_INVALID);
         }
         return CF_OK;
     case GOC_KIND_POINTER:
-        CF_TRY(goc_value_word(part, 0, &descriptor));
+        CF_TRY(goc_read_word(part, 0, &descriptor));
         cf_text_printf(w->out, "%s", spelling_of(w, descriptor));
         return CF_OK;
     default:
-        return goc_append_string(w->rt, part, w->out);
+        return goc_append_string(part, w->out);
     }
 }
 
@@ -188,13 +180,14 @@ static enum cf_status write_pattern(struct writer *w, struct goc_value error, co
         length = strcspn(at, "}");
         char name[16] = { 0 };
         memcpy(name, at, length);
-        CF_TRY(write_part(w, length > 0 ? goc_value_field(error, name) : error));
+        CF_TRY(write_part(w, length > 0 ? goc_field(error, name) : error));
         at += length + 1;
     }
 }
 
 static enum cf_status write_error(struct writer *w, struct goc_value error)
 {
+    CF_TRY(error.status);
     if (++w->errors > CF_MAX_NESTING || w->out->len > CF_MAX_MESSAGE)
         return CF_LIMIT;
     const char *name = error.type->name + (error.type->name[0] == '*');
@@ -202,7 +195,8 @@ static enum cf_status write_error(struct writer *w, struct goc_value error)
         if (strcmp(known->type, name) != 0)
             continue;
         if (error.type->kind == GOC_KIND_POINTER)
-            CF_TRY(goc_value_deref(error, &error));
+            error = goc_deref(error);
+        CF_TRY(error.status);
         return known->write != NULL ? known->write(w, error) : write_pattern(w, error, known->pattern);
     }
     return CF_UNSUPPORTED;

@@ -1,6 +1,7 @@
 #include "analyzer/values/format/format.h"
 
 #include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/maps.h"
 #include "analyzer/values/format/instant.h"
 #include "analyzer/values/format/literal.h"
@@ -121,7 +122,7 @@ static void close_list(struct formatter *f, uint64_t shown, uint64_t count)
 static enum cf_status write_float(struct formatter *f, struct goc_value value, uint64_t offset, size_t width)
 {
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(value, offset, width, &bits));
+    CF_TRY(goc_read_bits(value, offset, width, &bits));
     goc_append_float(&f->out, goc_float_from_bits(bits, width), width, PLAIN_FLOAT_DIGITS);
     return CF_OK;
 }
@@ -141,7 +142,7 @@ static enum cf_status write_number(struct formatter *f, struct goc_value value)
         return CF_OK;
     }
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(value, 0, size, &bits));
+    CF_TRY(goc_read_bits(value, 0, size, &bits));
     if (kind == GOC_KIND_BOOL)
         write_text(f, bits != 0 ? "true" : "false");
     else if (strcmp(value.type->name, "time.Duration") == 0)
@@ -164,8 +165,8 @@ static enum cf_status write_string(struct formatter *f, struct goc_value value)
 {
     struct goc_elements text;
     struct cf_bytes shown;
-    CF_TRY(goc_value_elements(value, &text));
-    CF_TRY(goc_value_bytes(text.first, CF_MIN(text.count, f->limits->text), &shown));
+    CF_TRY(goc_read_elements(value, &text));
+    CF_TRY(goc_read_bytes(text.first, CF_MIN(text.count, f->limits->text), &shown));
     write_quoted(f, shown, text.count);
     return CF_OK;
 }
@@ -186,12 +187,12 @@ static enum cf_status write_basic(struct formatter *f, struct goc_value value, e
 static enum cf_status write_sequence(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     struct goc_elements elements;
-    CF_TRY(goc_value_elements(value, &elements));
+    CF_TRY(goc_read_elements(value, &elements));
     if (elements.nil)
         return write_nil(f, value.type, context);
     struct cf_bytes shown;
     if (elements.first.type->kind == GOC_KIND_UINT8 &&
-        goc_value_bytes(elements.first, CF_MIN(elements.count, f->limits->text), &shown) == CF_OK &&
+        goc_read_bytes(elements.first, CF_MIN(elements.count, f->limits->text), &shown) == CF_OK &&
         goc_is_text(shown, shown.size < elements.count)) {
         write_name(f, strcmp(value.type->name, "[]uint8") == 0 ? "[]byte" : value.type->name);
         write_text(f, "(");
@@ -221,10 +222,10 @@ static void write_fields(struct formatter *f, struct goc_value value)
         }
         shown++;
         struct goc_value part = goc_value_part(value, field->type, field->offset);
-        bool by_reference = field->name[0] == '&' && goc_value_deref(part, &part) == CF_OK;
+        bool by_reference = field->name[0] == '&' && goc_deref(part).status == CF_OK;
         write_name(f, field->name + by_reference);
         write_text(f, ": ");
-        write_item(f, part, GOC_TYPE_DECLARED);
+        write_item(f, by_reference ? goc_deref(part) : part, GOC_TYPE_DECLARED);
     }
     write_text(f, GOC_LIST_CLOSE);
 }
@@ -232,20 +233,16 @@ static void write_fields(struct formatter *f, struct goc_value value)
 static enum cf_status write_struct(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     struct goc_instant time;
-    if (strcmp(value.type->name, "time.Time") == 0 && goc_read_instant(f->rt, value, &time) == CF_OK) {
+    if (strcmp(value.type->name, "time.Time") == 0 && goc_read_instant(value, &time) == CF_OK) {
         write_text(f, "time.Time(");
         goc_append_instant(&f->out, time.unix_seconds, time.nanoseconds, time.zone);
         write_text(f, ")");
         return CF_OK;
     }
-    /* An atomic.Pointer[T] keeps its T only in an empty array of *T. */
-    const struct goc_field *hint = goc_type_field(value.type, "_");
-    struct goc_value pointer = goc_value_field(value, "v");
     open_list(f, value.type, context);
-    if (cf_has_prefix(value.type->name, "sync/atomic.Pointer[") && hint != NULL && hint->type->kind == GOC_KIND_ARRAY &&
-        pointer.type->size == goc_type_parts(hint->type)->elem->size) {
+    if (cf_has_prefix(value.type->name, "sync/atomic.Pointer[") && goc_unwrap(value).type->kind == GOC_KIND_POINTER) {
         write_text(f, "v: ");
-        write_value(f, goc_value_part(pointer, goc_type_parts(hint->type)->elem, 0), GOC_TYPE_DECLARED);
+        write_value(f, goc_unwrap(value), GOC_TYPE_DECLARED);
         write_text(f, GOC_LIST_CLOSE);
     } else {
         write_fields(f, value);
@@ -256,8 +253,8 @@ static enum cf_status write_struct(struct formatter *f, struct goc_value value, 
 /* Whether the same place, as the same type, is already being written further out. */
 static bool is_on_path(const struct formatter *f, struct goc_value value)
 {
-    for (size_t i = 0; value.bytes == NULL && i < f->steps; i++) {
-        if (f->path[i].bytes == NULL && f->path[i].addr == value.addr && f->path[i].type == value.type)
+    for (size_t i = 0; goc_has_address(value) && i < f->steps; i++) {
+        if (goc_has_address(f->path[i]) && f->path[i].addr == value.addr && f->path[i].type == value.type)
             return true;
     }
     return false;
@@ -271,7 +268,7 @@ static enum cf_status write_pointer(struct formatter *f, struct goc_value value,
     /* In generic code, one made-up type stands for all pointers. */
     if (elem == NULL || elem->kind == GOC_KIND_INVALID || cf_has_prefix(value.type->name, "go.shape.*") ||
         is_spent(f) || is_on_path(f, target) ||
-        noted(f, goc_value_bytes(target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
+        noted(f, goc_read_bytes(target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
         write_conversion(f, value.type, addr);
         write_text(f, is_on_path(f, target) ? " /* cycle */" : "");
         return CF_OK;
@@ -341,7 +338,7 @@ static enum cf_status write_func(struct formatter *f, struct goc_value value, cf
 static enum cf_status write_reference(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     cf_addr addr = 0;
-    CF_TRY(goc_value_word(value, 0, &addr));
+    CF_TRY(goc_read_word(value, 0, &addr));
     if (addr == 0)
         return write_nil(f, value.type, context);
     switch (value.type->kind) {
@@ -356,19 +353,9 @@ static enum cf_status write_reference(struct formatter *f, struct goc_value valu
     }
 }
 
-static enum cf_status write_interface(struct formatter *f, struct goc_value value)
-{
-    struct goc_value inner;
-    CF_TRY(goc_interface_value(value, &inner));
-    if (inner.type == NULL)
-        write_text(f, "nil");
-    else
-        write_value(f, inner, GOC_TYPE_UNKNOWN);
-    return CF_OK;
-}
-
 static enum cf_status write_by_kind(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
+    CF_TRY(value.status);
     switch (value.type->kind) {
     case GOC_KIND_INVALID:
         return CF_UNSUPPORTED;
@@ -378,7 +365,8 @@ static enum cf_status write_by_kind(struct formatter *f, struct goc_value value,
     case GOC_KIND_STRUCT:
         return write_struct(f, value, context);
     case GOC_KIND_INTERFACE:
-        return write_interface(f, value);
+        write_value(f, goc_dynamic_value(value), GOC_TYPE_UNKNOWN);
+        return CF_OK;
     case GOC_KIND_CHAN:
     case GOC_KIND_FUNC:
     case GOC_KIND_MAP:
@@ -404,7 +392,9 @@ static void write_value(struct formatter *f, struct goc_value value, enum goc_ty
     if (status == CF_OK)
         return;
     cf_text_truncate(&f->out, start);
-    if (status == CF_NOT_FOUND)
+    if (status == CF_NIL)
+        write_text(f, "nil");
+    else if (status == CF_UNAVAILABLE || status == CF_NOT_FOUND)
         write_text(f, GOC_UNAVAILABLE);
     else
         cf_text_printf(&f->out, "<unreadable: %s>", cf_status_text(status));
@@ -423,8 +413,6 @@ static struct formatter write_whole(struct goc_runtime *rt, struct cf_arena *are
 const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
                              const struct goc_format_limits *limits)
 {
-    if (value.type == NULL)
-        return "nil";
     struct formatter f = write_whole(rt, arena, value, limits);
     const char *marked = cf_text_finish(&f.out);
     const char *text = marked != NULL ? goc_lay_out(arena, marked, limits->width) : NULL;

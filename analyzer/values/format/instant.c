@@ -12,38 +12,36 @@ static const uint64_t year_1885_to_unix = 2682288000;
 
 static struct goc_value zone_at(struct goc_value location, int64_t time)
 {
-    struct goc_value zones = goc_field(location, "zone");
-    if (time >= (int64_t)goc_uint_or_zero(goc_field(location, "cacheStart")) &&
-        time < (int64_t)goc_uint_or_zero(goc_field(location, "cacheEnd")))
-        return goc_deref(goc_field(location, "cacheZone"));
+    int64_t start = 0;
+    int64_t end = 0;
+    if (goc_read_int(goc_field(location, "cacheStart"), &start) == CF_OK &&
+        goc_read_int(goc_field(location, "cacheEnd"), &end) == CF_OK && time >= start && time < end)
+        return goc_field(location, "cacheZone");
     /* After the last transition a rule applies, which is not worked out here. */
     struct goc_value transitions = goc_field(location, "tx");
     for (uint64_t i = 1; i < MAX_TRANSITIONS; i++) {
         int64_t when = 0;
+        uint64_t index = 0;
         if (goc_read_int(goc_field(goc_index(transitions, i), "when"), &when) != CF_OK)
             break;
-        if (time < when)
-            return goc_index(zones, goc_uint_or_zero(goc_field(goc_index(transitions, i - 1), "index")));
+        if (time < when && goc_read_uint(goc_field(goc_index(transitions, i - 1), "index"), &index) == CF_OK)
+            return goc_index(goc_field(location, "zone"), index);
     }
-    return goc_value_at(location.rt, NULL, 0);
+    return goc_failed_value(location.rt, CF_NOT_FOUND);
 }
 
-enum cf_status goc_read_instant(struct goc_runtime *rt, struct goc_value time, struct goc_instant *out)
+enum cf_status goc_read_instant(struct goc_value time, struct goc_instant *out)
 {
     uint64_t wall = 0;
     uint64_t ext = 0;
-    CF_TRY(goc_value_uint(goc_value_field(time, "wall"), 0, sizeof wall, &wall));
-    CF_TRY(goc_value_uint(goc_value_field(time, "ext"), 0, sizeof ext, &ext));
+    CF_TRY(goc_read_uint(goc_field(time, "wall"), &wall));
+    CF_TRY(goc_read_uint(goc_field(time, "ext"), &ext));
     bool monotonic = wall >> 63 != 0;
     uint64_t seconds = monotonic ? (wall << 1 >> (NANOSECOND_BITS + 1)) - year_1885_to_unix : ext - year_1_to_unix;
     *out = (struct goc_instant){ (int64_t)seconds, (uint32_t)(wall & ((1U << NANOSECOND_BITS) - 1)), 0 };
 
-    struct goc_value pointer = goc_value_field(time, "loc");
-    cf_addr addr = 0;
+    struct goc_value location = goc_field(time, "loc");
     int64_t zone = 0;
-    if (goc_value_word(pointer, 0, &addr) != CF_OK || addr == 0)
-        return CF_OK;
-    struct goc_value location = goc_value_at(rt, goc_type_parts(pointer.type)->elem, addr);
     if (goc_read_int(goc_field(zone_at(location, out->unix_seconds), "offset"), &zone) == CF_OK && zone % 60 == 0 &&
         zone > -MAX_ZONE && zone < MAX_ZONE)
         out->zone = (int32_t)zone;

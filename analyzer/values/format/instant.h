@@ -9,4 +9,4 @@ struct goc_instant {
     int32_t zone; /* seconds east of UTC; 0 too where its location does not tell */
 };
 
-CF_MUST enum cf_status goc_read_instant(struct goc_runtime *rt, struct goc_value time, struct goc_instant *out);
+CF_MUST enum cf_status goc_read_instant(struct goc_value time, struct goc_instant *out);

@@ -1,6 +1,5 @@
 #include "analyzer/values/format/map_entries.h"
 
-#include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/data/maps.h"
 
 enum {
@@ -21,10 +20,10 @@ static enum cf_status collect(void *context, cf_addr key, cf_addr elem)
     struct goc_elements text;
     if (c->entries->all.len >= c->entries->most)
         return CF_LIMIT;
-    if (value.type->kind == GOC_KIND_STRING && goc_value_elements(value, &text) == CF_OK &&
-        goc_value_bytes(text.first, CF_MIN(text.count, (uint64_t)COMPARED_BYTES), &entry.text) != CF_OK)
+    if (value.type->kind == GOC_KIND_STRING && goc_read_elements(value, &text) == CF_OK &&
+        goc_read_bytes(text.first, CF_MIN(text.count, (uint64_t)COMPARED_BYTES), &entry.text) != CF_OK)
         entry.text.size = 0;
-    if (goc_value_uint(value, 0, goc_scalar_width(value.type), &entry.rank) == CF_OK && goc_is_signed(value.type->kind))
+    if (goc_read_bits(value, 0, goc_scalar_width(value.type), &entry.rank) == CF_OK && goc_is_signed(value.type->kind))
         entry.rank = (uint64_t)cf_sign_extend(entry.rank, value.type->size) ^ (uint64_t)INT64_MIN;
     return CF_PUSH(&c->entries->arena, &c->entries->all, entry);
 }

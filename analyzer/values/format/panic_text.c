@@ -1,5 +1,6 @@
 #include "analyzer/values/format/panic_text.h"
 
+#include "analyzer/runtime/data/interface.h"
 #include "analyzer/values/format/error_text.h"
 #include "analyzer/values/format/format.h"
 #include "analyzer/values/format/literal.h"
@@ -37,7 +38,7 @@ static enum cf_status print_float(struct goc_runtime *rt, struct goc_value value
                                   struct cf_text *out)
 {
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(value, offset, width, &bits));
+    CF_TRY(goc_read_bits(value, offset, width, &bits));
     double number = goc_float_from_bits(bits, width);
     if (rt->release.prints_short_floats || !isfinite(number)) {
         cf_text_printf(out, "%s", offset > 0 && !signbit(number) && isfinite(number) ? "+" : "");
@@ -54,7 +55,7 @@ static enum cf_status print_basic(struct goc_runtime *rt, struct goc_value value
     enum goc_kind kind = value.type->kind;
     size_t size = value.type->size;
     if (kind == GOC_KIND_STRING)
-        return goc_append_string(rt, value, out);
+        return goc_append_string(value, out);
     if (kind == GOC_KIND_FLOAT32 || kind == GOC_KIND_FLOAT64)
         return print_float(rt, value, 0, size, out);
     if (goc_is_float(kind)) {
@@ -65,7 +66,7 @@ static enum cf_status print_basic(struct goc_runtime *rt, struct goc_value value
         return CF_OK;
     }
     uint64_t bits = 0;
-    CF_TRY(goc_value_uint(value, 0, size, &bits));
+    CF_TRY(goc_read_bits(value, 0, size, &bits));
     if (kind == GOC_KIND_BOOL)
         cf_text_printf(out, "%s", bits != 0 ? "true" : "false");
     else if (goc_is_signed(kind))
@@ -94,12 +95,12 @@ static enum cf_status print_plain(struct goc_runtime *rt, struct goc_value value
 
 enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char **text)
 {
-    struct goc_value value;
+    struct goc_value value = goc_dynamic_value(goc_eface_at(rt, eface));
     cf_addr data = 0;
-    CF_TRY(goc_eface_value(rt, eface, &value));
+    CF_TRY(value.status != CF_NIL ? value.status : CF_OK);
     CF_TRY(cf_mem_word(rt->mem, eface + rt->mem->word_size, &data));
     struct cf_text out = cf_text_begin(rt->query->arena);
-    if (value.type == NULL) {
+    if (value.status == CF_NIL) {
         cf_text_printf(&out, "nil");
     } else if (!goc_type_has_method(rt->types, value.type, "Error") &&
                !goc_type_has_method(rt->types, value.type, "String")) {

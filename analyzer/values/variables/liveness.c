@@ -1,5 +1,6 @@
 #include "analyzer/values/variables/liveness.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/heap/spans.h"
 #include "analyzer/runtime/stack/frame_map.h"

@@ -206,7 +206,7 @@ static enum cf_status gather(struct reading *r, struct cf_arena *arena, struct g
 {
     const struct goc_variable *variable = r->variable;
     if (variable->piece_count == 0 || (variable->fixed && !is_filled(r)))
-        return CF_NOT_FOUND;
+        return CF_UNAVAILABLE;
     if (r->size <= MAX_COPIED) {
         r->bytes = cf_arena_alloc(arena, 2, r->size);
         if (r->bytes == NULL)
@@ -215,26 +215,25 @@ static enum cf_status gather(struct reading *r, struct cf_arena *arena, struct g
         for (size_t i = 0; i < variable->piece_count; i++)
             read_piece(r, &variable->pieces[i]);
     } else if (home_of(r) == 0) {
-        return CF_NOT_FOUND;
+        return CF_UNAVAILABLE;
     }
     if (variable->doubtful && !is_pointer_and_length(r))
-        return CF_NOT_FOUND;
+        return CF_UNAVAILABLE;
     check_pointers(r, value->type, 0);
     if (!r->altered && home_of(r) != 0) {
-        value->addr = home_of(r);
+        *value = goc_value_at(value->rt, value->type, home_of(r));
         return CF_OK;
     }
-    value->bytes = r->bytes;
-    value->known = r->known;
+    *value = goc_value_of(value->rt, value->type, (struct cf_bytes){ r->bytes, r->size }, r->known);
     bool abandoned = r->altered && variable->fixed && variable->role == GOC_ROLE_LOCAL && r->scope->optimized;
-    return r->known != NULL && memchr(r->known, 1, r->size) != NULL && !abandoned ? CF_OK : CF_NOT_FOUND;
+    return goc_is_available(*value) && !abandoned ? CF_OK : CF_UNAVAILABLE;
 }
 
 static enum cf_status read_variable(struct reading r, struct cf_arena *arena, struct goc_value *out)
 {
     struct goc_runtime *rt = r.walk->u.rt;
     struct goc_type box = { .kind = GOC_KIND_POINTER, .size = rt->mem->word_size, .parts.elem = r.variable->type };
-    struct goc_value value = { .rt = rt, .type = r.variable->boxed ? &box : r.variable->type };
+    struct goc_value value = goc_value_at(rt, r.variable->boxed ? &box : r.variable->type, 0);
     struct goc_variable settled = *r.variable;
     struct goc_piece pieces[GOC_MAX_PIECES];
     for (size_t i = 0; i < settled.piece_count; i++) {
@@ -247,10 +246,8 @@ static enum cf_status read_variable(struct reading r, struct cf_arena *arena, st
     r.size = value.type->size;
     if (r.size > 0)
         CF_TRY(gather(&r, arena, &value));
-    if (r.variable->boxed)
-        return goc_value_deref(value, out);
-    *out = value;
-    return CF_OK;
+    *out = r.variable->boxed ? goc_deref(value) : value;
+    return out->status;
 }
 
 /* Optimized code has no DWARF for its dictionary. That is the first argument, or from Go 1.20 follows a receiver. */
@@ -278,7 +275,7 @@ static cf_addr dictionary_of(struct reading r, struct cf_arena *arena)
         cf_addr addr = 0;
         r.variable = variable;
         if (variable->call == call && variable->in_scope && strcmp(variable->name, ".dict") == 0 &&
-            read_variable(r, arena, &value) == CF_OK && goc_value_word(value, 0, &addr) == CF_OK)
+            read_variable(r, arena, &value) == CF_OK && goc_read_word(value, 0, &addr) == CF_OK)
             return addr;
     }
     return call + 1 == r.walk->u.frame.site->depth ? passed_dictionary(&r.walk->u) : 0;
@@ -326,8 +323,9 @@ enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena
         if (status == CF_NO_MEMORY)
             return status;
         local.available = status == CF_OK;
-        local.value.rt = walk->u.rt;
-        local.value.type = real_type(r, arena);
+        const struct goc_type *type = real_type(r, arena);
+        local.value = local.available ? goc_value_part(local.value, type, 0)
+                                      : goc_value_of(rt, type, (struct cf_bytes){ 0 }, NULL);
         CF_TRY(CF_PUSH(arena, &out->all, local));
         mark_shadowed(out->all.items + first, &out->all.items[out->all.len - 1]);
     }
