@@ -55,7 +55,7 @@ set(GOCORE_LAYERS
 
     analyzer/dataflow analyzer/values/variables analyzer/values/format analyzer/values/expr
 
-    analyzer/target analyzer/snapshot
+    analyzer/target analyzer/snapshot analyzer/extract
 
     analyzer/analysis/goroutines analyzer/analysis/sched analyzer/analysis/names
 

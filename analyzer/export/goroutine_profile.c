@@ -1,8 +1,8 @@
 /* The goroutine profile: a count per stack and label set. */
 #include "analyzer/export/callers.h"
 #include "analyzer/export/export.h"
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/sched/labels.h"
-#include "analyzer/snapshot/stacks.h"
 
 struct tally {
     const struct goc_labels *labels;

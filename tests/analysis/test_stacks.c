@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "analyzer/snapshot/stack_builder.h"
+#include "analyzer/extract/stack_builder.h"
 
 static const struct goc_module module;
 

@@ -1,7 +1,7 @@
 /* Finds the calls of a stack again, with the frames that their variables are read from. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 #include "analyzer/values/variables/locals.h"
 
 /* Goes on to `stack->calls[index]`, which must not lie behind the walk. `stack` is that of the walk's goroutine. */

@@ -1,10 +1,10 @@
 #include "analyzer/analysis/crash/verdict.h"
 
 #include "analyzer/analysis/crash/panics.h"
+#include "analyzer/extract/threads.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/backlog.h"
 #include "analyzer/runtime/sched/machines.h"
-#include "analyzer/snapshot/threads.h"
 
 enum {
     NIL_PAGE_SIZE = 4096,

@@ -1,7 +1,7 @@
 /* What ended the process. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 #include "analyzer/target/target.h"
 
 enum goc_crash_kind {

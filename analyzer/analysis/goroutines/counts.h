@@ -1,7 +1,7 @@
 /* Goroutines counted by one of their locations. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 
 enum goc_grouping {
     GOC_BY_USER,

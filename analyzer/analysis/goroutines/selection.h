@@ -1,7 +1,7 @@
 /* The goroutines that a user asked for. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 
 /* What is NULL or negative selects all. */
 struct goc_goroutine_filter {

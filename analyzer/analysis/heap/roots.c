@@ -1,8 +1,8 @@
 #include "analyzer/analysis/heap/roots.h"
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/sync/parking.h"
-#include "analyzer/snapshot/stacks.h"
 #include "analyzer/values/variables/variables.h"
 #include "corefile/base/walk.h"
 

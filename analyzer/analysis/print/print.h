@@ -1,8 +1,8 @@
 /* Answers `gocore print`: decides which variable each name means, and evaluates the expression. */
 #pragma once
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/access/value.h"
-#include "analyzer/snapshot/stacks.h"
 #include "analyzer/target/target.h"
 
 struct goc_print_request {

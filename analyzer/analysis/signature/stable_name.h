@@ -1,7 +1,7 @@
 /* Names of functions that do not depend on the Go release or on what the compiler inlined. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 
 /* From a name as the traceback spells it. docs/triage.md gives the rules. NULL when out of memory. */
 const char *goc_stable_name(struct cf_arena *arena, const char *function);

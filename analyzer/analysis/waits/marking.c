@@ -1,7 +1,7 @@
 #include "analyzer/analysis/waits/marking.h"
 
+#include "analyzer/extract/threads.h"
 #include "analyzer/runtime/sched/timers.h"
-#include "analyzer/snapshot/threads.h"
 
 /* More than the scheduler's frames down to a timer's function. */
 enum {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "analyzer/analysis/names/names.h"
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/sync/parking.h"
 #include "analyzer/runtime/sync/sync.h"
-#include "analyzer/snapshot/stacks.h"
 #include "analyzer/target/target.h"
 
 /* Those up to the channel can have a name. */

@@ -1,7 +1,7 @@
 /* Frames and stacks, as every section shows them. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 #include "analyzer/write/doc.h"
 #include "analyzer/write/sink.h"
 

@@ -1,8 +1,8 @@
 /* Arguments and locals, within the stacks that other sections show. */
 #pragma once
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/report/common/section.h"
-#include "analyzer/snapshot/stacks.h"
 #include "analyzer/values/format/format.h"
 
 /* `limits`, with --depth and --length applied. */

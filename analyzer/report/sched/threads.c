@@ -1,4 +1,4 @@
-#include "analyzer/snapshot/threads.h"
+#include "analyzer/extract/threads.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/signals/signals.h"
 

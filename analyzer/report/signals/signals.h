@@ -1,8 +1,8 @@
 /* Signals, as the list of threads shows them. */
 #pragma once
 
+#include "analyzer/extract/threads.h"
 #include "analyzer/report/common/section.h"
-#include "analyzer/snapshot/threads.h"
 
 /* Adds the keys about signals to the record of a thread. */
 void goc_describe_thread_signals(struct goc_sink *out, const struct goc_report *report,

@@ -1,8 +1,8 @@
 /* Turns a walk over physical frames into a stack, in constant memory however deep it is. */
 #pragma once
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/stack/unwind.h"
-#include "analyzer/snapshot/stacks.h"
 
 enum {
     GOC_STACK_END_FRAMES = 200

@@ -1,7 +1,7 @@
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 
-#include "analyzer/snapshot/stack_builder.h"
-#include "analyzer/snapshot/stack_pattern.h"
+#include "analyzer/extract/stack_builder.h"
+#include "analyzer/extract/stack_pattern.h"
 
 enum {
     PREFETCH_AHEAD = 4,

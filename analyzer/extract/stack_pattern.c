@@ -1,4 +1,4 @@
-#include "analyzer/snapshot/stack_pattern.h"
+#include "analyzer/extract/stack_pattern.h"
 
 enum {
     MAX_DEPTH_BYTES = 8192,

@@ -1,6 +1,6 @@
-#include "analyzer/snapshot/threads.h"
+#include "analyzer/extract/threads.h"
 
-#include "analyzer/snapshot/stack_builder.h"
+#include "analyzer/extract/stack_builder.h"
 
 enum {
     MAX_SIGNAL_FRAMES = 16

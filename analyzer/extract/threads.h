@@ -1,7 +1,7 @@
 /* The kernel's threads, each with its M and its whole stack. */
 #pragma once
 
-#include "analyzer/snapshot/stacks.h"
+#include "analyzer/extract/stacks.h"
 #include "analyzer/target/target.h"
 
 struct goc_thread {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/stack/unwind.h"
-#include "analyzer/snapshot/stacks.h"
 
 enum {
     GOC_PATTERN_FRAMES = 48

@@ -1,4 +1,4 @@
-#include "analyzer/snapshot/stack_builder.h"
+#include "analyzer/extract/stack_builder.h"
 
 enum {
     END = GOC_STACK_END_FRAMES,
