@@ -27,7 +27,14 @@ struct entry {
 struct goc_memo_frame {
     struct history history;
     struct cf_map used;
+    enum cf_status interruption; /* of a memo that it used, or CF_OK */
 };
+
+/* These say nothing about the target, so another try may succeed. */
+static bool is_transient(enum cf_status status)
+{
+    return status == CF_NO_MEMORY || status == CF_CANCELLED;
+}
 
 static void tell(struct goc_query *query, struct history *history)
 {
@@ -55,7 +62,7 @@ static void pass_on(struct goc_query *query, struct history *history)
     if (cf_map_get(&user->used, (uintptr_t)history) == NULL &&
         (cf_map_put(&damage->arena, &user->used, (uintptr_t)history, history) != CF_OK ||
          CF_PUSH(&query->kept, &user->history.uses, (struct use){ history, damage->warnings.len }) != CF_OK))
-        damage->partial = true;
+        user->interruption = CF_NO_MEMORY;
 }
 
 /* Moves the notes out of their own arena, whose blocks are far larger than they are. */
@@ -98,9 +105,9 @@ static void compute(struct goc_query *query, const struct goc_memo *memo, void *
     if (keep_history(&query->kept, &frame.history, &entry->history) != CF_OK)
         status = CF_NO_MEMORY;
     /* Work that was stopped may have gone on with less, so its result is not to be trusted. */
-    enum cf_status stopped = goc_query_status(query);
+    enum cf_status stopped = frame.interruption != CF_OK ? frame.interruption : goc_query_status(query);
     entry->status = stopped != CF_OK ? stopped : status;
-    entry->settled = stopped == CF_OK && status != CF_NO_MEMORY;
+    entry->settled = stopped == CF_OK && !is_transient(status);
     if (!entry->settled)
         memset(entry->result, 0, memo->size);
 
@@ -134,6 +141,8 @@ void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t
             pass_on(query, entry->history);
         outcome = entry->status;
     }
+    if (query->computing != NULL && is_transient(outcome))
+        query->computing->interruption = outcome;
     if (status != NULL)
         *status = outcome;
     return outcome == CF_OK ? entry->result : NULL;

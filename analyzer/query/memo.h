@@ -20,7 +20,10 @@ struct goc_memo {
 /*
  * The result for `key`, which must stand for all of `input` that matters. NULL if computing it failed; `status`, which
  * may be NULL, then says why. A failure is kept too, unless memory or the budget ran out or the question was cancelled.
- * A computation that comes to need itself gets CF_NOT_FOUND.
+ * Then the memos that were using it fail too, and are not kept either.
+ *
+ * A computation that comes to need itself gets CF_NOT_FOUND. Memos that need each other can therefore give results
+ * that depend on which was asked for first: compute such a group in one memo.
  */
 void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t key, void *input,
                   enum cf_status *status);

@@ -38,7 +38,8 @@ void goc_query_begin(struct goc_query *query, uint64_t budget)
 {
     drop_question(query);
     query->number++;
-    query->steps_left = budget;
+    /* One more, because work stops at zero and the last step of the budget is allowed. */
+    query->steps_left = budget == GOC_UNLIMITED ? budget : budget + 1;
     atomic_store(&query->cancelled, false);
     write_to(query, &query->question_arena, &query->question);
     goc_notes_append(&query->question, &query->opening, 0, query->opening.damage.warnings.len);

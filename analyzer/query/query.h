@@ -58,7 +58,7 @@ static inline void goc_query_cancel(struct goc_query *query)
     atomic_store_explicit(&query->cancelled, true, memory_order_relaxed);
 }
 
-/* CF_CANCELLED once the question is cancelled, and CF_LIMIT once its budget is spent. */
+/* CF_CANCELLED once the question is cancelled, and CF_LIMIT once it has gone over its budget. */
 static inline enum cf_status goc_query_status(const struct goc_query *query)
 {
     if (atomic_load_explicit(&query->cancelled, memory_order_relaxed))
