@@ -10,6 +10,8 @@ install_packages build
 if grep -q '^[|/]' /proc/sys/kernel/core_pattern; then apt_install gdb; fi
 use_go
 build build gocore
+# The rest of what `cmake --install` copies.
+cmake --build build --target libgocore gocore_manuals
 
 sample=$(python3 -m testcores make "${1:-nilfield}")
 printf '\n$ build/gocore analyze %s/core %s/prog\n\n' "$sample" "$sample"
