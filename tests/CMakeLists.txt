@@ -30,3 +30,9 @@ foreach(source IN LISTS fuzz_targets)
   endif()
   target_link_libraries(${name} PRIVATE test_support)
 endforeach()
+
+# For the end-to-end tests of the library. They link the client themselves, with the shared library.
+add_executable(ask api/ask.c)
+target_link_libraries(ask PRIVATE gocore_internal)
+add_library(released_client OBJECT api/release-0.1/client.c)
+target_include_directories(released_client PRIVATE api/release-0.1)
