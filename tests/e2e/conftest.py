@@ -1,4 +1,6 @@
-"""Chooses the Go releases that the tests run on."""
+"""Chooses the Go releases that the tests run on, and what a missing tool means."""
+
+from contextlib import contextmanager
 
 import pytest
 
@@ -13,7 +15,9 @@ def pytest_addoption(parser):
         "--matrix", action="store_true", help="run on every Go release, emulators and real servers"
     )
     parser.addoption("--all-cpus", action="store_true", help="also boot ppc64le, s390x and riscv64")
+    parser.addoption("--require-tools", action="store_true", help="a missing tool fails its test")
     parser.addoption("--go", help="run the matrix tests on these releases, such as 1.18,1.27")
+    parser.addoption("--questions", type=int, default=10_000, help="questions to one handle")
     parser.addoption("--damage-cases", type=int, default=16, help="damaged copies of each core")
     parser.addoption("--damage-seed", type=int, default=0, help="the number of the first such case")
 
@@ -34,14 +38,29 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("go", releases_for(marker, metafunc.config))
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("full") and not item.config.getoption("--matrix"):
-        pytest.skip("runs with --matrix")
+@contextmanager
+def skipping_without_tools(item):
+    try:
+        yield
+    except testcores.MissingTool as error:
+        if item.config.getoption("--require-tools"):
+            raise
+        pytest.skip(str(error))
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("full") and not config.getoption("--matrix"):
+            item.add_marker(pytest.mark.skip(reason="runs with --matrix"))
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
-    try:
+def pytest_runtest_setup(item):
+    with skipping_without_tools(item):
         return (yield)
-    except testcores.MissingTool as error:
-        pytest.skip(str(error))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    with skipping_without_tools(item):
+        return (yield)

@@ -5,6 +5,7 @@ import functools
 import os
 import re
 import resource
+import struct
 import subprocess
 from collections import defaultdict
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from testcores import process
 
 TRACED = GOCORE.with_name("gocore-traced")
 PAGE = 4096
+PT_LOAD = 1
 # Tables that are read from the file directly, without a log of which parts.
 WHOLE_SECTIONS = re.compile(
     r"\.(z?debug_(?!frame)|go\.|gopclntab|note|dyn|symtab|shstrtab|typelink)"
@@ -65,6 +67,33 @@ class Overwrite(NamedTuple):
 class Cut(NamedTuple):
     file: str
     length: int
+
+
+def without_page(fd, offset):
+    """A plan that leaves the page at this offset out of a 64-bit little-endian core.
+
+    The page's segment is split in three, and the middle one keeps no bytes, as in a filtered dump.
+    """
+    segment = struct.Struct("<IIQQQQQQ")
+    table, count = struct.unpack("<Q16xH", os.pread(fd, 26, 32))
+    headers = []
+    for header in segment.iter_unpack(os.pread(fd, count * segment.size, table)):
+        kind, flags, start, address, _, stored, size, align = header
+        if kind != PT_LOAD or not start <= offset < start + stored:
+            headers.append(header)
+            continue
+        page = (offset - start) // PAGE * PAGE
+        after = page + PAGE
+        parts = ((0, page, page), (page, 0, PAGE), (after, stored - after, size - after))
+        headers += [
+            (kind, flags, start + at, address + at, 0, n, m, align) for at, n, m in parts if m
+        ]
+    end = os.fstat(fd).st_size
+    return [
+        Overwrite("core", end, b"".join(segment.pack(*header) for header in headers)),
+        Overwrite("core", 32, struct.pack("<Q", end)),
+        Overwrite("core", 56, struct.pack("<H", len(headers))),
+    ]
 
 
 def _extents(fd):
@@ -201,8 +230,9 @@ class Victim:
         finally:
             for change, original in saved:
                 os.pwrite(self.fds[change.file], original, change.offset)
+            for name, fd in self.fds.items():
+                os.ftruncate(fd, self.sizes[name])
             for cut in cuts:
-                os.ftruncate(self.fds[cut.file], self.sizes[cut.file])
                 for offset, data in self.extents[cut.file]:
                     if offset + len(data) > cut.length:
                         os.pwrite(self.fds[cut.file], data, offset)

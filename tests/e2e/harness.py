@@ -10,15 +10,20 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from shapes import distinct_shapes
 from testcores import Dump, cache, process
 
 ROOT = Path(__file__).resolve().parents[2]
 GOCORE = Path(os.environ.get("GOCORE") or ROOT / "build/gocore").resolve()
 SCHEMA = ROOT / "docs/schema/report.schema.json"
 SHARED = ROOT.parent / "shared"
+LEDGER = ROOT / "tests/api/release-0.1/ledger"
+YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
-# Validation in Python is slow, and the items of a long list are alike.
-VALIDATED_ITEMS = 12
+attaches = pytest.mark.skipif(
+    os.geteuid() != 0 and YAMA.exists() and YAMA.read_text().strip() != "0",
+    reason="kernel.yama.ptrace_scope forbids attaching",
+)
 
 
 def words(arguments):
@@ -53,17 +58,9 @@ def _validator():
     return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
 
 
-def _thinned(value):
-    if isinstance(value, dict):
-        return {key: _thinned(item) for key, item in value.items()}
-    if isinstance(value, list):
-        step = len(value) // VALIDATED_ITEMS + 1
-        return [_thinned(item) for item in value[::step]]
-    return value
-
-
 def validate(document):
-    error = jsonschema.exceptions.best_match(_validator().iter_errors(_thinned(document)))
+    distinct = distinct_shapes(document, _validator().schema)
+    error = jsonschema.exceptions.best_match(_validator().iter_errors(distinct))
     if error:
         pytest.fail(f"the report breaks the schema at {error.json_path}: {error.message[:500]}")
     return document
@@ -79,8 +76,8 @@ def goroutines_in(document, function):
 
 
 def need(tool):
-    """The path of a peer or tool; skips the test when it is not installed."""
-    return shutil.which(tool) or pytest.skip(f"{tool} is not on PATH")
+    """The path of a peer or tool; without it the test skips, or fails with --require-tools."""
+    return process.tool(tool)
 
 
 def shared(relative):
@@ -103,7 +100,7 @@ def shared_dump(name):
 
 
 def delve(dump, *commands):
-    """What Delve prints for COMMANDS on a dump; skips the test without Delve."""
+    """What Delve prints for COMMANDS on a dump."""
     options = ["--allow-non-terminal-interactive=true", "--check-go-version=false"]
     script = "".join(f"{command}\n" for command in (*commands, "exit"))
     return process.run([need("dlv"), "core", dump.prog, dump.core, *options], stdin=script)

@@ -38,7 +38,9 @@ def test_help_the_manual_and_the_man_page_cover_every_command_and_option():
 
 
 def test_the_library_knows_every_option():
-    for option in {(command, o) for command in commands() for o in options_of(command)}:
+    options = {(command, o) for command in commands() for o in options_of(command)}
+    assert ("heap", "--tree") in options
+    for option in options:
         assert "no option" not in gocore(*option, "1", "--nonsense", status=2).stderr
 
 

@@ -1,4 +1,7 @@
-"""Whatever is done to a core or its binary, every command ends soon, with a valid answer."""
+"""Whatever is done to a core or its binary, every command ends soon, with a valid answer.
+
+A core has no checksums, so changed bytes cannot always be noticed. Lost bytes can.
+"""
 
 import gzip
 import json
@@ -10,9 +13,9 @@ from functools import partial
 
 import pytest
 
-from damage import Victim, run_capped
-from harness import need, validate
-from testcores import make, process
+from damage import PAGE, Cut, Victim, run_capped, without_page
+from harness import LEDGER, need, validate
+from testcores import make, process, toolchain
 
 FORMATS = ("json", "json", "text", "markdown", "html")
 
@@ -85,6 +88,7 @@ def check_output(words, status, folder):
         assert status == 0 or document["warnings"] or document["failed"], (
             "partial without a warning"
         )
+        assert words[0] == "triage" or document["partial"] == (status == 3)
     elif "html" in words and stdout:
         assert stdout.rstrip().endswith(b"</html>")
 
@@ -134,3 +138,79 @@ def test_damage_ends_in_a_clean_answer(subject, commands, tmp_path, pytestconfig
     print(f"cases by exit status: {dict(statuses)}")
     failures = [problem for problem in problems if problem]
     assert not failures, f"{len(failures)} of {count} cases:\n" + "\n".join(failures)
+    assert statuses[0] + statuses[3] > 0, "every case was refused"
+
+
+def answer(words, folder):
+    """The exit status, and the result without what it says of the core file itself."""
+    status = check_case(words, folder)
+    if status == 1:
+        return status, None
+    if "out" in words:
+        return status, (folder / "out").read_bytes()
+    document = json.loads((folder / "stdout").read_bytes())
+    for key in ("time", "truncated", "missing_bytes"):
+        del document["target"][key]
+    return status, document
+
+
+def says_less(damaged, path):
+    """Whether the change is to an open "unknown", or to a plainer name for the same thing."""
+    if damaged is None or path.endswith(".available"):
+        return not damaged
+    if path.endswith(".value") and isinstance(damaged, str):
+        return bool(re.search(r"<unreadable|\(\*\S+\)\(0x\w+\)", damaged))
+    return bool(re.fullmatch(r"\.waits\[\d+\]\.(name|named_\w+)", path))
+
+
+def untruths(intact, damaged, path=""):
+    if type(intact) is type(damaged) is dict:
+        for key in intact | damaged:
+            yield from untruths(intact.get(key), damaged.get(key), f"{path}.{key}")
+    elif type(intact) is type(damaged) is list and len(intact) == len(damaged):
+        for index, pair in enumerate(zip(intact, damaged, strict=True)):
+            yield from untruths(*pair, f"{path}[{index}]")
+    elif intact != damaged and not says_less(damaged, path):
+        yield f"{path}: {intact!r:.100} became {damaged!r:.100}"
+
+
+def losses(victim, words, rng, count):
+    """Names and plans of cuts and missing pages, where the command reads."""
+    groups = victim.reads(words)
+    pages = sorted({s.offset // PAGE * PAGE for group in groups for s in group if s.file == "core"})
+    for case, page in enumerate(rng.sample(pages, min(count, len(pages)))):
+        yield f"no page at {page:#x}", without_page(victim.fds["core"], page)
+        if case % 4 == 0:
+            yield f"cut at {page:#x}", [Cut("core", page)]
+
+
+@pytest.mark.skipif(toolchain.host_target() != "linux/amd64", reason="rewrites amd64 cores")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "analyze",
+        "goroutines --locals",
+        "waits --leaks",
+        "sched",
+        "memory",
+        "signals",
+        "heap --tree",
+        "print main.accounts",
+        *exports("traceback"),
+    ],
+)
+def test_a_report_that_calls_itself_complete_is_true(command, tmp_path, pytestconfig):
+    words = arguments(command if "-o" in command else f"{command} --format json")
+    rng = random.Random(pytestconfig.getoption("--damage-seed"))
+    statuses, untrue = Counter(), []
+    with closing(Victim(make(LEDGER), tmp_path)) as victim:
+        status, intact = answer(words, tmp_path)
+        assert status == 0
+        for name, plan in losses(victim, words, rng, pytestconfig.getoption("--damage-cases")):
+            with victim.damaged(plan):
+                status, result = answer(words, tmp_path)
+            statuses[status] += 1
+            if status == 0:
+                untrue += [f"{name}: {found}" for found in untruths(intact, result)][:3]
+    assert not untrue, "\n".join(untrue)
+    assert statuses[3] > 0, "no loss gave a partial report"

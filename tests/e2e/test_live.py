@@ -13,17 +13,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import GOCORE, delve, gocore, goroutines_in, need, report
+from harness import GOCORE, attaches, delve, gocore, goroutines_in, need, report
 from testcores import build, process, running
 
-YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 LARGE = "64"  # megabytes: too many to be copied whole
 NOBODY = 65534
 
-pytestmark = pytest.mark.skipif(
-    os.geteuid() != 0 and YAMA.exists() and YAMA.read_text().strip() != "0",
-    reason="kernel.yama.ptrace_scope forbids attaching",
-)
+pytestmark = attaches
 
 
 def eventually(probe):

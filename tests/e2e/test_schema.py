@@ -27,7 +27,7 @@ def parts_of(schema):
 def undescribed(value, schemas, path=""):
     parts = [part for schema in schemas for part in parts_of(schema)]
     if isinstance(value, list):
-        for item in value[:50]:
+        for item in value:
             yield from undescribed(item, [p["items"] for p in parts if "items" in p], path + "[]")
     elif isinstance(value, dict):
         for key, item in value.items():
@@ -47,6 +47,18 @@ def test_the_schema_is_valid_and_refuses_wrong_reports():
     assert not validator.is_valid({})
     assert not validator.is_valid(good | {"crash": crash | {"kind": "other"}})
     assert not validator.is_valid(good | {"crash": crash | {"frame": crash["frame"] | {"pc": 1}}})
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"pc": "12"}, {"pc": 1}, {"line": "1"}, {"inlined": None}], ids=str
+)
+def test_one_wrong_item_among_thousands_is_found(wrong):
+    document = report("goroutines", make("nilfield"))
+    first = document["goroutines"][0]
+    odd = first | {"frames": [*first["frames"], first["frames"][0] | wrong]}
+    document["goroutines"] = [first] * 1001 + [odd] + [first] * 1000
+    with pytest.raises(pytest.fail.Exception, match="breaks the schema"):
+        validate(document)
 
 
 def test_a_report_of_the_first_release_is_still_valid_and_no_key_of_it_is_gone():

@@ -16,10 +16,9 @@ STEADY = {"GODEBUG": "traceadvanceperiod=2000000000", "ABORT": "1"}
 
 @functools.cache
 def trace_tool():
-    """The installed Go's, which reads older traces too."""
-    if toolchain.minor(toolchain.version(None)) < 26:
-        pytest.skip("the installed Go cannot read the newest traces")
-    return go_command(["tool", "-n", "trace"]).strip()
+    """One that reads every trace format: the installed Go's, if that is recent enough."""
+    go = "1.26" if toolchain.minor(toolchain.version(None)) < 26 else None
+    return go_command(["tool", "-n", "trace"], go).strip()
 
 
 def recover(tmp_path, dump):
@@ -82,14 +81,17 @@ def test_the_generation_that_a_panic_ends_is_kept(tmp_path):
 
 @pytest.mark.parametrize("mode", ["busy-flight", "busy-start"])
 @pytest.mark.parametrize("env", [{}, STEADY], ids=["panic", "signal"])
-def test_a_busy_programs_trace_is_valid_or_refused(tmp_path, mode, env):
+def test_a_busy_programs_trace_is_recovered(tmp_path, mode, env):
+    """Death may come just as a generation begins, so a run may be refused, but not every run."""
     path = tmp_path / "trace"
-    dump = make("recorded", args=[mode], env=env)
-    done = gocore("export", dump, "--to", "trace", "-o", path, status=(0, 1))
-    if done.returncode == 0:
-        assert "StateTransition" in process.run([trace_tool(), "-d=parsed", path])
-    else:
+    for run in range(10):
+        dump = make("recorded", args=[mode], env=env, run=run)
+        done = gocore("export", dump, "--to", "trace", "-o", path, status=(0, 1))
+        if done.returncode == 0:
+            break
         assert "too little of it is in memory" in done.stderr
+    assert path.exists(), "every trace was refused"
+    assert "StateTransition" in process.run([trace_tool(), "-d=parsed", path])
 
 
 def test_analyze_mentions_a_trace_only_when_there_is_one():
