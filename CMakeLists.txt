@@ -50,16 +50,18 @@ set(GOCORE_LAYERS
 
     analyzer/query analyzer/binary analyzer/binary/code analyzer/types analyzer/native
 
+    analyzer/snapshot
+
     analyzer/runtime/access analyzer/runtime/data analyzer/runtime/sched analyzer/runtime/stack analyzer/runtime/sync
     analyzer/runtime/heap
 
     analyzer/dataflow analyzer/values/variables analyzer/values/format analyzer/values/expr
 
-    analyzer/target analyzer/snapshot analyzer/extract
+    analyzer/target analyzer/extract
 
     analyzer/analysis/goroutines analyzer/analysis/sched analyzer/analysis/names
 
-    analyzer/analysis/crash
+    analyzer/analysis/crash analyzer/analysis/locals
 
     analyzer/analysis/memory analyzer/analysis/heap
 

@@ -80,6 +80,26 @@ static struct goc_call *expand(struct goc_stack_builder *builder, uint64_t from,
     return out;
 }
 
+/* The index of the first frame that is kept at the outer end. */
+static uint64_t tail_of(const struct goc_stack_builder *builder)
+{
+    return builder->frame_count > 2 * END ? builder->frame_count - END : CF_MIN(builder->frame_count, (uint64_t)END);
+}
+
+bool goc_stack_is(struct goc_stack_builder *builder, enum cf_status status, const struct goc_stack *stack)
+{
+    size_t at = 0;
+    for (uint64_t i = 0; i < builder->frame_count; i = i + 1 == END ? tail_of(builder) : i + 1) {
+        const struct goc_kept_frame *frame = slot_of(builder, i);
+        const struct goc_call *call = at < stack->len ? &stack->calls[at] : NULL;
+        if (call == NULL || call->pc != frame->pc || call->site->pc != frame->site->pc ||
+            call->interrupted != frame->interrupted || call->faulted != frame->faulted)
+            return false;
+        at += frame->site->depth;
+    }
+    return at == stack->len && stack->len + stack->elided == builder->call_count && stack->status == status;
+}
+
 /* What the runtime calls through a trampoline is libc, also where the core names no files. */
 static void mark_libc_calls(struct goc_call *calls, size_t len)
 {
@@ -97,7 +117,7 @@ const struct goc_stack *goc_stack_finish(struct goc_stack_builder *builder, enum
 {
     uint64_t count = builder->frame_count;
     uint64_t head = CF_MIN(count, (uint64_t)END);
-    uint64_t tail = count > 2 * END ? count - END : head;
+    uint64_t tail = tail_of(builder);
     size_t head_calls = count_calls(builder, 0, head);
     size_t len = head_calls + count_calls(builder, tail, count);
     struct goc_stack *stack = CF_NEW(arena, struct goc_stack, 1);

@@ -1,8 +1,8 @@
 /* Turns a walk over physical frames into a stack, in constant memory however deep it is. */
 #pragma once
 
-#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/stack/unwind.h"
+#include "analyzer/snapshot/stack.h"
 
 enum {
     GOC_STACK_END_FRAMES = 200
@@ -27,6 +27,9 @@ struct goc_stack_builder {
 
 void goc_stack_begin(struct goc_stack_builder *builder);
 void goc_stack_add(struct goc_stack_builder *builder, const struct goc_frame *frame);
+
+/* Whether finishing would give a stack equal to that one. */
+bool goc_stack_is(struct goc_stack_builder *builder, enum cf_status status, const struct goc_stack *stack);
 
 /* `status` is that of the walk. NULL when out of memory. */
 const struct goc_stack *goc_stack_finish(struct goc_stack_builder *builder, enum cf_status status,

@@ -40,7 +40,7 @@ const struct goc_stack *goc_recognise_stack(const struct goc_runtime *rt, const 
     if (pattern == NULL || cf_mem_view(rt->mem, g->sp, depth_of(g), &stack) != CF_OK)
         return NULL;
     for (; pattern != NULL; pattern = pattern->next)
-        if (pattern->depth == depth_of(g) && matches(rt->mem, pattern, stack))
+        if (pattern->pc == g->pc && pattern->depth == depth_of(g) && matches(rt->mem, pattern, stack))
             return pattern->stack;
     return NULL;
 }
@@ -76,11 +76,12 @@ enum cf_status goc_pattern_keep(struct goc_runtime *rt, struct goc_stack_pattern
         count++;
     if (count == MAX_PER_POSITION)
         return CF_OK;
-    struct goc_stack_pattern *kept = cf_arena_copy(rt->query->arena, pattern, sizeof *pattern);
+    struct goc_stack_pattern *kept = cf_arena_copy(&rt->query->kept, pattern, sizeof *pattern);
     if (kept == NULL)
         return CF_NO_MEMORY;
     kept->stack = stack;
     kept->next = first;
+    kept->pc = g->pc;
     kept->depth = depth_of(g);
-    return cf_map_put(rt->query->arena, &known->by_position, position_of(g), kept);
+    return cf_map_put(&rt->query->kept, &known->by_position, position_of(g), kept);
 }

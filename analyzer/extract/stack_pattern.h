@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/stack/unwind.h"
+#include "analyzer/snapshot/stack.h"
 
 enum {
     GOC_PATTERN_FRAMES = 48
@@ -14,8 +14,9 @@ enum {
 
 struct goc_stack_pattern {
     const struct goc_stack *stack;
-    const struct goc_stack_pattern *next; /* with the same pc and depth */
-    uint64_t depth;                       /* in bytes */
+    const struct goc_stack_pattern *next; /* with the same hash of pc and depth */
+    cf_addr pc;
+    uint64_t depth; /* in bytes */
     size_t frames;
     bool plain; /* the frames so far follow from their return addresses alone */
     struct {

@@ -66,17 +66,6 @@ static const struct {
     { "runtime._Gpreempted", GOC_STATUS_PREEMPTED }, { "runtime._Gleaked", GOC_STATUS_LEAKED },
 };
 
-const char *goc_status_name(enum goc_status status)
-{
-    static const char *const names[GOC_STATUS_COUNT] = {
-        [GOC_STATUS_UNKNOWN] = "unknown", [GOC_STATUS_IDLE] = "idle",           [GOC_STATUS_RUNNABLE] = "runnable",
-        [GOC_STATUS_RUNNING] = "running", [GOC_STATUS_SYSCALL] = "syscall",     [GOC_STATUS_WAITING] = "waiting",
-        [GOC_STATUS_DEAD] = "dead",       [GOC_STATUS_COPYSTACK] = "copystack", [GOC_STATUS_PREEMPTED] = "preempted",
-        [GOC_STATUS_LEAKED] = "leaked",
-    };
-    return names[status];
-}
-
 /* Turns the target's numbers into statuses and wait reasons. */
 struct decoder {
     struct goc_runtime *rt;

@@ -2,20 +2,7 @@
 #pragma once
 
 #include "analyzer/runtime/access/runtime.h"
-
-enum goc_status {
-    GOC_STATUS_UNKNOWN,
-    GOC_STATUS_IDLE,
-    GOC_STATUS_RUNNABLE,
-    GOC_STATUS_RUNNING,
-    GOC_STATUS_SYSCALL,
-    GOC_STATUS_WAITING,
-    GOC_STATUS_DEAD,
-    GOC_STATUS_COPYSTACK,
-    GOC_STATUS_PREEMPTED,
-    GOC_STATUS_LEAKED,
-    GOC_STATUS_COUNT,
-};
+#include "analyzer/snapshot/goroutine.h"
 
 /* The fields that most analyses need. Read others with goc_struct_at(rt, "runtime.g", g->addr). */
 struct goc_g {
@@ -79,9 +66,6 @@ const struct goc_g *goc_g_by_id(struct goc_runtime *rt, uint64_t id);
 const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr);
 const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread);
 const struct goc_m *goc_m_at(struct goc_runtime *rt, cf_addr addr);
-
-/* "waiting", "runnable", ..., as the traceback spells it. */
-const char *goc_status_name(enum goc_status status);
 
 /*
  * The latest moment that the runtime is known to have seen on its monotonic clock, in nanoseconds. The true time of the
