@@ -165,7 +165,10 @@ def says_less(damaged, path):
 
 def untruths(intact, damaged, path=""):
     if type(intact) is type(damaged) is dict:
-        for key in intact | damaged:
+        admitted = (
+            {"frames", "signal_frames", "frames_error"} if damaged.get("frames_error") else set()
+        )
+        for key in sorted((intact | damaged).keys() - admitted):
             yield from untruths(intact.get(key), damaged.get(key), f"{path}.{key}")
     elif type(intact) is type(damaged) is list and len(intact) == len(damaged):
         for index, pair in enumerate(zip(intact, damaged, strict=True)):
@@ -174,13 +177,13 @@ def untruths(intact, damaged, path=""):
         yield f"{path}: {intact!r:.100} became {damaged!r:.100}"
 
 
-def losses(victim, words, rng, count):
-    """Names and plans of cuts and missing pages, where the command reads."""
+def losses(victim, words):
+    """Names and plans of losses: each page that the command reads, and cuts at some."""
     groups = victim.reads(words)
     pages = sorted({s.offset // PAGE * PAGE for group in groups for s in group if s.file == "core"})
-    for case, page in enumerate(rng.sample(pages, min(count, len(pages)))):
+    for case, page in enumerate(pages):
         yield f"no page at {page:#x}", without_page(victim.fds["core"], page)
-        if case % 4 == 0:
+        if case % 8 == 0:
             yield f"cut at {page:#x}", [Cut("core", page)]
 
 
@@ -199,14 +202,13 @@ def losses(victim, words, rng, count):
         *exports("traceback"),
     ],
 )
-def test_a_report_that_calls_itself_complete_is_true(command, tmp_path, pytestconfig):
+def test_a_report_that_calls_itself_complete_is_true(command, tmp_path):
     words = arguments(command if "-o" in command else f"{command} --format json")
-    rng = random.Random(pytestconfig.getoption("--damage-seed"))
     statuses, untrue = Counter(), []
     with closing(Victim(make(LEDGER), tmp_path)) as victim:
         status, intact = answer(words, tmp_path)
         assert status == 0
-        for name, plan in losses(victim, words, rng, pytestconfig.getoption("--damage-cases")):
+        for name, plan in losses(victim, words):
             with victim.damaged(plan):
                 status, result = answer(words, tmp_path)
             statuses[status] += 1

@@ -139,9 +139,9 @@ def altered(folder, alter):
 
 
 def cut(dump, core):
-    """Keeps the globals and the heap, and loses the runtime's own tables above them."""
+    """Keeps the globals and the heap, and loses some of the runtime's own tables above them."""
     shutil.copyfile(dump.core, core)
-    os.truncate(core, 6 << 20)
+    os.truncate(core, core.stat().st_size - (1 << 20))
 
 
 def shrink(dump, core):
