@@ -1,6 +1,7 @@
 /* Files for Go's own tools. */
 #include "analyzer/export/export.h"
-#include "analyzer/api/handles.h"
+#include "analyzer/api/command.h"
+#include "analyzer/shrink/rehearsal.h"
 
 #include <unistd.h>
 
@@ -47,4 +48,19 @@ gocore_status gocore_export(gocore_target *target, const gocore_options *options
     if (status == CF_OK)
         status = goc_write_output(options, NULL, write_export, &request, &cause);
     return goc_conclude(status, &cause, target->inner, error);
+}
+
+void goc_prefetch_export(const struct goc_command *command, const gocore_options *options, struct goc_target *target)
+{
+    (void)command;
+    const struct goc_export_kind *kind =
+        options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
+    FILE *nowhere = kind != NULL ? goc_open_nowhere() : NULL;
+    if (nowhere == NULL)
+        return;
+    struct cf_error unused;
+    enum cf_status status =
+        goc_export(target, kind, &(struct goc_export_options){ .all = options->report.all }, nowhere, &unused);
+    (void)status;
+    fclose(nowhere);
 }

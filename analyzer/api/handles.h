@@ -20,8 +20,15 @@ enum goc_format_choice {
     GOC_FORMAT_TELEMETRY
 };
 
+/* One call of gocore_options_set. */
+struct goc_setting {
+    const struct goc_option *option;
+    const char *value; /* "" for a flag */
+};
+
 /* Absent options are NULL, false or -1, unless a comment says otherwise. */
 struct gocore_options {
+    int64_t unused;                   /* at offset 0: it takes the values of options that have no member */
     struct goc_target_options target; /* its pid is 0 if absent */
     struct goc_report_options report;
     const char *output;
@@ -36,9 +43,10 @@ struct gocore_options {
     int64_t jobs;
     const char *telemetry_config;
 
-    int64_t interval;    /* top, in milliseconds */
     const char *purpose; /* the command that a target is opened for */
 
+    unsigned command_flags; /* goc_command_flag bits that they add */
+    CF_VEC(struct goc_setting) settings;
     struct cf_arena arena;
 };
 
@@ -53,7 +61,8 @@ const gocore_options *goc_options_or_defaults(const gocore_options *options);
 gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, const struct goc_target *target,
                            gocore_error *error);
 
-bool goc_wants_color(const gocore_options *options, FILE *stream);
+/* Gives the caller of `call` one line, made of `format`. */
+void goc_notice(const gocore_call *call, const char *format, ...) CF_PRINTF(2, 3);
 
 /* Runs `write` on `stream`, or if that is NULL on the output that `options` name, in the format that they name. */
 CF_MUST enum cf_status goc_write_output(const gocore_options *options, FILE *stream,

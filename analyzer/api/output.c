@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdarg.h>
 #include <unistd.h>
 
 static const struct goc_format formats[] = {
@@ -16,8 +17,9 @@ static const struct goc_format formats[] = {
     [GOC_FORMAT_TELEMETRY] = { .one_line = false },
 };
 
-bool goc_wants_color(const gocore_options *options, FILE *stream)
+bool gocore_wants_color(const gocore_options *options, FILE *stream)
 {
+    options = goc_options_or_defaults(options);
     if (options->color != GOC_COLOR_AUTO)
         return options->color == GOC_COLOR_ALWAYS;
     const char *no_color = getenv("NO_COLOR");
@@ -44,7 +46,7 @@ enum cf_status goc_write_output(const gocore_options *options, FILE *stream,
         stream = output->stream;
     }
     struct goc_format format = formats[options->format];
-    format.color = goc_wants_color(options, stream);
+    format.color = gocore_wants_color(options, stream);
     enum cf_status status = write(subject, &format, stream, error);
     bool written = fflush(stream) == 0 && !ferror(stream);
     if (status != CF_OK || reader_left(stream)) {
@@ -55,4 +57,17 @@ enum cf_status goc_write_output(const gocore_options *options, FILE *stream,
     if (output != NULL)
         return cf_output_commit(output, error);
     return written ? CF_OK : cf_fail(error, CF_IO, "cannot write the report: %s", strerror(errno));
+}
+
+void goc_notice(const gocore_call *call, const char *format, ...)
+{
+    char *line;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&line, format, args);
+    va_end(args);
+    if (call->notice != NULL)
+        call->notice(call->context, length >= 0 ? line : cf_status_text(CF_NO_MEMORY));
+    if (length >= 0)
+        free(line);
 }

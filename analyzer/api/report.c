@@ -1,14 +1,15 @@
 /* Reports about one target. */
-#include "analyzer/api/handles.h"
+#include "analyzer/api/command.h"
 
-static enum cf_status check_request(const gocore_target *target, const char *name, const gocore_options *options,
+#include "analyzer/shrink/rehearsal.h"
+
+static enum cf_status check_request(const struct goc_command *command, bool has_target, const gocore_options *options,
                                     struct cf_error *error)
 {
-    bool abi = strcmp(name, "abi") == 0;
-    if (abi ? options->report.abi == NULL : target == NULL)
-        return cf_fail(error, CF_USAGE, "%s needs %s", name, abi ? "an OS/ARCH, such as linux/arm64" : "a target");
-    if (strcmp(name, "print") == 0 && options->report.expression == NULL)
-        return cf_fail(error, CF_USAGE, "print needs an expression");
+    if ((command->flags & GOC_READS_TARGET) != 0 && !has_target)
+        return cf_fail(error, CF_USAGE, "%s needs a target", command->shown.name);
+    if (command->operand.option != NULL && gocore_options_get(options, command->operand.option) == NULL)
+        return cf_fail(error, CF_USAGE, "%s needs %s", command->shown.name, command->operand.noun);
     if (options->format == GOC_FORMAT_TELEMETRY)
         return cf_fail(error, CF_USAGE, "only triage writes --format telemetry");
     if ((options->report.raw || options->report.dot) && options->format != GOC_FORMAT_TEXT)
@@ -41,21 +42,38 @@ static enum cf_status write_report(const void *report, const struct goc_format *
     return goc_report_write(report, format, stream, error);
 }
 
-gocore_status gocore_report(gocore_target *target, const char *name, const gocore_options *options, FILE *stream,
-                            gocore_error *error)
+/* `asked` gets the options that the report points to. */
+static struct goc_report new_report(const struct goc_command *command, struct goc_target *target,
+                                    const gocore_options *options, struct goc_report_options *asked)
 {
-    options = goc_options_or_defaults(options);
-    struct goc_report_options asked = options->report;
-    asked.leaks |= (options->fail_on & GOC_FOUND_LEAK) != 0;
-    struct goc_report report = { .name = name,
-                                 .target = target != NULL ? target->inner : NULL,
-                                 .options = &asked,
-                                 .json = options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL,
-                                 .digest = strcmp(name, "analyze") == 0,
-                                 .folds =
-                                     options->format == GOC_FORMAT_HTML || options->format == GOC_FORMAT_MARKDOWN };
+    *asked = options->report;
+    asked->leaks |= (options->fail_on & GOC_FOUND_LEAK) != 0;
+    return (struct goc_report){
+        .name = command->shown.name,
+        .sections = command->sections,
+        .target = target,
+        .options = asked,
+        .digest = (command->flags & GOC_DIGEST) != 0,
+        .json = options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL,
+        .folds = options->format == GOC_FORMAT_HTML || options->format == GOC_FORMAT_MARKDOWN,
+    };
+}
+
+void goc_prefetch_report(const struct goc_command *command, const gocore_options *options, struct goc_target *target)
+{
+    struct goc_report_options asked;
+    struct goc_report report = new_report(command, target, options, &asked);
+    if (check_request(command, true, options, NULL) == CF_OK)
+        goc_rehearse_report(&report, options->fail_on);
+}
+
+gocore_status goc_answer_report(const struct goc_command *command, gocore_target *target, const gocore_options *options,
+                                FILE *stream, gocore_error *error)
+{
+    struct goc_report_options asked;
+    struct goc_report report = new_report(command, target != NULL ? target->inner : NULL, options, &asked);
     struct cf_error cause = { "" };
-    enum cf_status status = check_request(target, name, options, &cause);
+    enum cf_status status = check_request(command, target != NULL, options, &cause);
     if (status == CF_OK && target != NULL && options->base != NULL)
         status = open_base(target->inner, options, &cause, &asked.base);
     if (status == CF_OK)

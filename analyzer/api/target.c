@@ -1,6 +1,8 @@
 /* Opening and closing, and how public calls end. */
-#include "analyzer/api/rehearsal.h"
+#include "analyzer/api/command.h"
 
+#include "analyzer/export/export.h"
+#include "analyzer/target/live.h"
 #include "analyzer/write/visible.h"
 #include "corefile/base/output.h"
 
@@ -40,6 +42,39 @@ static enum cf_status check_output(const gocore_options *options, const struct g
     return CF_OK;
 }
 
+/* The command that a target is opened for. The first, analyze, is the default. */
+static const struct goc_command *purpose_of(const gocore_options *options)
+{
+    const gocore_command *named = gocore_command_named(options->purpose);
+    return goc_command_of(named != NULL ? named : gocore_command_at(0));
+}
+
+static void prefetch(const void *context, struct goc_target *target, bool thorough)
+{
+    (void)thorough;
+    const struct goc_command *command = purpose_of(context);
+    (command->prefetch != NULL ? command->prefetch : goc_prefetch_report)(command, context, target);
+}
+
+/* `previous` may be NULL. */
+static enum cf_status open_live(const gocore_options *options, const struct goc_target_options *where,
+                                struct goc_target *previous, struct cf_error *error, struct goc_target **out)
+{
+    unsigned flags = purpose_of(options)->flags | options->command_flags;
+    const struct goc_export_kind *export =
+        options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
+    struct goc_live_plan plan = {
+        .everything = (flags & (GOC_WALKS_HEAP | GOC_COPIES_PROCESS)) != 0 ||
+                      (options->fail_on & GOC_FOUND_LEAK) != 0 ||
+                      (export != NULL && export->build_profile == goc_build_heap_profile),
+        .for_core_file = (flags & GOC_COPIES_PROCESS) != 0,
+        .read = prefetch,
+        .context = options,
+        .previous = previous,
+    };
+    return goc_target_open_live(where, &plan, error, out);
+}
+
 static enum cf_status open_target(const gocore_options *asked, const struct goc_target_options *options,
                                   struct cf_error *error, gocore_target **out)
 {
@@ -50,7 +85,7 @@ static enum cf_status open_target(const gocore_options *asked, const struct goc_
     gocore_target *target = malloc(sizeof *target);
     if (target == NULL)
         return CF_NO_MEMORY;
-    enum cf_status status = options->pid != 0 ? goc_open_live_for(asked, options, NULL, error, &target->inner)
+    enum cf_status status = options->pid != 0 ? open_live(asked, options, NULL, error, &target->inner)
                                               : goc_target_open(options, error, &target->inner);
     if (status == CF_OK) {
         status = check_output(asked, target->inner, error);
@@ -69,11 +104,40 @@ gocore_status gocore_open(const char *core, const char *binary, const gocore_opt
 {
     options = goc_options_or_defaults(options);
     struct goc_target_options where = options->target;
-    where.records_pages = options->purpose != NULL && strcmp(options->purpose, "shrink") == 0;
+    where.records_pages = (purpose_of(options)->flags & GOC_RECORDS_PAGES) != 0;
     where.paths[0] = core != NULL ? core : binary;
     where.paths[1] = core != NULL ? binary : NULL;
     struct cf_error cause = { "" };
     return goc_conclude(open_target(options, &where, &cause, target), &cause, NULL, error);
+}
+
+static enum cf_status refresh(gocore_target *target, const gocore_options *options, struct cf_error *error)
+{
+    if (!gocore_is_live(target))
+        return cf_fail(error, CF_USAGE, "only a running process can be read anew");
+    struct goc_target_options where = options->target;
+    struct goc_target *next;
+    where.pid = target->inner->process->pid;
+    CF_TRY(open_live(options, &where, target->inner, error, &next));
+    goc_target_close(target->inner);
+    target->inner = next;
+    return CF_OK;
+}
+
+gocore_status gocore_refresh(gocore_target *target, const gocore_options *options, gocore_error *error)
+{
+    struct cf_error cause = { "" };
+    return goc_conclude(refresh(target, goc_options_or_defaults(options), &cause), &cause, NULL, error);
+}
+
+bool gocore_is_live(gocore_target *target)
+{
+    return target->inner->process->origin == CF_ORIGIN_LIVE;
+}
+
+int64_t gocore_pause_ns(gocore_target *target)
+{
+    return target->inner->process->pause;
 }
 
 void gocore_close(gocore_target *target)

@@ -1,11 +1,19 @@
 /* Reports about many cores. */
-#include "analyzer/api/handles.h"
+#include "analyzer/api/command.h"
 
 #include "analyzer/triage/summary.h"
 #include "analyzer/triage/telemetry.h"
 #include "corefile/base/output.h"
 
+#include <errno.h>
+#include <sched.h>
+
+enum {
+    MAX_JOBS = 256
+};
+
 struct request {
+    gocore_scheduler *scheduler;
     const gocore_options *options;
     struct goc_upload_config *config;
     struct goc_triage triage;
@@ -21,6 +29,44 @@ static enum cf_status write_triage(const void *subject, const struct goc_format 
     return goc_write_triage(&request->triage, &request->options->report, format, stream);
 }
 
+static bool run_task(void *context, size_t index, FILE *out, bool *warm)
+{
+    return goc_triage_examine(&((struct request *)context)->triage, index, out, warm) == CF_OK;
+}
+
+static bool take_output(void *context, size_t index, const void *output, size_t size)
+{
+    return goc_triage_take(&((struct request *)context)->triage, index, (struct cf_bytes){ output, size }) == CF_OK;
+}
+
+static void report_progress(void *context, size_t done)
+{
+    const struct request *request = context;
+    const struct cf_progress *progress = &request->options->target.progress;
+    if (progress->report != NULL)
+        progress->report(progress->context, "reading cores", done, request->triage.inputs.all.len);
+}
+
+static size_t count_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+}
+
+static enum cf_status read_inputs(struct request *request, struct cf_error *error)
+{
+    size_t count = request->triage.inputs.all.len;
+    size_t jobs = request->options->jobs > 0 ? (size_t)request->options->jobs : count_cpus();
+    gocore_tasks tasks = { count,       CF_MIN(CF_MIN(jobs, count), (size_t)MAX_JOBS),
+                           request,     run_task,
+                           take_output, report_progress };
+    enum cf_status status = CF_OK;
+    if (!request->scheduler(&tasks))
+        status = cf_fail(error, CF_IO, "cannot run worker processes: %s", strerror(errno));
+    report_progress(request, count);
+    return status;
+}
+
 static enum cf_status run(struct request *request, const char *const *paths, size_t count, FILE *stream,
                           struct cf_error *error)
 {
@@ -34,14 +80,16 @@ static enum cf_status run(struct request *request, const char *const *paths, siz
     CF_TRY(cf_output_spares(options->output, options->telemetry_config, error));
     if (options->telemetry_config != NULL)
         CF_TRY(goc_upload_config_open(options->telemetry_config, error, &request->config));
-    CF_TRY(goc_triage_run(&request->triage, paths, count, &options->target, (size_t)CF_MAX(options->jobs, 0), error));
+    CF_TRY(goc_triage_begin(&request->triage, paths, count, &options->target, error));
+    CF_TRY(read_inputs(request, error));
+    CF_TRY(goc_triage_end(&request->triage));
     return goc_write_output(options, stream, write_triage, request, error);
 }
 
-gocore_status gocore_triage(const char *const *paths, size_t count, const gocore_options *options, FILE *stream,
-                            gocore_error *error)
+gocore_status gocore_triage_with(gocore_scheduler *scheduler, const char *const *paths, size_t count,
+                                 const gocore_options *options, FILE *stream, gocore_error *error)
 {
-    struct request request = { goc_options_or_defaults(options) };
+    struct request request = { scheduler, goc_options_or_defaults(options) };
     struct cf_error cause = { "" };
     gocore_status status = goc_conclude(run(&request, paths, count, stream, &cause), &cause, NULL, error);
     if (status == GOCORE_OK && request.triage.damage.partial)
@@ -50,5 +98,16 @@ gocore_status gocore_triage(const char *const *paths, size_t count, const gocore
         snprintf(error->text, sizeof error->text, "%s", request.triage.damage.warnings.items[0].text);
     goc_upload_config_close(request.config);
     goc_triage_fini(&request.triage);
+    return status;
+}
+
+gocore_status goc_run_triage(const gocore_call *call, gocore_error *error)
+{
+    gocore_error own = { "" };
+    gocore_status status = gocore_triage(call->operands, call->operand_count, call->options, NULL, &own);
+    if (status == GOCORE_PARTIAL && call->options->format == GOC_FORMAT_TELEMETRY)
+        goc_notice(call, "warning: %s; --format text says why", own.text);
+    if (status != GOCORE_OK && error != NULL)
+        *error = own;
     return status;
 }

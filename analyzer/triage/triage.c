@@ -1,34 +1,37 @@
 #include "analyzer/triage/triage.h"
 
 #include "analyzer/target/cache.h"
-#include "analyzer/triage/inputs.h"
 #include "analyzer/triage/saved.h"
-#include "analyzer/triage/workers.h"
-
-#include <sched.h>
 
 enum {
-    MAX_JOBS = 256,
     MAX_WARM_UP = 16 /* files that one worker reads alone while it waits for a binary to share */
 };
 
-struct batch {
-    struct goc_triage_inputs inputs;
-    struct goc_target_options options;
-};
-
-static enum cf_status examine(void *context, size_t index, FILE *lines, bool *warm)
+enum cf_status goc_triage_begin(struct goc_triage *triage, const char *const *paths, size_t path_count,
+                                const struct goc_target_options *options, struct cf_error *error)
 {
-    const struct batch *batch = context;
-    enum cf_status status = goc_examine_input(&batch->inputs.all.items[index], &batch->options, lines);
-    *warm = batch->options.cache->images.len > 0 || index >= MAX_WARM_UP;
+    triage->options = *options;
+    triage->options.progress = (struct cf_progress){ 0 };
+    CF_TRY(goc_check_directory("--sysroot", options->sysroot, error));
+    CF_TRY(goc_check_directory("--binaries", options->binaries, error));
+    for (size_t i = 0; i < path_count; i++)
+        CF_TRY(goc_list_inputs(&triage->arena, paths[i], &triage->inputs));
+    triage->outputs = CF_NEW(&triage->arena, struct cf_bytes, triage->inputs.all.len + 1);
+    return triage->outputs != NULL ? goc_binary_cache_open(&triage->options.cache) : CF_NO_MEMORY;
+}
+
+enum cf_status goc_triage_examine(struct goc_triage *triage, size_t index, FILE *lines, bool *warm)
+{
+    enum cf_status status = goc_examine_input(&triage->inputs.all.items[index], &triage->options, lines);
+    *warm = triage->options.cache->images.len > 0 || index >= MAX_WARM_UP;
     return status;
 }
 
-static size_t count_cpus(void)
+enum cf_status goc_triage_take(struct goc_triage *triage, size_t index, struct cf_bytes lines)
 {
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+    const void *copy = cf_arena_copy(&triage->output_arena, lines.data, lines.size);
+    triage->outputs[index] = (struct cf_bytes){ copy, lines.size };
+    return copy != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 static enum cf_status load_output(struct goc_triage *triage, const char *path, struct cf_bytes lines)
@@ -37,25 +40,6 @@ static enum cf_status load_output(struct goc_triage *triage, const char *path, s
     if (lines.data == NULL)
         return CF_PUSH(&triage->arena, &triage->records.all, (struct goc_crash_record){ path, died });
     return lines.size > 0 ? goc_load_saved(&triage->arena, path, lines, &triage->records) : CF_OK;
-}
-
-static enum cf_status read_inputs(struct goc_triage *triage, struct batch *batch, size_t jobs, struct cf_error *error)
-{
-    size_t count = batch->inputs.all.len;
-    struct goc_work work = { .count = count,
-                             .jobs = CF_MIN(CF_MIN(jobs > 0 ? jobs : count_cpus(), count), (size_t)MAX_JOBS),
-                             .run = examine,
-                             .context = batch,
-                             .progress = batch->options.progress,
-                             .step = "reading cores" };
-    struct cf_arena scratch = { 0 };
-    struct cf_bytes *outputs = CF_NEW(&scratch, struct cf_bytes, count + 1);
-    batch->options.progress = (struct cf_progress){ 0 };
-    enum cf_status status = outputs != NULL ? goc_run_workers(&work, &scratch, error, outputs) : CF_NO_MEMORY;
-    for (size_t i = 0; status == CF_OK && i < count; i++)
-        status = load_output(triage, batch->inputs.all.items[i].path, outputs[i]);
-    cf_arena_fini(&scratch);
-    return status;
 }
 
 static void warn(struct goc_triage *triage)
@@ -75,23 +59,20 @@ static void warn(struct goc_triage *triage)
         cf_damage_remark(&triage->damage, "no cores or saved reports were found");
 }
 
-enum cf_status goc_triage_run(struct goc_triage *triage, const char *const *paths, size_t path_count,
-                              const struct goc_target_options *options, size_t jobs, struct cf_error *error)
+enum cf_status goc_triage_end(struct goc_triage *triage)
 {
-    struct batch batch = { .options = *options };
-    CF_TRY(goc_check_directory("--sysroot", options->sysroot, error));
-    CF_TRY(goc_check_directory("--binaries", options->binaries, error));
-    for (size_t i = 0; i < path_count; i++)
-        CF_TRY(goc_list_inputs(&triage->arena, paths[i], &batch.inputs));
-    CF_TRY(goc_binary_cache_open(&batch.options.cache));
-    enum cf_status status = read_inputs(triage, &batch, jobs, error);
-    goc_binary_cache_close(batch.options.cache);
+    for (size_t i = 0; i < triage->inputs.all.len; i++)
+        CF_TRY(load_output(triage, triage->inputs.all.items[i].path, triage->outputs[i]));
+    cf_arena_fini(&triage->output_arena);
     warn(triage);
-    return status == CF_OK ? goc_triage_fill_buckets(triage) : status;
+    return goc_triage_fill_buckets(triage);
 }
 
 void goc_triage_fini(struct goc_triage *triage)
 {
+    if (triage->options.cache != NULL)
+        goc_binary_cache_close(triage->options.cache);
+    cf_arena_fini(&triage->output_arena);
     cf_damage_fini(&triage->damage);
     cf_arena_fini(&triage->arena);
 }

@@ -1,7 +1,7 @@
 /* Many cores and saved reports, in buckets by signature. */
 #pragma once
 
-#include "analyzer/triage/record.h"
+#include "analyzer/triage/inputs.h"
 
 /* The crashes of one build. */
 struct goc_version {
@@ -19,6 +19,11 @@ struct goc_bucket {
 
 /* A zeroed one is empty. */
 struct goc_triage {
+    struct goc_triage_inputs inputs;
+    struct goc_target_options options; /* with the cache that the inputs share */
+    struct cf_bytes *outputs;          /* of each input; `data` is NULL until it is taken */
+    struct cf_arena output_arena;
+
     struct goc_crash_records records;  /* in the order of the inputs, failures included */
     CF_VEC(struct goc_bucket) buckets; /* the largest first */
     size_t failures;
@@ -26,9 +31,16 @@ struct goc_triage {
     struct cf_arena arena;
 };
 
-/* `jobs` is 0 for one per CPU. */
-CF_MUST enum cf_status goc_triage_run(struct goc_triage *triage, const char *const *paths, size_t path_count,
-                                      const struct goc_target_options *options, size_t jobs, struct cf_error *error);
+/* Lists the inputs. The caller then has each examined, hands over what that wrote, and ends the triage. */
+CF_MUST enum cf_status goc_triage_begin(struct goc_triage *triage, const char *const *paths, size_t path_count,
+                                        const struct goc_target_options *options, struct cf_error *error);
+
+/* This may run in a child process. `warm` is set once there is a parsed binary for further children to inherit. */
+CF_MUST enum cf_status goc_triage_examine(struct goc_triage *triage, size_t index, FILE *lines, bool *warm);
+CF_MUST enum cf_status goc_triage_take(struct goc_triage *triage, size_t index, struct cf_bytes lines);
+
+/* Fills the records and buckets. An input whose lines were not taken has failed. */
+CF_MUST enum cf_status goc_triage_end(struct goc_triage *triage);
 void goc_triage_fini(struct goc_triage *triage);
 
 /* Sorts `records` into `buckets`. */

@@ -3,17 +3,17 @@
 
 #include <string.h>
 
-static bool takes(const struct command_option *option, const char *value)
+static bool takes(const gocore_option *option, const char *value)
 {
     return option->value != NULL && strcmp(option->value, value) == 0;
 }
 
-static bool takes_file(const struct command_option *option)
+static bool takes_file(const gocore_option *option)
 {
     return takes(option, "FILE") || takes(option, "CORE");
 }
 
-static void print_bash_values(const struct command *command, const struct command_option *option)
+static void print_bash_values(const gocore_command *command, const gocore_option *option)
 {
     printf("    %s:--%s", command->name, option->name);
     if (option->letter != 0)
@@ -32,18 +32,18 @@ void print_bash_completion(void)
          "  local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words=\n"
          "  if [[ $word == = ]]; then word=; elif [[ $before == = ]]; then before=${COMP_WORDS[COMP_CWORD - 2]}; fi\n"
          "  case ${COMP_WORDS[1]}:$before in");
-    for (const struct command *command = commands; command->name != NULL; command++) {
-        for (const struct command_option *option = command_options; option->name != NULL; option++)
-            if ((option->commands & command->bit) != 0 && option->value != NULL)
+    EACH_COMMAND (command) {
+        EACH_OPTION (option)
+            if (gocore_command_takes(command, option) && option->value != NULL)
                 print_bash_values(command, option);
         printf("    %s:*) [[ $word == -* ]] && words='--help", command->name);
-        for (const struct command_option *option = command_options; option->name != NULL; option++)
-            if ((option->commands & command->bit) != 0)
+        EACH_OPTION (option)
+            if (gocore_command_takes(command, option))
                 printf(" --%s", option->name);
         puts("' ;;");
     }
     fputs("  esac\n  if ((COMP_CWORD == 1)) || [[ $before == help ]]; then words='--help --version", stdout);
-    for (const struct command *command = commands; command->name != NULL; command++)
+    EACH_COMMAND (command)
         printf(" %s", command->name);
     puts("'; fi\n  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\n"
          "complete -o default -F _gocore gocore");
@@ -60,7 +60,7 @@ static void print_zsh_text(const char *text)
     }
 }
 
-static void print_zsh_option(const struct command_option *option)
+static void print_zsh_option(const gocore_option *option)
 {
     bool has_value = option->value != NULL;
     if (option->letter != 0)
@@ -83,16 +83,16 @@ static void print_zsh_option(const struct command_option *option)
 void print_zsh_completion(void)
 {
     puts("#compdef gocore\n\nif ((CURRENT == 2)); then\n  local -a names=(");
-    for (const struct command *command = commands; command->name != NULL; command++) {
+    EACH_COMMAND (command) {
         printf("    '%s:", command->name);
         print_zsh_text(command->summary);
         puts("'");
     }
     puts("  )\n  _describe command names\n  return\nfi\n\nshift words\n((CURRENT--))\ncase $words[1] in");
-    for (const struct command *command = commands; command->name != NULL; command++) {
+    EACH_COMMAND (command) {
         printf("  %s)\n    _arguments -s '--help[show options and examples]' '*:file:_files'", command->name);
-        for (const struct command_option *option = command_options; option->name != NULL; option++)
-            if ((option->commands & command->bit) != 0)
+        EACH_OPTION (option)
+            if (gocore_command_takes(command, option))
                 print_zsh_option(option);
         puts("\n    ;;");
     }

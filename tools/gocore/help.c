@@ -8,6 +8,21 @@ enum {
     OPTION_COLUMN = 26
 };
 
+const char program_summary[] = "tell what happened to a Go program, from its core or while it runs";
+
+const char getting_a_core[] =
+    "A Go program leaves a core when it dies with GOTRACEBACK=crash in its environment and 'ulimit -c unlimited' in "
+    "effect. Send it SIGABRT to get the core of a hang. Under systemd, 'coredumpctl dump -o core' fetches the latest.";
+
+const struct exit_status exit_statuses[] = {
+    { GOCORE_OK, "a complete report, whatever it found" },
+    { GOCORE_FAILED, "no report: unreadable input, not a core, the wrong binary" },
+    { GOCORE_USAGE, "wrong usage" },
+    { GOCORE_PARTIAL, "a partial report; its warnings say what is missing" },
+    { GOCORE_FINDING, "the report holds a finding named by --fail-on" },
+    { 0 },
+};
+
 /* Goes on from column `indent`, and breaks lines between words. */
 static void print_wrapped(FILE *out, const char *text, int indent)
 {
@@ -22,10 +37,10 @@ static void print_wrapped(FILE *out, const char *text, int indent)
     fputc('\n', out);
 }
 
-static void print_examples(FILE *out, const struct command *command)
+static void print_examples(FILE *out, const gocore_command *command)
 {
     fputs("\nExamples:\n", out);
-    for (size_t i = 0; i < MAX_EXAMPLES && command->examples[i].line != NULL; i++)
+    for (size_t i = 0; i < GOCORE_MAX_EXAMPLES && command->examples[i].line != NULL; i++)
         fprintf(out, "  # %s\n  %s\n", command->examples[i].purpose, command->examples[i].line);
 }
 
@@ -37,9 +52,9 @@ void print_overview(FILE *out)
           "       gocore COMMAND --help\n"
           "       gocore --version\n\nCommands:\n",
           out);
-    for (const struct command *command = commands; command->name != NULL; command++)
+    EACH_COMMAND (command)
         fprintf(out, "  %-12s%s\n", command->name, command->summary);
-    print_examples(out, &commands[0]);
+    print_examples(out, gocore_command_at(0));
     fputs("\nExit status:\n", out);
     for (const struct exit_status *row = exit_statuses; row->meaning != NULL; row++)
         fprintf(out, "  %d  %s\n", (int)row->status, row->meaning);
@@ -47,7 +62,7 @@ void print_overview(FILE *out)
     print_wrapped(out, getting_a_core, 0);
 }
 
-static void print_option(FILE *out, const struct command_option *option)
+static void print_option(FILE *out, const gocore_option *option)
 {
     int column = option->letter != 0 ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
     column += fprintf(out, "--%s %s", option->name, option->value != NULL ? option->value : "");
@@ -60,13 +75,13 @@ static void print_option(FILE *out, const struct command_option *option)
     print_wrapped(out, text, OPTION_COLUMN);
 }
 
-void print_command_help(FILE *out, const struct command *command)
+void print_command_help(FILE *out, const gocore_command *command)
 {
     fprintf(out, "Usage: gocore %s %s [OPTION]...\n\n", command->name, command->operands);
     print_wrapped(out, command->description, 0);
     fputs("\nOptions:\n", out);
-    for (const struct command_option *option = command_options; option->name != NULL; option++)
-        if ((option->commands & command->bit) != 0)
+    EACH_OPTION (option)
+        if (gocore_command_takes(command, option))
             print_option(out, option);
     print_examples(out, command);
 }

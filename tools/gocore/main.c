@@ -1,10 +1,11 @@
 /* The gocore command: reads its arguments, and leaves the work to the library. */
 #include "help.h"
-#include "run.h"
 #include "terminal.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,54 +15,62 @@ enum {
 
 /* What getopt_long needs to know. It is told of all options, so that one of another command gets a useful error. */
 struct getopt_tables {
-    struct option names[MAX_OPTIONS + 1];
-    char letters[2 * MAX_OPTIONS + 3];
+    struct option *names;
+    char *letters;
 };
 
-static void fill_getopt_tables(struct getopt_tables *tables)
+/* False when out of memory. The caller frees both tables either way. */
+static bool fill_getopt_tables(struct getopt_tables *tables)
 {
-    *tables = (struct getopt_tables){ .names = { { "help", no_argument, NULL, 'h' } }, .letters = ":h" };
-    char *letter = tables->letters + strlen(tables->letters);
-    for (int i = 0; command_options[i].name != NULL; i++) {
-        const struct command_option *option = &command_options[i];
+    size_t count = 0;
+    while (gocore_option_at(count) != NULL)
+        count++;
+    tables->names = calloc(count + 2, sizeof *tables->names);
+    tables->letters = calloc(2 * count + sizeof ":h", 1);
+    if (tables->names == NULL || tables->letters == NULL)
+        return false;
+    tables->names[0] = (struct option){ "help", no_argument, NULL, 'h' };
+    char *letter = stpcpy(tables->letters, ":h");
+    for (size_t i = 0; i < count; i++) {
+        const gocore_option *option = gocore_option_at(i);
         tables->names[i + 1] = (struct option){ option->name, option->value != NULL ? required_argument : no_argument,
-                                                NULL, FIRST_LONG_OPTION + i };
+                                                NULL, FIRST_LONG_OPTION + (int)i };
         if (option->letter != 0)
             *letter++ = option->letter;
         if (option->letter != 0 && option->value != NULL)
             *letter++ = ':';
     }
+    return true;
 }
 
-static const char *option_name(int code)
+__attribute__((format(printf, 2, 3))) static gocore_status wrong_usage(gocore_error *error, const char *format, ...)
 {
-    const struct command_option *option = command_options;
-    while (code < FIRST_LONG_OPTION && option->letter != code)
-        option++;
-    return code < FIRST_LONG_OPTION ? option->name : command_options[code - FIRST_LONG_OPTION].name;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(error->text, sizeof error->text, format, args);
+    va_end(args);
+    return GOCORE_USAGE;
 }
 
-static gocore_status apply_option(struct invocation *call, const char *name, bool *given, gocore_error *error)
+/* `code` is what getopt_long returned. */
+static gocore_status apply_option(const gocore_call *call, int code, gocore_error *error)
 {
-    for (size_t i = 0; command_options[i].name != NULL; i++) {
-        if (strcmp(command_options[i].name, name) != 0 || (command_options[i].commands & call->command->bit) == 0)
+    const char *name = code >= FIRST_LONG_OPTION ? gocore_option_at((size_t)code - FIRST_LONG_OPTION)->name : "";
+    EACH_OPTION (option) {
+        if (code >= FIRST_LONG_OPTION ? strcmp(option->name, name) != 0 : option->letter != code)
             continue;
-        given[i] = true;
-        call->has_pid |= strcmp(name, "pid") == 0;
-        call->plain_output |= strcmp(name, "raw") == 0 || strcmp(name, "dot") == 0 ||
-                              (strcmp(name, "format") == 0 && strcmp(optarg, "telemetry") == 0);
-        return gocore_options_set(call->options, name, command_options[i].value != NULL ? optarg : NULL, error);
+        name = option->name;
+        if (gocore_command_takes(call->command, option))
+            return gocore_options_set(call->options, name, option->value != NULL ? optarg : NULL, error);
     }
     return wrong_usage(error, "%s has no option --%s", call->command->name, name);
 }
 
 /* `argv` starts with the command's name. */
-static gocore_status parse_and_run(struct invocation *call, int argc, char **argv, gocore_error *error)
+static gocore_status parse_and_run(gocore_call *call, const struct getopt_tables *tables, int argc, char **argv,
+                                   gocore_error *error)
 {
-    struct getopt_tables tables;
-    bool given[MAX_OPTIONS] = { false };
-    fill_getopt_tables(&tables);
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, tables->letters, tables->names, NULL)) != -1;) {
         if (code == 'h') {
             print_command_help(stdout, call->command);
             return GOCORE_OK;
@@ -70,25 +79,33 @@ static gocore_status parse_and_run(struct invocation *call, int argc, char **arg
             return wrong_usage(error, "unknown option '-%c'", optopt);
         if (code == '?' || code == ':')
             return wrong_usage(error, code == '?' ? "unknown option '%s'" : "%s needs a value", argv[optind - 1]);
-        gocore_status status = apply_option(call, option_name(code), given, error);
+        gocore_status status = apply_option(call, code, error);
         if (status != GOCORE_OK)
             return status;
     }
-    for (size_t i = 0; command_options[i].name != NULL; i++)
-        if ((command_options[i].required_by & call->command->bit) != 0 && !given[i])
-            return wrong_usage(error, "%s needs --%s %s", call->command->name, command_options[i].name,
-                               command_options[i].value);
-    call->operands = argv + optind;
+    call->operands = (const char *const *)argv + optind;
     call->operand_count = (size_t)(argc - optind);
     show_progress(call->options);
-    return call->command->run(call, error);
+    return gocore_run(call, error);
 }
 
-static gocore_status run_command(const struct command *command, int argc, char **argv)
+static void print_notice(void *context, const char *line)
+{
+    (void)context;
+    clear_progress();
+    fprintf(stderr, "gocore: %s\n", line);
+}
+
+static gocore_status run_command(const gocore_command *command, int argc, char **argv)
 {
     gocore_error error = { "out of memory" };
-    struct invocation call = { .command = command, .options = gocore_options_new() };
-    gocore_status status = call.options != NULL ? parse_and_run(&call, argc, argv, &error) : GOCORE_FAILED;
+    gocore_call call = { .command = command, .options = gocore_options_new(), .notice = print_notice };
+    struct getopt_tables tables;
+    gocore_status status = GOCORE_FAILED;
+    if (fill_getopt_tables(&tables) && call.options != NULL)
+        status = parse_and_run(&call, &tables, argc, argv, &error);
+    free(tables.names);
+    free(tables.letters);
     gocore_options_free(call.options);
     clear_progress();
     if (status == GOCORE_USAGE)
@@ -112,8 +129,8 @@ static gocore_status print_help(const char *topic)
 {
     if (topic == NULL)
         print_overview(stdout);
-    else if (command_named(topic) != NULL)
-        print_command_help(stdout, command_named(topic));
+    else if (gocore_command_named(topic) != NULL)
+        print_command_help(stdout, gocore_command_named(topic));
     else if (strcmp(topic, "man") == 0)
         print_man_page();
     else if (strcmp(topic, "bash") == 0)
@@ -133,8 +150,8 @@ int main(int argc, char **argv)
         return GOCORE_USAGE;
     }
     const char *first = argv[1];
-    if (command_named(first) != NULL)
-        return run_command(command_named(first), argc - 1, argv + 1);
+    if (gocore_command_named(first) != NULL)
+        return run_command(gocore_command_named(first), argc - 1, argv + 1);
 
     gocore_status status = GOCORE_OK;
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)

@@ -15,13 +15,13 @@ static void print_text(const char *text)
     putchar('\n');
 }
 
-static void print_command(const struct command *command)
+static void print_command(const gocore_command *command)
 {
     printf(".SS gocore %s\n.B gocore %s\n", command->name, command->name);
     print_text(command->operands);
     puts(".PP");
     print_text(command->description);
-    for (size_t i = 0; i < MAX_EXAMPLES && command->examples[i].line != NULL; i++) {
+    for (size_t i = 0; i < GOCORE_MAX_EXAMPLES && command->examples[i].line != NULL; i++) {
         fputs(".IP\n.EX\n# ", stdout);
         print_text(command->examples[i].purpose);
         print_text(command->examples[i].line);
@@ -29,7 +29,7 @@ static void print_command(const struct command *command)
     }
 }
 
-static void print_option(const struct command_option *option)
+static void print_option(const gocore_option *option)
 {
     char heading[64];
     int start = option->letter != 0 ? snprintf(heading, sizeof heading, "-%c, ", option->letter) : 0;
@@ -43,8 +43,8 @@ static void print_option(const struct command_option *option)
         print_text(option->choices);
     }
     const char *lead = ".br\nCommands: ";
-    for (const struct command *command = commands; command->name != NULL; command++) {
-        if ((option->commands & command->bit) != 0) {
+    EACH_COMMAND (command) {
+        if (gocore_command_takes(command, option)) {
             printf("%s%s", lead, command->name);
             lead = ", ";
         }
@@ -64,10 +64,10 @@ void print_man_page(void)
     puts(".PP");
     print_text(getting_a_core);
     puts(".SH COMMANDS");
-    for (const struct command *command = commands; command->name != NULL; command++)
+    EACH_COMMAND (command)
         print_command(command);
     puts(".SH OPTIONS");
-    for (const struct command_option *option = command_options; option->name != NULL; option++)
+    EACH_OPTION (option)
         print_option(option);
     puts(".SH EXIT STATUS");
     for (const struct exit_status *row = exit_statuses; row->meaning != NULL; row++) {

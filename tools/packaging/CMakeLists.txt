@@ -4,7 +4,7 @@ if(GOCORE_SANITIZE)
 endif()
 include(GNUInstallDirs)
 
-add_library(libgocore SHARED $<TARGET_OBJECTS:gocore_api>)
+add_library(libgocore SHARED $<TARGET_OBJECTS:gocore_api> $<TARGET_OBJECTS:gocore_frontend>)
 target_link_libraries(libgocore PRIVATE gocore_internal)
 target_link_options(libgocore PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/gocore.map)
 set_target_properties(libgocore PROPERTIES OUTPUT_NAME gocore VERSION ${PROJECT_VERSION}

@@ -1,7 +1,6 @@
 #include "analyzer/report/compose/compose.h"
 
 #include "analyzer/report/common/identity.h"
-#include "analyzer/report/compose/contents.h"
 
 enum {
     WARNINGS_ON_FIRST_SCREEN = 3
@@ -33,10 +32,6 @@ static bool has_section(const struct goc_report *report, size_t index)
 
 enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error)
 {
-    if (report->sections == 0)
-        report->sections = goc_sections_of(report->name);
-    if (report->sections == 0)
-        return cf_fail(error, CF_USAGE, "there is no report named '%s'", report->name);
     if (report->digest && report->options->heap)
         report->sections |= GOC_SECTION_HEAP;
     for (size_t i = 0; i < GOC_SECTION_COUNT; i++) {

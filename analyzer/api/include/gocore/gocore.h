@@ -53,6 +53,18 @@ GOCORE_API void gocore_options_free(gocore_options *options);
 GOCORE_API gocore_status gocore_options_set(gocore_options *options, const char *name, const char *value,
                                             gocore_error *error);
 
+/* Takes an option back, with all the values that it was given. What gocore_options_get gave is then no longer valid. */
+GOCORE_API gocore_status gocore_options_unset(gocore_options *options, const char *name, gocore_error *error);
+
+/* The latest value of an option: "" for one that takes none, and NULL for one that is not set. */
+GOCORE_API const char *gocore_options_get(const gocore_options *options, const char *name);
+
+/* NULL when out of memory. */
+GOCORE_API gocore_options *gocore_options_copy(const gocore_options *options);
+
+/* Whether text on `stream` gets colour, by the option "color" and the environment. */
+GOCORE_API bool gocore_wants_color(const gocore_options *options, FILE *stream);
+
 /* Called now and then during long work. `total` is 0 if unknown, and `done` then counts bytes; `done == total` ends the
  * step. */
 typedef void gocore_progress(void *context, const char *step, uint64_t done, uint64_t total);
@@ -67,6 +79,11 @@ GOCORE_API void gocore_options_on_progress(gocore_options *options, gocore_progr
 GOCORE_API gocore_status gocore_open(const char *core, const char *binary, const gocore_options *options,
                                      gocore_error *error, gocore_target **target);
 GOCORE_API void gocore_close(gocore_target *target);
+
+GOCORE_API bool gocore_is_live(gocore_target *target);
+
+/* Reads a running process anew. On success, what was taken from `target` before is no longer valid. */
+GOCORE_API gocore_status gocore_refresh(gocore_target *target, const gocore_options *options, gocore_error *error);
 
 /* For how long opening the target paused it; 0 for a core. */
 GOCORE_API int64_t gocore_pause_ns(gocore_target *target);
@@ -93,6 +110,25 @@ GOCORE_API gocore_status gocore_export(gocore_target *target, const gocore_optio
 GOCORE_API gocore_status gocore_triage(const char *const *paths, size_t count, const gocore_options *options,
                                        FILE *stream, gocore_error *error);
 
+/* Work that can be spread over processes. The library itself starts none, except in gocore_triage. */
+typedef struct gocore_tasks {
+    size_t count;
+    size_t jobs; /* how many should run at once; at least 1 unless `count` is 0 */
+    void *context;
+    /* Does one task, perhaps in a child. It sets `warm` once its process has loaded what a fork of it would share. */
+    bool (*run)(void *context, size_t index, FILE *out, bool *warm);
+    /* These two are for the calling process. `take` gets the output of each task that succeeded; false is ENOMEM. */
+    bool (*take)(void *context, size_t index, const void *output, size_t size);
+    void (*progress)(void *context, size_t done);
+} gocore_tasks;
+
+/* Runs all the tasks. False, with errno set, if it cannot; a task that fails is no such failure. */
+typedef bool gocore_scheduler(const gocore_tasks *tasks);
+
+/* gocore_triage, with the reading of each file as a task for `scheduler`. */
+GOCORE_API gocore_status gocore_triage_with(gocore_scheduler *scheduler, const char *const *paths, size_t count,
+                                            const gocore_options *options, FILE *stream, gocore_error *error);
+
 /* These write a core. Open the target with the option "purpose" set to "shrink" or to "dump". */
 GOCORE_API gocore_status gocore_shrink(gocore_target *target, const gocore_options *options, gocore_error *error);
 GOCORE_API gocore_status gocore_dump(gocore_target *target, const gocore_options *options, gocore_error *error);
@@ -102,6 +138,51 @@ GOCORE_API gocore_status gocore_dump(gocore_target *target, const gocore_options
  * from `target` before is then no longer valid.
  */
 GOCORE_API gocore_status gocore_top(gocore_target *target, const gocore_options *options, gocore_error *error);
+
+/* The commands and their options, for command lines, help and completion. Later releases may add members at the end. */
+
+enum {
+    GOCORE_MAX_EXAMPLES = 6
+};
+
+typedef struct gocore_command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const char *description;
+    struct {
+        const char *line; /* NULL past the last */
+        const char *purpose;
+    } examples[GOCORE_MAX_EXAMPLES];
+} gocore_command;
+
+typedef struct gocore_option {
+    const char *name;
+    char letter;       /* 0 if it has none */
+    const char *value; /* what to call it, such as "FILE"; NULL if it takes none */
+    const char *help;
+    const char *choices; /* separated by spaces; may be NULL */
+} gocore_option;
+
+/* Each gives NULL if there is none. An option is listed once for each wording of its help. */
+GOCORE_API const gocore_command *gocore_command_at(size_t index);
+GOCORE_API const gocore_command *gocore_command_named(const char *name);
+GOCORE_API const gocore_option *gocore_option_at(size_t index);
+GOCORE_API bool gocore_command_takes(const gocore_command *command, const gocore_option *option);
+
+/* A command line, parsed. */
+typedef struct gocore_call {
+    const gocore_command *command;
+    gocore_options *options; /* not NULL; running the command may set more */
+    const char *const *operands;
+    size_t operand_count;
+    /* Gets each line that the output has no room for, such as the warnings of an export. May be NULL. */
+    void (*notice)(void *context, const char *line);
+    void *context;
+} gocore_call;
+
+/* Does all that the gocore command does once it has parsed its arguments. */
+GOCORE_API gocore_status gocore_run(const gocore_call *call, gocore_error *error);
 
 /* The verdict. What is unknown, or what no goroutine is to blame for, is NULL. */
 

@@ -1,9 +1,8 @@
 /* A terminal that is taken over whole, for a view that refreshes. */
 #pragma once
 
-#include "corefile/base/status.h"
-
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <termios.h>
 
@@ -21,7 +20,8 @@ enum {
     GOC_SCREEN_END = -3
 };
 
-CF_MUST enum cf_status goc_screen_open(struct goc_screen *screen, FILE *stream);
+/* False, with errno set, on failure. */
+bool goc_screen_open(struct goc_screen *screen, FILE *stream);
 void goc_screen_close(struct goc_screen *screen);
 
 /* Shows as much of `text` as fits, and `footer` on the last line. Both may hold colours. */

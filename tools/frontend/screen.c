@@ -1,12 +1,12 @@
-#include "analyzer/write/screen.h"
-
-#include "corefile/base/clock.h"
-#include "corefile/base/vec.h"
+#include "screen.h"
 
 #include <poll.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
+#include <time.h>
 #include <unistd.h>
 
 #define ENTER "\033[?1049h\033[?25l\033[?7l" /* the alternate screen, no cursor, no wrapping */
@@ -33,19 +33,19 @@ static void leave(const struct goc_screen *screen)
         tcsetattr(screen->keys, TCSAFLUSH, &screen->old_mode);
 }
 
-enum cf_status goc_screen_open(struct goc_screen *screen, FILE *stream)
+bool goc_screen_open(struct goc_screen *screen, FILE *stream)
 {
     static const int numbers[] = { SIGWINCH, SIGTSTP, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
     sigset_t taken;
     sigemptyset(&taken);
-    for (size_t i = 0; i < CF_COUNT(numbers); i++)
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         sigaddset(&taken, numbers[i]);
     *screen = (struct goc_screen){ .stream = stream, .signals = signalfd(-1, &taken, SFD_CLOEXEC) };
     if (screen->signals < 0)
-        return CF_IO;
+        return false;
     pthread_sigmask(SIG_BLOCK, &taken, &screen->old_mask);
     enter(screen);
-    return CF_OK;
+    return true;
 }
 
 void goc_screen_close(struct goc_screen *screen)
@@ -67,8 +67,8 @@ static const char *draw_line(FILE *stream, int row, int columns, const char *lin
         else
             columns -= (*line & 0xc0) != 0x80;
         if (*line == '\033' || columns >= 0)
-            fwrite(line, 1, CF_MIN(length, (size_t)(end - line)), stream);
-        line += CF_MIN(length, (size_t)(end - line));
+            fwrite(line, 1, MIN(length, (size_t)(end - line)), stream);
+        line += MIN(length, (size_t)(end - line));
     }
     return end + (*end == '\n');
 }
@@ -97,12 +97,20 @@ static int take_signal(struct goc_screen *screen)
     return info.ssi_signo == SIGTSTP || info.ssi_signo == SIGWINCH ? GOC_SCREEN_REDRAW : GOC_SCREEN_END;
 }
 
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 int goc_screen_wait(struct goc_screen *screen, int *milliseconds)
 {
     struct pollfd sources[] = { { screen->signals, POLLIN }, { screen->keys, POLLIN } };
-    int64_t began = cf_clock_ns(CLOCK_MONOTONIC);
-    int ready = poll(sources, CF_COUNT(sources), *milliseconds);
-    *milliseconds -= (int)CF_MIN((cf_clock_ns(CLOCK_MONOTONIC) - began) / 1000000, *milliseconds);
+    int64_t began = now_ms();
+    int ready = poll(sources, sizeof sources / sizeof *sources, *milliseconds);
+    int64_t waited = now_ms() - began;
+    *milliseconds -= (int)MIN(waited, *milliseconds);
     if (ready <= 0)
         return ready == 0 ? GOC_SCREEN_TIMEOUT : GOC_SCREEN_REDRAW;
     if (sources[0].revents != 0)

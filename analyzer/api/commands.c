@@ -1,0 +1,155 @@
+/* The commands. With option_table.c, this drives parsing, dispatch, --help, the man page and the completions. */
+#include "analyzer/api/command.h"
+
+static const struct goc_command commands[] = {
+    { { "analyze",
+        "CORE [BINARY]",
+        "what happened: the verdict, then a digest of everything",
+        "Tells what ended the process: a panic, a fatal error, a signal, a deadlock or nothing. Digests of goroutines, "
+        "waits, the scheduler, memory and signals follow. CORE and BINARY come in either order and may be compressed; "
+        "BINARY may be stripped, and may be left out if it is still where the core says.",
+        { { "gocore analyze core.1234 ./server", "what happened?" },
+          { "coredumpctl dump server | gocore analyze - ./server", "the same, for systemd's latest core" },
+          { "gocore analyze core.1234 --format markdown --redact", "for a public bug report" },
+          { "gocore analyze --pid 1234 --fail-on deadlock", "is this running process stuck?" } } },
+      .flags = GOC_TARGET_REPORT | GOC_DIGEST,
+      .sections = GOC_DIGEST_SECTIONS },
+
+    { { "goroutines",
+        "CORE [BINARY]",
+        "every stack, grouped",
+        "Lists goroutines with their stacks. Identical stacks are shown once, the largest group of the program's own "
+        "first.",
+        { { "gocore goroutines core ./server --match 'handle.*Order'", "those with such a function on their stack" },
+          { "gocore goroutines core ./server --id 18 --locals", "one, with arguments and locals" } } },
+      .flags = GOC_TARGET_REPORT,
+      .sections = GOC_SECTION_GOROUTINES },
+
+    { { "waits",
+        "CORE [BINARY]",
+        "who waits on what; deadlocks and leaks",
+        "Shows each channel, lock, timer and descriptor that a goroutine waits on, who holds each lock, and the cycles "
+        "among them.",
+        { { "gocore waits core ./server --leaks", "also prove which goroutines can never wake" },
+          { "gocore waits core ./server --dot | dot -Tsvg >waits.svg", "draw the wait graph" } } },
+      .flags = GOC_TARGET_REPORT,
+      .sections = GOC_SECTION_WAITS },
+
+    { { "sched",
+        "CORE [BINARY]",
+        "threads, Ms, Ps, run queues and timers",
+        "Shows the state of Go's scheduler, and the stack of each thread.",
+        { { "gocore sched core ./server", "what was running, and what was waiting to run?" } } },
+      .flags = GOC_TARGET_REPORT,
+      .sections = GOC_SECTION_SCHED | GOC_SECTION_THREADS },
+
+    { { "memory",
+        "CORE [BINARY]",
+        "MemStats, spans, caches, stacks and memory that is not Go's",
+        "Accounts for the memory of the whole process, and shows the state of Go's allocator.",
+        { { "gocore memory core ./server", "is it the heap, the stacks, or C?" } } },
+      .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP,
+      .sections = GOC_SECTION_MEMORY },
+
+    { { "signals",
+        "CORE [BINARY]",
+        "siginfo, masks, signal stacks and saved contexts",
+        "Decodes the signal state of each thread, as the target's system and CPU lay it out.",
+        { { "gocore signals core ./server", "which signal, and from whom?" } } },
+      .flags = GOC_TARGET_REPORT,
+      .sections = GOC_SECTION_CRASH | GOC_SECTION_THREADS | GOC_SECTION_SIGNALS },
+
+    { { "heap",
+        "CORE [BINARY]",
+        "live objects by type, and what keeps them alive",
+        "Walks the object graph as the collector would. Gives live and garbage totals, a table by type, and the memory "
+        "that each global and goroutine retains.",
+        { { "gocore heap core ./server", "who holds the memory?" },
+          { "gocore heap core ./server --path main.Session", "how is one of these reached?" },
+          { "gocore heap core.new ./server --base core.old", "what grew?" } } },
+      .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP,
+      .sections = GOC_SECTION_HEAP },
+
+    { { "print",
+        "CORE [BINARY] EXPR",
+        "a global or a local, in Go syntax",
+        "Prints the value of EXPR: a variable with fields, indexes, map keys and dereferences, or (*T)(0xADDR). Names "
+        "of variables need DWARF.",
+        { { "gocore print core ./server 'main.config.Limits[\"acme\"]'", "part of a global" },
+          { "gocore print core ./server req --goroutine 18 --frame 3", "a local" },
+          { "gocore print core ./server main.lastBody --raw -o body.bin", "save the bytes of a string or slice" } } },
+      .flags = GOC_TARGET_REPORT,
+      .sections = GOC_SECTION_VALUE,
+      .operand = { "expression", "an expression" } },
+
+    { { "export",
+        "CORE [BINARY] --to KIND",
+        "a traceback, profile or trace for Go's own tools",
+        "Writes what the program could have written itself: its traceback, a profile for 'go tool pprof', or the "
+        "execution trace of its last seconds for 'go tool trace'.",
+        { { "gocore export core ./server --to pprof-heap -o heap.pb.gz", "retention as a flame graph" },
+          { "gocore export core ./server --to traceback", "the text that went to a lost stderr" } } },
+      .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT,
+      .ask = gocore_export,
+      .prefetch = goc_prefetch_export },
+
+    { { "shrink",
+        "CORE [BINARY] -o FILE",
+        "a small core for a bug report",
+        "Writes a compressed core with only the pages that 'analyze' needs. Its stacks can still hold secrets.",
+        { { "gocore shrink core ./server -o core.small.zst", "small enough to attach" } } },
+      .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT | GOC_RECORDS_PAGES,
+      .ask = gocore_shrink,
+      .prefetch = goc_prefetch_shrink },
+
+    { { "triage",
+        "PATH...",
+        "many cores or saved reports, in buckets by signature",
+        "Sorts crashes into buckets, the most frequent first. A PATH is a core, a saved JSON report, a file of JSON "
+        "lines, a directory of any of these, or - for standard input. A file that cannot be read is listed and stops "
+        "nothing.",
+        { { "gocore triage /var/lib/systemd/coredump --binaries /srv/releases", "which bugs, and how often?" },
+          { "gocore triage cores/ --format jsonl >>crashes.jsonl", "a line per core, to merge later" } } },
+      .flags = GOC_WRITES_REPORT,
+      .run = goc_run_triage },
+
+    { { "top",
+        "--pid PID",
+        "a live summary of a running process",
+        "Shows threads, goroutines, the scheduler and the heap, refreshed until q is pressed. It prints once when the "
+        "output is not a terminal.",
+        { { "gocore top --pid 1234", "what is it doing now?" } } },
+      .flags = GOC_READS_TARGET,
+      .sections = GOC_SECTION_TOP,
+      .ask = gocore_top },
+
+    { { "dump",
+        "--pid PID -o FILE",
+        "a core of a running process",
+        "Writes a sparse core that gocore, Delve and gdb open, and lets the process go on.",
+        { { "gocore dump --pid 1234 -o core.1234", "keep the evidence before a restart" } } },
+      .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT | GOC_COPIES_PROCESS,
+      .ask = gocore_dump },
+
+    { { "abi",
+        "OS/ARCH",
+        "the signal structs and numbers of a target",
+        "Prints the layouts of a system's signal structs on a CPU, with its signal and code tables. It needs no core.",
+        { { "gocore abi netbsd/arm64", "where is the fault address in siginfo?" } } },
+      .flags = GOC_WRITES_REPORT,
+      .sections = GOC_SECTION_ABI,
+      .operand = { "abi", "one OS/ARCH, such as linux/arm64" } },
+};
+
+const gocore_command *gocore_command_at(size_t index)
+{
+    return index < CF_COUNT(commands) ? &commands[index].shown : NULL;
+}
+
+const gocore_command *gocore_command_named(const char *name)
+{
+    for (size_t i = 0; name != NULL && i < CF_COUNT(commands); i++)
+        if (strcmp(commands[i].shown.name, name) == 0)
+            return &commands[i].shown;
+    return NULL;
+}

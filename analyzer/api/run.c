@@ -1,0 +1,99 @@
+/* Runs a command as its row says. */
+#include "analyzer/api/command.h"
+#include "analyzer/api/option.h"
+
+static gocore_status refuse(const struct cf_error *cause, gocore_error *error)
+{
+    return goc_conclude(CF_USAGE, cause, NULL, error);
+}
+
+static enum cf_status check_required(const gocore_call *call, struct cf_error *error)
+{
+    const char *name = call->command->name;
+    for (const struct goc_option *option = goc_option_table; option->shown.name != NULL; option++)
+        if (goc_has_word(option->required_by, name) && gocore_options_get(call->options, option->shown.name) == NULL)
+            return cf_fail(error, CF_USAGE, "%s needs --%s %s", name, option->shown.name, option->shown.value);
+    return CF_OK;
+}
+
+static enum cf_status check_operands(const gocore_call *call, struct cf_error *error)
+{
+    const struct goc_command *command = goc_command_of(call->command);
+    const char *name = call->command->name;
+    size_t own = command->operand.option != NULL;
+    bool has_pid = call->options->target.pid != 0;
+    if ((command->flags & GOC_READS_TARGET) == 0) {
+        if (own > 0 && call->operand_count != own)
+            return cf_fail(error, CF_USAGE, "%s needs %s", name, command->operand.noun);
+        return CF_OK;
+    }
+    if (own > 0 && call->operand_count < own + !has_pid)
+        return cf_fail(error, CF_USAGE, "%s needs a core or --pid, and then %s", name, command->operand.noun);
+    if (call->operand_count - own > (has_pid ? 1 : 2))
+        return cf_fail(error, CF_USAGE, has_pid ? "--pid takes the place of the core" : "too many operands");
+    return CF_OK;
+}
+
+static void notice_warnings(const gocore_call *call, gocore_target *target)
+{
+    if (gocore_pause_ns(target) > 0)
+        goc_notice(call, "the process was paused for %.1f ms", (double)gocore_pause_ns(target) / 1e6);
+    const char *warning;
+    for (size_t i = 0; (warning = gocore_warning(target, i)) != NULL; i++)
+        goc_notice(call, "warning: %s", warning);
+}
+
+/* The first `count` operands name the target. */
+static gocore_status run_on_target(const gocore_call *call, size_t count, gocore_error *error)
+{
+    const struct goc_command *command = goc_command_of(call->command);
+    gocore_target *target;
+    gocore_status status = gocore_options_set(call->options, "purpose", call->command->name, error);
+    if (status == GOCORE_OK)
+        status = gocore_open(count > 0 ? call->operands[0] : NULL, count > 1 ? call->operands[1] : NULL, call->options,
+                             error, &target);
+    if (status != GOCORE_OK)
+        return status;
+    status = command->ask != NULL ? command->ask(target, call->options, error)
+                                  : goc_answer_report(command, target, call->options, NULL, error);
+    bool is_bare = ((command->flags | call->options->command_flags) & GOC_BARE_OUTPUT) != 0;
+    if (is_bare && status != GOCORE_FAILED && status != GOCORE_USAGE)
+        notice_warnings(call, target);
+    gocore_close(target);
+    return status;
+}
+
+gocore_status gocore_run(const gocore_call *call, gocore_error *error)
+{
+    const struct goc_command *command = goc_command_of(call->command);
+    struct cf_error cause = { "" };
+    if (check_required(call, &cause) != CF_OK)
+        return refuse(&cause, error);
+    if (command->run != NULL)
+        return command->run(call, error);
+    if (command->ask == NULL && command->sections == 0) {
+        cf_fail(&cause, CF_USAGE, "%s is part of the gocore command, not of the library", call->command->name);
+        return refuse(&cause, error);
+    }
+    if (check_operands(call, &cause) != CF_OK)
+        return refuse(&cause, error);
+    size_t count = call->operand_count;
+    gocore_status status = GOCORE_OK;
+    if (command->operand.option != NULL)
+        status = gocore_options_set(call->options, command->operand.option, call->operands[--count], error);
+    if (status != GOCORE_OK)
+        return status;
+    return (command->flags & GOC_READS_TARGET) != 0 ? run_on_target(call, count, error)
+                                                    : goc_answer_report(command, NULL, call->options, NULL, error);
+}
+
+gocore_status gocore_report(gocore_target *target, const char *name, const gocore_options *options, FILE *stream,
+                            gocore_error *error)
+{
+    const struct goc_command *command = goc_command_of(gocore_command_named(name));
+    if (command != NULL && command->sections != 0)
+        return goc_answer_report(command, target, goc_options_or_defaults(options), stream, error);
+    struct cf_error cause;
+    cf_fail(&cause, CF_USAGE, "there is no report named '%s'", name);
+    return refuse(&cause, error);
+}
