@@ -65,7 +65,9 @@ set(GOCORE_LAYERS
 
     analyzer/analysis/memory analyzer/analysis/heap
 
-    analyzer/analysis/waits analyzer/analysis/waits/owners analyzer/analysis/waits/deadlock
+    analyzer/analysis/waits/model analyzer/analysis/waits/resources analyzer/analysis/waits/code
+    analyzer/analysis/waits/owners analyzer/analysis/waits/leaks analyzer/analysis/waits/deadlock
+    analyzer/analysis/waits
 
     analyzer/analysis/signature analyzer/analysis/print
 

@@ -11,7 +11,7 @@ static void build(struct goc_stuck_graph *graph, struct cf_arena *arena, size_t 
 
 static void settle(struct goc_stuck_graph *graph)
 {
-    goc_stuck_settle(graph);
+    goc_stuck_propagate(graph);
     assert_int_equal(goc_stuck_find_cycles(graph), CF_OK);
 }
 

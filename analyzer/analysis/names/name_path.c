@@ -10,7 +10,7 @@ struct spelling {
     struct goc_runtime *rt;
     struct cf_text text;
     struct cf_text plain;
-    const struct goc_type *owner; /* the struct that the last step entered */
+    const struct goc_type *enclosing; /* the struct that the last step entered */
     const char *field;
 };
 
@@ -24,7 +24,7 @@ static void append_index(struct spelling *s, uint64_t index)
 {
     cf_text_printf(&s->text, "[%" PRIu64 "]", index);
     cf_text_printf(&s->plain, "[%" PRIu64 "]", index);
-    s->owner = NULL;
+    s->enclosing = NULL;
 }
 
 static const struct goc_field *field_at(const struct goc_type *type, uint64_t offset)
@@ -51,7 +51,7 @@ static bool append_inner(struct spelling *s, const struct goc_name_path *path, u
         const struct goc_type *elem = type->kind == GOC_KIND_ARRAY ? goc_type_parts(type)->elem : NULL;
         if (field != NULL && !cf_has_prefix(type->name, "sync/atomic.")) {
             append(s, ".", field->name);
-            s->owner = type;
+            s->enclosing = type;
             s->field = field->name;
             offset -= field->offset;
             type = field->type;
@@ -78,7 +78,7 @@ static void append_path(struct spelling *s, const struct goc_name_path *path)
     if (path->link == GOC_PATH_MAP) {
         cf_text_printf(&s->text, "[%s]", goc_format_value(s->rt, s->text.arena, path->key, &key_limits));
         cf_text_printf(&s->plain, "[…]");
-        s->owner = NULL;
+        s->enclosing = NULL;
     }
 }
 
@@ -94,7 +94,7 @@ const struct goc_name *goc_spell_path(struct goc_runtime *rt, const struct goc_n
     struct goc_name name = path->root;
     name.text = cf_text_finish(&s.text);
     name.plain = cf_text_finish(&s.plain);
-    if (s.owner != NULL && !cf_has_prefix(s.owner->name, "struct "))
-        name.member = cf_arena_printf(rt->query->arena, "%s.%s", s.owner->name, s.field);
+    if (s.enclosing != NULL && !cf_has_prefix(s.enclosing->name, "struct "))
+        name.member = cf_arena_printf(rt->query->arena, "%s.%s", s.enclosing->name, s.field);
     return name.text != NULL && name.plain != NULL ? cf_arena_copy(rt->query->arena, &name, sizeof name) : NULL;
 }

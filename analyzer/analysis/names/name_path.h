@@ -1,7 +1,7 @@
 /* The steps of a search for names, and their spelling as an expression. */
 #pragma once
 
-#include "analyzer/analysis/names/names.h"
+#include "analyzer/analysis/names/name.h"
 #include "analyzer/runtime/access/value.h"
 
 enum goc_path_link {
@@ -12,7 +12,7 @@ enum goc_path_link {
     GOC_PATH_MAP,       /* one element of the map there */
 };
 
-/* `count` values in a row. */
+/* One step from a variable. It leads to `count` values in a row, the first of which is `value`. */
 struct goc_name_path {
     const struct goc_name_path *parent;
     enum goc_path_link link;

@@ -1,5 +1,6 @@
-#include "analyzer/analysis/names/name_path.h"
+#include "analyzer/analysis/names/names.h"
 
+#include "analyzer/analysis/names/name_path.h"
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/maps.h"
 #include "analyzer/snapshot/authorship.h"
@@ -19,6 +20,7 @@ struct search {
     size_t unnamed;
     size_t steps;
     size_t most_elements;
+    bool out_of_steps;
     CF_VEC(const struct goc_name_path *) queue;
     size_t visited;
     struct cf_map seen;
@@ -31,7 +33,8 @@ static int compare_queries(const void *a, const void *b)
 }
 
 /* Names the values that lie in [start, start + size), which is `offset` bytes into `path`, or the channel `start`. */
-static void answer(struct search *s, const struct goc_name_path *path, uint64_t offset, cf_addr start, uint64_t size)
+static void name_queries_in(struct search *s, const struct goc_name_path *path, uint64_t offset, cf_addr start,
+                            uint64_t size)
 {
     size_t low = 0;
     for (size_t high = s->sorted.len; low < high;) {
@@ -50,7 +53,7 @@ static void answer(struct search *s, const struct goc_name_path *path, uint64_t 
     }
 }
 
-static bool can_hold_anything(const struct goc_type *type)
+static bool is_worth_searching(const struct goc_type *type)
 {
     return type != NULL && type->size != 0 && type->kind >= GOC_KIND_ARRAY && type->kind != GOC_KIND_FUNC &&
            type->kind != GOC_KIND_STRING && type->kind != GOC_KIND_UNSAFE_POINTER &&
@@ -63,7 +66,7 @@ static enum cf_status enqueue(struct search *s, struct goc_name_path path)
     int depth = 0;
     for (const struct goc_name_path *up = path.parent; up != NULL; up = up->parent)
         depth++;
-    if (depth > MAX_DEPTH || path.count == 0 || !can_hold_anything(path.value.type))
+    if (depth > MAX_DEPTH || path.count == 0 || !is_worth_searching(path.value.type))
         return CF_OK;
     if (path.value.bytes == NULL) {
         uint64_t key = cf_hash_mix(cf_hash_mix(0, path.value.addr), (uintptr_t)path.value.type);
@@ -75,7 +78,7 @@ static enum cf_status enqueue(struct search *s, struct goc_name_path path)
     if (copy == NULL)
         return CF_NO_MEMORY;
     if (path.value.bytes == NULL)
-        answer(s, copy, 0, path.value.addr, path.count * path.value.type->size);
+        name_queries_in(s, copy, 0, path.value.addr, path.count * path.value.type->size);
     return CF_PUSH(&s->arena, &s->queue, copy);
 }
 
@@ -106,7 +109,7 @@ static enum cf_status visit_entry(void *context, cf_addr key, cf_addr elem)
 static enum cf_status visit_map(struct search *s, struct goc_name_path next, const struct goc_type *type, cf_addr map)
 {
     const struct goc_type_parts *parts = goc_type_parts(type);
-    if (!can_hold_anything(parts->elem) || parts->key == NULL)
+    if (!is_worth_searching(parts->elem) || parts->key == NULL)
         return CF_OK;
     next.link = GOC_PATH_MAP;
     next.key = goc_value_at(s->rt, parts->key, 0);
@@ -134,10 +137,10 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
         return CF_OK;
     switch (value.type->kind) {
     case GOC_KIND_CHAN:
-        answer(s, path, offset, word, 0);
+        name_queries_in(s, path, offset, word, 0);
         return CF_OK;
     case GOC_KIND_MAP:
-        answer(s, path, offset, word, 0);
+        name_queries_in(s, path, offset, word, 0);
         return visit_map(s, next, value.type, word);
     case GOC_KIND_SLICE:
         if (goc_read_elements(value, &elements) != CF_OK)
@@ -159,7 +162,7 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
 static enum cf_status visit_values(struct search *s, const struct goc_name_path *path, uint64_t offset,
                                    const struct goc_type *type, uint64_t count, int depth)
 {
-    if (!can_hold_anything(type) || depth > MAX_DEPTH)
+    if (!is_worth_searching(type) || depth > MAX_DEPTH)
         return CF_OK;
     for (uint64_t i = 0; i < count && i < s->most_elements && s->unnamed > 0; i++, offset += type->size) {
         if (i > 0 && !take_step(s))
@@ -187,7 +190,8 @@ static enum cf_status run(struct search *s, size_t steps)
         CF_TRY(visit_values(s, path, 0, path->value.type, path->count, 0));
     }
     s->visited = s->queue.len;
-    return CF_OK;
+    s->out_of_steps |= s->steps == 0;
+    return goc_spend(s->rt->query, steps - s->steps);
 }
 
 static enum cf_status add_root(struct search *s, struct goc_value value, struct goc_name root)
@@ -229,7 +233,7 @@ static enum cf_status search_globals(struct search *s, size_t steps)
     return CF_OK;
 }
 
-/* The sync package's own receivers would name every lock "m". */
+/* Skips the frames of the runtime and of package sync, whose method receivers would name every lock "m". */
 static enum cf_status add_variables(struct search *s, const struct goc_g *g)
 {
     struct goc_call_walk walk;
@@ -266,6 +270,8 @@ enum cf_status goc_name_addresses(struct goc_runtime *rt, const struct goc_name_
         return CF_OK;
     struct search s = { rt, .unnamed = search->query_count };
     enum cf_status status = search_all(&s, search);
+    if (s.out_of_steps && s.unnamed > 0)
+        goc_note_cutoff(rt->query, "name", "the search for names ran out of steps; what it missed is shown by address");
     cf_arena_fini(&s.arena);
     return status;
 }

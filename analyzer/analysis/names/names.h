@@ -1,15 +1,7 @@
 /* Says what an address is in source terms, by a bounded search from typed variables. Needs DWARF. */
 #pragma once
 
-#include "analyzer/runtime/sched/goroutine.h"
-
-struct goc_name {
-    const char *text;      /* main.bank["alice"].mu, which may hold the program's data */
-    const char *plain;     /* main.bank[…].mu, which holds none */
-    const char *member;    /* main.Account.mu; NULL unless it is a field of a named struct */
-    const struct goc_g *g; /* whose variable the path starts at; NULL for a global */
-    const char *function;  /* and in which function */
-};
+#include "analyzer/analysis/names/name.h"
 
 struct goc_name_query {
     cf_addr addr;          /* of a value in memory; for a channel or a map, its own word */

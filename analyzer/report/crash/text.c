@@ -5,7 +5,7 @@
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/crash/cause.h"
 #include "analyzer/report/crash/out_of_memory.h"
-#include "analyzer/report/waits/waits.h"
+#include "analyzer/report/waits/verdict.h"
 #include "analyzer/write/visible.h"
 
 #include <inttypes.h>

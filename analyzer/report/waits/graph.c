@@ -1,5 +1,4 @@
-/* The wait graph as a picture. Goroutines that wait alike are one node, and so are the resources that they wait on. */
-#include "analyzer/report/waits/waits.h"
+#include "analyzer/report/waits/graph.h"
 
 #include "analyzer/report/waits/words.h"
 #include "analyzer/write/visible.h"
@@ -12,15 +11,15 @@ enum {
 };
 
 struct node {
-    const struct goc_g *g; /* the first of them, or else */
-    const struct goc_resource *resource;
+    const struct goc_g *g;               /* the first of its goroutines; NULL for resources */
+    const struct goc_resource *resource; /* the first of its resources; NULL for goroutines */
     size_t count;
     size_t index;
     bool alert;
 };
 
 struct builder {
-    const struct goc_report *report;
+    const struct goc_waits_view *view;
     const struct goc_waits *waits;
     size_t most_nodes;
     size_t left_out; /* resources */
@@ -49,11 +48,11 @@ static enum cf_status find_node(struct builder *b, uint64_t key, struct node fir
 
 static uint64_t resource_key(const struct builder *b, const struct goc_resource *resource)
 {
-    struct goc_runtime *rt = b->report->target->rt;
-    if (goc_stands_alone(resource))
+
+    if (goc_stands_alone(b->view, resource))
         return cf_hash_mix(1, resource->index);
-    return cf_hash_mix(cf_hash_mix(2, (uintptr_t)goc_resource_noun(rt, resource)),
-                       goc_line_key(rt, resource->waiters->g));
+    return cf_hash_mix(cf_hash_mix(2, (uintptr_t)goc_resource_noun(b->view, resource)),
+                       goc_position_of(b->view, resource->waiters->g)->line_key);
 }
 
 static enum cf_status goroutine_node(struct builder *b, const struct goc_g *g, struct node **out)
@@ -61,11 +60,11 @@ static enum cf_status goroutine_node(struct builder *b, const struct goc_g *g, s
     size_t index = (size_t)(g - b->waits->gs);
     const struct goc_blocked *blocked = &b->waits->blocked[index];
     if (b->node_of[index] == NULL) {
-        uint64_t key = cf_hash_mix(3 + b->in_cycle[index], goc_line_key(b->report->target->rt, g));
+        uint64_t key = cf_hash_mix(3 + b->in_cycle[index], goc_position_of(b->view, g)->line_key);
         for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case)
             key += resource_key(b, waiter->resource);
-        for (const struct goc_wait_holder *duty = blocked->duties; duty != NULL; duty = duty->next_duty)
-            key += cf_hash_mix(5, duty->resource->index);
+        for (const struct goc_wait_owner *owner = blocked->owned; owner != NULL; owner = owner->next_owned)
+            key += cf_hash_mix(5, owner->resource->index);
         CF_TRY(find_node(b, key, (struct node){ g, .alert = b->in_cycle[index] }, &b->node_of[index]));
     }
     *out = b->node_of[index];
@@ -84,9 +83,9 @@ static enum cf_status add_edge(struct builder *b, const struct node *from, const
 
 static enum cf_status add_resource(struct builder *b, const struct goc_resource *resource)
 {
-    static const char *const duties[GOC_DUTY_COUNT] = {
-        [GOC_DUTY_UNLOCK] = "held by", [GOC_DUTY_READ_UNLOCK] = "read-held by", [GOC_DUTY_DONE] = "Done from",
-        [GOC_DUTY_SEND] = "sender",    [GOC_DUTY_RECEIVE] = "receiver",         [GOC_DUTY_CLOSE] = "closer",
+    static const char *const labels[GOC_RELEASE_COUNT] = {
+        [GOC_RELEASE_UNLOCK] = "held by", [GOC_RELEASE_READ_UNLOCK] = "read-held by", [GOC_RELEASE_DONE] = "Done from",
+        [GOC_RELEASE_SEND] = "sender",    [GOC_RELEASE_RECEIVE] = "receiver",         [GOC_RELEASE_CLOSE] = "closer",
     };
     struct node *node;
     struct node *other;
@@ -98,10 +97,10 @@ static enum cf_status add_resource(struct builder *b, const struct goc_resource 
     CF_TRY(find_node(b, key, (struct node){ .resource = resource }, &node));
     for (const struct goc_waiter *waiter = resource->waiters; waiter != NULL; waiter = waiter->next)
         node->alert |= b->in_cycle[waiter->g - b->waits->gs];
-    for (const struct goc_wait_holder *holder = resource->holders; holder != NULL && b->nodes.len / 2 < b->most_nodes;
-         holder = holder->next) {
-        CF_TRY(goroutine_node(b, holder->g, &other));
-        CF_TRY(add_edge(b, node, other, duties[holder->duty]));
+    for (const struct goc_wait_owner *owner = resource->owners; owner != NULL && b->nodes.len / 2 < b->most_nodes;
+         owner = owner->next) {
+        CF_TRY(goroutine_node(b, owner->g, &other));
+        CF_TRY(add_edge(b, node, other, labels[owner->release]));
     }
     for (const struct goc_waiter *waiter = resource->waiters; waiter != NULL && b->nodes.len / 2 < b->most_nodes;
          waiter = waiter->next) {
@@ -115,17 +114,17 @@ static enum cf_status add_resource(struct builder *b, const struct goc_resource 
 
 static const char *label_of(struct builder *b, const struct node *node)
 {
-    struct goc_runtime *rt = b->report->target->rt;
+
     const struct goc_resource *resource = node->resource;
     if (resource != NULL) {
-        const char *noun = goc_resource_noun(rt, resource);
+        const char *noun = goc_resource_noun(b->view, resource);
         if (node->count > 1)
             return cf_arena_printf(&b->arena, "%s x %s", goc_human_count(node->count).text, noun);
-        if (resource->name != NULL)
-            return cf_arena_printf(&b->arena, "%s\n%s", goc_resource_name(b->report, resource), noun);
+        if (goc_details_of(b->view, resource)->name != NULL)
+            return cf_arena_printf(&b->arena, "%s\n%s", goc_resource_name(b->view, resource), noun);
         return resource->addr == 0 ? noun : cf_arena_printf(&b->arena, "%s\n0x%" PRIx64, noun, resource->addr);
     }
-    const struct goc_call *call = goc_waiting_call(goc_stack_of(rt, node->g));
+    const struct goc_call *call = goc_waiting_call(goc_position_of(b->view, node->g)->stack);
     const struct goc_location *at = call != NULL ? call->location : NULL;
     const char *who = node->count > 1 ? cf_arena_printf(&b->arena, "%s goroutines", goc_human_count(node->count).text)
                                       : cf_arena_printf(&b->arena, "goroutine %" PRIu64, node->g->id);
@@ -137,7 +136,7 @@ static const char *label_of(struct builder *b, const struct node *node)
 /* Deadlocks come first, so that they are never left out. Sleeps and the network have no other end in the program. */
 static enum cf_status build(struct builder *b, struct goc_graph *out)
 {
-    size_t count = goc_goroutines(b->report->target->rt)->gs.len;
+    size_t count = b->waits->g_count;
     b->in_cycle = CF_NEW(&b->arena, bool, count + 1);
     b->node_of = CF_NEW(&b->arena, struct node *, count + 1);
     if (b->in_cycle == NULL || b->node_of == NULL)
@@ -164,9 +163,9 @@ static enum cf_status build(struct builder *b, struct goc_graph *out)
     return CF_OK;
 }
 
-void goc_present_wait_graph(const struct goc_report *report, struct goc_doc *doc, const struct goc_waits *waits)
+void goc_present_wait_graph(const struct goc_waits_view *view, struct goc_doc *doc)
 {
-    struct builder builder = { report, waits, PICTURE_NODES };
+    struct builder builder = { view, view->waits, PICTURE_NODES };
     struct goc_graph graph;
     if (goc_doc_shows_pictures(doc) && build(&builder, &graph) == CF_OK && graph.node_count > 0)
         goc_graph_picture(doc, &graph);
@@ -207,9 +206,9 @@ static void write_dot(struct builder *b, const struct goc_graph *graph, FILE *st
     fputs("}\n", stream);
 }
 
-enum cf_status goc_write_wait_graph(const struct goc_report *report, const struct goc_waits *waits, FILE *stream)
+enum cf_status goc_write_wait_graph(const struct goc_waits_view *view, FILE *stream)
 {
-    struct builder builder = { report, waits, report->options->all ? SIZE_MAX : DOT_NODES };
+    struct builder builder = { view, view->waits, view->all ? SIZE_MAX : DOT_NODES };
     struct goc_graph graph;
     enum cf_status status = build(&builder, &graph);
     if (status == CF_OK)

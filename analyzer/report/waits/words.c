@@ -1,8 +1,6 @@
 #include "analyzer/report/waits/words.h"
 
 #include "analyzer/report/common/frames.h"
-#include "analyzer/runtime/sched/timers.h"
-#include "analyzer/values/format/format.h"
 
 #include <inttypes.h>
 
@@ -53,23 +51,24 @@ const char *goc_wait_verb(enum goc_wait_op op, bool plural)
     return ops[op].verbs[plural];
 }
 
-const char *goc_duty_name(enum goc_duty duty)
+const char *goc_release_name(enum goc_release_op release)
 {
-    static const char *const names[GOC_DUTY_COUNT] = {
-        [GOC_DUTY_UNLOCK] = "Unlock", [GOC_DUTY_READ_UNLOCK] = "RUnlock", [GOC_DUTY_DONE] = "Done",
-        [GOC_DUTY_SEND] = "send",     [GOC_DUTY_RECEIVE] = "receive",     [GOC_DUTY_CLOSE] = "close",
+    static const char *const names[GOC_RELEASE_COUNT] = {
+        [GOC_RELEASE_UNLOCK] = "Unlock", [GOC_RELEASE_READ_UNLOCK] = "RUnlock", [GOC_RELEASE_DONE] = "Done",
+        [GOC_RELEASE_SEND] = "send",     [GOC_RELEASE_RECEIVE] = "receive",     [GOC_RELEASE_CLOSE] = "close",
     };
-    return names[duty];
+    return names[release];
 }
 
-const char *goc_resource_name(const struct goc_report *report, const struct goc_resource *resource)
+const char *goc_resource_name(const struct goc_waits_view *view, const struct goc_resource *resource)
 {
-    if (resource->name == NULL)
+    const struct goc_name *name = goc_details_of(view, resource)->name;
+    if (name == NULL)
         return NULL;
-    return report->options->redact ? resource->name->plain : resource->name->text;
+    return view->redact ? name->plain : name->text;
 }
 
-const char *goc_resource_noun(struct goc_runtime *rt, const struct goc_resource *resource)
+const char *goc_resource_noun(const struct goc_waits_view *view, const struct goc_resource *resource)
 {
     static const char *const nouns[GOC_WAIT_KIND_COUNT] = {
         [GOC_WAIT_CHANNEL] = "channel",
@@ -79,14 +78,15 @@ const char *goc_resource_noun(struct goc_runtime *rt, const struct goc_resource 
         [GOC_WAIT_NETPOLL] = "descriptor",
         [GOC_WAIT_SLEEP] = "time.Sleep",
     };
-    const char *type = resource->context != 0 ? "context.Done()" : goc_resource_type(rt, resource);
+    const struct goc_resource_details *details = goc_details_of(view, resource);
+    const char *type = details->context != 0 ? "context.Done()" : details->type;
     return type != NULL ? type : nouns[resource->kind];
 }
 
-bool goc_stands_alone(const struct goc_resource *resource)
+bool goc_stands_alone(const struct goc_waits_view *view, const struct goc_resource *resource)
 {
-    const struct goc_name *name = resource->name;
-    return resource->holders != NULL || resource->suspects != NULL || resource->in_deadlock ||
+    const struct goc_name *name = goc_details_of(view, resource)->name;
+    return resource->owners != NULL || resource->possible_owners != NULL || resource->in_deadlock ||
            (name != NULL && name->g == NULL && strchr(name->plain, '[') == NULL);
 }
 
@@ -102,48 +102,48 @@ void goc_say_short_type(struct goc_doc *doc, const char *name)
 }
 
 /* A variable's name means little outside its function, so what it is a field of comes first. */
-void goc_say_resource(const struct goc_report *report, struct goc_doc *doc, const struct goc_resource *resource)
+void goc_say_resource(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_resource *resource)
 {
-    const struct goc_name *name = resource->name;
+    const struct goc_name *name = goc_details_of(view, resource)->name;
     if (name != NULL && name->g == NULL) {
-        goc_say(doc, GOC_TYPE, "%s", goc_resource_name(report, resource));
+        goc_say(doc, GOC_TYPE, "%s", goc_resource_name(view, resource));
         return;
     }
-    goc_say_short_type(doc, name != NULL && name->member != NULL ? name->member
-                                                                 : goc_resource_noun(report->target->rt, resource));
+    goc_say_short_type(doc, name != NULL && name->member != NULL ? name->member : goc_resource_noun(view, resource));
     if (resource->kind == GOC_WAIT_NETPOLL)
         goc_say(doc, GOC_PLAIN, " %" PRId64, resource->poll.fd);
     else if (resource->addr != 0 && resource->kind != GOC_WAIT_SLEEP)
         goc_say(doc, GOC_ADDRESS, " 0x%" PRIx64, resource->addr);
     if (name != NULL) {
         goc_say(doc, GOC_DIM, " (");
-        goc_say(doc, GOC_TYPE, "%s", goc_resource_name(report, resource));
+        goc_say(doc, GOC_TYPE, "%s", goc_resource_name(view, resource));
         goc_say(doc, GOC_DIM, " of goroutine %" PRIu64 ")", name->g->id);
     }
 }
 
-static void say_due(struct goc_runtime *rt, struct goc_doc *doc, const char *what, int64_t when)
+static void say_due(struct goc_doc *doc, const char *what, const struct goc_resource_details *details)
 {
-    int64_t left;
-    if (!goc_time_until(rt, when, &left))
+    if (!details->time_left_known)
         goc_say(doc, GOC_PLAIN, "%s at an unknown time", what);
-    else if (left == 0)
+    else if (details->time_left == 0)
         goc_say(doc, GOC_PLAIN, "%s now", what);
     else
-        goc_say(doc, GOC_PLAIN, "%s in %s", what, goc_human_duration(left).text);
+        goc_say(doc, GOC_PLAIN, "%s in %s", what, goc_human_duration(details->time_left).text);
 }
 
-static void say_channel_state(struct goc_runtime *rt, struct goc_doc *doc, const struct goc_resource *resource)
+static void say_channel_state(const struct goc_waits_view *view, struct goc_doc *doc,
+                              const struct goc_resource *resource)
 {
+    const struct goc_resource_details *details = goc_details_of(view, resource);
     const struct goc_channel *channel = &resource->channel;
-    if (resource->context != 0 && resource->due != 0)
-        say_due(rt, doc, "not cancelled, deadline", resource->due);
-    else if (resource->context != 0)
+    if (details->context != 0 && details->due != 0)
+        say_due(doc, "not cancelled, deadline", details);
+    else if (details->context != 0)
         goc_say(doc, GOC_PLAIN, "not cancelled");
-    else if (resource->has_timer && resource->due == 0)
+    else if (resource->has_timer && details->due == 0)
         goc_say(doc, GOC_ALERT, "its timer is stopped or has fired");
     else if (resource->has_timer)
-        say_due(rt, doc, resource->period != 0 ? "ticker due" : "timer due", resource->due);
+        say_due(doc, resource->period != 0 ? "ticker due" : "timer due", details);
     else if (channel->cap == 0)
         goc_say(doc, GOC_PLAIN, "unbuffered");
     else
@@ -171,11 +171,12 @@ static void say_rwmutex_state(struct goc_doc *doc, const struct goc_resource *re
     say_count(doc, ", ", resource->rwmutex.blocked_readers, "blocked reader");
 }
 
-void goc_say_state(struct goc_runtime *rt, struct goc_doc *doc, const struct goc_resource *resource)
+void goc_say_state(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_resource *resource)
 {
+    const struct goc_resource_details *details = goc_details_of(view, resource);
     switch (resource->kind) {
     case GOC_WAIT_CHANNEL:
-        say_channel_state(rt, doc, resource);
+        say_channel_state(view, doc, resource);
         return;
     case GOC_WAIT_RWMUTEX:
         say_rwmutex_state(doc, resource);
@@ -196,13 +197,13 @@ void goc_say_state(struct goc_runtime *rt, struct goc_doc *doc, const struct goc
         goc_say(doc, GOC_ALERT, "never wakes");
         return;
     case GOC_WAIT_NETPOLL:
-        if (resource->due != 0)
-            say_due(rt, doc, "deadline", resource->due);
+        if (details->due != 0)
+            say_due(doc, "deadline", details);
         else
             goc_say(doc, GOC_PLAIN, resource->poll.deadline == 0 ? "no deadline" : "deadline passed");
         return;
     case GOC_WAIT_SLEEP:
-        say_due(rt, doc, "wakes", resource->due);
+        say_due(doc, "wakes", details);
         return;
     default:
         break;
@@ -210,7 +211,8 @@ void goc_say_state(struct goc_runtime *rt, struct goc_doc *doc, const struct goc
     say_count(doc, "", (int64_t)resource->waiter_count, "waiter");
 }
 
-void goc_say_wait(const struct goc_report *report, struct goc_doc *doc, const struct goc_blocked *blocked, bool plural)
+void goc_say_wait(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_blocked *blocked,
+                  bool plural)
 {
     if (blocked->cases == NULL) {
         goc_say(doc, GOC_PLAIN, "%s for something unknown", plural ? "wait" : "waits");
@@ -218,93 +220,64 @@ void goc_say_wait(const struct goc_report *report, struct goc_doc *doc, const st
     }
     if (!blocked->selects) {
         goc_say(doc, GOC_PLAIN, "%s ", goc_wait_verb(blocked->cases->op, plural));
-        goc_say_resource(report, doc, blocked->cases->resource);
+        goc_say_resource(view, doc, blocked->cases->resource);
         return;
     }
     goc_say(doc, GOC_PLAIN, "select%s on", plural ? "" : "s");
     size_t count = 0;
     for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case) {
-        if (count++ >= CASES_SHOWN && !report->options->all)
+        if (count++ >= CASES_SHOWN && !view->all)
             continue;
         goc_end_line(doc);
         goc_say(doc, GOC_PLAIN, "  %-8s", goc_wait_op_name(waiter->op));
-        goc_say_resource(report, doc, waiter->resource);
+        goc_say_resource(view, doc, waiter->resource);
         goc_say(doc, GOC_PLAIN, ": ");
-        goc_say_state(report->target->rt, doc, waiter->resource);
+        goc_say_state(view, doc, waiter->resource);
     }
-    if (count > CASES_SHOWN && !report->options->all)
+    if (count > CASES_SHOWN && !view->all)
         goc_say(doc, GOC_DIM, "; and %zu more cases", count - CASES_SHOWN);
 }
 
-void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_holder *holder)
+void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_owner *owner)
 {
-    const char *duty = goc_duty_name(holder->duty);
-    if (holder->evidence == GOC_EVIDENCE_AHEAD)
-        goc_say(doc, GOC_DIM, "(%s ahead in ", duty);
+    const char *release = goc_release_name(owner->release);
+    if (owner->evidence == GOC_EVIDENCE_AHEAD)
+        goc_say(doc, GOC_DIM, "(%s ahead in ", release);
     else
-        goc_say(doc, GOC_DIM, holder->at_lock ? "(locked in " : "(in ");
-    goc_say_call(doc, &holder->call);
-    if (holder->evidence == GOC_EVIDENCE_DEFERRED)
-        goc_say(doc, GOC_DIM, "; a deferred %s is pending", duty);
-    else if (holder->evidence == GOC_EVIDENCE_BETWEEN)
-        goc_say(doc, GOC_DIM, "; its %s is still ahead", duty);
-    else if (holder->evidence == GOC_EVIDENCE_LOCKED)
-        goc_say(doc, GOC_DIM, "; no %s since", duty);
-    else if (holder->evidence == GOC_EVIDENCE_POSSIBLE)
-        goc_say(doc, GOC_DIM, "; some path from there has no %s", duty);
+        goc_say(doc, GOC_DIM, owner->at_lock ? "(locked in " : "(in ");
+    goc_say_call(doc, &owner->call);
+    if (owner->evidence == GOC_EVIDENCE_DEFERRED)
+        goc_say(doc, GOC_DIM, "; a deferred %s is pending", release);
+    else if (owner->evidence == GOC_EVIDENCE_BETWEEN)
+        goc_say(doc, GOC_DIM, "; its %s is still ahead", release);
+    else if (owner->evidence == GOC_EVIDENCE_LOCKED)
+        goc_say(doc, GOC_DIM, "; no %s since", release);
+    else if (owner->evidence == GOC_EVIDENCE_POSSIBLE)
+        goc_say(doc, GOC_DIM, "; some path from there has no %s", release);
     goc_say(doc, GOC_DIM, ")");
 }
 
-void goc_say_parked(struct goc_runtime *rt, struct goc_doc *doc, const struct goc_g *const *gs, size_t count,
-                    size_t most)
+void goc_say_goroutines_at(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_g *const *gs,
+                           size_t count, size_t most)
 {
-    const struct goc_stack *stack = goc_stack_of(rt, gs[0]);
-    const struct goc_call *call = goc_waiting_call(stack);
-    struct goc_call start = call == NULL ? goc_started_in(rt, gs[0]) : *call;
+
     goc_say_goroutines(doc, gs, count, most);
     goc_say(doc, GOC_PLAIN, " in ");
-    goc_say_call(doc, &start);
+    goc_say_call(doc, &goc_position_of(view, gs[0])->call);
 }
 
-const char *goc_channel_value_text(struct goc_runtime *rt, struct cf_arena *arena, const struct goc_resource *channel,
-                                   cf_addr addr)
+void goc_add_to_row(const struct goc_waits_view *view, struct cf_arena *arena, struct goc_waiter_rows *rows,
+                    const struct goc_g *g, const struct goc_waiter *waiter, uint64_t distinction)
 {
-    const struct goc_type *type = goc_type_of_descriptor(rt->types, channel->channel.elem_descriptor);
-    if (type == NULL || addr == 0 || channel->channel.elem_size == 0)
-        return NULL;
-    return goc_format_value(rt, arena, goc_value_at(rt, type, addr), &goc_brief_limits);
-}
-
-uint64_t goc_line_key(struct goc_runtime *rt, const struct goc_g *g)
-{
-    const struct goc_stack *stack = goc_stack_of(rt, g);
-    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
-    struct cf_map *keys = goc_memo_get(rt->query, &memo, rt, NULL);
-    uint64_t *key = keys != NULL ? cf_map_get(keys, (uintptr_t)stack) : NULL;
-    if (key != NULL)
-        return *key;
-    const struct goc_call *call = goc_waiting_call(stack);
-    uint64_t hash = call != NULL
-                        ? cf_hash_mix(cf_hash_mix(0, (uintptr_t)call->location->file), (uint64_t)call->location->line)
-                        : (uintptr_t)stack;
-    key = cf_arena_copy(rt->query->arena, &hash, sizeof hash);
-    return key != NULL && keys != NULL && cf_map_put(rt->query->arena, keys, (uintptr_t)stack, key) == CF_OK ? *key
-                                                                                                             : hash;
-}
-
-void goc_crowd_add(struct goc_runtime *rt, struct cf_arena *arena, struct goc_crowds *crowds, const struct goc_g *g,
-                   const struct goc_waiter *waiter, uint64_t distinction)
-{
-    uint64_t key = cf_hash_mix(cf_hash_mix(0, distinction), goc_line_key(rt, g));
-    struct goc_crowd *crowd = cf_map_get(&crowds->by_key, key);
-    if (crowd != NULL) {
-        (void)CF_PUSH(arena, &crowd->gs, g);
+    uint64_t key = cf_hash_mix(cf_hash_mix(0, distinction), goc_position_of(view, g)->line_key);
+    struct goc_waiter_row *row = cf_map_get(&rows->by_key, key);
+    if (row != NULL) {
+        (void)CF_PUSH(arena, &row->gs, g);
         return;
     }
-    crowd = CF_NEW(arena, struct goc_crowd, 1);
-    if (crowd == NULL || CF_PUSH(arena, &crowd->gs, g) != CF_OK ||
-        cf_map_put(arena, &crowds->by_key, key, crowd) != CF_OK)
+    row = CF_NEW(arena, struct goc_waiter_row, 1);
+    if (row == NULL || CF_PUSH(arena, &row->gs, g) != CF_OK || cf_map_put(arena, &rows->by_key, key, row) != CF_OK)
         return;
-    crowd->first = waiter;
-    (void)CF_PUSH(arena, &crowds->all, crowd);
+    row->first = waiter;
+    (void)CF_PUSH(arena, &rows->all, row);
 }

@@ -41,7 +41,7 @@ void goc_stuck_release(struct goc_stuck_graph *graph, uint32_t node)
     }
 }
 
-void goc_stuck_settle(struct goc_stuck_graph *graph)
+void goc_stuck_propagate(struct goc_stuck_graph *graph)
 {
     for (uint32_t i = 0; i < graph->node_count; i++)
         graph->nodes[i].stuck = true;

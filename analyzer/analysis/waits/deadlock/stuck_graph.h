@@ -32,8 +32,8 @@ struct goc_stuck_graph {
 CF_MUST enum cf_status goc_stuck_init(struct goc_stuck_graph *graph, struct cf_arena *arena, size_t node_count);
 CF_MUST enum cf_status goc_stuck_link(struct goc_stuck_graph *graph, uint32_t from, uint32_t to);
 
-/* Once all are linked. A node without dependencies can go on; all that follows from that is worked out. */
-void goc_stuck_settle(struct goc_stuck_graph *graph);
+/* Call once all edges are in. Marks as stuck each node but those without dependencies, and those that these unblock. */
+void goc_stuck_propagate(struct goc_stuck_graph *graph);
 
 /* Says that a node can go on after all. */
 void goc_stuck_release(struct goc_stuck_graph *graph, uint32_t node);

@@ -1,0 +1,154 @@
+#include "analyzer/analysis/waits/resources/queues.h"
+
+#include "corefile/base/limits.h"
+#include "corefile/base/walk.h"
+
+/* Sudogs that are near in a queue are mostly near in memory, so an index by block stays in the CPU's cache. */
+enum {
+    BLOCK_SIZE = 1024,
+    SMALLEST_SUDOG = 32
+};
+
+static struct goc_waiter *waiter_at(const struct goc_queues *queues, cf_addr sudog)
+{
+    struct goc_waiter **block = cf_map_get(&queues->by_block, sudog / BLOCK_SIZE);
+    struct goc_waiter *waiter = block != NULL ? block[sudog % BLOCK_SIZE / SMALLEST_SUDOG] : NULL;
+    return waiter != NULL && waiter->sudog == sudog ? waiter : NULL;
+}
+
+static enum cf_status index_waiter(struct goc_queues *queues, struct goc_waiter *waiter)
+{
+    struct goc_waiter **block = cf_map_get(&queues->by_block, waiter->sudog / BLOCK_SIZE);
+    if (block == NULL) {
+        block = CF_NEW(&queues->arena, struct goc_waiter *, BLOCK_SIZE / SMALLEST_SUDOG);
+        CF_TRY(block != NULL ? cf_map_put(&queues->arena, &queues->by_block, waiter->sudog / BLOCK_SIZE, block)
+                             : CF_NO_MEMORY);
+    }
+    block[waiter->sudog % BLOCK_SIZE / SMALLEST_SUDOG] = waiter;
+    return CF_OK;
+}
+
+static struct goc_waiter *add_case(struct goc_queues *queues, const struct goc_waiter *waiter)
+{
+    struct goc_waiter *copy = CF_NEW(queues->rt->query->arena, struct goc_waiter, 1);
+    if (copy != NULL) {
+        struct goc_blocked *blocked = &queues->waits->blocked[goc_g_index(queues->waits, waiter->g)];
+        *copy = *waiter;
+        copy->next_case = blocked->cases;
+        blocked->cases = copy;
+    }
+    return copy;
+}
+
+static void enqueue(struct goc_waiter *waiter)
+{
+    struct goc_resource *resource = waiter->resource;
+    *(resource->waiters == NULL ? &resource->waiters : &resource->last_waiter->next) = waiter;
+    resource->last_waiter = waiter;
+    resource->waiter_count++;
+    waiter->queued = true;
+}
+
+static bool has_list(const struct goc_resource *resource)
+{
+    return resource->kind == GOC_WAIT_CHANNEL || resource->kind == GOC_WAIT_COND;
+}
+
+enum cf_status goc_queues_add(struct goc_queues *queues, struct goc_waiter waiter)
+{
+    struct goc_waiter *added = add_case(queues, &waiter);
+    if (added == NULL)
+        return CF_NO_MEMORY;
+    enqueue(added);
+    return CF_OK;
+}
+
+enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter waiter, const struct goc_sudog *sudog)
+{
+    bool listed = has_list(waiter.resource);
+    waiter.sudog = sudog->addr;
+    waiter.next_sudog = listed ? sudog->next : sudog->link;
+    waiter.value = waiter.resource->kind == GOC_WAIT_CHANNEL ? sudog->elem : 0;
+    struct goc_waiter *added = add_case(queues, &waiter);
+    if (added == NULL)
+        return CF_NO_MEMORY;
+    if (!listed && (sudog->leads || waiter.op == GOC_OP_DRAIN))
+        CF_TRY(CF_PUSH(&queues->arena, &queues->leaders, added));
+    return index_waiter(queues, added);
+}
+
+/*
+ * A queue may list a sudog that no goroutine led to. A select that has been woken stays in its other queues until it
+ * runs, and is skipped. Before Go 1.26 a goroutine does not point to its sudog on a Cond, so it is added here.
+ */
+static enum cf_status skip_unknown_sudog(struct goc_queues *queues, struct goc_resource *resource, cf_addr *addr)
+{
+    struct goc_sudog sudog;
+    CF_TRY(goc_read_sudog(queues->rt, *addr, &sudog));
+    if (sudog.channel != (resource->kind == GOC_WAIT_COND ? 0 : resource->addr))
+        return CF_INVALID;
+    const struct goc_g *g = resource->kind == GOC_WAIT_COND ? goc_g_at(queues->rt, sudog.g) : NULL;
+    if (g != NULL && g->wait_reason != NULL && goc_blocked_of(queues->waits, g)->cases == NULL)
+        CF_TRY(goc_queues_add(queues, (struct goc_waiter){ g, resource, .sudog = *addr }));
+    *addr = sudog.next;
+    return CF_OK;
+}
+
+static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource *resource, cf_addr addr,
+                                  enum goc_wait_op op)
+{
+    struct cf_walk walk = cf_walk_begin(CF_MAX_GOROUTINES);
+    while (addr != 0) {
+        struct goc_waiter *waiter = waiter_at(queues, addr);
+        enum cf_status status = cf_walk_step(&walk, addr);
+        if (status == CF_OK && waiter == NULL)
+            status = skip_unknown_sudog(queues, resource, &addr);
+        else if (waiter != NULL && (waiter->queued || waiter->resource != resource))
+            status = CF_INVALID;
+        if (status != CF_OK)
+            return cf_damage_note(queues->rt->query->damage, status, addr, "a queue of waiting goroutines");
+        if (waiter != NULL) {
+            waiter->op = op;
+            waiter->value = op == GOC_OP_SEND ? waiter->value : 0;
+            enqueue(waiter);
+            addr = waiter->next_sudog;
+        }
+    }
+    return CF_OK;
+}
+
+/* A case that its channel or Cond no longer lists means that the goroutine is being woken. */
+static void drop_unqueued_cases(struct goc_blocked *blocked)
+{
+    for (struct goc_waiter **link = &blocked->cases; *link != NULL;) {
+        if (!(*link)->queued && !has_list((*link)->resource))
+            enqueue(*link); /* alone on its semaphore */
+        if ((*link)->queued) {
+            link = &(*link)->next_case;
+        } else {
+            *link = (*link)->next_case;
+            blocked->parked = false;
+        }
+    }
+    blocked->parked &= blocked->cases != NULL;
+}
+
+enum cf_status goc_queues_fill(struct goc_queues *queues)
+{
+    CF_EACH (item, &queues->waits->resources) {
+        struct goc_resource *resource = *item;
+        if (resource->kind == GOC_WAIT_COND)
+            CF_TRY(follow_list(queues, resource, resource->cond.first_waiter, GOC_OP_WAIT));
+        if (resource->kind == GOC_WAIT_CHANNEL) {
+            CF_TRY(follow_list(queues, resource, resource->channel.first_sender, GOC_OP_SEND));
+            CF_TRY(follow_list(queues, resource, resource->channel.first_receiver, GOC_OP_RECEIVE));
+        }
+    }
+    CF_EACH (leader, &queues->leaders)
+        for (struct goc_waiter *waiter = *leader; waiter != NULL && !waiter->queued && !has_list(waiter->resource);
+             waiter = waiter_at(queues, waiter->next_sudog))
+            enqueue(waiter);
+    for (size_t i = 0; i < queues->waits->g_count; i++)
+        drop_unqueued_cases(&queues->waits->blocked[i]);
+    return CF_OK;
+}

@@ -1,0 +1,23 @@
+/* Puts waiters in the order of their queues. Goroutines are read first, so that following a queue reads little more. */
+#pragma once
+
+#include "analyzer/analysis/waits/model/model.h"
+
+/* A zeroed one with `rt` and `waits` set is ready. */
+struct goc_queues {
+    struct goc_runtime *rt;
+    struct goc_waits *waits;
+    struct cf_map by_block;              /* of the sudogs' addresses */
+    CF_VEC(struct goc_waiter *) leaders; /* of the queues on semaphores */
+    struct cf_arena arena;
+};
+
+/* For a wait that has no queue. */
+CF_MUST enum cf_status goc_queues_add(struct goc_queues *queues, struct goc_waiter waiter);
+
+/* Adds a waiter that goc_queues_fill will put in its place. On a channel, that also sets its `op`. */
+CF_MUST enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter waiter,
+                                         const struct goc_sudog *sudog);
+
+/* A goroutine that is missing from one of its queues is being woken, and so not `parked`. */
+CF_MUST enum cf_status goc_queues_fill(struct goc_queues *queues);

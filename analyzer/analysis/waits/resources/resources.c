@@ -1,0 +1,248 @@
+#include "analyzer/analysis/waits/resources/resources.h"
+
+#include "analyzer/analysis/waits/resources/queues.h"
+#include "analyzer/analysis/waits/resources/wait_class.h"
+#include "analyzer/runtime/sched/timers.h"
+#include "corefile/base/walk.h"
+
+/* What goroutines with the same stack have in common, so that it is worked out once. */
+struct group_wait {
+    struct goc_wait_class how;
+    bool waits;
+    size_t hint; /* where on the stack the last one had what it waits on */
+};
+
+struct collector {
+    struct goc_runtime *rt;
+    struct goc_waits *waits;
+    struct goc_resource *singletons[GOC_WAIT_KIND_COUNT];
+    struct cf_map group_waits; /* by group */
+    struct goc_queues queues;
+};
+
+/* Keeps a copy of `resource`, to be found at `key` unless that is 0. */
+static enum cf_status add_resource(struct collector *c, const struct goc_resource *resource, cf_addr key,
+                                   struct goc_resource **out)
+{
+    struct cf_arena *arena = c->rt->query->arena;
+    struct goc_resource *copy = CF_NEW(arena, struct goc_resource, 1);
+    if (copy == NULL)
+        return CF_NO_MEMORY;
+    *copy = *resource;
+    if (key != 0)
+        CF_TRY(cf_map_put(arena, &c->waits->by_address, key, copy));
+    *out = copy;
+    return CF_PUSH(arena, &c->waits->resources, copy);
+}
+
+static enum cf_status add_channel(struct collector *c, cf_addr addr, struct goc_resource **out)
+{
+    struct goc_resource channel = { GOC_WAIT_CHANNEL, .addr = addr };
+    struct goc_timer timer;
+    CF_TRY(goc_read_channel(c->rt, addr, &channel.channel));
+    if (channel.channel.timer != 0) {
+        CF_TRY(goc_read_timer(c->rt, channel.channel.timer, &timer));
+        channel.has_timer = true;
+        channel.due = timer.when;
+        channel.period = timer.period;
+    }
+    return add_resource(c, &channel, addr, out);
+}
+
+static enum cf_status collect_channels(struct collector *c, const struct goc_g *g)
+{
+    struct cf_walk walk = cf_walk_begin(UINT16_MAX + 1); /* the most cases that a select can have */
+    struct goc_sudog sudog;
+    c->waits->blocked[goc_g_index(c->waits, g)].selects = cf_has_prefix(g->wait_reason, "select");
+    for (cf_addr addr = g->waiting; addr != 0; addr = sudog.link) {
+        CF_TRY(cf_walk_step(&walk, addr));
+        CF_TRY(goc_read_sudog(c->rt, addr, &sudog));
+        struct goc_resource *channel = goc_resource_at(c->waits, sudog.channel);
+        if (channel == NULL)
+            CF_TRY(add_channel(c, sudog.channel, &channel));
+        if (channel->kind != GOC_WAIT_CHANNEL)
+            return CF_INVALID;
+        CF_TRY(goc_queues_expect(&c->queues, (struct goc_waiter){ g, channel }, &sudog));
+    }
+    return CF_OK;
+}
+
+static enum cf_status collect_cond(struct collector *c, const struct goc_g *g, size_t *hint)
+{
+    struct goc_resource cond = { GOC_WAIT_COND };
+    struct goc_sudog sudog;
+    CF_TRY(goc_find_cond(c->rt, g, hint, &cond.addr));
+    struct goc_resource *resource = goc_resource_at(c->waits, cond.addr);
+    if (resource == NULL) {
+        CF_TRY(goc_read_cond(c->rt, cond.addr, &cond.cond));
+        CF_TRY(add_resource(c, &cond, cond.addr, &resource));
+    }
+    if (g->waiting == 0 || resource->kind != GOC_WAIT_COND)
+        return CF_OK;
+    CF_TRY(goc_read_sudog(c->rt, g->waiting, &sudog));
+    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource }, &sudog);
+}
+
+/* Reads the struct around a semaphore. `key` is the address that its Lock or Wait is called on. */
+static enum cf_status read_enclosing_struct(struct goc_runtime *rt, struct goc_wait_class how, cf_addr semaphore,
+                                            struct goc_resource *out, cf_addr *key)
+{
+    uint64_t offset = 0;
+    *key = semaphore;
+    if (how.kind == GOC_WAIT_ONCE)
+        CF_TRY(goc_once_mutex_offset(rt, &offset));
+    if (how.kind == GOC_WAIT_MUTEX || how.kind == GOC_WAIT_ONCE) {
+        CF_TRY(goc_read_mutex(rt, semaphore, &out->mutex));
+        *key = out->mutex.addr;
+    } else if (how.kind == GOC_WAIT_RWMUTEX) {
+        CF_TRY(goc_read_rwmutex(rt, how.semaphore, semaphore, &out->rwmutex));
+        *key = out->rwmutex.addr;
+    } else if (how.kind == GOC_WAIT_GROUP) {
+        CF_TRY(goc_read_wait_group(rt, semaphore, &out->group));
+        *key = out->group.addr;
+    }
+    out->addr = *key - offset;
+    return CF_OK;
+}
+
+static enum cf_status collect_semaphore(struct collector *c, const struct goc_g *g, struct goc_wait_class how,
+                                        size_t *hint)
+{
+    struct goc_sudog sudog;
+    struct goc_resource found = { how.kind };
+    cf_addr key;
+    enum cf_status status = goc_find_semaphore_sudog(c->rt, g, hint, &sudog);
+    if (status != CF_OK)
+        return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken, or waits for the collector */
+    CF_TRY(read_enclosing_struct(c->rt, how, sudog.elem, &found, &key));
+    struct goc_resource *resource = goc_resource_at(c->waits, key);
+    if (resource == NULL)
+        CF_TRY(add_resource(c, &found, key, &resource));
+    if (resource->kind != how.kind)
+        return CF_INVALID;
+    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource, .op = how.op }, &sudog);
+}
+
+/* For waits that have no queue. */
+static enum cf_status collect_unqueued(struct collector *c, const struct goc_g *g, struct goc_wait_class how,
+                                       size_t *hint)
+{
+    struct goc_resource alone = { how.kind };
+    struct goc_resource *resource = c->singletons[how.kind];
+    struct goc_timer timer;
+    if (how.kind == GOC_WAIT_SLEEP) {
+        CF_TRY(goc_read_sleep_timer(c->rt, g, &timer));
+        alone.addr = timer.addr;
+        alone.due = timer.when;
+    } else if (how.kind == GOC_WAIT_NETPOLL) {
+        enum cf_status status = goc_find_poll(c->rt, g, hint, &alone.poll);
+        if (status != CF_OK)
+            return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken */
+        alone.addr = alone.poll.addr;
+        alone.due = CF_MAX(alone.poll.deadline, 0);
+        how.op = alone.poll.writes ? GOC_OP_WRITE : GOC_OP_READ;
+    }
+    if (resource == NULL)
+        CF_TRY(add_resource(c, &alone, 0, &resource));
+    if (alone.addr == 0)
+        c->singletons[how.kind] = resource;
+    return goc_queues_add(&c->queues, (struct goc_waiter){ g, resource, .op = how.op });
+}
+
+static enum cf_status collect_one(struct collector *c, const struct goc_g *g, struct goc_wait_class how, size_t *hint)
+{
+    switch (how.kind) {
+    case GOC_WAIT_CHANNEL:
+        return collect_channels(c, g);
+    case GOC_WAIT_COND:
+        return collect_cond(c, g, hint);
+    case GOC_WAIT_NIL_CHANNEL:
+    case GOC_WAIT_EMPTY_SELECT:
+    case GOC_WAIT_NETPOLL:
+    case GOC_WAIT_SLEEP:
+        return collect_unqueued(c, g, how, hint);
+    default:
+        return collect_semaphore(c, g, how, hint);
+    }
+}
+
+/* Up to Go 1.22, and with GODEBUG=asynctimerchan=1, only the timer knows of its channel. */
+static void attach_timers(struct collector *c)
+{
+    CF_EACH (timer, &goc_timers(c->rt)->all) {
+        struct goc_resource *channel =
+            timer->kind == GOC_TIMER_CHANNEL ? goc_resource_at(c->waits, timer->argument) : NULL;
+        if (channel != NULL && channel->kind == GOC_WAIT_CHANNEL) {
+            channel->has_timer = true;
+            channel->due = timer->when;
+            channel->period = timer->period;
+        }
+    }
+}
+
+/* Drops the resources whose last waiter was being woken, and sorts the rest by kind. */
+static enum cf_status sort_resources(struct collector *c)
+{
+    struct goc_waits *waits = c->waits;
+    struct goc_resource **sorted = CF_NEW(c->rt->query->arena, struct goc_resource *, waits->resources.len + 1);
+    if (sorted == NULL)
+        return CF_NO_MEMORY;
+    uint32_t count = 0;
+    for (enum goc_wait_kind kind = 0; kind < GOC_WAIT_KIND_COUNT; kind++) {
+        CF_EACH (resource, &waits->resources) {
+            if ((*resource)->kind == kind && (*resource)->waiters != NULL) {
+                (*resource)->index = count;
+                sorted[count++] = *resource;
+            }
+        }
+    }
+    waits->resources.items = sorted;
+    waits->resources.len = waits->resources.cap = count;
+    return CF_OK;
+}
+
+static struct group_wait *group_wait_of(struct collector *c, const struct goc_group *group)
+{
+    struct group_wait *group_wait = cf_map_get(&c->group_waits, (uintptr_t)group);
+    if (group_wait != NULL || (group_wait = CF_NEW(&c->queues.arena, struct group_wait, 1)) == NULL)
+        return group_wait;
+    group_wait->waits = goc_classify_wait(group, &group_wait->how);
+    return cf_map_put(&c->queues.arena, &c->group_waits, (uintptr_t)group, group_wait) == CF_OK ? group_wait : NULL;
+}
+
+/* Goes by goroutine id rather than by group: that is close to their order in memory, and so faster. */
+static enum cf_status collect_all(struct collector *c, const struct goc_stacks *stacks)
+{
+    enum {
+        PREFETCH_AHEAD = 4,
+        PREFETCH_BYTES = 96
+    };
+    const struct goc_goroutines *all = goc_goroutines(c->rt);
+    CF_EACH (g, &all->gs) {
+        CF_TRY(goc_spend(c->rt->query, 1));
+        if (all->gs.items + all->gs.len - g > PREFETCH_AHEAD && g[PREFETCH_AHEAD].waiting != 0)
+            cf_mem_prefetch(c->rt->mem, g[PREFETCH_AHEAD].waiting, PREFETCH_BYTES);
+        struct group_wait *group_wait = group_wait_of(c, stacks->group_of[g - c->waits->gs]);
+        if (group_wait == NULL)
+            return CF_NO_MEMORY;
+        enum cf_status status = group_wait->waits ? collect_one(c, g, group_wait->how, &group_wait->hint) : CF_OK;
+        c->waits->blocked[goc_g_index(c->waits, g)].parked = status == CF_OK;
+        if (status != CF_OK)
+            CF_TRY(cf_damage_note(c->rt->query->damage, status, g->addr, "what a goroutine waits on"));
+    }
+    CF_TRY(goc_queues_fill(&c->queues));
+    attach_timers(c);
+    return sort_resources(c);
+}
+
+enum cf_status goc_collect_resources(struct goc_runtime *rt, struct goc_waits *waits)
+{
+    const struct goc_stacks *stacks = goc_stacks(rt);
+    struct collector c = { rt, waits, .queues = { rt, waits } };
+    waits->gs = goc_goroutines(rt)->gs.items;
+    waits->g_count = goc_goroutines(rt)->gs.len;
+    waits->blocked = CF_NEW(rt->query->arena, struct goc_blocked, waits->g_count + 1);
+    enum cf_status status = stacks != NULL && waits->blocked != NULL ? collect_all(&c, stacks) : CF_NO_MEMORY;
+    cf_arena_fini(&c.queues.arena);
+    return status;
+}

@@ -1,0 +1,6 @@
+/* Deadlocks, for people. */
+#pragma once
+
+#include "analyzer/report/waits/view.h"
+
+void goc_present_deadlocks(const struct goc_report *report, const struct goc_waits_view *view, struct goc_doc *doc);

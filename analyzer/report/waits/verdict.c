@@ -1,0 +1,63 @@
+#include "analyzer/report/waits/verdict.h"
+
+#include "analyzer/report/waits/deadlock_text.h"
+#include "analyzer/report/waits/words.h"
+
+enum {
+    HINTS_IN_VERDICT = 2
+};
+
+void goc_present_deadlock_verdict(const struct goc_report *report, struct goc_doc *doc)
+{
+    const struct goc_waits_view *view = report->digest ? goc_view_of(report, GOC_SECTION_WAITS) : NULL;
+    if (view == NULL || view->waits->deadlocks.len == 0)
+        return;
+    goc_present_deadlocks(report, view, doc);
+    goc_end_line(doc);
+}
+
+static bool is_hint(const struct goc_resource *resource)
+{
+    return !resource->waiters->g->system &&
+           (goc_is_lock(resource) || (resource->kind == GOC_WAIT_GROUP && resource->owners == NULL));
+}
+
+static void present_hint(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_resource *resource)
+{
+
+    const struct goc_wait_owner *owner = resource->owners;
+    goc_say(doc, GOC_PLAIN, "  blocked: ");
+    goc_say_goroutines_at(view, doc, &resource->waiters->g, 1, 1);
+    goc_say(doc, GOC_PLAIN, ", on ");
+    goc_say_resource(view, doc, resource);
+    goc_end_line(doc);
+    goc_say(doc, GOC_PLAIN, "    ");
+    goc_say_state(view, doc, resource);
+    if (owner != NULL) {
+        goc_say(doc, GOC_PLAIN, "; held by ");
+        goc_say_goroutines_at(view, doc, &owner->g, 1, 1);
+        goc_line(doc, GOC_PLAIN, "%s", owner->next != NULL ? " and others" : "");
+    } else {
+        goc_line(doc, GOC_PLAIN, goc_is_lock(resource) ? "; holder unknown" : "; no goroutine is known to owe a Done");
+    }
+}
+
+void goc_present_hang_hints(const struct goc_report *report, struct goc_doc *doc)
+{
+    const struct goc_waits_view *view = report->digest ? goc_view_of(report, GOC_SECTION_WAITS) : NULL;
+    const struct goc_resource *best[HINTS_IN_VERDICT] = { 0 };
+    if (view == NULL || view->waits->deadlocks.len > 0)
+        return;
+    CF_EACH (resource, &view->waits->resources) {
+        const struct goc_resource *candidate = is_hint(*resource) ? *resource : NULL;
+        for (size_t i = 0; i < HINTS_IN_VERDICT && candidate != NULL; i++) {
+            const struct goc_resource *other = best[i];
+            if (other == NULL || other->waiter_count < candidate->waiter_count) {
+                best[i] = candidate;
+                candidate = other;
+            }
+        }
+    }
+    for (size_t i = 0; i < HINTS_IN_VERDICT && best[i] != NULL; i++)
+        present_hint(view, doc, best[i]);
+}
