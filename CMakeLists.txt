@@ -71,7 +71,7 @@ set(GOCORE_LAYERS
 
     analyzer/analysis/signature analyzer/analysis/print
 
-    analyzer/write analyzer/export analyzer/export/trace
+    analyzer/write analyzer/export/trace analyzer/export
 
     analyzer/report/common analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
     analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/waits analyzer/report/crash

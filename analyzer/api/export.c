@@ -1,7 +1,6 @@
 /* Files for Go's own tools. */
 #include "analyzer/export/export.h"
 #include "analyzer/api/command.h"
-#include "analyzer/shrink/rehearsal.h"
 
 #include <unistd.h>
 
@@ -32,7 +31,11 @@ static enum cf_status write_export(const void *subject, const struct goc_format 
     if (request->kind->binary && !request->options.text && isatty(fileno(stream)))
         return cf_fail(error, CF_USAGE, "%s is binary; write it with -o FILE, or read it with %s", request->kind->name,
                        is_profile ? "--text" : "--to trace-text");
-    return goc_export(request->target, request->kind, &request->options, stream, error);
+    struct goc_export *export;
+    CF_TRY(goc_export_prepare(request->target, request->kind, &request->options, error, &export));
+    enum cf_status status = goc_export_write(export, stream);
+    goc_export_close(export);
+    return status;
 }
 
 gocore_status gocore_export(gocore_target *target, const gocore_options *options, gocore_error *error)
@@ -55,12 +58,9 @@ void goc_prefetch_export(const struct goc_command *command, const gocore_options
     (void)command;
     const struct goc_export_kind *kind =
         options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
-    FILE *nowhere = kind != NULL ? goc_open_nowhere() : NULL;
-    if (nowhere == NULL)
-        return;
+    struct goc_export_options wanted = { .all = options->report.all };
+    struct goc_export *export;
     struct cf_error unused;
-    enum cf_status status =
-        goc_export(target, kind, &(struct goc_export_options){ .all = options->report.all }, nowhere, &unused);
-    (void)status;
-    fclose(nowhere);
+    if (kind != NULL && goc_export_prepare(target, kind, &wanted, &unused, &export) == CF_OK)
+        goc_export_close(export);
 }

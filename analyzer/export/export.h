@@ -1,41 +1,42 @@
-/* Files for Go's own tools. */
+/* Files for Go's own tools. An export is prepared first, which does all the reading, and written afterwards. */
 #pragma once
 
-#include "analyzer/export/profile.h"
+#include "analyzer/export/profiles.h"
 
 struct goc_export_options {
     bool text;   /* a profile as protobuf text */
     bool redact; /* leave out all that the program's data could have reached */
-    bool all;    /* what the program's own profile would leave out too */
+    bool all;    /* add what the program's own profile would leave out */
 };
 
-/* Opens and fills a profile. The caller closes `*out`, also after a failure. */
-typedef enum cf_status goc_profile_builder(struct goc_target *target, const struct goc_export_options *options,
-                                           struct cf_error *error, struct goc_profile **out);
-typedef enum cf_status goc_export_writer(struct goc_target *target, const struct goc_export_options *options,
-                                         FILE *stream, struct cf_error *error);
+enum goc_export_format {
+    GOC_EXPORT_TRACEBACK,
+    GOC_EXPORT_PROFILE,
+    GOC_EXPORT_TRACE,
+};
 
-/* A kind has one of the two functions. Both need target->rt. */
 struct goc_export_kind {
     const char *name;
-    goc_profile_builder *build_profile;
-    goc_export_writer *write;
-    bool binary;       /* not for a terminal */
-    bool unredactable; /* it makes no sense without the program's data */
+    enum goc_export_format format;
+    goc_profile_builder *build_profile; /* NULL unless it is a profile */
+    bool binary;                        /* not for a terminal */
+    bool unredactable;                  /* it makes no sense without the program's data */
+    bool walks_heap;
 };
 
 /* NULL if there is no such kind. */
 const struct goc_export_kind *goc_export_kind_named(const char *name);
 
-/* What the result lacks goes to the target's warnings. A write error is left on `stream`. */
-CF_MUST enum cf_status goc_export(struct goc_target *target, const struct goc_export_kind *kind,
-                                  const struct goc_export_options *options, FILE *stream, struct cf_error *error);
+/* It borrows from the target and from the current question, so close it before either ends. */
+struct goc_export;
 
-goc_export_writer goc_write_traceback;
-goc_export_writer goc_write_trace;
-goc_export_writer goc_write_trace_text;
-goc_profile_builder goc_build_goroutine_profile;
-goc_profile_builder goc_build_heap_profile;
-goc_profile_builder goc_build_allocs_profile;
-goc_profile_builder goc_build_block_profile;
-goc_profile_builder goc_build_mutex_profile;
+/* What the result lacks goes to the question's warnings. `*out` is set only on success. */
+CF_MUST enum cf_status goc_export_prepare(struct goc_target *target, const struct goc_export_kind *kind,
+                                          const struct goc_export_options *options, struct cf_error *error,
+                                          struct goc_export **out);
+
+/* Reads nothing from the target. A write error is left on `stream`. */
+CF_MUST enum cf_status goc_export_write(struct goc_export *export, FILE *stream);
+
+/* Takes NULL too. */
+void goc_export_close(struct goc_export *export);

@@ -1,6 +1,5 @@
 /* The goroutine profile: a count per stack and label set. */
-#include "analyzer/export/callers.h"
-#include "analyzer/export/export.h"
+#include "analyzer/export/profiles.h"
 #include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/sched/labels.h"
 
@@ -45,7 +44,7 @@ static enum cf_status add_group(struct goc_runtime *rt, const struct goc_group *
     return CF_OK;
 }
 
-enum cf_status goc_build_goroutine_profile(struct goc_target *target, const struct goc_export_options *options,
+enum cf_status goc_build_goroutine_profile(struct goc_target *target, const struct goc_profile_options *options,
                                            struct cf_error *error, struct goc_profile **out)
 {
     (void)error;

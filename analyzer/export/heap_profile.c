@@ -1,6 +1,6 @@
 /* The dominator tree as a profile: a root is the outermost frame, and each field on the way to an object another. */
-#include "analyzer/analysis/heap/tree.h"
-#include "analyzer/export/export.h"
+#include "analyzer/analysis/heap/dominator_tree.h"
+#include "analyzer/export/profiles.h"
 
 static const struct goc_profile_kind kind = {
     .types = { { "inuse_objects", "count" }, { "inuse_space", "bytes" } },
@@ -35,18 +35,18 @@ static enum cf_status add_nodes(struct goc_profile *profile, const struct goc_he
     return CF_OK;
 }
 
-enum cf_status goc_build_heap_profile(struct goc_target *target, const struct goc_export_options *options,
+enum cf_status goc_build_heap_profile(struct goc_target *target, const struct goc_profile_options *options,
                                       struct cf_error *error, struct goc_profile **out)
 {
     (void)options;
-    struct goc_census *census = goc_census(target);
-    if (census == NULL) {
+    if (goc_census(target) == NULL) {
+        CF_TRY(goc_query_status(target->query));
         size_t count = target->query->damage->warnings.len;
         return cf_fail(error, CF_NOT_FOUND, "cannot export pprof-heap: %s",
                        count > 0 ? target->query->damage->warnings.items[count - 1].text : "out of memory");
     }
-    struct goc_heap_tree tree;
-    CF_TRY(goc_dominator_tree(census, &target->progress, target->query->arena, &tree));
+    const struct goc_heap_tree *tree;
+    CF_TRY(goc_dominator_tree(target, &tree));
     CF_TRY(goc_profile_open(target, &kind, out));
-    return add_nodes(*out, &tree, target->query->arena);
+    return add_nodes(*out, tree, target->query->arena);
 }

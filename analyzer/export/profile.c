@@ -8,7 +8,6 @@
 #include <profile.pb-c.h>
 
 struct goc_profile {
-    const struct goc_target *target;
     Pprof__Profile message;
     Pprof__ValueType *types[GOC_MAX_SAMPLE_TYPES];
     CF_VEC(Pprof__Sample *) samples;
@@ -103,7 +102,7 @@ enum cf_status goc_profile_open(const struct goc_target *target, const struct go
     struct goc_profile *profile = calloc(1, sizeof *profile);
     if (profile == NULL)
         return CF_NO_MEMORY;
-    profile->target = target;
+
     Pprof__Profile *message = &profile->message;
     pprof__profile__init(message);
     string_index(profile, "");
@@ -202,6 +201,21 @@ void goc_profile_sample(struct goc_profile *profile, const uint64_t *locations, 
     sample.n_value = profile->message.n_sample_type;
     sample.value = keep(profile, values, sample.n_value * sizeof *values);
     APPEND(profile, samples, keep(profile, &sample, sizeof sample));
+}
+
+void goc_profile_sample_callers(struct goc_profile *profile, const struct goc_callers *callers, const int64_t *values)
+{
+    uint64_t ids[GOC_MAX_CALLERS];
+    size_t count = 0;
+    const struct goc_location *const *calls = callers->calls;
+    for (size_t start = 0, end; start < callers->len; start = end) {
+        end = start + 1;
+        while (end < callers->len && callers->sites[end] == callers->sites[start] && calls[end] > calls[end - 1])
+            end++;
+        if (calls[start]->symbol == NULL || strcmp(calls[start]->symbol, "runtime.goexit") != 0)
+            ids[count++] = goc_profile_location(profile, calls[start]->pc, calls + start, end - start);
+    }
+    goc_profile_sample(profile, ids, count, values);
 }
 
 void goc_profile_label(struct goc_profile *profile, struct goc_sample_label label)

@@ -1,6 +1,7 @@
 /* Builds a profile for `go tool pprof`. It keeps its first failure, so check only goc_profile_write. */
 #pragma once
 
+#include "analyzer/runtime/stack/callers.h"
 #include "analyzer/target/target.h"
 
 #include <stdio.h>
@@ -41,6 +42,8 @@ uint64_t goc_profile_named_location(struct goc_profile *profile, const char *nam
 
 /* `locations` run from the leaf to the root; `values` has one per sample type. All are copied. */
 void goc_profile_sample(struct goc_profile *profile, const uint64_t *locations, size_t count, const int64_t *values);
+/* The same for a stack, with one location for each physical frame. */
+void goc_profile_sample_callers(struct goc_profile *profile, const struct goc_callers *callers, const int64_t *values);
 /* Adds to the latest sample. */
 void goc_profile_label(struct goc_profile *profile, struct goc_sample_label label);
 

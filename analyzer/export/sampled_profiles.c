@@ -1,6 +1,5 @@
 /* The profiles that the runtime samples as it runs: allocations, blocking and lock contention. */
-#include "analyzer/export/callers.h"
-#include "analyzer/export/export.h"
+#include "analyzer/export/profiles.h"
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/walk.h"
@@ -51,7 +50,7 @@ static enum cf_status read_bucket(struct bucket_walk *buckets)
 
 static bool next_bucket(struct bucket_walk *buckets)
 {
-    if (buckets->next == 0)
+    if (buckets->next == 0 || goc_spend(buckets->rt->query, 1) != CF_OK)
         return false;
     enum cf_status status = read_bucket(buckets);
     if (status != CF_OK)
@@ -70,28 +69,36 @@ struct allocations {
     uint64_t freed;
 };
 
-static void add_cycle(struct goc_value cycle, struct allocations *sum)
+static enum cf_status add_cycle(struct goc_value cycle, struct allocations *sum)
 {
-    sum->made += goc_uint_or_zero(goc_field(cycle, "allocs"));
-    sum->freed += goc_uint_or_zero(goc_field(cycle, "frees"));
+    struct allocations counts;
+    CF_TRY(goc_read_uint(goc_field(cycle, "allocs"), &counts.made));
+    CF_TRY(goc_read_uint(goc_field(cycle, "frees"), &counts.freed));
+    sum->made += counts.made;
+    sum->freed += counts.freed;
+    return CF_OK;
 }
 
 /* The runtime publishes counts only after a collection, when the frees that go with them are known. */
-static struct allocations count_allocations(struct goc_value record, bool unpublished)
+static enum cf_status count_allocations(struct goc_value record, bool unpublished, struct allocations *sum)
 {
-    struct allocations sum = { 0 };
-    add_cycle(goc_field(record, "active"), &sum);
+    *sum = (struct allocations){ 0 };
+    CF_TRY(add_cycle(goc_field(record, "active"), sum));
+    if (!unpublished)
+        return CF_OK;
     uint64_t cycles;
     struct goc_value future = goc_field(record, "future");
-    for (uint64_t i = 0; unpublished && goc_read_length(future, &cycles) == CF_OK && i < cycles; i++)
-        add_cycle(goc_index(future, i), &sum);
-    return sum;
+    CF_TRY(goc_read_length(future, &cycles));
+    for (uint64_t i = 0; i < cycles; i++)
+        CF_TRY(add_cycle(goc_index(future, i), sum));
+    return CF_OK;
 }
 
 static bool any_published(struct bucket_walk buckets)
 {
+    struct allocations sum;
     while (next_bucket(&buckets))
-        if (count_allocations(buckets.record, false).made != 0)
+        if (count_allocations(buckets.record, false, &sum) == CF_OK && sum.made != 0)
             return true;
     return false;
 }
@@ -117,7 +124,7 @@ static size_t first_outside_runtime(struct goc_runtime *rt, const struct goc_rec
     return 0;
 }
 
-enum cf_status goc_build_allocs_profile(struct goc_target *target, const struct goc_export_options *options,
+enum cf_status goc_build_allocs_profile(struct goc_target *target, const struct goc_profile_options *options,
                                         struct cf_error *error, struct goc_profile **out)
 {
     struct goc_runtime *rt = target->rt;
@@ -141,8 +148,11 @@ enum cf_status goc_build_allocs_profile(struct goc_target *target, const struct 
 
     bool unpublished = options->all || !any_published(buckets);
     while (next_bucket(&buckets)) {
-        struct allocations sampled = count_allocations(buckets.record, unpublished);
-        if (sampled.made == 0)
+        struct allocations sampled;
+        enum cf_status status = count_allocations(buckets.record, unpublished, &sampled);
+        if (status != CF_OK)
+            CF_TRY(cf_damage_note(rt->query->damage, status, buckets.record.addr, "a profile sample"));
+        if (status != CF_OK || sampled.made == 0)
             continue;
         int64_t values[GOC_MAX_SAMPLE_TYPES];
         estimate(sampled.made, buckets.size, kind.period, &values[0]);
@@ -160,12 +170,17 @@ enum cf_status goc_build_allocs_profile(struct goc_target *target, const struct 
 static double ticks_per_nanosecond(struct goc_runtime *rt)
 {
     struct goc_value ticks = goc_global(rt, "runtime.ticks");
-    uint64_t measured = goc_uint_or_zero(goc_field(ticks, "val"));
-    if (measured != 0)
+    uint64_t measured = 0;
+    uint64_t start_ticks = 0;
+    uint64_t start_time = 0;
+    enum cf_status status = goc_read_uint(goc_field(ticks, "val"), &measured);
+    if (status == CF_OK && measured != 0)
         return (double)measured / nanoseconds_per_second;
 
-    uint64_t start_ticks = goc_uint_or_zero(goc_field(ticks, "startTicks"));
-    uint64_t start_time = goc_uint_or_zero(goc_field(ticks, "startTime"));
+    if (status == CF_OK && (status = goc_read_optional(ticks, "startTicks", &start_ticks)) == CF_OK)
+        status = goc_read_optional(ticks, "startTime", &start_time);
+    if (status != CF_OK && status != CF_NOT_FOUND)
+        cf_damage_note(rt->query->damage, status, ticks.addr, "the rate of the CPU's clock");
     double rate = start_time != 0 ? (double)start_ticks / (double)start_time : 0;
     const double slowest = 0.001;
     const double fastest = 6;
@@ -194,8 +209,11 @@ static enum cf_status build_contention(struct goc_target *target, const struct c
     struct goc_runtime *rt = target->rt;
     struct bucket_walk buckets;
     CF_TRY(begin_buckets(rt, source->list, "runtime.blockRecord", error, &buckets));
-    uint64_t rate = goc_uint_or_zero(goc_global(rt, source->rate));
-    if (rate == 0 && buckets.next == 0)
+    uint64_t rate = 0;
+    enum cf_status rate_status = goc_read_uint(goc_global(rt, source->rate), &rate);
+    if (rate_status != CF_OK && rate_status != CF_NOT_FOUND)
+        CF_TRY(cf_damage_note(rt->query->damage, rate_status, 0, "the sampling rate"));
+    else if (rate == 0 && buckets.next == 0)
         cf_damage_remark(rt->query->damage,
                          "sampling was off, so the profile is empty; the program turns it on with runtime.%s",
                          source->switch_name);
@@ -228,7 +246,7 @@ static enum cf_status build_contention(struct goc_target *target, const struct c
     return CF_OK;
 }
 
-enum cf_status goc_build_block_profile(struct goc_target *target, const struct goc_export_options *options,
+enum cf_status goc_build_block_profile(struct goc_target *target, const struct goc_profile_options *options,
                                        struct cf_error *error, struct goc_profile **out)
 {
     (void)options;
@@ -236,7 +254,7 @@ enum cf_status goc_build_block_profile(struct goc_target *target, const struct g
     return build_contention(target, &blocking, error, out);
 }
 
-enum cf_status goc_build_mutex_profile(struct goc_target *target, const struct goc_export_options *options,
+enum cf_status goc_build_mutex_profile(struct goc_target *target, const struct goc_profile_options *options,
                                        struct cf_error *error, struct goc_profile **out)
 {
     (void)options;

@@ -55,6 +55,13 @@ static struct cf_arena_block *unlink_block(struct cf_arena *arena, void *memory)
     return block;
 }
 
+void cf_arena_adopt(struct cf_arena *arena, struct cf_arena *from)
+{
+    while (from->blocks != NULL)
+        link_block(arena, unlink_block(from, from->blocks->bytes));
+    *from = (struct cf_arena){ 0 };
+}
+
 static uint8_t *new_block(struct cf_arena *arena, size_t size)
 {
     struct cf_arena_block *block = calloc(1, sizeof *block + size);

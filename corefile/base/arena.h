@@ -13,6 +13,9 @@ struct cf_arena {
 
 void cf_arena_fini(struct cf_arena *arena);
 
+/* Makes all that `from` holds last as long as `arena`, and leaves `from` empty. */
+void cf_arena_adopt(struct cf_arena *arena, struct cf_arena *from);
+
 /* Zeroed room for `count` items. */
 void *cf_arena_alloc(struct cf_arena *arena, size_t count, size_t size);
 #define CF_NEW(arena, type, count) ((type *)cf_arena_alloc((arena), (count), sizeof(type)))

@@ -61,6 +61,15 @@ static uint32_t next_random(uint32_t *state)
     return *state >> 8;
 }
 
+static enum cf_status solve(struct goc_dominators *d)
+{
+    struct goc_query query;
+    goc_query_init(&query);
+    enum cf_status status = goc_dominators_solve(d, &query);
+    goc_query_fini(&query);
+    return status;
+}
+
 static void random_graphs_agree_with_the_definition(void **state)
 {
     (void)state;
@@ -76,7 +85,7 @@ static void random_graphs_agree_with_the_definition(void **state)
         struct goc_dominators d;
         assert_int_equal(goc_dominators_init(&d, &arena, graph.count), CF_OK);
         search(&graph, &d, 0);
-        assert_int_equal(goc_dominators_solve(&d), CF_OK);
+        assert_int_equal(solve(&d), CF_OK);
         for (size_t node = 1; node < graph.count; node++) {
             uint32_t vertex = graph.vertex_of[node];
             if (vertex == 0)
@@ -105,7 +114,7 @@ static void a_long_list_with_shared_values(void **state)
     uint32_t slice = goc_add_vertex(&d, owner, 1);
     for (uint32_t value = owner + 2; value < slice; value += 2)
         assert_int_equal(goc_add_edge(&d, slice, value, 0), CF_OK);
-    assert_int_equal(goc_dominators_solve(&d), CF_OK);
+    assert_int_equal(solve(&d), CF_OK);
     for (uint32_t value = owner + 2; value < slice; value += 2)
         assert_int_equal(d.dominator[value], owner);
     assert_int_equal(d.dominator[slice - 2], slice - 4);

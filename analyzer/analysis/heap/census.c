@@ -1,66 +1,9 @@
 #include "analyzer/analysis/heap/census.h"
 
-#include "analyzer/analysis/heap/graph.h"
-
-#include <pthread.h>
-
-enum {
-    OBJECTS_WORTH_A_THREAD = 100000
-};
+#include "analyzer/analysis/heap/guess_types.h"
+#include "analyzer/analysis/heap/marking.h"
 
 const char goc_shared_name[] = "(shared between roots)";
-
-struct marking {
-    struct goc_marks marks;
-    struct goc_root_set *root_set;
-    enum cf_status status;
-};
-
-static enum cf_status mark_refs(struct marking *marking, bool unsure)
-{
-    CF_EACH (ref, &marking->root_set->refs) {
-        if (ref->unsure == unsure)
-            CF_TRY(goc_mark(&marking->marks, ref->object, ref->root + 1));
-    }
-    return goc_marks_spread(&marking->marks);
-}
-
-/* A stale register must not turn what a global holds into shared memory. It counts where nothing else does. */
-static void drop_redundant_refs(struct marking *marking)
-{
-    struct goc_root_set *root_set = marking->root_set;
-    size_t kept = 0;
-    CF_EACH (ref, &root_set->refs) {
-        if (!ref->unsure || marking->marks.owner_of[goc_object_id(marking->marks.objects, ref->object)] == 0)
-            root_set->refs.items[kept++] = *ref;
-    }
-    root_set->refs.len = kept;
-}
-
-static void *mark_all(void *context)
-{
-    struct marking *marking = context;
-    marking->status = mark_refs(marking, false);
-    if (marking->status == CF_OK) {
-        drop_redundant_refs(marking);
-        marking->status = mark_refs(marking, true);
-    }
-    return NULL;
-}
-
-/* Neither walk reads what the other writes, so the result is the same with one thread or two. */
-static enum cf_status mark_and_type(struct marking *marking, struct goc_typer *typer)
-{
-    pthread_t thread;
-    bool threaded = typer->objects->allocated_objects >= OBJECTS_WORTH_A_THREAD &&
-                    pthread_create(&thread, NULL, mark_all, marking) == 0;
-    goc_typer_run(typer);
-    if (threaded)
-        pthread_join(thread, NULL);
-    else
-        mark_all(marking);
-    return marking->status;
-}
 
 static void guess_root_types(const struct goc_census *census, struct goc_typer *typer)
 {
@@ -74,7 +17,7 @@ static void guess_root_types(const struct goc_census *census, struct goc_typer *
     }
 }
 
-/* Neighbours are mostly alike, so they are counted in runs. */
+/* Adjacent objects mostly have the same owner and tag, so they are counted in runs. */
 static void count_span(struct goc_census *census, const struct goc_heap_span *span, const uint32_t *owner_of,
                        struct goc_tally *by_owner, struct goc_tally *by_layout)
 {
@@ -152,7 +95,7 @@ static enum cf_status list_types(struct goc_census *census, const struct goc_tal
     }
     for (size_t i = 0; i < layouts->names.by_hash.len; i++) {
         if (by_name[i].tally.objects > 0)
-            CF_TRY(CF_PUSH(layouts->rt->query->arena, &census->types, by_name[i]));
+            CF_TRY(CF_PUSH(layouts->arena, &census->types, by_name[i]));
     }
     CF_SORT(&census->types, compare_types);
     return CF_OK;
@@ -161,7 +104,7 @@ static enum cf_status list_types(struct goc_census *census, const struct goc_tal
 static enum cf_status list_roots(struct goc_census *census, const struct goc_marks *marks,
                                  const struct goc_tally *by_owner)
 {
-    struct cf_arena *arena = census->layouts.rt->query->arena;
+    struct cf_arena *arena = census->layouts.arena;
     struct goc_root *roots = census->root_set.all.items;
     for (size_t i = 0; i < census->root_set.all.len; i++) {
         roots[i].retained = by_owner[i + 1];
@@ -191,8 +134,10 @@ static enum cf_status count(struct goc_census *census, struct goc_marks *marks, 
     struct goc_tally *by_layout = CF_NEW(&marks->arena, struct goc_tally, census->layouts.all.len + 1);
     if (by_owner == NULL || by_layout == NULL || census->layouts.out_of_memory)
         return CF_NO_MEMORY;
-    CF_EACH (span, &objects->spans)
+    CF_EACH (span, &objects->spans) {
         count_span(census, span, marks->owner_of, by_owner, by_layout);
+        CF_TRY(goc_spend(census->layouts.rt->query, 1));
+    }
     count_pieces(typer, marks->owner_of, by_layout);
     CF_TRY(list_types(census, by_layout, &marks->arena));
     CF_TRY(list_roots(census, marks, by_owner));
@@ -203,46 +148,49 @@ static enum cf_status count(struct goc_census *census, struct goc_marks *marks, 
 }
 
 static enum cf_status walk(struct goc_target *target, struct goc_census *census, struct goc_typer *typer,
-                           struct marking *marking)
+                           struct goc_marks *marks)
 {
     CF_TRY(goc_typer_init(typer, &census->layouts, &census->objects, &target->progress));
     census->tags = typer->tags;
     CF_TRY(goc_find_roots(typer, &census->root_set));
     census->incomplete = census->objects.incomplete || census->root_set.incomplete;
-    CF_TRY(goc_marks_init(&marking->marks, &census->objects, (uint32_t)census->root_set.all.len));
-    CF_TRY(mark_and_type(marking, typer));
-    goc_guess_types(typer, marking->marks.owner_of);
+    CF_TRY(goc_marks_init(marks, &census->objects, (uint32_t)census->root_set.all.len));
+    CF_TRY(goc_mark_and_type(marks, &census->root_set, typer));
+    CF_TRY(goc_guess_types(typer, marks->owner_of));
     guess_root_types(census, typer);
-    return count(census, &marking->marks, typer);
+    CF_TRY(count(census, marks, typer));
+    return goc_query_status(target->query);
 }
 
-static enum cf_status take_census(struct goc_target *target, struct goc_census *census)
+static enum cf_status build(struct goc_target *target, struct cf_arena *arena, struct goc_census *census)
 {
-    census->layouts.rt = target->rt;
-    CF_TRY(goc_graph_open(target, target->rt->query->arena, &census->objects));
+    CF_TRY(goc_graph_open(target, arena, &census->objects));
+    census->layouts = (struct goc_object_layouts){ .rt = target->rt, .arena = arena };
     struct goc_typer typer = { 0 };
-    struct marking marking = { .root_set = &census->root_set };
-    enum cf_status status = walk(target, census, &typer, &marking);
+    struct goc_marks marks = { 0 };
+    enum cf_status status = walk(target, census, &typer, &marks);
+    census->layouts.arena = NULL;
     cf_arena_fini(&typer.arena);
-    cf_arena_fini(&marking.marks.arena);
+    cf_arena_fini(&marks.arena);
     if (status != CF_OK)
-        cf_damage_missing(target->rt->query->damage, "the heap cannot be walked: %s", cf_status_text(status));
+        cf_damage_missing(target->query->damage, "the heap cannot be walked: %s", cf_status_text(status));
     return status;
 }
 
-struct attempt {
-    bool made;
-    enum cf_status status;
-    struct goc_census census;
-};
-
-struct goc_census *goc_census(struct goc_target *target)
+/* It is built in an arena of its own, so that an attempt which fails or is cancelled leaves no tables behind. */
+static enum cf_status take_census(void *input, void *result)
 {
-    static const struct goc_memo memo = { sizeof(struct attempt), NULL };
-    struct attempt *attempt = target->rt != NULL ? goc_memo_get(target->rt->query, &memo, target->rt, NULL) : NULL;
-    if (attempt != NULL && !attempt->made) {
-        attempt->made = true;
-        attempt->status = take_census(target, &attempt->census);
-    }
-    return attempt != NULL && attempt->status == CF_OK ? &attempt->census : NULL;
+    struct goc_target *target = input;
+    struct cf_arena arena = { 0 };
+    enum cf_status status = build(target, &arena, result);
+    if (status == CF_OK)
+        cf_arena_adopt(target->query->arena, &arena);
+    cf_arena_fini(&arena);
+    return status;
+}
+
+const struct goc_census *goc_census(struct goc_target *target)
+{
+    static const struct goc_memo memo = { sizeof(struct goc_census), take_census };
+    return target->rt != NULL ? goc_memo_get(target->query, &memo, target, NULL) : NULL;
 }

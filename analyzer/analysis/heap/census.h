@@ -1,4 +1,4 @@
-/* What is live in the heap: by type, and by who keeps it so. */
+/* What is live in the heap: by type, and by the root that retains it. */
 #pragma once
 
 #include "analyzer/analysis/heap/roots.h"
@@ -35,35 +35,14 @@ struct goc_census {
     uint32_t *tags; /* as the typer's; set for every live object */
 };
 
-/* Walks the heap on first use. NULL if it cannot, which is noted as damage. */
-struct goc_census *goc_census(struct goc_target *target);
+/* Walks the heap on first use. NULL if it cannot, which is noted as damage, or if the question was stopped. */
+const struct goc_census *goc_census(struct goc_target *target);
 
 static inline const struct goc_object_layout *goc_layout_of_object(const struct goc_census *census,
                                                                    struct goc_object object)
 {
     return goc_layout_of_tag(&census->layouts, census->tags[goc_object_id(&census->objects, object)]);
 }
-
-/* A type or a root in two cores. */
-struct goc_change {
-    const char *name;
-    int64_t objects;
-    int64_t bytes;
-    uint64_t bytes_now;
-};
-
-struct goc_changes {
-    CF_VEC(struct goc_change) all; /* the greatest growth first; without those that did not change */
-};
-
-struct goc_growth {
-    struct goc_change live;
-    struct goc_changes types;
-    struct goc_changes roots;
-};
-
-CF_MUST enum cf_status goc_compare_heaps(const struct goc_census *base, const struct goc_census *now,
-                                         struct cf_arena *arena, struct goc_growth *out);
 
 /* The name under which shared memory appears among the roots. */
 extern const char goc_shared_name[];

@@ -1,8 +1,9 @@
-/* The heap's dominator tree, gathered into tree. */
+#include "analyzer/analysis/heap/dominator_tree.h"
+
 #include "analyzer/analysis/heap/dominators.h"
-#include "analyzer/analysis/heap/tree.h"
 
 enum {
+    SPEND_STEP = 1 << 12,
     PROGRESS_STEP = 1 << 19,
     LOOK_AHEAD = 32,
 };
@@ -18,7 +19,9 @@ struct visit {
 };
 
 struct search {
-    struct goc_census *census;
+    const struct goc_census *census;
+    struct goc_query *query;
+    uint32_t paid; /* the vertices that goc_spend has been called for */
     const struct cf_progress *progress;
     struct cf_arena arena;
     struct goc_dominators graph;
@@ -29,7 +32,7 @@ struct search {
 
 static inline uint32_t enter(struct search *s, uint32_t id, uint32_t from, uint32_t via)
 {
-    /* An object has no tag only if the core has changed since the census; any layout keeps it from being a root. */
+    /* Tag 0 means a root. An object has it only if the core changed since the census, and then takes any layout. */
     s->tag_of[s->graph.count] = CF_MAX(s->vertex_of[id] - UNVISITED, 2);
     uint32_t vertex = s->vertex_of[id] = goc_add_vertex(&s->graph, from, via);
     if (vertex % PROGRESS_STEP == 0 && s->progress->report != NULL)
@@ -57,6 +60,10 @@ static enum cf_status search_on(struct search *s)
 {
     const struct goc_objects *objects = &s->census->objects;
     while (s->stack.len > 0) {
+        if (s->graph.count - s->paid >= SPEND_STEP) {
+            CF_TRY(goc_spend(s->query, s->graph.count - s->paid));
+            s->paid = s->graph.count;
+        }
         struct visit visit = s->stack.items[--s->stack.len];
         uint32_t id = goc_object_id(objects, visit.object);
         if (visit.word == 0 && s->vertex_of[id] < UNVISITED) {
@@ -74,7 +81,7 @@ static enum cf_status search_on(struct search *s)
         struct goc_object target;
         for (unsigned index; goc_run_next(objects, &run, &index, &target);)
             CF_TRY(take_edge(s, target, vertex, visit.word + index));
-        /* The search cannot choose its order, so it looks one step further ahead. */
+        /* A depth-first search cannot scan in address order, so it prefetches one level further. */
         for (size_t i = first_child; run.next != 0 && i < s->stack.len; i++)
             goc_prefetch_targets(objects, goc_pointer_run(objects, s->stack.items[i].object, 0), s->vertex_of);
     }
@@ -84,7 +91,7 @@ static enum cf_status search_on(struct search *s)
 static enum cf_status search_roots(struct search *s)
 {
     const struct goc_root_set *root_set = &s->census->root_set;
-    /* Each root's holds as a list, by index + 1. */
+    /* Each root's references as a list, by index + 1. */
     uint32_t *first = CF_NEW(&s->arena, uint32_t, root_set->all.len);
     uint32_t *next = CF_NEW(&s->arena, uint32_t, root_set->refs.len);
     if (first == NULL || next == NULL)
@@ -103,19 +110,21 @@ static enum cf_status search_roots(struct search *s)
     return CF_OK;
 }
 
-static enum cf_status gather(const struct search *s, struct goc_heap_tree *tree)
+static enum cf_status gather(const struct search *s, struct goc_tree_builder *builder)
 {
     const struct goc_object_layouts *layouts = &s->census->layouts;
     const struct goc_dominators *graph = &s->graph;
     uint32_t *node_of = graph->ancestor;
-    node_of[0] = goc_node_of_shared(tree);
+    node_of[0] = goc_node_of_shared(s->census);
     for (uint32_t vertex = 1; vertex < graph->count; vertex++) {
+        if (vertex % SPEND_STEP == 0)
+            CF_TRY(goc_spend(s->query, SPEND_STEP));
         uint32_t dominator = graph->dominator[vertex];
         struct goc_edge edge = { goc_layout_of_tag(layouts, s->tag_of[dominator]), graph->via[vertex] };
         if (s->tag_of[vertex] == 0)
             node_of[vertex] = goc_node_of_root(edge.via);
         else
-            CF_TRY(goc_tree_child(tree, node_of[dominator], edge, goc_layout_of_tag(layouts, s->tag_of[vertex]),
+            CF_TRY(goc_tree_child(builder, node_of[dominator], edge, goc_layout_of_tag(layouts, s->tag_of[vertex]),
                                   &node_of[vertex]));
     }
     CF_EACH (span, &s->census->objects.spans) {
@@ -123,13 +132,13 @@ static enum cf_status gather(const struct search *s, struct goc_heap_tree *tree)
             if (id + LOOK_AHEAD < s->census->objects.id_count && s->vertex_of[id + LOOK_AHEAD] < UNVISITED)
                 __builtin_prefetch(&node_of[s->vertex_of[id + LOOK_AHEAD]]);
             if (s->vertex_of[id] < UNVISITED)
-                goc_tally_add(&tree->all.items[node_of[s->vertex_of[id]]].self, 1, span->object_size);
+                goc_tally_add(&builder->tree.all.items[node_of[s->vertex_of[id]]].self, 1, span->object_size);
         }
     }
-    return goc_tree_finish(tree);
+    return goc_tree_finish(builder);
 }
 
-static enum cf_status build(struct search *s, struct goc_heap_tree *tree)
+static enum cf_status build(struct search *s, struct goc_tree_builder *builder)
 {
     size_t vertices = 1 + s->census->root_set.all.len + s->census->objects.id_count;
     CF_TRY(goc_dominators_init(&s->graph, &s->arena, vertices));
@@ -141,16 +150,36 @@ static enum cf_status build(struct search *s, struct goc_heap_tree *tree)
         s->vertex_of[id] = s->census->tags[id] | UNVISITED;
     CF_TRY(search_roots(s));
     cf_arena_release(&s->arena, s->stack.items, s->stack.cap * sizeof *s->stack.items);
-    CF_TRY(goc_dominators_solve(&s->graph));
-    return gather(s, tree);
+    CF_TRY(goc_dominators_solve(&s->graph, s->query));
+    CF_TRY(gather(s, builder));
+    return goc_query_status(s->query);
 }
 
-enum cf_status goc_dominator_tree(struct goc_census *census, const struct cf_progress *progress, struct cf_arena *arena,
-                                  struct goc_heap_tree *out)
+/* The tree is built in an arena of its own, so that an attempt which is cancelled leaves nothing behind. */
+static enum cf_status compute_tree(void *input, void *result)
 {
-    CF_TRY(goc_tree_begin(out, census, arena));
-    struct search search = { .census = census, .progress = progress };
-    enum cf_status status = build(&search, out);
+    struct goc_target *target = input;
+    struct search search = { .census = goc_census(target), .query = target->query, .progress = &target->progress };
+    if (search.census == NULL)
+        return CF_NOT_FOUND;
+    struct cf_arena arena = { 0 };
+    struct goc_tree_builder builder;
+    enum cf_status status = goc_tree_begin(&builder, search.census, &arena, &search.arena);
+    if (status == CF_OK)
+        status = build(&search, &builder);
+    if (status == CF_OK) {
+        *(struct goc_heap_tree *)result = builder.tree;
+        cf_arena_adopt(target->query->arena, &arena);
+    }
+    cf_arena_fini(&arena);
     cf_arena_fini(&search.arena);
+    return status;
+}
+
+enum cf_status goc_dominator_tree(struct goc_target *target, const struct goc_heap_tree **out)
+{
+    static const struct goc_memo memo = { sizeof(struct goc_heap_tree), compute_tree };
+    enum cf_status status;
+    *out = goc_memo_get(target->query, &memo, target, &status);
     return status;
 }

@@ -1,5 +1,9 @@
 #include "analyzer/analysis/heap/dominators.h"
 
+enum {
+    SPEND_STEP = 1 << 12
+};
+
 /* An edge to an earlier vertex. No other kind need be stored, and most heaps have few. */
 struct goc_late_edge {
     uint32_t from;
@@ -88,13 +92,16 @@ static enum cf_status process(struct solver *s, uint32_t vertex)
     return CF_OK;
 }
 
-enum cf_status goc_dominators_solve(struct goc_dominators *d)
+enum cf_status goc_dominators_solve(struct goc_dominators *d, struct goc_query *query)
 {
     struct solver s = { d, CF_NEW(d->arena, uint32_t, d->count), CF_NEW(d->arena, uint32_t, d->count) };
     if (s.best == NULL || s.bucket == NULL)
         return CF_NO_MEMORY;
-    for (uint32_t vertex = d->count - 1; vertex > 0; vertex--)
+    for (uint32_t vertex = d->count - 1; vertex > 0; vertex--) {
+        if (vertex % SPEND_STEP == 0)
+            CF_TRY(goc_spend(query, SPEND_STEP));
         CF_TRY(process(&s, vertex));
+    }
     for (uint32_t vertex = 1; vertex < d->count; vertex++) {
         if (d->dominator[vertex] != d->semi[vertex]) {
             d->dominator[vertex] = d->dominator[d->dominator[vertex]];

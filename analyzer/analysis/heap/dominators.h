@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "corefile/base/vec.h"
+#include "analyzer/query/query.h"
 
 struct goc_dominators {
     struct cf_arena *arena;
@@ -32,4 +32,4 @@ static inline uint32_t goc_add_vertex(struct goc_dominators *d, uint32_t parent,
 CF_MUST enum cf_status goc_add_edge(struct goc_dominators *d, uint32_t from, uint32_t to, uint32_t via);
 
 /* Afterwards `semi` and `ancestor` are free for the caller's use. */
-CF_MUST enum cf_status goc_dominators_solve(struct goc_dominators *d);
+CF_MUST enum cf_status goc_dominators_solve(struct goc_dominators *d, struct goc_query *query);

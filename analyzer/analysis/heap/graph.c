@@ -71,10 +71,11 @@ enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint3
     return reach(marks, object, owner);
 }
 
-enum cf_status goc_marks_spread(struct goc_marks *marks)
+enum cf_status goc_marks_scan(struct goc_marks *marks, uint64_t most, uint64_t *scanned)
 {
+    uint64_t count = 0;
     const struct goc_objects *objects = marks->objects;
-    for (struct goc_object object; goc_queue_take(&marks->queue, &object);) {
+    for (struct goc_object object; count < most && goc_queue_take(&marks->queue, &object); count++) {
         uint32_t owner = marks->owner_of[goc_object_id(objects, object)];
         uint32_t word = 0;
         do {
@@ -86,6 +87,16 @@ enum cf_status goc_marks_spread(struct goc_marks *marks)
                 CF_TRY(reach(marks, target, owner));
             word = run.next;
         } while (word != 0);
+    }
+    *scanned = count;
+    return CF_OK;
+}
+
+enum cf_status goc_marks_spread(struct goc_marks *marks, struct goc_query *query)
+{
+    for (uint64_t scanned = GOC_MARK_BATCH; scanned == GOC_MARK_BATCH;) {
+        CF_TRY(goc_marks_scan(marks, GOC_MARK_BATCH, &scanned));
+        CF_TRY(goc_spend(query, scanned));
     }
     return CF_OK;
 }

@@ -1,4 +1,4 @@
-/* The heap as a graph of objects, in which each goroutine's g belongs to that goroutine alone. */
+/* The heap as a graph of objects, and marking on it. */
 #pragma once
 
 #include "analyzer/analysis/heap/queue.h"
@@ -6,13 +6,17 @@
 #include "analyzer/target/target.h"
 
 /*
- * Indexes the objects and hides the g of every goroutine from pointers; or the runtime's list of them would reach all
- * that they do. CF_NOT_DUMPED for a shrunk core. A failure is noted as damage.
+ * Indexes the objects. Pointers to a goroutine's g are not followed, or runtime.allgs would reach all that any
+ * goroutine does. CF_NOT_DUMPED for a shrunk core. A failure is noted as damage.
  */
 CF_MUST enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena, struct goc_objects *out);
 
 /* The same in a shrunk core too, which holds the heap if `analyze` needed it. */
 CF_MUST enum cf_status goc_graph_index(struct goc_runtime *rt, struct cf_arena *arena, struct goc_objects *out);
+
+enum {
+    GOC_MARK_BATCH = 1 << 12
+};
 
 /* Who reaches each object. An owner is any number from 1 that the caller gives to a root. */
 struct goc_marks {
@@ -32,5 +36,11 @@ CF_MUST enum cf_status goc_marks_init(struct goc_marks *marks, const struct goc_
 /* Marks an object, and leaves what it reaches for goc_marks_spread. */
 CF_MUST enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint32_t owner);
 
-/* Over all calls, no object is scanned more than twice. */
-CF_MUST enum cf_status goc_marks_spread(struct goc_marks *marks);
+/*
+ * Scans marked objects until none waits, or about `most` have been scanned; `scanned` is less than `most` only in the
+ * first case. It touches nothing but `marks`, so it may run on another thread.
+ */
+CF_MUST enum cf_status goc_marks_scan(struct goc_marks *marks, uint64_t most, uint64_t *scanned);
+
+/* Marks all that the marked objects reach, at the question's expense. No object is ever scanned more than twice. */
+CF_MUST enum cf_status goc_marks_spread(struct goc_marks *marks, struct goc_query *query);

@@ -1,5 +1,4 @@
-/* Compares the heaps of two cores. Types and roots are matched by name, so the builds may differ. */
-#include "analyzer/analysis/heap/census.h"
+#include "analyzer/analysis/heap/growth.h"
 
 struct comparison {
     struct cf_arena *arena;
@@ -50,8 +49,8 @@ static void rank(struct goc_changes *changes)
     CF_SORT(&changes->all, by_growth);
 }
 
-enum cf_status goc_compare_heaps(const struct goc_census *base, const struct goc_census *now, struct cf_arena *arena,
-                                 struct goc_growth *out)
+static enum cf_status compare(const struct goc_census *base, const struct goc_census *now, struct cf_arena *arena,
+                              struct goc_growth *out)
 {
     *out = (struct goc_growth){ .live = { .objects = (int64_t)(now->live.objects - base->live.objects),
                                           .bytes = (int64_t)(now->live.bytes - base->live.bytes),
@@ -63,4 +62,24 @@ enum cf_status goc_compare_heaps(const struct goc_census *base, const struct goc
     rank(&out->types);
     rank(&out->roots);
     return CF_OK;
+}
+
+enum cf_status goc_heap_growth(struct goc_target *target, const struct goc_census *now, struct goc_target *base,
+                               const struct goc_growth **out)
+{
+    const struct goc_census *before = goc_census(base);
+    const struct cf_damage *log = base->query->damage;
+    *out = NULL;
+    if (before == NULL || log->partial) {
+        struct cf_error line;
+        cf_damage_missing(target->query->damage, "the older core's heap is %s: %s",
+                          before == NULL ? "unknown" : "incomplete",
+                          log->warnings.len > 0 ? cf_warning_text(log->warnings.items, line.text, sizeof line.text)
+                                                : "out of memory");
+    }
+    if (before == NULL)
+        return CF_OK;
+    struct goc_growth *growth = CF_NEW(target->query->arena, struct goc_growth, 1);
+    *out = growth;
+    return growth != NULL ? compare(before, now, target->query->arena, growth) : CF_NO_MEMORY;
 }

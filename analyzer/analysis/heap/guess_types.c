@@ -1,8 +1,7 @@
-/* Types for objects that no typed pointer leads to: behind unsafe pointers, and all of them in a stripped binary. */
-#include "analyzer/analysis/heap/typer.h"
+#include "analyzer/analysis/heap/guess_types.h"
 
 enum {
-    LARGEST_PLAIN_CLOSURE = 64 /* one without pointers; to look at larger objects would mean reading all buffers */
+    LARGEST_PLAIN_CLOSURE = 64 /* larger objects without pointers are not tried, or every buffer would be read */
 };
 
 static bool is_among_types(const struct goc_program *program, cf_addr addr)
@@ -51,7 +50,7 @@ static void guess_interfaces(struct goc_typer *typer, struct goc_object object)
     } while (word != 0);
 }
 
-/* What a slice has moved past, as a queue does, is still alive. It is taken for more elements where those fit. */
+/* Elements that a slice has moved past, as in a queue, are still alive. Assume that they have the slice's type. */
 static void guess_elements(struct goc_typer *typer, struct goc_object object, struct goc_object_layout *layout)
 {
     const struct goc_objects *objects = typer->objects;
@@ -110,7 +109,7 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[index];
     const uint8_t *bytes = span->bytes;
-    uint32_t settled = UINT32_MAX; /* the latest tag that left nothing to do; its neighbours mostly have it too */
+    uint32_t settled = UINT32_MAX; /* the latest tag that needs no guess; the next objects mostly have it too */
     for (uint32_t slot = 0; slot < span->slots; slot++) {
         uint32_t id = span->first_id + slot;
         if (typer->tags[id] == settled || owner_of[id] == 0)
@@ -133,15 +132,19 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
     }
 }
 
-void goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of)
+enum cf_status goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of)
 {
+    struct goc_query *query = typer->layouts->rt->query;
     const struct goc_objects *objects = typer->objects;
     for (uint32_t i = 0; i < objects->spans.len; i++) {
         if (objects->spans.items[i].bits_source == GOC_BITS_OF_TYPE)
             type_by_headers(typer, i, owner_of);
+        CF_TRY(goc_spend(query, 1));
     }
     for (uint32_t i = 0; i < objects->spans.len; i++) {
         if (objects->spans.items[i].bytes != NULL || objects->spans.items[i].object_size <= LARGEST_PLAIN_CLOSURE)
             type_by_content(typer, i, owner_of);
+        CF_TRY(goc_spend(query, 1));
     }
+    return typer->stopped;
 }

@@ -33,7 +33,10 @@ static void check(struct goc_object_layouts *layouts, enum cf_status status)
     layouts->out_of_memory |= status != CF_OK;
 }
 
-/* A struct outweighs its only field, a real type the stand-in of generic code, and an array its first element. */
+/*
+ * Several types can start at one address, and the outermost should name the object. So a struct weighs more than its
+ * only field, an array more than its first element, and a real type more than the GC shape that generic code uses.
+ */
 static uint64_t weigh(enum goc_role role, const struct goc_type *type, uint64_t size)
 {
     if (role != GOC_ONE_VALUE && role != GOC_ELEMENTS)
@@ -52,7 +55,7 @@ static uint64_t weigh(enum goc_role role, const struct goc_type *type, uint64_t 
 static struct goc_object_layout *new_layout(struct goc_object_layouts *layouts, enum goc_role role,
                                             const struct goc_type *type, uint64_t size, const char *name)
 {
-    struct cf_arena *arena = layouts->rt->query->arena;
+    struct cf_arena *arena = layouts->arena;
     struct goc_object_layout *layout = CF_NEW(arena, struct goc_object_layout, 1);
     const struct cf_interned *kept = name != NULL ? cf_intern(arena, &layouts->names, name, strlen(name), NULL) : NULL;
     if (layout == NULL || kept == NULL || CF_PUSH(arena, &layouts->all, layout) != CF_OK) {
@@ -68,13 +71,13 @@ static struct goc_object_layout *remember(struct goc_object_layouts *layouts, st
                                           struct goc_object_layout *layout)
 {
     if (layout != NULL)
-        check(layouts, cf_map_put(layouts->rt->query->arena, map, key, layout));
+        check(layouts, cf_map_put(layouts->arena, map, key, layout));
     return layout;
 }
 
 static const char *join(struct goc_object_layouts *layouts, const char *first, const char *second, const char *third)
 {
-    return cf_arena_printf(layouts->rt->query->arena, "%s%s%s", first, second, third);
+    return cf_arena_printf(layouts->arena, "%s%s%s", first, second, third);
 }
 
 /* Whatever the type says, every word that a slot reads lies within the layout. */
@@ -86,7 +89,7 @@ static void add_slot(struct goc_object_layouts *layouts, struct goc_object_layou
     if (slot.kind == GOC_SLOT_NESTED && __builtin_mul_overflow(slot.count, slot.target->size, &size))
         return;
     if (cf_fits(slot.offset, size, layout->size) && slot.offset % word == 0 && (!after_type_word || slot.offset > 0))
-        check(layouts, CF_PUSH(layouts->rt->query->arena, &layout->slots, slot));
+        check(layouts, CF_PUSH(layouts->arena, &layout->slots, slot));
 }
 
 static void add_pointer(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
@@ -125,7 +128,7 @@ static bool is_map_group(const struct goc_type *type)
     return cf_has_prefix(name, "map.group[") || cf_has_prefix(name, "map.bucket[");
 }
 
-/* Groups that only their header gives a type are named as if their map had been found. */
+/* A map group whose type comes from its allocation header gets the name that it would have had through its map. */
 static const char *name_of(struct goc_object_layouts *layouts, const char *prefix, const struct goc_type *type)
 {
     return is_map_group(type) ? join(layouts, "map", strchr(type->name, '['), " storage")
@@ -221,7 +224,7 @@ struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, c
     layout = new_layout(layouts, GOC_ONE_VALUE, type, type->size, name_of(layouts, "", type));
     if (layout == NULL)
         return NULL;
-    /* Compiled aside, so that a damaged type which contains itself finds nothing there. */
+    /* Compile into a copy: a damaged type that contains itself then sees no slots, and the recursion ends. */
     struct goc_object_layout compiled = *remember(layouts, &layouts->by_type, (uintptr_t)type, layout);
     layouts->depth++;
     compile(layouts, &compiled);
@@ -230,9 +233,9 @@ struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, c
     return layout;
 }
 
-/* The same pointers under another name. */
-static struct goc_object_layout *rename_layout(struct goc_object_layouts *layouts, const struct goc_object_layout *like,
-                                               enum goc_role role, const char *name)
+/* A new layout with the pointers of `like`, under another name and role. */
+static struct goc_object_layout *copy_layout(struct goc_object_layouts *layouts, const struct goc_object_layout *like,
+                                             enum goc_role role, const char *name)
 {
     struct goc_object_layout *layout =
         new_layout(layouts, role, like != NULL ? like->type : NULL, like != NULL ? like->size : 1, name);
@@ -244,7 +247,7 @@ static struct goc_object_layout *rename_layout(struct goc_object_layouts *layout
 struct goc_object_layout *goc_array_layout(struct goc_object_layouts *layouts, struct goc_object_layout *element)
 {
     if (element != NULL && element->derived[0] == NULL)
-        element->derived[0] = rename_layout(layouts, element, GOC_ELEMENTS, name_of(layouts, "[]", element->type));
+        element->derived[0] = copy_layout(layouts, element, GOC_ELEMENTS, name_of(layouts, "[]", element->type));
     return element != NULL ? element->derived[0] : NULL;
 }
 
@@ -258,14 +261,14 @@ struct goc_object_layout *goc_box_layout(struct goc_object_layouts *layouts, con
     return layout;
 }
 
-/* Nothing describes a method value, but it holds only the receiver, which "main.(*T).M-fm" or "main.T.M-fm" names. */
+/* A method value has no debug type. It captures only its receiver, whose type is in its name: "main.(*T).M-fm". */
 static const struct goc_object_layout *method_value_layout(struct goc_object_layouts *layouts, const char *function)
 {
     const char *method = strrchr(function, '.');
     const char *star = strstr(function, "(*");
     if (method == NULL || (star != NULL && method < star + strlen("(*)")))
         return NULL;
-    struct cf_arena *arena = layouts->rt->query->arena;
+    struct cf_arena *arena = layouts->arena;
     const char *name = star == NULL ? cf_arena_copy(arena, function, (size_t)(method - function))
                                     : cf_arena_printf(arena, "%.*s%.*s", (int)(star - function), function,
                                                       (int)(method - star) - 3, star + 2);
@@ -293,7 +296,7 @@ struct goc_object_layout *goc_closure_layout(struct goc_object_layouts *layouts,
         goc_value_layout(layouts, type != NULL ? type : goc_closure_struct(layouts->rt, &func));
     if (captured == NULL || captured->slots.len == 0)
         captured = cf_has_suffix(func.name, "-fm") ? method_value_layout(layouts, func.name) : captured;
-    layout = rename_layout(layouts, captured, GOC_CLOSURE, join(layouts, "closure ", func.name, ""));
+    layout = copy_layout(layouts, captured, GOC_CLOSURE, join(layouts, "closure ", func.name, ""));
     return remember(layouts, &layouts->closures, code, layout);
 }
 
@@ -304,10 +307,10 @@ struct goc_object_layout *goc_channel_layout(struct goc_object_layouts *layouts,
         return layout;
     const struct goc_object_layout *record =
         goc_value_layout(layouts, goc_type_named(layouts->rt->types, "runtime.hchan"));
-    layout = rename_layout(layouts, record, GOC_CHANNEL, join(layouts, "chan ", element->name, ""));
+    layout = copy_layout(layouts, record, GOC_CHANNEL, join(layouts, "chan ", element->name, ""));
     if (layout != NULL)
-        layout->derived[0] = rename_layout(layouts, goc_value_layout(layouts, element), GOC_CHANNEL_BUFFER,
-                                           join(layouts, "chan ", element->name, " buffer"));
+        layout->derived[0] = copy_layout(layouts, goc_value_layout(layouts, element), GOC_CHANNEL_BUFFER,
+                                         join(layouts, "chan ", element->name, " buffer"));
     return remember(layouts, &layouts->channels, (uintptr_t)element, layout);
 }
 
@@ -342,6 +345,7 @@ static struct goc_object_layout *layout_of_map(struct goc_object_layouts *layout
     struct goc_object_layout *group = map->derived[1] =
         new_layout(layouts, GOC_MAP_ENTRIES, type, groups->group->size, name);
     if (group != NULL) {
+        group->map = groups;
         add_column(layouts, group, &groups->keys);
         add_column(layouts, group, &groups->elems);
         CF_SORT(&group->slots, by_offset);
@@ -362,8 +366,8 @@ struct goc_object_layout *goc_trie_layout(struct goc_object_layouts *layouts, st
     const char *arguments = strchr(name, '[');
     int package_length = (int)((size_t)(arguments - name) - strlen("node"));
     for (int entry = 0; entry <= 1; entry++) {
-        const char *real = cf_arena_printf(layouts->rt->query->arena, "%.*s%s%s", package_length, name,
-                                           entry ? "entry" : "indirect", arguments);
+        const char *real =
+            cf_arena_printf(layouts->arena, "%.*s%s%s", package_length, name, entry ? "entry" : "indirect", arguments);
         node->derived[entry] =
             real != NULL ? goc_value_layout(layouts, goc_type_named(layouts->rt->types, real)) : NULL;
     }
@@ -375,9 +379,8 @@ struct goc_object_layout *goc_untyped_layout(struct goc_object_layouts *layouts,
     struct goc_object_layout *layout = cf_map_get(&layouts->untyped, object_size);
     if (layout != NULL)
         return layout;
-    const char *name = object_size == 0
-                           ? "(untyped, large)"
-                           : cf_arena_printf(layouts->rt->query->arena, "(untyped, %" PRIu64 " B)", object_size);
+    const char *name = object_size == 0 ? "(untyped, large)"
+                                        : cf_arena_printf(layouts->arena, "(untyped, %" PRIu64 " B)", object_size);
     return remember(layouts, &layouts->untyped, object_size, new_layout(layouts, GOC_UNTYPED, NULL, object_size, name));
 }
 
@@ -390,7 +393,7 @@ static struct goc_object_layout *pointee_layout(struct goc_object_layouts *layou
     if (layout->derived[1] == NULL) {
         const struct goc_object_layout *real =
             goc_value_layout(layouts, goc_type_named(layouts->rt->types, "runtime.timeTimer"));
-        layout->derived[1] = real != NULL ? rename_layout(layouts, real, GOC_ONE_VALUE, type->name) : layout;
+        layout->derived[1] = real != NULL ? copy_layout(layouts, real, GOC_ONE_VALUE, type->name) : layout;
     }
     return layout->derived[1];
 }

@@ -1,4 +1,4 @@
-/* What an object is taken for: a type, compiled to the list of its pointers and what each leads to. */
+/* The layout of a heap object: its type, compiled to a list of its pointers and what each leads to. */
 #pragma once
 
 #include "analyzer/runtime/data/maps.h"
@@ -42,18 +42,22 @@ struct goc_object_layout {
     uint32_t id;
     const struct cf_interned *name; /* layouts of one name are one row in a report */
     enum goc_role role;
-    uint64_t size;                 /* of one value, element or group; never 0 */
-    uint64_t weight;               /* of two views of an object the heavier is the outer one, and names it */
-    const struct goc_type *type;   /* of that value or element; the map's own in its parts; may be NULL */
-    CF_VEC(struct goc_slot) slots; /* by offset */
-    /* A value's array and what it starts, a channel's buffer, a map's tables and entries, or a trie node's two real
-     * types. */
+    uint64_t size;                   /* of one value, element or group; never 0 */
+    uint64_t weight;                 /* of two layouts that fit one object, the heavier encloses the other and wins */
+    const struct goc_type *type;     /* of that value or element; the map's own in its parts; may be NULL */
+    const struct goc_map_shape *map; /* for GOC_MAP_ENTRIES */
+    CF_VEC(struct goc_slot) slots;   /* by offset */
+    /*
+     * Related layouts, by role. Of a value: its array, and the runtime's struct that it is the start of. Of a channel:
+     * its buffer. Of a map: its tables and its entries. Of a trie node: an inner node and an entry.
+     */
     struct goc_object_layout *derived[2];
 };
 
-/* A zeroed one with `rt` set is ready. It lives in the runtime's arena. */
+/* A zeroed one with `rt` and `arena` set is ready. */
 struct goc_object_layouts {
     struct goc_runtime *rt;
+    struct cf_arena *arena;
     CF_VEC(struct goc_object_layout *) all; /* by id - 1 */
     struct cf_intern_table names;
     struct cf_map by_type;
@@ -82,8 +86,3 @@ struct goc_object_layout *goc_resolve_slot(struct goc_object_layouts *layouts, s
 
 /* The slot that starts `offset` bytes into a run of such layouts, within nested ones too; NULL if none does. */
 struct goc_slot *goc_slot_of(struct goc_object_layout *layout, uint64_t offset);
-
-/* Appends the way to the pointer at `offset` in source terms, such as "[…].Buf". It holds none of the program's data.
- */
-void goc_spell_step(struct goc_object_layouts *layouts, const struct goc_object_layout *layout, uint64_t offset,
-                    struct cf_text *text);

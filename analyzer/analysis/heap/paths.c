@@ -7,6 +7,7 @@
 enum {
     LINKS_AT_EACH_END = 12,
     FROM_ROOT = INT32_MAX,
+    SPEND_STEP = 1 << 12,
 };
 
 /* An entry in the queue of the breadth-first search, which keeps them all. */
@@ -24,9 +25,10 @@ struct group {
 };
 
 struct search {
-    struct goc_census *census;
+    const struct goc_census *census;
+    struct goc_query *query;
     struct cf_arena arena;
-    struct goc_heap_tree tree;
+    struct goc_tree_builder tree;
     const char *type; /* NULL when an address is wanted */
     uint32_t wanted_id;
     uint8_t *seen;
@@ -66,6 +68,8 @@ static enum cf_status spread(struct search *s)
 {
     const struct goc_objects *objects = &s->census->objects;
     for (; s->scanned < s->queue.len && (s->type != NULL || s->groups.len == 0); s->scanned++) {
+        if (s->scanned % SPEND_STEP == SPEND_STEP - 1)
+            CF_TRY(goc_spend(s->query, SPEND_STEP));
         struct reached entry = s->queue.items[s->scanned];
         if (goc_span_of(objects, entry.object)->bytes == NULL)
             continue;
@@ -81,7 +85,7 @@ static enum cf_status spread(struct search *s)
     return CF_OK;
 }
 
-/* A global of the program explains more than a local that happens to be nearer, and both more than the runtime. */
+/* Roots are searched in rounds, the most telling first: the program's globals, its locals, then the runtime's roots. */
 static unsigned round_of(const struct goc_root *root)
 {
     return root->kind == GOC_ROOT_RUNTIME || cf_has_prefix(root->name, "runtime.") ? 2
@@ -94,7 +98,7 @@ static enum cf_status run_search(struct search *s)
     s->seen = CF_NEW(&s->arena, uint8_t, s->census->objects.id_count / 8 + 1);
     if (s->seen == NULL)
         return CF_NO_MEMORY;
-    CF_TRY(goc_tree_begin(&s->tree, s->census, &s->arena));
+    CF_TRY(goc_tree_begin(&s->tree, s->census, &s->arena, &s->arena));
     for (unsigned round = 0; round <= 2; round++) {
         for (uint32_t i = 0; i < root_set->refs.len; i++) {
             const struct goc_root_ref *ref = &root_set->refs.items[i];
@@ -187,11 +191,11 @@ static const char *type_named(const struct goc_census *census, const char *name)
     return near;
 }
 
-static enum cf_status aim_at_address(struct search *s, const char *query, enum goc_path_outcome *outcome)
+static enum cf_status want_address(struct search *s, const char *wanted, enum goc_path_outcome *outcome)
 {
     char *end;
     errno = 0;
-    cf_addr addr = strtoull(query, &end, 16);
+    cf_addr addr = strtoull(wanted, &end, 16);
     if (errno != 0 || *end != '\0')
         return CF_USAGE;
     const struct goc_objects *objects = &s->census->objects;
@@ -205,18 +209,18 @@ static enum cf_status aim_at_address(struct search *s, const char *query, enum g
     return CF_OK;
 }
 
-enum cf_status goc_find_paths(struct goc_census *census, const char *query, size_t most, struct cf_arena *arena,
+enum cf_status goc_find_paths(struct goc_query *query, const struct goc_census *census, const char *wanted, size_t most,
                               struct goc_paths *out)
 {
-    struct search s = { .census = census };
+    struct search s = { .census = census, .query = query };
     *out = (struct goc_paths){ GOC_PATH_FOUND };
-    if (cf_has_prefix(query, "0x")) {
-        CF_TRY(aim_at_address(&s, query, &out->outcome));
+    if (cf_has_prefix(wanted, "0x")) {
+        CF_TRY(want_address(&s, wanted, &out->outcome));
     } else {
-        s.type = type_named(census, query);
+        s.type = type_named(census, wanted);
         out->outcome = s.type != NULL ? GOC_PATH_FOUND : GOC_PATH_NO_SUCH_TYPE;
     }
-    enum cf_status status = out->outcome == GOC_PATH_FOUND ? find(&s, most, arena, out) : CF_OK;
+    enum cf_status status = out->outcome == GOC_PATH_FOUND ? find(&s, most, query->arena, out) : CF_OK;
     cf_arena_fini(&s.arena);
     return status;
 }

@@ -33,6 +33,9 @@ struct goc_paths {
     size_t omitted;
 };
 
-/* `query` is an address that starts with 0x, or a name from the table of types. CF_USAGE for a malformed address. */
-CF_MUST enum cf_status goc_find_paths(struct goc_census *census, const char *query, size_t most, struct cf_arena *arena,
-                                      struct goc_paths *out);
+/*
+ * `wanted` is an address that starts with 0x, or a name from the table of types. CF_USAGE for a malformed address.
+ * The result is in the question's arena.
+ */
+CF_MUST enum cf_status goc_find_paths(struct goc_query *query, const struct goc_census *census, const char *wanted,
+                                      size_t most, struct goc_paths *out);

@@ -1,7 +1,7 @@
 #include "analyzer/analysis/heap/queue.h"
 
 enum {
-    SORT_THRESHOLD = 32 /* the ring is put in order when at least one in so many chunks waits */
+    SORT_THRESHOLD = 32 /* the ring is sorted by address once one in so many chunks is waiting */
 };
 
 enum cf_status goc_queue_init(struct goc_object_queue *queue, const struct goc_objects *objects, struct cf_arena *arena)

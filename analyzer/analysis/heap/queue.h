@@ -1,5 +1,5 @@
 /*
- * Objects that wait to be scanned. They come out by chunk, not in the order in which they were found: a map
+ * Objects that wait to be scanned. They come out by chunk of 64 slots, not in the order in which they were found: a map
  * finds its values in random order, and reading them so would miss the cache at every step.
  */
 #pragma once

@@ -20,7 +20,7 @@ static enum cf_status mark_scanned(struct goc_reach *reach)
         if (goc_object_at(&reach->objects, pointer->value, &object))
             CF_TRY(goc_mark(&reach->marks, object, OWNER));
     }
-    return goc_marks_spread(&reach->marks);
+    return goc_marks_spread(&reach->marks, reach->scan.rt->query);
 }
 
 static void hide_global(struct goc_reach *reach, cf_addr addr)
@@ -94,7 +94,7 @@ enum cf_status goc_reach_add_pointer(struct goc_reach *reach, cf_addr pointer)
     struct goc_object object;
     if (goc_object_at(&reach->objects, pointer, &object))
         CF_TRY(goc_mark(&reach->marks, object, OWNER));
-    return goc_marks_spread(&reach->marks);
+    return goc_marks_spread(&reach->marks, reach->scan.rt->query);
 }
 
 bool goc_reach_has(const struct goc_reach *reach, cf_addr addr)

@@ -37,6 +37,7 @@ struct site_facts {
 
 struct finder {
     struct goc_runtime *rt;
+    struct cf_arena *arena; /* of the result */
     struct goc_typer *typer;
     struct goc_root_set *root_set;
     struct goc_root_scan scan;    /* its arena holds the rest too */
@@ -56,7 +57,7 @@ static enum cf_status root_named(struct finder *f, const char *name, enum goc_ro
     *out = (uint32_t)known->index;
     if (*out < f->root_set->all.len)
         return CF_OK;
-    return CF_PUSH(f->rt->query->arena, &f->root_set->all, (struct goc_root){ .name = name, .kind = kind });
+    return CF_PUSH(f->arena, &f->root_set->all, (struct goc_root){ .name = name, .kind = kind });
 }
 
 static enum cf_status begin_findings(struct finder *f, struct goc_range outside)
@@ -81,7 +82,7 @@ static size_t first_pointer_from(const struct goc_root_scan *scan, cf_addr addr)
     return low;
 }
 
-/* Turns what the typer met outside the heap into regions, which belong to whoever pointed there. */
+/* Queues the stack or static memory that typed pointers led to, under the root that pointed there. */
 static enum cf_status adopt_outside_views(struct finder *f, const struct finding *from)
 {
     struct goc_typer *typer = f->typer;
@@ -92,7 +93,7 @@ static enum cf_status adopt_outside_views(struct finder *f, const struct finding
             goc_typer_walk_map(typer, view);
             continue;
         }
-        struct goc_origin *origin = CF_NEW(f->rt->query->arena, struct goc_origin, 1);
+        struct goc_origin *origin = CF_NEW(f->arena, struct goc_origin, 1);
         if (origin == NULL)
             return CF_NO_MEMORY;
         *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.layout };
@@ -130,7 +131,10 @@ static void follow_in_variable(struct finder *f, struct goc_slot *slot, const st
     goc_typer_follow(f->typer, slot, bytes + word);
 }
 
-/* Only the collector's live pointers are followed, and each once. `variable` is NULL if the origin is in one piece. */
+/*
+ * Attributes the pointers within `region` to it, and starts typing from them. Only those that the collector takes for
+ * live count, and each only once. `variable` is NULL if the origin is in one piece.
+ */
 static enum cf_status attribute(struct finder *f, struct region region, const struct goc_variable *variable,
                                 cf_addr cfa)
 {
@@ -170,7 +174,7 @@ static enum cf_status add_ref(struct finder *f, size_t index, struct finding fin
     ref.unsure = pointer->unsure && finding.origin == NULL;
     if (!goc_object_at(f->scan.objects, pointer->value, &ref.object))
         return CF_OK;
-    return CF_PUSH(f->rt->query->arena, &f->root_set->refs, ref);
+    return CF_PUSH(f->arena, &f->root_set->refs, ref);
 }
 
 static enum cf_status attribute_global(struct finder *f, const struct goc_global *global)
@@ -179,7 +183,7 @@ static enum cf_status attribute_global(struct finder *f, const struct goc_global
     size_t first = first_pointer_from(&f->scan, range.start);
     if (first == f->scan.pointers.len || f->scan.pointers.items[first].at >= range.end)
         return CF_OK;
-    struct goc_origin *origin = CF_NEW(f->rt->query->arena, struct goc_origin, 1);
+    struct goc_origin *origin = CF_NEW(f->arena, struct goc_origin, 1);
     if (origin == NULL)
         return CF_NO_MEMORY;
     origin->layout = goc_value_layout(f->typer->layouts, global->type);
@@ -188,7 +192,7 @@ static enum cf_status attribute_global(struct finder *f, const struct goc_global
     return origin->layout != NULL ? attribute(f, (struct region){ range, range.start, origin, root }, NULL, 0) : CF_OK;
 }
 
-/* By its address at link time, which is the same in every run. */
+/* An unnamed global is named by its link-time address, so that two runs can be compared. */
 static const char *name_of_word(struct finder *f, cf_addr addr)
 {
     struct goc_global global;
@@ -197,7 +201,7 @@ static const char *name_of_word(struct finder *f, cf_addr addr)
     cf_addr bias = 0;
     CF_EACH (module, &f->rt->program->modules)
         bias = goc_range_has(module->data, addr) || goc_range_has(module->bss, addr) ? module->bias : bias;
-    return cf_arena_printf(f->rt->query->arena, "global at 0x%" PRIx64, addr - bias);
+    return cf_arena_printf(f->arena, "global at 0x%" PRIx64, addr - bias);
 }
 
 static enum cf_status find_globals(struct finder *f)
@@ -239,7 +243,7 @@ static enum cf_status facts_of(struct finder *f, const struct goc_site *site, co
         return CF_OK;
     struct site_facts *facts = CF_NEW(&f->scan.arena, struct site_facts, 1);
     const struct goc_scope *scope = goc_scope_at(f->rt, site);
-    struct goc_origin *origins = CF_NEW(f->rt->query->arena, struct goc_origin, scope->variables.len);
+    struct goc_origin *origins = CF_NEW(f->arena, struct goc_origin, scope->variables.len);
     if (facts == NULL || origins == NULL)
         return CF_NO_MEMORY;
     *facts = (struct site_facts){ NO_ROOT, scope, origins };
@@ -267,7 +271,7 @@ static enum cf_status attribute_frame(struct finder *f, const struct site_facts 
             const struct goc_piece *piece = &variable->pieces[k];
             cf_addr start = cfa + (uint64_t)goc_piece_slot(piece);
             struct region region = { { start, start + piece->size }, start - piece->offset, origin, NO_ROOT };
-            if (variable->doubtful) /* whichever word it is, if it is a live pointer it is the variable's only one */
+            if (variable->doubtful) /* the piece's offset is unreliable, but the variable has only one pointer */
                 region = (struct region){
                     { start, start + 1 }, start - origin->layout->slots.items[0].offset, origin, NO_ROOT
                 };
@@ -278,7 +282,10 @@ static enum cf_status attribute_frame(struct finder *f, const struct site_facts 
     return CF_OK;
 }
 
-/* The runtime's frames count for the program's function that called them; glue at the bottom, for the one it called. */
+/*
+ * Finds the root of each frame. A runtime frame counts for the program's function that called it. Those below the
+ * program's outermost function, such as runtime.main, count for that function.
+ */
 static enum cf_status attribute_frames(struct finder *f, const struct goc_g *g)
 {
     size_t count = f->scan.frames.len;
@@ -336,7 +343,7 @@ static int by_object(const void *left, const void *right)
     return a->at != b->at ? CF_ORDER(b->at, a->at) : CF_ORDER(a->root, b->root);
 }
 
-/* An object that is passed down the calls of one goroutine is not shared: its outermost root keeps it. */
+/* An object passed down the calls of one goroutine would look shared. Only the outermost frame's pointer is kept. */
 static void keep_outermost(struct finder *f, const struct goc_g *g, size_t first)
 {
     struct goc_root_ref *refs = f->root_set->refs.items;
@@ -359,6 +366,7 @@ static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g,
 {
     static const struct goc_origin g_origin = { .name = "(goroutine)" };
     CF_TRY(goc_scan_stack(&f->scan, g));
+    CF_TRY(goc_spend(f->rt->query, f->scan.frames.len + 1));
     CF_TRY(begin_findings(f, g->stack));
     CF_TRY(attribute_frames(f, g));
     CF_TRY(attribute_sends(f, g));
@@ -371,7 +379,7 @@ static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g,
     struct goc_root_ref ref = { .origin = &g_origin, .root = f->frame_roots.items[0] };
     if (goc_slot_at(f->scan.objects, g->addr, &ref.object)) {
         goc_typer_assign(f->typer, ref.object, (struct goc_view){ g->addr, g_layout, 1 });
-        CF_TRY(CF_PUSH(f->rt->query->arena, &f->root_set->refs, ref));
+        CF_TRY(CF_PUSH(f->arena, &f->root_set->refs, ref));
     }
     keep_outermost(f, g, first);
     return CF_OK;
@@ -397,7 +405,11 @@ static enum cf_status find_all(struct finder *f)
 enum cf_status goc_find_roots(struct goc_typer *typer, struct goc_root_set *out)
 {
     struct goc_runtime *rt = typer->layouts->rt;
-    struct finder f = { .rt = rt, .typer = typer, .root_set = out, .scan = { .rt = rt, .objects = typer->objects } };
+    struct finder f = { .rt = rt,
+                        .arena = typer->layouts->arena,
+                        .typer = typer,
+                        .root_set = out,
+                        .scan = { .rt = rt, .objects = typer->objects } };
     enum cf_status status = find_all(&f);
     out->incomplete = f.scan.incomplete || goc_goroutines(rt)->incomplete;
     cf_arena_fini(&f.scan.arena);

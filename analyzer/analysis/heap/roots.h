@@ -1,4 +1,4 @@
-/* The roots as people know them, a global or a function, and each pointer that they hold into the heap. */
+/* GC roots, grouped under the names that people know: a global or a function. */
 #pragma once
 
 #include "analyzer/analysis/heap/typer.h"
@@ -37,6 +37,7 @@ struct goc_origin {
     struct goc_object_layout *layout;
 };
 
+/* One pointer from a root into the heap. */
 struct goc_root_ref {
     struct goc_object object;
     cf_addr at;
@@ -52,9 +53,5 @@ struct goc_root_set {
     bool incomplete;
 };
 
-/* Finds all roots, in the runtime's arena, and starts `typer` on those whose type is known. */
+/* Finds all roots, in the arena of the typer's layouts, and starts `typer` on those whose type is known. */
 CF_MUST enum cf_status goc_find_roots(struct goc_typer *typer, struct goc_root_set *out);
-
-/* Appends what follows the root's name on the way to this pointer: ".byToken", or ": conn.buf" for a local. */
-void goc_spell_ref(struct goc_object_layouts *layouts, const struct goc_root_set *root_set,
-                   const struct goc_root_ref *ref, struct cf_text *text);

@@ -1,5 +1,5 @@
-/* Spells the way from an object or a root to one of its pointers. */
-#include "analyzer/analysis/heap/roots.h"
+#include "analyzer/analysis/heap/spell.h"
+
 #include "corefile/base/limits.h"
 
 enum {
@@ -46,10 +46,9 @@ static bool spell_column(const struct goc_map_column *column, const char *step, 
     return true;
 }
 
-void goc_spell_step(struct goc_object_layouts *layouts, const struct goc_object_layout *layout, uint64_t offset,
-                    struct cf_text *text)
+void goc_spell_step(const struct goc_object_layout *layout, uint64_t offset, struct cf_text *text)
 {
-    const struct goc_map_shape *map;
+    const struct goc_map_shape *map = layout->map;
     switch (layout->role) {
     case GOC_UNTYPED:
     case GOC_ONE_VALUE:
@@ -65,7 +64,7 @@ void goc_spell_step(struct goc_object_layouts *layouts, const struct goc_object_
         spell_within(layout->type, offset % layout->size, text);
         break;
     case GOC_MAP_ENTRIES:
-        map = goc_map_shape(layouts->rt, layout->type);
+
         if (!spell_column(&map->elems, "[…]", offset % layout->size, text))
             spell_column(&map->keys, "[key]", offset % layout->size, text);
         break;
@@ -74,8 +73,7 @@ void goc_spell_step(struct goc_object_layouts *layouts, const struct goc_object_
     }
 }
 
-void goc_spell_ref(struct goc_object_layouts *layouts, const struct goc_root_set *root_set,
-                   const struct goc_root_ref *ref, struct cf_text *text)
+void goc_spell_ref(const struct goc_root_set *root_set, const struct goc_root_ref *ref, struct cf_text *text)
 {
     const struct goc_origin *chain[MOST_SPELLED_ORIGINS];
     size_t count = 0;
@@ -86,7 +84,6 @@ void goc_spell_ref(struct goc_object_layouts *layouts, const struct goc_root_set
                        count > 0 && chain[count - 1]->name != NULL ? chain[count - 1]->name : "(unnamed)");
     while (count-- > 0) {
         if (chain[count]->layout != NULL)
-            goc_spell_step(layouts, chain[count]->layout, count > 0 ? chain[count - 1]->parent_offset : ref->offset,
-                           text);
+            goc_spell_step(chain[count]->layout, count > 0 ? chain[count - 1]->parent_offset : ref->offset, text);
     }
 }

@@ -1,5 +1,5 @@
 /*
- * Objects gathered by the way that leads to them: a tree whose nodes each stand for all objects of one type behind one
+ * Objects grouped by the path that leads to them: a tree whose nodes each stand for all objects of one type behind one
  * field. A type that leads back to itself stays one node, so a list of any length is one line.
  */
 #pragma once
@@ -23,10 +23,17 @@ struct goc_heap_node {
 };
 
 struct goc_heap_tree {
-    struct goc_census *census;
-    struct cf_arena *arena;
     CF_VEC(struct goc_heap_node)
     all; /* the top, which is only the parent of roots; each root; shared memory; the rest */
+};
+
+const char *goc_node_root_name(const struct goc_heap_node *node);
+
+struct goc_tree_builder {
+    const struct goc_census *census;
+    struct goc_heap_tree tree;
+    struct cf_arena *arena;   /* of the tree */
+    struct cf_arena *scratch; /* of the rest */
     struct cf_intern_table keys;
     struct goc_recent_node *recent;
     struct cf_text spelling;
@@ -37,29 +44,24 @@ static inline uint32_t goc_node_of_root(uint32_t root)
     return root + 1;
 }
 
-static inline uint32_t goc_node_of_shared(const struct goc_heap_tree *tree)
+static inline uint32_t goc_node_of_shared(const struct goc_census *census)
 {
-    return (uint32_t)tree->census->root_set.all.len + 1;
+    return (uint32_t)census->root_set.all.len + 1;
 }
 
 /* How an object is pointed to. */
 struct goc_edge {
     const struct goc_object_layout *from; /* NULL for a root's pointer */
-    uint32_t via;                         /* the word within that object, or the index of the hold; or GOC_INDIRECTLY */
+    uint32_t via; /* the word within that object, or the index of the root's reference; or GOC_INDIRECTLY */
 };
 
-#define GOC_INDIRECTLY UINT32_MAX /* by more than one way */
+#define GOC_INDIRECTLY UINT32_MAX /* by more than one path */
 
-void goc_spell_edge(struct goc_census *census, struct goc_edge edge, struct cf_text *text);
+void goc_spell_edge(const struct goc_census *census, struct goc_edge edge, struct cf_text *text);
 
-CF_MUST enum cf_status goc_tree_begin(struct goc_heap_tree *tree, struct goc_census *census, struct cf_arena *arena);
-/* The node of an object of `layout`, given that of the object or root before it. */
-CF_MUST enum cf_status goc_tree_child(struct goc_heap_tree *tree, uint32_t parent, struct goc_edge edge,
+CF_MUST enum cf_status goc_tree_begin(struct goc_tree_builder *builder, const struct goc_census *census,
+                                      struct cf_arena *arena, struct cf_arena *scratch);
+/* The node of an object of `layout`, given that of the object or root before it. It is added if it is new. */
+CF_MUST enum cf_status goc_tree_child(struct goc_tree_builder *builder, uint32_t parent, struct goc_edge edge,
                                       const struct goc_object_layout *layout, uint32_t *out);
-CF_MUST enum cf_status goc_tree_finish(struct goc_heap_tree *tree);
-
-const char *goc_node_root_name(const struct goc_heap_node *root);
-
-/* The dominator tree: a node retains what would be freed without its objects. */
-CF_MUST enum cf_status goc_dominator_tree(struct goc_census *census, const struct cf_progress *progress,
-                                          struct cf_arena *arena, struct goc_heap_tree *out);
+CF_MUST enum cf_status goc_tree_finish(struct goc_tree_builder *builder);

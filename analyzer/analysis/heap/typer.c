@@ -8,6 +8,7 @@
 enum {
     SLOTS_PER_TURN = 64, /* of a long array, so that the stack stays short */
     KNOWN_WORDS = 1024,
+    SPEND_STEP = 1 << 12,
     PROGRESS_STEP = 1 << 18,
 };
 
@@ -28,7 +29,7 @@ enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_object_layouts
                               const struct goc_objects *objects, const struct cf_progress *progress)
 {
     *typer = (struct goc_typer){ .layouts = layouts, .objects = objects, .progress = progress };
-    typer->tags = cf_arena_table(layouts->rt->query->arena, objects->id_count, sizeof(uint32_t));
+    typer->tags = cf_arena_table(layouts->arena, objects->id_count, sizeof(uint32_t));
     CF_TRY(goc_queue_init(&typer->values, objects, &typer->arena));
     typer->seen = CF_NEW(&typer->arena, uint8_t *, objects->spans.len);
     typer->dynamic_types = CF_NEW(&typer->arena, struct goc_known_word, KNOWN_WORDS);
@@ -65,7 +66,7 @@ static inline void push(struct goc_typer *typer, uint32_t index, struct goc_view
     check(typer, CF_PUSH(&typer->arena, &typer->stack, (struct goc_typing_work){ view, index, partial }));
 }
 
-/* The allocator's own record is the truth. A pointer adds only what it is used as: a slice, or a part of a map. */
+/* An allocation header overrules the pointer's type, which only tells whether the object is a slice's or a map's. */
 static bool assign_by_header(struct goc_typer *typer, struct goc_object object, struct goc_view view)
 {
     const struct goc_heap_span *span = goc_span_of(typer->objects, object);
@@ -147,7 +148,7 @@ void goc_typer_assign(struct goc_typer *typer, struct goc_object object, struct 
         else if (span->bytes != NULL && layout->slots.len > 0)
             goc_queue_add(&typer->values, object);
     } else if (known == NULL || (known->role == GOC_ONE_VALUE && offset + extent > known->size)) {
-        /* What is left of a slice still tells what its array is; a pointer to a field says nothing of the struct. */
+        /* Part of a slice gives the type of the whole array; a pointer to a field does not give the struct's. */
         if (*tag == 0 && layout->role == GOC_ELEMENTS)
             *tag = layout->id * 2;
         if (layout->role != GOC_MAP)
@@ -155,7 +156,7 @@ void goc_typer_assign(struct goc_typer *typer, struct goc_object object, struct 
     }
 }
 
-/* Settles the usual cases, in which an object is new and filled by its view or has been seen so before. */
+/* The fast path of goc_typer_assign: the object is untyped and the view fills it, or it has this layout already. */
 __attribute__((always_inline)) static inline bool assign_quickly(struct goc_typer *typer, struct goc_object object,
                                                                  cf_addr addr, const struct goc_object_layout *layout,
                                                                  uint64_t count)
@@ -321,8 +322,8 @@ __attribute__((always_inline)) static inline void follow(struct goc_typer *typer
         visit(typer, addr, slot->target, goc_heap_word(typer->objects, word, slot->kind == GOC_SLOT_SLICE ? 2 : 1));
 }
 
-/* Partial views have no tag to end a cycle, so each word is followed only once. */
-static bool first_sight(struct goc_typer *typer, uint32_t span, uint64_t offset)
+/* A partial view sets no tag that would end a cycle, so each word is followed only once. */
+static bool is_first_visit(struct goc_typer *typer, uint32_t span, uint64_t offset)
 {
     uint8_t *seen = seen_in(typer, span);
     uint64_t word = offset / typer->objects->word_size;
@@ -340,21 +341,21 @@ __attribute__((always_inline)) static inline bool scan_values(struct goc_typer *
     const struct goc_object_layout *layout = work->view.layout;
     struct goc_slot *end = layout->slots.items + layout->slots.len;
     uint64_t offset = work->view.addr - span->start;
-    bool news = false;
+    bool found_new = false;
     for (uint64_t i = 0; i < work->view.count; i++, offset += layout->size) {
         for (struct goc_slot *slot = layout->slots.items; slot < end; slot++) {
             uint64_t at = offset + slot->offset;
             if (slot->kind == GOC_SLOT_NESTED)
                 push(typer, work->span, (struct goc_view){ span->start + at, slot->target, slot->count },
                      work->partial);
-            else if (!work->partial || first_sight(typer, work->span, at))
+            else if (!work->partial || is_first_visit(typer, work->span, at))
                 follow(typer, slot, span->bytes + at);
             else
                 continue;
-            news = true;
+            found_new = true;
         }
     }
-    return news;
+    return found_new;
 }
 
 static void prefetch_tags(const struct goc_typer *typer, const struct goc_typing_work *work)
@@ -387,12 +388,12 @@ static void scan_top(struct goc_typer *typer)
     typer->stack.len -= !more;
     if (more)
         prefetch_tags(typer, &work);
-    /* Slices of one array share their end, so after a part that is known the rest is too. */
+    /* Slices of one array share their end: if this part was followed before, so was the rest. */
     if (!scan_values(typer, &work) && more)
         typer->stack.len--;
 }
 
-/* Since it was queued, a heavier view may have taken the object over, and is then on the stack. */
+/* A heavier view may have retagged the object since it was queued. That view is then on the stack. */
 static void scan_object(struct goc_typer *typer, struct goc_object object)
 {
     struct goc_object_layout *layout =
@@ -402,10 +403,19 @@ static void scan_object(struct goc_typer *typer, struct goc_object object)
         scan_values(typer, &work);
 }
 
-void goc_typer_run(struct goc_typer *typer)
+static enum cf_status end_batch(const struct goc_typer *typer)
 {
     const struct cf_progress *progress = typer->progress;
     uint64_t total = typer->objects->allocated_objects;
+    if (typer->scanned % PROGRESS_STEP == 0 && progress->report != NULL)
+        progress->report(progress->context, "walking the heap", CF_MIN(typer->scanned, total), total);
+    return goc_spend(typer->layouts->rt->query, SPEND_STEP);
+}
+
+void goc_typer_run(struct goc_typer *typer)
+{
+    if (typer->stopped != CF_OK)
+        return;
     typer->outside = (struct goc_range){ 0 };
     for (struct goc_object object;;) {
         if (typer->stack.len > 0)
@@ -414,7 +424,7 @@ void goc_typer_run(struct goc_typer *typer)
             scan_object(typer, object);
         else
             return;
-        if (++typer->scanned % PROGRESS_STEP == 0 && progress->report != NULL)
-            progress->report(progress->context, "walking the heap", CF_MIN(typer->scanned, total), total);
+        if (++typer->scanned % SPEND_STEP == 0 && (typer->stopped = end_batch(typer)) != CF_OK)
+            return;
     }
 }

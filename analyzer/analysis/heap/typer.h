@@ -5,14 +5,14 @@
 #include "analyzer/analysis/heap/queue.h"
 #include "corefile/elf/file.h"
 
-/* `count` values of one layout. */
+/* Memory as a typed pointer or a slice sees it: `count` values of one layout. */
 struct goc_view {
     cf_addr addr;
     struct goc_object_layout *layout;
     uint64_t count;
 };
 
-/* A tiny object that shares its block with the one that names it. */
+/* A further object in a block of the tiny allocator, beside the one in the block's tag. */
 struct goc_tiny_piece {
     uint32_t id;
     uint32_t layout;
@@ -24,14 +24,15 @@ struct goc_typer {
     const struct goc_objects *objects;
     const struct cf_progress *progress;
     struct cf_arena arena;
-    uint32_t *tags; /* by object id: its layout's id times 2, plus 1 if that accounts for the whole object */
+    uint32_t *tags; /* by object id: its layout's id times 2, plus 1 if that layout covers the whole object */
     CF_VEC(struct goc_tiny_piece) pieces;
 
     /* Pointers into this range, which is a stack or static data, are not followed but listed. */
     struct goc_range outside;
     CF_VEC(struct goc_view) outside_views;
 
-    bool guessing; /* accept only a view that fits its object exactly */
+    enum cf_status stopped; /* once the question is cancelled or its budget spent, nothing more is typed */
+    bool guessing;          /* accept only a view that fits its object exactly */
     uint64_t scanned;
     uint8_t **seen; /* by span, made on demand: a bit per word that a partial view has followed; per byte if tiny */
     struct goc_object_queue values;       /* objects that are one value of the layout in their tag */
@@ -39,7 +40,7 @@ struct goc_typer {
     struct goc_known_word *dynamic_types;
 };
 
-/* `tags` is allocated in the runtime's arena. Release `arena` when done. */
+/* `tags` is allocated in the arena of `layouts`. Release `arena` when done. */
 CF_MUST enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_object_layouts *layouts,
                                       const struct goc_objects *objects, const struct cf_progress *progress);
 
@@ -53,11 +54,6 @@ void goc_typer_assign(struct goc_typer *typer, struct goc_object object, struct 
 void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map);
 
 void goc_typer_run(struct goc_typer *typer);
-
-/* Where no typed pointer leads: types the live objects that have a header, are closures, or are in an interface. */
-void goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of);
-/* Types `value` if the word before it, `first_word`, makes the two an interface. */
-void goc_guess_interface(struct goc_typer *typer, uint64_t first_word, cf_addr value);
 
 static inline struct goc_object_layout *goc_layout_of_tag(const struct goc_object_layouts *layouts, uint32_t tag)
 {

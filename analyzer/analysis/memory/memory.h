@@ -42,7 +42,7 @@ struct goc_memory {
     struct goc_mcentral mcentrals[GOC_SPAN_CLASSES];
 };
 
-/* Computed on first use. NULL only when out of memory. */
+/* Computed on first use. NULL only when out of memory, or if the question was stopped. */
 const struct goc_memory *goc_memory(struct goc_runtime *rt);
 
 /* The process's writable mappings, in parts that do not overlap. Mapped is not resident: a core does not tell that. */

@@ -77,7 +77,9 @@ static enum cf_status read_p(struct goc_value place, struct goc_sched *sched)
     CF_TRY(goc_read_uint(goc_field(place, "schedtick"), &p.sched_tick));
     CF_TRY(goc_read_uint(goc_field(place, "syscalltick"), &p.syscall_tick));
     p.status = name_of(goc_field(place, "status"), p_statuses, CF_COUNT(p_statuses));
-    p.m = goc_m_at(place.rt, goc_uint_or_zero(goc_field(place, "m")));
+    cf_addr m;
+    CF_TRY(goc_read_uint(goc_field(place, "m"), &m));
+    p.m = goc_m_at(place.rt, m);
     enum cf_status status = read_local_queue(place, &p.queue);
     if (status != CF_OK)
         CF_TRY(cf_damage_note(place.rt->query->damage, status, p.addr, "a P's run queue"));
@@ -121,6 +123,7 @@ static enum cf_status read_sched(void *input, void *result)
     const struct goc_goroutines *all = goc_goroutines(rt);
     CF_EACH (g, &all->gs)
         sched->by_status[g->status]++;
+    sched->m_count = all->ms.len;
     sched->by_status[GOC_STATUS_DEAD] = all->dead;
     sched->by_status[GOC_STATUS_UNKNOWN] = all->unreadable;
 

@@ -33,12 +33,13 @@ struct goc_sched {
     struct goc_figure freed_ms;
     const char *gc_phase; /* "off", "mark" or "mark termination"; NULL if unknown */
     struct goc_figure stopping_world;
+    size_t m_count;
     CF_VEC(struct goc_p) ps;
     struct goc_run_queue global_queue;
     size_t by_status[GOC_STATUS_COUNT];
 };
 
-/* Read on first use. NULL only when out of memory. */
+/* Read on first use. NULL only when out of memory, or if the question was stopped. */
 const struct goc_sched *goc_sched(struct goc_runtime *rt);
 
 /* NULL if the M holds none. */

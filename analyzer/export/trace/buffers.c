@@ -10,6 +10,15 @@ enum {
     MAX_TABLE_SLOTS = 1 << 16,
 };
 
+uint64_t goc_tracer_word(struct goc_value value)
+{
+    uint64_t word;
+    enum cf_status status = goc_read_uint(value, &word);
+    if (status != CF_OK && status != CF_NOT_FOUND)
+        cf_damage_note(value.rt->query->damage, status, value.addr, "the tracer's state");
+    return status == CF_OK ? word : 0;
+}
+
 /* Later releases keep a second buffer beside it, for experiments. */
 static struct goc_value thread_buffer(struct goc_runtime *rt, cf_addr m, uint64_t generation)
 {
@@ -22,8 +31,7 @@ bool goc_trace_is_running(struct goc_runtime *rt)
     if (rt->release.trace_version == 0)
         return false;
     CF_EACH (m, &goc_goroutines(rt)->ms)
-        if (goc_uint_or_zero(thread_buffer(rt, m->addr, 0)) != 0 ||
-            goc_uint_or_zero(thread_buffer(rt, m->addr, 1)) != 0)
+        if (goc_tracer_word(thread_buffer(rt, m->addr, 0)) != 0 || goc_tracer_word(thread_buffer(rt, m->addr, 1)) != 0)
             return true;
     return false;
 }
@@ -33,11 +41,12 @@ static bool is_recorder(struct goc_value candidate)
     static const char start[] = "go 1.";
     static const char end[] = " trace\0\0";
     char header[16];
+    uint64_t enabled;
     struct goc_value field = goc_field(candidate, "header");
     return field.status == CF_OK && cf_mem_read(candidate.rt->mem, field.addr, header, sizeof header) == CF_OK &&
            memcmp(header, start, strlen(start)) == 0 &&
            memcmp(header + sizeof header - sizeof end, end, sizeof end) == 0 &&
-           goc_uint_or_zero(goc_field(candidate, "enabled")) == 1;
+           goc_read_uint(goc_field(candidate, "enabled"), &enabled) == CF_OK && enabled == 1;
 }
 
 static enum cf_status search_frame(const struct goc_frame *frame, struct goc_value *recorder)
@@ -141,10 +150,13 @@ static enum cf_status add_buffer(struct gathering *gathering, cf_addr addr)
 static enum cf_status add_list(struct gathering *gathering, struct goc_value head)
 {
     struct cf_walk walk = cf_walk_begin(MAX_BATCHES);
-    cf_addr addr = goc_uint_or_zero(head);
-    while (addr != 0 && cf_walk_step(&walk, addr) == CF_OK) {
+    cf_addr addr = goc_tracer_word(head);
+    while (addr != 0) {
+        enum cf_status status = cf_walk_step(&walk, addr);
+        if (status != CF_OK)
+            return cf_damage_note(gathering->rt->query->damage, status, addr, "a list of trace buffers");
         CF_TRY(add_buffer(gathering, addr));
-        addr = goc_uint_or_zero(goc_field(goc_struct_at(gathering->rt, "runtime.traceBuf", addr), "link"));
+        addr = goc_tracer_word(goc_field(goc_struct_at(gathering->rt, "runtime.traceBuf", addr), "link"));
     }
     return CF_OK;
 }
@@ -156,12 +168,12 @@ enum cf_status goc_buffered_batches(struct goc_runtime *rt, uint64_t generation,
     struct goc_value tracer = goc_global(rt, "runtime.trace");
     uint64_t half = generation % 2;
     CF_TRY(add_list(&gathering, goc_field(tracer, "empty")));
-    CF_TRY(add_buffer(&gathering, goc_uint_or_zero(goc_field(tracer, "reading"))));
+    CF_TRY(add_buffer(&gathering, goc_tracer_word(goc_field(tracer, "reading"))));
     CF_TRY(add_list(&gathering, goc_field(goc_index(goc_field(tracer, "full"), half), "head")));
-    CF_TRY(add_buffer(&gathering, goc_uint_or_zero(goc_field(goc_index(goc_field(tracer, "stringTab"), half), "buf"))));
-    CF_TRY(add_buffer(&gathering, goc_uint_or_zero(goc_index(goc_field(tracer, "cpuBuf"), half))));
+    CF_TRY(add_buffer(&gathering, goc_tracer_word(goc_field(goc_index(goc_field(tracer, "stringTab"), half), "buf"))));
+    CF_TRY(add_buffer(&gathering, goc_tracer_word(goc_index(goc_field(tracer, "cpuBuf"), half))));
     CF_EACH (m, &goc_goroutines(rt)->ms)
-        CF_TRY(add_buffer(&gathering, goc_uint_or_zero(thread_buffer(rt, m->addr, generation))));
+        CF_TRY(add_buffer(&gathering, goc_tracer_word(thread_buffer(rt, m->addr, generation))));
     return CF_OK;
 }
 
@@ -177,7 +189,7 @@ static enum cf_status follow(struct node_walk *walk, struct goc_value links)
     bool many = links.status == CF_OK && links.type->kind == GOC_KIND_ARRAY;
     uint64_t count = many ? CF_MIN(goc_type_parts(links.type)->length, (uint64_t)MAX_TABLE_SLOTS) : 1;
     for (uint64_t i = 0; i < count; i++) {
-        cf_addr node = goc_uint_or_zero(many ? goc_index(links, i) : links);
+        cf_addr node = goc_tracer_word(many ? goc_index(links, i) : links);
         if (node != 0 && cf_map_get(&walk->seen, node) == NULL) {
             CF_TRY(cf_map_put(walk->arena, &walk->seen, node, walk));
             CF_TRY(CF_PUSH(walk->arena, &walk->pending, node));
@@ -194,6 +206,7 @@ enum cf_status goc_trace_table(struct goc_runtime *rt, const char *table, uint64
     struct goc_value half = goc_index(goc_field(goc_global(rt, "runtime.trace"), table), generation % 2);
     CF_TRY(follow(&walk, goc_field(half, "tab.root|tab.tab")));
     while (walk.pending.len > 0) {
+        CF_TRY(goc_spend(rt->query, 1));
         struct goc_value node = goc_struct_at(rt, "runtime.traceMapNode", walk.pending.items[--walk.pending.len]);
         struct goc_table_item item;
         enum cf_status status = goc_read_uint(goc_field(node, "id"), &item.id);

@@ -4,6 +4,12 @@
 #include "analyzer/export/trace/trace.h"
 #include "analyzer/runtime/access/value.h"
 
+/*
+ * A pointer or count of the tracer. 0 if this Go release or this binary does not describe it; also 0 if it cannot be
+ * read, but that is noted as damage, so that a list which ends early makes the result partial.
+ */
+uint64_t goc_tracer_word(struct goc_value value);
+
 /* Whether any thread has a trace buffer, as one does throughout a trace. */
 bool goc_trace_is_running(struct goc_runtime *rt);
 

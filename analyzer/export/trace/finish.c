@@ -1,7 +1,7 @@
 #include "analyzer/export/trace/finish.h"
 
-#include "analyzer/export/callers.h"
 #include "analyzer/export/trace/buffers.h"
+#include "analyzer/runtime/stack/callers.h"
 #include "corefile/base/intern.h"
 
 enum {
@@ -227,7 +227,7 @@ static enum cf_status add_stacks(struct finisher *f)
 }
 
 /* With no earlier generation to name them, goroutines that waited throughout would be missing. */
-static void add_bystanders(struct finisher *f, const struct goc_replay *replay)
+static void add_waiting_goroutines(struct finisher *f, const struct goc_replay *replay)
 {
     struct stream stream = open_stream(f, 0, GOC_NO_THREAD, f->last_time);
     CF_EACH (g, &goc_goroutines(f->rt)->gs) {
@@ -263,17 +263,18 @@ static void add_clock(struct finisher *f)
     end_batch(f, &stream);
 }
 
-enum cf_status goc_finish_generation(struct goc_runtime *rt, const struct goc_remains *remains, struct goc_trace *trace)
+enum cf_status goc_finish_generation(struct goc_runtime *rt, const struct goc_unfinished *unfinished,
+                                     struct goc_trace *trace)
 {
-    const struct goc_replay *replay = &remains->replay;
-    struct finisher f = { rt, remains->generation, trace, &trace->arena, .first_time = UINT64_MAX };
+    const struct goc_replay *replay = &unfinished->replay;
+    struct finisher f = { rt, unfinished->generation, trace, &trace->arena, .first_time = UINT64_MAX };
     bool is_first = trace->batches.all.len == 0;
     CF_EACH (line, &replay->timelines)
         f.first_time = CF_MIN(f.first_time, line->start);
     f.strings.stream = open_stream(&f, GOC_EV_STRINGS, GOC_NO_THREAD, f.first_time);
     f.stacks.stream = open_stream(&f, GOC_EV_STACKS, GOC_NO_THREAD, f.first_time);
 
-    CF_EACH (batch, &remains->batches.all) {
+    CF_EACH (batch, &unfinished->batches.all) {
         if (batch->experiment != 0)
             keep(&f, *batch);
         else if (!goc_event_is_timed(goc_batch_kind(batch)))
@@ -283,8 +284,8 @@ enum cf_status goc_finish_generation(struct goc_runtime *rt, const struct goc_re
         add_timeline(&f, line);
     CF_TRY(add_strings(&f));
     CF_TRY(add_stacks(&f));
-    if (is_first && remains->current)
-        add_bystanders(&f, replay);
+    if (is_first && unfinished->current)
+        add_waiting_goroutines(&f, replay);
     if (!f.has_clock)
         add_clock(&f);
     end_batch(&f, &f.stacks.stream);

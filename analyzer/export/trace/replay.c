@@ -172,7 +172,7 @@ static bool play_syscall(struct goc_timeline *line, const struct goc_event *even
         return false;
     if (event->type == GOC_EV_GO_DESTROY_SYSCALL)
         return (line->p == NULL || release_p(line->p, GOC_P_ABANDONED)) && release_g(line, GOC_G_GONE);
-    /* A call that blocked has lost its P, so the theft comes first. */
+    /* A system call that blocked has lost its P, so the ProcSteal event must come first. */
     if (event->type == GOC_EV_SYSCALL_END_BLOCKED)
         return !is(line->p, GOC_P_SYSCALL) && release_g(line, GOC_G_RUNNABLE);
     if (!is(line->p, GOC_P_SYSCALL))

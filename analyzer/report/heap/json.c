@@ -1,96 +1,5 @@
-/* The `heap` section: its analysis, and its data for scripts. */
-#include "analyzer/report/heap/heap.h"
-
-enum {
-    USUAL_PATHS = 10,
-    USUAL_CHILDREN = 10,
-    USUAL_DEPTH = 12,
-    SMALLEST_SHARE = 1000, /* the tree leaves out nodes below this part of the live heap */
-};
-
-static const struct goc_memo view_memo = { sizeof(struct goc_heap_view), NULL };
-
-const struct goc_heap_view *goc_heap_view(const struct goc_report *report)
-{
-    static const struct goc_heap_view nothing;
-    return report->target->rt != NULL ? goc_memo_get(report->target->rt->query, &view_memo, report->target->rt, NULL)
-                                      : &nothing;
-}
-
-size_t goc_heap_rows(const struct goc_report *report, size_t count, size_t usual)
-{
-    const struct goc_report_options *options = report->options;
-    return CF_MIN(count, options->top >= 0 ? (size_t)options->top : options->all ? count : usual);
-}
-
-size_t goc_shown_children(const struct goc_report *report, const struct goc_heap_node *node, unsigned level)
-{
-    const struct goc_report_options *options = report->options;
-    if (level > (options->depth >= 0 ? options->depth : options->all ? GOC_MAX_TREE_DEPTH : USUAL_DEPTH))
-        return 0;
-    uint64_t least = options->all ? 0 : goc_heap_view(report)->census->live.bytes / SMALLEST_SHARE;
-    size_t count = goc_heap_rows(report, node->child_count, USUAL_CHILDREN);
-    while (count > 0 && node->children[count - 1]->retained < least)
-        count--;
-    return count;
-}
-
-static enum cf_status compare_with_base(struct goc_report *report, struct goc_heap_view *view)
-{
-    struct goc_target *target = report->target;
-    struct goc_target *base = report->options->base;
-    const struct goc_census *before = goc_census(base);
-    if (before == NULL || base->query->damage->partial) {
-        struct cf_error line;
-        const struct cf_damage *log = base->query->damage;
-        cf_damage_missing(target->query->damage, "the older core's heap is %s: %s",
-                          before == NULL ? "unknown" : "incomplete",
-                          log->warnings.len > 0 ? cf_warning_text(log->warnings.items, line.text, sizeof line.text)
-                                                : "out of memory");
-    }
-    if (before == NULL)
-        return CF_OK;
-    view->growth = CF_NEW(target->query->arena, struct goc_growth, 1);
-    return view->growth != NULL ? goc_compare_heaps(before, view->census, target->query->arena, view->growth)
-                                : CF_NO_MEMORY;
-}
-
-static enum cf_status answer_options(struct goc_report *report, struct goc_heap_view *view)
-{
-    const struct goc_report_options *options = report->options;
-    struct goc_target *target = report->target;
-    if (options->tree) {
-        view->tree = CF_NEW(target->query->arena, struct goc_heap_tree, 1);
-        CF_TRY(view->tree != NULL
-                   ? goc_dominator_tree(view->census, &target->progress, target->query->arena, view->tree)
-                   : CF_NO_MEMORY);
-    }
-    if (options->path != NULL) {
-        size_t most = goc_heap_rows(report, SIZE_MAX, USUAL_PATHS);
-        view->paths = CF_NEW(target->query->arena, struct goc_paths, 1);
-        CF_TRY(view->paths != NULL
-                   ? goc_find_paths(view->census, options->path, most, target->query->arena, view->paths)
-                   : CF_NO_MEMORY);
-    }
-    return options->base != NULL ? compare_with_base(report, view) : CF_OK;
-}
-
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
-{
-    (void)prepared;
-    if (report->target->rt == NULL)
-        return CF_OK;
-    enum cf_status status;
-    struct goc_heap_view *view = goc_memo_get(report->target->rt->query, &view_memo, report->target->rt, &status);
-    if (view != NULL) {
-        *view = (struct goc_heap_view){ goc_census(report->target) };
-        status = view->census != NULL ? answer_options(report, view) : CF_OK;
-    }
-    if (status == CF_USAGE)
-        return cf_fail(error, status, "%s is not an address; --path takes one such as 0xc000010000, or a type's name",
-                       report->options->path);
-    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot analyze the heap: %s", cf_status_text(status));
-}
+/* The `heap` section, for scripts. */
+#include "analyzer/report/heap/view.h"
 
 static void put_tally(struct goc_sink *out, const char *objects_key, const char *bytes_key, struct goc_tally tally)
 {
@@ -152,11 +61,11 @@ static void describe_roots(const struct goc_report *report, struct goc_sink *out
     goc_end_list(out);
 }
 
-static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_heap_node *parent,
-                              unsigned level)
+static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_census *census,
+                              const struct goc_heap_node *parent, unsigned level)
 {
     goc_begin_list(out, level == 0 ? "tree" : "children");
-    size_t count = goc_shown_children(report, parent, level);
+    size_t count = goc_shown_children(report, census, parent, level);
     for (size_t i = 0; i < count; i++) {
         const struct goc_heap_node *node = parent->children[i];
         goc_begin_record(out, NULL);
@@ -164,7 +73,7 @@ static void describe_children(const struct goc_report *report, struct goc_sink *
         goc_put_name(out, "via", node->type != NULL ? node->step : NULL);
         put_tally(out, "count", "bytes", node->self);
         goc_put_count(out, "retained", node->retained);
-        describe_children(report, out, node, level + 1);
+        describe_children(report, out, census, node, level + 1);
         goc_end_record(out);
     }
     goc_end_list(out);
@@ -226,10 +135,10 @@ static void describe_growth(const struct goc_report *report, struct goc_sink *ou
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
+void goc_describe_heap(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
-    (void)prepared;
-    const struct goc_heap_view *view = goc_heap_view(report);
+
+    const struct goc_heap_view *view = prepared;
     const struct goc_census *census = view->census;
     if (census == NULL) {
         goc_put_null(out, "heap");
@@ -245,12 +154,10 @@ static void describe(const struct goc_report *report, const void *prepared, stru
     describe_types(report, out, census, true);
     describe_roots(report, out, census);
     if (view->tree != NULL)
-        describe_children(report, out, view->tree->all.items, 0);
+        describe_children(report, out, census, view->tree->all.items, 0);
     if (view->paths != NULL)
         describe_paths(out, view->paths);
     if (view->growth != NULL)
         describe_growth(report, out, view->growth);
     goc_end_record(out);
 }
-
-const struct goc_section goc_heap_section = { .prepare = prepare, .describe = describe, .present = goc_present_heap };

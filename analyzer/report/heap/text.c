@@ -1,5 +1,5 @@
 /* The `heap` section, for people. */
-#include "analyzer/report/heap/heap.h"
+#include "analyzer/report/heap/view.h"
 
 #include <inttypes.h>
 
@@ -27,15 +27,16 @@ static void say_rest(struct goc_doc *doc, size_t count, const char *what)
                  goc_plural(count));
 }
 
-static void present_totals(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
+static void present_totals(const struct goc_report *report, struct goc_doc *doc, const struct goc_heap_view *view)
 {
+    const struct goc_census *census = view->census;
     goc_say(doc, GOC_STRONG, "%s live", goc_human_size(census->live.bytes).text);
     goc_line(doc, GOC_PLAIN, " in %s objects, %s garbage; %.1f%% of the live bytes have a type",
              goc_human_count(census->live.objects).text, goc_human_size(census->garbage.bytes).text,
              share(census, census->live.bytes - census->untyped.bytes));
     if (census->incomplete)
         goc_line(doc, GOC_ALERT, "Part of the heap or of its roots is missing: some of that garbage may be live.");
-    if (!goc_types_have_dwarf(report->target->rt->types) && !report->digest)
+    if (!view->has_dwarf && !report->digest)
         goc_line(doc, GOC_DIM,
                  "Without DWARF, globals have no names, and types come from interfaces and large objects.");
 }
@@ -123,11 +124,11 @@ static void say_step(struct goc_doc *doc, const char *step)
         goc_say(doc, GOC_PLAIN, "%s -> ", step + strspn(step, ": "));
 }
 
-static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_heap_node *parent,
-                             unsigned level)
+static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census,
+                             const struct goc_heap_node *parent, unsigned level)
 {
-    const struct goc_census *census = goc_heap_view(report)->census;
-    size_t count = goc_shown_children(report, parent, level);
+
+    size_t count = goc_shown_children(report, census, parent, level);
     for (size_t i = 0; i < count; i++) {
         const struct goc_heap_node *node = parent->children[i];
         goc_say(doc, GOC_STRONG, "%10s", goc_human_size(node->retained).text);
@@ -143,7 +144,7 @@ static void present_children(const struct goc_report *report, struct goc_doc *do
             goc_say(doc, GOC_TYPE, "%s", node->type->bytes);
         }
         goc_end_line(doc);
-        present_children(report, doc, node, level + 1);
+        present_children(report, doc, census, node, level + 1);
     }
     uint64_t rest = 0;
     for (size_t i = count; i < parent->child_count; i++)
@@ -240,22 +241,21 @@ static void present_overview(const struct goc_report *report, struct goc_doc *do
 
 void goc_present_heap(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
-    (void)prepared;
-    const struct goc_heap_view *view = goc_heap_view(report);
+
+    const struct goc_heap_view *view = prepared;
     goc_begin_section(doc, "Heap");
     if (view->census == NULL)
         goc_line(doc, GOC_ALERT, "%s",
-                 report->target->process->shrunk ? "The heap was left out of this core."
-                                                 : "The heap could not be read.");
+                 view->shrunk ? "The heap was left out of this core." : "The heap could not be read.");
     else
-        present_totals(report, doc, view->census);
+        present_totals(report, doc, view);
     if (view->census != NULL && view->growth == NULL && view->tree == NULL && view->paths == NULL)
         present_overview(report, doc, view->census);
     if (view->growth != NULL)
         present_growth(report, doc, view->growth);
     if (view->tree != NULL) {
         goc_end_line(doc);
-        present_children(report, doc, view->tree->all.items, 0);
+        present_children(report, doc, view->census, view->tree->all.items, 0);
     }
     if (view->paths != NULL)
         present_paths(doc, view->paths);

@@ -1,7 +1,5 @@
-/* The `memory` section: its analysis, and its data for scripts. */
-#include "analyzer/report/memory/memory.h"
-
-#include "analyzer/analysis/heap/census.h"
+/* The `memory` section, for scripts. */
+#include "analyzer/report/memory/view.h"
 
 enum {
     BY_SIZE_LENGTH = 61, /* runtime.MemStats has room for no more classes */
@@ -23,39 +21,6 @@ static const char *const use_keys[GOC_USE_COUNT] = {
 static const char *const state_keys[GOC_SPAN_STATE_COUNT] = { "free", "in_use", "manual" };
 static const char *const list_keys[GOC_CENTRAL_LIST_COUNT] = { "partial_swept", "partial_unswept", "full_swept",
                                                                "full_unswept" };
-
-const struct goc_memory *goc_memory_of(const struct goc_report *report)
-{
-    return report->target->rt != NULL ? goc_memory(report->target->rt) : NULL;
-}
-
-/* NULL where the heap is not walked: in a digest, and in a core that leaves it out. */
-static const struct goc_census *census_for(const struct goc_report *report)
-{
-    bool walks = !report->digest && !report->target->process->shrunk;
-    return walks ? goc_census(report->target) : NULL;
-}
-
-struct goc_account goc_account_of(const struct goc_report *report, const struct goc_memstats *stats)
-{
-    const struct goc_census *census = census_for(report);
-    return goc_account_for(report->target->rt, stats,
-                           census != NULL && !census->incomplete ? &census->live.bytes : NULL);
-}
-
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
-{
-    (void)prepared;
-    struct goc_target *target = report->target;
-    if (target->rt == NULL)
-        return CF_OK;
-    if (goc_memory_of(report) == NULL)
-        return cf_fail(error, CF_NO_MEMORY, "out of memory while reading the spans");
-    if (!report->digest && target->process->shrunk)
-        cf_damage_remark(target->query->damage, "this core was shrunk, so live objects cannot be told from garbage");
-    census_for(report);
-    return CF_OK;
-}
 
 static bool has_central_spans(const struct goc_mcentral *central)
 {
@@ -189,23 +154,22 @@ static void describe_mcache(struct goc_sink *out, const struct goc_mcache *cache
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
+void goc_describe_memory(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
-    (void)prepared;
-    const struct goc_memory *memory = goc_memory_of(report);
-    if (memory == NULL) {
+    (void)report;
+    const struct goc_memory_view *view = prepared;
+    if (view == NULL) {
         goc_put_null(out, "memory");
         return;
     }
+    const struct goc_memory *memory = view->memory;
     goc_begin_record(out, "memory");
     if (memory->stats != NULL)
         describe_memstats(out, memory->stats);
     else
         goc_put_null(out, "memstats");
-    if (memory->stats != NULL && !report->digest) {
-        struct goc_account account = goc_account_of(report, memory->stats);
-        describe_account(out, &account);
-    }
+    if (view->has_account)
+        describe_account(out, &view->account);
     describe_mheap(out, memory);
     describe_classes(out, memory);
     describe_mcentrals(out, memory);
@@ -215,7 +179,3 @@ static void describe(const struct goc_report *report, const void *prepared, stru
     goc_end_list(out);
     goc_end_record(out);
 }
-
-const struct goc_section goc_memory_section = { .prepare = prepare,
-                                                .describe = describe,
-                                                .present = goc_present_memory };

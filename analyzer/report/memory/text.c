@@ -1,5 +1,5 @@
 /* The `memory` section, for people. */
-#include "analyzer/report/memory/memory.h"
+#include "analyzer/report/memory/view.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -174,11 +174,11 @@ static void present_mcache(struct goc_doc *doc, const struct goc_mcache *cache)
     goc_end_group(doc);
 }
 
-static void present_details(const struct goc_report *report, const struct goc_memory *memory, struct goc_doc *doc)
+static void present_details(const struct goc_memory_view *view, struct goc_doc *doc)
 {
-    if (memory->stats != NULL) {
-        struct goc_account account = goc_account_of(report, memory->stats);
-        present_account(doc, &account);
+    const struct goc_memory *memory = view->memory;
+    if (view->has_account) {
+        present_account(doc, &view->account);
         present_memstats(doc, memory->stats);
     }
     if (memory->has_spans)
@@ -191,10 +191,10 @@ static void present_details(const struct goc_report *report, const struct goc_me
 
 void goc_present_memory(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
-    (void)prepared;
-    const struct goc_memory *memory = goc_memory_of(report);
-    if (memory == NULL)
+    const struct goc_memory_view *view = prepared;
+    if (view == NULL)
         return;
+    const struct goc_memory *memory = view->memory;
     goc_begin_section(doc, "Memory");
     if (memory->stats != NULL)
         present_summary(doc, memory->stats);
@@ -212,5 +212,5 @@ void goc_present_memory(const struct goc_report *report, const void *prepared, s
     }
     goc_end_section(doc);
     if (!report->digest)
-        present_details(report, memory, doc);
+        present_details(view, doc);
 }

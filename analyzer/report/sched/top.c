@@ -2,7 +2,7 @@
 #include "analyzer/analysis/goroutines/counts.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/identity.h"
-#include "analyzer/report/sched/sched.h"
+#include "analyzer/report/sched/view.h"
 #include "analyzer/runtime/heap/memstats.h"
 
 #include <inttypes.h>
@@ -12,24 +12,43 @@ enum {
     NANOSECONDS = 1000000000
 };
 
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
+struct top_view {
+    const struct cf_process *process;
+    const char *go_version;           /* NULL if unknown */
+    const struct goc_sched *sched;    /* NULL without a Go runtime, and then the rest is empty */
+    const struct goc_memstats *stats; /* NULL if unknown */
+    struct goc_census groups;
+};
+
+static enum cf_status fill_view(const struct goc_report *report, struct top_view *view)
 {
-    (void)prepared;
-    struct goc_runtime *rt = report->target->rt;
-    if (rt == NULL)
+    struct goc_target *target = report->target;
+    view->process = target->process;
+    view->go_version = target->binary != NULL ? target->binary->build.go_version : NULL;
+    if (target->rt == NULL)
         return CF_OK;
-    goc_memstats(rt);
-    return goc_sched(rt) != NULL && goc_stacks(rt) != NULL ? CF_OK : cf_fail(error, CF_NO_MEMORY, "out of memory");
+    view->stats = goc_memstats(target->rt);
+    view->sched = goc_sched(target->rt);
+    CF_TRY(goc_query_status(target->query));
+    return view->sched != NULL ? goc_take_census(target->rt, report->options->group_by, &view->groups) : CF_NO_MEMORY;
 }
 
-static void present_headline(const struct goc_target *target, struct goc_doc *doc)
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
-    const struct cf_process *process = target->process;
+    struct top_view *view = CF_NEW(report->target->query->arena, struct top_view, 1);
+    enum cf_status status = view != NULL ? fill_view(report, view) : CF_NO_MEMORY;
+    *prepared = view;
+    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot read the process: %s", cf_status_text(status));
+}
+
+static void present_headline(const struct top_view *view, struct goc_doc *doc)
+{
+    const struct cf_process *process = view->process;
     goc_say(doc, GOC_STRONG, "%s", process->executable_path != NULL ? process->executable_path : "unknown");
     goc_end_line(doc);
     goc_say(doc, GOC_PLAIN, "pid %" PRId64, process->pid);
-    if (target->binary != NULL && target->binary->build.go_version != NULL)
-        goc_say(doc, GOC_PLAIN, ", %s", target->binary->build.go_version);
+    if (view->go_version != NULL)
+        goc_say(doc, GOC_PLAIN, ", %s", view->go_version);
     if (process->uptime > 0)
         goc_say(doc, GOC_PLAIN, ", uptime %s",
                 goc_human_duration(process->uptime - process->uptime % NANOSECONDS).text);
@@ -56,9 +75,9 @@ static void present_threads(const struct cf_process *process, struct goc_doc *do
     goc_end_line(doc);
 }
 
-static void present_memory(const struct goc_target *target, struct goc_doc *doc)
+static void present_memory(const struct top_view *view, struct goc_doc *doc)
 {
-    const struct goc_memstats *stats = goc_memstats(target->rt);
+    const struct goc_memstats *stats = view->stats;
     if (stats == NULL)
         return;
     const uint64_t *value = stats->value;
@@ -67,7 +86,7 @@ static void present_memory(const struct goc_target *target, struct goc_doc *doc)
              goc_human_size(value[GOC_STAT_NEXT_GC]).text, goc_human_size(value[GOC_STAT_STACK_INUSE]).text);
     goc_say(doc, GOC_PLAIN, "GC: %s cycle%s", goc_human_count(value[GOC_STAT_NUM_GC]).text,
             goc_plural(value[GOC_STAT_NUM_GC]));
-    int64_t age = target->process->time - (int64_t)(value[GOC_STAT_LAST_GC] / NANOSECONDS);
+    int64_t age = view->process->time - (int64_t)(value[GOC_STAT_LAST_GC] / NANOSECONDS);
     if (value[GOC_STAT_NUM_GC] > 0)
         goc_say(doc, GOC_PLAIN, ", the last %s ago; pauses %s in all; %.2f%% of the CPU",
                 goc_human_duration(CF_MAX(age, 0) * NANOSECONDS).text,
@@ -75,7 +94,7 @@ static void present_memory(const struct goc_target *target, struct goc_doc *doc)
     goc_end_line(doc);
 }
 
-static void present_groups(const struct goc_report *report, struct goc_doc *doc)
+static void present_groups(const struct goc_report *report, const struct goc_census *groups, struct goc_doc *doc)
 {
     static const char *const headings[] = {
         [GOC_BY_USER] = ">Goroutines|State|User location",
@@ -83,13 +102,11 @@ static void present_groups(const struct goc_report *report, struct goc_doc *doc)
         [GOC_BY_START] = ">Goroutines|State|Start location",
         [GOC_BY_GO] = ">Goroutines|State|Go statement",
     };
-    struct goc_census census;
-    if (goc_take_census(report->target->rt, report->options->group_by, &census) != CF_OK)
-        return;
-    size_t shown = CF_MIN(census.rows.len, report->options->top > 0 ? (size_t)report->options->top : DEFAULT_ROWS);
+
+    size_t shown = CF_MIN(groups->rows.len, report->options->top > 0 ? (size_t)report->options->top : DEFAULT_ROWS);
     goc_begin_table(doc, headings[report->options->group_by]);
     for (size_t i = 0; i < shown; i++) {
-        const struct goc_census_row *row = &census.rows.items[i];
+        const struct goc_census_row *row = &groups->rows.items[i];
         goc_cell(doc, row->system ? GOC_DIM : GOC_STRONG, "%s", goc_human_count(row->count).text);
         goc_cell(doc, row->system ? GOC_DIM : GOC_PLAIN, "%s", row->state);
         goc_cell(doc, GOC_DIM, "%s", row->call.location == NULL ? "-" : "");
@@ -97,24 +114,23 @@ static void present_groups(const struct goc_report *report, struct goc_doc *doc)
             goc_say_call(doc, &row->call);
     }
     goc_end_table(doc);
-    if (shown < census.rows.len)
-        goc_line(doc, GOC_DIM, "and %zu more", census.rows.len - shown);
+    if (shown < groups->rows.len)
+        goc_line(doc, GOC_DIM, "and %zu more", groups->rows.len - shown);
 }
 
 static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
-    (void)prepared;
-    struct goc_runtime *rt = report->target->rt;
-    present_headline(report->target, doc);
-    present_threads(report->target->process, doc);
-    if (rt == NULL)
+    const struct top_view *view = prepared;
+    present_headline(view, doc);
+    present_threads(view->process, doc);
+    if (view->sched == NULL)
         return;
-    goc_present_sched_summary(report, doc, goc_sched(rt));
-    present_memory(report->target, doc);
+    goc_present_sched_summary(report, doc, view->sched);
+    present_memory(view, doc);
     goc_end_line(doc);
-    goc_present_ps(doc, goc_sched(rt), false);
+    goc_present_ps(doc, view->sched, false);
     goc_end_line(doc);
-    present_groups(report, doc);
+    present_groups(report, &view->groups, doc);
 }
 
 const struct goc_section goc_top_section = { .prepare = prepare, .present = present };

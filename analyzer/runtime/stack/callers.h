@@ -1,7 +1,6 @@
 /* A stack as the runtime's profiles and traces hold it: source-level calls, without wrappers, to a fixed depth. */
 #pragma once
 
-#include "analyzer/export/profile.h"
 #include "analyzer/runtime/sched/goroutine.h"
 #include "corefile/base/limits.h"
 
@@ -36,5 +35,3 @@ void goc_callers_of_frames(struct goc_runtime *rt, const cf_addr *pcs, size_t co
 
 /* From those of runtime.Callers, which has one per inlined call too. Where they are missing, they are filled in. */
 void goc_callers_of_calls(struct goc_runtime *rt, const cf_addr *pcs, size_t count, struct goc_callers *out);
-
-void goc_profile_sample_callers(struct goc_profile *profile, const struct goc_callers *callers, const int64_t *values);

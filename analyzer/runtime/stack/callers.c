@@ -1,4 +1,4 @@
-#include "analyzer/export/callers.h"
+#include "analyzer/runtime/stack/callers.h"
 
 #include "analyzer/runtime/stack/unwind.h"
 
@@ -84,19 +84,4 @@ void goc_callers_of_calls(struct goc_runtime *rt, const cf_addr *pcs, size_t cou
         for (size_t level = 1; site != NULL && !site->locations[0].native && level < site->depth && i < count; level++)
             i += pcs[i] == site->locations[level].pc + 1;
     }
-}
-
-void goc_profile_sample_callers(struct goc_profile *profile, const struct goc_callers *callers, const int64_t *values)
-{
-    uint64_t ids[GOC_MAX_CALLERS];
-    size_t count = 0;
-    const struct goc_location *const *calls = callers->calls;
-    for (size_t start = 0, end; start < callers->len; start = end) {
-        end = start + 1;
-        while (end < callers->len && callers->sites[end] == callers->sites[start] && calls[end] > calls[end - 1])
-            end++;
-        if (!is_named(calls[start]->symbol, "runtime.goexit"))
-            ids[count++] = goc_profile_location(profile, calls[start]->pc, calls + start, end - start);
-    }
-    goc_profile_sample(profile, ids, count, values);
 }

@@ -1,0 +1,190 @@
+#include "analyzer/export/read_traceback.h"
+
+#include "analyzer/runtime/stack/arguments.h"
+
+enum {
+    MAX_SHOWN = 100 /* calls of one stack; physical frames in releases that do not show both its ends */
+};
+
+struct reader {
+    struct goc_target *target;
+    struct goc_runtime *rt;
+    bool redact;
+    struct cf_text words;
+    CF_VEC(struct goc_traceback_call) calls; /* of the current stack */
+};
+
+/* The Go frames of a walk that are on the goroutine's stack, or those that are not. */
+struct frames {
+    struct goc_unwinder walk;
+    bool own_stack;
+};
+
+static bool next_frame(struct frames *frames)
+{
+    while (goc_unwind_next(&frames->walk))
+        if (frames->walk.frame.site->func.module != NULL && frames->walk.frame.on_goroutine_stack == frames->own_stack)
+            return true;
+    return false;
+}
+
+/* The runtime starts at the caller of fatalpanic or fatalthrow. False if neither is on the stack. */
+static bool skip_fatal_frames(struct frames *frames)
+{
+    struct frames rest = *frames;
+    for (size_t i = 0; i < MAX_SHOWN && next_frame(&rest); i++) {
+        const char *name = rest.walk.frame.site->func.name;
+        if (strcmp(name, "runtime.fatalpanic") == 0 || strcmp(name, "runtime.fatalthrow") == 0) {
+            *frames = rest;
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint64_t count_calls(struct frames frames)
+{
+    uint64_t count = 0;
+    while (next_frame(&frames))
+        count += frames.walk.frame.site->depth;
+    return count;
+}
+
+static enum cf_status add_call(struct reader *r, const struct goc_frame *frame, const struct goc_location *location)
+{
+    struct cf_arena *arena = r->rt->query->arena;
+    struct goc_traceback_call call = { location };
+    if (!location->inlined)
+        call = (struct goc_traceback_call){ location, NULL, frame->pc, frame->site->func.entry, frame->cfa, frame->sp };
+    if (!location->inlined && !r->redact) {
+        cf_text_truncate(&r->words, 0);
+        goc_append_argument_words(&r->words, r->rt->mem, frame);
+        call.arguments = r->words.len > 0 ? cf_arena_copy(arena, r->words.data, r->words.len) : "";
+        if (r->words.failed || call.arguments == NULL)
+            return CF_NO_MEMORY;
+    }
+    return CF_PUSH(arena, &r->calls, call);
+}
+
+/* Of a deep stack, newer releases show both ends and older ones the top. */
+static enum cf_status add_calls(struct reader *r, struct frames *frames, struct goc_traceback_stack *out)
+{
+    bool both_ends = r->rt->release.traceback_shows_both_ends;
+    uint64_t index = 0;
+    for (size_t physical = 0; next_frame(frames); physical++) {
+        const struct goc_frame *frame = &frames->walk.frame;
+        out->cut = !both_ends && physical == MAX_SHOWN;
+        if (out->cut)
+            return CF_OK;
+        CF_TRY(goc_spend(r->rt->query, 1));
+        for (size_t level = 0; level < frame->site->depth; level++, index++) {
+            if (both_ends && index == out->elided_at) {
+                uint64_t total = index + frame->site->depth - level + count_calls(*frames);
+                out->elided = total - CF_MIN(total, (uint64_t)MAX_SHOWN);
+            }
+            if (index < out->elided_at || index >= out->elided_at + out->elided)
+                CF_TRY(add_call(r, frame, &frame->site->locations[level]));
+        }
+    }
+    if (frames->walk.status == CF_OK)
+        return CF_OK;
+    return cf_damage_note(r->rt->query->damage, frames->walk.status, frames->walk.at.sp, "a goroutine's stack");
+}
+
+static enum cf_status read_stack(struct reader *r, struct frames *frames, struct goc_traceback_stack *out)
+{
+    *out = (struct goc_traceback_stack){ .elided_at = MAX_SHOWN / 2 };
+    r->calls.len = 0;
+    CF_TRY(add_calls(r, frames, out));
+    out->count = r->calls.len;
+    out->calls = cf_arena_copy(r->rt->query->arena, r->calls.items, r->calls.len * sizeof *r->calls.items);
+    return out->calls != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static struct goc_traceback_goroutine header_of(struct goc_runtime *rt, const struct goc_g *g)
+{
+    const int64_t minute = 60 * (int64_t)1000000000;
+    struct goc_traceback_goroutine header = {
+        .id = g->id,
+        .parent_id = g->parent_id,
+        .state = g->wait_reason != NULL ? g->wait_reason : goc_status_name(g->status),
+        .gp = rt->release.traceback_shows_addresses ? g->addr : 0,
+        .mp = g->m != NULL ? g->m->addr : 0,
+        .m_id = g->m != NULL ? g->m->id : 0,
+        .leaked = g->status == GOC_STATUS_LEAKED && g->wait_reason != NULL,
+        .locked_to_thread = g->locked_to_thread,
+    };
+    int64_t now;
+    bool blocked = g->status == GOC_STATUS_WAITING || g->status == GOC_STATUS_SYSCALL;
+    if (blocked && g->wait_since > 0 && goc_latest_time(rt, &now) == CF_OK && now > g->wait_since)
+        header.minutes = (now - g->wait_since) / minute;
+    return header;
+}
+
+static enum cf_status add_goroutine(struct reader *r, const struct goc_g *g, struct goc_traceback *traceback)
+{
+    struct goc_traceback_goroutine goroutine = header_of(r->rt, g);
+    struct frames frames = { .own_stack = true };
+    goc_unwind_goroutine(&frames.walk, r->rt, g);
+    if (g->m != NULL && g->m->dying != 0)
+        skip_fatal_frames(&frames);
+    CF_TRY(read_stack(r, &frames, &goroutine.stack));
+    struct goc_call creator = goc_created_by(r->rt, g);
+    goroutine.creator = creator.location;
+    goroutine.creator_offset = creator.location != NULL ? creator.pc - creator.site->func.entry : 0;
+    return CF_PUSH(r->rt->query->arena, &traceback->goroutines, goroutine);
+}
+
+/* For a fatal error that the runtime met on a thread's own stack. */
+static enum cf_status read_runtime_stack(struct reader *r, const struct goc_m *m, struct goc_traceback *traceback)
+{
+    struct frames frames = { .own_stack = false };
+    goc_unwind_thread(&frames.walk, r->rt, r->target->process, r->target->native, m->thread);
+    traceback->has_runtime_stack = skip_fatal_frames(&frames);
+    return traceback->has_runtime_stack ? read_stack(r, &frames, &traceback->runtime_stack) : CF_OK;
+}
+
+static const struct goc_m *dying_m(struct goc_runtime *rt, const struct goc_verdict *verdict)
+{
+    if (verdict->thread != NULL)
+        return goc_m_of_thread(rt, verdict->thread);
+    CF_EACH (m, &goc_goroutines(rt)->ms)
+        if (m->dying != 0)
+            return m;
+    return NULL;
+}
+
+static struct goc_traceback_signal signal_of(const struct goc_target *target, const struct goc_verdict *verdict,
+                                             const struct goc_m *m)
+{
+    struct goc_traceback_signal signal = { cf_signal_name(target->process->abi->os, verdict->signal.number) };
+    if (m == NULL)
+        return signal;
+    uint64_t code = (uint64_t)(int64_t)verdict->signal.code;
+    signal.pc = verdict->signal_frame != NULL ? verdict->signal_frame->context.regs.pc : verdict->fault_pc;
+    signal.m_id = m->id;
+    signal.code = target->rt->arch->word_size == 4 ? (uint32_t)code : code;
+    signal.shows_address = target->rt->release.traceback_shows_addresses && verdict->signal.origin == CF_SIGNAL_FAULT;
+    signal.in_cgo = m->in_cgo && m->g != NULL;
+    return signal;
+}
+
+enum cf_status goc_read_traceback(struct goc_target *target, bool redact, struct goc_traceback *out)
+{
+    const struct goc_verdict *verdict = goc_verdict(target);
+    if (verdict == NULL) {
+        CF_TRY(goc_query_status(target->query));
+        return CF_NO_MEMORY;
+    }
+    struct reader r = { target, target->rt, redact, cf_text_begin(target->query->arena) };
+    const struct goc_m *m = dying_m(r.rt, verdict);
+    *out = (struct goc_traceback){ verdict, signal_of(target, verdict, m) };
+    if (verdict->kind == GOC_CRASH_FATAL && m != NULL && m->thread != NULL)
+        CF_TRY(read_runtime_stack(&r, m, out));
+    if (verdict->g != NULL)
+        CF_TRY(add_goroutine(&r, verdict->g, out));
+    CF_EACH (g, &goc_goroutines(r.rt)->gs)
+        if (g != verdict->g)
+            CF_TRY(add_goroutine(&r, g, out));
+    return CF_OK;
+}

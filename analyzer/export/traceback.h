@@ -1,0 +1,59 @@
+/* What the runtime prints under GOTRACEBACK=crash, as plain data, and its writer. */
+#pragma once
+
+#include "analyzer/analysis/crash/verdict.h"
+
+#include <stdio.h>
+
+struct goc_traceback_call {
+    const struct goc_location *location;
+    const char *arguments; /* NULL for "..." */
+    cf_addr pc;            /* 0 if unknown, and then the next three are too */
+    cf_addr entry;         /* of the function */
+    cf_addr fp;
+    cf_addr sp;
+};
+
+struct goc_traceback_stack {
+    const struct goc_traceback_call *calls; /* innermost first */
+    size_t count;
+    size_t elided_at; /* `elided` calls are left out before calls[elided_at] */
+    uint64_t elided;
+    bool cut; /* an unknown number are left out at the end */
+};
+
+struct goc_traceback_goroutine {
+    uint64_t id;
+    uint64_t parent_id; /* 0 if unknown */
+    const char *state;
+    int64_t minutes;
+    cf_addr gp; /* 0 where the runtime shows no addresses */
+    cf_addr mp; /* 0 if it has no M */
+    int64_t m_id;
+    bool leaked;
+    bool locked_to_thread;
+    struct goc_traceback_stack stack;
+    const struct goc_location *creator; /* NULL for none */
+    uint64_t creator_offset;
+};
+
+/* The line "PC=0x46c1a1 m=0 sigcode=0" after a fatal signal. */
+struct goc_traceback_signal {
+    const char *name; /* NULL if it has none */
+    cf_addr pc;       /* 0 if there is no such line */
+    int64_t m_id;
+    uint64_t code;
+    bool shows_address;
+    bool in_cgo;
+};
+
+struct goc_traceback {
+    const struct goc_verdict *verdict;
+    struct goc_traceback_signal signal;
+    bool has_runtime_stack;
+    struct goc_traceback_stack runtime_stack;
+    CF_VEC(struct goc_traceback_goroutine) goroutines; /* the one that crashed first */
+};
+
+/* A write error is left on `stream`. */
+CF_MUST enum cf_status goc_write_traceback(const struct goc_traceback *traceback, bool redact, FILE *stream);
