@@ -48,7 +48,7 @@ static void victims_go_to_the_cycle_that_they_wait_for(void **state)
     assert_int_equal(cycle_of[6], graph.nodes[1].cycle);
     assert_int_not_equal(cycle_of[4], cycle_of[6]);
 
-    goc_stuck_release(&graph, 2);
+    goc_stuck_unblock(&graph, 2);
     assert_int_equal(goc_stuck_find_cycles(&graph), CF_OK);
     assert_int_equal(graph.cycle_count, 1);
     assert_false(graph.nodes[4].stuck);

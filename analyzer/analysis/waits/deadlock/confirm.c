@@ -20,14 +20,14 @@ struct check {
     bool changed;
 };
 
-static void release(struct check *c, uint32_t node)
+static void unblock(struct check *c, uint32_t node)
 {
     c->changed |= c->graph->stuck.nodes[node].stuck;
-    goc_stuck_release(&c->graph->stuck, node);
+    goc_stuck_unblock(&c->graph->stuck, node);
 }
 
 /* A goroutine that can go on, and has a channel in a live variable, may use it in ways that its code did not show. */
-static enum cf_status release_referenced(struct check *c)
+static enum cf_status unblock_referenced(struct check *c)
 {
     const struct goc_wait_graph *graph = c->graph;
     for (uint32_t i = 0; i < graph->waits->g_count; i++) {
@@ -41,7 +41,7 @@ static enum cf_status release_referenced(struct check *c)
             const struct goc_resource *resource = goc_resource_at(graph->waits, pointer->value);
             if (resource != NULL && resource->kind == GOC_WAIT_CHANNEL && resource->waiters != NULL &&
                 !goc_waits_on(graph->waits, g, resource))
-                release(c, goc_resource_node(graph, resource, resource->waiters->op));
+                unblock(c, goc_resource_node(graph, resource, resource->waiters->op));
         }
     }
     return CF_OK;
@@ -91,7 +91,7 @@ static bool is_private(struct check *c, const struct goc_resource *channel)
  * A cycle of nothing but receives and WaitGroups may be an idle program, whose work will come from goroutines that do
  * not exist yet. So a receiver in such a cycle stays stuck only if nothing else can reach its channel.
  */
-static enum cf_status release_idle(struct check *c)
+static enum cf_status unblock_idle(struct check *c)
 {
     struct goc_wait_graph *graph = c->graph;
     const struct goc_stuck_graph *stuck = &graph->stuck;
@@ -111,7 +111,7 @@ static enum cf_status release_idle(struct check *c)
         uint32_t node = goc_resource_node(graph, *resource, GOC_OP_RECEIVE);
         if ((*resource)->kind == GOC_WAIT_CHANNEL && stuck->nodes[node].stuck &&
             !has_lock_or_send[stuck->nodes[node].cycle] && !is_private(c, *resource))
-            release(c, node);
+            unblock(c, node);
     }
     return CF_OK;
 }
@@ -121,9 +121,9 @@ static enum cf_status check_until_stable(struct check *c)
     struct goc_wait_graph *graph = c->graph;
     for (int round = 0; round < MAX_ROUNDS; round++) {
         c->changed = false;
-        CF_TRY(release_referenced(c));
+        CF_TRY(unblock_referenced(c));
         CF_TRY(goc_stuck_find_cycles(&graph->stuck));
-        CF_TRY(release_idle(c));
+        CF_TRY(unblock_idle(c));
         if (!c->changed)
             return c->scan.incomplete ? CF_INVALID : CF_OK;
     }
@@ -153,6 +153,6 @@ enum cf_status goc_confirm_channel_waits(struct goc_wait_graph *graph)
                         cf_status_text(status));
     CF_EACH (resource, &graph->waits->resources)
         if (status != CF_OK && (*resource)->kind == GOC_WAIT_CHANNEL)
-            release(&c, goc_resource_node(graph, *resource, (*resource)->waiters->op));
+            unblock(&c, goc_resource_node(graph, *resource, (*resource)->waiters->op));
     return goc_stuck_find_cycles(&graph->stuck);
 }

@@ -24,7 +24,7 @@ enum cf_status goc_stuck_link(struct goc_stuck_graph *graph, uint32_t from, uint
     return CF_OK;
 }
 
-void goc_stuck_release(struct goc_stuck_graph *graph, uint32_t node)
+void goc_stuck_unblock(struct goc_stuck_graph *graph, uint32_t node)
 {
     size_t count = 0;
     if (graph->nodes[node].stuck)
@@ -47,7 +47,7 @@ void goc_stuck_propagate(struct goc_stuck_graph *graph)
         graph->nodes[i].stuck = true;
     for (uint32_t i = 0; i < graph->node_count; i++)
         if (graph->nodes[i].first_out == 0)
-            goc_stuck_release(graph, i);
+            goc_stuck_unblock(graph, i);
 }
 
 /* Lists the stuck nodes in `work`, each after all that a depth-first search reaches from it. Gives their number. */

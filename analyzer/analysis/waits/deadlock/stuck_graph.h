@@ -36,7 +36,7 @@ CF_MUST enum cf_status goc_stuck_link(struct goc_stuck_graph *graph, uint32_t fr
 void goc_stuck_propagate(struct goc_stuck_graph *graph);
 
 /* Says that a node can go on after all. */
-void goc_stuck_release(struct goc_stuck_graph *graph, uint32_t node);
+void goc_stuck_unblock(struct goc_stuck_graph *graph, uint32_t node);
 
 /* Numbers the cycles among the stuck nodes from 1. */
 CF_MUST enum cf_status goc_stuck_find_cycles(struct goc_stuck_graph *graph);

@@ -47,13 +47,13 @@ static enum cf_status link_waiters(struct goc_wait_graph *graph)
  * A full channel of empty values serves as a semaphore, with one owner for each buffered value. If fewer receivers than
  * that are stuck, some other owner can still make room.
  */
-static void release_open_semaphores(struct goc_wait_graph *graph)
+static void unblock_open_semaphores(struct goc_wait_graph *graph)
 {
     CF_EACH (resource, &graph->waits->resources) {
         uint32_t node = goc_resource_node(graph, *resource, GOC_OP_SEND);
         if ((*resource)->kind == GOC_WAIT_CHANNEL && (*resource)->channel.elem_size == 0 &&
             graph->stuck.nodes[node].stuck_edges < (*resource)->channel.len)
-            goc_stuck_release(&graph->stuck, node);
+            goc_stuck_unblock(&graph->stuck, node);
     }
 }
 
@@ -66,6 +66,6 @@ enum cf_status goc_build_wait_graph(struct goc_wait_graph *graph)
     CF_TRY(link_owners(graph));
     CF_TRY(link_waiters(graph));
     goc_stuck_propagate(&graph->stuck);
-    release_open_semaphores(graph);
+    unblock_open_semaphores(graph);
     return goc_stuck_find_cycles(&graph->stuck);
 }

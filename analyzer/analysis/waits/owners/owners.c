@@ -106,6 +106,21 @@ static enum cf_status choose_owners(struct goc_runtime *rt, struct goc_waits *wa
     return CF_OK;
 }
 
+/* The code reader skips most callees of callees by their names, so it may have missed the Lock of such a lock. */
+static void note_unknown_owners(struct goc_query *query, const struct goc_waits *waits)
+{
+    CF_EACH (resource, &waits->resources) {
+        bool locked = goc_is_lock(*resource) &&
+                      (capacity(*resource, GOC_RELEASE_UNLOCK) > 0 || capacity(*resource, GOC_RELEASE_READ_UNLOCK) > 0);
+        if (locked && (*resource)->owners == NULL) {
+            goc_note_cutoff(
+                query, "lock_owner",
+                "a lock has no known owner, and nested helpers are followed only if \"lock\" is in their names");
+            return;
+        }
+    }
+}
+
 enum cf_status goc_infer_owners(struct goc_runtime *rt, struct goc_waits *waits)
 {
     unsigned wanted = 0;
@@ -123,6 +138,7 @@ enum cf_status goc_infer_owners(struct goc_runtime *rt, struct goc_waits *waits)
     if (status == CF_OK) {
         status = choose_owners(rt, waits, reader);
         goc_release_reader_close(reader);
+        note_unknown_owners(rt->query, waits);
     }
     cf_arena_fini(&scratch);
     return status;
