@@ -121,12 +121,14 @@ enum cf_status goc_parse_choices(const struct goc_option *option, const char *va
                                  void *field, struct cf_error *error)
 {
     (void)options;
+    unsigned bits = 0;
     do {
         size_t length = strcspn(value, ",");
         unsigned bit;
         CF_TRY(find_choice(option, value, length, error, &bit));
-        *(unsigned *)field |= 1U << bit;
+        bits |= 1U << bit;
         value += length;
     } while (*value++ == ',');
+    *(unsigned *)field |= bits;
     return CF_OK;
 }

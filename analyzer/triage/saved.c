@@ -45,7 +45,7 @@ static const char *string_at(struct loader *loader, const json_t *object, const 
     return copy_of(loader, json_object_get(object, key));
 }
 
-/* 0 unless it is a fitting one. */
+/* 0 if it is absent, not a number or out of range. */
 static int32_t count_at(const json_t *object, const char *key)
 {
     double number = json_number_value(json_object_get(object, key));

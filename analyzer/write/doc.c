@@ -1,5 +1,5 @@
 /* Collects what presenters say into lines and tables, withholds data under --redact, and hands them to a writer. */
-#include "analyzer/write/writer.h"
+#include "analyzer/write/doc.h"
 
 #include "analyzer/write/visible.h"
 #include "corefile/base/vec.h"
@@ -12,9 +12,9 @@ struct goc_doc {
     struct goc_doc_options options;
     struct cf_arena arena;
     struct cf_text formatted;
-    struct cf_text text;            /* of all spans, one after the other */
-    CF_VEC(struct goc_span) spans;  /* of the current line or table; `text` is set when that ends */
-    CF_VEC(struct goc_spans) cells; /* `items` is set when the table ends */
+    struct cf_text text;                 /* of all spans, one after the other */
+    CF_VEC(struct goc_text_span) spans;  /* of the current line or table; `text` is set when that ends */
+    CF_VEC(struct goc_text_spans) cells; /* `items` is set when the table ends */
     bool right_aligned[GOC_MAX_COLUMNS];
     size_t columns; /* 0 outside a table */
     bool has_heading;
@@ -47,14 +47,14 @@ static bool has_failed(const struct goc_doc *doc)
     return doc->failed || doc->text.failed || doc->formatted.failed;
 }
 
-static struct goc_spans finished_spans(struct goc_doc *doc)
+static struct goc_text_spans finished_spans(struct goc_doc *doc)
 {
     const char *text = doc->text.data;
     CF_EACH (span, &doc->spans) {
         span->text = text;
         text += span->size;
     }
-    return (struct goc_spans){ doc->spans.items, has_failed(doc) ? 0 : doc->spans.len, doc->continuation };
+    return (struct goc_text_spans){ doc->spans.items, has_failed(doc) ? 0 : doc->spans.len, doc->continuation };
 }
 
 static void clear(struct goc_doc *doc)
@@ -97,7 +97,7 @@ static void add_span(struct goc_doc *doc, enum goc_style style, const char *text
     goc_append_visible(&doc->text, text);
     if (doc->text.len == start)
         return;
-    if (CF_PUSH(&doc->arena, &doc->spans, (struct goc_span){ style, NULL, doc->text.len - start }) != CF_OK)
+    if (CF_PUSH(&doc->arena, &doc->spans, (struct goc_text_span){ style, NULL, doc->text.len - start }) != CF_OK)
         doc->failed = true;
     else if (doc->cells.len > 0)
         doc->cells.items[doc->cells.len - 1].len++;
@@ -178,7 +178,7 @@ void goc_end_group(struct goc_doc *doc)
 static void begin_cell(struct goc_doc *doc)
 {
     doc->just_redacted = false;
-    if (CF_PUSH(&doc->arena, &doc->cells, (struct goc_spans){ 0 }) != CF_OK)
+    if (CF_PUSH(&doc->arena, &doc->cells, (struct goc_text_spans){ 0 }) != CF_OK)
         doc->failed = true;
 }
 
@@ -212,7 +212,7 @@ void goc_end_table(struct goc_doc *doc)
         return;
     while (!doc->failed && doc->cells.len % doc->columns != 0)
         begin_cell(doc);
-    const struct goc_span *next = finished_spans(doc).items;
+    const struct goc_text_span *next = finished_spans(doc).items;
     struct goc_table table = { doc->cells.items, doc->right_aligned, doc->columns, doc->cells.len / doc->columns,
                                doc->has_heading };
     if (!has_failed(doc) && next != NULL && table.rows > table.has_heading) {

@@ -1,24 +1,15 @@
 /* A report as a document, for people. Text, Markdown and HTML each render it, and do their own escaping. */
 #pragma once
 
-#include "corefile/base/status.h"
+#include "analyzer/write/human.h"
+#include "analyzer/write/writer.h"
 
 struct goc_doc;
 
-/* What a piece of text is. That decides its colour, and whether --redact keeps it. */
-enum goc_style {
-    GOC_DATA,  /* anything that the program's data could have reached; the only style that --redact withholds */
-    GOC_PLAIN, /* our own words and counts */
-    GOC_STRONG,
-    GOC_DIM,
-    GOC_ALERT,
-    GOC_GOOD,
-    GOC_FUNCTION,
-    GOC_LOCATION,
-    GOC_TYPE, /* types, and names of globals and fields */
-    GOC_ADDRESS,
-    GOC_COMMAND, /* something to type */
-};
+/* Closing gives the first failure other than the stream's own, which the stream keeps. */
+CF_MUST enum cf_status goc_doc_open(const struct goc_writer *writer, FILE *stream,
+                                    const struct goc_doc_options *options, struct goc_doc **out);
+CF_MUST enum cf_status goc_doc_close(struct goc_doc *doc);
 
 /* Sections nest. The first is the verdict; Markdown folds the others. */
 void goc_begin_section(struct goc_doc *doc, const char *title);
@@ -46,43 +37,8 @@ void goc_cell(struct goc_doc *doc, enum goc_style style, const char *format, ...
 void goc_end_table(struct goc_doc *doc);
 
 /* Pictures repeat what the text says, so a format without them leaves them out. Their labels hold no program data. */
-struct goc_bar {
-    const char *label;
-    uint64_t used;  /* bytes */
-    uint64_t total; /* bytes; 0 for a plain bar */
-};
 void goc_bar_chart(struct goc_doc *doc, const char *title, const struct goc_bar *bars, size_t count);
 
-struct goc_graph_node {
-    const char *label; /* lines are separated by \n */
-    bool resource;     /* a lock or channel, not a goroutine */
-    bool alert;
-};
-struct goc_graph_edge {
-    size_t from;
-    size_t to;
-    const char *label;
-    bool alert;
-};
-struct goc_graph {
-    const struct goc_graph_node *nodes;
-    size_t node_count;
-    const struct goc_graph_edge *edges;
-    size_t edge_count;
-};
 /* For a picture that is costly to prepare. */
 bool goc_doc_shows_pictures(const struct goc_doc *doc);
 void goc_graph_picture(struct goc_doc *doc, const struct goc_graph *graph);
-
-/* Short texts for use as arguments: goc_say(doc, GOC_PLAIN, "%s live", goc_human_size(bytes).text). */
-struct goc_human {
-    char text[40];
-};
-struct goc_human goc_human_size(uint64_t bytes);          /* 22.1 MiB */
-struct goc_human goc_human_count(uint64_t count);         /* 20,000 */
-struct goc_human goc_human_duration(int64_t nanoseconds); /* 59m59s */
-struct goc_human goc_human_time(int64_t unix_seconds);    /* 2026-03-01T03:00:00Z */
-static inline const char *goc_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}

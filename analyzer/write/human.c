@@ -1,5 +1,4 @@
-/* Numbers as people read them. */
-#include "analyzer/write/doc.h"
+#include "analyzer/write/human.h"
 
 #include <inttypes.h>
 #include <stdio.h>

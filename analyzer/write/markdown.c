@@ -2,6 +2,7 @@
  * The report for a GitHub issue. All of it stands in code blocks, where nothing is markup. The first section is open
  * and the others are folded. Long ones are cut until the whole fits.
  */
+#include "analyzer/write/human.h"
 #include "analyzer/write/markup.h"
 #include "analyzer/write/plain.h"
 #include "analyzer/write/visible.h"

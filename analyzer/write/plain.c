@@ -25,7 +25,7 @@ static void append_spaces(struct cf_text *out, size_t count)
     }
 }
 
-static void append_spans(struct goc_plain *plain, struct goc_spans spans)
+static void append_spans(struct goc_plain *plain, struct goc_text_spans spans)
 {
     CF_EACH (span, &spans) {
         const char *color = plain->color ? colors[span->style] : NULL;
@@ -63,7 +63,7 @@ enum cf_status goc_plain_end(void *self)
     return plain->lines.failed ? CF_NO_MEMORY : CF_OK;
 }
 
-void goc_plain_line(void *self, struct goc_spans line)
+void goc_plain_line(void *self, struct goc_text_spans line)
 {
     struct goc_plain *plain = self;
     size_t most = plain->max_continuations > 0 ? plain->max_continuations : SIZE_MAX;
@@ -85,10 +85,10 @@ void goc_plain_begin_section(void *self, const char *title)
 {
     struct goc_plain *plain = self;
     const char *mark = plain->section_depth++ == 0 ? "== " : "-- ";
-    struct goc_span heading[] = { { GOC_DIM, mark, strlen(mark) }, { GOC_STRONG, title, strlen(title) } };
+    struct goc_text_span heading[] = { { GOC_DIM, mark, strlen(mark) }, { GOC_STRONG, title, strlen(title) } };
     plain->blank_pending = true;
     if (*title != '\0')
-        goc_plain_line(self, (struct goc_spans){ heading, CF_COUNT(heading) });
+        goc_plain_line(self, (struct goc_text_spans){ heading, CF_COUNT(heading) });
 }
 
 void goc_plain_end_section(void *self)
@@ -98,7 +98,7 @@ void goc_plain_end_section(void *self)
     plain->blank_pending = true;
 }
 
-void goc_plain_begin_group(void *self, struct goc_spans title)
+void goc_plain_begin_group(void *self, struct goc_text_spans title)
 {
     struct goc_plain *plain = self;
     goc_plain_line(self, title);
@@ -111,7 +111,7 @@ void goc_plain_end_group(void *self)
     plain->group_depth--;
 }
 
-static size_t width_of(struct goc_spans spans)
+static size_t width_of(struct goc_text_spans spans)
 {
     size_t width = 0;
     CF_EACH (span, &spans)
@@ -131,7 +131,7 @@ void goc_plain_table(void *self, const struct goc_table *table)
     for (size_t row = 0; row < table->rows; row++) {
         append_spaces(&plain->lines, plain->group_depth * INDENT);
         for (size_t column = 0; column < table->columns; column++) {
-            struct goc_spans cell = table->cells[row * table->columns + column];
+            struct goc_text_spans cell = table->cells[row * table->columns + column];
             size_t width = width_of(cell);
             size_t padding = widths[column] - CF_MIN(widths[column], width);
             append_spaces(&plain->lines, table->right_aligned[column] ? padding : 0);

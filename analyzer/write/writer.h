@@ -1,7 +1,7 @@
 /* What a format for people implements. It gets whole lines and tables, already redacted and made visible. */
 #pragma once
 
-#include "analyzer/write/doc.h"
+#include "corefile/base/status.h"
 
 #include <stdio.h>
 
@@ -9,20 +9,59 @@ enum {
     GOC_MAX_COLUMNS = 32
 };
 
-struct goc_span {
+/* What a piece of text is. That decides its colour, and whether --redact keeps it. */
+enum goc_style {
+    GOC_DATA,  /* anything that the program's data could have reached; the only style that --redact withholds */
+    GOC_PLAIN, /* our own words and counts */
+    GOC_STRONG,
+    GOC_DIM,
+    GOC_ALERT,
+    GOC_GOOD,
+    GOC_FUNCTION,
+    GOC_LOCATION,
+    GOC_TYPE, /* types, and names of globals and fields */
+    GOC_ADDRESS,
+    GOC_COMMAND, /* something to type */
+};
+
+struct goc_bar {
+    const char *label;
+    uint64_t used;  /* bytes */
+    uint64_t total; /* bytes; 0 for a plain bar */
+};
+
+struct goc_graph_node {
+    const char *label; /* lines are separated by \n */
+    bool resource;     /* a lock or channel, not a goroutine */
+    bool alert;
+};
+struct goc_graph_edge {
+    size_t from;
+    size_t to;
+    const char *label;
+    bool alert;
+};
+struct goc_graph {
+    const struct goc_graph_node *nodes;
+    size_t node_count;
+    const struct goc_graph_edge *edges;
+    size_t edge_count;
+};
+
+struct goc_text_span {
     enum goc_style style;
     const char *text; /* valid UTF-8 without control characters */
     size_t size;
 };
 
-struct goc_spans {
-    const struct goc_span *items;
+struct goc_text_spans {
+    const struct goc_text_span *items;
     size_t len;
     bool continuation; /* a further line of some text that holds newlines */
 };
 
 struct goc_table {
-    const struct goc_spans *cells; /* row after row */
+    const struct goc_text_spans *cells; /* row after row */
     const bool *right_aligned;
     size_t columns;
     size_t rows;
@@ -43,9 +82,9 @@ struct goc_writer {
     enum cf_status (*end)(void *self);
     void (*begin_section)(void *self, const char *title);
     void (*end_section)(void *self);
-    void (*begin_group)(void *self, struct goc_spans title);
+    void (*begin_group)(void *self, struct goc_text_spans title);
     void (*end_group)(void *self);
-    void (*line)(void *self, struct goc_spans line);
+    void (*line)(void *self, struct goc_text_spans line);
     void (*table)(void *self, const struct goc_table *table);
     void (*bar_chart)(void *self, const char *title, const struct goc_bar *bars, size_t count);
     void (*graph)(void *self, const struct goc_graph *graph);
@@ -54,8 +93,3 @@ struct goc_writer {
 extern const struct goc_writer goc_text_writer;
 extern const struct goc_writer goc_markdown_writer;
 extern const struct goc_writer goc_html_writer;
-
-/* Closing gives the first failure other than the stream's own, which the stream keeps. */
-CF_MUST enum cf_status goc_doc_open(const struct goc_writer *writer, FILE *stream,
-                                    const struct goc_doc_options *options, struct goc_doc **out);
-CF_MUST enum cf_status goc_doc_close(struct goc_doc *doc);

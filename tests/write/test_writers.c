@@ -1,7 +1,7 @@
 #include "tests/support/unit.h"
 
+#include "analyzer/write/doc.h"
 #include "analyzer/write/sink.h"
-#include "analyzer/write/writer.h"
 
 #include <math.h>
 #include <stdlib.h>

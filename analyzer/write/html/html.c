@@ -6,7 +6,7 @@
 
 enum {
     OPEN_GROUPS = 12,   /* of each section */
-    LIVE_GROUPS = 1000, /* of each section; later ones go into a reserve that page.js draws on */
+    LIVE_GROUPS = 1000, /* of each section; later ones are kept as text, which page.js renders on demand */
     FLUSH_SIZE = 1 << 16
 };
 
@@ -42,7 +42,7 @@ static void flush(struct html_writer *html)
     html->out.len = 0;
 }
 
-/* A group is one line, since newlines part the groups in a reserve. */
+/* A group is one line, since page.js splits the groups that are kept as text at newlines. */
 static void end_element(struct html_writer *html, const char *tags)
 {
     goc_append_markup(&html->out, tags);
@@ -100,7 +100,7 @@ static enum cf_status end(void *self)
     return html->out.failed ? CF_NO_MEMORY : CF_OK;
 }
 
-static void append_spans(struct cf_text *out, struct goc_spans spans)
+static void append_spans(struct cf_text *out, struct goc_text_spans spans)
 {
     CF_EACH (span, &spans) {
         char tag[] = "<i class=?>";
@@ -111,7 +111,7 @@ static void append_spans(struct cf_text *out, struct goc_spans spans)
     }
 }
 
-static void line(void *self, struct goc_spans spans)
+static void line(void *self, struct goc_text_spans spans)
 {
     struct html_writer *html = self;
     if (spans.len == 0) {
@@ -162,7 +162,7 @@ static void end_section(void *self)
     end_element(html, "</section>");
 }
 
-static void begin_group(void *self, struct goc_spans title)
+static void begin_group(void *self, struct goc_text_spans title)
 {
     struct html_writer *html = self;
     if (html->group_depth++ == 0 && ++html->groups > LIVE_GROUPS && !html->in_reserve) {

@@ -1,7 +1,8 @@
 /* Charts and graphs, as markup without newlines. */
 #pragma once
 
-#include "analyzer/write/doc.h"
+#include "analyzer/write/human.h"
+#include "analyzer/write/writer.h"
 #include "corefile/base/text.h"
 
 void goc_append_bar_chart(struct cf_text *out, const char *title, const struct goc_bar *bars, size_t count);
