@@ -6,9 +6,9 @@
 
 static enum cf_status read_binary(struct goc_binary *binary, struct cf_error *error)
 {
-    const char *path = binary->elf->file->path;
-    enum cf_status status = goc_build_info_read(binary->elf, &binary->arena, &binary->build);
-    if (status == CF_NOT_FOUND && cf_elf_section(binary->elf, ".gopclntab") == NULL)
+    const char *path = binary->image->file->path;
+    enum cf_status status = goc_build_info_read(binary->image, &binary->arena, &binary->build);
+    if (status == CF_NOT_FOUND && cf_image_section(binary->image, ".gopclntab") == NULL)
         return cf_fail(error, status, "%s is not a Go program", path);
     if (status == CF_NO_MEMORY)
         return cf_fail(error, status, "out of memory while reading %s", path);
@@ -18,7 +18,7 @@ static enum cf_status read_binary(struct goc_binary *binary, struct cf_error *er
     if (version == NULL || goc_release_of(&binary->build, &release) != CF_OK)
         return cf_fail(error, CF_UNSUPPORTED, "%s was built with %s, and gocore reads Go 1.%d and later", path,
                        version != NULL ? version : "a Go release that it does not name", GOC_OLDEST_MINOR);
-    if (goc_pclntab_find(binary->elf, &binary->pclntab) != CF_OK)
+    if (goc_pclntab_find(binary->image, &binary->pclntab) != CF_OK)
         return cf_fail(
             error, CF_UNSUPPORTED,
             "%s (%s) has no line table that gocore can read: it is cut short, obfuscated, or only a debug file", path,
@@ -26,12 +26,12 @@ static enum cf_status read_binary(struct goc_binary *binary, struct cf_error *er
     return CF_OK;
 }
 
-enum cf_status goc_binary_open(const struct cf_elf *elf, struct cf_error *error, struct goc_binary **out)
+enum cf_status goc_binary_open(const struct cf_image *image, struct cf_error *error, struct goc_binary **out)
 {
     struct goc_binary *binary = calloc(1, sizeof *binary);
     if (binary == NULL)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    binary->elf = elf;
+    binary->image = image;
     enum cf_status status = read_binary(binary, error);
     if (status == CF_OK)
         *out = binary;
@@ -40,14 +40,14 @@ enum cf_status goc_binary_open(const struct cf_elf *elf, struct cf_error *error,
     return status;
 }
 
-enum cf_status goc_binary_open_plugin(const struct cf_elf *elf, struct goc_binary **out)
+enum cf_status goc_binary_open_plugin(const struct cf_image *image, struct goc_binary **out)
 {
     struct goc_pclntab pclntab;
-    CF_TRY(goc_pclntab_find(elf, &pclntab));
+    CF_TRY(goc_pclntab_find(image, &pclntab));
     struct goc_binary *binary = calloc(1, sizeof *binary);
     if (binary == NULL)
         return CF_NO_MEMORY;
-    *binary = (struct goc_binary){ .elf = elf, .pclntab = pclntab };
+    *binary = (struct goc_binary){ .image = image, .pclntab = pclntab };
     *out = binary;
     return CF_OK;
 }

@@ -2,8 +2,6 @@
 
 #include "corefile/base/cursor.h"
 
-#include <elf.h>
-
 static const char magic[] = "\xff Go buildinf:";
 
 enum {
@@ -24,15 +22,15 @@ static struct cf_bytes search_block(struct cf_bytes bytes)
     return (struct cf_bytes){ found, bytes.size - (size_t)(found - bytes.data) };
 }
 
-static struct cf_bytes find_block(const struct cf_elf *elf)
+static struct cf_bytes find_block(const struct cf_image *image)
 {
-    const struct cf_section *section = cf_elf_section(elf, ".go.buildinfo");
+    const struct cf_section *section = cf_image_section(image, ".go.buildinfo");
     if (section != NULL && section->bytes.size >= HEADER_SIZE && !memcmp(section->bytes.data, magic, strlen(magic)))
         return section->bytes;
-    CF_EACH (segment, &elf->segments) {
-        if (segment->type != PT_LOAD || (segment->flags & PF_W) == 0)
+    CF_EACH (segment, &image->segments) {
+        if (!segment->writable)
             continue;
-        struct cf_bytes block = search_block(cf_elf_bytes_at(elf, segment->address));
+        struct cf_bytes block = search_block(cf_image_bytes_at(image, segment->address));
         if (block.data != NULL)
             return block;
     }
@@ -40,13 +38,13 @@ static struct cf_bytes find_block(const struct cf_elf *elf)
 }
 
 /* Before Go 1.18 the block points to a string header. Only the version is wanted, to name it in the refusal. */
-static struct cf_bytes version_by_pointer(const struct cf_elf *elf, struct cf_bytes block)
+static struct cf_bytes version_by_pointer(const struct cf_image *image, struct cf_bytes block)
 {
-    const struct cf_arch *arch = elf->arch;
+    const struct cf_arch *arch = image->arch;
     struct cf_cursor cursor = cf_cursor_at(block, POINTERS_OFFSET, arch->big_endian);
-    cursor = cf_cursor_at(cf_elf_bytes_at(elf, cf_cursor_uint(&cursor, arch->word_size)), 0, arch->big_endian);
+    cursor = cf_cursor_at(cf_image_bytes_at(image, cf_cursor_uint(&cursor, arch->word_size)), 0, arch->big_endian);
     cf_addr data = cf_cursor_uint(&cursor, arch->word_size);
-    return cf_bytes_slice(cf_elf_bytes_at(elf, data), 0, cf_cursor_uint(&cursor, arch->word_size));
+    return cf_bytes_slice(cf_image_bytes_at(image, data), 0, cf_cursor_uint(&cursor, arch->word_size));
 }
 
 /* "go1.26.3-X:greenteagc", or with a space before the X up to Go 1.25. */
@@ -90,8 +88,8 @@ static enum cf_status parse_modules(struct cf_bytes framed, struct cf_arena *are
     return CF_OK;
 }
 
-/* `elf` is NULL for a block in memory. */
-static enum cf_status parse_block(const struct cf_elf *elf, struct cf_bytes block, struct cf_arena *arena,
+/* `image` is NULL for a block in memory. */
+static enum cf_status parse_block(const struct cf_image *image, struct cf_bytes block, struct cf_arena *arena,
                                   struct goc_build_info *out)
 {
     struct cf_bytes version = { 0 };
@@ -100,8 +98,8 @@ static enum cf_status parse_block(const struct cf_elf *elf, struct cf_bytes bloc
         struct cf_cursor cursor = cf_cursor_at(block, HEADER_SIZE, false);
         version = cf_cursor_take(&cursor, cf_cursor_uleb(&cursor));
         modules = cf_cursor_take(&cursor, cf_cursor_uleb(&cursor));
-    } else if (elf != NULL) {
-        version = version_by_pointer(elf, block);
+    } else if (image != NULL) {
+        version = version_by_pointer(image, block);
     }
 
     struct goc_build_info info = { 0 };
@@ -118,10 +116,10 @@ static enum cf_status parse_block(const struct cf_elf *elf, struct cf_bytes bloc
     return CF_OK;
 }
 
-enum cf_status goc_build_info_read(const struct cf_elf *elf, struct cf_arena *arena, struct goc_build_info *out)
+enum cf_status goc_build_info_read(const struct cf_image *image, struct cf_arena *arena, struct goc_build_info *out)
 {
-    struct cf_bytes block = find_block(elf);
-    return block.data != NULL ? parse_block(elf, block, arena, out) : CF_NOT_FOUND;
+    struct cf_bytes block = find_block(image);
+    return block.data != NULL ? parse_block(image, block, arena, out) : CF_NOT_FOUND;
 }
 
 enum cf_status goc_build_info_find(const struct cf_mem *mem, cf_addr start, cf_addr end, struct cf_arena *arena,

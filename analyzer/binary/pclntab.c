@@ -2,8 +2,6 @@
 
 #include "corefile/base/cursor.h"
 
-#include <elf.h>
-
 static const struct goc_pclntab_format formats[] = {
     /* Go 1.20 and later */
     { .magic = 0xfffffff1,
@@ -57,17 +55,18 @@ enum cf_status goc_pclntab_parse(struct cf_bytes bytes, bool big_endian, struct 
     return CF_OK;
 }
 
-static enum cf_status search_segment(const struct cf_elf *elf, cf_addr start, uint32_t magic, struct goc_pclntab *out)
+static enum cf_status search_segment(const struct cf_image *image, cf_addr start, uint32_t magic,
+                                     struct goc_pclntab *out)
 {
     uint8_t pattern[MAGIC_SIZE] = { 0 };
-    cf_encode_uint(pattern, U32, elf->arch->big_endian, magic);
-    struct cf_bytes bytes = cf_elf_bytes_at(elf, start);
+    cf_encode_uint(pattern, U32, image->arch->big_endian, magic);
+    struct cf_bytes bytes = cf_image_bytes_at(image, start);
     for (size_t at = 0; at < bytes.size; at++) {
         const uint8_t *found = memmem(bytes.data + at, bytes.size - at, pattern, sizeof pattern);
         if (found == NULL)
             break;
         at = (size_t)(found - bytes.data);
-        if (goc_pclntab_parse(cf_bytes_slice(bytes, at, bytes.size - at), elf->arch->big_endian, out) == CF_OK) {
+        if (goc_pclntab_parse(cf_bytes_slice(bytes, at, bytes.size - at), image->arch->big_endian, out) == CF_OK) {
             out->address = start + at;
             return CF_OK;
         }
@@ -75,19 +74,19 @@ static enum cf_status search_segment(const struct cf_elf *elf, cf_addr start, ui
     return CF_NOT_FOUND;
 }
 
-enum cf_status goc_pclntab_find(const struct cf_elf *elf, struct goc_pclntab *out)
+enum cf_status goc_pclntab_find(const struct cf_image *image, struct goc_pclntab *out)
 {
-    CF_EACH (section, &elf->sections) {
+    CF_EACH (section, &image->sections) {
         if (section->name != NULL && cf_has_suffix(section->name, ".gopclntab") &&
-            goc_pclntab_parse(section->bytes, elf->arch->big_endian, out) == CF_OK) {
+            goc_pclntab_parse(section->bytes, image->arch->big_endian, out) == CF_OK) {
             out->address = section->address;
             return CF_OK;
         }
     }
     /* An external linker merges it into another section. */
     for (size_t i = 0; i < CF_COUNT(formats); i++)
-        CF_EACH (segment, &elf->segments)
-            if (segment->type == PT_LOAD && search_segment(elf, segment->address, formats[i].magic, out) == CF_OK)
+        CF_EACH (segment, &image->segments)
+            if (search_segment(image, segment->address, formats[i].magic, out) == CF_OK)
                 return CF_OK;
     return CF_NOT_FOUND;
 }
@@ -217,7 +216,7 @@ struct cf_bytes goc_func_funcdata(const struct goc_func *func, enum goc_funcdata
     uint32_t offset = u32_item(&module->binary->pclntab, func->funcdata, index);
     if (offset == UINT32_MAX)
         return (struct cf_bytes){ 0 };
-    return cf_elf_bytes_at(module->binary->elf, module->func_data - module->bias + offset);
+    return cf_image_bytes_at(module->binary->image, module->func_data - module->bias + offset);
 }
 
 void goc_func_position(const struct goc_func *func, cf_addr pc, struct goc_location *out)

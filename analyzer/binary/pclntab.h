@@ -26,7 +26,7 @@ struct goc_inlined_call {
 CF_MUST enum cf_status goc_pclntab_parse(struct cf_bytes bytes, bool big_endian, struct goc_pclntab *out);
 
 /* By its section, or else by its header. */
-CF_MUST enum cf_status goc_pclntab_find(const struct cf_elf *elf, struct goc_pclntab *out);
+CF_MUST enum cf_status goc_pclntab_find(const struct cf_image *image, struct goc_pclntab *out);
 
 /* Sets the file and line of `out`, as far as they are known. */
 void goc_func_position(const struct goc_func *func, cf_addr pc, struct goc_location *out);

@@ -4,7 +4,6 @@
 #include "corefile/base/intern.h"
 #include "corefile/base/limits.h"
 
-#include <elf.h>
 #include <profile.pb-c.h>
 
 struct goc_profile {
@@ -69,10 +68,10 @@ static void set_extent(Pprof__Mapping *mapping, const struct goc_loaded *loaded)
     };
     mapping->memory_start = loaded->start;
     mapping->memory_limit = loaded->end;
-    if (loaded->elf == NULL)
+    if (loaded->image == NULL)
         return;
-    CF_EACH (segment, &loaded->elf->segments)
-        if (segment->type == PT_LOAD && (segment->flags & PF_X) != 0) {
+    CF_EACH (segment, &loaded->image->segments)
+        if (segment->executable) {
             cf_addr start = loaded->bias + segment->address;
             mapping->memory_start = start - start % PAGE;
             mapping->memory_limit = cf_align_up(start + segment->memory_size, PAGE);
@@ -83,9 +82,9 @@ static void set_extent(Pprof__Mapping *mapping, const struct goc_loaded *loaded)
 
 static void add_mapping(struct goc_profile *profile, const struct goc_loaded *loaded)
 {
-    struct goc_build_ids ids = loaded->ids;
-    if (!loaded->has_header && loaded->elf != NULL)
-        goc_build_ids_of_file(loaded->elf, &ids);
+    struct cf_build_ids ids = loaded->ids;
+    if (!loaded->has_header && loaded->image != NULL)
+        ids = loaded->image->ids;
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = profile->mappings.len + 1;
     set_extent(&mapping, loaded);

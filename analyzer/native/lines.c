@@ -1,37 +1,8 @@
-/* Source lines and inlined calls of C code, from DWARF. */
-#include "analyzer/native/object.h"
+#include "analyzer/native/lines.h"
+
 #include "corefile/base/limits.h"
 
 #include <dwarf.h>
-
-static Dwarf *dwarf_of(struct goc_native *native, struct goc_object *object)
-{
-    static const enum goc_debug_section needed[] = { GOC_DEBUG_STR,    GOC_DEBUG_RANGES,   GOC_DEBUG_RNGLISTS,
-                                                     GOC_DEBUG_LINE,   GOC_DEBUG_LINE_STR, GOC_DEBUG_STR_OFFSETS,
-                                                     GOC_DEBUG_ARANGES };
-    goc_object_find_debug_file(native, object);
-    if (!object->sections_read && object->debug_elf != NULL) {
-        object->sections_read = true;
-        object->has_dwarf = goc_debug_sections_init(&object->sections, object->debug_elf) == CF_OK;
-        for (size_t i = 0; object->has_dwarf && i < CF_COUNT(needed); i++)
-            goc_debug_section(&object->sections, needed[i]);
-    }
-    return object->has_dwarf ? object->sections.dwarf : NULL;
-}
-
-bool goc_object_unit_at(struct goc_native *native, struct goc_object *object, cf_addr pc, Dwarf_Die *out)
-{
-    Dwarf *dwarf = dwarf_of(native, object);
-    if (dwarf == NULL)
-        return false;
-    if (dwarf_addrdie(dwarf, pc - object->bias, out) != NULL)
-        return true;
-    /* clang writes no .debug_aranges. */
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, out, NULL) == 0;)
-        if (dwarf_srclang(out) != DW_LANG_Go && dwarf_haspc(out, pc - object->bias) > 0)
-            return true;
-    return false;
-}
 
 struct calls {
     Dwarf_Die dies[CF_MAX_NESTING]; /* outermost first */

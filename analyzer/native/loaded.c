@@ -2,6 +2,8 @@
 
 #include "corefile/base/cursor.h"
 #include "corefile/base/walk.h"
+#include "corefile/elf/elf.h"
+#include "corefile/elf/image.h"
 
 #include <elf.h>
 #include <limits.h>
@@ -29,7 +31,7 @@ static uint64_t word_or_zero(const struct cf_mem *mem, cf_addr addr)
 }
 
 /* Widens the file's extent by one of its segments. Loadable ones come in address order. */
-static void place_segment(struct goc_loaded *loaded, const struct cf_segment *segment)
+static void place_segment(struct goc_loaded *loaded, const struct cf_elf_segment *segment)
 {
     if (segment->type == PT_LOAD)
         loaded->end = CF_MAX(loaded->end, loaded->bias + segment->address + segment->memory_size);
@@ -37,7 +39,7 @@ static void place_segment(struct goc_loaded *loaded, const struct cf_segment *se
         loaded->dynamic = loaded->bias + segment->address;
 }
 
-static cf_addr link_base(const struct cf_segment *segments, size_t count)
+static cf_addr link_base(const struct cf_elf_segment *segments, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (segments[i].type == PT_LOAD)
@@ -45,27 +47,24 @@ static cf_addr link_base(const struct cf_segment *segments, size_t count)
     return 0;
 }
 
-cf_addr goc_link_base(const struct cf_elf *elf)
-{
-    return link_base(elf->segments.items, elf->segments.len);
-}
-
-void goc_loaded_place(struct goc_loaded *loaded, const struct cf_elf *elf, cf_addr bias)
+void goc_loaded_place(struct goc_loaded *loaded, const struct cf_image *image, cf_addr bias)
 {
     loaded->bias = bias;
-    loaded->start = bias + goc_link_base(elf);
+    loaded->start = bias + image->base;
     loaded->end = loaded->start;
-    CF_EACH (segment, &elf->segments)
-        place_segment(loaded, segment);
+    CF_EACH (segment, &image->segments)
+        loaded->end = CF_MAX(loaded->end, bias + segment->address + segment->memory_size);
+    if (image->dynamic != 0)
+        loaded->dynamic = bias + image->dynamic;
 }
 
-static size_t read_segments(const struct cf_mem *mem, cf_addr header, struct cf_segment *out)
+static size_t read_segments(const struct cf_mem *mem, cf_addr header, struct cf_elf_segment *out)
 {
     cf_addr at = header + word_or_zero(mem, header + ELF_OFFSET(mem, Ehdr, e_phoff));
     size_t count = uint_or_zero(mem, header + ELF_OFFSET(mem, Ehdr, e_phnum), 2);
     count = CF_MIN(count, (size_t)MAX_HEADERS);
     for (size_t i = 0; i < count; i++, at += mem->word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr))
-        out[i] = (struct cf_segment){
+        out[i] = (struct cf_elf_segment){
             .type = uint_or_zero(mem, at, 4),
             .address = word_or_zero(mem, at + ELF_OFFSET(mem, Phdr, p_vaddr)),
             .offset = word_or_zero(mem, at + ELF_OFFSET(mem, Phdr, p_offset)),
@@ -78,7 +77,7 @@ static void read_notes(const struct cf_mem *mem, struct goc_loaded *loaded, cf_a
 {
     struct cf_bytes notes = { .size = CF_MIN(size, (uint64_t)FIRST_PAGE) };
     if (cf_mem_view(mem, addr, notes.size, &notes.data) == CF_OK)
-        goc_build_ids_of_notes(notes, mem->big_endian, &loaded->ids);
+        cf_elf_build_ids(notes, mem->big_endian, &loaded->ids);
 }
 
 /* Go's linker ends the first page with its notes, but gives a program header to only one of them. */
@@ -92,7 +91,7 @@ static void read_unlisted_notes(const struct cf_mem *mem, struct goc_loaded *loa
         const uint8_t *owner = page + at + owner_at;
         if ((memcmp(owner, "GNU", 4) == 0 || memcmp(owner, "Go\0", 4) == 0) &&
             cf_decode_uint(page + at, 4, mem->big_endian) == 4)
-            goc_build_ids_of_notes((struct cf_bytes){ page + at, FIRST_PAGE - at }, mem->big_endian, &loaded->ids);
+            cf_elf_build_ids((struct cf_bytes){ page + at, FIRST_PAGE - at }, mem->big_endian, &loaded->ids);
     }
 }
 
@@ -103,7 +102,7 @@ static enum cf_status read_header(const struct cf_mem *mem, struct goc_loaded *l
     CF_TRY(cf_mem_read(mem, loaded->start, magic, sizeof magic));
     if (memcmp(magic, ELFMAG, SELFMAG) != 0)
         return CF_INVALID;
-    struct cf_segment segments[MAX_HEADERS];
+    struct cf_elf_segment segments[MAX_HEADERS];
     size_t count = read_segments(mem, loaded->start, segments);
     loaded->has_header = true;
     loaded->bias = loaded->start - link_base(segments, count);

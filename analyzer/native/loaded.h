@@ -2,18 +2,18 @@
 #pragma once
 
 #include "analyzer/native/build_id.h"
-#include "corefile/elf/process.h"
+#include "corefile/os/process.h"
 
 struct goc_loaded {
     const char *path; /* as the process saw it; NULL if unknown */
     cf_addr start;    /* of its ELF header */
     cf_addr end;
-    cf_addr bias;    /* valid with `has_header` or `elf` */
+    cf_addr bias;    /* valid with `has_header` or `image` */
     cf_addr dynamic; /* its dynamic section; 0 if unknown or absent */
     bool has_header; /* the core holds its first page, and so its IDs */
-    struct goc_build_ids ids;
-    const struct cf_elf *elf;       /* its file, if that was opened with the target */
-    const struct cf_elf *debug_elf; /* likewise its separate debug file */
+    struct cf_build_ids ids;
+    const struct cf_image *image;       /* its file, if that was opened with the target */
+    const struct cf_image *debug_image; /* likewise its separate debug file */
 };
 
 struct goc_loaded_files {
@@ -33,7 +33,4 @@ CF_MUST enum cf_status goc_loaded_add_link_map(const struct cf_process *process,
 struct goc_loaded *goc_loaded_at(const struct goc_loaded_files *files, cf_addr addr);
 
 /* Sets its extent, bias and dynamic section from its file. */
-void goc_loaded_place(struct goc_loaded *loaded, const struct cf_elf *elf, cf_addr bias);
-
-/* The link-time address of a file's ELF header. */
-cf_addr goc_link_base(const struct cf_elf *elf);
+void goc_loaded_place(struct goc_loaded *loaded, const struct cf_image *image, cf_addr bias);

@@ -1,15 +1,18 @@
-#include "analyzer/native/object.h"
+#include "analyzer/native/native.h"
+
+#include "analyzer/native/lines.h"
+#include "analyzer/native/symbols.h"
 #include "corefile/base/limits.h"
 
 #include <dlfcn.h>
 
 enum cf_status goc_native_open(struct cf_process *process, const struct goc_loaded_files *files,
-                               const struct goc_search *search, struct cf_damage *damage, struct goc_native **out)
+                               const struct goc_search *search, struct goc_query *query, struct goc_native **out)
 {
     struct goc_native *native = calloc(1, sizeof *native);
     if (native == NULL)
         return CF_NO_MEMORY;
-    *native = (struct goc_native){ process, files, search, damage };
+    *native = (struct goc_native){ process, files, search, query };
     *out = native;
     return CF_OK;
 }
@@ -44,11 +47,10 @@ static const char *demangled(struct cf_arena *arena, const char *symbol)
     return name != NULL ? name : symbol;
 }
 
-static struct goc_site *make_site(struct goc_native *native, cf_addr pc)
+static struct goc_site *make_site(struct goc_native *native, struct goc_object *object, cf_addr pc)
 {
     struct goc_location locations[CF_MAX_NESTING] = { { 0 } };
     struct goc_native_symbol symbol = { 0 };
-    struct goc_object *object = goc_object_at(native, pc);
     size_t depth = 0;
     if (object != NULL) {
         goc_object_symbol_at(native, object, pc, &symbol);
@@ -79,10 +81,11 @@ static struct goc_site *make_site(struct goc_native *native, cf_addr pc)
 
 const struct goc_site *goc_native_site(struct goc_native *native, cf_addr pc)
 {
+    struct goc_object *object = goc_object_at(native, pc); /* also for a known site, to repeat its warning */
     struct goc_site *site = cf_map_get(&native->sites, pc);
     if (site != NULL)
         return site;
-    site = make_site(native, pc);
+    site = make_site(native, object, pc);
     return site != NULL && cf_map_put(&native->arena, &native->sites, pc, site) == CF_OK ? site : NULL;
 }
 

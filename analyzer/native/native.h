@@ -3,12 +3,13 @@
 
 #include "analyzer/binary/program.h"
 #include "analyzer/native/search.h"
+#include "analyzer/query/query.h"
 
 struct goc_native;
 
-/* Opens no file until it is needed. All arguments are borrowed. */
+/* Opens no file until it is needed. All arguments are borrowed. Warnings go to whatever `query` is working on. */
 CF_MUST enum cf_status goc_native_open(struct cf_process *process, const struct goc_loaded_files *files,
-                                       const struct goc_search *search, struct cf_damage *damage,
+                                       const struct goc_search *search, struct goc_query *query,
                                        struct goc_native **out);
 void goc_native_close(struct goc_native *native);
 

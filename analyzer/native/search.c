@@ -2,9 +2,10 @@
 
 #include "analyzer/native/debuginfod.h"
 #include "corefile/base/cursor.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
 
 #include <dirent.h>
-#include <elf.h>
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <limits.h>
@@ -19,30 +20,24 @@ enum {
 
 static const char debug_root[] = "/usr/lib/debug";
 
-struct cf_elf *goc_open_candidate(const char *path)
+struct cf_image *goc_open_candidate(const char *path)
 {
     struct cf_file *file;
-    struct cf_elf *elf;
-    if (cf_file_open_regular(path, NULL, &file) != CF_OK || cf_elf_open(file, NULL, &elf) != CF_OK)
+    struct cf_image *image;
+    if (cf_file_open_regular(path, NULL, &file) != CF_OK || cf_image_open(file, NULL, &image) != CF_OK)
         return NULL;
-    if (elf->type == ET_EXEC || elf->type == ET_DYN)
-        return elf;
-    cf_elf_close(elf);
+    if (image->kind != CF_IMAGE_OTHER)
+        return image;
+    cf_image_close(image);
     return NULL;
 }
 
-bool goc_has_debug_info(const struct cf_elf *elf)
+bool goc_has_debug_info(const struct cf_image *image)
 {
-    const struct cf_section *info = cf_elf_section(elf, ".debug_info");
+    const struct cf_section *info = cf_image_section(image, ".debug_info");
     if (info == NULL)
-        info = cf_elf_section(elf, ".zdebug_info");
+        info = cf_image_section(image, ".zdebug_info");
     return info != NULL && info->bytes.size > 0;
-}
-
-bool goc_holds_code(const struct cf_elf *elf)
-{
-    const struct cf_section *text = cf_elf_section(elf, ".text");
-    return text == NULL || text->type != SHT_NOBITS;
 }
 
 CF_PRINTF(3, 4) static bool offer(struct goc_chooser chooser, bool named, const char *format, ...)
@@ -61,15 +56,15 @@ static int directory_length(const char *path)
     return (int)(cf_base_name(path) - path);
 }
 
-static bool starts_as_elf(const char *path)
+static bool starts_as_image(const char *path)
 {
-    char magic[SELFMAG];
+    uint8_t start[CF_PROBE_SIZE];
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
-    bool is_elf = read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, ELFMAG, sizeof magic) == 0;
+    ssize_t size = read(fd, start, sizeof start);
     close(fd);
-    return is_elf;
+    return size > 0 && cf_image_format_of((struct cf_bytes){ start, size }) != NULL;
 }
 
 static int is_child(const struct dirent *entry)
@@ -84,7 +79,7 @@ static void index_path(struct goc_file_index *index, const char *path, int depth
     if (path == NULL || index->files.len == MAX_INDEXED || stat(path, &info) != 0)
         return;
     if (S_ISREG(info.st_mode)) {
-        (void)CF_PUSH(&index->arena, &index->files, (struct goc_indexed_file){ path, !starts_as_elf(path) });
+        (void)CF_PUSH(&index->arena, &index->files, (struct goc_indexed_file){ path, !starts_as_image(path) });
         return;
     }
     if (depth == MAX_DEPTH || (depth > 0 && (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode))))
@@ -98,19 +93,19 @@ static void index_path(struct goc_file_index *index, const char *path, int depth
     free(entries);
 }
 
-static const struct goc_build_ids *indexed_ids(struct goc_indexed_file *file)
+static const struct cf_build_ids *indexed_ids(struct goc_indexed_file *file)
 {
-    struct cf_elf *elf = file->examined ? NULL : goc_open_candidate(file->path);
+    struct cf_image *image = file->examined ? NULL : goc_open_candidate(file->path);
     file->examined = true;
-    if (elf != NULL) {
-        goc_build_ids_of_file(elf, &file->ids);
-        cf_elf_close(elf);
+    if (image != NULL) {
+        file->ids = image->ids;
+        cf_image_close(image);
     }
     return &file->ids;
 }
 
-/* Plain files come first, since unpacking is dear. A file of the right name stands in where no ID can tell. */
-static bool offer_indexed(const struct goc_search *search, const struct goc_build_ids *ids, const char *name,
+/* Plain files come first, since unpacking is slow. A file of the right name stands in where no ID can tell. */
+static bool offer_indexed(const struct goc_search *search, const struct cf_build_ids *ids, const char *name,
                           struct goc_chooser chooser)
 {
     struct goc_file_index *index = search->index;
@@ -135,7 +130,7 @@ static bool offer_indexed(const struct goc_search *search, const struct goc_buil
     return false;
 }
 
-static bool offer_download(const struct goc_search *search, enum goc_download kind, const struct goc_build_ids *ids,
+static bool offer_download(const struct goc_search *search, enum goc_download kind, const struct cf_build_ids *ids,
                            struct goc_chooser chooser)
 {
     char *path = search->debuginfod && ids->gnu[0] != '\0' ? goc_debuginfod_fetch(kind, ids->gnu) : NULL;
@@ -162,19 +157,19 @@ bool goc_search_file(const struct goc_search *search, const struct goc_loaded *l
 }
 
 struct debug_wish {
-    struct goc_build_ids ids;
+    struct cf_build_ids ids;
     const char *link; /* the name in .gnu_debuglink, or NULL */
     uint32_t checksum;
-    struct cf_elf *found;
+    struct cf_image *found;
 };
 
-static void read_debug_link(const struct cf_elf *elf, struct debug_wish *wish)
+static void read_debug_link(const struct cf_image *image, struct debug_wish *wish)
 {
-    const struct cf_section *section = cf_elf_section(elf, ".gnu_debuglink");
+    const struct cf_section *section = cf_image_section(image, ".gnu_debuglink");
     const char *name = section != NULL ? cf_bytes_string(section->bytes, 0) : NULL;
     if (name == NULL)
         return;
-    struct cf_cursor cursor = cf_cursor_at(section->bytes, cf_align_up(strlen(name) + 1, 4), elf->arch->big_endian);
+    struct cf_cursor cursor = cf_cursor_at(section->bytes, cf_align_up(strlen(name) + 1, 4), image->arch->big_endian);
     wish->checksum = cf_cursor_uint(&cursor, 4);
     wish->link = cursor.failed ? NULL : cf_base_name(name);
 }
@@ -183,20 +178,18 @@ static bool take_debug_file(void *context, const char *path, bool named)
 {
     (void)named;
     struct debug_wish *wish = context;
-    struct cf_elf *elf = goc_open_candidate(path);
-    if (elf == NULL)
+    struct cf_image *image = goc_open_candidate(path);
+    if (image == NULL)
         return false;
-    struct goc_build_ids ids;
-    goc_build_ids_of_file(elf, &ids);
-    enum goc_match match = goc_build_ids_match(&wish->ids, &ids);
+    enum goc_match match = goc_build_ids_match(&wish->ids, &image->ids);
     if (match == GOC_MATCH_UNKNOWN && wish->link != NULL &&
-        libdeflate_crc32(0, elf->file->bytes.data, elf->file->bytes.size) == wish->checksum)
+        libdeflate_crc32(0, image->file->bytes.data, image->file->bytes.size) == wish->checksum)
         match = GOC_MATCH_SAME;
-    if (match != GOC_MATCH_SAME || !goc_has_debug_info(elf)) {
-        cf_elf_close(elf);
+    if (match != GOC_MATCH_SAME || !goc_has_debug_info(image)) {
+        cf_image_close(image);
         return false;
     }
-    wish->found = elf;
+    wish->found = image;
     return true;
 }
 
@@ -212,14 +205,14 @@ static bool offer_under_root(const char *root, const struct debug_wish *wish, co
     return offer(chooser, true, "%s%s/%.*s%s", root, debug_root, length, loaded_path, wish->link);
 }
 
-struct cf_elf *goc_search_debug_file(const struct goc_search *search, const struct cf_elf *elf, const char *loaded_path)
+struct cf_image *goc_search_debug_file(const struct goc_search *search, const struct cf_image *image,
+                                       const char *loaded_path)
 {
-    struct debug_wish wish = { 0 };
+    struct debug_wish wish = { image->ids };
     struct goc_chooser chooser = { take_debug_file, &wish };
-    goc_build_ids_of_file(elf, &wish.ids);
-    read_debug_link(elf, &wish);
+    read_debug_link(image, &wish);
 
-    const char *path = elf->file->path;
+    const char *path = image->file->path;
     int length = directory_length(path);
     bool found = (wish.link != NULL && (offer(chooser, true, "%.*s%s", length, path, wish.link) ||
                                         offer(chooser, true, "%.*s.debug/%s", length, path, wish.link))) ||

@@ -5,9 +5,9 @@
 
 struct goc_indexed_file {
     const char *path;
-    bool packed;   /* not plain ELF, so perhaps compressed */
+    bool packed;   /* of no known format, so perhaps compressed */
     bool examined; /* `ids` is filled */
-    struct goc_build_ids ids;
+    struct cf_build_ids ids;
 };
 
 /* The files under a directory, each examined at most once. A zeroed index is empty. */
@@ -35,14 +35,11 @@ struct goc_chooser {
 /* Offers candidates for a loaded file, the likeliest first, until one is taken. */
 bool goc_search_file(const struct goc_search *search, const struct goc_loaded *loaded, struct goc_chooser chooser);
 
-/* The checked separate debug file of `elf`, by build ID or debuglink; NULL if there is none. The caller closes it. */
-struct cf_elf *goc_search_debug_file(const struct goc_search *search, const struct cf_elf *elf,
-                                     const char *loaded_path);
+/* The checked separate debug file of `image`, by build ID or debuglink; NULL if there is none. The caller closes it. */
+struct cf_image *goc_search_debug_file(const struct goc_search *search, const struct cf_image *image,
+                                       const char *loaded_path);
 
-/* NULL unless it is a regular file that holds an ELF executable or library. */
-struct cf_elf *goc_open_candidate(const char *path);
+/* NULL unless it is a regular file that holds an executable or library. */
+struct cf_image *goc_open_candidate(const char *path);
 
-bool goc_has_debug_info(const struct cf_elf *elf);
-
-/* False for a separate debug file, which has its binary's IDs but none of its code. */
-bool goc_holds_code(const struct cf_elf *elf);
+bool goc_has_debug_info(const struct cf_image *image);

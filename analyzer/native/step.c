@@ -1,4 +1,5 @@
 /* From a C frame to its caller: by call frame information, or else by evidence that can be checked. */
+#include "analyzer/native/native.h"
 #include "analyzer/native/object.h"
 
 #include <dwarf.h>
@@ -250,7 +251,7 @@ enum cf_status goc_native_step(struct goc_native *native, bool exact_pc, struct 
         return CF_UNSUPPORTED;
     }
     caller.pc &= native->process->code_mask;
-    if (arch->elf_machine == EM_ARM)
+    if (arch == &cf_arm)
         caller.pc &= ~(cf_addr)1; /* the Thumb bit */
     if (caller.pc == 0)
         return CF_NOT_FOUND;

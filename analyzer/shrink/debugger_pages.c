@@ -3,6 +3,7 @@
 #include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
+#include "corefile/os/notes.h"
 
 enum {
     PAGE = 4096,
@@ -26,7 +27,7 @@ static void touch(const struct cf_mem *mem, cf_addr start, uint64_t size)
 static void read_around_registers(const struct cf_process *process)
 {
     const struct cf_mem *mem = process->mem;
-    CF_EACH (note, &process->notes) {
+    CF_EACH (note, &cf_process_notes(process)->all) {
         struct cf_cursor words = cf_cursor_at(note->contents, 0, mem->big_endian);
         while (note->contents.size <= MAX_REGISTER_NOTE && cf_cursor_left(&words) >= mem->word_size) {
             cf_addr addr = cf_cursor_uint(&words, mem->word_size);

@@ -1,7 +1,5 @@
 #include "analyzer/target/cache.h"
 
-#include <elf.h>
-
 enum cf_status goc_binary_cache_open(struct goc_binary_cache **out)
 {
     struct goc_binary_cache *cache = calloc(1, sizeof *cache);
@@ -11,23 +9,22 @@ enum cf_status goc_binary_cache_open(struct goc_binary_cache **out)
     return CF_OK;
 }
 
-static void close_image(struct goc_image *image)
+static void close_file(struct goc_cached_file *cached)
 {
-    if (image->dwarf != NULL)
-        goc_dwarf_close(image->dwarf);
-    if (image->binary != NULL)
-        goc_binary_close(image->binary);
-    if (image->debug_elf != NULL)
-        cf_elf_close(image->debug_elf);
-    cf_elf_close(image->elf);
+    if (cached->dwarf != NULL)
+        goc_dwarf_close(cached->dwarf);
+    if (cached->binary != NULL)
+        goc_binary_close(cached->binary);
+    cf_image_close(cached->debug_image);
+    cf_image_close(cached->image);
 }
 
 void goc_binary_cache_close(struct goc_binary_cache *cache)
 {
     if (cache == NULL)
         return;
-    CF_EACH (image, &cache->images)
-        close_image(*image);
+    CF_EACH (cached, &cache->files)
+        close_file(*cached);
     cf_arena_fini(&cache->index.arena);
     cf_arena_fini(&cache->arena);
     free(cache);
@@ -44,65 +41,64 @@ static bool same_file(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-struct goc_image *goc_image_find(const struct goc_binary_cache *cache, const char *path)
+struct goc_cached_file *goc_cache_find(const struct goc_binary_cache *cache, const char *path)
 {
     struct stat identity;
     if (!identify(path, &identity))
         return NULL;
-    CF_EACH (image, &cache->images)
-        if (same_file(&(*image)->identity, &identity))
-            return *image;
+    CF_EACH (cached, &cache->files)
+        if (same_file(&(*cached)->identity, &identity))
+            return *cached;
     return NULL;
 }
 
-struct goc_image *goc_image_add(struct goc_binary_cache *cache, struct cf_elf *elf)
+struct goc_cached_file *goc_cache_add(struct goc_binary_cache *cache, struct cf_image *image)
 {
-    struct goc_image *image = CF_NEW(&cache->arena, struct goc_image, 1);
-    if (image == NULL || CF_PUSH(&cache->arena, &cache->images, image) != CF_OK) {
-        cf_elf_close(elf);
+    struct goc_cached_file *cached = CF_NEW(&cache->arena, struct goc_cached_file, 1);
+    if (cached == NULL || CF_PUSH(&cache->arena, &cache->files, cached) != CF_OK) {
+        cf_image_close(image);
         return NULL;
     }
-    image->elf = elf;
-    goc_build_ids_of_file(elf, &image->ids);
-    if (!identify(elf->file->path, &image->identity))
-        image->identity = (struct stat){ 0 };
-    return image;
+    cached->image = image;
+    if (!identify(image->file->path, &cached->identity))
+        cached->identity = (struct stat){ 0 };
+    return cached;
 }
 
-struct goc_image *goc_image_candidate(struct goc_binary_cache *cache, const char *path)
+struct goc_cached_file *goc_cache_candidate(struct goc_binary_cache *cache, const char *path)
 {
-    struct goc_image *image = goc_image_find(cache, path);
-    if (image != NULL)
-        return image;
-    struct cf_elf *elf = goc_open_candidate(path);
-    return elf != NULL ? goc_image_add(cache, elf) : NULL;
+    struct goc_cached_file *cached = goc_cache_find(cache, path);
+    if (cached != NULL)
+        return cached;
+    struct cf_image *image = goc_open_candidate(path);
+    return image != NULL ? goc_cache_add(cache, image) : NULL;
 }
 
-const struct goc_binary *goc_image_binary(struct goc_binary_cache *cache, struct goc_image *image)
+const struct goc_binary *goc_cached_binary(struct goc_binary_cache *cache, struct goc_cached_file *cached)
 {
-    if (image->binary == NULL && image->binary_status == CF_OK) {
+    if (cached->binary == NULL && cached->binary_status == CF_OK) {
         struct cf_error error = { "" };
-        image->binary_status = goc_binary_open(image->elf, &error, &image->binary);
-        bool is_go_library =
-            image->ids.go[0] != '\0' && image->elf->type == ET_DYN && cf_elf_section(image->elf, ".interp") == NULL;
-        if (image->binary_status == CF_NOT_FOUND && is_go_library)
-            image->binary_status = goc_binary_open_plugin(image->elf, &image->binary);
+        cached->binary_status = goc_binary_open(cached->image, &error, &cached->binary);
+        bool is_go_library = cached->image->ids.go[0] != '\0' && cached->image->kind == CF_IMAGE_LIBRARY;
+        if (cached->binary_status == CF_NOT_FOUND && is_go_library)
+            cached->binary_status = goc_binary_open_plugin(cached->image, &cached->binary);
         const char *text = cf_arena_copy(&cache->arena, error.text, strlen(error.text));
-        image->binary_error = text != NULL && text[0] != '\0' ? text : cf_status_text(image->binary_status);
+        cached->binary_error = text != NULL && text[0] != '\0' ? text : cf_status_text(cached->binary_status);
     }
-    return image->binary;
+    return cached->binary;
 }
 
-enum cf_status goc_image_read_dwarf(struct goc_image *image, const struct goc_search *search, const char *loaded_path)
+enum cf_status goc_cached_read_dwarf(struct goc_cached_file *cached, const struct goc_search *search,
+                                     const char *loaded_path)
 {
-    if (image->dwarf_read)
+    if (cached->dwarf_read)
         return CF_OK;
-    image->dwarf_read = true;
-    enum cf_status status = goc_dwarf_open(image->elf, &image->dwarf);
+    cached->dwarf_read = true;
+    enum cf_status status = goc_dwarf_open(cached->image, &cached->dwarf);
     if (status == CF_OK || status == CF_NO_MEMORY)
         return status;
-    image->debug_elf = goc_search_debug_file(search, image->elf, loaded_path);
-    if (image->debug_elf != NULL && goc_dwarf_open(image->debug_elf, &image->dwarf) == CF_NO_MEMORY)
+    cached->debug_image = goc_search_debug_file(search, cached->image, loaded_path);
+    if (cached->debug_image != NULL && goc_dwarf_open(cached->debug_image, &cached->dwarf) == CF_NO_MEMORY)
         return CF_NO_MEMORY;
     return CF_OK;
 }

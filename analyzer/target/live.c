@@ -85,6 +85,15 @@ static enum cf_status rehearse(struct attachment *a, struct goc_target **out)
     return CF_OK;
 }
 
+static void warn_of_late_read(void *context)
+{
+    struct goc_query *query = context;
+    cf_damage_add(
+        query->damage,
+        (struct cf_warning){ .text = "some memory was read after the pause, so parts of this may be inconsistent",
+                             .count = 1 });
+}
+
 static enum cf_status capture_as_planned(struct attachment *a, struct cf_process *process, struct goc_target **out)
 {
     const struct goc_live_plan *plan = a->plan;
@@ -106,7 +115,7 @@ static enum cf_status capture_as_planned(struct attachment *a, struct cf_process
     how.read = how.everything ? NULL : open_in_pause;
     status = capture(a, process, how, out);
     if (status == CF_OK)
-        cf_live_watch_late_reads(process, (*out)->query->damage);
+        cf_live_watch_late_reads(process, warn_of_late_read, (*out)->query);
     if (earlier != plan->previous)
         goc_target_close(earlier);
     return status;

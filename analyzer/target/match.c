@@ -1,7 +1,5 @@
 #include "analyzer/target/match.h"
 
-#include <elf.h>
-
 enum {
     SMALLEST_PAGE = 4096,
     LARGEST_PAGE = 65536,
@@ -19,9 +17,9 @@ static enum goc_match compare_bytes(const struct cf_mem *mem, cf_addr addr, stru
 }
 
 /* Without auxv or mapped files, a Go binary is where some writable region starts with its build information. */
-static bool find_bias_by_data(const struct cf_mem *mem, const struct cf_elf *elf, cf_addr *out)
+static bool find_bias_by_data(const struct cf_mem *mem, const struct cf_image *image, cf_addr *out)
 {
-    const struct cf_section *info = cf_elf_section(elf, ".go.buildinfo");
+    const struct cf_section *info = cf_image_section(image, ".go.buildinfo");
     if (info == NULL)
         return false;
     struct cf_bytes magic = cf_bytes_slice(info->bytes, 0, BUILD_INFO_MAGIC);
@@ -37,18 +35,18 @@ static bool find_bias_by_data(const struct cf_mem *mem, const struct cf_elf *elf
     return false;
 }
 
-static bool find_bias(const struct goc_target *target, const struct cf_elf *elf, const struct goc_loaded *loaded,
+static bool find_bias(const struct goc_target *target, const struct cf_image *image, const struct goc_loaded *loaded,
                       cf_addr *out)
 {
     const struct cf_process *process = target->process;
-    if (elf->type == ET_EXEC)
+    if (!image->relocatable)
         *out = 0;
     else if (loaded->end != 0)
-        *out = loaded->start - goc_link_base(elf);
+        *out = loaded->start - image->base;
     else if (process->entry != 0)
-        *out = process->entry - elf->entry;
+        *out = process->entry - image->entry;
     else
-        return find_bias_by_data(process->mem, elf, out);
+        return find_bias_by_data(process->mem, image, out);
     return true;
 }
 
@@ -69,10 +67,10 @@ static enum goc_match compare_module(const struct cf_mem *mem, const struct goc_
 {
     const size_t size = (size_t)FIXED_MODULE_WORDS * mem->word_size;
     enum goc_match match = GOC_MATCH_DIFFERENT;
-    CF_EACH (segment, &binary->elf->segments) {
-        if (segment->type != PT_LOAD || (segment->flags & PF_W) == 0)
+    CF_EACH (segment, &binary->image->segments) {
+        if (!segment->writable)
             continue;
-        struct cf_bytes linked = cf_bytes_slice(binary->elf->file->bytes, segment->offset, segment->file_size);
+        struct cf_bytes linked = segment->bytes;
         for (size_t at = -segment->address % mem->word_size; at + size <= linked.size; at += mem->word_size) {
             uint64_t word;
             const uint8_t *actual;
@@ -90,26 +88,23 @@ static enum goc_match compare_module(const struct cf_mem *mem, const struct goc_
 
 static enum goc_match compare_data(const struct cf_mem *mem, const struct goc_binary *binary, cf_addr bias)
 {
-    const struct cf_section *info = cf_elf_section(binary->elf, ".go.buildinfo");
+    const struct cf_section *info = cf_image_section(binary->image, ".go.buildinfo");
     if (info != NULL && compare_bytes(mem, bias + info->address, info->bytes) == GOC_MATCH_DIFFERENT)
         return GOC_MATCH_DIFFERENT;
     return compare_module(mem, binary, bias);
 }
 
 /* For C code without a build ID: the program headers fix the size of every segment. */
-static enum goc_match compare_headers(const struct cf_mem *mem, const struct cf_elf *elf,
+static enum goc_match compare_headers(const struct cf_mem *mem, const struct cf_image *image,
                                       const struct goc_loaded *loaded)
 {
-    bool wide = mem->word_size == 8;
-    size_t offset = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-    size_t size = elf->segments.len * (wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
-    if (!loaded->has_header)
+    struct cf_bytes table = image->segment_table;
+    if (!loaded->has_header || table.size == 0)
         return GOC_MATCH_UNKNOWN;
-    return compare_bytes(mem, loaded->start + offset, cf_bytes_slice(elf->file->bytes, offset, size));
+    return compare_bytes(mem, loaded->start + (table.data - image->file->bytes.data), table);
 }
 
-const char *goc_explain_ids(struct cf_arena *arena, const struct goc_build_ids *wanted,
-                            const struct goc_build_ids *found)
+const char *goc_explain_ids(struct cf_arena *arena, const struct cf_build_ids *wanted, const struct cf_build_ids *found)
 {
     const char *hint = goc_build_ids_share_code(wanted, found)
                            ? " (the same main package linked another way, as with and without -s: its data has moved)"
@@ -118,55 +113,55 @@ const char *goc_explain_ids(struct cf_arena *arena, const struct goc_build_ids *
                            goc_build_ids_text(arena, found), hint);
 }
 
-static const char *platform_conflict(struct goc_target *target, const struct cf_elf *elf,
+static const char *platform_conflict(struct goc_target *target, const struct cf_image *image,
                                      const struct goc_binary *binary)
 {
     const struct cf_abi *abi = target->process->abi;
     const char *os = binary != NULL ? goc_build_setting(&binary->build, "GOOS") : NULL;
     if (os == NULL || strcmp(os, "android") == 0)
         os = abi->os->name;
-    if (elf->arch == abi->arch && strcmp(os, abi->os->name) == 0)
+    if (image->arch == abi->arch && strcmp(os, abi->os->name) == 0)
         return NULL;
     return cf_arena_printf(target->query->arena, "the process ran on %s/%s, but the file is for %s/%s", abi->os->name,
-                           abi->arch->name, os, elf->arch->name);
+                           abi->arch->name, os, image->arch->name);
 }
 
-static struct goc_fit fit_contents(struct goc_target *target, const struct goc_image *image,
+static struct goc_fit fit_contents(struct goc_target *target, const struct goc_cached_file *cached,
                                    const struct goc_loaded *loaded)
 {
     const struct cf_mem *mem = target->process->mem;
-    struct goc_fit fit = { .match = goc_build_ids_match(&loaded->ids, &image->ids) };
-    bool placed = find_bias(target, image->elf, loaded, &fit.bias);
+    struct goc_fit fit = { .match = goc_build_ids_match(&loaded->ids, &cached->image->ids) };
+    bool placed = find_bias(target, cached->image, loaded, &fit.bias);
     /* A first page that is there shows a Go build ID if and only if its file has one. */
-    bool lacks_id = loaded->has_header && loaded->ids.go[0] != '\0' && image->ids.go[0] == '\0';
+    bool lacks_id = loaded->has_header && loaded->ids.go[0] != '\0' && cached->image->ids.go[0] == '\0';
     if (fit.match == GOC_MATCH_DIFFERENT || (fit.match == GOC_MATCH_UNKNOWN && lacks_id)) {
         fit.match = GOC_MATCH_DIFFERENT;
-        fit.reason = goc_explain_ids(target->query->arena, &loaded->ids, &image->ids);
+        fit.reason = goc_explain_ids(target->query->arena, &loaded->ids, &cached->image->ids);
         return fit;
     }
     if (fit.match == GOC_MATCH_SAME)
         return fit;
-    if (image->binary == NULL)
-        fit.match = compare_headers(mem, image->elf, loaded);
+    if (cached->binary == NULL)
+        fit.match = compare_headers(mem, cached->image, loaded);
     else if (placed)
-        fit.match = compare_data(mem, image->binary, fit.bias);
+        fit.match = compare_data(mem, cached->binary, fit.bias);
     else
         fit.match = target->process->missing_bytes > 0 ? GOC_MATCH_UNKNOWN : GOC_MATCH_DIFFERENT;
     if (fit.match == GOC_MATCH_DIFFERENT)
         fit.reason =
             cf_arena_printf(target->query->arena, "its layout differs from the process's memory (core: %s; file: %s)",
                             goc_build_ids_text(target->query->arena, &loaded->ids),
-                            goc_build_ids_text(target->query->arena, &image->ids));
+                            goc_build_ids_text(target->query->arena, &cached->image->ids));
     return fit;
 }
 
-struct goc_fit goc_fit_image(struct goc_target *target, struct goc_binary_cache *cache, struct goc_image *image,
-                             const struct goc_loaded *loaded)
+struct goc_fit goc_fit_file(struct goc_target *target, struct goc_binary_cache *cache, struct goc_cached_file *cached,
+                            const struct goc_loaded *loaded)
 {
-    const char *conflict = platform_conflict(target, image->elf, goc_image_binary(cache, image));
+    const char *conflict = platform_conflict(target, cached->image, goc_cached_binary(cache, cached));
     if (conflict != NULL)
         return (struct goc_fit){ .match = GOC_MATCH_DIFFERENT, .impossible = true, .reason = conflict };
-    struct goc_fit fit = fit_contents(target, image, loaded);
+    struct goc_fit fit = fit_contents(target, cached, loaded);
     if (fit.match == GOC_MATCH_DIFFERENT && fit.reason == NULL)
         fit.reason = "they differ";
     return fit;

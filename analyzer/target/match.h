@@ -11,9 +11,9 @@ struct goc_fit {
 };
 
 /* By build ID where the process has kept one, else by the Go data that it has kept. Call it before backing. */
-struct goc_fit goc_fit_image(struct goc_target *target, struct goc_binary_cache *cache, struct goc_image *image,
-                             const struct goc_loaded *loaded);
+struct goc_fit goc_fit_file(struct goc_target *target, struct goc_binary_cache *cache, struct goc_cached_file *cached,
+                            const struct goc_loaded *loaded);
 
 /* The sentence that shows both sides' build IDs. */
-const char *goc_explain_ids(struct cf_arena *arena, const struct goc_build_ids *wanted,
-                            const struct goc_build_ids *found);
+const char *goc_explain_ids(struct cf_arena *arena, const struct cf_build_ids *wanted,
+                            const struct cf_build_ids *found);

@@ -8,5 +8,5 @@
  * file of the user's that does not fit is an error; what cannot be found becomes a warning.
  */
 CF_MUST enum cf_status goc_load_modules(struct goc_target *target, const struct goc_target_options *options,
-                                        struct goc_binary_cache *cache, struct goc_image *given,
-                                        struct goc_image *debug_file, struct cf_error *error);
+                                        struct goc_binary_cache *cache, struct goc_cached_file *given,
+                                        struct goc_cached_file *debug_file, struct cf_error *error);

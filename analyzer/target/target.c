@@ -3,56 +3,58 @@
 #include "analyzer/native/debuginfod.h"
 #include "analyzer/runtime/access/open.h"
 #include "analyzer/target/modules.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
 
-#include <elf.h>
 #include <errno.h>
 
 /* The files that the user named. */
 struct inputs {
     struct goc_binary_cache *cache;
-    struct cf_elf *core;
-    struct goc_image *binary;
-    struct goc_image *debug_file;
+    struct cf_file *core;
+    struct goc_cached_file *binary;
+    struct goc_cached_file *debug_file;
 };
 
-/* Sets `core` or `image`, by what the file is. */
+/* Sets `core` or `cached`, by what the file is. */
 static enum cf_status open_input(struct goc_target *target, struct goc_binary_cache *cache, const char *path,
-                                 struct cf_error *error, struct cf_elf **core, struct goc_image **image)
+                                 struct cf_error *error, struct cf_file **core, struct goc_cached_file **cached)
 {
-    *image = goc_image_find(cache, path);
-    if (*image != NULL)
+    *cached = goc_cache_find(cache, path);
+    if (*cached != NULL)
         return CF_OK;
     struct cf_file *file;
-    struct cf_elf *elf;
     CF_TRY(cf_file_open(path, target->progress.report != NULL ? &target->progress : NULL, error, &file));
-    CF_TRY(cf_elf_open(file, error, &elf));
-    if (elf->type == ET_CORE) {
-        *core = elf;
+    if (cf_core_format_of(file->bytes) != NULL) {
+        *core = file;
         return CF_OK;
     }
-    if (elf->type != ET_EXEC && elf->type != ET_DYN) {
-        cf_elf_close(elf);
-        return cf_fail(error, CF_INVALID, "%s is an ELF file, but not a core, an executable or a library", path);
+    struct cf_image *image;
+    CF_TRY(cf_image_open(file, error, &image));
+    if (image->kind == CF_IMAGE_OTHER) {
+        const char *description = image->format->description;
+        cf_image_close(image);
+        return cf_fail(error, CF_INVALID, "%s is %s, but not a core, an executable or a library", path, description);
     }
-    *image = goc_image_add(cache, elf);
-    return *image != NULL ? CF_OK : CF_NO_MEMORY;
+    *cached = goc_cache_add(cache, image);
+    return *cached != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 static enum cf_status open_argument(struct goc_target *target, struct inputs *inputs, const char *path,
                                     struct cf_error *error)
 {
-    struct cf_elf *core = NULL;
-    struct goc_image *image;
-    CF_TRY(open_input(target, inputs->cache, path, error, &core, &image));
-    if (image != NULL && inputs->binary != NULL)
+    struct cf_file *core = NULL;
+    struct goc_cached_file *cached;
+    CF_TRY(open_input(target, inputs->cache, path, error, &core, &cached));
+    if (cached != NULL && inputs->binary != NULL)
         return cf_fail(error, CF_INVALID, "%s is not a core file, and neither is %s; pass a core and its binary",
-                       inputs->binary->elf->file->path, path);
-    if (image != NULL) {
-        inputs->binary = image;
+                       inputs->binary->image->file->path, path);
+    if (cached != NULL) {
+        inputs->binary = cached;
         return CF_OK;
     }
     if (inputs->core != NULL) {
-        cf_elf_close(core);
+        cf_file_close(core);
         return cf_fail(error, CF_INVALID,
                        "%s and %s are both cores; pass one core and its binary, or use gocore triage",
                        target->core_path, path);
@@ -70,11 +72,11 @@ static enum cf_status open_inputs(struct goc_target *target, const struct goc_ta
             CF_TRY(open_argument(target, inputs, options->paths[i], error));
     if (options->debug_file == NULL)
         return CF_OK;
-    struct cf_elf *core = NULL;
+    struct cf_file *core = NULL;
     CF_TRY(open_input(target, inputs->cache, options->debug_file, error, &core, &inputs->debug_file));
     if (core == NULL)
         return CF_OK;
-    cf_elf_close(core);
+    cf_file_close(core);
     return cf_fail(error, CF_INVALID, "--debug-file: %s is a core, not a debug file", options->debug_file);
 }
 
@@ -84,12 +86,12 @@ static enum cf_status open_process(struct goc_target *target, struct inputs *inp
         return inputs->core == NULL ? CF_OK : cf_fail(error, CF_USAGE, "--pid takes the place of the core");
     if (inputs->core == NULL && inputs->binary != NULL)
         return cf_fail(error, CF_INVALID, "%s is not a core file but an executable or a library; pass its core too",
-                       inputs->binary->elf->file->path);
+                       inputs->binary->image->file->path);
     if (inputs->core == NULL)
         return cf_fail(error, CF_USAGE, "no core was given");
-    struct cf_elf *core = inputs->core;
+    struct cf_file *core = inputs->core;
     inputs->core = NULL;
-    return cf_process_open_core(core, target->query->damage, error, &target->process);
+    return cf_core_open(core, target->query->damage, error, &target->process);
 }
 
 enum cf_status goc_check_directory(const char *option, const char *path, struct cf_error *error)
@@ -168,7 +170,7 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     if (target->loaded.executable->path == NULL)
         target->loaded.executable->path = target->process->name;
     CF_TRY(goc_load_modules(target, options, inputs->cache, inputs->binary, inputs->debug_file, error));
-    CF_TRY(goc_native_open(target->process, &target->loaded, &target->search, target->query->damage, &target->native));
+    CF_TRY(goc_native_open(target->process, &target->loaded, &target->search, target->query, &target->native));
     return open_runtime(target);
 }
 
@@ -177,13 +179,12 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
 {
     struct goc_target *target = calloc(1, sizeof *target);
     if (target == NULL) {
-        if (options->core != NULL)
-            cf_elf_close(options->core);
+        cf_file_close(options->core);
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     }
     target->query = &target->own_query;
     goc_query_init(target->query);
-    target->core_path = options->core != NULL ? options->core->file->path : NULL;
+    target->core_path = options->core != NULL ? options->core->path : NULL;
     target->process = options->process;
     target->progress = options->progress;
     target->program.wrapper_id = -1;
@@ -191,8 +192,7 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
     struct inputs inputs = { .cache = options->cache, .core = options->core };
     struct cf_error cause = { "" };
     enum cf_status status = open_parts(target, options, &inputs, &cause);
-    if (inputs.core != NULL)
-        cf_elf_close(inputs.core);
+    cf_file_close(inputs.core);
     if (status != CF_OK) {
         if (options->process != NULL)
             target->process = NULL;

@@ -9,7 +9,7 @@ struct goc_binary_cache;
 
 struct goc_target_options {
     const char *paths[2]; /* the core and the binary, in either order; NULL where left out */
-    struct cf_elf *core;  /* a core that is open already; it is taken over, also on failure */
+    struct cf_file *core; /* a core that is open already; it is taken over, also on failure */
     int64_t pid;          /* a live process instead, if not 0 */
     bool no_stop;
     struct cf_process *process; /* one that is already open, instead; it is taken over only on success */

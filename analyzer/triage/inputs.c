@@ -1,8 +1,9 @@
 #include "analyzer/triage/inputs.h"
 
 #include "analyzer/triage/saved.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fts.h>
 #include <sys/stat.h>
@@ -68,16 +69,22 @@ static enum cf_status examine_saved(const char *path, struct cf_file *file, FILE
     return status;
 }
 
-static enum cf_status examine_elf(const char *path, struct cf_file *file, struct goc_target_options options,
-                                  FILE *lines)
+/* Binaries often lie beside their cores. Only one that cannot be read is reported: it may be a damaged core. */
+static enum cf_status skip_image(const char *path, struct cf_file *file, FILE *lines)
 {
     struct cf_error error = { "" };
-    if (cf_elf_open(file, &error, &options.core) != CF_OK)
+    struct cf_image *image;
+    if (cf_image_open(file, &error, &image) != CF_OK)
         return write_failure(path, error.text, lines);
-    if (options.core->type != ET_CORE) {
-        cf_elf_close(options.core);
-        return CF_OK;
-    }
+    cf_image_close(image);
+    return CF_OK;
+}
+
+static enum cf_status examine_core(const char *path, struct cf_file *file, struct goc_target_options options,
+                                   FILE *lines)
+{
+    struct cf_error error = { "" };
+    options.core = file;
     struct goc_target *target;
     if (goc_target_open(&options, &error, &target) != CF_OK)
         return write_failure(path, error.text, lines);
@@ -95,7 +102,9 @@ enum cf_status goc_examine_input(const struct goc_triage_input *input, const str
     struct cf_file *file;
     if (input->error != NULL || cf_file_open(input->path, NULL, &error, &file) != CF_OK)
         return write_failure(input->path, input->error != NULL ? input->error : error.text, lines);
-    if (file->bytes.size >= SELFMAG && memcmp(file->bytes.data, ELFMAG, SELFMAG) == 0)
-        return examine_elf(input->path, file, *options, lines);
+    if (cf_core_format_of(file->bytes) != NULL)
+        return examine_core(input->path, file, *options, lines);
+    if (cf_image_format_of(file->bytes) != NULL)
+        return skip_image(input->path, file, lines);
     return examine_saved(input->path, file, lines);
 }

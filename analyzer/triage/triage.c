@@ -23,7 +23,7 @@ enum cf_status goc_triage_begin(struct goc_triage *triage, const char *const *pa
 enum cf_status goc_triage_examine(struct goc_triage *triage, size_t index, FILE *lines, bool *warm)
 {
     enum cf_status status = goc_examine_input(&triage->inputs.all.items[index], &triage->options, lines);
-    *warm = triage->options.cache->images.len > 0 || index >= MAX_WARM_UP;
+    *warm = triage->options.cache->files.len > 0 || index >= MAX_WARM_UP;
     return status;
 }
 

@@ -1,7 +1,8 @@
 #include "analyzer/triage/upload_config.h"
 
 #include "analyzer/triage/encoding.h"
-#include "corefile/elf/file.h"
+#include "corefile/image/file.h"
+#include "corefile/input/open.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -3,25 +3,17 @@
 
 #include "analyzer/types/descriptor_source.h"
 
-#include <elf.h>
-
 enum {
     MAX_FIELDS = 256
 };
 
-static bool holds_data(const struct cf_segment *segment)
-{
-    return segment->type == PT_LOAD && segment->file_size > 0;
-}
-
 static cf_addr find_first_name(const struct goc_module *module)
 {
     static const char encoded[] = "\0\10pcHeader";
-    const struct cf_elf *elf = module->binary->elf;
-    CF_EACH (segment, &elf->segments) {
-        struct cf_bytes bytes = cf_elf_bytes_at(elf, segment->address);
-        const uint8_t *found =
-            holds_data(segment) && bytes.size > 0 ? memmem(bytes.data, bytes.size, encoded, sizeof encoded - 1) : NULL;
+    const struct cf_image *image = module->binary->image;
+    CF_EACH (segment, &image->segments) {
+        struct cf_bytes bytes = cf_image_bytes_at(image, segment->address);
+        const uint8_t *found = bytes.size > 0 ? memmem(bytes.data, bytes.size, encoded, sizeof encoded - 1) : NULL;
         if (found != NULL)
             return segment->address + module->bias + (found - bytes.data);
     }
@@ -55,11 +47,11 @@ enum cf_status goc_moduledata_fields(const struct goc_module *module, const stru
                                      struct goc_field_list *out)
 {
     cf_addr name = find_first_name(module);
-    CF_EACH (segment, &module->binary->elf->segments) {
+    CF_EACH (segment, &module->binary->image->segments) {
         cf_addr start = cf_align_up(segment->address + module->bias, mem->word_size);
-        size_t size = cf_elf_bytes_at(module->binary->elf, start - module->bias).size;
+        size_t size = cf_image_bytes_at(module->binary->image, start - module->bias).size;
         const uint8_t *bytes;
-        if (name == 0 || !holds_data(segment) || cf_mem_view(mem, start, size, &bytes) != CF_OK)
+        if (name == 0 || segment->bytes.size == 0 || cf_mem_view(mem, start, size, &bytes) != CF_OK)
             continue;
         for (size_t at = 0; cf_fits(at, mem->word_size, size); at += mem->word_size) {
             if (cf_decode_uint(bytes + at, mem->word_size, mem->big_endian) == name &&

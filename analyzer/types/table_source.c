@@ -185,12 +185,12 @@ enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_pr
     };
     const struct goc_binary *binary = program->modules.items[0].binary;
     struct goc_table table;
-    if (goc_table_choose(&binary->build, binary->elf->arch, &table) != CF_OK)
+    if (goc_table_choose(&binary->build, binary->image->arch, &table) != CF_OK)
         return CF_OK;
     struct table_source *source = malloc(sizeof *source);
     if (source == NULL)
         return CF_NO_MEMORY;
-    *source = (struct table_source){ .types = types, .table = table, .word_size = binary->elf->arch->word_size };
+    *source = (struct table_source){ .types = types, .table = table, .word_size = binary->image->arch->word_size };
     CF_TRY(goc_types_add_source(types, &operations, source));
     if (table.outdated)
         refit_moduledata(source, program->modules.items, mem);

@@ -9,8 +9,8 @@
 /* The debug information of one binary. Cores can share it. */
 struct goc_dwarf;
 
-/* Borrows `elf`, which may be a separate debug file. CF_NOT_FOUND if it has no DWARF for Go's runtime. */
-CF_MUST enum cf_status goc_dwarf_open(const struct cf_elf *elf, struct goc_dwarf **out);
+/* Borrows `image`, which may be a separate debug file. CF_NOT_FOUND if it has no DWARF for Go's runtime. */
+CF_MUST enum cf_status goc_dwarf_open(const struct cf_image *image, struct goc_dwarf **out);
 void goc_dwarf_close(struct goc_dwarf *dwarf);
 
 struct goc_global {

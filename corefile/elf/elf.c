@@ -14,9 +14,8 @@ struct table {
 };
 
 struct raw_section {
-    struct cf_section section;
+    struct cf_elf_section section;
     uint32_t name;
-    uint32_t link;
     uint32_t info;
 };
 
@@ -43,14 +42,15 @@ static bool read_section(const struct cf_elf *elf, const struct table *table, ui
     out->section.address = cf_cursor_uint(&cursor, word);
     uint64_t offset = cf_cursor_uint(&cursor, word);
     out->section.size = cf_cursor_uint(&cursor, word);
-    out->link = cf_cursor_uint(&cursor, 4);
+    out->section.link = cf_cursor_uint(&cursor, 4);
     out->info = cf_cursor_uint(&cursor, 4);
     if (out->section.type != SHT_NOBITS && out->section.type != SHT_NULL)
         out->section.bytes = cf_bytes_slice(elf->file->bytes, offset, out->section.size);
     return !cursor.failed && table->offset != 0 && table->entry_size >= 16 + 6 * word;
 }
 
-static enum cf_status read_sections(struct cf_elf *elf, const struct table *table, uint64_t names_index)
+static enum cf_status read_sections(struct cf_elf *elf, struct cf_arena *arena, const struct table *table,
+                                    uint64_t names_index)
 {
     struct raw_section names;
     struct raw_section raw;
@@ -59,12 +59,13 @@ static enum cf_status read_sections(struct cf_elf *elf, const struct table *tabl
     for (uint64_t i = 0; i < CF_MIN(table->count, CF_MAX_SEGMENTS) && read_section(elf, table, i, &raw); i++) {
         const char *name = cf_bytes_string(names.section.bytes, raw.name);
         raw.section.name = name != NULL ? name : "";
-        CF_TRY(CF_PUSH(&elf->arena, &elf->sections, raw.section));
+        CF_TRY(CF_PUSH(arena, &elf->sections, raw.section));
     }
     return CF_OK;
 }
 
-static bool read_segment(const struct cf_elf *elf, const struct table *table, uint64_t index, struct cf_segment *out)
+static bool read_segment(const struct cf_elf *elf, const struct table *table, uint64_t index,
+                         struct cf_elf_segment *out)
 {
     size_t word = elf->arch->word_size;
     struct cf_cursor cursor = entry_at(elf, table, index);
@@ -82,12 +83,12 @@ static bool read_segment(const struct cf_elf *elf, const struct table *table, ui
     return !cursor.failed && table->entry_size >= 8 + 6 * word;
 }
 
-static enum cf_status read_segments(struct cf_elf *elf, const struct table *table)
+static enum cf_status read_segments(struct cf_elf *elf, struct cf_arena *arena, const struct table *table)
 {
-    struct cf_segment segment;
+    struct cf_elf_segment segment;
     for (uint64_t i = 0; i < table->count && read_segment(elf, table, i, &segment); i++) {
         declare(elf, segment.offset, segment.file_size);
-        CF_TRY(CF_PUSH(&elf->arena, &elf->segments, segment));
+        CF_TRY(CF_PUSH(arena, &elf->segments, segment));
     }
     return CF_OK;
 }
@@ -96,7 +97,7 @@ static enum cf_status read_segments(struct cf_elf *elf, const struct table *tabl
  */
 static uint64_t count_segments_up_to_data(const struct cf_elf *elf, const struct table *table)
 {
-    struct cf_segment segment;
+    struct cf_elf_segment segment;
     uint64_t data = UINT64_MAX;
     uint64_t count = 0;
     while (count <= CF_MAX_SEGMENTS && table->offset + (count + 1) * table->entry_size <= data &&
@@ -108,7 +109,8 @@ static uint64_t count_segments_up_to_data(const struct cf_elf *elf, const struct
     return count;
 }
 
-static enum cf_status read_tables(struct cf_elf *elf, struct cf_cursor *header, struct cf_error *error)
+static enum cf_status read_tables(struct cf_elf *elf, struct cf_arena *arena, struct cf_cursor *header,
+                                  struct cf_error *error)
 {
     struct table segments = { .offset = cf_cursor_uint(header, elf->arch->word_size) };
     struct table sections = { .offset = cf_cursor_uint(header, elf->arch->word_size) };
@@ -129,80 +131,55 @@ static enum cf_status read_tables(struct cf_elf *elf, struct cf_cursor *header, 
     if (has_first && sections.count == 0)
         sections.count = first.section.size;
     if (has_first && names_index == SHN_XINDEX)
-        names_index = first.link;
+        names_index = first.section.link;
     if (segments.count > CF_MAX_SEGMENTS)
         return cf_fail(error, CF_LIMIT, "%s has %" PRIu64 " segments; gocore reads at most %d", elf->file->path,
                        segments.count, CF_MAX_SEGMENTS);
     declare(elf, segments.offset, segments.count * segments.entry_size);
     declare(elf, sections.offset, CF_MIN(sections.count, CF_MAX_SEGMENTS) * sections.entry_size);
-    if (read_segments(elf, &segments) != CF_OK || read_sections(elf, &sections, names_index) != CF_OK)
+    if (read_segments(elf, arena, &segments) != CF_OK || read_sections(elf, arena, &sections, names_index) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory reading %s", elf->file->path);
     return CF_OK;
 }
 
-static enum cf_status read_header(struct cf_elf *elf, struct cf_error *error)
+bool cf_is_elf(struct cf_bytes start)
 {
-    const char *path = elf->file->path;
-    struct cf_bytes bytes = elf->file->bytes;
-    if (bytes.size == 0)
-        return cf_fail(
-            error, CF_INVALID,
-            "%s is empty; if it should be a core, check `ulimit -c` and the free disk space where it was written",
-            path);
-    if (bytes.size < SELFMAG || memcmp(bytes.data, ELFMAG, SELFMAG) != 0)
-        return cf_fail(error, CF_INVALID, "%s is not an ELF file; give a core and the executable that left it", path);
+    return start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0;
+}
+
+enum cf_status cf_elf_read(const struct cf_file *file, struct cf_arena *arena, struct cf_error *error,
+                           struct cf_elf *out)
+{
+    const char *path = file->path;
+    struct cf_bytes bytes = file->bytes;
     if (bytes.size < sizeof(Elf32_Ehdr))
         return cf_fail(error, CF_INVALID, "%s ends inside its ELF header; copy it again", path);
 
     uint8_t word_size = bytes.data[EI_CLASS] == ELFCLASS32 ? 4 : 8;
     struct cf_cursor header = cf_cursor_at(bytes, EI_NIDENT, bytes.data[EI_DATA] == ELFDATA2MSB);
-    elf->os_abi = bytes.data[EI_OSABI];
-    elf->type = cf_cursor_uint(&header, 2);
+    *out = (struct cf_elf){ .file = file, .os_abi = bytes.data[EI_OSABI] };
+    out->type = cf_cursor_uint(&header, 2);
     uint16_t machine = cf_cursor_uint(&header, 2);
     cf_cursor_take(&header, 4);
-    elf->entry = cf_cursor_uint(&header, word_size);
-    elf->arch = cf_arch_of_elf(machine, word_size, header.big_endian);
+    out->entry = cf_cursor_uint(&header, word_size);
+    out->arch = cf_arch_of_elf(machine, word_size, header.big_endian);
     char name[96];
-    if (elf->arch == NULL)
+    if (out->arch == NULL)
         return cf_fail(error, CF_UNSUPPORTED, "%s is for %s, which gocore does not read", path,
                        cf_machine_name(machine, word_size, header.big_endian, name, sizeof name));
-    return read_tables(elf, &header, error);
-}
-
-enum cf_status cf_elf_open(struct cf_file *file, struct cf_error *error, struct cf_elf **out)
-{
-    struct cf_elf *elf = calloc(1, sizeof *elf);
-    if (elf == NULL) {
-        cf_file_close(file);
-        return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    }
-    elf->file = file;
-    enum cf_status status = read_header(elf, error);
-    if (status == CF_OK)
-        *out = elf;
-    else
-        cf_elf_close(elf);
-    return status;
+    return read_tables(out, arena, &header, error);
 }
 
 uint64_t cf_elf_declared_size(struct cf_bytes start)
 {
-    struct cf_elf elf = { .file = &(struct cf_file){ .path = "", .bytes = start } };
-    uint64_t size = read_header(&elf, NULL) == CF_OK ? elf.declared_size : 0;
-    cf_arena_fini(&elf.arena);
-    return size;
+    struct cf_arena arena = { 0 };
+    struct cf_elf elf;
+    enum cf_status status = cf_elf_read(&(struct cf_file){ .path = "", .bytes = start }, &arena, NULL, &elf);
+    cf_arena_fini(&arena);
+    return status == CF_OK ? elf.declared_size : 0;
 }
 
-void cf_elf_close(struct cf_elf *elf)
-{
-    if (elf == NULL)
-        return;
-    cf_file_close(elf->file);
-    cf_arena_fini(&elf->arena);
-    free(elf);
-}
-
-const struct cf_section *cf_elf_section(const struct cf_elf *elf, const char *name)
+const struct cf_elf_section *cf_elf_section(const struct cf_elf *elf, const char *name)
 {
     CF_EACH (section, &elf->sections)
         if (strcmp(section->name, name) == 0)
@@ -210,21 +187,10 @@ const struct cf_section *cf_elf_section(const struct cf_elf *elf, const char *na
     return NULL;
 }
 
-struct cf_bytes cf_elf_segment_bytes(const struct cf_elf *elf, const struct cf_segment *segment)
+struct cf_bytes cf_elf_segment_bytes(const struct cf_elf *elf, const struct cf_elf_segment *segment)
 {
     struct cf_bytes file = elf->file->bytes;
     return cf_bytes_slice(file, segment->offset, CF_MIN(segment->file_size, file.size - segment->offset));
-}
-
-struct cf_bytes cf_elf_bytes_at(const struct cf_elf *elf, cf_addr address)
-{
-    CF_EACH (segment, &elf->segments) {
-        struct cf_bytes bytes = cf_elf_segment_bytes(elf, segment);
-        uint64_t offset = address - segment->address;
-        if (segment->type == PT_LOAD && offset < bytes.size)
-            return cf_bytes_slice(bytes, offset, bytes.size - offset);
-    }
-    return (struct cf_bytes){ 0 };
 }
 
 static struct cf_bytes find_note(const struct cf_elf *elf, struct cf_bytes notes, const char *owner, uint32_t type)

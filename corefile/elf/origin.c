@@ -7,9 +7,8 @@ enum {
     DELVE_THREAD = 0x444c5654
 };
 
-void cf_read_origin(struct cf_process *process, struct cf_damage *damage)
+void cf_read_origin(struct cf_process *process, const struct cf_elf *core, struct cf_damage *damage)
 {
-    const struct cf_elf *core = process->core;
     /* Delve ends no owner with a NUL, so its notes have none. */
     if (cf_elf_note(core, "", DELVE_HEADER).data != NULL)
         process->origin = CF_ORIGIN_DELVE;

@@ -1,7 +1,8 @@
 /* The notes that Delve and gocore add to the cores that they write. */
 #pragma once
 
-#include "corefile/elf/process.h"
+#include "corefile/base/damage.h"
+#include "corefile/elf/elf.h"
 
 #define CF_OWN_NOTE_OWNER "GOCORE"
 
@@ -14,7 +15,7 @@ enum {
 };
 
 /* Sets `origin`, `shrunk` and `time` where a tool has left its mark. The system's notes are read in that light. */
-void cf_read_origin(struct cf_process *process, struct cf_damage *damage);
+void cf_read_origin(struct cf_process *process, const struct cf_elf *core, struct cf_damage *damage);
 
 /* Passes over notes that are not a tool's. */
 CF_MUST enum cf_status cf_read_tool_note(struct cf_process *process, const struct cf_note *note);

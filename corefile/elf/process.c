@@ -11,7 +11,8 @@
 static const uint64_t MAX_ZERO_RUN = (uint64_t)1 << (sizeof(size_t) == 8 ? 36 : 28);
 
 struct core {
-    struct cf_elf *elf;
+    struct cf_file *file;
+    struct cf_elf elf;
     void *zeros; /* never touched, so they cost no memory */
     size_t zero_count;
 };
@@ -21,10 +22,10 @@ static void close_core(void *back_end)
     struct core *core = back_end;
     if (core->zeros != NULL)
         munmap(core->zeros, core->zero_count);
-    cf_elf_close(core->elf);
+    cf_file_close(core->file);
 }
 
-static struct cf_cursor notes_of(const struct cf_elf *elf, const struct cf_segment *segment)
+static struct cf_cursor notes_of(const struct cf_elf *elf, const struct cf_elf_segment *segment)
 {
     struct cf_bytes none = { 0 };
     return cf_cursor_at(segment->type == PT_NOTE ? cf_elf_segment_bytes(elf, segment) : none, 0, elf->arch->big_endian);
@@ -54,9 +55,8 @@ static const char *unknown_system_name(uint8_t os_abi)
     return os_abi < CF_COUNT(names) && names[os_abi] != NULL ? names[os_abi] : "an unknown system";
 }
 
-static enum cf_status recognise(struct cf_process *process, struct cf_error *error)
+static enum cf_status recognise(struct cf_process *process, const struct cf_elf *elf, struct cf_error *error)
 {
-    const struct cf_elf *elf = process->core;
     struct cf_core_outline outline = outline_of(elf);
     const struct cf_os *os;
     for (size_t i = 0; (os = cf_os_at(i)) != NULL && !os->wrote(&outline);)
@@ -73,10 +73,11 @@ static enum cf_status recognise(struct cf_process *process, struct cf_error *err
     return CF_OK;
 }
 
-static enum cf_status read_notes(struct cf_process *process, struct cf_damage *damage)
+static enum cf_status read_notes(struct cf_process *process, const struct cf_elf *elf, struct cf_damage *damage)
 {
-    CF_EACH (segment, &process->core->segments) {
-        struct cf_cursor cursor = notes_of(process->core, segment);
+    CF_TRY(cf_process_keep_header(process, elf->os_abi, elf->flags));
+    CF_EACH (segment, &elf->segments) {
+        struct cf_cursor cursor = notes_of(elf, segment);
         struct cf_note note;
         while (cf_note_next(&cursor, &note)) {
             enum cf_status status = cf_process_read_note(process, &note);
@@ -104,7 +105,7 @@ static void choose_signalled_thread(struct cf_process *process)
             process->signalled = thread;
 }
 
-static bool ends_in_zeros(const struct cf_process *process, const struct cf_segment *segment)
+static bool ends_in_zeros(const struct cf_process *process, const struct cf_elf_segment *segment)
 {
     return process->abi->os->trims_zeros && !process->shrunk && segment->type == PT_LOAD &&
            (segment->flags & PF_W) != 0 && segment->memory_size > segment->file_size &&
@@ -113,15 +114,15 @@ static bool ends_in_zeros(const struct cf_process *process, const struct cf_segm
 
 static void map_zeros(const struct cf_process *process, struct core *core)
 {
-    CF_EACH (segment, &core->elf->segments)
+    CF_EACH (segment, &core->elf.segments)
         if (ends_in_zeros(process, segment))
             core->zero_count = CF_MAX(core->zero_count, segment->memory_size - segment->file_size);
     void *zeros = mmap(NULL, core->zero_count, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     core->zeros = zeros != MAP_FAILED ? zeros : NULL;
 }
 
-static struct cf_region region_of(const struct cf_segment *segment, uint64_t from, uint64_t to, enum cf_status status,
-                                  const uint8_t *bytes)
+static struct cf_region region_of(const struct cf_elf_segment *segment, uint64_t from, uint64_t to,
+                                  enum cf_status status, const uint8_t *bytes)
 {
     return (struct cf_region){
         .start = segment->address + from,
@@ -137,7 +138,7 @@ static struct cf_region region_of(const struct cf_segment *segment, uint64_t fro
 /* A segment is up to three regions: what the file holds, what was cut off, and what was never written. */
 static enum cf_status map_segments(struct cf_process *process, struct core *core)
 {
-    const struct cf_elf *elf = core->elf;
+    const struct cf_elf *elf = &core->elf;
     struct cf_region *regions = malloc((3 * elf->segments.len + 1) * sizeof *regions);
     if (regions == NULL)
         return CF_NO_MEMORY;
@@ -163,46 +164,43 @@ static enum cf_status map_segments(struct cf_process *process, struct core *core
     return status;
 }
 
-static enum cf_status read_core(struct cf_process *process, struct cf_damage *damage, struct cf_error *error)
+static enum cf_status read_core(struct cf_process *process, struct core *core, struct cf_damage *damage,
+                                struct cf_error *error)
 {
-    const struct cf_elf *elf = process->core;
-    const char *path = elf->file->path;
-    if (elf->type != ET_CORE)
-        return cf_fail(error, CF_INVALID,
-                       "%s is not a core file; a Go program leaves one when it dies with GOTRACEBACK=crash and `ulimit "
-                       "-c unlimited`",
-                       path);
+    const struct cf_elf *elf = &core->elf;
+    const char *path = core->file->path;
+    CF_TRY(cf_elf_read(core->file, &process->arena, error, &core->elf));
     if (elf->segments.len == 0)
         return cf_fail(error, CF_INVALID, "%s is a core without any segment: it is truncated or damaged", path);
-    CF_TRY(recognise(process, error));
+    CF_TRY(recognise(process, elf, error));
     process->time = elf->file->modified;
-    cf_read_origin(process, damage);
-    cf_check_truncation(process, damage);
-    enum cf_status status = read_notes(process, damage);
+    cf_read_origin(process, elf, damage);
+    cf_check_truncation(process, elf, damage);
+    enum cf_status status = read_notes(process, elf, damage);
     if (status == CF_LIMIT)
         return cf_fail(error, status, "%s has more than %d threads, which is the most that gocore reads", path,
                        CF_MAX_THREADS);
-    if (status != CF_OK || map_segments(process, process->back_end) != CF_OK)
+    if (status != CF_OK || map_segments(process, core) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory reading %s", path);
     choose_signalled_thread(process);
     cf_process_find_executable(process);
     return CF_OK;
 }
 
-enum cf_status cf_process_open_core(struct cf_elf *core, struct cf_damage *damage, struct cf_error *error,
-                                    struct cf_process **out)
+static enum cf_status open_core(struct cf_file *file, struct cf_damage *damage, struct cf_error *error,
+                                struct cf_process **out)
 {
     struct cf_process *process = calloc(1, sizeof *process);
-    struct core *back_end = process != NULL ? CF_NEW(&process->arena, struct core, 1) : NULL;
-    if (back_end == NULL) {
+    struct core *core = process != NULL ? CF_NEW(&process->arena, struct core, 1) : NULL;
+    if (core == NULL) {
         cf_process_close(process);
-        cf_elf_close(core);
+        cf_file_close(file);
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     }
-    process->core = back_end->elf = core;
-    process->back_end = back_end;
+    core->file = file;
+    process->back_end = core;
     process->close_back_end = close_core;
-    enum cf_status status = read_core(process, damage, error);
+    enum cf_status status = read_core(process, core, damage, error);
     if (status == CF_OK)
         *out = process;
     else
@@ -210,33 +208,12 @@ enum cf_status cf_process_open_core(struct cf_elf *core, struct cf_damage *damag
     return status;
 }
 
-static void take_os_from(struct cf_process *process, const struct cf_elf *elf)
+static bool is_core(struct cf_bytes start)
 {
-    const struct cf_os *os;
-    for (size_t i = 0; (os = cf_os_at(i)) != NULL; i++) {
-        const struct cf_abi *abi = cf_abi_of(os, process->abi->arch);
-        if (elf->os_abi != ELFOSABI_NONE && os->executable_os_abi == elf->os_abi && abi != NULL)
-            process->abi = abi;
-    }
+    if (!cf_is_elf(start) || start.size < EI_NIDENT)
+        return false;
+    struct cf_cursor type = cf_cursor_at(start, EI_NIDENT, start.data[EI_DATA] == ELFDATA2MSB);
+    return cf_cursor_uint(&type, 2) == ET_CORE;
 }
 
-enum cf_status cf_process_back_with(struct cf_process *process, const struct cf_elf *elf, cf_addr bias)
-{
-    enum {
-        MAX_BACKING_SEGMENTS = 64 /* each costs a pass over all regions */
-    };
-    if (process->os_guessed)
-        take_os_from(process, elf);
-    size_t count = 0;
-    CF_EACH (segment, &elf->segments) {
-        struct cf_bytes bytes = cf_elf_segment_bytes(elf, segment);
-        if (segment->type != PT_LOAD || (segment->flags & PF_W) != 0 || ++count > MAX_BACKING_SEGMENTS)
-            continue;
-        struct cf_region region =
-            region_of(segment, bias, bias + CF_MIN(bytes.size, segment->memory_size), CF_OK, bytes.data);
-        region.from_file = true;
-        if (region.start < region.end)
-            CF_TRY(cf_mem_underlay(process->mem, region));
-    }
-    return CF_OK;
-}
+const struct cf_core_format cf_elf_core_format = { is_core, open_core };

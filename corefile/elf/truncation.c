@@ -36,9 +36,8 @@ static const char *likely_cause(const struct cf_file *file)
     return "a copy was likely interrupted, or the core size limit (`ulimit -c`) or a full disk cut it";
 }
 
-void cf_check_truncation(struct cf_process *process, struct cf_damage *damage)
+void cf_check_truncation(struct cf_process *process, const struct cf_elf *core, struct cf_damage *damage)
 {
-    const struct cf_elf *core = process->core;
     uint64_t size = core->file->bytes.size;
     if (core->declared_size <= size) {
         if (core->file->cut_short)

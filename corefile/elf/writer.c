@@ -1,6 +1,7 @@
 #include "corefile/elf/writer.h"
 
 #include "corefile/base/sparse.h"
+#include "corefile/elf/elf.h"
 #include "corefile/elf/origin.h"
 #include "corefile/os/builder.h"
 
@@ -18,7 +19,7 @@ enum {
 };
 
 struct piece {
-    struct cf_segment segment;
+    struct cf_elf_segment segment;
     const uint8_t *bytes;
 };
 
@@ -51,7 +52,7 @@ static enum cf_status add_piece(struct writer *w, const struct cf_region *region
         .bytes = held ? region->bytes + (start - region->start) : NULL,
     };
     /* What a segment lacks is its end, so a gap joins the pages before it. */
-    struct cf_segment *last = w->pieces.len > 0 ? &w->pieces.items[w->pieces.len - 1].segment : NULL;
+    struct cf_elf_segment *last = w->pieces.len > 0 ? &w->pieces.items[w->pieces.len - 1].segment : NULL;
     if (!held && start != region->start) {
         last->memory_size += end - start;
         return CF_OK;
@@ -76,7 +77,7 @@ static enum cf_status plan_region(struct writer *w, const struct cf_region *regi
 static void build_notes(const struct writer *w, struct cf_builder *notes)
 {
     const struct cf_process *process = w->process;
-    CF_EACH (note, &process->notes)
+    CF_EACH (note, &cf_process_notes(process)->all)
         if (note->type != CF_OWN_NOTE_TYPE)
             cf_build_note(notes, note);
     struct cf_builder own = { cf_text_begin(notes->text.arena), notes->arch };
@@ -89,7 +90,7 @@ static void build_notes(const struct writer *w, struct cf_builder *notes)
     notes->text.failed |= own.text.failed;
 }
 
-static void build_segment(struct cf_builder *out, const struct cf_segment *segment)
+static void build_segment(struct cf_builder *out, const struct cf_elf_segment *segment)
 {
     bool wide = out->arch->word_size == 8;
     cf_build_uint(out, 4, segment->type);
@@ -109,7 +110,7 @@ static void build_file_header(const struct writer *w, struct cf_builder *out, si
     bool wide = out->arch->word_size == 8;
     size_t header_size = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
     size_t section_size = segment_count < PN_XNUM ? 0 : wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-    const struct cf_elf *source = w->process->core;
+    const struct cf_notes *source = cf_process_notes(w->process);
     const uint8_t ident[EI_NIDENT] = { ELFMAG0,
                                        ELFMAG1,
                                        ELFMAG2,
@@ -117,7 +118,7 @@ static void build_file_header(const struct writer *w, struct cf_builder *out, si
                                        wide ? ELFCLASS64 : ELFCLASS32,
                                        out->arch->big_endian ? ELFDATA2MSB : ELFDATA2LSB,
                                        EV_CURRENT,
-                                       source != NULL ? source->os_abi : ELFOSABI_NONE };
+                                       source->os_abi };
     cf_text_append(&out->text, ident, sizeof ident);
     cf_build_uint(out, 2, ET_CORE);
     cf_build_uint(out, 2, out->arch->elf_machine);
@@ -125,7 +126,7 @@ static void build_file_header(const struct writer *w, struct cf_builder *out, si
     cf_build_word(out, 0);
     cf_build_word(out, header_size + section_size);
     cf_build_word(out, section_size > 0 ? header_size : 0);
-    cf_build_uint(out, 4, source != NULL ? source->flags : 0);
+    cf_build_uint(out, 4, source->flags);
     cf_build_uint(out, 2, header_size);
     cf_build_uint(out, 2, segment_size);
     cf_build_uint(out, 2, CF_MIN(segment_count, PN_XNUM));
@@ -148,7 +149,7 @@ static void build_head(struct writer *w, struct cf_builder *out)
     build_file_header(w, out, w->pieces.len + 1, segment_size);
     uint64_t notes_at = out->text.len + (w->pieces.len + 1) * segment_size;
     uint64_t memory_at = cf_align_up(notes_at + notes.text.len, PAGE);
-    build_segment(out, &(struct cf_segment){ .type = PT_NOTE, .offset = notes_at, .file_size = notes.text.len });
+    build_segment(out, &(struct cf_elf_segment){ .type = PT_NOTE, .offset = notes_at, .file_size = notes.text.len });
     w->size = memory_at;
     CF_EACH (piece, &w->pieces) {
         piece->segment.offset = w->size;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "corefile/base/output.h"
-#include "corefile/elf/file.h"
+#include "corefile/image/file.h"
 #include "corefile/mem/extents.h"
 #include "corefile/os/process.h"
 

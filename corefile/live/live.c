@@ -1,8 +1,10 @@
 #include "corefile/live/live.h"
 
-#include "corefile/elf/elf.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
 #include "corefile/live/describe.h"
 #include "corefile/live/mirror.h"
+#include "corefile/os/notes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,15 +46,15 @@ static enum cf_status read_abi(struct cf_process *process, int pid, struct cf_er
     char path[48];
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
     struct cf_file *file;
-    struct cf_elf *elf;
+    struct cf_image *image;
     if (cf_file_open_regular(path, NULL, &file) != CF_OK)
         return cf_explain_refusal(pid, errno, error);
-    CF_TRY(cf_elf_open(file, error, &elf));
-    process->abi = cf_abi_of(&cf_linux, elf->arch);
-    process->code_mask = cf_arch_code_mask(elf->arch);
+    CF_TRY(cf_image_open(file, error, &image));
+    process->abi = cf_abi_of(&cf_linux, image->arch);
+    process->code_mask = cf_arch_code_mask(image->arch);
     if (process->abi == NULL)
-        cf_fail(error, CF_UNSUPPORTED, "gocore does not read linux/%s", elf->arch->name);
-    cf_elf_close(elf);
+        cf_fail(error, CF_UNSUPPORTED, "gocore does not read linux/%s", image->arch->name);
+    cf_image_close(image);
     return process->abi != NULL ? CF_OK : CF_UNSUPPORTED;
 }
 
@@ -194,7 +196,9 @@ const struct cf_extents *cf_live_copied_pages(struct cf_process *process)
     return &live->mirror.copied;
 }
 
-void cf_live_watch_late_reads(struct cf_process *process, struct cf_damage *damage)
+void cf_live_watch_late_reads(struct cf_process *process, void (*report)(void *context), void *context)
 {
-    ((struct live *)process->back_end)->mirror.late_reads = damage;
+    struct live *live = process->back_end;
+    live->mirror.on_late_read = report;
+    live->mirror.late_read_context = context;
 }

@@ -1,7 +1,6 @@
 /* A running Linux process as a cf_process. */
 #pragma once
 
-#include "corefile/base/damage.h"
 #include "corefile/mem/extents.h"
 #include "corefile/os/process.h"
 
@@ -28,5 +27,5 @@ uint64_t cf_live_resident_size(const struct cf_process *process);
 /* The pages that have been copied so far, merged. */
 const struct cf_extents *cf_live_copied_pages(struct cf_process *process);
 
-/* From now on, a page that still has to be fetched is remarked on in `damage`. */
-void cf_live_watch_late_reads(struct cf_process *process, struct cf_damage *damage);
+/* Writable pages that are fetched from now on are late. `report` is called at every read of one, not only the first. */
+void cf_live_watch_late_reads(struct cf_process *process, void (*report)(void *context), void *context);

@@ -142,6 +142,18 @@ static enum cf_status allocate(const struct cf_mirror *mirror, size_t offset, si
     return mirror->file < 0 || posix_fallocate(mirror->file, (off_t)offset, (off_t)size) == 0 ? CF_OK : CF_IO;
 }
 
+enum page_state {
+    PAGE_ABSENT,
+    PAGE_COPIED,
+    PAGE_LATE
+};
+
+/* Read-only memory is the same whenever it is read. */
+static enum page_state state_if_fetched(const struct cf_mirror *mirror, const struct cf_region *region)
+{
+    return mirror->on_late_read != NULL && region->writable ? PAGE_LATE : PAGE_COPIED;
+}
+
 /* CF_UNMAPPED if some page could not be read. */
 static enum cf_status fetch(struct cf_mirror *mirror, const struct cf_region *region, struct cf_extent pages)
 {
@@ -159,14 +171,14 @@ static enum cf_status fetch(struct cf_mirror *mirror, const struct cf_region *re
             continue;
         }
         for (size_t i = 0; i < got / page; i++)
-            __atomic_store_n(&mirror->present[offset / page + i], 1, __ATOMIC_RELEASE);
+            __atomic_store_n(&mirror->present[offset / page + i], state_if_fetched(mirror, region), __ATOMIC_RELEASE);
         CF_TRY(cf_extents_add(&mirror->arena, &mirror->copied, at, at + got / page * page));
         at += got / page * page;
     }
     return status;
 }
 
-static bool is_present(const struct cf_mirror *mirror, const struct cf_region *region, cf_addr addr)
+static enum page_state state_of(const struct cf_mirror *mirror, const struct cf_region *region, cf_addr addr)
 {
     return __atomic_load_n(&mirror->present[offset_of(mirror, region, addr) / mirror->remote.page_size],
                            __ATOMIC_ACQUIRE);
@@ -176,11 +188,8 @@ static enum cf_status fetch_missing(struct cf_mirror *mirror, const struct cf_re
                                     cf_addr limit)
 {
     cf_addr end = start;
-    while (end < limit && !is_present(mirror, region, end))
+    while (end < limit && state_of(mirror, region, end) == PAGE_ABSENT)
         end += mirror->remote.page_size;
-    if (mirror->late_reads != NULL && region->writable)
-        cf_damage_remark(mirror->late_reads,
-                         "some memory was read after the pause, so parts of this may be inconsistent");
     enum cf_status status = end > start ? fetch(mirror, region, (struct cf_extent){ start, end }) : CF_OK;
     return status == CF_NOT_FOUND ? CF_UNMAPPED : status;
 }
@@ -190,9 +199,11 @@ static enum cf_status touch(void *context, const struct cf_region *region, cf_ad
     struct cf_mirror *mirror = context;
     size_t page = mirror->remote.page_size;
     for (cf_addr at = addr & ~(cf_addr)(page - 1); !region->from_file && at < addr + size; at += page) {
-        if (is_present(mirror, region, at))
+        if (state_of(mirror, region, at) == PAGE_COPIED)
             continue;
         pthread_mutex_lock(&mirror->lock);
+        if (state_if_fetched(mirror, region) == PAGE_LATE)
+            mirror->on_late_read(mirror->late_read_context);
         enum cf_status status = fetch_missing(mirror, region, at, addr + size);
         pthread_mutex_unlock(&mirror->lock);
         CF_TRY(status);

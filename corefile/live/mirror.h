@@ -1,7 +1,6 @@
 /* A local copy of a running process's memory, filled as it is read or ahead of that. */
 #pragma once
 
-#include "corefile/base/damage.h"
 #include "corefile/live/procfs.h"
 #include "corefile/mem/extents.h"
 #include "corefile/mem/mem.h"
@@ -20,12 +19,13 @@ struct cf_mirror {
     struct cf_remote remote;
     CF_VEC(struct cf_region) regions; /* as a core of the kernel's would have them */
     struct cf_extents copied;
-    struct cf_damage *late_reads; /* if set, told when a page still has to be fetched */
+    void (*on_late_read)(void *context); /* if set, pages that are fetched from then on count as late */
+    void *late_read_context;
 
     struct cf_extents filled; /* memory that has contents without having been touched */
     uint8_t *bytes;
     size_t size;
-    uint8_t *present; /* a flag per page */
+    uint8_t *present; /* a byte per page: absent, copied, or copied late */
     int file;         /* behind `bytes`, or -1 if they are in memory */
     pthread_mutex_t lock;
     struct cf_arena arena;

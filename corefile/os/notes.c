@@ -107,12 +107,34 @@ enum cf_status cf_process_add_file(struct cf_process *process, struct cf_mapped_
     return file.path != NULL ? CF_PUSH(&process->arena, &process->files, file) : CF_NO_MEMORY;
 }
 
+const struct cf_notes *cf_process_notes(const struct cf_process *process)
+{
+    static const struct cf_notes none;
+    return process->notes != NULL ? process->notes : &none;
+}
+
+static enum cf_status make_notes(struct cf_process *process)
+{
+    if (process->notes == NULL)
+        process->notes = CF_NEW(&process->arena, struct cf_notes, 1);
+    return process->notes != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+enum cf_status cf_process_keep_header(struct cf_process *process, uint8_t os_abi, uint32_t flags)
+{
+    CF_TRY(make_notes(process));
+    process->notes->os_abi = os_abi;
+    process->notes->flags = flags;
+    return CF_OK;
+}
+
 enum cf_status cf_process_read_note(struct cf_process *process, const struct cf_note *note)
 {
-    if (process->notes.len == (size_t)CF_MAX_THREADS * NOTES_PER_THREAD)
+    CF_TRY(make_notes(process));
+    if (process->notes->all.len == (size_t)CF_MAX_THREADS * NOTES_PER_THREAD)
         return CF_LIMIT;
     if (note->contents.size > 0)
-        CF_TRY(CF_PUSH(&process->arena, &process->notes, *note));
+        CF_TRY(CF_PUSH(&process->arena, &process->notes->all, *note));
     return process->abi->os->read_note(process, note);
 }
 

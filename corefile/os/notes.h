@@ -4,6 +4,19 @@
 #include "corefile/base/cursor.h"
 #include "corefile/os/process.h"
 
+struct cf_note {
+    const char *owner;
+    uint32_t type;
+    struct cf_bytes contents;
+};
+
+/* What a new ELF core of a process takes over from its source. */
+struct cf_notes {
+    CF_VEC(struct cf_note) all;
+    uint8_t os_abi; /* from the ELF header, as are the flags */
+    uint32_t flags;
+};
+
 /* What tells one system's core from another's. */
 struct cf_core_outline {
     uint8_t os_abi;
@@ -44,6 +57,11 @@ void cf_process_read_auxv(struct cf_process *process, struct cf_bytes auxv, uint
 void cf_process_read_pac_masks(struct cf_process *process, const struct cf_note *note);
 
 CF_MUST enum cf_status cf_process_add_file(struct cf_process *process, struct cf_mapped_file file);
+
+/* Never NULL. */
+const struct cf_notes *cf_process_notes(const struct cf_process *process);
+
+CF_MUST enum cf_status cf_process_keep_header(struct cf_process *process, uint8_t os_abi, uint32_t flags);
 
 /* Keeps the note, whose bytes must last, and has the process's system read it. */
 CF_MUST enum cf_status cf_process_read_note(struct cf_process *process, const struct cf_note *note);

@@ -5,12 +5,6 @@
 #include "corefile/mem/mem.h"
 #include "corefile/os/os.h"
 
-struct cf_note {
-    const char *owner;
-    uint32_t type;
-    struct cf_bytes contents;
-};
-
 struct cf_thread {
     int64_t id;
     const char *name; /* NULL if unknown */
@@ -61,11 +55,10 @@ struct cf_process {
     bool possibly_inconsistent;        /* it was read while it ran */
 
     /* The rest is for the readers and the writer. */
-    CF_VEC(struct cf_note) notes;
+    struct cf_notes *notes;       /* see notes.h; NULL where the source has none */
     cf_addr executable_path_addr; /* where the kernel put the path given to exec; 0 if unknown */
     int64_t signalled_id;         /* while notes are read: the thread that they name, or 0 for the first */
     bool os_guessed;              /* the notes are lost, so the executable decides */
-    const struct cf_elf *core;    /* NULL for a live process */
     void *back_end;
     void (*close_back_end)(void *back_end);
     struct cf_arena arena;

@@ -1,6 +1,8 @@
 /* Cores are written and read back. */
-#include "corefile/elf/process.h"
 #include "corefile/elf/writer.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
+#include "corefile/os/notes.h"
 #include "tests/support/unit.h"
 
 #include <elf.h>
@@ -61,10 +63,8 @@ static void write_core(struct fixture *f, const struct cf_abi *abi, const struct
 static void read_core(struct fixture *f)
 {
     struct cf_file *file;
-    struct cf_elf *elf;
     assert_int_equal(cf_file_open(f->path, NULL, NULL, &file), CF_OK);
-    assert_int_equal(cf_elf_open(file, NULL, &elf), CF_OK);
-    assert_int_equal(cf_process_open_core(elf, &f->damage, NULL, &f->read), CF_OK);
+    assert_int_equal(cf_core_open(file, &f->damage, NULL, &f->read), CF_OK);
 }
 
 static int byte_at(const struct fixture *f, cf_addr addr)
@@ -93,7 +93,8 @@ static void a_shrunk_core_invents_no_zeros(void **state)
     struct fixture *f = *state;
     struct cf_region region = { BASE, BASE + sizeof f->memory, .writable = true, .bytes = f->memory };
     struct cf_note note = { "NetBSD-CORE@1", 33, { f->memory, 68 } };
-    assert_int_equal(CF_PUSH(&f->source.arena, &f->source.notes, note), CF_OK);
+    assert_int_equal(cf_process_keep_header(&f->source, 0, 0), CF_OK);
+    assert_int_equal(CF_PUSH(&f->source.arena, &f->source.notes->all, note), CF_OK);
     write_core(f, cf_abi_of(&cf_netbsd, &cf_arm), &region, 1, CF_CORE_SHRUNK);
     read_core(f);
     assert_true(f->read->shrunk && f->read->abi == f->source.abi && f->read->threads.len == 1);

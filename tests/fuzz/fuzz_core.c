@@ -1,5 +1,6 @@
 /* A file as a core: decompression, ELF headers, each system's notes, the address space and signal frames. */
-#include "corefile/elf/process.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
@@ -9,8 +10,6 @@
 
 static void read_stacks(struct cf_process *process)
 {
-    if (cf_process_back_with(process, process->core, 0x1000) != CF_OK)
-        return;
     for (size_t i = 0; i < CF_MIN(process->mem->region_count, 16); i++) {
         const struct cf_region *region = &process->mem->regions[i];
         struct cf_signal_frame frame;
@@ -24,6 +23,19 @@ static void read_stacks(struct cf_process *process)
     }
 }
 
+static struct cf_image *open_as_image(const uint8_t *data, size_t size)
+{
+    struct cf_file *file = cf_file_of_bytes("image", (struct cf_bytes){ data, size });
+    struct cf_image *image;
+    if (file == NULL || cf_image_open(file, NULL, &image) != CF_OK)
+        return NULL;
+    struct cf_symbol symbol;
+    for (struct cf_symbol_walk walk = { 0 }; cf_image_next_symbol(image, &walk, &symbol);)
+        if (strlen(symbol.name) >= size)
+            abort();
+    return image;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char path[40];
@@ -32,14 +44,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* An old file is not watched for growth. */
     const struct timespec long_ago[2] = { { 1 }, { 1 } };
     struct cf_file *file;
-    struct cf_elf *elf;
     struct cf_process *process;
     struct cf_damage damage = { 0 };
     if (write(fd, data, size) == (ssize_t)size && futimens(fd, long_ago) == 0 &&
-        cf_file_open(path, NULL, NULL, &file) == CF_OK && cf_elf_open(file, NULL, &elf) == CF_OK &&
-        cf_process_open_core(elf, &damage, NULL, &process) == CF_OK) {
-        read_stacks(process);
+        cf_file_open(path, NULL, NULL, &file) == CF_OK && cf_core_open(file, &damage, NULL, &process) == CF_OK) {
+        struct cf_image *image = open_as_image(data, size);
+        if (image == NULL || cf_process_back_with(process, image, 0x1000) == CF_OK)
+            read_stacks(process);
         cf_process_close(process);
+        cf_image_close(image);
     }
     cf_damage_fini(&damage);
     close(fd);

@@ -2,8 +2,6 @@
 #include "analyzer/types/dwarf/source.h"
 #include "tests/fuzz/fuzz.h"
 
-#include <elf.h>
-
 static bool is_any_package(const char *package)
 {
     return package != NULL;
@@ -33,12 +31,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct cf_section sections[] = {
         { ".debug_abbrev", .bytes = { data + 2, data[1] } },
-        { ".debug_info", .flags = data[0] == 1 ? SHF_COMPRESSED : 0,
-          .bytes = { data + 2 + data[1], size - 2 - data[1] } },
+        { ".debug_info", .compression = data[0] == 1 ? CF_COMPRESSION_ZLIB : CF_COMPRESSION_NONE,
+          .inflated_size = 4 * size, .bytes = { data + 2 + data[1], size - 2 - data[1] } },
     };
-    struct cf_elf elf = { .arch = cf_arch_named("amd64"), .sections = { sections, CF_COUNT(sections) } };
+    struct cf_image image = { .arch = cf_arch_named("amd64"), .sections = { sections, CF_COUNT(sections) } };
     struct goc_dwarf *dwarf = NULL;
-    if (goc_dwarf_open(&elf, &dwarf) == CF_OK)
+    if (goc_dwarf_open(&image, &dwarf) == CF_OK)
         read_all(dwarf);
     goc_dwarf_close(dwarf);
     return 0;

@@ -3,8 +3,6 @@
 
 #include "analyzer/runtime/stack/frame_map.h"
 
-#include <elf.h>
-
 enum {
     OFFSETS_SIZE = 4 * (GOC_FUNCDATA_STACK_OBJECTS + 1)
 };
@@ -24,9 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < OFFSETS_SIZE || cf_mem_open(size % 4 < 2 ? 8 : 4, big_endian, &region, 1, &mem) != CF_OK)
         return 0;
     struct cf_file file = { .path = "input", .bytes = { data, size } };
-    struct cf_segment segment = { .type = PT_LOAD, .memory_size = size, .file_size = size };
-    struct cf_elf elf = { .file = &file, .segments = { &segment, 1, 1 } };
-    struct goc_binary binary = { .elf = &elf, .pclntab.big_endian = big_endian };
+    struct cf_segment segment = { .memory_size = size, .bytes = file.bytes };
+    struct cf_image image = { .file = &file, .segments = { &segment, 1, 1 } };
+    struct goc_binary binary = { .image = &image, .pclntab.big_endian = big_endian };
     struct goc_module module = { .binary = &binary };
     struct goc_site site = { .func = { .module = &module, .funcdata = { data, OFFSETS_SIZE } } };
     struct goc_query query;

@@ -3,8 +3,6 @@
 
 #include "analyzer/binary/pclntab.h"
 
-#include <elf.h>
-
 enum {
     FUNCS_VISITED = 16,
     PCS_VISITED = 8
@@ -13,12 +11,12 @@ enum {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct cf_file file = { .path = "input", .bytes = { data, size } };
-    struct cf_segment segment = { .type = PT_LOAD, .memory_size = size, .file_size = size };
-    struct cf_elf elf = { .file = &file,
-                          .arch = cf_arch_named(size % 2 ? "s390x" : "amd64"),
-                          .segments = { &segment, 1, 1 } };
-    struct goc_binary binary = { .elf = &elf };
-    if (goc_pclntab_find(&elf, &binary.pclntab) != CF_OK)
+    struct cf_segment segment = { .memory_size = size, .bytes = file.bytes };
+    struct cf_image image = { .file = &file,
+                              .arch = cf_arch_named(size % 2 ? "s390x" : "amd64"),
+                              .segments = { &segment, 1, 1 } };
+    struct goc_binary binary = { .image = &image };
+    if (goc_pclntab_find(&image, &binary.pclntab) != CF_OK)
         return 0;
     struct goc_module module = { .binary = &binary, .text = { 0, UINT32_MAX } };
     struct goc_program program = { .modules = { &module, 1, 1 }, .generic_methods = true };

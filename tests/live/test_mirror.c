@@ -6,6 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static void count(void *counter)
+{
+    ++*(int *)counter;
+}
+
 static void check_mirror(bool on_disk)
 {
     size_t page = sysconf(_SC_PAGESIZE);
@@ -23,16 +28,18 @@ static void check_mirror(bool on_disk)
     assert_int_equal(cf_mirror_copy(&mirror, &pages), CF_OK);
     memory[0] = memory[page] = 2;
 
-    struct cf_damage damage = { 0 };
+    int late_reads = 0;
     struct cf_mem mem = { 8, false, mirror.regions.items, mirror.regions.len, cf_mirror_observer(&mirror) };
     uint64_t value;
-    mirror.late_reads = &damage;
-    assert_true(cf_mem_uint(&mem, start, 1, &value) == CF_OK && value == 1 && damage.warnings.len == 0);
-    assert_true(cf_mem_uint(&mem, start + page, 1, &value) == CF_OK && value == 2 && damage.warnings.len == 1);
+    mirror.on_late_read = count;
+    mirror.late_read_context = &late_reads;
+    assert_true(cf_mem_uint(&mem, start, 1, &value) == CF_OK && value == 1 && late_reads == 0);
+    assert_true(cf_mem_uint(&mem, start + page, 1, &value) == CF_OK && value == 2 && late_reads == 1);
+    memory[page] = 3;
+    assert_true(cf_mem_uint(&mem, start + page, 1, &value) == CF_OK && value == 2 && late_reads == 2);
     munmap(memory + 3 * page, page);
     assert_int_equal(cf_mem_uint(&mem, start + 3 * page, 1, &value), CF_UNMAPPED);
 
-    cf_damage_fini(&damage);
     cf_mirror_fini(&mirror);
     close(remote.memory);
     munmap(memory, 3 * page);

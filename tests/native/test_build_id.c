@@ -1,4 +1,5 @@
 #include "analyzer/native/build_id.h"
+#include "corefile/elf/image.h"
 #include "tests/support/unit.h"
 
 static const uint8_t notes[] = {
@@ -9,8 +10,8 @@ static const uint8_t notes[] = {
 static void notes_give_both_ids_as_plain_text(void **state)
 {
     (void)state;
-    struct goc_build_ids ids = { 0 };
-    goc_build_ids_of_notes((struct cf_bytes){ notes, sizeof notes }, true, &ids);
+    struct cf_build_ids ids = { 0 };
+    cf_elf_build_ids((struct cf_bytes){ notes, sizeof notes }, true, &ids);
     assert_string_equal(ids.go, "a/b/?/d");
     assert_string_equal(ids.gnu, "be0f");
 }
@@ -19,8 +20,8 @@ static void a_cut_note_gives_no_id(void **state)
 {
     (void)state;
     for (size_t size = 0; size < sizeof notes; size++) {
-        struct goc_build_ids ids = { 0 };
-        goc_build_ids_of_notes((struct cf_bytes){ notes, size }, true, &ids);
+        struct cf_build_ids ids = { 0 };
+        cf_elf_build_ids((struct cf_bytes){ notes, size }, true, &ids);
         assert_string_equal(ids.gnu, "");
     }
 }
@@ -29,8 +30,8 @@ static void only_a_hash_is_proof(void **state)
 {
     (void)state;
     static const struct {
-        struct goc_build_ids a;
-        struct goc_build_ids b;
+        struct cf_build_ids a;
+        struct cf_build_ids b;
         enum goc_match match;
     } cases[] = {
         { { "a/b/c/d", "" }, { "a/b/c/d", "01" }, GOC_MATCH_SAME },

@@ -159,11 +159,11 @@ static void put_all(struct described *d)
 
 void described_init(struct described *d, const char *go_version, const char *arch)
 {
-    *d = (struct described){ .elf.arch = cf_arch_named(arch) };
+    *d = (struct described){ .image.arch = cf_arch_named(arch) };
     d->region =
         (struct cf_region){ DESCRIBED_BASE, DESCRIBED_BASE + DESCRIBED_SIZE, .readable = true, .bytes = d->bytes };
-    d->mem = (struct cf_mem){ d->elf.arch->word_size, d->elf.arch->big_endian, &d->region, 1 };
-    d->binary = (struct goc_binary){ .elf = &d->elf, .build.go_version = go_version };
+    d->mem = (struct cf_mem){ d->image.arch->word_size, d->image.arch->big_endian, &d->region, 1 };
+    d->binary = (struct goc_binary){ .image = &d->image, .build.go_version = go_version };
     d->module = (struct goc_module){ .binary = &d->binary, .moduledata = DESCRIBED_BASE + MODULEDATA_AT };
     d->program = (struct goc_program){ .modules = { &d->module, 1, 1 } };
     if (goc_release_of(&d->binary.build, &d->release) != CF_OK ||

@@ -18,7 +18,7 @@ struct described {
 
     struct cf_region region;
     struct cf_mem mem;
-    struct cf_elf elf;
+    struct cf_image image;
     struct goc_binary binary;
     struct goc_module module;
     struct goc_program program;

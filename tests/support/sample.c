@@ -48,8 +48,8 @@ void sample_init(struct sample *sample, bool big_endian)
         (struct cf_region){ SAMPLE_BASE, SAMPLE_BASE + sizeof sample->bytes, .readable = true, .bytes = sample->bytes };
     sample->mem =
         (struct cf_mem){ .word_size = 8, .big_endian = big_endian, .regions = &sample->region, .region_count = 1 };
-    sample->elf.arch = cf_arch_named("amd64");
-    sample->binary.elf = &sample->elf;
+    sample->image.arch = cf_arch_named("amd64");
+    sample->binary.image = &sample->image;
     goc_query_init(&sample->query);
     sample->rt = (struct goc_runtime){ .mem = &sample->mem, .program = &sample->program, .query = &sample->query };
     if (CF_PUSH(sample->query.arena, &sample->program.modules, (struct goc_module){ &sample->binary }) != CF_OK ||

@@ -13,7 +13,7 @@ struct sample {
     uint8_t bytes[128];
     struct cf_region region;
     struct cf_mem mem;
-    struct cf_elf elf;
+    struct cf_image image;
     struct goc_binary binary;
     struct goc_program program;
     struct goc_query query;

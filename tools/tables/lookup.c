@@ -6,13 +6,14 @@
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/open.h"
 #include "analyzer/runtime/access/value.h"
+#include "corefile/input/formats.h"
+#include "corefile/input/open.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-struct image {
-    struct cf_elf *elf;
+struct subject {
+    struct cf_image *image;
     struct goc_binary *binary;
     struct cf_process process;
     struct goc_program program;
@@ -51,51 +52,53 @@ static void answer(struct goc_runtime *rt, const char *question)
 }
 
 /* The binary as it would be just after loading at its link-time address. */
-static enum cf_status map_image(struct image *image)
+static enum cf_status map_subject(struct subject *subject)
 {
-    const struct cf_arch *arch = image->elf->arch;
+    const struct cf_arch *arch = subject->image->arch;
     CF_VEC(struct cf_region) regions = { 0 };
-    CF_EACH (segment, &image->elf->segments) {
-        struct cf_bytes bytes = cf_elf_bytes_at(image->elf, segment->address);
+    CF_EACH (segment, &subject->image->segments) {
+        struct cf_bytes bytes = cf_image_bytes_at(subject->image, segment->address);
         struct cf_region region = { segment->address, segment->address + bytes.size, .readable = true,
                                     .bytes = bytes.data };
-        if (segment->type == PT_LOAD && bytes.size > 0)
-            CF_TRY(CF_PUSH(&image->program.arena, &regions, region));
+        if (bytes.size > 0)
+            CF_TRY(CF_PUSH(&subject->program.arena, &regions, region));
     }
-    image->process.abi = cf_abi_of(cf_os_named("linux"), arch);
-    return cf_mem_open(arch->word_size, arch->big_endian, regions.items, regions.len, &image->process.mem);
+    subject->process.abi = cf_abi_of(cf_os_named("linux"), arch);
+    return cf_mem_open(arch->word_size, arch->big_endian, regions.items, regions.len, &subject->process.mem);
 }
 
-static enum cf_status open_image(const char *path, struct cf_error *error, struct image *image)
+static enum cf_status open_subject(const char *path, struct cf_error *error, struct subject *subject)
 {
     struct cf_file *file;
     CF_TRY(cf_file_open(path, NULL, error, &file));
-    CF_TRY(cf_elf_open(file, error, &image->elf));
-    if (cf_elf_section(image->elf, ".symtab") != NULL)
+    CF_TRY(cf_image_open(file, error, &subject->image));
+    if (subject->image->has_symbols)
         return cf_fail(error, CF_USAGE, "%s has symbols; strip it first", path);
-    CF_TRY(goc_binary_open(image->elf, error, &image->binary));
-    CF_TRY(map_image(image));
-    CF_TRY(CF_PUSH(&image->program.arena, &image->program.modules, (struct goc_module){ .binary = image->binary }));
-    CF_TRY(goc_types_open(&image->program, image->process.mem, image->process.abi, NULL, &image->types));
-    goc_query_init(&image->query);
-    return goc_runtime_open(&image->process, &image->program, NULL, image->types, &image->query, error, &image->rt);
+    CF_TRY(goc_binary_open(subject->image, error, &subject->binary));
+    CF_TRY(map_subject(subject));
+    CF_TRY(
+        CF_PUSH(&subject->program.arena, &subject->program.modules, (struct goc_module){ .binary = subject->binary }));
+    CF_TRY(goc_types_open(&subject->program, subject->process.mem, subject->process.abi, NULL, &subject->types));
+    goc_query_init(&subject->query);
+    return goc_runtime_open(&subject->process, &subject->program, NULL, subject->types, &subject->query, error,
+                            &subject->rt);
 }
 
 int main(int argc, char **argv)
 {
-    static struct image image; /* it lives until the process ends */
+    static struct subject subject; /* it lives until the process ends */
     struct cf_error error = { "usage: gocore-lookup BINARY <QUESTIONS" };
-    if (argc != 2 || open_image(argv[1], &error, &image) != CF_OK) {
+    if (argc != 2 || open_subject(argv[1], &error, &subject) != CF_OK) {
         fprintf(stderr, "%s\n", error.text);
         return 1;
     }
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, stdin) > 0;) {
         line[strcspn(line, "\n")] = '\0';
-        answer(image.rt, line);
+        answer(subject.rt, line);
     }
     free(line);
-    CF_EACH (warning, &image.query.damage->warnings)
+    CF_EACH (warning, &subject.query.damage->warnings)
         fprintf(stderr, "%s\n", warning->text);
     return 0;
 }

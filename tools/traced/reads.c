@@ -4,6 +4,7 @@
  * real ones.
  */
 #include "analyzer/binary/program.h"
+#include "corefile/elf/elf.h"
 #include "corefile/mem/mem.h"
 
 #include <execinfo.h>
@@ -59,10 +60,12 @@ static void remember(const struct cf_file *file)
     result __wrap_##name parameters;                                                                                   \
     result __wrap_##name parameters
 
-WRAP(enum cf_status, cf_elf_open, (struct cf_file * file, struct cf_error *error, struct cf_elf **out))
+WRAP(enum cf_status, cf_elf_read,
+     (const struct cf_file *file, struct cf_arena *arena, struct cf_error *error, struct cf_elf *out))
 {
-    remember(file);
-    return __real_cf_elf_open(file, error, out);
+    if (file->mapping != NULL)
+        remember(file);
+    return __real_cf_elf_read(file, arena, error, out);
 }
 
 WRAP(enum cf_status, cf_mem_view, (const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out))
@@ -101,7 +104,7 @@ static void log_function(const struct goc_func *func, cf_addr pc)
         cf_bytes_slice(tables, func->sp_table, 0).data,
         cf_bytes_slice(tables, func->file_table, 0).data,
         cf_bytes_slice(tables, func->line_table, 0).data,
-        cf_elf_bytes_at(binary->elf, pc - func->module->bias).data,
+        cf_image_bytes_at(binary->image, pc - func->module->bias).data,
     };
     for (size_t i = 0; i < CF_COUNT(parts); i++)
         log_bytes(i, parts[i], RECORD_SIZE);

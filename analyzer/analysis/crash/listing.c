@@ -1,4 +1,5 @@
 #include "analyzer/analysis/crash/listing.h"
+#include "corefile/input/open.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -133,7 +134,7 @@ enum cf_status goc_list_source(struct goc_target *target, const struct goc_locat
     struct cf_file *file = open_source(target, location->file, source_dir);
     if (file == NULL)
         return CF_OK;
-    int64_t built = target->binary != NULL ? target->binary->elf->file->modified : 0;
+    int64_t built = target->binary != NULL ? target->binary->image->file->modified : 0;
     out->newer_than_binary = built != 0 && file->modified > built;
     out->path = cf_arena_copy(target->query->arena, file->path, strlen(file->path));
     enum cf_status status = read_lines(target->query->arena, file->bytes, location->line, out);

@@ -12,9 +12,9 @@ enum {
 static bool binary_holds(const struct goc_runtime *rt, const char *text, size_t length)
 {
     const struct goc_module *module = rt->program->modules.items;
-    struct cf_bytes file = module->binary->elf->file->bytes;
+    struct cf_bytes file = module->binary->image->file->bytes;
     /* Go's strings follow its code, which there is no need to search. */
-    struct cf_bytes code = cf_elf_bytes_at(module->binary->elf, module->text.end - module->bias - 1);
+    struct cf_bytes code = cf_image_bytes_at(module->binary->image, module->text.end - module->bias - 1);
     size_t start = code.data != NULL ? (size_t)(code.data - file.data) : 0;
     return length > 0 && memmem(file.data + start, file.size - start, text, length) != NULL;
 }

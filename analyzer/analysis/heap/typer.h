@@ -3,7 +3,7 @@
 
 #include "analyzer/analysis/heap/layouts.h"
 #include "analyzer/analysis/heap/queue.h"
-#include "corefile/elf/file.h"
+#include "corefile/image/file.h"
 
 /* Memory as a typed pointer or a slice sees it: `count` values of one layout. */
 struct goc_view {

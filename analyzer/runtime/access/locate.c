@@ -104,7 +104,7 @@ static enum cf_status hear(struct goc_runtime *rt, const struct locator *locator
         struct goc_func func;
         if (!find_function(rt, locator, name, &func) || func.module != module)
             continue;
-        struct cf_bytes code = cf_elf_bytes_at(module->binary->elf, func.entry - module->bias);
+        struct cf_bytes code = cf_image_bytes_at(module->binary->image, func.entry - module->bias);
         code = cf_bytes_slice(code, 0, func.end - func.entry);
         CF_TRY(goc_operands_scan(rt->arch, code, func.entry, section, rt->query->arena, &witness.operands));
         bool named_leading_words = rank + 1 == total && witness.offset == rank * rt->arch->word_size;
@@ -197,7 +197,7 @@ static struct answer find(struct goc_runtime *rt, const struct locator *locator,
                           "%s in this binary does not match gocore's table for Go 1.%d.%d, so what depends on it is "
                           "left out; a build with DWARF needs no table",
                           global->name, locator->table.release.minor, locator->table.release.patch);
-    else if (cf_elf_section(rt->program->modules.items[0].binary->elf, ".symtab") != NULL &&
+    else if (rt->program->modules.items[0].binary->image->has_symbols &&
              goc_native_symbol(rt->native, global->name, &answer.addr) == CF_OK)
         answer.status = CF_OK;
     return answer;

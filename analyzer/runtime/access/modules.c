@@ -3,8 +3,6 @@
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 
-#include <elf.h>
-
 enum {
     MAX_TEXT_PARTS = 256
 };
@@ -74,10 +72,10 @@ static bool fill_module(const struct goc_record *record, cf_addr bias, struct go
     filled.func_data = goc_record_uint(record, MD_FUNC_DATA) + bias;
     filled.read_only = goc_record_uint(record, MD_READ_ONLY) + bias;
 
-    const struct cf_elf *elf = module->binary->elf;
+    const struct cf_image *image = module->binary->image;
     if (!goc_range_has(filled.text, goc_record_uint(record, MD_MIN_PC) + bias) ||
-        cf_elf_bytes_at(elf, filled.text.start - module->bias).size < filled.text.end - filled.text.start ||
-        cf_elf_bytes_at(elf, filled.func_data - module->bias).size == 0 || filled.types.start > filled.types.end)
+        cf_image_bytes_at(image, filled.text.start - module->bias).size < filled.text.end - filled.text.start ||
+        cf_image_bytes_at(image, filled.func_data - module->bias).size == 0 || filled.types.start > filled.types.end)
         return false;
     *module = filled;
     return true;
@@ -99,18 +97,19 @@ static bool search(const struct goc_layout *layout, struct haystack in, struct g
 /* The file comes first: it survives a cut core. But some linkers leave a PIE's pointers to the loader. */
 static bool find_moduledata(struct goc_runtime *rt, const struct goc_layout *layout, struct goc_module *module)
 {
-    const struct cf_elf *elf = module->binary->elf;
-    const struct cf_section *own = cf_elf_section(elf, ".go.module");
+    const struct cf_image *image = module->binary->image;
+    const struct cf_section *own = cf_image_section(image, ".go.module");
     if (own != NULL &&
         search(layout, (struct haystack){ own->bytes, own->address + module->bias, module->bias }, module))
         return true;
     for (int from_memory = 0; from_memory <= 1; from_memory++) {
-        for (size_t i = elf->segments.len; i-- > 0;) {
-            const struct cf_segment *segment = &elf->segments.items[i];
-            if (segment->type != PT_LOAD || (segment->flags & PF_W) == 0)
+        for (size_t i = image->segments.len; i-- > 0;) {
+            const struct cf_segment *segment = &image->segments.items[i];
+            if (!segment->writable)
                 continue;
             cf_addr start = cf_align_up(segment->address, rt->arch->word_size);
-            struct haystack in = { cf_elf_bytes_at(elf, start), start + module->bias, from_memory ? 0 : module->bias };
+            struct haystack in = { cf_image_bytes_at(image, start), start + module->bias,
+                                   from_memory ? 0 : module->bias };
             if (from_memory && cf_mem_view(rt->mem, in.addr, in.bytes.size, &in.bytes.data) != CF_OK)
                 continue;
             if (search(layout, in, module))

@@ -21,7 +21,7 @@ static enum cf_status read_program(struct goc_runtime *rt, struct cf_error *erro
 
     CF_EACH (module, &program->modules) {
         enum cf_status status = goc_module_read(rt, module);
-        const char *path = module->binary->elf->file->path;
+        const char *path = module->binary->image->file->path;
         if (status != CF_OK && module == program->modules.items)
             return cf_fail(error, status,
                            "cannot find the Go runtime's module data in %s (%s), so its goroutines are unknown", path,

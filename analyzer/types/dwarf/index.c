@@ -235,13 +235,13 @@ static enum cf_status list_units(struct goc_dwarf *dwarf)
     return has_runtime ? CF_OK : CF_NOT_FOUND;
 }
 
-enum cf_status goc_dwarf_open(const struct cf_elf *elf, struct goc_dwarf **out)
+enum cf_status goc_dwarf_open(const struct cf_image *image, struct goc_dwarf **out)
 {
     struct goc_dwarf *dwarf = calloc(1, sizeof *dwarf);
     if (dwarf == NULL)
         return CF_NO_MEMORY;
-    dwarf->arch = elf->arch;
-    enum cf_status status = goc_debug_sections_init(&dwarf->sections, elf);
+    dwarf->arch = image->arch;
+    enum cf_status status = goc_debug_sections_init(&dwarf->sections, image);
     if (status == CF_OK)
         status = list_units(dwarf);
     if (status != CF_OK) {

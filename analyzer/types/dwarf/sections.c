@@ -14,7 +14,6 @@
 #include <zstd.h>
 
 enum {
-    COMPRESS_ZSTD = 2,    /* older <elf.h> lack ELFCOMPRESS_ZSTD */
     MAX_INFLATION = 1032, /* the best that deflate can do */
     NAME_SIZE = 24,
     GUARD_SIZE = 64, /* zeros after a section end any string that runs off it */
@@ -40,36 +39,31 @@ static const char names[GOC_DEBUG_SECTION_COUNT][NAME_SIZE] = {
     [GOC_DEBUG_ARANGES] = ".debug_aranges",
 };
 
-struct image {
+struct headers {
     Elf64_Ehdr header;
     Elf64_Shdr sections[FIRST_SECTION + GOC_DEBUG_SECTION_COUNT];
     char names[1 + GOC_DEBUG_SECTION_COUNT][NAME_SIZE];
 };
 
-static struct goc_debug_contents locate(const struct cf_elf *elf, const char *name)
+static struct goc_debug_contents locate(const struct cf_image *image, const char *name)
 {
-    const struct cf_section *section = cf_elf_section(elf, name);
+    const struct cf_section *section = cf_image_section(image, name);
     bool old_style = section == NULL;
     if (old_style) {
         char old_name[NAME_SIZE + 2];
         (void)snprintf(old_name, sizeof old_name, ".z%s", name + 1);
-        section = cf_elf_section(elf, old_name);
+        section = cf_image_section(image, old_name);
     }
     if (section == NULL || section->bytes.data == NULL)
         return (struct goc_debug_contents){ 0 };
 
-    struct goc_debug_contents contents = { .size = section->bytes.size };
-    struct cf_cursor cursor = cf_cursor_at(section->bytes, 0, old_style || elf->arch->big_endian);
+    struct goc_debug_contents contents = { .compression = section->compression };
+    contents.size = contents.compression != CF_COMPRESSION_NONE ? section->inflated_size : section->bytes.size;
+    struct cf_cursor cursor = cf_cursor_at(section->bytes, 0, true);
     if (old_style) {
         cf_cursor_take(&cursor, strlen("ZLIB"));
-        contents.compression = ELFCOMPRESS_ZLIB;
+        contents.compression = CF_COMPRESSION_ZLIB;
         contents.size = cf_cursor_uint(&cursor, 8);
-    } else if ((section->flags & SHF_COMPRESSED) != 0) {
-        size_t word = elf->arch->word_size;
-        contents.compression = (uint32_t)cf_cursor_uint(&cursor, 4);
-        cf_cursor_take(&cursor, word - 4);
-        contents.size = cf_cursor_uint(&cursor, word);
-        cf_cursor_take(&cursor, word);
     }
     contents.stored = cf_cursor_take(&cursor, cf_cursor_left(&cursor));
     if (cursor.failed || contents.size / MAX_INFLATION > contents.stored.size || contents.size > UINT32_MAX)
@@ -84,16 +78,16 @@ static bool fill(const struct goc_debug_contents *contents)
 #ifdef MADV_POPULATE_WRITE
     (void)madvise(contents->data, contents->size, MADV_POPULATE_WRITE); /* one call in place of a fault per page */
 #endif
-    if (contents->compression == COMPRESS_ZSTD)
+    if (contents->compression == CF_COMPRESSION_ZSTD)
         return ZSTD_decompress(contents->data, contents->size, stored->data, stored->size) == contents->size;
-    if (contents->compression == ELFCOMPRESS_ZLIB) {
+    if (contents->compression == CF_COMPRESSION_ZLIB) {
         struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
         bool done = inflater != NULL && libdeflate_zlib_decompress(inflater, stored->data, stored->size, contents->data,
                                                                    contents->size, NULL) == LIBDEFLATE_SUCCESS;
         libdeflate_free_decompressor(inflater);
         return done;
     }
-    if (contents->compression != 0 || contents->size > stored->size)
+    if (contents->compression != CF_COMPRESSION_NONE || contents->size > stored->size)
         return false;
     memcpy(contents->data, stored->data, contents->size);
     return true;
@@ -133,8 +127,8 @@ struct cf_bytes goc_debug_section_to(struct goc_debug_sections *sections, enum g
 {
     struct goc_debug_contents *contents = &sections->contents[which];
     size_t wanted = CF_MIN(offset, contents->size) + MAX_LIST_SIZE;
-    if (contents->filled == 0 && contents->compression == ELFCOMPRESS_ZLIB && wanted < contents->size / ZLIB_SLOWNESS &&
-        fill_start(contents, wanted + READ_AHEAD))
+    if (contents->filled == 0 && contents->compression == CF_COMPRESSION_ZLIB &&
+        wanted < contents->size / ZLIB_SLOWNESS && fill_start(contents, wanted + READ_AHEAD))
         contents->filled = wanted + READ_AHEAD;
     if (wanted > contents->filled || contents->damaged)
         return goc_debug_section(sections, which);
@@ -144,26 +138,26 @@ struct cf_bytes goc_debug_section_to(struct goc_debug_sections *sections, enum g
 #define PUT(field, value) cf_encode_uint((uint8_t *)&(field), sizeof(field), big_endian, (value))
 
 /* Of the real file, libdw needs only the byte order: each unit states its own address size. */
-static void write_image(struct image *image, bool big_endian)
+static void write_headers(struct headers *headers, bool big_endian)
 {
-    memcpy(image->header.e_ident, ELFMAG, SELFMAG);
-    image->header.e_ident[EI_CLASS] = ELFCLASS64;
-    image->header.e_ident[EI_DATA] = big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-    image->header.e_ident[EI_VERSION] = EV_CURRENT;
-    PUT(image->header.e_type, ET_EXEC);
-    PUT(image->header.e_version, EV_CURRENT);
-    PUT(image->header.e_ehsize, sizeof image->header);
-    PUT(image->header.e_shoff, offsetof(struct image, sections));
-    PUT(image->header.e_shentsize, sizeof image->sections[0]);
-    PUT(image->header.e_shnum, CF_COUNT(image->sections));
-    PUT(image->header.e_shstrndx, 1);
-    PUT(image->sections[1].sh_type, SHT_STRTAB);
-    PUT(image->sections[1].sh_offset, offsetof(struct image, names));
-    PUT(image->sections[1].sh_size, sizeof image->names);
-    memcpy(image->names[1], names, sizeof names);
+    memcpy(headers->header.e_ident, ELFMAG, SELFMAG);
+    headers->header.e_ident[EI_CLASS] = ELFCLASS64;
+    headers->header.e_ident[EI_DATA] = big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+    headers->header.e_ident[EI_VERSION] = EV_CURRENT;
+    PUT(headers->header.e_type, ET_EXEC);
+    PUT(headers->header.e_version, EV_CURRENT);
+    PUT(headers->header.e_ehsize, sizeof headers->header);
+    PUT(headers->header.e_shoff, offsetof(struct headers, sections));
+    PUT(headers->header.e_shentsize, sizeof headers->sections[0]);
+    PUT(headers->header.e_shnum, CF_COUNT(headers->sections));
+    PUT(headers->header.e_shstrndx, 1);
+    PUT(headers->sections[1].sh_type, SHT_STRTAB);
+    PUT(headers->sections[1].sh_offset, offsetof(struct headers, names));
+    PUT(headers->sections[1].sh_size, sizeof headers->names);
+    memcpy(headers->names[1], names, sizeof names);
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++) {
-        PUT(image->sections[FIRST_SECTION + i].sh_name, (i + 1) * NAME_SIZE);
-        PUT(image->sections[FIRST_SECTION + i].sh_type, SHT_PROGBITS);
+        PUT(headers->sections[FIRST_SECTION + i].sh_name, (i + 1) * NAME_SIZE);
+        PUT(headers->sections[FIRST_SECTION + i].sh_type, SHT_PROGBITS);
     }
 }
 
@@ -182,7 +176,7 @@ static enum cf_status attach(struct goc_debug_sections *sections, size_t which)
         return CF_NO_MEMORY;
     contents->room = room;
     contents->data = contents->room + (-(uintptr_t)room & (HUGE_PAGE - 1));
-    Elf_Data *data = elf_getdata(elf_getscn(sections->image, FIRST_SECTION + which), NULL);
+    Elf_Data *data = elf_getdata(elf_getscn(sections->headers, FIRST_SECTION + which), NULL);
     if (data == NULL)
         return CF_NO_MEMORY;
     data->d_buf = contents->data;
@@ -190,20 +184,20 @@ static enum cf_status attach(struct goc_debug_sections *sections, size_t which)
     return CF_OK;
 }
 
-enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_elf *elf)
+enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_image *image)
 {
     *sections = (struct goc_debug_sections){ 0 };
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
-        sections->contents[i] = locate(elf, names[i]);
+        sections->contents[i] = locate(image, names[i]);
     if (sections->contents[GOC_DEBUG_INFO].size == 0)
         return CF_NOT_FOUND;
 
-    struct image *image = CF_NEW(&sections->arena, struct image, 1);
-    if (image == NULL || elf_version(EV_CURRENT) == EV_NONE)
+    struct headers *headers = CF_NEW(&sections->arena, struct headers, 1);
+    if (headers == NULL || elf_version(EV_CURRENT) == EV_NONE)
         return CF_NO_MEMORY;
-    write_image(image, elf->arch->big_endian);
-    sections->image = elf_memory((char *)image, sizeof *image);
-    if (sections->image == NULL)
+    write_headers(headers, image->arch->big_endian);
+    sections->headers = elf_memory((char *)headers, sizeof *headers);
+    if (sections->headers == NULL)
         return CF_NO_MEMORY;
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
         CF_TRY(attach(sections, i));
@@ -211,14 +205,14 @@ enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, cons
         goc_debug_section(sections, GOC_DEBUG_ABBREV).data == NULL)
         return CF_INVALID;
     goc_debug_section(sections, GOC_DEBUG_ADDR);
-    sections->dwarf = dwarf_begin_elf(sections->image, DWARF_C_READ, NULL);
+    sections->dwarf = dwarf_begin_elf(sections->headers, DWARF_C_READ, NULL);
     return sections->dwarf != NULL ? CF_OK : CF_INVALID;
 }
 
 void goc_debug_sections_fini(struct goc_debug_sections *sections)
 {
     dwarf_end(sections->dwarf);
-    elf_end(sections->image);
+    elf_end(sections->headers);
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++) {
         if (sections->contents[i].data != NULL)
             (void)munmap(sections->contents[i].room, room_for(&sections->contents[i]));

@@ -1,7 +1,7 @@
 /* The debug sections of one file, each inflated only when it is first needed. */
 #pragma once
 
-#include "corefile/elf/elf.h"
+#include "corefile/image/image.h"
 
 #include <elfutils/libdw.h>
 
@@ -23,9 +23,9 @@ enum goc_debug_section {
 
 struct goc_debug_contents {
     struct cf_bytes stored;
-    uint32_t compression; /* ELFCOMPRESS_*, or 0 */
-    uint8_t *room;        /* as mapped; `data` starts at its first huge page */
-    uint8_t *data;        /* zeros past `filled` */
+    enum cf_compression compression;
+    uint8_t *room; /* as mapped; `data` starts at its first huge page */
+    uint8_t *data; /* zeros past `filled` */
     size_t size;
     size_t filled;
     bool damaged;
@@ -33,13 +33,13 @@ struct goc_debug_contents {
 
 struct goc_debug_sections {
     struct goc_debug_contents contents[GOC_DEBUG_SECTION_COUNT];
-    Elf *image;
+    Elf *headers;
     Dwarf *dwarf; /* it sees a section's bytes once goc_debug_section has been called for it */
     struct cf_arena arena;
 };
 
 /* CF_NOT_FOUND without DWARF. Call goc_debug_sections_fini after a failure too. */
-CF_MUST enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_elf *elf);
+CF_MUST enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_image *image);
 void goc_debug_sections_fini(struct goc_debug_sections *sections);
 
 /* No bytes if it is absent or damaged. */

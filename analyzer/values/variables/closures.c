@@ -58,7 +58,7 @@ static const struct goc_type *closure_struct_at(struct goc_runtime *rt, cf_addr 
 static const struct goc_type *allocated_in(struct creator *c, cf_addr closure)
 {
     const struct goc_module *module = c->func.module;
-    c->code = cf_elf_bytes_at(module->binary->elf, c->func.entry - module->bias);
+    c->code = cf_image_bytes_at(module->binary->image, c->func.entry - module->bias);
     c->code = cf_bytes_slice(c->code, 0, c->func.end - c->func.entry);
     size_t end = end_of_mention(c, closure);
     for (size_t length = STEP; length <= CF_MIN(end, LONGEST_ALLOCATION); length += STEP) {

@@ -1,10 +1,9 @@
-#include "corefile/elf/unpack.h"
+#include "corefile/input/unpack.h"
 
 #include "corefile/base/limits.h"
 #include "corefile/base/sparse.h"
 #include "corefile/elf/elf.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -79,7 +78,7 @@ static enum cf_status check_declared_size(struct unpacker *u)
 static enum cf_status store(struct unpacker *u, struct cf_bytes bytes)
 {
     if (u->written == 0)
-        u->is_elf = bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0;
+        u->is_elf = cf_is_elf(bytes);
     if (u->is_elf && u->written == HEADERS_END)
         CF_TRY(check_declared_size(u));
     if (!u->is_elf && u->written >= MAX_OTHER)

@@ -1,4 +1,4 @@
-#include "corefile/elf/codec.h"
+#include "corefile/input/codec.h"
 
 #include <lz4frame.h>
 #include <lzma.h>

@@ -1,10 +1,9 @@
-#include "corefile/elf/file.h"
+#include "corefile/input/open.h"
 
-#include "corefile/elf/unpack.h"
+#include "corefile/input/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,6 +25,7 @@ static enum cf_status map(struct cf_file *file, int fd, struct cf_error *error)
     void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (data == MAP_FAILED)
         return fail_errno(error, "map", file->path);
+    file->mapping = data;
     file->bytes = (struct cf_bytes){ data, status.st_size };
     return CF_OK;
 }
@@ -60,11 +60,9 @@ static enum cf_status load(struct cf_file *file, int fd, const struct cf_progres
 static enum cf_status open_descriptor(int fd, const char *path, const struct cf_progress *progress,
                                       struct cf_error *error, struct cf_file **out)
 {
-    size_t path_size = strlen(path) + 1;
-    struct cf_file *file = calloc(1, sizeof *file + path_size);
+    struct cf_file *file = cf_file_of_bytes(path, (struct cf_bytes){ 0 });
     if (file == NULL)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    file->path = memcpy(file + 1, path, path_size);
     enum cf_status status = load(file, fd, progress, error);
     if (status == CF_OK)
         *out = file;
@@ -103,11 +101,4 @@ enum cf_status cf_file_open_regular(const char *path, struct cf_error *error, st
     if (status.st_size == 0)
         return cf_fail(error, CF_INVALID, "%s is empty", path);
     return open_path(path, O_NONBLOCK, NULL, error, out);
-}
-
-void cf_file_close(struct cf_file *file)
-{
-    if (file != NULL && file->bytes.data != NULL)
-        munmap((void *)file->bytes.data, file->bytes.size);
-    free(file);
 }

@@ -1,0 +1,14 @@
+/* What the back end for a format of cores provides. corefile/input/formats.c lists them. */
+#pragma once
+
+#include "corefile/base/damage.h"
+#include "corefile/image/file.h"
+#include "corefile/os/process.h"
+
+struct cf_core_format {
+    /* Whether a file that starts so is meant to be such a core, however damaged the rest is. */
+    bool (*probe)(struct cf_bytes start);
+    /* Takes over `file`, also on failure. What is wrong but survivable goes to `damage`. */
+    enum cf_status (*open)(struct cf_file *file, struct cf_damage *damage, struct cf_error *error,
+                           struct cf_process **out);
+};

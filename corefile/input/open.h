@@ -1,0 +1,11 @@
+/* Opens input files. Compressed input and pipes are unpacked into an unlinked sparse file. */
+#pragma once
+
+#include "corefile/image/file.h"
+
+/* A path that the user gave; "-" is standard input. `progress` may be NULL. */
+CF_MUST enum cf_status cf_file_open(const char *path, const struct cf_progress *progress, struct cf_error *error,
+                                    struct cf_file **out);
+
+/* A path that a core or a binary names. Anything but a regular file is refused without being opened. */
+CF_MUST enum cf_status cf_file_open_regular(const char *path, struct cf_error *error, struct cf_file **out);
