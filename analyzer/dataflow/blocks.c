@@ -106,8 +106,9 @@ static enum cf_status link_direct(struct cf_arena *arena, struct goc_blocks *blo
 }
 
 /*
- * A switch's jump table leads to the blocks after it that nothing else enters, up to the next table. The others like
- * that are where a recovered panic resumes, and the way back from morestack.
+ * The targets of a switch's jump table are taken to be the blocks after it that nothing else enters, up to the next
+ * table. Two such blocks are no targets: where a recovered panic resumes, and the jump back to the entry after
+ * morestack.
  */
 static enum cf_status link_tables(struct cf_arena *arena, struct goc_blocks *blocks, const bool *entered)
 {

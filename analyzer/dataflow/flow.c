@@ -1,6 +1,6 @@
 #include "analyzer/dataflow/flow.h"
 
-#include "analyzer/dataflow/exposure.h"
+#include "analyzer/dataflow/address_taken.h"
 #include "analyzer/runtime/access/cpu.h"
 
 /* A place is a register or, from CF_REG_COUNT on, a frame slot. */
@@ -9,7 +9,7 @@ enum {
     MAX_PLACES = 1 << PLACE_BITS,
     MAX_VALUES = 1 << 21, /* blocks times places */
     MAX_PASSES = 24,
-    HOPEFUL_PASSES = 8, /* in which a merge can be taken back; nested loops can make that go on for ever */
+    OPTIMISTIC_PASSES = 8, /* after these a merge is final, since nested loops may otherwise never converge */
 };
 
 /* A term's upper bits give its kind. The lower ones index `derived`, or number an instruction or block and a place. */
@@ -38,9 +38,9 @@ struct goc_code {
     CF_VEC(int64_t) slots; /* relative to the cfa, sorted */
     size_t places;
     bool exact;
-    struct goc_exposure exposure; /* if `exact` */
-    int64_t outgoing;             /* bytes at the bottom of the frame that callees may overwrite */
-    struct goc_symbol *starts;    /* `places` values per block */
+    struct goc_address_taken address_taken; /* if `exact` */
+    int64_t outgoing;                       /* bytes at the bottom of the frame that callees may overwrite */
+    struct goc_symbol *starts;              /* `places` values per block */
     struct goc_symbol *ends;
     bool *visited;
     CF_VEC(struct derivation) derived;
@@ -197,7 +197,7 @@ void goc_cursor_step(struct goc_cursor *cursor)
     struct goc_symbol results[2] = { goc_symbol_plus(goc_cursor_register(cursor, insn->base), insn->offset) };
     bool loads = insn->effect == GOC_EFFECT_LOAD && insn->width == word;
     if (insn->flow == GOC_FLOW_CALL || (insn->writes_memory && (insn->indexed || results[0].term != GOC_TERM_FRAME)))
-        CF_EACH (part, &code->exposure.parts)
+        CF_EACH (part, &code->address_taken.parts)
             forget_slots(cursor, part->start, part->size);
     if (insn->writes_memory && !insn->indexed)
         store(cursor, insn, results[0]);
@@ -267,7 +267,7 @@ static enum cf_status find_slots(struct goc_code *code)
     return code->places < MAX_PLACES ? CF_OK : CF_LIMIT;
 }
 
-/* Gives whether the state at the block's start changed. A value that only goes round a loop is no new value. */
+/* Gives whether the state at the block's start changed. A loop that leaves a value as it is needs no merge for it. */
 static bool merge_into(struct goc_code *code, uint32_t index, bool keep_merges)
 {
     const struct goc_block *block = &code->blocks.all.items[index];
@@ -292,12 +292,12 @@ static bool merge_into(struct goc_code *code, uint32_t index, bool keep_merges)
     return changed;
 }
 
-static enum cf_status settle(struct goc_code *code)
+static enum cf_status find_fixed_point(struct goc_code *code)
 {
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         bool changed = false;
         CF_EACH (index, &code->blocks.order) {
-            if (!merge_into(code, *index, pass >= HOPEFUL_PASSES))
+            if (!merge_into(code, *index, pass >= OPTIMISTIC_PASSES))
                 continue;
             const struct goc_cursor *cursor = goc_code_seek(code, *index, code->blocks.all.items[*index].end);
             memcpy(code->ends + *index * code->places, cursor->values, code->places * sizeof *cursor->values);
@@ -321,7 +321,7 @@ enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm
     CF_TRY(find_slots(code));
     code->exact = exact;
     if (exact)
-        CF_TRY(goc_find_exposure(rt, &code->blocks, code->sp, arena, &code->exposure));
+        CF_TRY(goc_find_address_taken(rt, &code->blocks, code->sp, arena, &code->address_taken));
     size_t count = code->blocks.all.len * code->places;
     if (count > MAX_VALUES)
         return CF_LIMIT;
@@ -331,7 +331,7 @@ enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm
     code->cursor = (struct goc_cursor){ .code = code, .values = CF_NEW(arena, struct goc_symbol, code->places) };
     if (code->starts == NULL || code->ends == NULL || code->visited == NULL || code->cursor.values == NULL)
         return CF_NO_MEMORY;
-    enum cf_status status = settle(code);
+    enum cf_status status = find_fixed_point(code);
     cf_arena_release(arena, code->ends, count * sizeof *code->ends);
     CF_TRY(status);
     *out = code;

@@ -38,8 +38,8 @@ struct goc_cursor {
 };
 
 /*
- * CF_LIMIT for a function that is too large to follow. The result lives in `arena`. An `exact` flow takes nothing for
- * granted: each load from outside the frame gives a new value, and a slot whose address is taken can change.
+ * CF_LIMIT for a function that is too large to follow. The result lives in `arena`. An `exact` flow assumes nothing of
+ * memory: each load from outside the frame gives a new value, and a slot whose address is taken can change.
  */
 CF_MUST enum cf_status goc_code_follow(struct goc_runtime *rt, struct goc_disasm *disasm, const struct goc_func *func,
                                        bool exact, struct cf_arena *arena, struct goc_code **out);

@@ -8,10 +8,6 @@ enum {
     MAX_ARGUMENT_BYTES = 512
 };
 
-struct followed {
-    struct goc_code *code;
-};
-
 enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out)
 {
     struct goc_disasm *disasm = NULL;
@@ -21,25 +17,36 @@ enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *fu
     return status;
 }
 
-/* Followed on first use and then kept. NULL if that cannot be done. */
+struct flow_request {
+    struct goc_runtime *rt;
+    const struct goc_func *func;
+    bool exact;
+};
+
+/*
+ * Later questions move the code's cursor and add to its table of terms, so it allocates from `kept`. Neither changes an
+ * answer: each use seeks first, and a term is added once and only compared.
+ */
+static enum cf_status follow_code(void *input, void *result)
+{
+    const struct flow_request *request = input;
+    struct goc_runtime *rt = request->rt;
+    struct goc_disasm *disasm = NULL;
+    CF_TRY(goc_disasm_open(rt->arch, rt->mem, &disasm));
+    enum cf_status status = goc_code_follow(rt, disasm, request->func, request->exact, &rt->query->kept, result);
+    goc_disasm_close(disasm);
+    return status;
+}
+
+/* NULL if the function cannot be followed. */
 static struct goc_code *code_of(struct goc_runtime *rt, const struct goc_func *func, bool exact)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
-    struct cf_map *known = goc_memo_get(rt->query, &memo, rt, NULL);
-    if (known == NULL || func->module == NULL)
+    static const struct goc_memo memo = { sizeof(struct goc_code *), follow_code };
+    if (func->module == NULL)
         return NULL;
-    struct followed *followed = cf_map_get(known, func->entry * 2 + exact);
-    if (followed != NULL)
-        return followed->code;
-    struct goc_disasm *disasm = NULL;
-    followed = CF_NEW(rt->query->arena, struct followed, 1);
-    if (followed == NULL || cf_map_put(rt->query->arena, known, func->entry * 2 + exact, followed) != CF_OK ||
-        goc_disasm_open(rt->arch, rt->mem, &disasm) != CF_OK)
-        return NULL;
-    if (goc_code_follow(rt, disasm, func, exact, rt->query->arena, &followed->code) != CF_OK)
-        followed->code = NULL;
-    goc_disasm_close(disasm);
-    return followed->code;
+    struct goc_code **code =
+        goc_memo_at(rt->query, &memo, func->entry * 2 + exact, &(struct flow_request){ rt, func, exact }, NULL);
+    return code != NULL ? *code : NULL;
 }
 
 static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_frame *frame, bool exact)
@@ -52,7 +59,7 @@ static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_fr
     return goc_code_seek(code, block, insn);
 }
 
-/* The flow's own search leaves out the slots of the arguments when the frame is not set up yet. */
+/* Looks in the arguments' spill slots, which goc_cursor_locate leaves out while the frame is not set up yet. */
 static bool locate_spill(struct goc_runtime *rt, const struct goc_frame *frame, const struct goc_cursor *cursor,
                          struct goc_symbol symbol, struct goc_recipe *out)
 {
@@ -126,15 +133,16 @@ enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_rec
                                                                      : CF_NOT_FOUND;
 }
 
-/* The address of the newest fault is all that is left of its registers. */
+/* A fault's registers are lost, but the g keeps its address. If that is just the offset, the base register was 0. */
 static bool was_nil(const struct goc_unwinder *u, const struct goc_cursor *cursor, struct goc_symbol symbol)
 {
     const struct goc_insn *insn = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
     if (!u->frame.faulted || u->g == NULL || insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
         return false;
     struct goc_value g = goc_struct_at(u->rt, "runtime.g", u->g->addr);
+    cf_addr pc = 0;
     cf_addr address = 0;
-    return goc_uint_or_zero(goc_field(g, "sigpc")) == insn->address &&
+    return goc_read_uint(goc_field(g, "sigpc"), &pc) == CF_OK && pc == insn->address &&
            goc_read_uint(goc_field(g, "sigcode1"), &address) == CF_OK && address == (cf_addr)insn->offset &&
            goc_symbols_equal(symbol, goc_cursor_register(cursor, insn->base));
 }

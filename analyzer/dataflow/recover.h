@@ -8,7 +8,7 @@
 #include "analyzer/runtime/stack/unwind.h"
 #include "analyzer/types/variable.h"
 
-/* For what needs the instructions alone. Not kept. */
+/* Decodes a function into the query's arena, without following its values. */
 CF_MUST enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out);
 
 /* What `reg` held where the unwinder's frame stopped. `callee` is the frame before it, or NULL. */

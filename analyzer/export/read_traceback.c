@@ -1,5 +1,6 @@
 #include "analyzer/export/read_traceback.h"
 
+#include "analyzer/runtime/sched/timers.h"
 #include "analyzer/runtime/stack/arguments.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "analyzer/extract/goroutines.h"
 
 #include "analyzer/runtime/sched/labels.h"
+#include "analyzer/runtime/sched/timers.h"
 
 enum {
     PREFETCH_AHEAD = 4,

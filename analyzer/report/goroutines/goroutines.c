@@ -3,6 +3,7 @@
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/common/section.h"
 #include "analyzer/runtime/sched/labels.h"
+#include "analyzer/runtime/sched/timers.h"
 
 #include <inttypes.h>
 

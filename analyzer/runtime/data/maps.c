@@ -87,21 +87,24 @@ static bool find_shape(struct goc_runtime *rt, const struct goc_type *type, stru
            find_column(shape->group, "elems|values", "elem", &shape->elems);
 }
 
+struct map_type {
+    struct goc_runtime *rt;
+    const struct goc_type *type;
+};
+
+static enum cf_status read_shape(void *input, void *result)
+{
+    const struct map_type *map = input;
+    return find_shape(map->rt, map->type, result) ? CF_OK : CF_UNSUPPORTED;
+}
+
+/* Map types come only from the type engine, which outlives every question, so the pointer can be the key. */
 const struct goc_map_shape *goc_map_shape(struct goc_runtime *rt, const struct goc_type *type)
 {
-    static const struct goc_memo shapes_memo = { sizeof(struct cf_map), NULL };
-    struct cf_map *shapes = goc_memo_get(rt->query, &shapes_memo, rt, NULL);
-    if (shapes == NULL || type->kind != GOC_KIND_MAP)
+    static const struct goc_memo memo = { sizeof(struct goc_map_shape), read_shape };
+    if (type->kind != GOC_KIND_MAP)
         return NULL;
-    struct goc_map_shape *shape = cf_map_get(shapes, (uintptr_t)type);
-    if (shape == NULL) {
-        shape = CF_NEW(rt->query->arena, struct goc_map_shape, 1);
-        if (shape == NULL || cf_map_put(rt->query->arena, shapes, (uintptr_t)type, shape) != CF_OK)
-            return NULL;
-        if (!find_shape(rt, type, shape))
-            shape->group = NULL;
-    }
-    return shape->group != NULL ? shape : NULL;
+    return goc_memo_at(rt->query, &memo, (uintptr_t)type, &(struct map_type){ rt, type }, NULL);
 }
 
 static enum cf_status visit_storage(const struct walk *walk, enum goc_map_part part, cf_addr addr, uint64_t size)
@@ -141,8 +144,10 @@ static enum cf_status visit_groups(const struct walk *walk, cf_addr first, uint6
 {
     uint64_t size = walk->shape->group->size;
     CF_TRY(visit_storage(walk, GOC_MAP_GROUPS, first, count * size));
-    for (uint64_t i = 0; first != 0 && i < count; i++)
+    for (uint64_t i = 0; first != 0 && i < count; i++) {
+        CF_TRY(goc_spend(walk->rt->query, 1));
         CF_TRY(visit_group(walk, first + i * size));
+    }
     return CF_OK;
 }
 
@@ -160,7 +165,7 @@ static enum cf_status walk_swiss(const struct walk *walk, const struct goc_recor
         struct goc_record table;
         CF_TRY(cf_mem_word(rt->mem, directory + i * rt->mem->word_size, &addr));
         CF_TRY(goc_record_load(rt, layout, addr, &table));
-        if (goc_record_uint(&table, TABLE_INDEX) != i) /* a table fills several entries, and knows its first */
+        if (goc_record_uint(&table, TABLE_INDEX) != i) /* a table may fill several entries; visit it at its first */
             continue;
         if (goc_record_uint(&table, TABLE_MASK) >= MAX_TABLE_GROUPS)
             return CF_INVALID;

@@ -30,11 +30,11 @@ static enum cf_status add_mcache(struct goc_runtime *rt, struct goc_value p, siz
     CF_TRY(goc_read_uint(goc_field(p, "mcache"), &cache.addr));
     if (cache.addr == 0)
         return CF_OK;
-    struct goc_value place = goc_struct_at(rt, "runtime.mcache", cache.addr);
-    CF_TRY(goc_read_uint(goc_field(place, "tiny"), &cache.tiny));
-    CF_TRY(goc_read_uint(goc_field(place, "tinyoffset"), &cache.tiny_offset));
-    CF_TRY(goc_read_uint(goc_field(place, "tinyAllocs"), &cache.tiny_allocs));
-    CF_TRY(read_cached_spans(rt, goc_field(place, "alloc"), &cache));
+    struct goc_value mcache = goc_struct_at(rt, "runtime.mcache", cache.addr);
+    CF_TRY(goc_read_uint(goc_field(mcache, "tiny"), &cache.tiny));
+    CF_TRY(goc_read_uint(goc_field(mcache, "tinyoffset"), &cache.tiny_offset));
+    CF_TRY(goc_read_uint(goc_field(mcache, "tinyAllocs"), &cache.tiny_allocs));
+    CF_TRY(read_cached_spans(rt, goc_field(mcache, "alloc"), &cache));
     return CF_PUSH(rt->query->arena, &caches->all, cache);
 }
 

@@ -17,7 +17,7 @@ struct goc_mcaches {
     bool incomplete;
 };
 
-/* Read on first use. What cannot be read is noted as damage and left out. NULL only when out of memory. */
+/* Read on first use. What cannot be read is noted as damage and left out. NULL if the work was stopped. */
 const struct goc_mcaches *goc_mcaches(struct goc_runtime *rt);
 
 enum goc_central_list {

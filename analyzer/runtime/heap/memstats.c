@@ -36,7 +36,7 @@ static const struct counter in_mheap[] = {
     { GOC_STAT_MCACHE_INUSE, "cachealloc.inuse" },
 };
 
-/* In each generation of memstats.heapStats. HeapAlloc collects the bytes freed, until `derive` puts that right. */
+/* In each generation of memstats.heapStats. HeapAlloc collects the bytes freed, which derive_heap then subtracts. */
 static const struct counter in_delta[] = {
     { GOC_STAT_HEAP_INUSE, "inHeap" },      { GOC_STAT_HEAP_RELEASED, "released" },
     { GOC_STAT_SYS, "committed" },          { GOC_STAT_STACK_INUSE, "inStacks" },
@@ -46,14 +46,13 @@ static const struct counter in_delta[] = {
     { GOC_STAT_MALLOCS, "tinyAllocCount" }, { GOC_STAT_FREES, "tinyAllocCount" },
 };
 
-static enum cf_status add_counters(struct goc_value place, const struct counter *counters, size_t count,
+static enum cf_status add_counters(struct goc_value record, const struct counter *counters, size_t count,
                                    struct goc_memstats *stats)
 {
     for (size_t i = 0; i < count; i++) {
-        struct goc_value field = goc_field(place, counters[i].path);
         uint64_t value = 0;
-        if (field.status != CF_NOT_FOUND || !counters[i].optional)
-            CF_TRY(goc_read_uint(field, &value));
+        CF_TRY(counters[i].optional ? goc_read_optional(record, counters[i].path, &value)
+                                    : goc_read_uint(goc_field(record, counters[i].path), &value));
         stats->value[counters[i].stat] += value;
     }
     return CF_OK;
@@ -111,19 +110,18 @@ static enum cf_status add_unflushed(struct goc_runtime *rt, struct goc_memstats 
 }
 
 /* What is left of the memory limit for the heap, less the pacer's headroom. */
-static uint64_t goal_under_limit(struct goc_value pacer, const struct goc_memstats *stats)
+static uint64_t goal_under_limit(const struct goc_runtime *rt, uint64_t limit, uint64_t marked,
+                                 const struct goc_memstats *stats)
 {
     const uint64_t least_headroom = 1 << 20;
     const uint64_t *value = stats->value;
-    uint64_t limit = goc_uint_or_zero(goc_field(pacer, "memoryLimit"));
-    uint64_t marked = goc_uint_or_zero(goc_field(pacer, "heapMarked"));
     uint64_t ready = value[GOC_STAT_SYS] - value[GOC_STAT_HEAP_RELEASED];
     uint64_t heap = value[GOC_STAT_HEAP_IDLE] - value[GOC_STAT_HEAP_RELEASED] + value[GOC_STAT_HEAP_ALLOC];
     uint64_t taken = ready - heap + (ready > limit ? ready - limit : 0);
     if (taken >= limit)
         return marked;
     uint64_t goal = limit - taken;
-    uint64_t headroom = CF_MAX(pacer.rt->release.relative_limit_headroom ? goal / 100 * 3 : 0, least_headroom);
+    uint64_t headroom = CF_MAX(rt->release.relative_limit_headroom ? goal / 100 * 3 : 0, least_headroom);
     return CF_MAX(goal < 2 * headroom ? headroom : goal - headroom, marked);
 }
 
@@ -136,13 +134,19 @@ static enum cf_status read_goal(struct goc_runtime *rt, struct goc_memstats *sta
     CF_TRY(goc_read_uint(goc_field(pacer, "gcPercentHeapGoal|heapGoal"), goal));
     if (goc_field(pacer, "memoryLimit").status != CF_OK)
         return CF_OK;
-    uint64_t limited = goal_under_limit(pacer, stats);
+    uint64_t limit;
+    uint64_t marked;
+    CF_TRY(goc_read_uint(goc_field(pacer, "memoryLimit"), &limit));
+    CF_TRY(goc_read_uint(goc_field(pacer, "heapMarked"), &marked));
+    uint64_t limited = goal_under_limit(rt, limit, marked, stats);
     if (limited < *goal) {
         *goal = limited;
         return CF_OK;
     }
-    uint64_t after_sweep = goc_uint_or_zero(goc_field(pacer, "sweepDistMinTrigger"));
-    uint64_t triggered = goc_uint_or_zero(goc_field(pacer, "triggered"));
+    uint64_t after_sweep;
+    uint64_t triggered;
+    CF_TRY(goc_read_optional(pacer, "sweepDistMinTrigger", &after_sweep));
+    CF_TRY(goc_read_optional(pacer, "triggered", &triggered));
     *goal = CF_MAX(*goal, after_sweep);
     if (triggered != UINT64_MAX)
         *goal = CF_MAX(*goal, triggered + least_runway);
@@ -153,10 +157,8 @@ static enum cf_status read_history(struct goc_value memstats, struct goc_memstat
 {
     CF_TRY(read_array(goc_field(memstats, "pause_ns"), stats->pause_ns, GOC_PAUSE_HISTORY));
     CF_TRY(read_array(goc_field(memstats, "pause_end"), stats->pause_end, GOC_PAUSE_HISTORY));
-    struct goc_value fraction = goc_field(memstats, "gc_cpu_fraction");
     uint64_t bits;
-    CF_TRY(fraction.status);
-    CF_TRY(cf_mem_uint(memstats.rt->mem, fraction.addr, sizeof bits, &bits));
+    CF_TRY(goc_read_uint(goc_field(memstats, "gc_cpu_fraction"), &bits));
     memcpy(&stats->gc_cpu_fraction, &bits, sizeof bits);
     return CF_OK;
 }

@@ -90,10 +90,10 @@ enum cf_status goc_scan_globals(struct goc_root_scan *scan)
 }
 
 /* These records hold nothing but pointers and small numbers, so they need no mask. */
-static enum cf_status scan_record(struct goc_root_scan *scan, struct goc_value place, uint64_t count)
+static enum cf_status scan_record(struct goc_root_scan *scan, struct goc_value first, uint64_t count)
 {
-    CF_TRY(place.status);
-    return goc_scan_block(scan, place.addr, count * place.type->size / scan->objects->word_size, NULL, no_range, 0);
+    CF_TRY(first.status);
+    return goc_scan_block(scan, first.addr, count * first.type->size / scan->objects->word_size, NULL, no_range, 0);
 }
 
 static enum cf_status scan_object(struct goc_root_scan *scan, struct goc_object object)
@@ -154,8 +154,8 @@ static const struct goc_field_spec special_fields[] = {
 };
 static const struct goc_layout_spec special_spec = GOC_LAYOUT_SPEC("runtime.special", special_fields);
 
-/* `held` is the field of such a record that holds pointers, as if the record were at address 0. */
-static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_root kind, struct goc_value held,
+/* `pointers` is the field of such a record that holds pointers, as if the record were at address 0. */
+static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_root kind, struct goc_value pointers,
                                    cf_addr record, cf_addr owner)
 {
     struct goc_object object;
@@ -163,11 +163,11 @@ static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_
         return goc_scan_value(scan, (struct goc_root_pointer){ .value = owner }, no_range);
     if (kind == GOC_FINALIZERS && goc_object_at(scan->objects, owner, &object))
         CF_TRY(scan_object(scan, object));
-    return scan_record(scan, goc_value_part(held, held.type, record), 1);
+    return scan_record(scan, goc_value_part(pointers, pointers.type, record), 1);
 }
 
 static enum cf_status scan_span(struct goc_root_scan *scan, enum goc_special_root kind, int64_t number,
-                                struct goc_value held, cf_addr mspan)
+                                struct goc_value pointers, cf_addr mspan)
 {
     struct goc_span span;
     CF_TRY(goc_read_span(scan->rt, mspan, &span));
@@ -178,7 +178,7 @@ static enum cf_status scan_span(struct goc_root_scan *scan, enum goc_special_roo
         CF_TRY(cf_walk_step(&walk, at));
         CF_TRY(goc_record_load(scan->rt, layout, at, &record));
         if (goc_record_int(&record, SPECIAL_KIND) == number)
-            CF_TRY(scan_special(scan, kind, held, at, span.start + goc_record_uint(&record, SPECIAL_OFFSET)));
+            CF_TRY(scan_special(scan, kind, pointers, at, span.start + goc_record_uint(&record, SPECIAL_OFFSET)));
         at = goc_record_uint(&record, SPECIAL_NEXT);
     }
     return CF_OK;
@@ -215,11 +215,11 @@ enum cf_status goc_scan_specials(struct goc_root_scan *scan, enum goc_special_ro
     int64_t number;
     if (goc_constant(scan->rt, special->constant, &number) != CF_OK)
         return CF_OK; /* not in this release */
-    struct goc_value held = goc_failed_value(scan->rt, CF_NOT_FOUND);
+    struct goc_value pointers = goc_failed_value(scan->rt, CF_NOT_FOUND);
     if (special->type != NULL)
-        held = goc_field(goc_struct_at(scan->rt, special->type, 0), special->path);
+        pointers = goc_field(goc_struct_at(scan->rt, special->type, 0), special->path);
     CF_EACH (mspan, &scan->objects->spans_with_specials)
-        CF_TRY(goc_scan_note(scan, scan_span(scan, kind, number, held, *mspan), *mspan, "finalizers and cleanups"));
+        CF_TRY(goc_scan_note(scan, scan_span(scan, kind, number, pointers, *mspan), *mspan, "finalizers and cleanups"));
     if (special->queue.head == NULL)
         return CF_OK;
     return goc_scan_note(scan, scan_queue(scan, &special->queue), 0, "queue of finalizers or cleanups");

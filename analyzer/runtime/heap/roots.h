@@ -30,7 +30,7 @@ struct goc_root_scan {
     CF_VEC(struct goc_stack_object) stack_objects;
 };
 
-/* Failures that these return are those of the host. The first two sort the pointers by `at`. */
+/* These note damage, and fail only when out of memory or stopped. The first two sort the pointers by `at`. */
 CF_MUST enum cf_status goc_scan_globals(struct goc_root_scan *scan);
 CF_MUST enum cf_status goc_scan_stack(struct goc_root_scan *scan, const struct goc_g *g);
 

@@ -128,6 +128,7 @@ enum cf_status goc_each_span(struct goc_runtime *rt,
     for (size_t i = 0; i < all.len; i++) {
         cf_addr addr = cf_decode_uint(pointers + i * word, word, rt->mem->big_endian);
         struct goc_span span;
+        CF_TRY(goc_spend(rt->query, 1));
         status = read_span(rt, reader, addr, &span);
         *unreadable += status != CF_OK;
         CF_TRY(status == CF_OK ? visit(context, &span) : cf_damage_note(rt->query->damage, status, addr, "span"));

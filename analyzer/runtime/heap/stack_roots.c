@@ -75,9 +75,9 @@ static bool is_system_call_stub(const struct goc_func *func)
            (cf_has_suffix(func->name, ".Syscall6") || cf_has_prefix(func->name, "syscall.RawSyscall"));
 }
 
-/* `doubted` says that no stack map holds for this frame; on return, that none holds for its caller. */
+/* `lacks_map` says that this frame has no valid stack map; on return, that its caller has none. */
 static enum cf_status scan_frame(struct goc_root_scan *scan, const struct goc_g *g, const struct goc_frame *frame,
-                                 bool *doubted)
+                                 bool *lacks_map)
 {
     const struct goc_func *func = &frame->site->func;
     CF_TRY(CF_PUSH(&scan->arena, &scan->frames, (struct goc_root_frame){ frame->site, frame->cfa }));
@@ -88,9 +88,9 @@ static enum cf_status scan_frame(struct goc_root_scan *scan, const struct goc_g 
     bool interrupted = frame->regs != NULL || frame->faulted || frame->preempted;
     /* reflect's stubs take any arguments, which lie in the frame of their caller. */
     bool variadic = func->args_size < 0;
-    bool conservative = *doubted || interrupted || variadic;
+    bool conservative = *lacks_map || interrupted || variadic;
     /* Write barriers and copy routines are called where no stack map is kept. */
-    *doubted = variadic || (frame->regs != NULL && (func->flags & GOC_FUNC_ASSEMBLY) != 0);
+    *lacks_map = variadic || (frame->regs != NULL && (func->flags & GOC_FUNC_ASSEMBLY) != 0);
     if (conservative)
         return scan_range(scan, g, frame->sp, arguments_end(frame));
     const struct goc_frame_map *map;
@@ -103,11 +103,11 @@ static enum cf_status scan_frames(struct goc_root_scan *scan, const struct goc_g
 {
     struct goc_unwinder u;
     cf_addr scanned_to = goc_range_has(g->stack, g->sp) ? g->sp : g->stack.start;
-    bool doubted = false;
+    bool lacks_map = false;
     for (goc_unwind_goroutine(&u, scan->rt, g); goc_unwind_next(&u);) {
         const struct goc_frame *frame = &u.frame;
         if (frame->on_goroutine_stack && frame->site->func.module != NULL) {
-            CF_TRY(scan_frame(scan, g, frame, &doubted));
+            CF_TRY(scan_frame(scan, g, frame, &lacks_map));
             scanned_to = frame->cfa;
         } else if (frame->regs != NULL && frame->site->func.module != NULL) {
             CF_TRY(scan_registers(scan, g, frame->regs));
@@ -205,5 +205,5 @@ enum cf_status goc_scan_stack(struct goc_root_scan *scan, const struct goc_g *g)
     CF_TRY(goc_scan_note(scan, scan_records(scan, g), g->addr, "deferred calls"));
     CF_TRY(goc_scan_note(scan, scan_stack_objects(scan, g), g->stack.start, "pointers on a stack"));
     goc_scan_sort(scan);
-    return CF_OK;
+    return goc_spend(scan->rt->query, scan->frames.len);
 }

@@ -4,7 +4,6 @@
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/strings.h"
-#include "analyzer/runtime/sched/machines.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
 
@@ -70,6 +69,7 @@ static const struct {
 struct decoder {
     struct goc_runtime *rt;
     const struct goc_layout *layout;
+    const struct goc_machines *machines;
     enum goc_status statuses[32];
     uint64_t scan_bit;
     const char *reasons[UINT8_MAX + 1];
@@ -105,7 +105,8 @@ static const char *decode_reason(struct decoder *decoder, uint8_t number)
     return decoder->reasons[number];
 }
 
-/* The traceback's rule, by which the goroutines that run finalizers and cleanups are the program's while they do. */
+/* As the runtime's isSystemGoroutine: one that runs finalizers or cleanups counts as the program's unless it is idle.
+ */
 static bool is_system(struct goc_runtime *rt, const struct goc_g *g)
 {
     static const char *const run_user_code[] = { "runtime.main", "runtime.corostart", "runtime.goexit" };
@@ -138,7 +139,7 @@ static struct goc_g decode_g(struct decoder *decoder, const struct goc_record *r
         .start_pc = goc_record_uint(record, G_START_PC),
         .waiting = goc_record_uint(record, G_WAITING),
         .labels = goc_record_uint(record, G_LABELS),
-        .m = goc_m_at(decoder->rt, goc_record_uint(record, G_M)),
+        .m = cf_map_get(&decoder->machines->by_addr, goc_record_uint(record, G_M)),
         .status = decode_status(decoder, record),
         .locked_to_thread = goc_record_uint(record, G_LOCKED_M) != 0,
         .in_syscall = in_syscall,
@@ -211,6 +212,7 @@ static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_gorout
     cf_addr previous = 0;
     for (uint64_t i = 0; i < list.len; i++) {
         cf_addr addr;
+        CF_TRY(goc_spend(rt->query, 1));
         CF_TRY(cf_mem_word(rt->mem, list.data + i * rt->arch->word_size, &addr));
         if (addr == 0 && previous == 0 && i > 0)
             return CF_INVALID;
@@ -237,6 +239,7 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
     struct goc_runtime *rt = decoder->rt;
     g_keys keys = { 0 };
     enum cf_status status = add_listed_keys(decoder, all, &keys);
+    CF_TRY(goc_query_status(rt->query));
     if (status != CF_OK) {
         all->incomplete = true;
         CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the list of goroutines"));
@@ -264,16 +267,25 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
     return CF_OK;
 }
 
-static enum cf_status read_goroutines(void *input, void *result)
+/* One memo holds both, since each points to the other. */
+struct gs_and_ms {
+    struct goc_goroutines goroutines;
+    struct goc_machines machines;
+};
+
+static enum cf_status read_gs_and_ms(void *input, void *result)
 {
     struct goc_runtime *rt = input;
-    struct goc_goroutines *all = result;
-    const struct goc_machines *machines = goc_machines(rt);
-    all->ms.items = machines->all.items;
-    all->ms.len = machines->all.len;
-    struct decoder decoder = { .rt = rt, .layout = goc_layout(rt, &g_spec) };
-    if (decoder.layout == NULL)
-        return CF_UNSUPPORTED;
+    struct gs_and_ms *both = result;
+    struct goc_goroutines *all = &both->goroutines;
+    CF_TRY(goc_read_machines(rt, &both->machines));
+    all->ms.items = both->machines.all.items;
+    all->ms.len = both->machines.all.len;
+    struct decoder decoder = { .rt = rt, .layout = goc_layout(rt, &g_spec), .machines = &both->machines };
+    if (decoder.layout == NULL) {
+        all->incomplete = true;
+        return CF_OK;
+    }
     bind_statuses(&decoder);
     enum cf_status status = read_gs(&decoder, all);
     if (status != CF_OK)
@@ -284,12 +296,22 @@ static enum cf_status read_goroutines(void *input, void *result)
     return CF_OK;
 }
 
+static const struct gs_and_ms *gs_and_ms(struct goc_runtime *rt)
+{
+    static const struct goc_memo memo = { sizeof(struct gs_and_ms), read_gs_and_ms };
+    static const struct gs_and_ms none = { .goroutines.incomplete = true, .machines.incomplete = true };
+    const struct gs_and_ms *both = goc_memo_get(rt->query, &memo, rt, NULL);
+    return both != NULL ? both : &none;
+}
+
 const struct goc_goroutines *goc_goroutines(struct goc_runtime *rt)
 {
-    static const struct goc_memo memo = { sizeof(struct goc_goroutines), read_goroutines };
-    static const struct goc_goroutines none = { .incomplete = true };
-    const struct goc_goroutines *all = goc_memo_get(rt->query, &memo, rt, NULL);
-    return all != NULL ? all : &none;
+    return &gs_and_ms(rt)->goroutines;
+}
+
+const struct goc_machines *goc_machines(struct goc_runtime *rt)
+{
+    return &gs_and_ms(rt)->machines;
 }
 
 static int compare_id_with_g(const void *id, const void *g)
@@ -314,6 +336,10 @@ const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr)
 
 const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread)
 {
-    goc_goroutines(rt); /* which gives each M its goroutine */
     return cf_map_get(&goc_machines(rt)->by_thread, (uintptr_t)thread);
+}
+
+const struct goc_m *goc_m_at(struct goc_runtime *rt, cf_addr addr)
+{
+    return addr == 0 ? NULL : cf_map_get(&goc_machines(rt)->by_addr, addr);
 }

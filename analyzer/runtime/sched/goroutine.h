@@ -1,7 +1,7 @@
 /* Goroutines (g) and the threads that run them (m). */
 #pragma once
 
-#include "analyzer/runtime/access/runtime.h"
+#include "analyzer/runtime/sched/machines.h"
 #include "analyzer/snapshot/goroutine.h"
 
 /* The fields that most analyses need. Read others with goc_struct_at(rt, "runtime.g", g->addr). */
@@ -26,30 +26,6 @@ struct goc_g {
     bool in_syscall; /* pc and sp are those of a system or cgo call */
 };
 
-struct goc_m {
-    cf_addr addr;
-    int64_t id;
-    uint64_t thread_id;
-    const struct cf_thread *thread; /* NULL if the core has none with that id */
-    const struct goc_g *g;          /* curg; NULL if it runs none */
-    cf_addr curg;
-    cf_addr g0;
-    cf_addr gsignal;
-    cf_addr locked_g;
-    cf_addr caught_signal; /* the g that a fatal signal interrupted */
-    cf_addr g0_sp;
-    cf_addr p;
-    struct goc_range g0_stack;
-    struct goc_range signal_stack;
-    cf_addr vdso_pc;
-    cf_addr vdso_sp;
-    int dying;
-    int throwing;
-    bool spinning;
-    bool blocked;
-    bool in_cgo;
-};
-
 struct goc_goroutines {
     CF_VEC(struct goc_g) gs; /* by id; without dead and unreadable ones */
     CF_VEC(struct goc_m) ms; /* by id */
@@ -61,14 +37,11 @@ struct goc_goroutines {
 /* Read on first use. Never NULL: what cannot be read is noted as damage and left out. */
 const struct goc_goroutines *goc_goroutines(struct goc_runtime *rt);
 
+/* Read with the goroutines. Never NULL. */
+const struct goc_machines *goc_machines(struct goc_runtime *rt);
+
 /* These give NULL if there is none. */
 const struct goc_g *goc_g_by_id(struct goc_runtime *rt, uint64_t id);
 const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr);
 const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread);
 const struct goc_m *goc_m_at(struct goc_runtime *rt, cf_addr addr);
-
-/*
- * The latest moment that the runtime is known to have seen on its monotonic clock, in nanoseconds. The true time of the
- * core is the same or later. CF_NOT_FOUND if nothing tells.
- */
-CF_MUST enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out);

@@ -10,6 +10,7 @@ enum {
 
 struct collector {
     struct goc_runtime *rt;
+    cf_addr addr;
     struct goc_labels *labels;
 };
 
@@ -25,9 +26,10 @@ static enum cf_status add_label(void *context, cf_addr key, cf_addr value)
 }
 
 /* The runtime keeps the labels behind an untyped pointer: to a slice of string pairs, or to a map of strings. */
-static enum cf_status read_labels(struct collector *collector, cf_addr addr)
+static enum cf_status read_labels(struct collector *collector)
 {
     struct goc_runtime *rt = collector->rt;
+    cf_addr addr = collector->addr;
     if (!rt->release.label_list) {
         const struct goc_type *type = goc_type_named(rt->types, "map[string]string");
         cf_addr map;
@@ -48,22 +50,22 @@ static int compare_labels(const void *a, const void *b)
     return strcmp(((const struct goc_label *)a)->key, ((const struct goc_label *)b)->key);
 }
 
+static enum cf_status collect_labels(void *input, void *result)
+{
+    struct collector *collector = input;
+    collector->labels = result;
+    enum cf_status status = read_labels(collector);
+    if (status != CF_OK)
+        CF_TRY(cf_damage_note(collector->rt->query->damage, status, collector->addr, "a goroutine's labels"));
+    CF_SORT(&collector->labels->all, compare_labels);
+    return CF_OK;
+}
+
 const struct goc_labels *goc_labels_of(struct goc_runtime *rt, const struct goc_g *g)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
+    static const struct goc_memo memo = { sizeof(struct goc_labels), collect_labels };
     static const struct goc_labels none = { 0 };
-    struct cf_map *by_addr = g->labels != 0 ? goc_memo_get(rt->query, &memo, rt, NULL) : NULL;
-    if (by_addr == NULL)
-        return &none;
-    struct goc_labels *labels = cf_map_get(by_addr, g->labels);
-    if (labels != NULL)
-        return labels;
-    labels = CF_NEW(rt->query->arena, struct goc_labels, 1);
-    if (labels == NULL || cf_map_put(rt->query->arena, by_addr, g->labels, labels) != CF_OK)
-        return &none;
-    enum cf_status status = read_labels(&(struct collector){ rt, labels }, g->labels);
-    if (status != CF_OK)
-        cf_damage_note(rt->query->damage, status, g->labels, "a goroutine's labels");
-    CF_SORT(&labels->all, compare_labels);
-    return labels;
+    const struct goc_labels *labels =
+        g->labels != 0 ? goc_memo_at(rt->query, &memo, g->labels, &(struct collector){ rt, g->labels }, NULL) : NULL;
+    return labels != NULL ? labels : &none;
 }

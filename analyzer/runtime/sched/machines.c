@@ -46,28 +46,31 @@ static const struct goc_field_spec m_fields[] = {
 };
 static const struct goc_layout_spec m_spec = GOC_LAYOUT_SPEC("runtime.m", m_fields);
 
-static struct goc_range stack_of(struct goc_value g)
+/* Of a g0 or gsignal, which an M may lack. */
+static enum cf_status read_stack(struct goc_runtime *rt, cf_addr addr, struct goc_range *stack, cf_addr *sp)
 {
-    return (struct goc_range){ goc_uint_or_zero(goc_field(g, "stack.lo")), goc_uint_or_zero(goc_field(g, "stack.hi")) };
+    struct goc_value g = goc_struct_at(rt, "runtime.g", addr);
+    struct goc_range bounds;
+    if (addr == 0)
+        return CF_OK;
+    CF_TRY(goc_read_uint(goc_field(g, "stack.lo"), &bounds.start));
+    CF_TRY(goc_read_uint(goc_field(g, "stack.hi"), &bounds.end));
+    *stack = bounds;
+    return sp != NULL ? goc_read_uint(goc_field(g, "sched.sp"), sp) : CF_OK;
 }
 
-static struct goc_m decode_m(struct goc_runtime *rt, const struct goc_record *record)
+static struct goc_m decode_m(const struct goc_record *record)
 {
-    struct goc_value g0 = goc_struct_at(rt, "runtime.g", goc_record_uint(record, M_G0));
-    struct goc_value gsignal = goc_struct_at(rt, "runtime.g", goc_record_uint(record, M_GSIGNAL));
     return (struct goc_m){
         .addr = record->addr,
         .id = goc_record_int(record, M_ID),
         .thread_id = goc_record_uint(record, M_THREAD_ID),
         .curg = goc_record_uint(record, M_CURG),
-        .g0 = g0.addr,
-        .gsignal = gsignal.addr,
+        .g0 = goc_record_uint(record, M_G0),
+        .gsignal = goc_record_uint(record, M_GSIGNAL),
         .locked_g = goc_record_uint(record, M_LOCKED_G),
         .caught_signal = goc_record_uint(record, M_CAUGHT_SIGNAL),
-        .g0_sp = goc_uint_or_zero(goc_field(g0, "sched.sp")),
         .p = goc_record_uint(record, M_P),
-        .g0_stack = stack_of(g0),
-        .signal_stack = stack_of(gsignal),
         .vdso_pc = goc_record_uint(record, M_VDSO_PC),
         .vdso_sp = goc_record_uint(record, M_VDSO_SP),
         .dying = (int)goc_record_int(record, M_DYING),
@@ -80,8 +83,16 @@ static struct goc_m decode_m(struct goc_runtime *rt, const struct goc_record *re
 
 static enum cf_status add_m(struct goc_runtime *rt, const struct goc_record *record, struct goc_machines *machines)
 {
-    CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, record->addr, machines)); /* until the Ms stop moving */
-    return CF_PUSH(rt->query->arena, &machines->all, decode_m(rt, record));
+    struct goc_m m = decode_m(record);
+    enum cf_status status = read_stack(rt, m.g0, &m.g0_stack, &m.g0_sp);
+    if (status != CF_OK)
+        CF_TRY(cf_damage_note(rt->query->damage, status, m.g0, "the bounds of a thread's stack"));
+    status = read_stack(rt, m.gsignal, &m.signal_stack, NULL);
+    if (status != CF_OK)
+        CF_TRY(cf_damage_note(rt->query->damage, status, m.gsignal, "the bounds of a thread's stack"));
+    /* Only a mark that it was seen: index_machines puts the M there once the vector has stopped growing. */
+    CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, m.addr, machines));
+    return CF_PUSH(rt->query->arena, &machines->all, m);
 }
 
 static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *machines)
@@ -100,13 +111,15 @@ static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *mac
     return CF_OK;
 }
 
-/* The list starts with the newest M, which a cut loses first. The others are found by their g0. */
+/* The list starts with the newest M, which is the first to be lost when a core is truncated. The others are found by
+ * their g0. */
 static enum cf_status add_salvaged(struct goc_runtime *rt, struct goc_machines *machines)
 {
     CF_EACH (g0, &goc_salvage(rt)->gs) {
-        cf_addr addr = goc_uint_or_zero(goc_field(goc_struct_at(rt, "runtime.g", *g0), "m"));
+        cf_addr addr;
         struct goc_record record;
-        if (addr != 0 && machines->all.len < CF_MAX_THREADS && cf_map_get(&machines->by_addr, addr) == NULL &&
+        if (goc_read_uint(goc_field(goc_struct_at(rt, "runtime.g", *g0), "m"), &addr) == CF_OK && addr != 0 &&
+            machines->all.len < CF_MAX_THREADS && cf_map_get(&machines->by_addr, addr) == NULL &&
             goc_record_load(rt, goc_layout(rt, &m_spec), addr, &record) == CF_OK &&
             goc_record_uint(&record, M_G0) == *g0)
             CF_TRY(add_m(rt, &record, machines));
@@ -128,40 +141,25 @@ static enum cf_status index_machines(struct goc_runtime *rt, struct goc_machines
         CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, m->addr, m));
         const struct cf_thread *thread = cf_map_get(&threads, m->thread_id);
         /* A spare M for cgo callbacks keeps the id of the last thread that borrowed it. */
-        struct goc_m *rival = cf_map_get(&machines->by_thread, (uintptr_t)thread);
-        if (thread == NULL || (rival != NULL && (rival->g0_stack.end != 0 || m->g0_stack.end == 0)))
+        struct goc_m *other = cf_map_get(&machines->by_thread, (uintptr_t)thread);
+        if (thread == NULL || (other != NULL && (other->g0_stack.end != 0 || m->g0_stack.end == 0)))
             continue;
-        if (rival != NULL)
-            rival->thread = NULL;
+        if (other != NULL)
+            other->thread = NULL;
         m->thread = thread;
         CF_TRY(cf_map_put(rt->query->arena, &machines->by_thread, (uintptr_t)thread, m));
     }
     return CF_OK;
 }
 
-static enum cf_status read_machines(void *input, void *result)
+enum cf_status goc_read_machines(struct goc_runtime *rt, struct goc_machines *out)
 {
-    struct goc_runtime *rt = input;
-    struct goc_machines *machines = result;
-    enum cf_status status = read_list(rt, machines);
+    enum cf_status status = read_list(rt, out);
     if (status != CF_OK)
         CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the runtime's list of threads"));
     if (status == CF_TRUNCATED)
-        CF_TRY(add_salvaged(rt, machines));
-    machines->incomplete = status != CF_OK;
-    CF_SORT(&machines->all, compare_ms);
-    return index_machines(rt, machines);
-}
-
-const struct goc_machines *goc_machines(struct goc_runtime *rt)
-{
-    static const struct goc_memo memo = { sizeof(struct goc_machines), read_machines };
-    static const struct goc_machines none = { .incomplete = true };
-    const struct goc_machines *machines = goc_memo_get(rt->query, &memo, rt, NULL);
-    return machines != NULL ? machines : &none;
-}
-
-const struct goc_m *goc_m_at(struct goc_runtime *rt, cf_addr addr)
-{
-    return addr == 0 ? NULL : cf_map_get(&goc_machines(rt)->by_addr, addr);
+        CF_TRY(add_salvaged(rt, out));
+    out->incomplete = status != CF_OK;
+    CF_SORT(&out->all, compare_ms);
+    return index_machines(rt, out);
 }

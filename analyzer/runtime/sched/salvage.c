@@ -3,6 +3,10 @@
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
+enum {
+    BYTES_PER_STEP = 4096
+};
+
 static const uint64_t most_searched = 2ULL << 30;
 
 /* Every g that has run or can run holds its own address, `offset` bytes in. */
@@ -24,7 +28,8 @@ static enum cf_status search_all(void *input, void *result)
     struct goc_runtime *rt = input;
     const struct cf_mem *mem = rt->mem;
     struct goc_value self = goc_field(goc_struct_at(rt, "runtime.g", 0), "sched.g");
-    /* A small core would have to keep every page that is searched. */
+    /* Not while reads are observed: `shrink` would keep every page that is searched, and a live process would copy it.
+     */
     if (self.status != CF_OK || mem->observer.touch != NULL)
         return CF_OK;
     uint64_t left = most_searched;
@@ -33,6 +38,7 @@ static enum cf_status search_all(void *input, void *result)
         if (region->status != CF_OK || !region->writable)
             continue;
         size_t size = CF_MIN(region->end - region->start, left);
+        CF_TRY(goc_spend(rt->query, size / BYTES_PER_STEP));
         CF_TRY(search(rt, region->start, size, self.addr, result));
         left -= size;
     }

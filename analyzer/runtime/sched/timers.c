@@ -133,6 +133,7 @@ static enum cf_status read_heap(struct goc_runtime *rt, struct goc_value heap, i
     for (uint64_t i = 0; i < count; i++) {
         cf_addr addr;
         struct goc_timer timer;
+        CF_TRY(goc_spend(rt->query, 1));
         CF_TRY(cf_mem_word(rt->mem, pointer.addr + i * first.type->size, &addr));
         if (addr == 0 && i == count - 1)
             break; /* it is being removed */
@@ -172,6 +173,46 @@ const struct goc_timers *goc_timers(struct goc_runtime *rt)
     static const struct goc_timers none = { .incomplete = true };
     const struct goc_timers *timers = goc_memo_get(rt->query, &memo, rt, NULL);
     return timers != NULL ? timers : &none;
+}
+
+static void keep_later(struct goc_value moment, int64_t *latest)
+{
+    int64_t value;
+    if (goc_read_int(moment, &value) == CF_OK && value > *latest)
+        *latest = value;
+}
+
+/* A core has no clock, so take the latest of the times that the runtime notes as it works. */
+static enum cf_status find_latest_time(void *input, void *result)
+{
+    struct goc_runtime *rt = input;
+    int64_t *latest = result;
+    struct goc_value sched = goc_global(rt, "runtime.sched");
+    keep_later(goc_field(sched, "lastpoll"), latest);
+    keep_later(goc_field(sched, "procresizetime"), latest);
+    keep_later(goc_field(goc_global(rt, "runtime.memstats"), "last_gc_nanotime"), latest);
+    struct goc_value allp = goc_global(rt, "runtime.allp");
+    for (uint64_t i = 0; i < CF_MAX_PROCESSORS; i++) {
+        struct goc_value p = goc_deref(goc_index(allp, i));
+        if (p.status != CF_OK)
+            break;
+        keep_later(goc_field(p, "sysmontick.schedwhen"), latest);
+        keep_later(goc_field(p, "sysmontick.syscallwhen"), latest);
+        keep_later(goc_field(p, "gcStopTime"), latest);
+    }
+    CF_EACH (g, &goc_goroutines(rt)->gs)
+        *latest = CF_MAX(*latest, g->wait_since);
+    return *latest > 0 ? CF_OK : CF_NOT_FOUND;
+}
+
+enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out)
+{
+    static const struct goc_memo memo = { sizeof(int64_t), find_latest_time };
+    enum cf_status status;
+    const int64_t *latest = goc_memo_get(rt->query, &memo, rt, &status);
+    if (latest != NULL)
+        *out = *latest;
+    return status;
 }
 
 bool goc_time_until(struct goc_runtime *rt, int64_t when, int64_t *out)

@@ -1,4 +1,4 @@
-/* The runtime's timers, from before and after their rewrite in Go 1.23. */
+/* The runtime's clock, and its timers from before and after their rewrite in Go 1.23. */
 #pragma once
 
 #include "analyzer/runtime/sched/goroutine.h"
@@ -36,6 +36,11 @@ CF_MUST enum cf_status goc_read_sleep_timer(struct goc_runtime *rt, const struct
 /* Read on first use. Never NULL. From Go 1.23 a channel's timer may be left out while nobody waits on it. */
 const struct goc_timers *goc_timers(struct goc_runtime *rt);
 
-/* The nanoseconds from the latest time known to `when`, which is the most that can be left. False if that is unknown.
+/*
+ * The latest moment that the runtime is known to have seen on its monotonic clock, in nanoseconds. The true time of the
+ * core is the same or later. CF_NOT_FOUND if nothing tells.
  */
+CF_MUST enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out);
+
+/* The nanoseconds from the latest time known to `when`: the most that can be left. False if that is unknown. */
 bool goc_time_until(struct goc_runtime *rt, int64_t when, int64_t *out);

@@ -24,7 +24,7 @@ static const struct goc_layout_spec defer_spec = GOC_LAYOUT_SPEC("runtime._defer
 static const struct goc_field_spec owner_fields[] = { { "_defer" } };
 static const struct goc_layout_spec owner_spec = GOC_LAYOUT_SPEC("runtime.g", owner_fields);
 
-/* A loop over a function has one record, and behind it a list of what its body defers for the frame at `loop_sp`. */
+/* A range-over-func loop has one record, which leads to a list of what its body defers for the frame at `loop_sp`. */
 static enum cf_status read_list(struct goc_runtime *rt, cf_addr addr, cf_addr loop_sp, struct cf_arena *arena,
                                 struct goc_defers *out)
 {
@@ -38,7 +38,7 @@ static enum cf_status read_list(struct goc_runtime *rt, cf_addr addr, cf_addr lo
         cf_addr head = loop_sp == 0 && defer.sp != 0 ? goc_record_uint(&record, DEFER_LOOP_HEAD) : 0;
         if (defer.closure != 0 && goc_record_uint(&record, DEFER_STARTED) == 0)
             CF_TRY(CF_PUSH(arena, &out->all, defer));
-        /* The list is closed with a 1 when its calls move to the g. */
+        /* The runtime sets the head to 1 once it has moved those calls to the g. */
         else if (head != 0 && cf_mem_word(rt->mem, head, &head) == CF_OK && head > 1)
             CF_TRY(read_list(rt, head, defer.sp, arena, out));
     }

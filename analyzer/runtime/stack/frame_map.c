@@ -49,24 +49,28 @@ static enum cf_status read_objects(struct goc_runtime *rt, const struct goc_func
     return CF_OK;
 }
 
-enum cf_status goc_frame_map_of(struct goc_runtime *rt, const struct goc_site *site, const struct goc_frame_map **out)
+struct call {
+    struct goc_runtime *rt;
+    const struct goc_site *site;
+};
+
+static enum cf_status read_frame_map(void *input, void *result)
 {
-    static const struct goc_memo memo = { sizeof(struct cf_map), NULL };
-    struct cf_map *known = goc_memo_get(rt->query, &memo, rt, NULL);
-    if (known == NULL)
-        return CF_NO_MEMORY;
-    *out = cf_map_get(known, site->pc);
-    if (*out != NULL)
-        return CF_OK;
-    struct goc_frame_map *map = CF_NEW(rt->query->arena, struct goc_frame_map, 1);
-    if (map == NULL)
-        return CF_NO_MEMORY;
-    const struct goc_func *func = &site->func;
-    int32_t index = goc_func_pcdata(func, GOC_PCDATA_STACK_MAP, site->pc);
+    const struct call *call = input;
+    const struct goc_func *func = &call->site->func;
+    struct goc_frame_map *map = result;
+    int32_t index = goc_func_pcdata(func, GOC_PCDATA_STACK_MAP, call->site->pc);
     index = CF_MAX(index, 0); /* the prologue has none, and the first map is that of the entry */
     map->has_locals = read_stack_map(func, GOC_FUNCDATA_LOCAL_POINTERS, index, &map->locals);
     map->has_arguments = read_stack_map(func, GOC_FUNCDATA_ARG_POINTERS, index, &map->arguments);
-    map->objects_status = read_objects(rt, func, map);
-    *out = map;
-    return cf_map_put(rt->query->arena, known, site->pc, map);
+    map->objects_status = read_objects(call->rt, func, map);
+    return map->objects_status == CF_NO_MEMORY ? CF_NO_MEMORY : CF_OK;
+}
+
+enum cf_status goc_frame_map_of(struct goc_runtime *rt, const struct goc_site *site, const struct goc_frame_map **out)
+{
+    static const struct goc_memo memo = { sizeof(struct goc_frame_map), read_frame_map };
+    enum cf_status status;
+    *out = goc_memo_at(rt->query, &memo, site->pc, &(struct call){ rt, site }, &status);
+    return status;
 }

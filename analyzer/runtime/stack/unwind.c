@@ -2,9 +2,8 @@
 
 #include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/stack/foreign_call.h"
 #include "analyzer/runtime/stack/frame_role.h"
-#include "analyzer/runtime/stack/libc_call.h"
-#include "analyzer/runtime/stack/race_call.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -12,7 +11,8 @@ enum {
     MAX_FRAME_POINTER_STEP = 1 << 20,
     MAX_HANDLER_WORDS = 96, /* in the frames of sigtramp and sigtrampgo */
     MAX_SIGNAL_FRAME_SIZE = 1 << 14,
-    MAX_STUB_WORDS = 4, /* that a system call's stub in libc pushes */
+    FRAMES_PER_BATCH = 1024, /* for the budget; most stacks are shorter, and their callers pay per goroutine */
+    MAX_STUB_WORDS = 4,      /* that a system call's stub in libc pushes */
 };
 
 static const struct cf_arch *arch_of(const struct goc_unwinder *u)
@@ -92,7 +92,7 @@ static void return_to_goroutine(struct goc_unwinder *u, enum cf_status otherwise
         at->resume_sp = 0;
     } else if (!at->entered_goroutine && u->g != NULL && on_goroutine_stack(u, u->g->sp)) {
         resume_at(u, u->g->pc, u->g->sp, u->g->lr);
-    } else if (!at->entered_goroutine && goc_find_race_call(u, &pc, &sp)) {
+    } else if (!at->entered_goroutine && goc_find_race_call(u->rt, u->g, u->m, &u->frame_regs, &pc, &sp)) {
         resume_at(u, pc, sp, 0);
     } else {
         end_walk(u, otherwise);
@@ -240,25 +240,26 @@ static bool callback_was_unwound(const struct goc_unwinder *u)
 }
 
 /*
- * cgocallback has twin frames. That on the goroutine's stack hides the C frames; the one on the system stack is where
- * g0 would resume, and holds where it would have before.
+ * cgocallback has a frame of the same size on each stack. The one on the goroutine's stack returns straight to the Go
+ * caller. The one on the system stack leads to the C frames: g0's saved sp points to it, and it holds the sp saved
+ * before.
  */
 static void enter_callback_caller(struct goc_unwinder *u, int32_t sp_delta)
 {
     struct goc_unwind_state *at = &u->at;
     const struct goc_m *m = locked_m(u);
     size_t word = arch_of(u)->word_size;
-    cf_addr twin = at->callback_sp != 0 ? at->callback_sp : m != NULL ? m->g0_sp : 0;
-    cf_addr cfa = twin + (u->frame.cfa - u->frame.sp);
+    cf_addr system_sp = at->callback_sp != 0 ? at->callback_sp : m != NULL ? m->g0_sp : 0;
+    cf_addr cfa = system_sp + (u->frame.cfa - u->frame.sp);
     cf_addr pc;
     resume_at(u, at->pc, at->sp, 0);
-    if (twin == 0 || callback_was_unwound(u) ||
-        cf_mem_word(u->process->mem, uses_lr(u) ? twin : cfa - word, &pc) != CF_OK || !may_switch(u))
+    if (system_sp == 0 || callback_was_unwound(u) ||
+        cf_mem_word(u->process->mem, uses_lr(u) ? system_sp : cfa - word, &pc) != CF_OK || !may_switch(u))
         return;
     const struct cf_region *code = cf_mem_region(u->process->mem, code_address(u, pc));
     if (go_site(u, pc - 1) == NULL && code != NULL && !code->executable)
         return;
-    for (cf_addr slot = twin; slot < twin + (cf_addr)sp_delta; slot += word) {
+    for (cf_addr slot = system_sp; slot < system_sp + (cf_addr)sp_delta; slot += word) {
         if (cf_mem_word(u->process->mem, slot, &at->callback_sp) == CF_OK && at->callback_sp > cfa &&
             at->callback_sp <= m->g0_stack.end)
             break;
@@ -272,7 +273,7 @@ static bool return_to_libc_call(struct goc_unwinder *u)
 {
     cf_addr pc;
     cf_addr sp;
-    if (!goc_find_libc_call(u, &pc, &sp))
+    if (!goc_find_libc_call(u->rt, u->m, u->frame.sp, &pc, &sp))
         return false;
     resume_at(u, pc, sp, 0);
     return true;
@@ -337,7 +338,8 @@ static void step_go(struct goc_unwinder *u)
         enter_callback_caller(u, sp_delta);
 }
 
-/* Without call frame information: a stub that Go's assembly called has its return address in plain sight. */
+/* Without call frame information: a stub that Go's assembly called has its return address in the link register or near
+ * sp. */
 static bool leave_stub(struct goc_unwinder *u)
 {
     size_t word = arch_of(u)->word_size;
@@ -386,6 +388,9 @@ bool goc_unwind_next(struct goc_unwinder *u)
     struct goc_unwind_state *at = &u->at;
     if (!at->ended && ++u->count > CF_MAX_FRAMES)
         end_walk(u, CF_LIMIT);
+    if (!at->ended && u->count % FRAMES_PER_BATCH == 0 && u->rt != NULL &&
+        goc_spend(u->rt->query, FRAMES_PER_BATCH) != CF_OK)
+        end_walk(u, goc_query_status(u->rt->query));
     if (at->ended)
         return false;
 
@@ -393,7 +398,7 @@ bool goc_unwind_next(struct goc_unwinder *u)
     const struct goc_site *site = go_site(u, lookup);
     bool in_go = site != NULL;
     bool on_stack = on_goroutine_stack(u, at->sp);
-    /* Nothing returns to C on a goroutine's stack. */
+    /* C never runs on a goroutine's stack, so a return address there that is not in Go code means damage. */
     if (!in_go && (at->has_regs || (!on_stack && at->pc != 0)))
         site = goc_native_site(u->native, lookup);
     if (site == NULL) {

@@ -22,7 +22,7 @@ CF_MUST enum cf_status goc_read_sudog(struct goc_runtime *rt, cf_addr addr, stru
 CF_MUST enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const struct goc_g *g, size_t *hint,
                                                 struct goc_sudog *out);
 
-/* Likewise the sync.Cond that a goroutine waits on. */
+/* The sync.Cond that a goroutine waits on, found on its stack with a `hint` as above. */
 CF_MUST enum cf_status goc_find_cond(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, cf_addr *out);
 
 static inline bool goc_is_cond_wait(const struct goc_frame *frame)
@@ -37,5 +37,5 @@ struct goc_poll {
     int64_t deadline; /* on the runtime's clock; 0 for none, negative once it has passed */
 };
 
-/* Likewise what a goroutine asks of the network poller. */
+/* What a goroutine waits for in the network poller, found on its stack with a `hint` as above. */
 CF_MUST enum cf_status goc_find_poll(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, struct goc_poll *out);

@@ -6,7 +6,7 @@
 #include "analyzer/runtime/stack/frame_map.h"
 
 enum {
-    MAX_WITNESS_FRAMES = 64
+    MAX_CALLERS = 64
 };
 
 static enum cf_status count_collections(void *input, void *count)
@@ -69,29 +69,29 @@ static bool marks_pointer(const struct goc_runtime *rt, struct goc_word_mask mas
     return false;
 }
 
-static bool holds_object(struct goc_runtime *rt, const struct goc_frame *frame, struct goc_range object)
+static bool keeps_alive(struct goc_runtime *rt, const struct goc_frame *frame, struct goc_range object)
 {
     const struct goc_frame_map *map = map_of(rt, frame);
     return map != NULL && ((map->has_locals && marks_pointer(rt, map->locals, locals_base(rt, frame, map), object)) ||
                            (map->has_arguments && marks_pointer(rt, map->arguments, frame->argp, object)));
 }
 
-bool goc_frame_holds(struct goc_runtime *rt, const struct goc_frame *frame, cf_addr pointer)
+bool goc_is_live_in_frame(struct goc_runtime *rt, const struct goc_frame *frame, cf_addr pointer)
 {
-    return holds_object(rt, frame, (struct goc_range){ pointer, pointer + 1 });
+    return keeps_alive(rt, frame, (struct goc_range){ pointer, pointer + 1 });
 }
 
 /* A caller has not run since this frame began, so what it holds has been alive all along. */
-static bool caller_holds(struct goc_unwinder u, struct goc_range object)
+static bool is_live_in_caller(struct goc_unwinder u, struct goc_range object)
 {
-    for (int i = 0; i < MAX_WITNESS_FRAMES && goc_unwind_next(&u); i++) {
-        if (holds_object(u.rt, &u.frame, object))
+    for (int i = 0; i < MAX_CALLERS && goc_unwind_next(&u); i++) {
+        if (keeps_alive(u.rt, &u.frame, object))
             return true;
     }
     return false;
 }
 
-bool goc_dead_pointer_holds(const struct goc_unwinder *u, cf_addr pointer)
+bool goc_dead_pointer_is_valid(const struct goc_unwinder *u, cf_addr pointer)
 {
     struct goc_runtime *rt = u->rt;
     cf_addr arena = 0;
@@ -101,5 +101,5 @@ bool goc_dead_pointer_holds(const struct goc_unwinder *u, cf_addr pointer)
         return true;
     if (goc_allocation_at(rt, pointer, &object) != CF_OK)
         return false;
-    return !has_collected(rt) || caller_holds(*u, (struct goc_range){ object.start, object.start + object.size });
+    return !has_collected(rt) || is_live_in_caller(*u, (struct goc_range){ object.start, object.start + object.size });
 }

@@ -27,7 +27,7 @@ bool goc_calls_next(struct goc_call_walk *walk)
 }
 
 /* One variable while its bytes are gathered. */
-struct reading {
+struct reader {
     const struct goc_call_walk *walk;
     const struct goc_scope *scope;
     const struct goc_variable *variable;
@@ -36,7 +36,7 @@ struct reading {
     uint8_t *bytes;
     uint8_t *known;
     size_t visits;
-    bool altered;
+    bool has_stale_pointer;
 };
 
 /* The function has called morestack, and has done nothing else but spill its arguments. */
@@ -45,7 +45,7 @@ static bool is_in_prologue(const struct goc_frame *frame)
     return !frame->exact_pc && frame->site->sp_delta == 0;
 }
 
-static bool read_register(const struct reading *r, int64_t number, uint64_t *out)
+static bool read_register(const struct reader *r, int64_t number, uint64_t *out)
 {
     const struct goc_unwinder *u = &r->walk->u;
     if (number < 0 || number >= GENERAL_REGISTERS || u->rt->arch->reg_names[number] == NULL)
@@ -59,13 +59,13 @@ static bool read_register(const struct reading *r, int64_t number, uint64_t *out
     return cf_regs_has(u->frame.regs, reg);
 }
 
-static cf_addr slot_of(const struct reading *r, const struct goc_piece *piece)
+static cf_addr slot_of(const struct reader *r, const struct goc_piece *piece)
 {
     return r->walk->u.frame.cfa + (uint64_t)piece->where;
 }
 
-/* The list's word for a slot could be about what follows the call, so the code has the last word. */
-static bool is_spilled(const struct reading *r, const struct goc_piece *piece)
+/* The location list may name a slot that is filled only after the call, so compare it with the recovered register. */
+static bool is_spilled(const struct reader *r, const struct goc_piece *piece)
 {
     const struct goc_frame *frame = &r->walk->u.frame;
     const struct goc_site *callee = r->walk->callee.site;
@@ -78,7 +78,7 @@ static bool is_spilled(const struct reading *r, const struct goc_piece *piece)
             in_slot == in_register);
 }
 
-static void read_piece(const struct reading *r, const struct goc_piece *piece)
+static void read_piece(const struct reader *r, const struct goc_piece *piece)
 {
     const struct goc_unwinder *u = &r->walk->u;
     uint64_t value = 0;
@@ -94,15 +94,15 @@ static void read_piece(const struct reading *r, const struct goc_piece *piece)
     memset(r->known + piece->offset, 1, piece->size);
 }
 
-static bool pointer_holds(const struct reading *r, const struct goc_piece *piece, uint64_t offset)
+static bool is_valid_pointer(const struct reader *r, const struct goc_piece *piece, uint64_t offset)
 {
     const struct goc_unwinder *u = &r->walk->u;
     const struct cf_mem *mem = u->rt->mem;
     cf_addr pointer = 0;
     if (piece->storage == GOC_IN_REGISTER) {
         pointer = cf_decode_uint(r->bytes + offset, mem->word_size, mem->big_endian);
-        return u->frame.exact_pc || r->at_entry || goc_frame_holds(u->rt, &u->frame, pointer) ||
-               goc_dead_pointer_holds(u, pointer);
+        return u->frame.exact_pc || r->at_entry || goc_is_live_in_frame(u->rt, &u->frame, pointer) ||
+               goc_dead_pointer_is_valid(u, pointer);
     }
     cf_addr slot = slot_of(r, piece) + offset - piece->offset;
     if (goc_slot_state(u->rt, &u->frame, slot) != GOC_SLOT_DEAD)
@@ -110,24 +110,24 @@ static bool pointer_holds(const struct reading *r, const struct goc_piece *piece
     /* The optimizer gives the slot of a dead local to others, and drops the stores that would fill it. */
     if (r->variable->fixed && r->variable->role == GOC_ROLE_LOCAL && r->scope->optimized)
         return false;
-    return cf_mem_word(mem, slot, &pointer) == CF_OK && goc_dead_pointer_holds(u, pointer);
+    return cf_mem_word(mem, slot, &pointer) == CF_OK && goc_dead_pointer_is_valid(u, pointer);
 }
 
-static void check_pointer(struct reading *r, uint64_t offset)
+static void check_pointer(struct reader *r, uint64_t offset)
 {
     size_t word = r->walk->u.rt->mem->word_size;
     for (const struct goc_piece *piece = r->variable->pieces; piece < r->variable->pieces + r->variable->piece_count;
          piece++) {
         if (offset < piece->offset || !cf_fits(offset - piece->offset, word, piece->size) ||
-            pointer_holds(r, piece, offset))
+            is_valid_pointer(r, piece, offset))
             continue;
-        r->altered = true;
+        r->has_stale_pointer = true;
         if (r->known != NULL)
             memset(r->known + offset, 0, word);
     }
 }
 
-static void check_pointers(struct reading *r, const struct goc_type *type, uint64_t offset)
+static void check_pointers(struct reader *r, const struct goc_type *type, uint64_t offset)
 {
     const struct goc_type_parts *parts = goc_type_parts(type);
     if (++r->visits > MAX_TYPE_VISITS || type->kind < GOC_KIND_ARRAY)
@@ -145,7 +145,7 @@ static void check_pointers(struct reading *r, const struct goc_type *type, uint6
 }
 
 /* Variables that are never live together can be given one slot. It belongs to the latest of them. */
-static bool is_displaced(const struct reading *r)
+static bool is_slot_reused(const struct reader *r)
 {
     const struct goc_variable *own = r->variable;
     CF_EACH (other, &r->scope->variables) {
@@ -160,7 +160,7 @@ static bool is_displaced(const struct reading *r)
 }
 
 /* DWARF names a fixed slot for the whole function, also before anything is stored there. */
-static bool is_filled(const struct reading *r)
+static bool is_filled(const struct reader *r)
 {
     const struct goc_frame *frame = &r->walk->u.frame;
     const struct goc_variable *variable = r->variable;
@@ -168,25 +168,25 @@ static bool is_filled(const struct reading *r)
         return !r->walk->u.rt->release.register_arguments;
     if (variable->role == GOC_ROLE_LOCAL && variable->line == frame->site->locations[variable->call].line)
         return false;
-    return !is_displaced(r);
+    return !is_slot_reused(r);
 }
 
 /* The address of a variable whose pieces lie in order in the frame; else 0. */
-static cf_addr home_of(const struct reading *r)
+static cf_addr frame_address(const struct reader *r)
 {
     const struct goc_piece *pieces = r->variable->pieces;
-    cf_addr home = slot_of(r, pieces) - pieces->offset;
+    cf_addr start = slot_of(r, pieces) - pieces->offset;
     uint64_t covered = 0;
     for (size_t i = 0; i < r->variable->piece_count; i++) {
-        if (pieces[i].storage != GOC_IN_FRAME || slot_of(r, &pieces[i]) != home + pieces[i].offset)
+        if (pieces[i].storage != GOC_IN_FRAME || slot_of(r, &pieces[i]) != start + pieces[i].offset)
             return 0;
         covered += pieces[i].size;
     }
-    return covered == r->size && home >= r->walk->u.frame.sp ? home : 0;
+    return covered == r->size && start >= r->walk->u.frame.sp ? start : 0;
 }
 
-/* The list of a slice whose capacity is never used has two pieces, and does not say which. */
-static bool is_pointer_and_length(const struct reading *r)
+/* The location list of a slice whose capacity is never used has two pieces, and does not say which. */
+static bool is_pointer_and_length(const struct reader *r)
 {
     const struct goc_unwinder *u = &r->walk->u;
     const struct goc_variable *variable = r->variable;
@@ -202,7 +202,7 @@ static bool is_pointer_and_length(const struct reading *r)
     return points && goc_pieces_adjacent(u, variable->pieces);
 }
 
-static enum cf_status gather(struct reading *r, struct cf_arena *arena, struct goc_value *value)
+static enum cf_status gather(struct reader *r, struct cf_arena *arena, struct goc_value *value)
 {
     const struct goc_variable *variable = r->variable;
     if (variable->piece_count == 0 || (variable->fixed && !is_filled(r)))
@@ -214,35 +214,36 @@ static enum cf_status gather(struct reading *r, struct cf_arena *arena, struct g
         r->known = r->bytes + r->size;
         for (size_t i = 0; i < variable->piece_count; i++)
             read_piece(r, &variable->pieces[i]);
-    } else if (home_of(r) == 0) {
+    } else if (frame_address(r) == 0) {
         return CF_UNAVAILABLE;
     }
     if (variable->doubtful && !is_pointer_and_length(r))
         return CF_UNAVAILABLE;
     check_pointers(r, value->type, 0);
-    if (!r->altered && home_of(r) != 0) {
-        *value = goc_value_at(value->rt, value->type, home_of(r));
+    if (!r->has_stale_pointer && frame_address(r) != 0) {
+        *value = goc_value_at(value->rt, value->type, frame_address(r));
         return CF_OK;
     }
     *value = goc_value_of(value->rt, value->type, (struct cf_bytes){ r->bytes, r->size }, r->known);
-    bool abandoned = r->altered && variable->fixed && variable->role == GOC_ROLE_LOCAL && r->scope->optimized;
-    return goc_is_available(*value) && !abandoned ? CF_OK : CF_UNAVAILABLE;
+    bool overwritten =
+        r->has_stale_pointer && variable->fixed && variable->role == GOC_ROLE_LOCAL && r->scope->optimized;
+    return goc_is_available(*value) && !overwritten ? CF_OK : CF_UNAVAILABLE;
 }
 
-static enum cf_status read_variable(struct reading r, struct cf_arena *arena, struct goc_value *out)
+static enum cf_status read_variable(struct reader r, struct cf_arena *arena, struct goc_value *out)
 {
     struct goc_runtime *rt = r.walk->u.rt;
     struct goc_type box = { .kind = GOC_KIND_POINTER, .size = rt->mem->word_size, .parts.elem = r.variable->type };
     struct goc_value value = goc_value_at(rt, r.variable->boxed ? &box : r.variable->type, 0);
-    struct goc_variable settled = *r.variable;
+    struct goc_variable resolved = *r.variable;
     struct goc_piece pieces[GOC_MAX_PIECES];
-    for (size_t i = 0; i < settled.piece_count; i++) {
-        pieces[i] = settled.pieces[i];
+    for (size_t i = 0; i < resolved.piece_count; i++) {
+        pieces[i] = resolved.pieces[i];
         if (is_spilled(&r, &pieces[i]))
             pieces[i] = (struct goc_piece){ pieces[i].offset, pieces[i].size, GOC_IN_FRAME, pieces[i].slot };
     }
-    settled.pieces = pieces;
-    r.variable = &settled;
+    resolved.pieces = pieces;
+    r.variable = &resolved;
     r.size = value.type->size;
     if (r.size > 0)
         CF_TRY(gather(&r, arena, &value));
@@ -267,7 +268,7 @@ static cf_addr passed_dictionary(const struct goc_unwinder *u)
     return 0;
 }
 
-static cf_addr dictionary_of(struct reading r, struct cf_arena *arena)
+static cf_addr dictionary_of(struct reader r, struct cf_arena *arena)
 {
     size_t call = r.variable->call;
     CF_EACH (variable, &r.scope->variables) {
@@ -282,7 +283,7 @@ static cf_addr dictionary_of(struct reading r, struct cf_arena *arena)
 }
 
 /* Generic code is shared between types of one shape, and is told the real ones in a dictionary. */
-static const struct goc_type *real_type(struct reading r, struct cf_arena *arena)
+static const struct goc_type *real_type(struct reader r, struct cf_arena *arena)
 {
     struct goc_runtime *rt = r.walk->u.rt;
     const struct goc_type *shape = r.variable->type;
@@ -307,7 +308,7 @@ enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena
     const struct goc_site *site = walk->u.frame.site;
     if (site->func.module == NULL || walk->u.frame.cfa == 0)
         return CF_OK;
-    struct reading r = { .walk = walk, .at_entry = is_in_prologue(&walk->u.frame) && site->depth == 1 };
+    struct reader r = { .walk = walk, .at_entry = is_in_prologue(&walk->u.frame) && site->depth == 1 };
     site = r.at_entry ? goc_site_at(rt->program, site->func.entry) : site;
     if (site == NULL)
         return CF_OK;

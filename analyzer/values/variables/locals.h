@@ -28,7 +28,7 @@ static inline const struct goc_location *goc_walk_location(const struct goc_call
 
 struct goc_local {
     const struct goc_variable *variable;
-    struct goc_value value; /* only its type, unless `available` */
+    struct goc_value value; /* has no bytes unless `available` */
     bool available;         /* at least in part */
     bool shadowed;
 };

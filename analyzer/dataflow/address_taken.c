@@ -1,4 +1,4 @@
-#include "analyzer/dataflow/exposure.h"
+#include "analyzer/dataflow/address_taken.h"
 
 #include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/stack/frame_map.h"
@@ -15,21 +15,21 @@ static bool takes_address(const struct cf_arch *arch, const struct goc_insn *ins
 }
 
 /* Only a variable that has pointers has a known size. The compiler puts those without any below all others. */
-static struct goc_exposed_part extent_of(const struct goc_runtime *rt, const struct goc_frame_map *map, int64_t offset)
+static struct goc_frame_part extent_of(const struct goc_runtime *rt, const struct goc_frame_map *map, int64_t offset)
 {
     int64_t word = rt->arch->word_size;
     int64_t top = -word * ((rt->arch->lr_reg == CF_NO_REG) + rt->cpu->saves_frame_pointer);
     CF_EACH (object, &map->objects) {
         int64_t start = object->start + (object->start < 0 ? top : rt->cpu->min_frame_size);
         if ((uint64_t)(offset - start) < object->size)
-            return (struct goc_exposed_part){ start, (int64_t)object->size };
+            return (struct goc_frame_part){ start, (int64_t)object->size };
     }
     int64_t pointers = top - (int64_t)map->locals.words * word;
-    return (struct goc_exposed_part){ offset, (offset < pointers ? pointers : offset < 0 ? 0 : INT32_MAX) - offset };
+    return (struct goc_frame_part){ offset, (offset < pointers ? pointers : offset < 0 ? 0 : INT32_MAX) - offset };
 }
 
-enum cf_status goc_find_exposure(struct goc_runtime *rt, const struct goc_blocks *blocks, const int64_t *sp,
-                                 struct cf_arena *arena, struct goc_exposure *out)
+enum cf_status goc_find_address_taken(struct goc_runtime *rt, const struct goc_blocks *blocks, const int64_t *sp,
+                                      struct cf_arena *arena, struct goc_address_taken *out)
 {
     const struct goc_site *entry = goc_site_at(rt->program, blocks->func.entry);
     const struct goc_frame_map *map = NULL;
@@ -38,7 +38,7 @@ enum cf_status goc_find_exposure(struct goc_runtime *rt, const struct goc_blocks
         const struct goc_insn *insn = &blocks->insns.all.items[i];
         if (!takes_address(rt->arch, insn) || insn->offset != (int32_t)insn->offset)
             continue;
-        struct goc_exposed_part part = extent_of(rt, map, sp[i] + insn->offset);
+        struct goc_frame_part part = extent_of(rt, map, sp[i] + insn->offset);
         bool known = false;
         CF_EACH (other, &out->parts)
             known = known || (other->start <= part.start && other->start + other->size >= part.start + part.size);
