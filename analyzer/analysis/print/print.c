@@ -31,7 +31,7 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
 {
     struct goc_runtime *rt = r->target->rt;
     const struct goc_stack *stack = goc_stack_of(rt, r->g);
-    int64_t only = r->answer->g != NULL ? (int64_t)r->answer->frame : r->request.frame;
+    int64_t only = r->answer->call != NULL ? (int64_t)r->answer->frame : r->request.frame;
     struct goc_call_walk walk;
     goc_calls_begin(&walk, rt, r->g);
     for (size_t i = 0; i < stack->len; i++) {
@@ -45,7 +45,8 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
             const char *own = local->variable->name;
             if (!local->shadowed && strncmp(own, name, length) == 0 && own[length] == '\0') {
                 *out = local->value;
-                r->answer->g = r->g;
+                r->answer->call = &stack->calls[i];
+                r->answer->goroutine = r->g->id;
                 r->answer->frame = i;
                 return CF_OK;
             }
@@ -174,7 +175,6 @@ enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_requ
     CF_TRY(choose_goroutine(&resolver));
     struct goc_evaluator evaluator = { target->rt, target->query->arena, error, resolve, &resolver };
     CF_TRY(goc_evaluate(&evaluator, expr, &answer.value));
-    answer.available = goc_is_available(answer.value);
     *out = answer;
     return CF_OK;
 }

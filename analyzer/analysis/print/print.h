@@ -13,8 +13,8 @@ struct goc_print_request {
 
 struct goc_answer {
     struct goc_value value;
-    bool available;
-    const struct goc_g *g; /* NULL unless a local was used */
+    const struct goc_call *call; /* whose locals were used; NULL if none were */
+    uint64_t goroutine;
     size_t frame;
 };
 

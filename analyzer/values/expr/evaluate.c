@@ -29,7 +29,7 @@ static enum cf_status explain(const struct goc_evaluator *e, enum cf_status stat
     return CF_OK;
 }
 
-/* A value that is in no memory: of `count` numbers that fill the type. */
+/* Makes a value that has no address, from `count` numbers of equal width that fill the type. */
 static enum cf_status make_value(const struct goc_evaluator *e, const struct goc_type *type, const uint64_t *numbers,
                                  size_t count, struct goc_value *out)
 {
@@ -262,17 +262,17 @@ static enum cf_status convert(const struct goc_evaluator *e, const char *name, s
     return CF_OK;
 }
 
-static enum cf_status measure_channel(struct goc_runtime *rt, struct goc_value value, bool capacity, uint64_t *out)
+static enum cf_status measure_channel(struct goc_value value, bool capacity, uint64_t *out)
 {
     cf_addr addr = 0;
     struct goc_channel channel = { 0 };
     CF_TRY(goc_read_word(value, 0, &addr));
-    CF_TRY(addr != 0 ? goc_read_channel(rt, addr, &channel) : CF_OK);
+    CF_TRY(addr != 0 ? goc_read_channel(value.rt, addr, &channel) : CF_OK);
     *out = capacity ? channel.cap : channel.len;
     return CF_OK;
 }
 
-enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, uint64_t *out)
+enum cf_status goc_value_length(struct goc_value value, uint64_t *out)
 {
     cf_addr addr = 0;
     switch (value.type->kind) {
@@ -284,29 +284,29 @@ enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, 
         return goc_read_word(value, 1, out);
     case GOC_KIND_MAP:
         CF_TRY(goc_read_word(value, 0, &addr));
-        return goc_map_length(rt, addr, out);
+        return goc_map_length(value.rt, addr, out);
     case GOC_KIND_CHAN:
-        return measure_channel(rt, value, false, out);
+        return measure_channel(value, false, out);
     default:
         return CF_INVALID;
     }
 }
 
-static enum cf_status read_capacity(struct goc_runtime *rt, struct goc_value value, uint64_t *out)
+static enum cf_status read_capacity(struct goc_value value, uint64_t *out)
 {
     if (value.type->kind == GOC_KIND_SLICE)
         return goc_read_word(value, 2, out);
     if (value.type->kind == GOC_KIND_CHAN)
-        return measure_channel(rt, value, true, out);
-    return value.type->kind == GOC_KIND_ARRAY ? goc_value_length(rt, value, out) : CF_INVALID;
+        return measure_channel(value, true, out);
+    return value.type->kind == GOC_KIND_ARRAY ? goc_value_length(value, out) : CF_INVALID;
 }
 
 static enum cf_status measure(const struct goc_evaluator *e, const struct goc_expr *expr, struct goc_value *value)
 {
     uint64_t number = 0;
     CF_TRY(look_inside(e, value));
-    enum cf_status status = expr->operation == GOC_EXPR_LEN ? goc_value_length(e->rt, *value, &number)
-                                                            : read_capacity(e->rt, *value, &number);
+    enum cf_status status =
+        expr->operation == GOC_EXPR_LEN ? goc_value_length(*value, &number) : read_capacity(*value, &number);
     if (status == CF_INVALID)
         return cf_fail(e->error, status, "a %s has no %s", value->type->name, expr->text);
     CF_TRY(explain(e, status, *value));

@@ -13,9 +13,9 @@ struct goc_evaluator {
     void *context;
 };
 
-/* A value that is gone is no failure until something has to be read through it. */
+/* The result may be unavailable. That is an error only where the expression has to read it, as in p.x or a[i]. */
 CF_MUST enum cf_status goc_evaluate(const struct goc_evaluator *evaluator, const struct goc_expr *expr,
                                     struct goc_value *out);
 
 /* len(value); CF_INVALID for a type that has none. */
-CF_MUST enum cf_status goc_value_length(struct goc_runtime *rt, struct goc_value value, uint64_t *out);
+CF_MUST enum cf_status goc_value_length(struct goc_value value, uint64_t *out);

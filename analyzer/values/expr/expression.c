@@ -95,10 +95,10 @@ static void append_rune(struct cf_text *text, uint32_t rune)
 static bool read_escape(struct parser *p, struct cf_text *text)
 {
     static const char letters[] = "abfnrtv\\\"'";
-    static const char meanings[] = "\a\b\f\n\r\t\v\\\"'";
+    static const char characters[] = "\a\b\f\n\r\t\v\\\"'";
     char letter = *p->at;
     const char *found = letter != '\0' ? strchr(letters, letter) : NULL;
-    uint32_t value = found != NULL ? (uint32_t)meanings[found - letters] : 0;
+    uint32_t value = found != NULL ? (uint32_t)characters[found - letters] : 0;
     bool unicode = letter == 'u' || letter == 'U';
     bool hexadecimal = unicode || letter == 'x';
     p->at += found != NULL || hexadecimal;

@@ -81,7 +81,7 @@ static const struct goc_type *spell(struct goc_runtime *rt, struct cf_arena *are
 
 const struct goc_type *goc_type_spelled(struct goc_runtime *rt, struct cf_arena *arena, const char *name)
 {
-    /* Delve wants an import path in quotes. */
+    /* Delve has import paths in quotes, so accept those. */
     char *plain = cf_arena_copy(arena, name, strlen(name));
     if (plain == NULL)
         return NULL;

@@ -36,7 +36,7 @@ static void write_text(struct formatter *f, const char *text)
     cf_text_append(&f->out, text, strlen(text));
 }
 
-/* Names come from the binary, so they could hold anything. */
+/* A name in a damaged binary may hold control characters, which would reach the terminal or pass for list marks. */
 static void clean_from(struct formatter *f, size_t start)
 {
     for (size_t i = start; i < f->out.len; i++) {
@@ -57,18 +57,18 @@ static bool is_full(const struct formatter *f)
     return f->out.len >= f->limits->total || f->out.failed;
 }
 
-static bool is_spent(const struct formatter *f)
+static bool is_at_limit(const struct formatter *f)
 {
     return f->depth >= f->limits->depth || is_full(f);
 }
 
-static enum cf_status noted(struct formatter *f, enum cf_status status)
+static enum cf_status note_loss(struct formatter *f, enum cf_status status)
 {
     f->loss = status == CF_NOT_DUMPED || status == CF_TRUNCATED ? status : f->loss;
     return status;
 }
 
-/* With import paths, so that `print` takes it back. */
+/* The type keeps its import path, so that the text can be given to `print`. */
 static void write_conversion(struct formatter *f, const struct goc_type *type, cf_addr addr)
 {
     size_t start = f->out.len;
@@ -99,7 +99,7 @@ static void open_list(struct formatter *f, const struct goc_type *type, enum goc
 /* Starts item `index`, or says that there is no room for it. */
 static bool next_item(struct formatter *f, uint64_t index, uint64_t limit)
 {
-    if (index >= limit || is_spent(f))
+    if (index >= limit || is_at_limit(f))
         return false;
     write_text(f, index > 0 ? GOC_LIST_NEXT : "");
     return true;
@@ -265,10 +265,10 @@ static enum cf_status write_pointer(struct formatter *f, struct goc_value value,
     const struct goc_type *elem = goc_type_parts(value.type)->elem;
     struct goc_value target = goc_value_at(f->rt, elem, addr);
     struct cf_bytes first;
-    /* In generic code, one made-up type stands for all pointers. */
+    /* Generic code uses one go.shape type for all pointers, so its element type says nothing. */
     if (elem == NULL || elem->kind == GOC_KIND_INVALID || cf_has_prefix(value.type->name, "go.shape.*") ||
-        is_spent(f) || is_on_path(f, target) ||
-        noted(f, goc_read_bytes(target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
+        is_at_limit(f) || is_on_path(f, target) ||
+        note_loss(f, goc_read_bytes(target, CF_MIN(elem->size, 1), &first)) != CF_OK) {
         write_conversion(f, value.type, addr);
         write_text(f, is_on_path(f, target) ? " /* cycle */" : "");
         return CF_OK;
@@ -287,7 +287,7 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
     /* Of a map far too large to show, the first entries in memory are sorted. */
     struct goc_map_entries entries = { .most =
                                            CF_MAX(f->limits->length, CF_MIN(f->limits->total, (size_t)UINT16_MAX)) };
-    enum cf_status status = is_spent(f) || count == 0 ? CF_OK : goc_sort_entries(f->rt, value.type, map, &entries);
+    enum cf_status status = is_at_limit(f) || count == 0 ? CF_OK : goc_sort_entries(f->rt, value.type, map, &entries);
     open_list(f, value.type, context);
     uint64_t i = 0;
     for (; next_item(f, i, CF_MIN(entries.all.len, f->limits->length)); i++) {
@@ -296,7 +296,7 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
         write_item(f, goc_value_at(f->rt, parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
     }
     close_list(f, i, count);
-    if (noted(f, status) != CF_OK)
+    if (note_loss(f, status) != CF_OK)
         cf_text_printf(&f->out, " /* partly unreadable: %s */", cf_status_text(status));
     cf_arena_fini(&entries.arena);
     return CF_OK;
@@ -387,7 +387,7 @@ static void write_value(struct formatter *f, struct goc_value value, enum goc_ty
     }
     size_t start = f->out.len;
     f->path[f->steps++] = value;
-    enum cf_status status = noted(f, write_by_kind(f, value, context));
+    enum cf_status status = note_loss(f, write_by_kind(f, value, context));
     f->steps--;
     if (status == CF_OK)
         return;
@@ -400,29 +400,22 @@ static void write_value(struct formatter *f, struct goc_value value, enum goc_ty
         cf_text_printf(&f->out, "<unreadable: %s>", cf_status_text(status));
 }
 
-static struct formatter write_whole(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
-                                    const struct goc_format_limits *limits)
+const char *goc_format_with_loss(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits,
+                                 enum cf_status *loss)
 {
     struct goc_value path[MAX_STEPS];
-    struct formatter f = { .rt = rt, .limits = limits, .out = cf_text_begin(arena), .path = path };
+    struct formatter f = { .rt = value.rt, .limits = limits, .out = cf_text_begin(arena), .path = path };
     write_value(&f, value, limits->typing);
-    f.path = NULL;
-    return f;
-}
-
-const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
-                             const struct goc_format_limits *limits)
-{
-    struct formatter f = write_whole(rt, arena, value, limits);
+    *loss = f.loss;
     const char *marked = cf_text_finish(&f.out);
     const char *text = marked != NULL ? goc_lay_out(arena, marked, limits->width) : NULL;
     return text != NULL ? text : "<out of memory>";
 }
 
-enum cf_status goc_value_loss(struct goc_runtime *rt, struct goc_value value, const struct goc_format_limits *limits)
+const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
+                             const struct goc_format_limits *limits)
 {
-    struct cf_arena scratch = { 0 };
-    enum cf_status loss = write_whole(rt, &scratch, value, limits).loss;
-    cf_arena_fini(&scratch);
-    return loss;
+    enum cf_status loss;
+    (void)rt;
+    return goc_format_with_loss(arena, value, limits, &loss);
 }

@@ -28,5 +28,6 @@ extern const struct goc_format_limits goc_brief_limits;
 const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
                              const struct goc_format_limits *limits);
 
-/* CF_NOT_DUMPED or CF_TRUNCATED if the core lacks some of what would be shown. */
-enum cf_status goc_value_loss(struct goc_runtime *rt, struct goc_value value, const struct goc_format_limits *limits);
+/* The same. `loss` becomes CF_NOT_DUMPED or CF_TRUNCATED if the core lacks some of what would be shown. */
+const char *goc_format_with_loss(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits,
+                                 enum cf_status *loss);
