@@ -1,8 +1,8 @@
 /*
- * The linker orders a section's variables the same way in every build. So if a small function of the runtime mentions
- * `total` addresses in that section, as it did in the table's probe, then number `rank` among them is the same global
- * as there, plus `offset`. Several such witnesses are heard, and they must agree. Those that mention the far end of a
- * struct thereby confirm its layout.
+ * The linker orders a section's variables the same way in every build. For each global, the table lists anchors: small
+ * functions of the runtime that refer to it. If an anchor refers to `total` addresses in the section, as it did in the
+ * build that the table was made from, then number `rank` among them, less `offset`, is a candidate for the global's
+ * address. The anchors must agree on one. Those that refer to the far end of a struct thereby confirm its layout.
  */
 #include "analyzer/runtime/access/locate.h"
 
@@ -11,45 +11,40 @@
 #include "analyzer/types/table.h"
 
 enum {
-    MAX_WITNESSES = 16,
+    MAX_ANCHORS = 16,
     MAX_FUNCTION_NAME = 256,
-    /* The runtime's functions lie together, but for a few that it provides to other packages. */
-    MAX_STRANGERS = 512,
-};
-
-struct answer {
-    cf_addr addr;
-    enum cf_status status;
+    /* The runtime's functions lie together, so indexing stops after this many others in a row. */
+    MAX_GAP = 512,
 };
 
 struct locator {
     struct goc_table table;
     struct cf_map functions; /* the runtime's, by a hash of the name */
-    struct cf_map answers;   /* by the table's entry */
 };
 
-struct witness {
+struct anchor {
     struct goc_operands operands;
     uint64_t offset;
-    cf_addr claim; /* 0 if the function is not as it was in the probe */
+    cf_addr candidate; /* 0 if the function differs from the one that the table describes */
 };
 
-struct hearing {
-    struct witness witnesses[MAX_WITNESSES];
+struct anchors {
+    struct anchor all[MAX_ANCHORS];
     size_t count;
+    struct cf_arena arena; /* of their operands */
 };
 
 static enum cf_status index_functions(struct goc_runtime *rt, struct cf_map *functions)
 {
     const struct goc_module *module = rt->program->modules.items;
-    size_t strangers = 0;
-    for (size_t i = 0; i < module->binary->pclntab.func_count && strangers < MAX_STRANGERS; i++) {
+    size_t gap = 0;
+    for (size_t i = 0; i < module->binary->pclntab.func_count && gap < MAX_GAP; i++) {
         struct goc_func func;
         if (!goc_func_by_index(module, i, &func) || !cf_has_prefix(func.name, "runtime.")) {
-            strangers += functions->len > MAX_STRANGERS;
+            gap += functions->len > MAX_GAP;
             continue;
         }
-        strangers = 0;
+        gap = 0;
         uint64_t hash = cf_hash_text(func.name);
         /* A wrapper of the same name comes later. The map cannot hold 0, so it holds the index after. */
         if (cf_map_get(functions, hash) == NULL)
@@ -84,144 +79,158 @@ static struct goc_range section_named(const struct goc_module *module, const cha
 }
 
 /* Some builds name each word of a slice where others form its address once. */
-static bool mentions_one_slice(const struct goc_operands *operands, const struct goc_type *type)
+static bool refers_to_one_slice(const struct goc_operands *operands, const struct goc_type *type)
 {
     const cf_addr *addrs = operands->addrs.items;
     return type->kind == GOC_KIND_SLICE && operands->addrs.len > 0 &&
            addrs[operands->addrs.len - 1] - addrs[0] < type->size;
 }
 
-static enum cf_status hear(struct goc_runtime *rt, const struct locator *locator, const struct goc_type *type,
-                           struct goc_table_entry *entry, struct goc_range section, struct hearing *hearing)
+static enum cf_status scan_anchors(struct goc_runtime *rt, const struct locator *locator, const struct goc_type *type,
+                                   struct goc_table_entry *entry, struct goc_range section, struct anchors *anchors)
 {
     const struct goc_module *module = rt->program->modules.items;
-    while (goc_table_has_more(entry) && hearing->count < MAX_WITNESSES) {
+    while (goc_table_has_more(entry) && anchors->count < MAX_ANCHORS) {
         char name[MAX_FUNCTION_NAME] = "runtime";
         goc_table_string(entry, name + strlen(name), sizeof name - strlen(name));
         size_t total = goc_table_number(entry);
         size_t rank = goc_table_number(entry);
-        struct witness witness = { .offset = goc_table_number(entry) };
+        struct anchor anchor = { .offset = goc_table_number(entry) };
         struct goc_func func;
         if (!find_function(rt, locator, name, &func) || func.module != module)
             continue;
         struct cf_bytes code = cf_image_bytes_at(module->binary->image, func.entry - module->bias);
         code = cf_bytes_slice(code, 0, func.end - func.entry);
-        CF_TRY(goc_operands_scan(rt->arch, code, func.entry, section, rt->query->arena, &witness.operands));
-        bool named_leading_words = rank + 1 == total && witness.offset == rank * rt->arch->word_size;
-        if (witness.operands.addrs.len == total) {
-            witness.claim = witness.operands.addrs.items[rank] - witness.offset;
-        } else if (named_leading_words && mentions_one_slice(&witness.operands, type)) {
-            witness.claim = witness.operands.addrs.items[0];
-            witness.offset = 0;
+        CF_TRY(goc_operands_scan(rt->arch, code, func.entry, section, &anchors->arena, &anchor.operands));
+        bool named_leading_words = rank + 1 == total && anchor.offset == rank * rt->arch->word_size;
+        if (anchor.operands.addrs.len == total) {
+            anchor.candidate = anchor.operands.addrs.items[rank] - anchor.offset;
+        } else if (named_leading_words && refers_to_one_slice(&anchor.operands, type)) {
+            anchor.candidate = anchor.operands.addrs.items[0];
+            anchor.offset = 0;
         }
-        hearing->witnesses[hearing->count++] = witness;
+        anchors->all[anchors->count++] = anchor;
     }
     return CF_OK;
 }
 
-/* A function that has changed can no longer say where the global is, but it can still bear out another's claim. */
-static bool bears_out(const struct witness *witness, cf_addr claim)
+/* A function that has changed gives no candidate of its own, but can still confirm that of another. */
+static bool confirms(const struct anchor *anchor, cf_addr candidate)
 {
-    CF_EACH (addr, &witness->operands.addrs) {
-        if (*addr == claim + witness->offset)
+    CF_EACH (addr, &anchor->operands.addrs) {
+        if (*addr == candidate + anchor->offset)
             return true;
     }
     return false;
 }
 
 struct tally {
-    cf_addr claim;
+    cf_addr candidate;
     size_t support;
-    size_t dissent;
+    size_t conflicts;
 };
 
-static struct tally best_claim(const struct hearing *hearing)
+static struct tally best_candidate(const struct anchors *anchors)
 {
     struct tally best = { 0 };
     bool tied = false;
-    for (size_t i = 0; i < hearing->count; i++) {
-        struct tally tally = { hearing->witnesses[i].claim };
-        if (tally.claim == 0 || tally.claim == best.claim)
+    for (size_t i = 0; i < anchors->count; i++) {
+        struct tally tally = { anchors->all[i].candidate };
+        if (tally.candidate == 0 || tally.candidate == best.candidate)
             continue;
-        for (const struct witness *other = hearing->witnesses; other < hearing->witnesses + hearing->count; other++) {
-            bool agrees = bears_out(other, tally.claim);
+        for (const struct anchor *other = anchors->all; other < anchors->all + anchors->count; other++) {
+            bool agrees = confirms(other, tally.candidate);
             tally.support += agrees;
-            tally.dissent += !agrees && other->claim != 0;
+            tally.conflicts += !agrees && other->candidate != 0;
         }
         if (tally.support >= best.support) {
             tied = tally.support == best.support;
             best = tally;
         }
     }
-    best.dissent += tied ? best.support : 0;
+    best.conflicts += tied ? best.support : 0;
     return best;
 }
 
-/* A lone witness is believed only if nothing that it mentions lies inside a global that has no parts. */
-static bool has_room(const struct hearing *hearing, const struct goc_type *type, cf_addr claim)
+/* Code refers to a number or pointer by its start, so a reference into the middle rules the candidate out. */
+static bool has_room(const struct anchors *anchors, const struct goc_type *type, cf_addr candidate)
 {
-    for (size_t i = 0; goc_scalar_width(type) != 0 && i < hearing->count; i++) {
-        CF_EACH (addr, &hearing->witnesses[i].operands.addrs) {
-            if (*addr > claim && *addr - claim < CF_MIN(type->size, sizeof(uint32_t)))
+    for (size_t i = 0; goc_scalar_width(type) != 0 && i < anchors->count; i++) {
+        CF_EACH (addr, &anchors->all[i].operands.addrs) {
+            if (*addr > candidate && *addr - candidate < CF_MIN(type->size, sizeof(uint32_t)))
                 return false;
         }
     }
     return true;
 }
 
-static enum cf_status find_by_witnesses(struct goc_runtime *rt, const struct locator *locator,
-                                        const struct goc_global *global, struct goc_table_entry entry, cf_addr *out)
+/* A global and its entry in the table. */
+struct request {
+    struct goc_runtime *rt;
+    const struct locator *locator;
+    const struct goc_global *global;
+    struct goc_table_entry entry;
+};
+
+static enum cf_status choose_candidate(const struct request *request, const struct anchors *anchors,
+                                       struct goc_range section, cf_addr *out)
 {
-    char section_name[16];
-    goc_table_string(&entry, section_name, sizeof section_name);
-    struct goc_range section = section_named(rt->program->modules.items, section_name);
-    struct hearing hearing = { 0 };
-    CF_TRY(hear(rt, locator, global->type, &entry, section, &hearing));
-    struct tally best = best_claim(&hearing);
-    if (best.claim == 0 || (locator->table.outdated && best.support < CF_MIN(hearing.count, 2)))
+    const struct goc_type *type = request->global->type;
+    struct tally best = best_candidate(anchors);
+    if (best.candidate == 0 || (request->locator->table.outdated && best.support < CF_MIN(anchors->count, 2)))
         return CF_NOT_FOUND;
-    if (best.dissent >= CF_MIN(best.support, 2) || best.claim < section.start ||
-        !cf_fits(best.claim, global->type->size, section.end) || !has_room(&hearing, global->type, best.claim))
+    if (best.conflicts >= CF_MIN(best.support, 2) || best.candidate < section.start ||
+        !cf_fits(best.candidate, type->size, section.end) || !has_room(anchors, type, best.candidate))
         return CF_UNSUPPORTED;
-    *out = best.claim;
+    *out = best.candidate;
     return CF_OK;
 }
 
-static struct answer find(struct goc_runtime *rt, const struct locator *locator, const struct goc_global *global,
-                          struct goc_table_entry entry)
+static enum cf_status find_by_anchors(const struct request *request, cf_addr *out)
 {
-    struct answer answer = { 0 };
-    answer.status = find_by_witnesses(rt, locator, global, entry, &answer.addr);
-    if (answer.status == CF_UNSUPPORTED)
+    struct goc_table_entry entry = request->entry;
+    char section_name[16];
+    goc_table_string(&entry, section_name, sizeof section_name);
+    struct goc_range section = section_named(request->rt->program->modules.items, section_name);
+    struct anchors anchors = { 0 };
+    enum cf_status status =
+        scan_anchors(request->rt, request->locator, request->global->type, &entry, section, &anchors);
+    if (status == CF_OK)
+        status = choose_candidate(request, &anchors, section, out);
+    cf_arena_fini(&anchors.arena);
+    return status;
+}
+
+static enum cf_status find_address(void *input, void *result)
+{
+    const struct request *request = input;
+    struct goc_runtime *rt = request->rt;
+    const struct goc_table *table = &request->locator->table;
+    enum cf_status status = find_by_anchors(request, result);
+    if (status == CF_UNSUPPORTED)
         cf_damage_missing(rt->query->damage,
                           "%s in this binary does not match gocore's table for Go 1.%d.%d, so what depends on it is "
                           "left out; a build with DWARF needs no table",
-                          global->name, locator->table.release.minor, locator->table.release.patch);
+                          request->global->name, table->release.minor, table->release.patch);
     else if (rt->program->modules.items[0].binary->image->has_symbols &&
-             goc_native_symbol(rt->native, global->name, &answer.addr) == CF_OK)
-        answer.status = CF_OK;
-    return answer;
+             goc_native_symbol(rt->native, request->global->name, result) == CF_OK)
+        return CF_OK;
+    return status;
 }
 
 enum cf_status goc_locate_global(struct goc_runtime *rt, const struct goc_global *global, cf_addr *out)
 {
+    static const struct goc_memo memo = { sizeof(cf_addr), find_address };
     enum cf_status status;
-    struct goc_table_entry entry;
-    struct locator *locator = goc_memo_get(rt->query, &locator_memo, rt, &status);
-    if (locator == NULL)
+    struct request request = { rt, goc_memo_get(rt->query, &locator_memo, rt, &status), global };
+    if (request.locator == NULL)
         return status;
-    if (!goc_table_find(&locator->table, "find", global->name, &entry))
+    if (!goc_table_find(&request.locator->table, "find", global->name, &request.entry))
         return CF_NOT_FOUND;
-    const struct answer *answer = cf_map_get(&locator->answers, (uintptr_t)entry.at);
-    if (answer == NULL) {
-        struct answer found = find(rt, locator, global, entry);
-        answer = cf_arena_copy(rt->query->arena, &found, sizeof found);
-        CF_TRY(answer != NULL ? cf_map_put(rt->query->arena, &locator->answers, (uintptr_t)entry.at, answer)
-                              : CF_NO_MEMORY);
-    }
-    CF_TRY(answer->status);
-    *out = answer->addr;
-    return CF_OK;
+    const cf_addr *addr = goc_memo_at(rt->query, &memo, (uintptr_t)request.entry.at, &request, &status);
+    if (addr != NULL)
+        *out = *addr;
+    return status;
 }
 
 void goc_remark_on_stripping(struct goc_runtime *rt)

@@ -7,7 +7,7 @@
 void goc_remark_on_stripping(struct goc_runtime *rt);
 
 /*
- * `global` has a name and a type. CF_NOT_FOUND if the program was linked without it, or if the evidence is not enough;
+ * `global` has a name and a type. CF_NOT_FOUND if the program was linked without it, or if too few anchors are found;
  * CF_UNSUPPORTED, with a warning, if it is not laid out as its type says.
  */
 CF_MUST enum cf_status goc_locate_global(struct goc_runtime *rt, const struct goc_global *global, cf_addr *out);
