@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/reach.h"
 
 #include "analyzer/analysis/heap/graph.h"
+#include "analyzer/runtime/heap/stack_roots.h"
 
 enum {
     OWNER = 1

@@ -2,6 +2,7 @@
 
 #include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/heap/stack_roots.h"
 #include "analyzer/runtime/sync/parking.h"
 #include "analyzer/values/variables/variables.h"
 #include "corefile/base/walk.h"

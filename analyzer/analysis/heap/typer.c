@@ -3,7 +3,7 @@
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/data/interface.h"
-#include "analyzer/runtime/heap/size_classes.h"
+#include "analyzer/runtime/heap/spans.h"
 
 enum {
     SLOTS_PER_TURN = 64, /* of a long array, so that the stack stays short */

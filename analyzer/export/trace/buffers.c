@@ -113,7 +113,7 @@ enum cf_status goc_recorded_batches(struct goc_value generation, struct cf_arena
             batch = goc_field(batch, "data");
         struct goc_slice data;
         CF_TRY(batch.status);
-        CF_TRY(goc_read_slice_at(batch.rt, batch.addr, &data));
+        CF_TRY(goc_read_slice(batch, &data));
         /* A single byte marks the end of the generation. */
         if (data.len != 1)
             CF_TRY(add_batch(batch.rt->mem, data.data, data.len, arena, out));
@@ -211,7 +211,7 @@ enum cf_status goc_trace_table(struct goc_runtime *rt, const char *table, uint64
         struct goc_table_item item;
         enum cf_status status = goc_read_uint(goc_field(node, "id"), &item.id);
         if (status == CF_OK)
-            status = goc_read_slice_at(rt, goc_field(node, "data").addr, &item.data);
+            status = goc_read_slice(goc_field(node, "data"), &item.data);
         if (status != CF_OK) {
             CF_TRY(cf_damage_note(rt->query->damage, status, node.addr, "the trace's stacks and strings"));
             continue;

@@ -36,7 +36,7 @@ static struct strings read_strings(struct goc_runtime *rt, const char *global)
         return out;
     struct goc_value place = goc_global(rt, global);
     struct goc_slice slice;
-    if (place.status != CF_OK || goc_read_slice_at(rt, place.addr, &slice) != CF_OK || slice.len > MAX_STRINGS)
+    if (place.status != CF_OK || goc_read_slice(place, &slice) != CF_OK || slice.len > MAX_STRINGS)
         return out;
     for (uint64_t i = 0; i < slice.len; i++) {
         const char *text;

@@ -241,14 +241,11 @@ enum cf_status goc_read_elements(struct goc_value value, struct goc_elements *ou
     return CF_OK;
 }
 
-enum cf_status goc_read_slice_at(const struct goc_runtime *rt, cf_addr header, struct goc_slice *out)
+enum cf_status goc_read_slice(struct goc_value value, struct goc_slice *out)
 {
     struct goc_slice slice;
-    CF_TRY(cf_mem_word(rt->mem, header, &slice.data));
-    CF_TRY(cf_mem_word(rt->mem, header + rt->arch->word_size, &slice.len));
-    CF_TRY(cf_mem_word(rt->mem, header + 2 * rt->arch->word_size, &slice.cap));
-    if (slice.len > slice.cap)
-        return CF_INVALID;
+    CF_TRY(goc_read_length(value, &slice.len));
+    CF_TRY(value.type->kind == GOC_KIND_SLICE ? goc_read_word(value, 0, &slice.data) : CF_INVALID);
     *out = slice;
     return CF_OK;
 }

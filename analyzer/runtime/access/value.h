@@ -106,8 +106,7 @@ static inline struct goc_value goc_element(const struct goc_elements *elements, 
 struct goc_slice {
     cf_addr data;
     uint64_t len;
-    uint64_t cap;
 };
 
-/* A slice's header at an address, where no type describes it. CF_INVALID if it is longer than its capacity. */
-CF_MUST enum cf_status goc_read_slice_at(const struct goc_runtime *rt, cf_addr header, struct goc_slice *out);
+/* For what only needs the addresses. CF_INVALID if it is longer than its capacity. */
+CF_MUST enum cf_status goc_read_slice(struct goc_value value, struct goc_slice *out);

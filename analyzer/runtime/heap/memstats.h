@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/runtime/access/runtime.h"
-#include "analyzer/runtime/heap/size_classes.h"
+#include "analyzer/runtime/heap/spans.h"
 
 /* In the order of runtime.MemStats. */
 enum goc_memstat {

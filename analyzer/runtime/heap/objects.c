@@ -29,25 +29,25 @@ static enum cf_status note(struct builder *b, enum cf_status status, cf_addr add
     return cf_damage_note(b->rt->query->damage, status, addr, what);
 }
 
-static enum cf_status view_field(struct goc_value place, const char *name, uint64_t size, const uint8_t **out)
+static enum cf_status view_field(struct goc_value arena_record, const char *name, uint64_t size, const uint8_t **out)
 {
-    struct goc_value field = goc_field(place, name);
+    struct goc_value field = goc_field(arena_record, name);
     CF_TRY(field.status);
-    return field.type->size == size ? cf_mem_view(place.rt->mem, field.addr, size, out) : CF_UNSUPPORTED;
+    return field.type->size == size ? cf_mem_view(arena_record.rt->mem, field.addr, size, out) : CF_UNSUPPORTED;
 }
 
 static enum cf_status view_arena_bits(struct builder *b, cf_addr record, struct goc_heap_arena *arena)
 {
-    struct goc_value place = goc_value_at(b->rt, goc_arena_map(b->rt)->arena_type, record);
+    struct goc_value arena_record = goc_value_at(b->rt, goc_arena_map(b->rt)->arena_type, record);
     uint64_t word = b->objects->word_size;
     uint64_t words = ((uint64_t)1 << b->objects->arena_shift) / word;
     if (b->arena_bits == GOC_BITS_ARENA_NIBBLES)
-        return view_field(place, "bitmap", words / 4, &arena->bitmap);
-    CF_TRY(view_field(place, "noMorePtrs", words / 8 / word / 8, &arena->ends));
-    return view_field(place, "bitmap", words / 8, &arena->bitmap);
+        return view_field(arena_record, "bitmap", words / 4, &arena->bitmap);
+    CF_TRY(view_field(arena_record, "noMorePtrs", words / 8 / word / 8, &arena->ends));
+    return view_field(arena_record, "bitmap", words / 8, &arena->bitmap);
 }
 
-/* CF_NOT_FOUND where the runtime has no arena, so that a damaged span cannot claim just any address. */
+/* CF_NOT_FOUND where the runtime has no arena, so that a damaged span cannot cover just any address. */
 static enum cf_status arena_for(struct builder *b, cf_addr addr, struct goc_heap_arena **out)
 {
     struct goc_objects *objects = b->objects;

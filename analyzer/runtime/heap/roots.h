@@ -30,9 +30,8 @@ struct goc_root_scan {
     CF_VEC(struct goc_stack_object) stack_objects;
 };
 
-/* These note damage, and fail only when out of memory or stopped. The first two sort the pointers by `at`. */
+/* These note damage, and fail only when out of memory or stopped. The first sorts the pointers by `at`. */
 CF_MUST enum cf_status goc_scan_globals(struct goc_root_scan *scan);
-CF_MUST enum cf_status goc_scan_stack(struct goc_root_scan *scan, const struct goc_g *g);
 
 enum goc_special_root {
     GOC_FINALIZERS,   /* their functions, what the objects that have one point to, and the queue of those due */
@@ -43,7 +42,7 @@ enum goc_special_root {
 
 CF_MUST enum cf_status goc_scan_specials(struct goc_root_scan *scan, enum goc_special_root kind);
 
-/* For the scans themselves. */
+/* For the scans themselves, here and in stack_roots.c. */
 
 /* Adds the words from `start` that `mask` marks, or all without one, if they point into the heap or into `own`. */
 CF_MUST enum cf_status goc_scan_block(struct goc_root_scan *scan, cf_addr start, uint64_t words, const uint8_t *mask,

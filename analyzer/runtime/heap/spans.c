@@ -4,6 +4,13 @@
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
+const uint16_t goc_class_sizes[GOC_SIZE_CLASSES] = {
+    0,    8,    16,   24,    32,    48,    64,    80,    96,    112,   128,   144,   160,   176,   192,   208,   224,
+    240,  256,  288,  320,   352,   384,   416,   448,   480,   512,   576,   640,   704,   768,   896,   1024,  1152,
+    1280, 1408, 1536, 1792,  2048,  2304,  2688,  3072,  3200,  3456,  4096,  4864,  5376,  6144,  6528,  6784,  6912,
+    8192, 9472, 9728, 10240, 10880, 12288, 13568, 14336, 16384, 18432, 19072, 20480, 21760, 24576, 27264, 28672, 32768,
+};
+
 enum {
     SPAN_START,
     SPAN_PAGES,
@@ -115,10 +122,8 @@ enum cf_status goc_each_span(struct goc_runtime *rt,
     const struct span_reader *reader = goc_memo_get(rt->query, &reader_memo, rt, &status);
     if (reader == NULL)
         return status;
-    struct goc_value list = goc_field(goc_global(rt, "runtime.mheap_"), "allspans");
-    CF_TRY(list.status);
     struct goc_slice all;
-    CF_TRY(goc_read_slice_at(rt, list.addr, &all));
+    CF_TRY(goc_read_slice(goc_field(goc_global(rt, "runtime.mheap_"), "allspans"), &all));
     if (all.len > CF_MAX_SPANS)
         return CF_LIMIT;
     size_t word = rt->mem->word_size;

@@ -5,8 +5,13 @@
 
 enum {
     GOC_PAGE_SHIFT = 13, /* the allocator's pages, on every target */
-    GOC_SPAN_CLASSES = 256
+    GOC_SPAN_CLASSES = 256,
+    GOC_SIZE_CLASSES = 68,
+    GOC_TINY_SIZE = 16, /* smaller objects without pointers share blocks of this size */
 };
+
+/* The sizes to which requests are rounded, the same in every supported release. Class 0, for large objects, has 0. */
+extern const uint16_t goc_class_sizes[GOC_SIZE_CLASSES];
 
 enum goc_span_state {
     GOC_SPAN_FREE,

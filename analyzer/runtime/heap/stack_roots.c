@@ -1,7 +1,7 @@
-/* A goroutine's live pointers: by the compiler's stack maps where they hold, else every word that could be one. */
+#include "analyzer/runtime/heap/stack_roots.h"
+
 #include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/access/value.h"
-#include "analyzer/runtime/heap/roots.h"
 #include "analyzer/runtime/stack/frame_map.h"
 #include "analyzer/runtime/stack/unwind.h"
 #include "corefile/base/limits.h"

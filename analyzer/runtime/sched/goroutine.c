@@ -203,10 +203,8 @@ static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_
 static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_goroutines *all, g_keys *keys)
 {
     struct goc_runtime *rt = decoder->rt;
-    struct goc_value allgs = goc_global(rt, "runtime.allgs");
     struct goc_slice list;
-    CF_TRY(allgs.status);
-    CF_TRY(goc_read_slice_at(rt, allgs.addr, &list));
+    CF_TRY(goc_read_slice(goc_global(rt, "runtime.allgs"), &list));
     if (list.len > CF_MAX_GOROUTINES)
         return CF_LIMIT;
     cf_addr previous = 0;

@@ -38,8 +38,9 @@ static enum cf_status read_labels(struct collector *collector)
         return type != NULL ? goc_map_walk(rt, type, map, &visitor) : CF_NOT_FOUND;
     }
     uint64_t string_size = 2 * rt->arch->word_size;
+    const struct goc_type header = { .kind = GOC_KIND_SLICE, .size = 3 * (uint64_t)rt->arch->word_size };
     struct goc_slice pairs;
-    CF_TRY(goc_read_slice_at(rt, addr, &pairs));
+    CF_TRY(goc_read_slice(goc_value_at(rt, &header, addr), &pairs));
     for (uint64_t i = 0; i < pairs.len; i++)
         CF_TRY(add_label(collector, pairs.data + 2 * i * string_size, pairs.data + (2 * i + 1) * string_size));
     return CF_OK;

@@ -25,8 +25,8 @@ static struct goc_operands operands_of(const struct creator *c, size_t start, si
     return found;
 }
 
-/* Where the creator's first mention of `addr` ends; 0 if it has none. */
-static size_t end_of_mention(const struct creator *c, cf_addr addr)
+/* Where the creator's first reference to `addr` ends; 0 if it has none. */
+static size_t end_of_reference(const struct creator *c, cf_addr addr)
 {
     struct goc_range only = { addr, addr + 1 };
     if (operands_of(c, 0, c->code.size, only).addrs.len == 0)
@@ -60,7 +60,7 @@ static const struct goc_type *allocated_in(struct creator *c, cf_addr closure)
     const struct goc_module *module = c->func.module;
     c->code = cf_image_bytes_at(module->binary->image, c->func.entry - module->bias);
     c->code = cf_bytes_slice(c->code, 0, c->func.end - c->func.entry);
-    size_t end = end_of_mention(c, closure);
+    size_t end = end_of_reference(c, closure);
     for (size_t length = STEP; length <= CF_MIN(end, LONGEST_ALLOCATION); length += STEP) {
         struct goc_operands types = operands_of(c, end - length, end, module->types);
         CF_EACH (addr, &types.addrs) {

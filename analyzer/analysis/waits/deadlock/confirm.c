@@ -3,6 +3,7 @@
 #include "analyzer/analysis/waits/deadlock/dead_globals.h"
 #include "analyzer/runtime/heap/memstats.h"
 #include "analyzer/runtime/heap/roots.h"
+#include "analyzer/runtime/heap/stack_roots.h"
 
 /* Marking takes time in proportion to the heap, and this check runs without being asked for, so both are bounded. */
 enum {
