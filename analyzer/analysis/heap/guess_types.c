@@ -20,7 +20,7 @@ void goc_guess_interface(struct goc_typer *typer, uint64_t first_word, cf_addr v
     cf_addr leader;
     if (!is_among_types(rt->program, first_word) || !goc_object_at(typer->objects, value, &object) ||
         typer->tags[goc_object_id(typer->objects, object)] % 2 == 1 ||
-        cf_mem_word(rt->mem, first_word, &leader) != CF_OK)
+        !goc_typer_could_read(typer, cf_mem_word(rt->mem, first_word, &leader), first_word))
         return;
     /* An itab starts with the address of a type, and a type with its size. */
     struct goc_slot slot = { .kind = is_among_types(rt->program, leader) ? GOC_SLOT_IFACE : GOC_SLOT_EFACE };
@@ -105,6 +105,12 @@ static void type_by_headers(struct goc_typer *typer, uint32_t index, const uint3
     }
 }
 
+static bool view_span(struct goc_typer *typer, const struct goc_heap_span *span, const uint8_t **out)
+{
+    enum cf_status status = cf_mem_view(typer->layouts->rt->mem, span->start, span->slots * span->object_size, out);
+    return goc_typer_could_read(typer, status, span->start);
+}
+
 static void type_by_content(struct goc_typer *typer, uint32_t index, const uint32_t *owner_of)
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[index];
@@ -121,8 +127,7 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
             settled = typer->tags[id] % 2 == 1 ? typer->tags[id] : settled;
             continue;
         }
-        if (bytes == NULL &&
-            cf_mem_view(typer->layouts->rt->mem, span->start, span->slots * span->object_size, &bytes) != CF_OK)
+        if (bytes == NULL && !view_span(typer, span, &bytes))
             return;
         if (layout == NULL)
             guess_closure(typer, (struct goc_object){ index, slot },

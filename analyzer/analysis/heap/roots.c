@@ -132,6 +132,12 @@ static void follow_in_variable(struct finder *f, struct goc_slot *slot, const st
     goc_typer_follow(f->typer, slot, bytes + word);
 }
 
+static bool view_region(struct finder *f, struct region region, const uint8_t **out)
+{
+    enum cf_status status = cf_mem_view(f->rt->mem, region.base, region.range.end - region.base, out);
+    return goc_typer_could_read(f->typer, status, region.base);
+}
+
 /*
  * Attributes the pointers within `region` to it, and starts typing from them. Only those that the collector takes for
  * live count, and each only once. `variable` is NULL if the origin is in one piece.
@@ -150,8 +156,7 @@ static enum cf_status attribute(struct finder *f, struct region region, const st
         struct goc_slot *slot = goc_slot_of(region.origin->layout, offset);
         if (slot != NULL && variable != NULL)
             follow_in_variable(f, slot, variable, cfa, offset, f->scan.pointers.items[i].value);
-        else if (slot != NULL && (bytes != NULL || cf_mem_view(f->rt->mem, region.base, region.range.end - region.base,
-                                                               &bytes) == CF_OK))
+        else if (slot != NULL && (bytes != NULL || view_region(f, region, &bytes)))
             goc_typer_follow(f->typer, slot, bytes + offset);
         CF_TRY(adopt_outside_views(f, finding));
     }
@@ -316,9 +321,10 @@ static enum cf_status attribute_sends(struct finder *f, const struct goc_g *g)
     struct cf_walk walk = cf_walk_begin(MOST_SELECT_CASES);
     struct goc_sudog sudog = { .link = g->waiting };
     while (sudog.link != 0 && cf_walk_step(&walk, sudog.link) == CF_OK &&
-           goc_read_sudog(f->rt, sudog.link, &sudog) == CF_OK) {
+           goc_typer_could_read(f->typer, goc_read_sudog(f->rt, sudog.link, &sudog), g->waiting)) {
         struct goc_channel channel;
-        if (sudog.elem == 0 || sudog.channel == 0 || goc_read_channel(f->rt, sudog.channel, &channel) != CF_OK)
+        if (sudog.elem == 0 || sudog.channel == 0 ||
+            !goc_typer_could_read(f->typer, goc_read_channel(f->rt, sudog.channel, &channel), sudog.channel))
             continue;
         struct goc_object_layout *layout =
             goc_value_layout(f->typer->layouts, goc_type_of_descriptor(f->rt->types, channel.elem_descriptor));

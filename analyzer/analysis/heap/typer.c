@@ -41,6 +41,15 @@ static void check(struct goc_typer *typer, enum cf_status status)
     typer->layouts->out_of_memory |= status != CF_OK;
 }
 
+bool goc_typer_could_read(struct goc_typer *typer, enum cf_status status, cf_addr addr)
+{
+    if (status == CF_NOT_DUMPED || status == CF_TRUNCATED)
+        cf_damage_note(typer->layouts->rt->query->damage, status, addr, "what tells an object's type");
+    if (status == CF_NO_MEMORY)
+        check(typer, status);
+    return status == CF_OK;
+}
+
 static bool is_tiny(const struct goc_heap_span *span)
 {
     return span->object_size == GOC_TINY_SIZE && !span->has_pointers;
@@ -225,8 +234,7 @@ void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map)
     struct map_walk walk = { typer, map.layout };
     struct goc_map_visitor visitor = { .storage = visit_storage, .context = &walk };
     /* What a broken map leads to stays untyped. */
-    if (goc_map_walk(typer->layouts->rt, map.layout->type, map.addr, &visitor) == CF_NO_MEMORY)
-        check(typer, CF_NO_MEMORY);
+    goc_typer_could_read(typer, goc_map_walk(typer->layouts->rt, map.layout->type, map.addr, &visitor), map.addr);
 }
 
 static void follow_interface(struct goc_typer *typer, bool has_methods, const uint8_t *word, cf_addr value)
@@ -236,7 +244,7 @@ static void follow_interface(struct goc_typer *typer, bool has_methods, const ui
     if (known->word != first) {
         struct goc_dynamic dynamic;
         *known = (struct goc_known_word){ .word = first };
-        if (goc_dynamic_type(typer->layouts->rt, has_methods, first, &dynamic) == CF_OK)
+        if (goc_typer_could_read(typer, goc_dynamic_type(typer->layouts->rt, has_methods, first, &dynamic), first))
             *known = (struct goc_known_word){ first, goc_value_layout(typer->layouts, dynamic.type), dynamic.direct };
     }
     if (known->layout == NULL)
@@ -252,7 +260,7 @@ static void follow_channel(struct goc_typer *typer, cf_addr addr)
 {
     struct goc_runtime *rt = typer->layouts->rt;
     struct goc_channel channel;
-    if (goc_read_channel(rt, addr, &channel) != CF_OK)
+    if (!goc_typer_could_read(typer, goc_read_channel(rt, addr, &channel), addr))
         return;
     struct goc_object_layout *layout =
         goc_channel_layout(typer->layouts, goc_type_of_descriptor(rt->types, channel.elem_descriptor));
@@ -271,7 +279,7 @@ static void follow_self_describing(struct goc_typer *typer, struct goc_slot *slo
     if (!goc_object_at(typer->objects, addr, &object) && !goc_range_has(typer->outside, addr))
         return;
     uint64_t first;
-    if (cf_mem_uint(mem, addr, func ? mem->word_size : 1, &first) != CF_OK)
+    if (!goc_typer_could_read(typer, cf_mem_uint(mem, addr, func ? mem->word_size : 1, &first), addr))
         return;
     struct goc_object_layout *layout =
         func ? goc_closure_layout(typer->layouts, first) : goc_trie_layout(typer->layouts, slot, first != 0);

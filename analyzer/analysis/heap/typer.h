@@ -55,6 +55,12 @@ void goc_typer_walk_map(struct goc_typer *typer, struct goc_view map);
 
 void goc_typer_run(struct goc_typer *typer);
 
+/*
+ * Whether a read that typing depends on succeeded. Memory that the core has lost is noted as damage. Other failures
+ * are not: a stale pointer or a wrong guess leads to them in an intact core too.
+ */
+bool goc_typer_could_read(struct goc_typer *typer, enum cf_status status, cf_addr addr);
+
 static inline struct goc_object_layout *goc_layout_of_tag(const struct goc_object_layouts *layouts, uint32_t tag)
 {
     return tag == 0 ? NULL : layouts->all.items[tag / 2 - 1];

@@ -22,7 +22,7 @@ static enum cf_status count_span(void *context, const struct goc_span *span)
     add_span(&memory->by_class[span->span_class], span);
     if (goc_size_class(span->span_class) == 0)
         add_span(&memory->large, span);
-    /* A swept span is at the heap's generation, or 3 past it while a P has it. */
+    /* A swept span has the heap's sweep generation, or that plus 3 while it is in an mcache. */
     uint32_t ahead = span->sweep_generation - (uint32_t)memory->sweep_generation;
     memory->unswept_spans += ahead != 0 && ahead != 3;
     return CF_OK;
@@ -93,8 +93,11 @@ static uint64_t arena_index_bytes(struct goc_runtime *rt)
     uint64_t bytes = 0;
     for (uint64_t i = 0; map != NULL && i < map->outer_length; i++) {
         cf_addr inner;
-        if (cf_mem_word(rt->mem, map->table + i * rt->mem->word_size, &inner) != CF_OK)
+        enum cf_status status = cf_mem_word(rt->mem, map->table + i * rt->mem->word_size, &inner);
+        if (status != CF_OK) {
+            cf_damage_note(rt->query->damage, status, map->table, "the arena index");
             break;
+        }
         bytes += inner != 0 ? map->inner_length * rt->mem->word_size : 0;
     }
     return bytes;
