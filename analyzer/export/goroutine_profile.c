@@ -1,7 +1,6 @@
 /* The goroutine profile: a count per stack and label set. */
 #include "analyzer/export/profiles.h"
-#include "analyzer/extract/stacks.h"
-#include "analyzer/runtime/sched/labels.h"
+#include "analyzer/extract/goroutines.h"
 
 struct tally {
     const struct goc_labels *labels;
@@ -16,14 +15,14 @@ static uint64_t hash_labels(const struct goc_labels *labels)
     return hash;
 }
 
-static enum cf_status add_group(struct goc_runtime *rt, const struct goc_group *group, bool redact,
+static enum cf_status add_group(struct goc_runtime *rt, const struct goc_stack_group *group, bool redact,
                                 struct cf_arena *arena, struct goc_profile *profile)
 {
     static const struct goc_labels none;
     struct cf_map by_labels = { 0 };
     CF_VEC(struct tally *) tallies = { 0 };
     CF_EACH (g, &group->members) {
-        const struct goc_labels *labels = redact ? &none : goc_labels_of(rt, *g);
+        const struct goc_labels *labels = redact ? &none : (*g)->labels;
         uint64_t hash = hash_labels(labels);
         struct tally *tally = cf_map_get(&by_labels, hash);
         if (tally == NULL) {
@@ -34,8 +33,9 @@ static enum cf_status add_group(struct goc_runtime *rt, const struct goc_group *
         tally->count++;
     }
 
+    /* The group's stack will not do: the runtime's profile has other rules for wrappers and depth. */
     struct goc_callers callers;
-    goc_callers_of_goroutine(rt, group->members.items[0], rt->release.profile_depth, &callers);
+    goc_callers_of_goroutine(rt, group->members.items[0]->g, rt->release.profile_depth, &callers);
     CF_EACH (tally, &tallies) {
         goc_profile_sample_callers(profile, &callers, &(*tally)->count);
         CF_EACH (label, &(*tally)->labels->all)
@@ -51,11 +51,12 @@ enum cf_status goc_build_goroutine_profile(struct goc_target *target, const stru
     static const struct goc_profile_kind kind = { { { "goroutine", "count" } },
                                                   .period_type = { "goroutine", "count" },
                                                   .period = 1 };
-    const struct goc_stacks *stacks = goc_stacks(target->rt);
-    CF_TRY(stacks != NULL ? goc_profile_open(target, &kind, out) : CF_NO_MEMORY);
+    enum cf_status status;
+    const struct goc_goroutine_list *goroutines = goc_all_goroutines(target->rt, &status);
+    CF_TRY(goroutines != NULL ? goc_profile_open(target, &kind, out) : status);
     struct cf_arena arena = { 0 };
-    enum cf_status status = CF_OK;
-    CF_EACH (group, &stacks->groups)
+
+    CF_EACH (group, &goroutines->groups)
         if (status == CF_OK && (options->all || !(*group)->members.items[0]->system))
             status = add_group(target->rt, *group, options->redact, &arena, *out);
     cf_arena_fini(&arena);

@@ -1,6 +1,6 @@
 #include "analyzer/export/read_traceback.h"
 
-#include "analyzer/runtime/sched/timers.h"
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/stack/arguments.h"
 
 enum {
@@ -87,7 +87,8 @@ static enum cf_status add_calls(struct reader *r, struct frames *frames, struct 
                 CF_TRY(add_call(r, frame, &frame->site->locations[level]));
         }
     }
-    if (frames->walk.status == CF_OK)
+    /* For a goroutine's own stack, the snapshot has noted the failure. */
+    if (frames->walk.status == CF_OK || frames->own_stack)
         return CF_OK;
     return cf_damage_note(r->rt->query->damage, frames->walk.status, frames->walk.at.sp, "a goroutine's stack");
 }
@@ -102,38 +103,23 @@ static enum cf_status read_stack(struct reader *r, struct frames *frames, struct
     return out->calls != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
-static struct goc_traceback_goroutine header_of(struct goc_runtime *rt, const struct goc_g *g)
-{
-    const int64_t minute = 60 * (int64_t)1000000000;
-    struct goc_traceback_goroutine header = {
-        .id = g->id,
-        .parent_id = g->parent_id,
-        .state = g->wait_reason != NULL ? g->wait_reason : goc_status_name(g->status),
-        .gp = rt->release.traceback_shows_addresses ? g->addr : 0,
-        .mp = g->m != NULL ? g->m->addr : 0,
-        .m_id = g->m != NULL ? g->m->id : 0,
-        .leaked = g->status == GOC_STATUS_LEAKED && g->wait_reason != NULL,
-        .locked_to_thread = g->locked_to_thread,
-    };
-    int64_t now;
-    bool blocked = g->status == GOC_STATUS_WAITING || g->status == GOC_STATUS_SYSCALL;
-    if (blocked && g->wait_since > 0 && goc_latest_time(rt, &now) == CF_OK && now > g->wait_since)
-        header.minutes = (now - g->wait_since) / minute;
-    return header;
-}
-
 static enum cf_status add_goroutine(struct reader *r, const struct goc_g *g, struct goc_traceback *traceback)
 {
-    struct goc_traceback_goroutine goroutine = header_of(r->rt, g);
+    struct goc_traceback_goroutine entry = {
+        .goroutine = goc_goroutine_of(r->rt, g),
+        .gp = r->rt->release.traceback_shows_addresses ? g->addr : 0,
+        .mp = g->m != NULL ? g->m->addr : 0,
+        .m_id = g->m != NULL ? g->m->id : 0,
+    };
+    CF_TRY(goc_query_status(r->rt->query));
+    if (entry.goroutine == NULL)
+        return CF_NO_MEMORY;
     struct frames frames = { .own_stack = true };
     goc_unwind_goroutine(&frames.walk, r->rt, g);
     if (g->m != NULL && g->m->dying != 0)
         skip_fatal_frames(&frames);
-    CF_TRY(read_stack(r, &frames, &goroutine.stack));
-    struct goc_call creator = goc_created_by(r->rt, g);
-    goroutine.creator = creator.location;
-    goroutine.creator_offset = creator.location != NULL ? creator.pc - creator.site->func.entry : 0;
-    return CF_PUSH(r->rt->query->arena, &traceback->goroutines, goroutine);
+    CF_TRY(read_stack(r, &frames, &entry.stack));
+    return CF_PUSH(r->rt->query->arena, &traceback->goroutines, entry);
 }
 
 /* For a fatal error that the runtime met on a thread's own stack. */

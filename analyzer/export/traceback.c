@@ -154,34 +154,39 @@ static void print_stack(struct printer *p, const struct goc_traceback_stack *sta
         PRINT(p, "...additional frames elided...\n");
 }
 
-static void print_header(struct printer *p, const struct goc_traceback_goroutine *g)
+static void print_header(struct printer *p, const struct goc_traceback_goroutine *entry)
 {
+    const int64_t minute = 60 * (int64_t)1000000000;
+    const struct goc_goroutine *g = entry->goroutine;
     PRINT(p, "goroutine %" PRIu64, g->id);
-    if (g->gp != 0 && g->mp != 0)
-        PRINT(p, " gp=0x%" PRIx64 " m=%" PRId64 " mp=0x%" PRIx64, g->gp, g->m_id, g->mp);
-    else if (g->gp != 0)
-        PRINT(p, " gp=0x%" PRIx64 " m=nil", g->gp);
+    if (entry->gp != 0 && entry->mp != 0)
+        PRINT(p, " gp=0x%" PRIx64 " m=%" PRId64 " mp=0x%" PRIx64, entry->gp, entry->m_id, entry->mp);
+    else if (entry->gp != 0)
+        PRINT(p, " gp=0x%" PRIx64 " m=nil", entry->gp);
     PRINT(p, " [");
-    print_name(p, g->state);
-    if (g->leaked)
+    print_name(p, goc_state_name(g));
+    if (g->status == GOC_STATUS_LEAKED && g->wait_reason != NULL)
         PRINT(p, " (leaked)");
-    if (g->minutes > 0)
-        PRINT(p, ", %" PRId64 " minutes", g->minutes);
+    if ((g->status == GOC_STATUS_WAITING || g->status == GOC_STATUS_SYSCALL) && g->waited >= minute)
+        PRINT(p, ", %" PRId64 " minutes", g->waited / minute);
     PRINT(p, "%s]:\n", g->locked_to_thread ? ", locked to thread" : "");
 }
 
-static void print_goroutine(struct printer *p, const struct goc_traceback_goroutine *g)
+static void print_goroutine(struct printer *p, const struct goc_traceback_goroutine *entry)
 {
-    print_header(p, g);
-    print_stack(p, &g->stack);
-    if (g->creator == NULL)
+    const struct goc_goroutine *g = entry->goroutine;
+    print_header(p, entry);
+    print_stack(p, &entry->stack);
+    if (g->creator->location == NULL)
         return;
     PRINT(p, "created by ");
-    print_name(p, g->creator->function);
+    print_name(p, g->creator->location->function);
     if (g->parent_id != 0)
         PRINT(p, " in goroutine %" PRIu64, g->parent_id);
-    print_position(p, g->creator);
-    PRINT(p, " +0x%" PRIx64 "\n", g->creator_offset);
+    print_position(p, g->creator->location);
+    if (g->creator->site != NULL)
+        PRINT(p, " +0x%" PRIx64, g->creator->pc - g->creator->site->func.entry);
+    PRINT(p, "\n");
 }
 
 enum cf_status goc_write_traceback(const struct goc_traceback *traceback, bool redact, FILE *stream)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/snapshot/goroutine.h"
 
 #include <stdio.h>
 
@@ -22,19 +23,13 @@ struct goc_traceback_stack {
     bool cut; /* an unknown number are left out at the end */
 };
 
+/* A goroutine of the snapshot, with what only a traceback shows. Its own stack has no arguments or frame addresses. */
 struct goc_traceback_goroutine {
-    uint64_t id;
-    uint64_t parent_id; /* 0 if unknown */
-    const char *state;
-    int64_t minutes;
+    const struct goc_goroutine *goroutine;
     cf_addr gp; /* 0 where the runtime shows no addresses */
     cf_addr mp; /* 0 if it has no M */
     int64_t m_id;
-    bool leaked;
-    bool locked_to_thread;
     struct goc_traceback_stack stack;
-    const struct goc_location *creator; /* NULL for none */
-    uint64_t creator_offset;
 };
 
 /* The line "PC=0x46c1a1 m=0 sigcode=0" after a fatal signal. */

@@ -373,7 +373,7 @@ static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g,
 {
     static const struct goc_origin g_origin = { .name = "(goroutine)" };
     CF_TRY(goc_scan_stack(&f->scan, g));
-    CF_TRY(goc_spend(f->rt->query, f->scan.frames.len + 1));
+
     CF_TRY(begin_findings(f, g->stack));
     CF_TRY(attribute_frames(f, g));
     CF_TRY(attribute_sends(f, g));
