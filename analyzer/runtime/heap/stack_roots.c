@@ -113,8 +113,7 @@ static enum cf_status scan_frames(struct goc_root_scan *scan, const struct goc_g
             CF_TRY(scan_registers(scan, g, frame->regs));
         }
     }
-    if (u.status == CF_NOT_DUMPED || u.status == CF_TRUNCATED)
-        CF_TRY(goc_scan_note(scan, u.status, u.at.sp, "a stack's roots"));
+    CF_TRY(goc_scan_note(scan, u.gap, g->addr, "the frames of a goroutine"));
     /* Where the frames are lost, every word may be a pointer, so nothing that is live is missed. */
     return u.status == CF_OK ? CF_OK : scan_range(scan, g, scanned_to, g->stack.end);
 }

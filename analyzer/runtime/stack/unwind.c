@@ -99,6 +99,13 @@ static void return_to_goroutine(struct goc_unwinder *u, enum cf_status otherwise
     }
 }
 
+static void skip_unreadable(struct goc_unwinder *u, enum cf_status status)
+{
+    if (status == CF_NOT_DUMPED || status == CF_TRUNCATED)
+        u->gap = status;
+    return_to_goroutine(u, status);
+}
+
 /* Before Go calls the vDSO, it notes the caller in the M. */
 static bool return_from_vdso(struct goc_unwinder *u)
 {
@@ -135,7 +142,7 @@ static void cross_signal_frame(struct goc_unwinder *u, cf_addr handler_sp)
     struct cf_signal_frame frame;
     enum cf_status status = cf_signal_frame_at(u->process->abi, u->process->mem, handler_sp, &frame);
     if (status != CF_OK && !find_frame_by_arguments(u, handler_sp, &frame)) {
-        return_to_goroutine(u, status);
+        skip_unreadable(u, status);
     } else if (may_switch(u)) {
         move_to_regs(u, &frame.context.regs);
         u->at.signal = frame;
@@ -325,7 +332,7 @@ static void step_go(struct goc_unwinder *u)
     if (status == CF_OK && frame->on_goroutine_stack && !on_goroutine_stack(u, frame->cfa))
         status = CF_INVALID;
     if (status != CF_OK) {
-        return_to_goroutine(u, status);
+        skip_unreadable(u, status);
         return;
     }
     if (!frame->on_goroutine_stack)
@@ -462,8 +469,10 @@ void goc_unwind_goroutine(struct goc_unwinder *u, struct goc_runtime *rt, const 
 {
     const struct goc_m *m = g->m != NULL && g->m->g == g ? g->m : NULL;
     bool executing = g->status == GOC_STATUS_RUNNING || g->sp == 0 || (m != NULL && (m->in_cgo || m->dying != 0));
-    if (executing && m != NULL && m->thread != NULL && start_on_thread(u, rt, m->thread))
+    bool on_thread = executing && m != NULL && m->thread != NULL;
+    if (on_thread && start_on_thread(u, rt, m->thread))
         return;
-    *u = (struct goc_unwinder){ .rt = rt, .process = rt->process, .native = rt->native, .g = g, .m = m };
+    enum cf_status gap = on_thread ? u->gap : CF_OK;
+    *u = (struct goc_unwinder){ .gap = gap, .rt = rt, .process = rt->process, .native = rt->native, .g = g, .m = m };
     return_to_goroutine(u, g->sp == 0 ? CF_NOT_FOUND : CF_INVALID);
 }

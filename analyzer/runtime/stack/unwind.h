@@ -59,6 +59,7 @@ struct goc_unwind_state {
 struct goc_unwinder {
     struct goc_frame frame;
     enum cf_status status;
+    enum cf_status gap; /* why frames were passed over, if the core has lost their memory; else CF_OK */
 
     /* The rest is the unwinder's own. */
     struct goc_runtime *rt; /* NULL without Go */
