@@ -50,7 +50,7 @@ set(GOCORE_LAYERS
 
     analyzer/query analyzer/binary analyzer/binary/code analyzer/types analyzer/native
 
-    analyzer/snapshot
+    analyzer/snapshot analyzer/analysis/goroutines analyzer/analysis/signature
 
     analyzer/runtime/access analyzer/runtime/data analyzer/runtime/sched analyzer/runtime/stack analyzer/runtime/sync
     analyzer/runtime/heap
@@ -59,7 +59,7 @@ set(GOCORE_LAYERS
 
     analyzer/target analyzer/extract
 
-    analyzer/analysis/goroutines analyzer/analysis/sched analyzer/analysis/names
+    analyzer/analysis/sched analyzer/analysis/names
 
     analyzer/analysis/crash analyzer/analysis/locals
 
@@ -69,7 +69,7 @@ set(GOCORE_LAYERS
     analyzer/analysis/waits/owners analyzer/analysis/waits/leaks analyzer/analysis/waits/deadlock
     analyzer/analysis/waits
 
-    analyzer/analysis/signature analyzer/analysis/print
+    analyzer/analysis/snapshot analyzer/analysis/print
 
     analyzer/write analyzer/export/trace analyzer/export
 

@@ -1,8 +1,8 @@
 /* The verdict, goroutines and frames, one value at a time. Their handles are the analyses' own structs. */
 #include "analyzer/api/handles.h"
 
-#include "analyzer/analysis/signature/signature.h"
-#include "analyzer/report/crash/crash.h"
+#include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/analysis/snapshot/take.h"
 
 static const struct goc_g *g_of(const gocore_goroutine *goroutine)
 {

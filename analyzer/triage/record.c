@@ -1,11 +1,9 @@
 #include "analyzer/triage/record.h"
 
-#include "analyzer/analysis/signature/signature.h"
 #include "analyzer/analysis/signature/stack_counter.h"
+#include "analyzer/analysis/snapshot/take.h"
 #include "analyzer/report/common/frames.h"
-#include "analyzer/report/common/identity.h"
 #include "analyzer/report/compose/compose.h"
-#include "analyzer/report/crash/crash.h"
 
 #define STRING(field)                                                                                                  \
     {                                                                                                                  \
@@ -29,34 +27,31 @@ static const char *why_unusable(struct goc_target *target)
     return text != NULL ? text : cf_status_text(CF_NO_MEMORY);
 }
 
-struct goc_crash_record goc_crash_record_of(struct goc_target *target)
+struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const struct goc_snapshot *snapshot)
 {
-    const struct goc_verdict *verdict = target->rt != NULL ? goc_verdict(target) : NULL;
-    if (verdict == NULL)
-        return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
+    const struct goc_identity *identity = snapshot->identity;
+    const struct goc_verdict *verdict = snapshot->verdict;
     if (verdict->unexplained)
         return (struct goc_crash_record){
-            .core = target->core_path,
+            .core = identity->core_path,
             .error = "the core is too cut or damaged to tell why it ended; gocore analyze shows what survives"
         };
-    const struct cf_process *process = target->process;
-    const struct goc_build_info *build = &target->binary->build;
-    struct goc_signature signature = goc_crash_signature(target);
-    struct goc_stack_counter counter = goc_stack_counter(target);
+    const struct goc_build_info *build = &identity->build;
+    struct goc_signature signature = goc_sign_crash(arena, snapshot);
+    struct goc_stack_counter counter = goc_stack_counter(arena, verdict);
     return (struct goc_crash_record){
-        .core = target->core_path,
-        .os = process->abi->os->name,
-        .arch = process->abi->arch->name,
-        .program = goc_program_name(target),
+        .core = identity->core_path,
+        .os = identity->os,
+        .arch = identity->arch,
+        .program = identity->program,
         .package = build->path,
         .module_version = build->module_version,
         .vcs_revision = goc_build_setting(build, "vcs.revision"),
         .go_version = build->go_version,
-        .time =
-            process->time != 0 ? cf_arena_printf(target->query->arena, "%s", goc_human_time(process->time).text) : NULL,
-        .pid = process->pid,
-        .stripped = !goc_types_have_dwarf(target->rt->types),
-        .truncated = process->missing_bytes > 0,
+        .time = identity->time != 0 ? cf_arena_printf(arena, "%s", goc_human_time(identity->time).text) : NULL,
+        .pid = identity->pid,
+        .stripped = goc_is_stripped(snapshot),
+        .truncated = identity->missing_bytes > 0,
         .kind = goc_crash_kind_name(verdict->kind),
         .message = verdict->message,
         .signature = signature.hash,
@@ -65,6 +60,15 @@ struct goc_crash_record goc_crash_record_of(struct goc_target *target)
         .location = verdict->call.location != NULL ? *verdict->call.location : (struct goc_location){ 0 },
         .pc = verdict->call.pc,
     };
+}
+
+struct goc_crash_record goc_crash_record_of(struct goc_target *target)
+{
+    struct goc_snapshot snapshot = { 0 };
+    if (target->rt == NULL || goc_take_snapshot(target, GOC_PART_IDENTITY | GOC_PART_VERDICT, &snapshot) != CF_OK ||
+        goc_take_snapshot(target, goc_parts_to_sign(snapshot.verdict), &snapshot) != CF_OK)
+        return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
+    return goc_record_from_snapshot(target->query->arena, &snapshot);
 }
 
 void goc_describe_record_crash(struct goc_sink *out, const struct goc_crash_record *record)

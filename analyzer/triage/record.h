@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/report/common/section.h"
+#include "analyzer/snapshot/snapshot.h"
 
 struct goc_names {
     const char *const *items;
@@ -49,6 +50,8 @@ extern const struct goc_record_string goc_target_strings[];
 
 /* The record borrows from `target`. */
 struct goc_crash_record goc_crash_record_of(struct goc_target *target);
+/* The snapshot has its identity, its verdict and goc_parts_to_sign. */
+struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const struct goc_snapshot *snapshot);
 
 /* The key "crash", and an entry of "failed". */
 void goc_describe_record_crash(struct goc_sink *out, const struct goc_crash_record *record);

@@ -1,7 +1,7 @@
 #include "analyzer/triage/saved.h"
 
+#include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/report/compose/compose.h"
-#include "analyzer/report/crash/crash.h"
 #include "analyzer/triage/encoding.h"
 
 #include <jansson.h>

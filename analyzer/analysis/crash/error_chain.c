@@ -3,6 +3,7 @@
 
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/values/format/error_text.h"
+#include "analyzer/values/format/format.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -47,6 +48,13 @@ static bool find_wrapped(struct goc_runtime *rt, struct goc_value value, int emb
     return count == 1;
 }
 
+static bool is_told_by_message(struct goc_types *types, const struct goc_type *type)
+{
+    bool has_text = goc_type_has_method(types, type, "Error") || goc_type_has_method(types, type, "String");
+    return (!has_text && (type->kind < GOC_KIND_ARRAY || type->kind == GOC_KIND_STRING)) ||
+           cf_has_prefix(type->name + (type->name[0] == '*'), "runtime.");
+}
+
 static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, unsigned depth,
                                struct goc_error_chain *chain)
 {
@@ -61,6 +69,8 @@ static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, u
         .only_wraps = cf_has_prefix(name, "*fmt.wrapError") || strcmp(name, "*errors.joinError") == 0,
     };
     CF_TRY(CF_PUSH(rt->query->arena, &chain->links, link));
+    if (depth == 0)
+        chain->told_by_message = is_told_by_message(rt->types, value.type);
     struct goc_value wrapped;
     if (!goc_type_has_method(rt->types, value.type, "Unwrap") || !find_wrapped(rt, value, 0, &wrapped))
         return CF_OK;
@@ -77,4 +87,30 @@ enum cf_status goc_read_error_chain(struct goc_runtime *rt, cf_addr eface, struc
 {
     *out = (struct goc_error_chain){ 0 };
     return eface != 0 ? add_link(rt, goc_dynamic_value(goc_eface_at(rt, eface)), 0, out) : CF_OK;
+}
+
+static const char *text_of(struct goc_runtime *rt, struct goc_value value, enum goc_typing typing, unsigned depth)
+{
+    struct goc_format_limits limits = goc_brief_limits;
+    limits.typing = typing;
+    limits.depth = depth;
+    return goc_format_value(rt, rt->query->arena, value, &limits);
+}
+
+void goc_format_links(struct goc_runtime *rt, struct goc_error_chain *chain)
+{
+    CF_EACH (link, &chain->links)
+        link->text = text_of(rt, link->value, GOC_TYPE_DECLARED, goc_brief_limits.depth);
+}
+
+void goc_outline_links(struct goc_runtime *rt, struct goc_error_chain *chain)
+{
+    CF_EACH (link, &chain->links) {
+        bool wraps = link + 1 < chain->links.items + chain->links.len && link[1].depth > link->depth;
+        if (wraps && link->only_wraps)
+            continue;
+        struct goc_value pointee = goc_deref(link->value);
+        link->text = text_of(rt, pointee.status == CF_OK ? pointee : link->value, GOC_TYPE_IMPLIED,
+                             wraps ? 1 : goc_brief_limits.depth);
+    }
 }

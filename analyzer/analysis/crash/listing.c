@@ -6,9 +6,7 @@
 
 enum {
     INSNS_BEFORE = 3,
-    INSNS_AFTER = 2,
-    LINES_AROUND = 1,
-    MAX_LINE_LENGTH = 200
+    INSNS_AFTER = 2
 };
 
 static const char *with_offset(struct goc_target *target, const char *name, uint64_t offset)
@@ -32,10 +30,10 @@ static const char *symbol_of(struct goc_target *target, const struct goc_insn *i
 
 static enum cf_access access_of(const struct goc_verdict *verdict, const struct goc_listed_insn *trapped)
 {
-    if (!verdict->memory_fault)
+    if (!goc_is_memory_fault(verdict))
         return CF_ACCESS_UNKNOWN;
-    if (verdict->access != CF_ACCESS_UNKNOWN)
-        return verdict->access;
+    if (verdict->fault.access != CF_ACCESS_UNKNOWN)
+        return verdict->fault.access;
     if (trapped == NULL)
         return verdict->signal.address == verdict->fault_pc ? CF_ACCESS_EXECUTE : CF_ACCESS_UNKNOWN;
     if (verdict->signal.address == verdict->fault_pc)
@@ -82,62 +80,4 @@ enum cf_status goc_list_code(struct goc_target *target, const struct goc_verdict
     listing.access = access_of(verdict, listing.trapped);
     *out = listing;
     return CF_OK;
-}
-
-static struct cf_file *open_source(struct goc_target *target, const char *path, const char *source_dir)
-{
-    struct cf_file *file;
-    for (const char *rest = path; source_dir != NULL && rest != NULL; rest = strchr(rest + 1, '/')) {
-        const char *candidate = cf_arena_printf(target->query->arena, "%s/%s", source_dir, rest + (*rest == '/'));
-        if (candidate != NULL && cf_file_open_regular(candidate, NULL, &file) == CF_OK)
-            return file;
-    }
-    return path[0] == '/' && cf_file_open_regular(path, NULL, &file) == CF_OK ? file : NULL;
-}
-
-/* A binary is as untrusted as a core, and must not get any file on this machine quoted in a report. */
-static bool is_source_name(const char *path)
-{
-    static const char *const endings[] = { ".go", ".s", ".S", ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".rs" };
-    for (size_t i = 0; i < CF_COUNT(endings); i++)
-        if (cf_has_suffix(path, endings[i]))
-            return true;
-    return false;
-}
-
-static enum cf_status read_lines(struct cf_arena *arena, struct cf_bytes text, int64_t center,
-                                 struct goc_source_listing *listing)
-{
-    size_t at = 0;
-    for (int64_t number = 1; at < text.size && number <= center + LINES_AROUND && number < INT32_MAX; number++) {
-        const uint8_t *end = memchr(text.data + at, '\n', text.size - at);
-        size_t length = end != NULL ? (size_t)(end - text.data) - at : text.size - at;
-        if (number >= center - LINES_AROUND) {
-            size_t kept = length - (length > 0 && text.data[at + length - 1] == '\r');
-            const char *line = cf_arena_copy(arena, text.data + at, CF_MIN(kept, (size_t)MAX_LINE_LENGTH));
-            CF_TRY(line != NULL ? CF_PUSH(arena, &listing->lines, (struct goc_source_line){ (int32_t)number, line })
-                                : CF_NO_MEMORY);
-        }
-        at += length + 1;
-    }
-    if (listing->lines.len > 0 && listing->lines.items[listing->lines.len - 1].number < center)
-        listing->lines.len = 0;
-    return CF_OK;
-}
-
-enum cf_status goc_list_source(struct goc_target *target, const struct goc_location *location, const char *source_dir,
-                               struct goc_source_listing *out)
-{
-    *out = (struct goc_source_listing){ 0 };
-    if (location == NULL || location->file == NULL || location->line <= 0 || !is_source_name(location->file))
-        return CF_OK;
-    struct cf_file *file = open_source(target, location->file, source_dir);
-    if (file == NULL)
-        return CF_OK;
-    int64_t built = target->binary != NULL ? target->binary->image->file->modified : 0;
-    out->newer_than_binary = built != 0 && file->modified > built;
-    out->path = cf_arena_copy(target->query->arena, file->path, strlen(file->path));
-    enum cf_status status = read_lines(target->query->arena, file->bytes, location->line, out);
-    cf_file_close(file);
-    return status;
 }

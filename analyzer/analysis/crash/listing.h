@@ -1,4 +1,4 @@
-/* The code around a crash: its instructions and its source lines. */
+/* The instructions around the one that trapped. */
 #pragma once
 
 #include "analyzer/analysis/crash/verdict.h"
@@ -19,18 +19,3 @@ struct goc_code_listing {
 
 CF_MUST enum cf_status goc_list_code(struct goc_target *target, const struct goc_verdict *verdict,
                                      struct goc_code_listing *out);
-
-struct goc_source_line {
-    int32_t number;
-    const char *text;
-};
-
-struct goc_source_listing {
-    const char *path;
-    CF_VEC(struct goc_source_line) lines; /* empty if the file is not there */
-    bool newer_than_binary;
-};
-
-/* Looks under `source_dir`, which may be NULL, for ever shorter ends of the file's path; then at the path itself. */
-CF_MUST enum cf_status goc_list_source(struct goc_target *target, const struct goc_location *location,
-                                       const char *source_dir, struct goc_source_listing *out);

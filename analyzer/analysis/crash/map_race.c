@@ -68,8 +68,14 @@ static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct a
         return;
     }
     struct goc_value iterator = goc_struct_at(rt, access->entry->iterator, argument_of(&walk.u, 0));
-    access->descriptor = goc_uint_or_zero(goc_field(iterator, "typ|t"));
-    access->map = goc_uint_or_zero(goc_field(iterator, "m|h"));
+    /* The iterator's address is recovered from registers and may be wrong, so a failed read is no damage. */
+    cf_addr descriptor;
+    cf_addr map;
+    if (goc_read_uint(goc_field(iterator, "typ|t"), &descriptor) == CF_OK &&
+        goc_read_uint(goc_field(iterator, "m|h"), &map) == CF_OK) {
+        access->descriptor = descriptor;
+        access->map = map;
+    }
 }
 
 static const struct goc_call *caller_of(const struct goc_stack *stack, const struct access *access)
@@ -99,6 +105,7 @@ static const char *name_from_globals(struct goc_runtime *rt, cf_addr map)
 static enum cf_status find_others(struct goc_runtime *rt, const struct goc_g *crashed, struct goc_map_race *race)
 {
     CF_EACH (g, &goc_goroutines(rt)->gs) {
+        CF_TRY(goc_spend(rt->query, 1));
         const struct goc_stack *stack = goc_stack_of(rt, g);
         struct access access;
         if (g == crashed || !find_access(stack, &access))
@@ -106,7 +113,7 @@ static enum cf_status find_others(struct goc_runtime *rt, const struct goc_g *cr
         identify_map(rt, g, &access);
         if (access.map != 0 && race->map != 0 && access.map != race->map)
             continue;
-        struct goc_map_user user = { g, caller_of(stack, &access), access.entry->operation,
+        struct goc_map_user user = { g->id, caller_of(stack, &access), access.entry->operation,
                                      access.map != 0 && race->map != 0 };
         CF_TRY(CF_PUSH(rt->query->arena, &race->others, user));
     }

@@ -4,7 +4,7 @@
 #include "analyzer/analysis/crash/verdict.h"
 
 struct goc_map_user {
-    const struct goc_g *g;
+    uint64_t goroutine_id;
     const struct goc_call *call; /* that uses the map */
     const char *operation;       /* "write", "read" or "iterate" */
     bool same_map;               /* else its map is unknown; those in another map are left out */

@@ -48,17 +48,23 @@ static enum cf_status read_chain(struct goc_runtime *rt, struct goc_verdict *ver
         struct goc_value record = goc_struct_at(rt, "runtime._panic", addr);
         CF_TRY(cf_walk_step(&walk, addr));
         CF_TRY(goc_read_uint(goc_field(record, "link"), &addr));
-        if (goc_uint_or_zero(goc_field(record, "goexit")) != 0)
+        uint64_t goexit;
+        uint64_t recovered;
+        uint64_t repanicked;
+        CF_TRY(goc_read_optional(record, "goexit", &goexit));
+        CF_TRY(goc_read_optional(record, "recovered", &recovered));
+        CF_TRY(goc_read_optional(record, "repanicked", &repanicked));
+        if (goexit != 0)
             continue;
         struct goc_panic panic = {
-            .recovered = goc_uint_or_zero(goc_field(record, "recovered")) != 0,
+            .recovered = recovered != 0,
             .record = record.addr,
             .value = goc_field(record, "arg").addr,
         };
         enum cf_status status = goc_panic_text(rt, panic.value, &panic.message);
         if (status != CF_OK)
             CF_TRY(cf_damage_note(rt->query->damage, status, panic.value, "a panic's message"));
-        if (goc_uint_or_zero(goc_field(record, "repanicked")) == 0)
+        if (repanicked == 0)
             same_from = verdict->panics.len;
         for (size_t i = same_from; i < verdict->panics.len; i++)
             verdict->panics.items[i].message = panic.message;

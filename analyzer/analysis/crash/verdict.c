@@ -1,6 +1,7 @@
 #include "analyzer/analysis/crash/verdict.h"
 
 #include "analyzer/analysis/crash/panics.h"
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/extract/threads.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/backlog.h"
@@ -27,10 +28,11 @@ static const struct goc_m *find_dying_m(struct goc_target *target)
     return found;
 }
 
-static bool is_named(const struct goc_target *target, int number, const char *name)
+static void set_signal(const struct goc_target *target, const struct cf_siginfo *signal,
+                       const struct cf_context *context, struct goc_verdict *verdict)
 {
-    const char *actual = cf_signal_name(target->process->abi->os, number);
-    return actual != NULL && strcmp(actual, name) == 0;
+    verdict->signal = *signal;
+    verdict->fault = cf_fault_of_signal(target->process->abi->os, signal, context);
 }
 
 static void set_trap(struct goc_verdict *verdict, const struct goc_call *trapped, cf_addr pc)
@@ -38,6 +40,21 @@ static void set_trap(struct goc_verdict *verdict, const struct goc_call *trapped
     verdict->trapped = trapped;
     verdict->fault_pc = pc;
     verdict->self_inflicted = true;
+}
+
+/* The fault that the runtime noted in a g. `signal->number` is 0 if there was none. */
+static enum cf_status read_fault(struct goc_runtime *rt, cf_addr addr, struct cf_siginfo *signal, cf_addr *pc)
+{
+    struct goc_value g = goc_struct_at(rt, "runtime.g", addr);
+    uint64_t number;
+    uint64_t code;
+    *signal = (struct cf_siginfo){ .origin = CF_SIGNAL_FAULT, .has_code = true, .has_address = true };
+    CF_TRY(goc_read_uint(goc_field(g, "sig"), &number));
+    CF_TRY(goc_read_uint(goc_field(g, "sigcode0"), &code));
+    CF_TRY(goc_read_uint(goc_field(g, "sigcode1"), &signal->address));
+    signal->number = (int)number;
+    signal->code = (int)code;
+    return goc_read_uint(goc_field(g, "sigpc"), pc);
 }
 
 /* A fault that became a panic has lost its signal frame to the final SIGABRT, but the g keeps the facts. */
@@ -50,21 +67,17 @@ static void find_converted_fault(struct goc_target *target, const struct goc_m *
     if (faulted == NULL)
         return;
     /* Up to Go 1.20 a fault on the system stack takes this path too. */
-    struct goc_value g = goc_struct_at(target->rt, "runtime.g", m->g0);
-    if (goc_uint_or_zero(goc_field(g, "sig")) == 0)
-        g.addr = m->curg;
-    struct cf_siginfo signal = {
-        .number = (int)goc_uint_or_zero(goc_field(g, "sig")),
-        .code = (int)goc_uint_or_zero(goc_field(g, "sigcode0")),
-        .address = goc_uint_or_zero(goc_field(g, "sigcode1")),
-        .origin = CF_SIGNAL_FAULT,
-        .has_code = true,
-        .has_address = true,
-    };
-    if (signal.number == 0)
+    struct cf_siginfo signal;
+    cf_addr pc = 0;
+    enum cf_status status = read_fault(target->rt, m->g0, &signal, &pc);
+    if ((status != CF_OK || signal.number == 0) && m->curg != 0)
+        status = read_fault(target->rt, m->curg, &signal, &pc);
+    if (status != CF_OK)
+        cf_damage_note(target->query->damage, status, m->curg, "the signal of the fault");
+    if (status != CF_OK || signal.number == 0)
         return;
-    verdict->signal = signal;
-    set_trap(verdict, faulted, goc_uint_or_zero(goc_field(g, "sigpc")));
+    set_signal(target, &signal, NULL, verdict);
+    set_trap(verdict, faulted, pc);
     if (faulted->location->native) {
         verdict->kind = GOC_CRASH_SIGNAL;
         verdict->message = verdict->fixed_text = verdict->detail = NULL;
@@ -167,15 +180,15 @@ static const struct goc_stack *stack_below_handlers(struct goc_target *target, c
 }
 
 /* abort() signals its own thread from libc. Not every system says so in siginfo. */
-static bool is_own_abort(const struct goc_target *target, const struct cf_siginfo *signal,
+static bool is_own_abort(const struct goc_target *target, const struct goc_verdict *verdict,
                          const struct goc_stack *stack)
 {
     if (stack->len == 0 || !stack->calls[0].location->native)
         return false;
     /* Without the binary, the runtime's own last signal looks the same. */
     bool unread_go = target->rt == NULL && target->go_build_id != NULL;
-    if (signal->origin == CF_SIGNAL_SENT_TO_THREAD && !unread_go)
-        return !signal->has_sender || signal->sender_pid == target->process->pid;
+    if (verdict->fault.to_thread && !unread_go)
+        return !verdict->signal.has_sender || verdict->fault.sender == target->process->pid;
     return goc_find_call(stack, "abort") != NULL;
 }
 
@@ -224,7 +237,7 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
                                      struct goc_verdict *verdict)
 {
     verdict->kind = GOC_CRASH_SIGNAL;
-    verdict->signal = target->process->signal;
+    set_signal(target, &target->process->signal, NULL, verdict);
     if (kernel_thread == NULL) {
         verdict->unexplained = may_lack_ms(target);
         return CF_OK;
@@ -235,9 +248,10 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     const struct cf_signal_frame *frame = original_frame(thread);
     if (frame != NULL) {
         verdict->signal_frame = frame;
-        verdict->signal = frame->info;
+        set_signal(target, &frame->info, &frame->context, verdict);
     } else if (thread->m != NULL && thread->m->dying != 0) {
-        verdict->signal = (struct cf_siginfo){ 0 }; /* the core's own is only the runtime's last step */
+        /* The core's own signal is only the runtime's last step. */
+        set_signal(target, &(struct cf_siginfo){ 0 }, NULL, verdict);
         verdict->unexplained = true;
         cf_damage_missing(target->query->damage,
                           "the signal that began the crash is unknown: its frame cannot be read");
@@ -246,8 +260,8 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
 
     cf_addr pc = frame != NULL ? frame->context.regs.pc : kernel_thread->regs.pc;
     const struct goc_stack *stack = stack_below_handlers(target, thread->stack, pc);
-    bool trapped = verdict->signal.origin == CF_SIGNAL_FAULT;
-    if (!trapped && !is_own_abort(target, &verdict->signal, stack)) {
+    bool trapped = cf_fault_is_trap(&verdict->fault);
+    if (!trapped && !is_own_abort(target, verdict, stack)) {
         verdict->unexplained = has_lost_its_m(target, thread, stack);
         return CF_OK;
     }
@@ -260,13 +274,22 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
         return CF_OK;
     }
     set_trap(verdict, stack->len > 0 ? stack->calls : NULL, pc);
-    if (frame != NULL)
-        verdict->access = frame->context.access;
     return CF_OK;
 }
 
-static enum cf_status judge(struct goc_target *target, struct goc_verdict *verdict)
+/* False where its goroutine merely cannot be read. */
+static bool runs_no_goroutine(struct goc_runtime *rt, const struct goc_verdict *verdict)
 {
+    if (rt == NULL || verdict->g != NULL || verdict->thread == NULL)
+        return false;
+    const struct goc_m *m = goc_m_of_thread(rt, verdict->thread);
+    return !goc_goroutines(rt)->incomplete || m == NULL || m->curg == 0;
+}
+
+static enum cf_status find_verdict(void *input, void *result)
+{
+    struct goc_target *target = input;
+    struct goc_verdict *verdict = result;
     const struct cf_process *process = target->process;
     const struct goc_m *m = target->rt != NULL ? find_dying_m(target) : NULL;
     if (m != NULL && m->caught_signal != 0)
@@ -288,22 +311,14 @@ static enum cf_status judge(struct goc_target *target, struct goc_verdict *verdi
     const struct goc_call *user = verdict->stack != NULL ? goc_user_call(verdict->stack) : NULL;
     if (user != NULL)
         verdict->call = *user;
-    const struct cf_siginfo *signal = &verdict->signal;
-    verdict->memory_fault = signal->origin == CF_SIGNAL_FAULT && signal->has_address &&
-                            (is_named(target, signal->number, "SIGSEGV") || is_named(target, signal->number, "SIGBUS"));
-    verdict->nil_dereference = verdict->memory_fault && signal->address < NIL_PAGE_SIZE;
-    return CF_OK;
+    verdict->nil_dereference = goc_is_memory_fault(verdict) && verdict->fault.address < NIL_PAGE_SIZE;
+    verdict->outside_goroutines = runs_no_goroutine(target->rt, verdict);
+    verdict->goroutine = goc_goroutine_of(target->rt, verdict->g);
+    return verdict->g == NULL || verdict->goroutine != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 const struct goc_verdict *goc_verdict(struct goc_target *target)
 {
-    static const char key = 0;
-    struct goc_verdict *verdict = cf_map_get(&target->memo, (uintptr_t)&key);
-    if (verdict != NULL)
-        return verdict;
-    verdict = CF_NEW(target->query->arena, struct goc_verdict, 1);
-    if (verdict == NULL || judge(target, verdict) != CF_OK ||
-        cf_map_put(target->query->arena, &target->memo, (uintptr_t)&key, verdict) != CF_OK)
-        return NULL;
-    return verdict;
+    static const struct goc_memo memo = { sizeof(struct goc_verdict), find_verdict };
+    return goc_memo_get(target->query, &memo, target, NULL);
 }

@@ -1,45 +1,9 @@
-/* What ended the process. */
+/* Works out what ended the process. */
 #pragma once
 
 #include "analyzer/extract/stacks.h"
+#include "analyzer/snapshot/verdict.h"
 #include "analyzer/target/target.h"
-
-enum goc_crash_kind {
-    GOC_CRASH_NONE,
-    GOC_CRASH_PANIC,
-    GOC_CRASH_FATAL,
-    GOC_CRASH_SIGNAL
-};
-
-struct goc_panic {
-    const char *message;    /* NULL if unknown */
-    const char *fixed_text; /* as much of it as is the runtime's own words, with none of the program's data; or NULL */
-    bool recovered;
-    struct goc_call call; /* the user code that panicked */
-    cf_addr record;       /* its runtime._panic */
-    cf_addr value;        /* an interface{} that still holds the value as it was passed; 0 if none is left */
-};
-
-struct goc_verdict {
-    enum goc_crash_kind kind;
-    const char *message; /* of the newest panic, the fatal error or a failed C assertion; NULL if none or unknown */
-    const char *fixed_text;
-    const char *detail; /* what the runtime printed just before a fatal error, such as the size of a failed request */
-    CF_VEC(struct goc_panic) panics; /* oldest first */
-    const struct goc_g *g;           /* NULL where none is at fault, as is the next */
-    const struct cf_thread *thread;
-    const struct goc_stack *stack; /* of the goroutine or thread at fault, or NULL */
-    struct goc_call call;          /* the innermost user code on it */
-    struct cf_siginfo signal;      /* the original one; number 0 if there was none */
-    enum cf_access access;
-    const struct cf_signal_frame *signal_frame; /* the original signal's, if it survives */
-    const struct goc_call *trapped;             /* the frame of the instruction that trapped, or NULL */
-    cf_addr fault_pc;                           /* 0 unless an instruction trapped */
-    bool memory_fault;                          /* the signal's address is one that could not be accessed */
-    bool nil_dereference;
-    bool unexplained;    /* what would tell how it ended is missing, so the signal is only the last one */
-    bool self_inflicted; /* the signal is a fault or an abort of the thread itself, not one that was sent to it */
-};
 
 /* Computed on first use. NULL only when out of memory. */
 const struct goc_verdict *goc_verdict(struct goc_target *target);

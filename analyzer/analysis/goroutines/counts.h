@@ -1,7 +1,7 @@
 /* Goroutines counted by one of their locations. */
 #pragma once
 
-#include "analyzer/extract/stacks.h"
+#include "analyzer/snapshot/goroutine.h"
 
 enum goc_grouping {
     GOC_BY_USER,
@@ -10,7 +10,7 @@ enum goc_grouping {
     GOC_BY_GO
 };
 
-struct goc_census_row {
+struct goc_count_row {
     struct goc_call call; /* its location is NULL for the goroutines that have none */
     const char *state;    /* the wait reason, or else the status */
     size_t count;
@@ -18,8 +18,9 @@ struct goc_census_row {
     bool system;
 };
 
-struct goc_census {
-    CF_VEC(struct goc_census_row) rows; /* the program's before the runtime's, then the largest first */
+struct goc_counts {
+    CF_VEC(struct goc_count_row) rows; /* the program's before the runtime's, then the largest first */
 };
 
-CF_MUST enum cf_status goc_take_census(struct goc_runtime *rt, enum goc_grouping grouping, struct goc_census *out);
+CF_MUST enum cf_status goc_count_goroutines(struct cf_arena *arena, const struct goc_goroutine_list *list,
+                                            enum goc_grouping grouping, struct goc_counts *out);

@@ -1,7 +1,7 @@
 /* The goroutines that a user asked for. */
 #pragma once
 
-#include "analyzer/extract/stacks.h"
+#include "analyzer/snapshot/goroutine.h"
 
 /* What is NULL or negative selects all. */
 struct goc_goroutine_filter {
@@ -11,10 +11,11 @@ struct goc_goroutine_filter {
 };
 
 struct goc_selection {
-    CF_VEC(const struct goc_group *) groups; /* in the order of goc_stacks */
-    CF_VEC(const struct goc_g *) gs;         /* by id */
+    CF_VEC(const struct goc_stack_group *) groups;   /* in the order of the list */
+    CF_VEC(const struct goc_goroutine *) goroutines; /* by id */
 };
 
 /* CF_USAGE for a bad expression; CF_NOT_FOUND for an id that no goroutine has. */
-CF_MUST enum cf_status goc_select_goroutines(struct goc_runtime *rt, struct goc_goroutine_filter filter,
-                                             struct cf_error *error, struct goc_selection *out);
+CF_MUST enum cf_status goc_select_goroutines(struct cf_arena *arena, const struct goc_goroutine_list *list,
+                                             struct goc_goroutine_filter filter, struct cf_error *error,
+                                             struct goc_selection *out);

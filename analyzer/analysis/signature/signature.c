@@ -1,7 +1,6 @@
 #include "analyzer/analysis/signature/signature.h"
 
 #include "analyzer/analysis/signature/stable_name.h"
-#include "analyzer/analysis/waits/waits.h"
 #include "corefile/base/text.h"
 
 #include <inttypes.h>
@@ -42,7 +41,8 @@ static const struct {
 };
 
 struct builder {
-    struct goc_runtime *rt;
+    struct cf_arena *arena;
+    const struct goc_line_tables *tables;
     struct goc_signature signature;
     bool failed;
 };
@@ -56,7 +56,7 @@ static void add_part(struct builder *builder, const char *part)
     CF_EACH (known, &builder->signature.parts)
         if (strcmp(*known, part) == 0)
             return;
-    builder->failed = CF_PUSH(builder->rt->query->arena, &builder->signature.parts, part) != CF_OK;
+    builder->failed = CF_PUSH(builder->arena, &builder->signature.parts, part) != CF_OK;
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -79,7 +79,7 @@ static struct goc_signature finish(struct builder *builder)
     CF_EACH (part, &builder->signature.parts)
         for (size_t i = 0, length = strlen(*part); i <= length; i++)
             hash = (hash ^ (uint8_t)(i < length ? (*part)[i] : '\n')) * 0x100000001b3U;
-    builder->signature.hash = cf_arena_printf(builder->rt->query->arena, "%016" PRIx64, hash);
+    builder->signature.hash = cf_arena_printf(builder->arena, "%016" PRIx64, hash);
     return builder->signature;
 }
 
@@ -104,8 +104,8 @@ static const char *name_of(struct builder *builder, const struct goc_call *call,
     const char *callee = c_callee(location);
     if (callee == NULL && (call->system || (!with_standard && goc_is_standard_location(location))))
         return NULL;
-    const char *name = callee != NULL ? cf_arena_printf(builder->rt->query->arena, "C.%s", callee)
-                                      : goc_stable_call_name(builder->rt, call);
+    const char *name = callee != NULL ? cf_arena_printf(builder->arena, "C.%s", callee)
+                                      : goc_stable_call_name(builder->arena, builder->tables, call);
     builder->failed |= name == NULL;
     return name;
 }
@@ -124,10 +124,10 @@ static void add_innermost(struct builder *builder, const struct goc_stack *stack
 }
 
 /* The innermost functions of a stack, as one part. */
-static const char *chain_of(struct goc_runtime *rt, const struct goc_stack *stack, size_t count)
+static const char *chain_of(const struct builder *builder, const struct goc_stack *stack, size_t count)
 {
-    struct builder chain = { rt };
-    struct cf_text text = cf_text_begin(rt->query->arena);
+    struct builder chain = { builder->arena, builder->tables };
+    struct cf_text text = cf_text_begin(builder->arena);
     add_innermost(&chain, stack, 0, count);
     CF_EACH (part, &chain.signature.parts)
         cf_text_printf(&text, "%s%s", text.len > 0 ? " < " : "", *part);
@@ -152,13 +152,11 @@ static void add_recursion(struct builder *builder, const struct goc_stack *stack
     sort_functions(builder);
 }
 
-static void add_sleepers(struct builder *builder)
+static void add_sleepers(struct builder *builder, const struct goc_goroutine_list *list)
 {
-    const struct goc_stacks *stacks = goc_stacks(builder->rt);
-    builder->failed |= stacks == NULL;
-    for (size_t i = 0; stacks != NULL && i < stacks->groups.len; i++)
-        if (!stacks->groups.items[i]->members.items[0]->system)
-            add_part(builder, chain_of(builder->rt, stacks->groups.items[i]->stack, WAITER_FUNCTIONS));
+    CF_EACH (group, &list->groups)
+        if (!(*group)->members.items[0]->system)
+            add_part(builder, chain_of(builder, (*group)->stack, WAITER_FUNCTIONS));
     sort_functions(builder);
 }
 
@@ -175,9 +173,9 @@ static void add_panic_functions(struct builder *builder, const struct goc_stack 
         }
     }
     add_innermost(builder, stack, first_panic, CRASH_FUNCTIONS);
-    const char *last = panics > 1 ? chain_of(builder->rt, stack, 1) : NULL;
+    const char *last = panics > 1 ? chain_of(builder, stack, 1) : NULL;
     if (last != NULL)
-        add_part(builder, cf_arena_printf(builder->rt->query->arena, "then %s", last));
+        add_part(builder, cf_arena_printf(builder->arena, "then %s", last));
 }
 
 /* On a thread that never ran Go, the library is the one name that stripping and upgrades leave alone. */
@@ -185,8 +183,7 @@ static void add_library(struct builder *builder, const struct goc_location *loca
 {
     const char *name = location->library;
     const char *suffix = name != NULL ? strstr(name, ".so") : NULL;
-    add_part(builder,
-             suffix != NULL ? cf_arena_printf(builder->rt->query->arena, "%.*s.so", (int)(suffix - name), name) : "C");
+    add_part(builder, suffix != NULL ? cf_arena_printf(builder->arena, "%.*s.so", (int)(suffix - name), name) : "C");
 }
 
 static const char *known_cause(const char *fixed_text)
@@ -197,69 +194,86 @@ static const char *known_cause(const char *fixed_text)
     return NULL;
 }
 
-static const char *signal_cause(struct goc_target *target, const struct goc_verdict *verdict)
+static const char *signal_cause(struct cf_arena *arena, const struct goc_verdict *verdict)
 {
-    const char *name = cf_signal_name(target->process->abi->os, verdict->signal.number);
+    const char *name = verdict->fault.name;
     /* After glibc's "program: file:line: function: " comes the condition, as the source has it. */
     const char *assertion = verdict->message != NULL ? strstr(verdict->message, "Assertion `") : NULL;
     if (assertion != NULL)
-        return cf_arena_printf(target->query->arena, "signal: %.*s", (int)strcspn(assertion, "\n"), assertion);
-    return cf_arena_printf(target->query->arena, "signal: %s", name != NULL ? name : "unknown");
+        return cf_arena_printf(arena, "signal: %.*s", (int)strcspn(assertion, "\n"), assertion);
+    return cf_arena_printf(arena, "signal: %s", name != NULL ? name : "unknown");
 }
 
-static const char *cause_of(struct goc_target *target, const struct goc_verdict *verdict)
+static const char *cause_of(struct cf_arena *arena, const struct goc_verdict *verdict)
 {
     const char *text = verdict->panics.len > 0 ? verdict->panics.items[0].fixed_text : verdict->fixed_text;
     const char *cause = known_cause(text);
     if (verdict->kind == GOC_CRASH_PANIC)
-        return cause != NULL ? cf_arena_printf(target->query->arena, "panic: %s", cause) : "panic";
+        return cause != NULL ? cf_arena_printf(arena, "panic: %s", cause) : "panic";
     /* Until Go 1.20, a fault in C ends as this fatal error. */
     if (verdict->kind == GOC_CRASH_SIGNAL || (text != NULL && cf_has_prefix(text, "unexpected signal")))
-        return signal_cause(target, verdict);
+        return signal_cause(arena, verdict);
     cause = known_cause(verdict->fixed_text);
     cause = cause != NULL ? cause : verdict->fixed_text;
-    return cause != NULL ? cf_arena_printf(target->query->arena, "fatal: %s", cause) : "fatal";
+    return cause != NULL ? cf_arena_printf(arena, "fatal: %s", cause) : "fatal";
 }
 
-struct goc_signature goc_deadlock_signature(struct goc_runtime *rt, const struct goc_g *const *members, size_t count)
+struct goc_signature goc_sign_deadlock(struct cf_arena *arena, const struct goc_line_tables *tables,
+                                       const struct goc_goroutine_set *deadlock)
 {
-    struct builder builder = { rt };
+    struct builder builder = { arena, tables };
     add_part(&builder, "deadlock");
-    for (size_t i = 0; i < count; i++)
-        add_part(&builder, chain_of(rt, goc_stack_of(rt, members[i]), WAITER_FUNCTIONS));
+    CF_EACH (member, &deadlock->members)
+        add_part(&builder, chain_of(&builder, (*member)->stack, WAITER_FUNCTIONS));
     sort_functions(&builder);
     return finish(&builder);
 }
 
 /* Of several, the lowest, since their order is chance. */
-static struct goc_signature any_deadlock_signature(struct goc_target *target)
+static struct goc_signature sign_any_deadlock(struct cf_arena *arena, const struct goc_snapshot *snapshot)
 {
     struct goc_signature lowest = { 0 };
-    const struct goc_waits *waits = goc_waits(target);
-    for (size_t i = 0; waits != NULL && i < waits->deadlocks.len; i++) {
-        const goc_g_list *members = &waits->deadlocks.items[i].members;
-        struct goc_signature signature = goc_deadlock_signature(target->rt, members->items, members->len);
+    CF_EACH (deadlock, &snapshot->deadlocks) {
+        struct goc_signature signature = goc_sign_deadlock(arena, &snapshot->tables, deadlock);
         if (signature.hash != NULL && (lowest.hash == NULL || strcmp(signature.hash, lowest.hash) < 0))
             lowest = signature;
     }
     return lowest;
 }
 
-struct goc_signature goc_crash_signature(struct goc_target *target)
+static bool did_not_crash(const struct goc_verdict *verdict)
 {
-    const struct goc_verdict *verdict = goc_verdict(target);
-    if (verdict == NULL || target->rt == NULL || verdict->unexplained)
+    return verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted);
+}
+
+static bool are_all_asleep(const struct goc_verdict *verdict)
+{
+    const char *cause = verdict->kind == GOC_CRASH_FATAL ? known_cause(verdict->fixed_text) : NULL;
+    return cause != NULL && strcmp(cause, "all asleep") == 0;
+}
+
+unsigned goc_parts_to_sign(const struct goc_verdict *verdict)
+{
+    if (verdict->unexplained)
+        return 0;
+    return did_not_crash(verdict) ? GOC_PART_DEADLOCKS : are_all_asleep(verdict) ? GOC_PART_GOROUTINES : 0;
+}
+
+struct goc_signature goc_sign_crash(struct cf_arena *arena, const struct goc_snapshot *snapshot)
+{
+    const struct goc_verdict *verdict = snapshot->verdict;
+    if (!goc_has(snapshot, GOC_HAS_GOROUTINES) || verdict->unexplained)
         return (struct goc_signature){ 0 };
-    if (verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted)) {
-        struct goc_signature deadlock = any_deadlock_signature(target);
+    if (did_not_crash(verdict)) {
+        struct goc_signature deadlock = sign_any_deadlock(arena, snapshot);
         if (verdict->kind == GOC_CRASH_NONE || deadlock.parts.len > 0)
             return deadlock;
     }
-    struct builder builder = { target->rt };
-    const char *cause = cause_of(target, verdict);
+    struct builder builder = { arena, &snapshot->tables };
+    const char *cause = cause_of(arena, verdict);
     add_part(&builder, cause);
-    if (cause != NULL && strcmp(cause, "fatal: all asleep") == 0)
-        add_sleepers(&builder);
+    if (are_all_asleep(verdict))
+        add_sleepers(&builder, snapshot->goroutines);
     if (verdict->stack == NULL || builder.failed)
         return finish(&builder);
     if (strcmp(cause, "fatal: stack overflow") == 0)
@@ -268,7 +282,7 @@ struct goc_signature goc_crash_signature(struct goc_target *target)
         add_panic_functions(&builder, verdict->stack);
     else if (builder.signature.parts.len == 1)
         add_innermost(&builder, verdict->stack, 0, CRASH_FUNCTIONS);
-    if (builder.signature.parts.len == 1 && verdict->g == NULL && verdict->call.location != NULL &&
+    if (builder.signature.parts.len == 1 && verdict->goroutine == NULL && verdict->call.location != NULL &&
         verdict->call.location->native)
         add_library(&builder, verdict->call.location);
     return finish(&builder);

@@ -78,7 +78,8 @@ const char *goc_stable_name(struct cf_arena *arena, const char *function)
 }
 
 /* The function that was inlined into `caller` and has code on the line where `closure` begins; NULL if none has. */
-static const char *inlined_maker(struct goc_runtime *rt, const struct goc_func *caller, const struct goc_func *closure)
+static const char *inlined_maker(struct goc_program *program, const struct goc_func *caller,
+                                 const struct goc_func *closure)
 {
     struct goc_location start = { 0 };
     goc_func_position(closure, closure->entry, &start);
@@ -89,27 +90,28 @@ static const char *inlined_maker(struct goc_runtime *rt, const struct goc_func *
         if (!goc_func_inlined_call(caller, pc, &inlined) || strstr(inlined.name, ".func") != NULL)
             continue;
         goc_func_position(caller, pc, &here);
-        const struct goc_site *site = here.line == start.line ? goc_site_at(rt->program, pc) : NULL;
+        const struct goc_site *site = here.line == start.line ? goc_site_at(program, pc) : NULL;
         if (site != NULL && here.file != NULL && strcmp(here.file, start.file) == 0)
             return site->locations[0].function;
     }
     return NULL;
 }
 
-const char *goc_stable_call_name(struct goc_runtime *rt, const struct goc_call *call)
+const char *goc_stable_call_name(struct cf_arena *arena, const struct goc_line_tables *tables,
+                                 const struct goc_call *call)
 {
     const char *name = call->location->function;
     const char *symbol = call->location->symbol;
     const char *last = symbol != NULL ? strrchr(symbol, '.') : NULL;
-    if (rt->release.closures_named_by_caller && !call->location->inlined && last != NULL &&
+    if (tables->closures_named_by_caller && call->site != NULL && !call->location->inlined && last != NULL &&
         is_numbered(last + 1, "func")) {
         struct goc_func caller;
-        const char *caller_name = cf_arena_copy(rt->query->arena, symbol, (size_t)(last - symbol));
-        const char *maker = caller_name != NULL && goc_func_named(rt->program, caller_name, &caller)
-                                ? inlined_maker(rt, &caller, &call->site->func)
+        const char *caller_name = cf_arena_copy(arena, symbol, (size_t)(last - symbol));
+        const char *maker = caller_name != NULL && goc_func_named(tables->program, caller_name, &caller)
+                                ? inlined_maker(tables->program, &caller, &call->site->func)
                                 : NULL;
         if (maker != NULL)
-            name = cf_arena_printf(rt->query->arena, "%s.func1", maker);
+            name = cf_arena_printf(arena, "%s.func1", maker);
     }
-    return name != NULL ? goc_stable_name(rt->query->arena, name) : NULL;
+    return name != NULL ? goc_stable_name(arena, name) : NULL;
 }

@@ -22,7 +22,7 @@ static size_t traceback_start(const struct goc_stack *stack)
 }
 
 /* Lines count from the function's first; those of inlined calls, marked with =, from the top of the file. */
-static const char *line_of(struct goc_target *target, const struct goc_call *call, cf_addr pc)
+static const char *line_of(struct cf_arena *arena, const struct goc_call *call, cf_addr pc)
 {
     const struct goc_location *location = call->location;
     const struct goc_func *func = &call->site->func;
@@ -30,16 +30,15 @@ static const char *line_of(struct goc_target *target, const struct goc_call *cal
     struct goc_location entry = { 0 };
     goc_func_position(func, func->entry, &entry);
     if (location->inlined)
-        return cf_arena_printf(target->query->arena, "%s:=%d,+0x%" PRIx64, name, location->line, pc - func->entry);
-    return cf_arena_printf(target->query->arena, "%s:%+" PRId64 ",+0x%" PRIx64, name,
-                           (int64_t)location->line - entry.line, pc - func->entry);
+        return cf_arena_printf(arena, "%s:=%d,+0x%" PRIx64, name, location->line, pc - func->entry);
+    return cf_arena_printf(arena, "%s:%+" PRId64 ",+0x%" PRIx64, name, (int64_t)location->line - entry.line,
+                           pc - func->entry);
 }
 
-struct goc_stack_counter goc_stack_counter(struct goc_target *target)
+struct goc_stack_counter goc_stack_counter(struct cf_arena *arena, const struct goc_verdict *verdict)
 {
     struct goc_stack_counter counter = { 0 };
-    const struct goc_verdict *verdict = goc_verdict(target);
-    if (verdict == NULL || verdict->g == NULL || verdict->stack == NULL)
+    if (verdict->goroutine == NULL || verdict->stack == NULL)
         return counter;
     const struct goc_stack *stack = verdict->stack;
     struct goc_inlined_call inlined = { 0 };
@@ -48,8 +47,8 @@ struct goc_stack_counter goc_stack_counter(struct goc_target *target)
         if (call->site == NULL || call->site->func.module == NULL || call->location->symbol == NULL)
             continue;
         cf_addr pc = call->location == call->site->locations ? call->site->pc : inlined.parent_pc;
-        const char *line = line_of(target, call, pc);
-        if (line == NULL || CF_PUSH(target->query->arena, &counter.lines, line) != CF_OK)
+        const char *line = line_of(arena, call, pc);
+        if (line == NULL || CF_PUSH(arena, &counter.lines, line) != CF_OK)
             return (struct goc_stack_counter){ 0 };
         frames += !goc_func_inlined_call(&call->site->func, pc, &inlined);
     }

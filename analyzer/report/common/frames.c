@@ -113,18 +113,36 @@ void goc_say_call(struct goc_doc *doc, const struct goc_call *call)
     say_position(doc, call, false);
 }
 
+static void say_id(struct goc_doc *doc, size_t index, uint64_t id)
+{
+    goc_say(doc, GOC_PLAIN, "%s %" PRIu64, index > 0 ? "," : "", id);
+}
+
+static void say_rest(struct goc_doc *doc, size_t count, size_t most)
+{
+    if (count > most)
+        goc_say(doc, GOC_PLAIN, " and %s more", goc_human_count(count - most).text);
+}
+
 void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most)
 {
     goc_say(doc, GOC_PLAIN, "goroutine%s", goc_plural(count));
-    goc_say_ids(doc, gs, count, most);
+    for (size_t i = 0; i < CF_MIN(count, most); i++)
+        say_id(doc, i, gs[i]->id);
+    say_rest(doc, count, most);
 }
 
-void goc_say_ids(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most)
+void goc_say_members(struct goc_doc *doc, const struct goc_goroutine *const *goroutines, size_t count, size_t most)
 {
-    for (size_t i = 0; i < count && i < most; i++)
-        goc_say(doc, GOC_PLAIN, "%s %" PRIu64, i > 0 ? "," : "", gs[i]->id);
-    if (count > most)
-        goc_say(doc, GOC_PLAIN, " and %s more", goc_human_count(count - most).text);
+    goc_say(doc, GOC_PLAIN, "goroutine%s", goc_plural(count));
+    goc_say_ids(doc, goroutines, count, most);
+}
+
+void goc_say_ids(struct goc_doc *doc, const struct goc_goroutine *const *goroutines, size_t count, size_t most)
+{
+    for (size_t i = 0; i < CF_MIN(count, most); i++)
+        say_id(doc, i, goroutines[i]->id);
+    say_rest(doc, count, most);
 }
 
 struct stack_view {
@@ -156,7 +174,7 @@ static bool is_repeat(const struct goc_stack *stack, size_t index)
     return index >= stack->cycle.start + stack->cycle.period && depth_of(stack, index) < cycle_end(stack);
 }
 
-/* A frame that trapped or recurses is the news, whoever wrote it; so is libc's under C code. */
+/* Frames that trapped or recurse explain the crash, so they stay even in the runtime. So do those of libc under C. */
 static bool is_folded(const struct stack_view *view, size_t index)
 {
     const struct goc_call *call = &view->stack->calls[index];

@@ -29,8 +29,9 @@ void goc_say_call(struct goc_doc *doc, const struct goc_call *call);
 
 /* Adds "goroutines 6, 7, 9 and 12 more". */
 void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
+void goc_say_members(struct goc_doc *doc, const struct goc_goroutine *const *goroutines, size_t count, size_t most);
 /* The same without the first word. */
-void goc_say_ids(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
+void goc_say_ids(struct goc_doc *doc, const struct goc_goroutine *const *goroutines, size_t count, size_t most);
 
 /* One line per frame. Runs of runtime frames are folded unless `all`. After `most` lines, the rest are counted. */
 void goc_present_stack_top(struct goc_doc *doc, const struct goc_stack *stack, bool all, size_t most);

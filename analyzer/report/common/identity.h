@@ -1,10 +1,10 @@
-/* Which program a report is about, how it was built and how it was started: the `target` of every report. */
+/* Which program and process a report is about. With `environment`, the snapshot must have that part too. */
 #pragma once
 
-#include "analyzer/report/common/section.h"
+#include "analyzer/snapshot/snapshot.h"
+#include "analyzer/write/doc.h"
+#include "analyzer/write/sink.h"
 
-/* The executable's base name; NULL if unknown. */
-const char *goc_program_name(const struct goc_target *target);
-
-void goc_describe_target(struct goc_sink *out, struct goc_target *target, bool environment);
-void goc_present_target(struct goc_doc *doc, struct goc_target *target, bool environment);
+/* The record "target". */
+void goc_describe_identity(struct goc_sink *out, const struct goc_snapshot *snapshot, bool environment);
+void goc_present_identity(struct goc_doc *doc, const struct goc_snapshot *snapshot, bool environment);

@@ -1,6 +1,7 @@
 /* A report is a list of sections. Each turns one analysis into data for scripts and into a document for people. */
 #pragma once
 
+#include "analyzer/snapshot/snapshot.h"
 #include "analyzer/target/target.h"
 #include "analyzer/write/doc.h"
 #include "analyzer/write/sink.h"
@@ -77,12 +78,18 @@ struct goc_report {
     bool folds;  /* the format can fold what is long, so a digest has room for more */
     bool json;   /* it will be described, not presented, so `prepare` can leave out what only the other shows */
 
+    /* Taken from `target` while the report is prepared. Without a target, the caller sets both, or neither for `abi`.
+     */
+    struct goc_query *query;
+    struct goc_snapshot snapshot;
+
     /* Set while it is prepared. */
     unsigned findings; /* goc_finding bits */
     const void *views[GOC_SECTION_COUNT];
 };
 
-/* Any of the functions may be NULL. Only `prepare` reads the target: the others see its view and the options. */
+/* Any of the functions may be NULL. Only `prepare` reads the target: the others see its view, the snapshot and the
+ * options. */
 struct goc_section {
     /*
      * Runs the analyses, and sets `*view` to plain data in the question's arena, or leaves it NULL. A failure means no
@@ -96,6 +103,9 @@ struct goc_section {
     enum cf_status (*write_plain)(const struct goc_report *report, const void *view, FILE *stream,
                                   struct cf_error *error);
 };
+
+/* For `prepare`: has the report's snapshot hold those goc_part bits, as far as its source can supply them. */
+CF_MUST enum cf_status goc_need(struct goc_report *report, unsigned parts);
 
 /* Another section's view; NULL if that section was not prepared. */
 static inline const void *goc_view_of(const struct goc_report *report, enum goc_section_bit section)

@@ -9,20 +9,21 @@ enum {
 /* In the order of goc_section_bit. */
 static const struct {
     const struct goc_section *section;
+    unsigned needs;    /* goc_capability bits; without them the section is left out */
     unsigned findings; /* those that its `prepare` can make */
 } sections[GOC_SECTION_COUNT] = {
-    { &goc_crash_section, GOC_FOUND_CRASH },
+    { &goc_crash_section, 0, GOC_FOUND_CRASH },
     { &goc_goroutines_section },
-    { &goc_waits_section, GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
-    { &goc_sched_section },
-    { &goc_threads_section },
-    { &goc_memory_section },
-    { &goc_heap_section },
-    { &goc_signals_section },
-    { &goc_trace_section },
-    { &goc_value_section },
+    { &goc_waits_section, GOC_HAS_MEMORY, GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
+    { &goc_sched_section, GOC_HAS_MEMORY },
+    { &goc_threads_section, GOC_HAS_THREADS },
+    { &goc_memory_section, GOC_HAS_MEMORY },
+    { &goc_heap_section, GOC_HAS_MEMORY },
+    { &goc_signals_section, GOC_HAS_THREADS },
+    { &goc_trace_section, GOC_HAS_MEMORY },
+    { &goc_value_section, GOC_HAS_MEMORY },
     { &goc_abi_section },
-    { &goc_top_section },
+    { &goc_top_section, GOC_HAS_MEMORY },
 };
 
 static bool has_section(const struct goc_report *report, size_t index)
@@ -34,8 +35,18 @@ enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, st
 {
     if (report->digest && report->options->heap)
         report->sections |= GOC_SECTION_HEAP;
+    if (report->target != NULL)
+        report->query = report->target->query;
+    enum cf_status status =
+        goc_need(report, GOC_PART_IDENTITY | (report->options->environment ? GOC_PART_ENVIRONMENT : 0));
+    if (status != CF_OK)
+        return cf_fail(error, status, "cannot identify the program: %s", cf_status_text(status));
     for (size_t i = 0; i < GOC_SECTION_COUNT; i++) {
-        bool needed = has_section(report, i) || (report->target != NULL && (sections[i].findings & wanted) != 0);
+        if (!goc_has(&report->snapshot, sections[i].needs)) {
+            report->sections &= ~(1U << i);
+            continue;
+        }
+        bool needed = has_section(report, i) || (report->query != NULL && (sections[i].findings & wanted) != 0);
         if (needed && sections[i].section->prepare != NULL)
             CF_TRY(sections[i].section->prepare(report, error, &report->views[i]));
     }
@@ -66,15 +77,15 @@ enum cf_status goc_end_report(struct goc_sink *out, const struct cf_damage *dama
 static const struct cf_damage *damage_of(const struct goc_report *report)
 {
     static const struct cf_damage none;
-    return report->target != NULL ? report->target->query->damage : &none;
+    return report->query != NULL ? report->query->damage : &none;
 }
 
 static enum cf_status write_data(const struct goc_report *report, const struct goc_format *format, FILE *stream)
 {
     struct goc_sink *out;
     CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ report->options->redact, format->one_line }, &out));
-    if (report->target != NULL)
-        goc_describe_target(out, report->target, report->options->environment);
+    if (report->snapshot.identity != NULL)
+        goc_describe_identity(out, &report->snapshot, report->options->environment);
     for (size_t i = 0; i < GOC_SECTION_COUNT; i++)
         if (has_section(report, i) && sections[i].section->describe != NULL)
             sections[i].section->describe(report, report->views[i], out);
@@ -109,28 +120,27 @@ static void present(const struct goc_report *report, struct goc_doc *doc)
 {
     const struct cf_damage *damage = damage_of(report);
     size_t shown = present_partial_notice(damage, doc);
-    bool owes_target = report->digest || (report->target != NULL && report->options->environment);
+    const struct goc_identity *identity = report->snapshot.identity;
+    bool shows_identity = identity != NULL && (report->digest || report->options->environment);
     for (size_t i = 0; i < GOC_SECTION_COUNT; i++) {
         if (!has_section(report, i))
             continue;
         if (sections[i].section->present != NULL)
             sections[i].section->present(report, report->views[i], doc);
-        if (owes_target)
-            goc_present_target(doc, report->target, report->options->environment);
-        owes_target = false;
+        if (shows_identity)
+            goc_present_identity(doc, &report->snapshot, report->options->environment);
+        shows_identity = false;
     }
     goc_end_line(doc);
-    /* The other two say it at their start. */
-    if (report->target != NULL && report->target->process->pause > 0 && !report->digest &&
-        (report->sections & GOC_SECTION_TOP) == 0)
-        goc_line(doc, GOC_DIM, "The process was paused for %s.",
-                 goc_human_duration(report->target->process->pause).text);
+    /* `analyze` and `top` say it at their start. */
+    if (identity != NULL && identity->pause > 0 && !report->digest && (report->sections & GOC_SECTION_TOP) == 0)
+        goc_line(doc, GOC_DIM, "The process was paused for %s.", goc_human_duration(identity->pause).text);
     goc_present_warnings(doc, damage, shown, damage->warnings.len);
 }
 
 static enum cf_status write_document(const struct goc_report *report, const struct goc_format *format, FILE *stream)
 {
-    const char *program = report->target != NULL ? goc_program_name(report->target) : report->options->abi;
+    const char *program = report->snapshot.identity != NULL ? report->snapshot.identity->program : report->options->abi;
     char title[256];
     snprintf(title, sizeof title, "gocore %s %s", report->name, program != NULL ? program : "");
     struct goc_doc_options options = {

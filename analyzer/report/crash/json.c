@@ -1,57 +1,12 @@
-#include "analyzer/report/crash/crash.h"
-
+/* The verdict, for scripts. */
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/crash/cause.h"
 #include "analyzer/report/crash/out_of_memory.h"
-#include "analyzer/report/crash/signature.h"
+#include "analyzer/report/crash/view.h"
 
-const struct goc_crash_view *goc_crash_view(const struct goc_report *report)
-{
-    return cf_map_get(&report->target->memo, (uintptr_t)&goc_crash_section);
-}
-
-static enum cf_status build_view(struct goc_target *target, const char *source_dir)
-{
-    struct goc_crash_view *view = CF_NEW(target->query->arena, struct goc_crash_view, 1);
-    const struct goc_verdict *verdict = goc_verdict(target);
-    if (view == NULL || verdict == NULL)
-        return CF_NO_MEMORY;
-    view->verdict = verdict;
-    view->own_call = verdict->stack != NULL ? goc_waiting_call(verdict->stack) : NULL;
-    CF_TRY(goc_prepare_cause(target, verdict));
-    CF_TRY(goc_list_code(target, verdict, &view->code));
-    CF_TRY(
-        goc_list_source(target, view->own_call != NULL ? view->own_call->location : NULL, source_dir, &view->source));
-    return cf_map_put(target->query->arena, &target->memo, (uintptr_t)&goc_crash_section, view);
-}
-
-static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
-{
-    (void)prepared;
-    enum cf_status status = build_view(report->target, report->options->source_dir);
-    if (status != CF_OK)
-        return cf_fail(error, status, "cannot work out the verdict: %s", cf_status_text(status));
-    if (goc_crash_view(report)->verdict->kind != GOC_CRASH_NONE)
-        report->findings |= GOC_FOUND_CRASH;
-    return CF_OK;
-}
-
-const char *goc_crash_kind_name(enum goc_crash_kind kind)
-{
-    static const char *const names[] = { [GOC_CRASH_NONE] = "none",
-                                         [GOC_CRASH_PANIC] = "panic",
-                                         [GOC_CRASH_FATAL] = "fatal",
-                                         [GOC_CRASH_SIGNAL] = "signal" };
-    return names[kind];
-}
-
-const char *goc_verdict_kind_name(const struct goc_verdict *verdict)
-{
-    return verdict->kind == GOC_CRASH_NONE && verdict->unexplained ? NULL : goc_crash_kind_name(verdict->kind);
-}
-
-const char *goc_access_name(enum cf_access access)
+/* NULL if unknown. */
+static const char *access_name(enum cf_access access)
 {
     static const char *const names[] = {
         [CF_ACCESS_READ] = "read", [CF_ACCESS_WRITE] = "write", [CF_ACCESS_EXECUTE] = "execute"
@@ -68,39 +23,39 @@ static void describe_message(const struct goc_report *report, struct goc_sink *o
         goc_put_text(out, "message", message);
 }
 
-static void describe_panics(const struct goc_report *report, struct goc_sink *out, const struct goc_verdict *verdict)
+static void describe_panics(const struct goc_report *report, struct goc_sink *out, const struct goc_crash_view *view)
 {
+    const struct goc_verdict *verdict = view->verdict;
     goc_begin_list(out, "panics");
     CF_EACH (panic, &verdict->panics) {
         goc_begin_record(out, NULL);
         describe_message(report, out, panic->message, panic->fixed_text);
         goc_put_bool(out, "recovered", panic->recovered);
         goc_describe_call(out, "frame", &panic->call);
-        goc_describe_panic_value(report, out, panic);
+        goc_describe_panic_value(out, &view->chains[panic - verdict->panics.items]);
         goc_end_record(out);
     }
     goc_end_list(out);
 }
 
-static void describe_signal(const struct goc_report *report, struct goc_sink *out, const struct goc_crash_view *view)
+static void describe_signal(struct goc_sink *out, const struct goc_crash_view *view)
 {
-    const struct cf_os *os = report->target->process->abi->os;
     const struct cf_siginfo *signal = &view->verdict->signal;
     if (signal->number == 0) {
         goc_put_null(out, "signal");
         return;
     }
     goc_begin_record(out, "signal");
-    goc_put_name(out, "name", cf_signal_name(os, signal->number));
+    goc_put_name(out, "name", view->verdict->fault.name);
     goc_put_int(out, "number", signal->number);
-    goc_put_name(out, "code", signal->has_code ? cf_signal_code_name(os, signal->number, signal->code) : NULL);
+    goc_put_name(out, "code", view->verdict->fault.detail);
     goc_put_int_if(out, "code_number", signal->has_code, signal->code);
     /* Past the nil page, a bad pointer may be the program's data taken for one. */
     if (signal->has_address && !view->verdict->nil_dereference)
         goc_put_word(out, "address", signal->address);
     else
         goc_put_addr_if(out, "address", signal->has_address, signal->address);
-    goc_put_name(out, "access", goc_access_name(view->code.access));
+    goc_put_name(out, "access", access_name(view->code.access));
     if (view->code.access == CF_ACCESS_EXECUTE && !view->verdict->nil_dereference)
         goc_put_word(out, "pc", view->verdict->fault_pc);
     else
@@ -148,30 +103,30 @@ static void describe_source(struct goc_sink *out, const struct goc_source_listin
     goc_end_record(out);
 }
 
-static void describe(const struct goc_report *report, const void *prepared, struct goc_sink *out)
+void goc_describe_crash(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
-    (void)prepared;
     static const struct goc_stack no_stack = { 0 };
-    const struct goc_crash_view *view = goc_crash_view(report);
+    const struct goc_crash_view *view = prepared;
     const struct goc_verdict *verdict = view->verdict;
     goc_begin_record(out, "crash");
     goc_put_name(out, "kind", goc_verdict_kind_name(verdict));
     describe_message(report, out, verdict->message, verdict->fixed_text);
     goc_put_text(out, "detail", verdict->detail);
-    goc_describe_out_of_memory(report, out);
-    describe_panics(report, out, verdict);
-    goc_put_count_if(out, "goroutine", verdict->g != NULL, verdict->g != NULL ? verdict->g->id : 0);
+    goc_describe_out_of_memory(out, view->out_of_memory);
+    describe_panics(report, out, view);
+    goc_put_count_if(out, "goroutine", verdict->goroutine != NULL,
+                     verdict->goroutine != NULL ? verdict->goroutine->id : 0);
     goc_put_int_if(out, "thread", verdict->thread != NULL, verdict->thread != NULL ? verdict->thread->id : 0);
     goc_describe_call(out, "frame", &verdict->call);
     goc_describe_call(out, "own_frame", view->own_call);
-    goc_describe_locals(report, out, "locals", verdict->g, &verdict->call);
-    describe_signal(report, out, view);
-    goc_describe_crash_signature(out, report->target);
+    goc_describe_variables(out, "locals", &view->variables);
+    describe_signal(out, view);
+    goc_put_name(out, "signature", view->signature.hash);
+    goc_put_names(out, "signature_parts", view->signature.parts.items, view->signature.parts.len);
+    goc_put_names(out, "stack_counter", view->counter.lines.items, view->counter.lines.len);
     describe_code(out, &view->code);
-    goc_describe_cause(report, out);
+    goc_describe_cause(out, view);
     describe_source(out, &view->source);
     goc_describe_stack(out, verdict->stack != NULL ? verdict->stack : &no_stack);
     goc_end_record(out);
 }
-
-const struct goc_section goc_crash_section = { .prepare = prepare, .describe = describe, .present = goc_present_crash };

@@ -1,23 +1,13 @@
 #include "analyzer/report/crash/out_of_memory.h"
 
-#include "analyzer/analysis/crash/out_of_memory.h"
-#include "analyzer/analysis/heap/census.h"
-#include "analyzer/runtime/heap/memstats.h"
-
-static bool applies(const struct goc_report *report)
+void goc_describe_out_of_memory(struct goc_sink *out, const struct goc_out_of_memory_view *view)
 {
-    return report->target->rt != NULL && goc_ran_out_of_memory(goc_verdict(report->target));
-}
-
-void goc_describe_out_of_memory(const struct goc_report *report, struct goc_sink *out)
-{
-    if (!applies(report)) {
+    if (view == NULL) {
         goc_put_null(out, "out_of_memory");
         return;
     }
-    uint64_t request = goc_failed_request(report->target);
     goc_begin_record(out, "out_of_memory");
-    goc_put_int_if(out, "request_bytes", request != 0, (int64_t)request);
+    goc_put_int_if(out, "request_bytes", view->request != 0, (int64_t)view->request);
     goc_put_name(out, "next_command", "gocore heap");
     goc_end_record(out);
 }
@@ -30,37 +20,34 @@ static const char *as_argument(const struct goc_report *report, const char *path
     return usable ? path : placeholder;
 }
 
-static void present_next_step(const struct goc_report *report, struct goc_doc *doc)
+static void present_next_step(const struct goc_report *report, struct goc_doc *doc,
+                              const struct goc_out_of_memory_view *view)
 {
-    struct goc_target *target = report->target;
-    const struct goc_census *census = report->options->heap ? goc_census(target) : NULL;
-    if (census != NULL && census->roots.len > 0) {
-        const struct goc_root *top = census->roots.items[0];
-        bool shared = census->shared.bytes > top->retained.bytes;
-        goc_say(doc, GOC_STRONG, "  %s", goc_human_size(shared ? census->shared.bytes : top->retained.bytes).text);
+    const struct goc_identity *identity = report->snapshot.identity;
+    if (view->has_roots) {
+        bool shared = view->root_name == NULL;
+        goc_say(doc, GOC_STRONG, "  %s", goc_human_size(view->root_bytes).text);
         goc_say(doc, GOC_PLAIN, " held by ");
-        goc_line(doc, shared ? GOC_PLAIN : GOC_TYPE, "%s", shared ? "several roots together" : top->name);
+        goc_line(doc, shared ? GOC_PLAIN : GOC_TYPE, "%s", shared ? "several roots together" : view->root_name);
     }
     goc_say(doc, GOC_PLAIN, "  next: ");
-    goc_line(doc, GOC_COMMAND, "gocore heap%s %s %s", census != NULL ? " --tree" : "",
-             as_argument(report, target->process->shrunk ? NULL : target->core_path, "CORE"),
-             as_argument(report, target->binary_path, "BINARY"));
+    goc_line(doc, GOC_COMMAND, "gocore heap%s %s %s", view->has_census ? " --tree" : "",
+             as_argument(report, identity->shrunk ? NULL : identity->core_path, "CORE"),
+             as_argument(report, identity->binary_path, "BINARY"));
 }
 
-void goc_present_out_of_memory(const struct goc_report *report, struct goc_doc *doc)
+void goc_present_out_of_memory(const struct goc_report *report, struct goc_doc *doc,
+                               const struct goc_out_of_memory_view *view)
 {
-    if (!applies(report))
+    if (view == NULL)
         return;
-    uint64_t request = goc_failed_request(report->target);
-    const struct goc_memstats *stats = goc_memstats(report->target->rt);
-    if (request != 0)
-        goc_say(doc, GOC_STRONG, "  allocating %s failed", goc_human_size(request).text);
+    if (view->request != 0)
+        goc_say(doc, GOC_STRONG, "  allocating %s failed", goc_human_size(view->request).text);
     else
         goc_say(doc, GOC_PLAIN, "  an allocation failed");
-    if (stats != NULL)
-        goc_say(doc, GOC_PLAIN, ", with %s of objects and %s of stacks in use",
-                goc_human_size(stats->value[GOC_STAT_HEAP_ALLOC]).text,
-                goc_human_size(stats->value[GOC_STAT_STACK_INUSE]).text);
+    if (view->has_stats)
+        goc_say(doc, GOC_PLAIN, ", with %s of objects and %s of stacks in use", goc_human_size(view->heap_bytes).text,
+                goc_human_size(view->stack_bytes).text);
     goc_end_line(doc);
-    present_next_step(report, doc);
+    present_next_step(report, doc, view);
 }

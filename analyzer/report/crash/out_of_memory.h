@@ -1,10 +1,8 @@
-/* The verdict's part about a death for lack of memory. */
+/* What the verdict adds for a death for lack of memory. `view` is NULL for any other. */
 #pragma once
 
-#include "analyzer/report/common/section.h"
+#include "analyzer/report/crash/view.h"
 
-/* The key "out_of_memory", which is null after any other death. */
-void goc_describe_out_of_memory(const struct goc_report *report, struct goc_sink *out);
-
-/* Says nothing after any other death. */
-void goc_present_out_of_memory(const struct goc_report *report, struct goc_doc *doc);
+void goc_describe_out_of_memory(struct goc_sink *out, const struct goc_out_of_memory_view *view);
+void goc_present_out_of_memory(const struct goc_report *report, struct goc_doc *doc,
+                               const struct goc_out_of_memory_view *view);

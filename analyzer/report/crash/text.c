@@ -1,10 +1,9 @@
 /* The first screen: the verdict, for people. */
-#include "analyzer/report/crash/crash.h"
-
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/crash/cause.h"
 #include "analyzer/report/crash/out_of_memory.h"
+#include "analyzer/report/crash/view.h"
 #include "analyzer/report/waits/verdict.h"
 #include "analyzer/write/visible.h"
 
@@ -45,9 +44,10 @@ static void say_message(const struct goc_report *report, struct goc_doc *doc, co
     }
 }
 
-static void say_signal_name(const struct goc_report *report, struct goc_doc *doc, enum goc_style style, int number)
+static void say_signal_name(struct goc_doc *doc, enum goc_style style, const struct goc_verdict *verdict)
 {
-    const char *name = cf_signal_name(report->target->process->abi->os, number);
+    const char *name = verdict->fault.name;
+    int number = verdict->signal.number;
     if (name != NULL)
         goc_say(doc, style, "%s", name);
     else if (number != 0)
@@ -57,13 +57,12 @@ static void say_signal_name(const struct goc_report *report, struct goc_doc *doc
 }
 
 /* " (SEGV_MAPERR), read of 0x28" */
-static void say_fault(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
+static void say_fault(struct goc_doc *doc, const struct goc_crash_view *view)
 {
-    const struct cf_siginfo *signal = &view->verdict->signal;
-    const char *code = cf_signal_code_name(report->target->process->abi->os, signal->number, signal->code);
-    if (signal->has_code && code != NULL)
-        goc_say(doc, GOC_PLAIN, " (%s)", code);
-    if (!signal->has_address)
+    const struct cf_fault *fault = &view->verdict->fault;
+    if (fault->detail != NULL)
+        goc_say(doc, GOC_PLAIN, " (%s)", fault->detail);
+    if (!fault->has_address)
         return;
     if (view->code.access == CF_ACCESS_UNKNOWN)
         goc_say(doc, GOC_PLAIN, " at address ");
@@ -72,21 +71,21 @@ static void say_fault(const struct goc_report *report, struct goc_doc *doc, cons
                 view->code.access == CF_ACCESS_READ    ? "read of"
                 : view->code.access == CF_ACCESS_WRITE ? "write to"
                                                        : "jump to");
-    goc_say(doc, view->verdict->nil_dereference ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64, signal->address);
+    goc_say(doc, view->verdict->nil_dereference ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64, fault->address);
 }
 
 static void present_sent_signal(const struct goc_report *report, struct goc_doc *doc, const struct goc_verdict *verdict)
 {
     const struct cf_siginfo *signal = &verdict->signal;
-    const struct cf_process *process = report->target->process;
+    const struct goc_identity *identity = report->snapshot.identity;
     bool sent = signal->origin == CF_SIGNAL_SENT || signal->origin == CF_SIGNAL_SENT_TO_THREAD;
     bool sure = !verdict->unexplained && signal->origin != CF_SIGNAL_UNKNOWN;
     if (!sure)
         goc_say(doc, GOC_ALERT, "ENDED by ");
     else
         goc_say(doc, GOC_STRONG, "NO CRASH: ");
-    say_signal_name(report, doc, GOC_STRONG, signal->number);
-    if (signal->has_sender && signal->sender_pid == process->pid)
+    say_signal_name(doc, GOC_STRONG, verdict);
+    if (signal->has_sender && signal->sender_pid == identity->pid)
         goc_say(doc, GOC_PLAIN, " sent by the process itself (pid %" PRId64 ")", signal->sender_pid);
     else if (signal->has_sender && signal->sender_pid == 0)
         goc_say(doc, GOC_PLAIN, " sent from outside its pid namespace (uid %" PRId64 ")", signal->sender_uid);
@@ -99,7 +98,7 @@ static void present_sent_signal(const struct goc_report *report, struct goc_doc 
     goc_line(doc, GOC_PLAIN, "%s", sure ? "; no goroutine is at fault" : "; the cause is unknown");
 }
 
-static void present_snapshot(const struct goc_report *report, struct goc_doc *doc)
+static void present_no_crash(const struct goc_report *report, struct goc_doc *doc)
 {
     static const char *const origins[] = {
         [CF_ORIGIN_KERNEL] = "",
@@ -108,20 +107,20 @@ static void present_snapshot(const struct goc_report *report, struct goc_doc *do
         [CF_ORIGIN_GOCORE] = " by gocore",
         [CF_ORIGIN_LIVE] = " of a running process",
     };
-    const struct cf_process *process = report->target->process;
-    if (process->threads.len == 0) {
+    const struct goc_identity *identity = report->snapshot.identity;
+    if (report->snapshot.verdict->unexplained) {
         goc_line(doc, GOC_ALERT, "UNKNOWN: the core has lost its threads and its signal");
         return;
     }
     goc_say(doc, GOC_GOOD, "SNAPSHOT");
-    goc_line(doc, GOC_PLAIN, "%s; the process had not crashed", origins[process->origin]);
+    goc_line(doc, GOC_PLAIN, "%s; the process had not crashed", origins[identity->origin]);
 }
 
 static void present_headline(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_verdict *verdict = view->verdict;
     if (verdict->kind == GOC_CRASH_NONE) {
-        present_snapshot(report, doc);
+        present_no_crash(report, doc);
     } else if (verdict->kind != GOC_CRASH_SIGNAL) {
         goc_say(doc, GOC_ALERT, "%s ", verdict->kind == GOC_CRASH_PANIC ? "PANIC" : "FATAL");
         say_message(report, doc, verdict->message, verdict->fixed_text);
@@ -129,12 +128,12 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
     } else if (!verdict->self_inflicted) {
         present_sent_signal(report, doc, verdict);
     } else {
-        bool in_c = report->target->rt != NULL && verdict->stack->len > 0 &&
+        bool in_c = goc_has(&report->snapshot, GOC_HAS_GOROUTINES) && verdict->stack->len > 0 &&
                     (verdict->trapped != NULL ? verdict->trapped : verdict->stack->calls)->location->native;
-        say_signal_name(report, doc, GOC_ALERT, verdict->signal.number);
+        say_signal_name(doc, GOC_ALERT, verdict);
         goc_say(doc, GOC_ALERT, "%s", in_c ? " in C" : "");
         if (verdict->trapped != NULL)
-            say_fault(report, doc, view);
+            say_fault(doc, view);
         if (verdict->message != NULL) {
             goc_say(doc, GOC_PLAIN, ": ");
             say_message(report, doc, verdict->message, NULL);
@@ -143,19 +142,10 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
     }
 }
 
-/* Not so where its goroutine merely cannot be read. */
-static bool runs_no_goroutine(struct goc_runtime *rt, const struct goc_verdict *verdict)
-{
-    if (rt == NULL || verdict->g != NULL)
-        return false;
-    const struct goc_m *m = goc_m_of_thread(rt, verdict->thread);
-    return !goc_goroutines(rt)->incomplete || m == NULL || m->curg == 0;
-}
-
-static void present_culprit(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
+static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_verdict *verdict = view->verdict;
-    if (verdict->g == NULL && verdict->thread == NULL) {
+    if (verdict->goroutine == NULL && verdict->thread == NULL) {
         if (verdict->kind == GOC_CRASH_FATAL)
             goc_line(doc, GOC_PLAIN, "  no goroutine is at fault");
         return;
@@ -166,18 +156,18 @@ static void present_culprit(const struct goc_report *report, struct goc_doc *doc
         goc_say_call(doc, &verdict->call);
         goc_say(doc, GOC_PLAIN, ", ");
     }
-    if (view->own_call != NULL && view->own_call->location != verdict->call.location) {
+    if (goc_has_other_own_call(view)) {
         goc_say(doc, GOC_PLAIN, "under ");
         goc_say_call(doc, view->own_call);
         goc_say(doc, GOC_PLAIN, ", ");
     }
-    if (verdict->g != NULL && verdict->g->system && verdict->call.location == NULL)
+    if (verdict->goroutine != NULL && verdict->goroutine->system && verdict->call.location == NULL)
         goc_say(doc, GOC_PLAIN, "noticed by the runtime's own ");
-    if (verdict->g != NULL)
-        goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->g->id, verdict->thread != NULL ? " " : "");
+    if (verdict->goroutine != NULL)
+        goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->goroutine->id, verdict->thread != NULL ? " " : "");
     if (verdict->thread != NULL)
         goc_say(doc, GOC_PLAIN, "on thread %" PRId64 "%s", verdict->thread->id,
-                runs_no_goroutine(report->target->rt, verdict) ? ", which runs no goroutine" : "");
+                verdict->outside_goroutines ? ", which runs no goroutine" : "");
     goc_end_line(doc);
 }
 
@@ -241,22 +231,19 @@ static void present_crashed_stack(const struct goc_report *report, struct goc_do
     goc_begin_group(doc);
     goc_line(doc, GOC_STRONG, "Stack");
     goc_present_stack_top(doc, verdict->stack, report->options->all, report->options->all ? SIZE_MAX : STACK_LINES);
-    if (verdict->g != NULL) {
-        struct goc_call creator = goc_created_by(report->target->rt, verdict->g);
-        goc_present_creator(doc, &creator, verdict->g->parent_id);
-    }
+    if (verdict->goroutine != NULL)
+        goc_present_creator(doc, verdict->goroutine->creator, verdict->goroutine->parent_id);
     goc_end_group(doc);
 }
 
-/* With nobody at fault, what was using the CPU is the next question. The dying runtime preempts it all. */
-static void present_busy(struct goc_runtime *rt, struct goc_doc *doc)
+/* With nobody at fault, shows what was using the CPU. The dying runtime preempts those, so runnable ones count. */
+static void present_busy(struct goc_doc *doc, const struct goc_goroutine_list *list)
 {
-    const struct goc_stacks *stacks = goc_stacks(rt);
     size_t lines = 0;
-    for (size_t i = 0; stacks != NULL && i < stacks->groups.len && lines < BUSY_LINES; i++) {
-        const struct goc_group *group = stacks->groups.items[i];
-        const struct goc_g *g = group->members.items[0];
-        const struct goc_call *call = goc_waiting_call(group->stack);
+    for (size_t i = 0; i < list->groups.len && lines < BUSY_LINES; i++) {
+        const struct goc_stack_group *group = list->groups.items[i];
+        const struct goc_goroutine *g = group->members.items[0];
+        const struct goc_call *call = group->waiting_call;
         if (g->system || call == NULL ||
             (g->status != GOC_STATUS_RUNNING && g->status != GOC_STATUS_RUNNABLE && g->status != GOC_STATUS_PREEMPTED))
             continue;
@@ -264,24 +251,23 @@ static void present_busy(struct goc_runtime *rt, struct goc_doc *doc)
         goc_say(doc, GOC_PLAIN, "  %s: ", goc_status_name(g->status));
         goc_say_call(doc, call);
         goc_say(doc, GOC_PLAIN, ", ");
-        goc_say_goroutines(doc, group->members.items, group->members.len, BUSY_LINES);
+        goc_say_members(doc, group->members.items, group->members.len, BUSY_LINES);
         goc_end_line(doc);
     }
 }
 
 void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
-    (void)prepared;
-    const struct goc_crash_view *view = goc_crash_view(report);
+    const struct goc_crash_view *view = prepared;
     const struct goc_verdict *verdict = view->verdict;
     goc_begin_section(doc, "Verdict");
     goc_present_deadlock_verdict(report, doc);
     present_headline(report, doc, view);
-    present_culprit(report, doc, view);
+    present_culprit(doc, view);
     if (verdict->kind != GOC_CRASH_SIGNAL && verdict->signal.number != 0) {
         goc_say(doc, GOC_PLAIN, "  ");
-        say_signal_name(report, doc, GOC_STRONG, verdict->signal.number);
-        say_fault(report, doc, view);
+        say_signal_name(doc, GOC_STRONG, verdict);
+        say_fault(doc, view);
         goc_end_line(doc);
     }
     for (const char *line = verdict->detail; line != NULL && *line != '\0';) {
@@ -290,18 +276,17 @@ void goc_present_crash(const struct goc_report *report, const void *prepared, st
         goc_line(doc, GOC_DATA, "%.*s", length, line);
         line += length + (line[length] != '\0');
     }
-    goc_present_cause(report, doc);
-    goc_present_out_of_memory(report, doc);
-    if (verdict->stack == NULL && report->target->rt != NULL) {
-        present_busy(report->target->rt, doc);
+    goc_present_cause(report, doc, view);
+    goc_present_out_of_memory(report, doc, view->out_of_memory);
+    if (verdict->stack == NULL && report->snapshot.goroutines != NULL) {
+        present_busy(doc, report->snapshot.goroutines);
         goc_present_hang_hints(report, doc);
     }
     present_panic_chain(report, doc, verdict);
     if (!report->options->redact)
         present_source(doc, view);
-    goc_present_locals(report, doc, verdict->g, &verdict->call);
-    if (view->own_call != NULL && view->own_call->location != verdict->call.location)
-        goc_present_locals(report, doc, verdict->g, view->own_call);
+    goc_present_variables(report, doc, &verdict->call, &view->variables);
+    goc_present_variables(report, doc, view->own_call, &view->own_variables);
     present_crashed_stack(report, doc, verdict);
     present_code(doc, &view->code);
     goc_end_section(doc);

@@ -17,10 +17,10 @@ struct top_view {
     const char *go_version;           /* NULL if unknown */
     const struct goc_sched *sched;    /* NULL without a Go runtime, and then the rest is empty */
     const struct goc_memstats *stats; /* NULL if unknown */
-    struct goc_census groups;
+    struct goc_counts groups;
 };
 
-static enum cf_status fill_view(const struct goc_report *report, struct top_view *view)
+static enum cf_status fill_view(struct goc_report *report, struct top_view *view)
 {
     struct goc_target *target = report->target;
     view->process = target->process;
@@ -30,7 +30,9 @@ static enum cf_status fill_view(const struct goc_report *report, struct top_view
     view->stats = goc_memstats(target->rt);
     view->sched = goc_sched(target->rt);
     CF_TRY(goc_query_status(target->query));
-    return view->sched != NULL ? goc_take_census(target->rt, report->options->group_by, &view->groups) : CF_NO_MEMORY;
+    CF_TRY(view->sched != NULL ? goc_need(report, GOC_PART_GOROUTINES) : CF_NO_MEMORY);
+    return goc_count_goroutines(report->query->arena, report->snapshot.goroutines, report->options->group_by,
+                                &view->groups);
 }
 
 static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
@@ -94,7 +96,7 @@ static void present_memory(const struct top_view *view, struct goc_doc *doc)
     goc_end_line(doc);
 }
 
-static void present_groups(const struct goc_report *report, const struct goc_census *groups, struct goc_doc *doc)
+static void present_groups(const struct goc_report *report, const struct goc_counts *groups, struct goc_doc *doc)
 {
     static const char *const headings[] = {
         [GOC_BY_USER] = ">Goroutines|State|User location",
@@ -106,7 +108,7 @@ static void present_groups(const struct goc_report *report, const struct goc_cen
     size_t shown = CF_MIN(groups->rows.len, report->options->top > 0 ? (size_t)report->options->top : DEFAULT_ROWS);
     goc_begin_table(doc, headings[report->options->group_by]);
     for (size_t i = 0; i < shown; i++) {
-        const struct goc_census_row *row = &groups->rows.items[i];
+        const struct goc_count_row *row = &groups->rows.items[i];
         goc_cell(doc, row->system ? GOC_DIM : GOC_STRONG, "%s", goc_human_count(row->count).text);
         goc_cell(doc, row->system ? GOC_DIM : GOC_PLAIN, "%s", row->state);
         goc_cell(doc, GOC_DIM, "%s", row->call.location == NULL ? "-" : "");

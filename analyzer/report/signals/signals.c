@@ -27,16 +27,6 @@ static const char *stack_state(const struct cf_os *os, const struct cf_signal_st
                                                     : NULL;
 }
 
-/* The M's own record of it, or else the kernel's in the outermost signal frame. Its size is 0 if neither tells. */
-static struct cf_signal_stack signal_stack_of(const struct goc_thread *thread)
-{
-    const struct goc_m *m = thread->m;
-    if (m != NULL && m->signal_stack.end > m->signal_stack.start)
-        return (struct cf_signal_stack){ m->signal_stack.start, m->signal_stack.end - m->signal_stack.start };
-    size_t count = thread->signal_frames.len;
-    return count > 0 ? thread->signal_frames.items[count - 1].context.stack : (struct cf_signal_stack){ 0 };
-}
-
 static void describe_set(struct goc_sink *out, const char *key, const struct cf_os *os, const struct cf_sigset *set)
 {
     if (set == NULL) {
@@ -120,18 +110,18 @@ static void describe_frame(struct goc_sink *out, const struct cf_abi *abi, const
 
 void goc_describe_thread_signals(struct goc_sink *out, const struct goc_report *report, const struct goc_thread *thread)
 {
-    const struct cf_process *process = report->target->process;
+    const struct cf_abi *abi = report->snapshot.identity->abi;
     const struct cf_thread *kernel = thread->thread;
-    const struct cf_os *os = process->abi->os;
-    struct cf_signal_stack stack = signal_stack_of(thread);
+    const struct cf_os *os = abi->os;
+    struct cf_signal_stack stack = thread->signal_stack;
     describe_set(out, "blocked_signals", os, kernel->has_signal_sets ? &kernel->blocked : NULL);
     describe_set(out, "pending_signals", os, kernel->has_signal_sets ? &kernel->pending : NULL);
     describe_stack(out, "signal_stack", &stack, false);
-    describe_info(out, os, kernel == process->signalled ? &process->signal : NULL);
-    describe_registers(out, process->abi->arch, kernel->has_regs ? &kernel->regs : NULL);
+    describe_info(out, os, thread->signal);
+    describe_registers(out, abi->arch, kernel->has_regs ? &kernel->regs : NULL);
     goc_begin_list(out, "signal_frames");
     CF_EACH (frame, &thread->signal_frames)
-        describe_frame(out, process->abi, frame);
+        describe_frame(out, abi, frame);
     goc_end_list(out);
 }
 
@@ -214,7 +204,7 @@ static void present_interrupted(struct goc_doc *doc, const struct goc_stack *sta
 static void present_frame(const struct goc_report *report, struct goc_doc *doc, const struct goc_thread *thread,
                           const struct cf_signal_frame *frame)
 {
-    const struct cf_abi *abi = report->target->process->abi;
+    const struct cf_abi *abi = report->snapshot.identity->abi;
     goc_begin_group(doc);
     goc_say(doc, GOC_PLAIN, "handling ");
     say_info(doc, abi->os, &frame->info);
@@ -237,15 +227,15 @@ static void present_frame(const struct goc_report *report, struct goc_doc *doc, 
 
 static void present_threads(const struct goc_report *report, struct goc_doc *doc, const struct goc_threads *threads)
 {
-    const struct cf_os *os = report->target->process->abi->os;
+    const struct cf_os *os = report->snapshot.identity->abi->os;
     goc_begin_table(doc, ">Thread|>M|Signal stack|Pending|Blocked");
     CF_EACH (thread, &threads->all) {
         const struct cf_thread *kernel = thread->thread;
-        struct cf_signal_stack stack = signal_stack_of(thread);
+        struct cf_signal_stack stack = thread->signal_stack;
         goc_cell(doc, GOC_PLAIN, "%" PRId64, kernel->id);
-        goc_cell(doc, GOC_DIM, "%s", thread->m == NULL ? "-" : "");
-        if (thread->m != NULL)
-            goc_say(doc, GOC_PLAIN, "%" PRId64, thread->m->id);
+        goc_cell(doc, GOC_DIM, "%s", thread->has_m ? "" : "-");
+        if (thread->has_m)
+            goc_say(doc, GOC_PLAIN, "%" PRId64, thread->m_id);
         goc_cell(doc, GOC_DIM, "%s", stack.size == 0 ? "unknown" : "");
         if (stack.size != 0)
             say_stack(doc, os, &stack);
@@ -261,25 +251,27 @@ static void present_threads(const struct goc_report *report, struct goc_doc *doc
 
 static void present_contexts(const struct goc_report *report, struct goc_doc *doc, const struct goc_thread *thread)
 {
-    const struct cf_process *process = report->target->process;
-    bool shows_registers = thread->thread == process->signalled && thread->thread->has_regs && !report->options->redact;
+    const struct cf_abi *abi = report->snapshot.identity->abi;
+    bool shows_registers = thread->signal != NULL && thread->thread->has_regs && !report->options->redact;
     if (thread->signal_frames.len == 0 && !shows_registers)
         return;
     goc_end_line(doc);
     goc_begin_group(doc);
     goc_line(doc, GOC_STRONG, "thread %" PRId64, thread->thread->id);
     if (shows_registers)
-        present_registers(doc, process->abi->arch, &thread->thread->regs);
+        present_registers(doc, abi->arch, &thread->thread->regs);
     CF_EACH (frame, &thread->signal_frames)
         present_frame(report, doc, thread, frame);
     goc_end_group(doc);
 }
 
-static void present_summary(const struct cf_process *process, struct goc_doc *doc, const struct goc_threads *threads)
+static void present_summary(const struct cf_os *os, struct goc_doc *doc, const struct goc_threads *threads)
 {
-    if (process->signalled != NULL) {
-        goc_say(doc, GOC_PLAIN, "Last signal, on thread %" PRId64 ": ", process->signalled->id);
-        say_info(doc, process->abi->os, &process->signal);
+    CF_EACH (thread, &threads->all) {
+        if (thread->signal == NULL)
+            continue;
+        goc_say(doc, GOC_PLAIN, "Last signal, on thread %" PRId64 ": ", thread->thread->id);
+        say_info(doc, os, thread->signal);
         goc_end_line(doc);
     }
     size_t handling = 0;
@@ -295,14 +287,20 @@ static void present_summary(const struct cf_process *process, struct goc_doc *do
     goc_end_line(doc);
 }
 
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
+{
+    enum cf_status status = goc_need(report, GOC_PART_THREADS);
+    *prepared = report->snapshot.threads;
+    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot read the threads: %s", cf_status_text(status));
+}
+
 static void present(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
-    (void)prepared;
-    const struct goc_threads *threads = goc_threads(report->target);
-    if (threads == NULL || threads->all.len == 0)
+    const struct goc_threads *threads = prepared;
+    if (threads->all.len == 0)
         return;
     goc_begin_section(doc, "Signals");
-    present_summary(report->target->process, doc, threads);
+    present_summary(report->snapshot.identity->abi->os, doc, threads);
     if (report->digest && !report->options->all) {
         goc_say(doc, GOC_DIM, "Masks, signal stacks and saved contexts: ");
         goc_line(doc, GOC_COMMAND, "gocore signals");
@@ -315,4 +313,4 @@ static void present(const struct goc_report *report, const void *prepared, struc
     goc_end_section(doc);
 }
 
-const struct goc_section goc_signals_section = { .present = present };
+const struct goc_section goc_signals_section = { .prepare = prepare, .present = present };

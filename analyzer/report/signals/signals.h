@@ -1,7 +1,6 @@
 /* Signals, as the list of threads shows them. */
 #pragma once
 
-#include "analyzer/extract/threads.h"
 #include "analyzer/report/common/section.h"
 
 /* Adds the keys about signals to the record of a thread. */

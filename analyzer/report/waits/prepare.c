@@ -1,4 +1,5 @@
 #include "analyzer/report/waits/prepare.h"
+#include "analyzer/analysis/snapshot/take.h"
 
 #include "analyzer/analysis/waits/waits.h"
 #include "analyzer/report/waits/entries.h"

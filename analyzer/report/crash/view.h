@@ -1,0 +1,49 @@
+/* The view of the verdict's section, which json.c describes and text.c presents. */
+#pragma once
+
+#include "analyzer/analysis/crash/error_chain.h"
+#include "analyzer/analysis/crash/listing.h"
+#include "analyzer/analysis/crash/map_race.h"
+#include "analyzer/analysis/crash/nil_pointer.h"
+#include "analyzer/analysis/crash/source.h"
+#include "analyzer/analysis/signature/signature.h"
+#include "analyzer/analysis/signature/stack_counter.h"
+#include "analyzer/report/common/section.h"
+#include "analyzer/snapshot/variables.h"
+
+struct goc_out_of_memory_view {
+    uint64_t request; /* 0 if unknown */
+    bool has_stats;
+    uint64_t heap_bytes;
+    uint64_t stack_bytes;
+    bool has_census; /* with --heap */
+    bool has_roots;
+    const char *root_name; /* of the root that retains most; NULL if several roots together retain more */
+    uint64_t root_bytes;
+};
+
+struct goc_crash_view {
+    const struct goc_verdict *verdict;
+    const struct goc_call *own_call; /* the innermost outside the standard library too; may be NULL */
+    struct goc_source_listing source;
+    struct goc_signature signature; /* only for JSON, as is the next */
+    struct goc_stack_counter counter;
+
+    /* The rest is read from memory, and stays empty or NULL without GOC_HAS_MEMORY. */
+    struct goc_code_listing code;
+    struct goc_call_variables variables;     /* of the verdict's call */
+    struct goc_call_variables own_variables; /* of `own_call`, if that is another */
+    struct goc_error_chain *chains;          /* parallel to the panics; never NULL */
+    const struct goc_nil_pointer *nil;
+    const struct goc_map_race *race;
+    const struct goc_out_of_memory_view *out_of_memory;
+};
+
+/* Whether the standard library crashed on behalf of the program's own code further out. */
+static inline bool goc_has_other_own_call(const struct goc_crash_view *view)
+{
+    return view->own_call != NULL && view->own_call->location != view->verdict->call.location;
+}
+
+void goc_describe_crash(const struct goc_report *report, const void *prepared, struct goc_sink *out);
+void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc);

@@ -1,0 +1,87 @@
+/* Prepares the goroutines' section. */
+#include "analyzer/extract/goroutines.h"
+#include "analyzer/report/common/locals.h"
+#include "analyzer/report/goroutines/view.h"
+
+enum {
+    DIGEST_GROUPS = 8,
+    MEMBERS_WITH_LOCALS = 50
+};
+
+/* Asking a core for one goroutine should not unwind the others. */
+static enum cf_status take_list(struct goc_report *report, const struct goc_goroutine_list **out)
+{
+    if (report->options->goroutine >= 0 && report->target != NULL)
+        return goc_one_goroutine(report->target->rt, (uint64_t)report->options->goroutine, out);
+    CF_TRY(goc_need(report, GOC_PART_GOROUTINES));
+    *out = report->snapshot.goroutines;
+    return CF_OK;
+}
+
+static enum cf_status choose_groups(const struct goc_report *report, struct goc_goroutines_view *view)
+{
+    const struct goc_report_options *options = report->options;
+    bool brief = report->digest && !report->folds && !options->all;
+    size_t most = options->top >= 0 ? (size_t)options->top : brief ? DIGEST_GROUPS : SIZE_MAX;
+    view->members_shown = report->digest ? 1 : options->all ? SIZE_MAX : MEMBERS_WITH_LOCALS;
+    CF_EACH (group, &view->selection.groups) {
+        if ((*group)->members.items[0]->system && !options->all && !view->filtered) {
+            view->folded += (*group)->members.len;
+        } else if (view->shown.len < most) {
+            CF_TRY(CF_PUSH(report->query->arena, &view->shown, *group));
+        } else {
+            view->groups_left_out++;
+            view->left_out += (*group)->members.len;
+        }
+    }
+    return CF_OK;
+}
+
+static enum cf_status add_variables(const struct goc_report *report, const struct goc_goroutine *const *goroutines,
+                                    size_t count, struct goc_goroutines_view *view)
+{
+    for (size_t i = 0; view->with_variables && i < count; i++) {
+        const struct goc_call_variables *variables = NULL;
+        CF_TRY(goc_prepare_stack_variables(report, goroutines[i], &variables));
+        CF_TRY(cf_map_put(report->query->arena, &view->variables, (uintptr_t)goroutines[i], variables));
+    }
+    return CF_OK;
+}
+
+static enum cf_status add_details(const struct goc_report *report, struct goc_goroutines_view *view)
+{
+    if (report->json)
+        return add_variables(report, view->selection.goroutines.items, view->selection.goroutines.len, view);
+    CF_TRY(choose_groups(report, view));
+    CF_EACH (group, &view->shown)
+        CF_TRY(
+            add_variables(report, (*group)->members.items, CF_MIN((*group)->members.len, view->members_shown), view));
+    return CF_OK;
+}
+
+static enum cf_status explain(enum cf_status status, struct cf_error *error)
+{
+    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot list the goroutines: %s", cf_status_text(status));
+}
+
+static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
+{
+    const struct goc_report_options *options = report->options;
+    struct goc_goroutines_view *view = CF_NEW(report->query->arena, struct goc_goroutines_view, 1);
+    if (view == NULL)
+        return explain(CF_NO_MEMORY, error);
+    *prepared = view;
+    if (!goc_has(&report->snapshot, GOC_HAS_GOROUTINES))
+        return CF_OK;
+    view->filtered = options->goroutine >= 0 || options->status != NULL || options->match != NULL;
+    view->with_variables = options->locals && goc_has(&report->snapshot, GOC_HAS_VARIABLES);
+    if (options->locals && !view->with_variables)
+        cf_damage_remark(report->query->damage,
+                         "--locals shows nothing without DWARF; give a debug file with --debug-file");
+    CF_TRY(explain(take_list(report, &view->list), error));
+    struct goc_goroutine_filter filter = { options->goroutine, options->status, options->match };
+    CF_TRY(goc_select_goroutines(report->query->arena, view->list, filter, error, &view->selection));
+    return explain(add_details(report, view), error);
+}
+
+const struct goc_section goc_goroutines_section = { prepare, goc_describe_goroutines, goc_present_goroutines };
