@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/report/compose/compose.h"
+#include "analyzer/target/open.h"
 
 #include <gocore/gocore.h>
 

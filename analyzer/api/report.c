@@ -2,6 +2,7 @@
 #include "analyzer/api/command.h"
 
 #include "analyzer/shrink/rehearsal.h"
+#include "analyzer/target/open.h"
 
 static enum cf_status check_request(const struct goc_command *command, bool has_target, const gocore_options *options,
                                     struct cf_error *error)

@@ -3,6 +3,7 @@
 
 #include "analyzer/export/export.h"
 #include "analyzer/target/live.h"
+#include "analyzer/target/open.h"
 #include "analyzer/write/visible.h"
 #include "corefile/base/output.h"
 

@@ -1,7 +1,5 @@
 #include "analyzer/binary/binary.h"
 
-#include "analyzer/binary/build_info.h"
-#include "analyzer/binary/pclntab.h"
 #include "analyzer/binary/release.h"
 
 static enum cf_status read_binary(struct goc_binary *binary, struct cf_error *error)

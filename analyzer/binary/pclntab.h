@@ -1,7 +1,7 @@
 /* The file format of Go's line table. */
 #pragma once
 
-#include "analyzer/binary/program.h"
+#include "corefile/image/image.h"
 
 /* What differs between the table's versions. */
 struct goc_pclntab_format {
@@ -14,12 +14,19 @@ struct goc_pclntab_format {
     uint8_t inline_start_line;
 };
 
-/* A call that the compiler inlined. */
-struct goc_inlined_call {
-    const char *name;
-    cf_addr parent_pc; /* an instruction that has the position of the call */
-    int32_t start_line;
-    uint8_t id;
+/* The parts of the line table, in the binary's file. */
+struct goc_pclntab {
+    cf_addr address; /* at link time */
+    const struct goc_pclntab_format *format;
+    uint8_t pc_quantum;
+    uint8_t word_size;
+    bool big_endian;
+    size_t func_count;
+    struct cf_bytes names;
+    struct cf_bytes units;
+    struct cf_bytes files;
+    struct cf_bytes pc_tables;
+    struct cf_bytes funcs;
 };
 
 /* `bytes` start at the header and may run past the table. */
@@ -27,9 +34,3 @@ CF_MUST enum cf_status goc_pclntab_parse(struct cf_bytes bytes, bool big_endian,
 
 /* By its section, or else by its header. */
 CF_MUST enum cf_status goc_pclntab_find(const struct cf_image *image, struct goc_pclntab *out);
-
-/* Sets the file and line of `out`, as far as they are known. */
-void goc_func_position(const struct goc_func *func, cf_addr pc, struct goc_location *out);
-
-/* The innermost inlined call at `pc`, if there is one. */
-bool goc_func_inlined_call(const struct goc_func *func, cf_addr pc, struct goc_inlined_call *out);

@@ -1,6 +1,5 @@
 #include "analyzer/binary/program.h"
 
-#include "analyzer/binary/pclntab.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/text.h"
 
@@ -8,6 +7,27 @@ void goc_program_fini(struct goc_program *program)
 {
     cf_arena_fini(&program->arena);
     *program = (struct goc_program){ 0 };
+}
+
+bool goc_func_at(const struct goc_program *program, cf_addr pc, struct goc_func *out)
+{
+    CF_EACH (module, &program->modules)
+        if (goc_range_has(module->text, pc))
+            return goc_module_func_at(module, pc, out);
+    return false;
+}
+
+bool goc_func_named(const struct goc_program *program, const char *name, struct goc_func *out)
+{
+    bool found = false;
+    CF_EACH (module, &program->modules) {
+        for (size_t index = 0; goc_module_func_named(module, name, &index, out);) {
+            if (out->id != program->wrapper_id)
+                return true;
+            found = true;
+        }
+    }
+    return found;
 }
 
 /* The bracket that closes `open`, or NULL. */
@@ -76,6 +96,7 @@ static const struct goc_site *new_site(struct goc_program *program, cf_addr pc)
         return NULL;
     site->pc = pc;
     site->func = func;
+    site->role = goc_frame_role_by_name(func.name);
     site->sp_delta = goc_func_sp_delta(&func, pc);
     site->return_sp_delta = goc_func_sp_delta(&func, pc + 1);
     site->depth = depth;

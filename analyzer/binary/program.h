@@ -1,40 +1,9 @@
 /* The Go code of one process: its modules, functions and source locations, from pclntab alone. */
 #pragma once
 
-#include "analyzer/binary/binary.h"
+#include "analyzer/binary/frame_role.h"
+#include "analyzer/binary/func.h"
 #include "corefile/base/map.h"
-
-struct goc_range {
-    cf_addr start;
-    cf_addr end;
-};
-
-static inline bool goc_range_has(struct goc_range range, cf_addr addr)
-{
-    return addr >= range.start && addr < range.end;
-}
-
-/* Code from `offset` in the line table on is at `address`. */
-struct goc_text_part {
-    uint64_t offset;
-    cf_addr address;
-};
-
-/* A binary as loaded: the program, or a plugin. Opening the runtime fills in all after `bias`, from moduledata. */
-struct goc_module {
-    const struct goc_binary *binary;
-    cf_addr bias;
-    cf_addr moduledata;
-    struct goc_range text;
-    struct goc_range types; /* type descriptors */
-    struct goc_range data;
-    struct goc_range bss;
-    struct goc_range noptr_data;
-    struct goc_range noptr_bss;
-    cf_addr func_data;                       /* what funcdata offsets count from */
-    cf_addr read_only;                       /* and those of the masks of stack objects */
-    CF_VEC(struct goc_text_part) text_parts; /* empty if the code is in one piece */
-};
 
 struct goc_program {
     CF_VEC(struct goc_module) modules; /* the one that holds the runtime comes first */
@@ -44,87 +13,23 @@ struct goc_program {
     struct cf_arena arena;
 };
 
-enum goc_func_flag {
-    GOC_FUNC_TOP_FRAME = 1,
-    GOC_FUNC_WRITES_SP = 2,
-    GOC_FUNC_ASSEMBLY = 4
-};
-
-/* Indexes that all supported releases share. */
-enum goc_pcdata {
-    GOC_PCDATA_UNSAFE_POINT,
-    GOC_PCDATA_STACK_MAP,
-    GOC_PCDATA_INLINE_TREE,
-    GOC_PCDATA_ARG_LIVE
-};
-enum goc_funcdata {
-    GOC_FUNCDATA_ARG_POINTERS,
-    GOC_FUNCDATA_LOCAL_POINTERS,
-    GOC_FUNCDATA_STACK_OBJECTS,
-    GOC_FUNCDATA_INLINE_TREE,
-    GOC_FUNCDATA_OPEN_DEFERS,
-    GOC_FUNCDATA_ARG_INFO,
-    GOC_FUNCDATA_ARG_LIVE,
-    GOC_FUNCDATA_WRAP_INFO,
-};
-
-struct goc_func {
-    const struct goc_module *module;
-    const char *name; /* as linked, with type arguments */
-    cf_addr entry;
-    cf_addr end;
-    int32_t args_size;
-    uint32_t defer_return; /* offset of the call to deferreturn, or 0 */
-    int32_t start_line;    /* 0 before Go 1.20 */
-    uint8_t id;
-    uint8_t flags;
-    uint32_t sp_table;
-    uint32_t file_table;
-    uint32_t line_table;
-    uint32_t unit;
-    struct cf_bytes pcdata;
-    struct cf_bytes funcdata;
-};
-
-/* One source-level call. */
-struct goc_location {
-    const char *function; /* as Go's traceback spells it; NULL if unknown */
-    const char *symbol;   /* as linked */
-    const char *file;     /* NULL if unknown */
-    const char *library;  /* for C: the base name of its file */
-    cf_addr pc;           /* an instruction that has this very location; for a caller, the mark that inlining left */
-    int32_t line;         /* 0 if unknown */
-    int32_t start_line;
-    bool inlined; /* into the next location */
-    bool wrapper;
-    bool native; /* not Go */
-};
-
 /* All that is known of one instruction. */
 struct goc_site {
     cf_addr pc;
-    struct goc_func func;            /* `module` is NULL in C code, where only name, entry and end may be set */
-    int32_t sp_delta;                /* -1 if unknown */
-    int32_t return_sp_delta;         /* at pc + 1, which is what holds for a return address */
-    uint8_t unwind_role;             /* the unwinder's note on this function; 0 until it has looked */
+    struct goc_func func;    /* `module` is NULL in C code, where only name, entry and end may be set */
+    int32_t sp_delta;        /* -1 if unknown */
+    int32_t return_sp_delta; /* at pc + 1, which is what holds for a return address */
+    enum goc_frame_role role;
     size_t depth;                    /* at least 1 */
     struct goc_location locations[]; /* innermost first; only the last is not inlined */
 };
 
 void goc_program_fini(struct goc_program *program);
 
-/* The Go code at `pc`, computed once; NULL if there is none. For a return address, pass pc - 1. */
+/* The Go code at `pc`, computed once and kept in `program`; NULL if there is none. For a return address, pass pc - 1.
+ */
 const struct goc_site *goc_site_at(struct goc_program *program, cf_addr pc);
 
 bool goc_func_at(const struct goc_program *program, cf_addr pc, struct goc_func *out);
-/* `index` runs up to the module's pclntab.func_count, in address order. */
-bool goc_func_by_index(const struct goc_module *module, size_t index, struct goc_func *out);
 /* A linear search, which meets the runtime's functions early. It passes over ABI wrappers of the same name. */
 bool goc_func_named(const struct goc_program *program, const char *name, struct goc_func *out);
-
-/* These give -1 where the table is absent or damaged. */
-int32_t goc_func_sp_delta(const struct goc_func *func, cf_addr pc);
-int32_t goc_func_pcdata(const struct goc_func *func, enum goc_pcdata table, cf_addr pc);
-
-/* The bytes from the start of that data to the end of its segment, in the binary's file; none if absent. */
-struct cf_bytes goc_func_funcdata(const struct goc_func *func, enum goc_funcdata index);

@@ -1,7 +1,7 @@
 /* What differs between Go releases and cannot be seen from types. Only release.c compares versions. */
 #pragma once
 
-#include "analyzer/binary/binary.h"
+#include "analyzer/binary/build_info.h"
 
 enum {
     GOC_OLDEST_MINOR = 18

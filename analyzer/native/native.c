@@ -65,6 +65,7 @@ static struct goc_site *make_site(struct goc_native *native, struct goc_object *
         return NULL;
     site->pc = pc;
     site->func = (struct goc_func){ .name = locations[depth - 1].symbol, .entry = symbol.start, .end = symbol.end };
+    site->role = goc_frame_role_by_name(site->func.name);
     site->sp_delta = -1;
     site->depth = depth;
     for (size_t i = 0; i < depth; i++) {

@@ -1,4 +1,5 @@
 #include "analyzer/target/cache.h"
+#include "analyzer/types/dwarf/index.h"
 
 enum cf_status goc_binary_cache_open(struct goc_binary_cache **out)
 {

@@ -1,7 +1,8 @@
 /* Executables and libraries, each opened and parsed once however many cores need it. */
 #pragma once
 
-#include "analyzer/target/target.h"
+#include "analyzer/binary/binary.h"
+#include "analyzer/native/search.h"
 
 #include <sys/stat.h>
 
@@ -21,11 +22,15 @@ struct goc_cached_file {
     struct stat identity;
 };
 
+/* For one thread at a time. */
 struct goc_binary_cache {
     CF_VEC(struct goc_cached_file *) files;
     struct goc_file_index index;
     struct cf_arena arena;
 };
+
+CF_MUST enum cf_status goc_binary_cache_open(struct goc_binary_cache **out);
+void goc_binary_cache_close(struct goc_binary_cache *cache);
 
 /* NULL unless that very file, unchanged, is in the cache. */
 struct goc_cached_file *goc_cache_find(const struct goc_binary_cache *cache, const char *path);

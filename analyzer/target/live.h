@@ -1,7 +1,7 @@
 /* A running process as a target, with as short a pause as a consistent result allows. */
 #pragma once
 
-#include "analyzer/target/target.h"
+#include "analyzer/target/open.h"
 
 struct goc_live_plan {
     bool everything; /* the work reads the whole heap */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/target/cache.h"
+#include "analyzer/target/target.h"
 
 struct goc_fit {
     enum goc_match match;

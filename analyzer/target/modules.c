@@ -143,16 +143,16 @@ static enum cf_status find_files(struct loader *loader)
 }
 
 /* The executable if it is Go; else a C program has loaded Go, and the first Go library chosen is its runtime. */
-static const struct choice *runtime_holder(const struct loader *loader)
+static const struct choice *runtime_file(const struct loader *loader)
 {
     const struct goc_loaded *executable = loader->target->loaded.executable;
-    const struct choice *holder = NULL;
+    const struct choice *runtime = NULL;
     CF_EACH (choice, &loader->chosen)
         if (choice->cached->binary != NULL && choice->cached->binary->build.go_version != NULL &&
-            (holder == NULL || choice->loaded == executable))
-            holder = choice;
-    bool lost = executable->ids.go[0] != '\0' && holder != NULL && holder->loaded != executable;
-    return lost ? NULL : holder;
+            (runtime == NULL || choice->loaded == executable))
+            runtime = choice;
+    bool lost = executable->ids.go[0] != '\0' && runtime != NULL && runtime->loaded != executable;
+    return lost ? NULL : runtime;
 }
 
 static enum cf_status add_module(struct goc_target *target, const struct choice *choice,
@@ -225,10 +225,10 @@ static enum cf_status recall_build(struct goc_target *target)
 static enum cf_status add_modules(struct loader *loader, struct goc_cached_file *debug_file, struct cf_error *error)
 {
     struct goc_target *target = loader->target;
-    const struct choice *holder = runtime_holder(loader);
-    const struct choice *shown = holder;
+    const struct choice *runtime = runtime_file(loader);
+    const struct choice *shown = runtime;
     CF_EACH (choice, &loader->chosen) {
-        if (holder == NULL && choice->loaded == target->loaded.executable)
+        if (runtime == NULL && choice->loaded == target->loaded.executable)
             shown = choice;
         bool is_go = choice->cached->binary_status != CF_NOT_FOUND || choice->cached->image->ids.go[0] != '\0';
         if (choice->cached->binary == NULL && (is_go || (choice == shown && !has_go_library(&target->loaded))))
@@ -241,21 +241,21 @@ static enum cf_status add_modules(struct loader *loader, struct goc_cached_file 
         CF_TRY(check_debug_file(loader, debug_file, error, &debugged));
     if (debug_file != NULL && debugged != NULL)
         debugged->loaded->debug_image = debug_file->image;
-    if (holder == NULL)
+    if (runtime == NULL)
         return recall_build(target);
-    target->binary = holder->cached->binary;
-    CF_TRY(add_module(target, holder, debugged == holder ? debug_file : NULL));
+    target->binary = runtime->cached->binary;
+    CF_TRY(add_module(target, runtime, debugged == runtime ? debug_file : NULL));
     CF_EACH (choice, &loader->chosen)
-        if (choice != holder && choice->cached->binary != NULL)
+        if (choice != runtime && choice->cached->binary != NULL)
             CF_TRY(add_module(target, choice, debugged == choice ? debug_file : NULL));
     return CF_OK;
 }
 
-enum cf_status goc_load_modules(struct goc_target *target, const struct goc_target_options *options,
-                                struct goc_binary_cache *cache, struct goc_cached_file *given,
-                                struct goc_cached_file *debug_file, struct cf_error *error)
+enum cf_status goc_load_modules(struct goc_target *target, bool force, struct goc_binary_cache *cache,
+                                struct goc_cached_file *given, struct goc_cached_file *debug_file,
+                                struct cf_error *error)
 {
-    struct loader loader = { target, cache, options->force };
+    struct loader loader = { target, cache, force };
     if (given != NULL && given->image->has_code)
         CF_TRY(accept_given(&loader, given, error));
     else if (debug_file == NULL)

@@ -4,25 +4,6 @@
 #include "analyzer/runtime/access/runtime.h"
 #include "corefile/mem/recorder.h"
 
-/* Binaries that have been parsed, kept for the next core that needs them. For one thread at a time. */
-struct goc_binary_cache;
-
-struct goc_target_options {
-    const char *paths[2]; /* the core and the binary, in either order; NULL where left out */
-    struct cf_file *core; /* a core that is open already; it is taken over, also on failure */
-    int64_t pid;          /* a live process instead, if not 0 */
-    bool no_stop;
-    struct cf_process *process; /* one that is already open, instead; it is taken over only on success */
-    bool records_pages;
-    const char *sysroot;
-    const char *debug_file;
-    const char *binaries; /* a directory to search by build ID */
-    bool debuginfod;
-    bool force;
-    struct goc_binary_cache *cache; /* may be NULL */
-    struct cf_progress progress;
-};
-
 struct goc_target {
     const char *core_path;   /* NULL for a live process */
     const char *binary_path; /* NULL if none was found */
@@ -48,13 +29,3 @@ struct goc_target {
     CF_VEC(struct goc_dwarf *) dwarf; /* parallel to program.modules */
     struct goc_types *types;
 };
-
-CF_MUST enum cf_status goc_target_open(const struct goc_target_options *options, struct cf_error *error,
-                                       struct goc_target **out);
-void goc_target_close(struct goc_target *target);
-
-/* `path`, the value of `option`, may be NULL. */
-CF_MUST enum cf_status goc_check_directory(const char *option, const char *path, struct cf_error *error);
-
-CF_MUST enum cf_status goc_binary_cache_open(struct goc_binary_cache **out);
-void goc_binary_cache_close(struct goc_binary_cache *cache);

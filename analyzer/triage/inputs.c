@@ -1,5 +1,6 @@
 #include "analyzer/triage/inputs.h"
 
+#include "analyzer/target/open.h"
 #include "analyzer/triage/saved.h"
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"

@@ -1,6 +1,7 @@
 /* The files that triage is to read. */
 #pragma once
 
+#include "analyzer/target/open.h"
 #include "analyzer/triage/record.h"
 
 struct goc_triage_input {

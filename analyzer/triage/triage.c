@@ -1,6 +1,7 @@
 #include "analyzer/triage/triage.h"
 
 #include "analyzer/target/cache.h"
+#include "analyzer/target/open.h"
 #include "analyzer/triage/saved.h"
 
 enum {

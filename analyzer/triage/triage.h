@@ -1,6 +1,7 @@
 /* Many cores and saved reports, in buckets by signature. */
 #pragma once
 
+#include "analyzer/target/open.h"
 #include "analyzer/triage/inputs.h"
 
 /* The crashes of one build. */

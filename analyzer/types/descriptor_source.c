@@ -99,7 +99,7 @@ static enum cf_status read_field(struct goc_descriptor_source *source, cf_addr m
     return out->name != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
-static void load_fields(struct goc_descriptor_source *source, struct goc_type *type)
+static void load_fields(struct goc_descriptor_source *source, const struct goc_type *type, struct goc_type_parts *parts)
 {
     CF_VEC(struct goc_field) fields = { 0 };
     cf_addr members;
@@ -116,18 +116,17 @@ static void load_fields(struct goc_descriptor_source *source, struct goc_type *t
             break;
         end = field.offset + field.type->size;
     }
-    type->parts.fields = fields.items;
-    type->parts.field_count = fields.len;
+    parts->fields = fields.items;
+    parts->field_count = fields.len;
 }
 
-static void load_parts(struct goc_type *type)
+static void load_parts(const struct goc_type *type, struct goc_type_parts *parts)
 {
-    struct goc_descriptor_source *source = type->owner;
-    struct goc_type_parts *parts = &type->parts;
+    struct goc_descriptor_source *source = type->lazy->owner;
     uint64_t count;
     switch (type->kind) {
     case GOC_KIND_STRUCT:
-        load_fields(source, type);
+        load_fields(source, type, parts);
         break;
     case GOC_KIND_ARRAY:
         parts->elem = goc_described_part(source, type->descriptor, GOC_WORD_ELEM);
@@ -187,8 +186,10 @@ static const struct goc_type *type_of_descriptor(void *self, cf_addr addr)
 
     /* It is entered without a name first, so that a damaged type that contains itself ends the recursion. */
     type = CF_NEW(&source->arena, struct goc_type, 1);
-    if (type == NULL || cf_map_put(&source->arena, &source->by_addr, addr, type) != CF_OK)
+    struct goc_lazy_parts *lazy = CF_NEW(&source->arena, struct goc_lazy_parts, 1);
+    if (type == NULL || lazy == NULL || cf_map_put(&source->arena, &source->by_addr, addr, type) != CF_OK)
         return NULL;
+    *lazy = (struct goc_lazy_parts){ load_parts, source };
     source->naming_depth++;
     const char *name = goc_descriptor_full_name(source, &raw);
     source->naming_depth--;
@@ -198,8 +199,7 @@ static const struct goc_type *type_of_descriptor(void *self, cf_addr addr)
         .source = GOC_SOURCE_DESCRIPTOR,
         .size = raw.size,
         .descriptor = addr,
-        .load_parts = load_parts,
-        .owner = source,
+        .lazy = lazy,
     };
     return name != NULL ? type : NULL;
 }
@@ -220,6 +220,16 @@ static const struct goc_type *type_named(void *self, const char *name)
     return cf_map_put(&source->arena, &source->by_name, key, type ? type : &goc_unknown_type) == CF_OK ? type : NULL;
 }
 
+static const char *spelling(void *self, cf_addr descriptor)
+{
+    return goc_descriptor_spelling(self, descriptor);
+}
+
+static bool has_method(void *self, cf_addr descriptor, const char *name)
+{
+    return goc_descriptor_has_method(self, descriptor, name);
+}
+
 static void close_source(void *self)
 {
     struct goc_descriptor_source *source = self;
@@ -228,12 +238,14 @@ static void close_source(void *self)
 }
 
 enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct goc_program *program,
-                                         const struct cf_mem *mem, struct goc_descriptor_source **out)
+                                         const struct cf_mem *mem)
 {
     static const struct goc_type_source operations = {
         .type_named = type_named,
         .type_of_descriptor = type_of_descriptor,
         .close = close_source,
+        .spelling = spelling,
+        .has_method = has_method,
     };
     struct goc_release release;
     if (goc_release_of(&program->modules.items[0].binary->build, &release) != CF_OK)
@@ -245,7 +257,5 @@ enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct g
     source->program = program;
     source->mem = mem;
     source->release = release;
-    CF_TRY(goc_types_add_source(types, &operations, source));
-    *out = source;
-    return CF_OK;
+    return goc_types_add_source(types, &operations, source);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/types/descriptor.h"
-#include "analyzer/types/fallback.h"
+#include "analyzer/types/types.h"
 
 /* The unnamed types that a module lists for reflect, sorted by their short names. */
 struct goc_typelinks {
@@ -79,3 +79,11 @@ CF_MUST enum cf_status goc_descriptor_signature(struct goc_descriptor_source *so
 
 /* NULL if no module describes a type with this full name. */
 const struct goc_type *goc_typelinks_find(struct goc_descriptor_source *source, const char *name);
+
+/* NULL if the descriptor holds none. */
+const char *goc_descriptor_spelling(struct goc_descriptor_source *source, cf_addr descriptor);
+bool goc_descriptor_has_method(struct goc_descriptor_source *source, cf_addr descriptor, const char *name);
+
+/* Adds nothing if the release is unknown. The source asks the chain for the types that it refers to. */
+CF_MUST enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct goc_program *program,
+                                                 const struct cf_mem *mem);

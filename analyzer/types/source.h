@@ -1,7 +1,14 @@
 /* One link of the type engine's chain. Sources are asked in the order in which they were added. */
 #pragma once
 
-#include "analyzer/types/types.h"
+#include "analyzer/binary/func.h"
+#include "analyzer/types/type.h"
+
+struct goc_global {
+    const char *name;
+    cf_addr addr;                /* 0 if only its type is known, as in a stripped binary */
+    const struct goc_type *type; /* NULL if only its address is known */
+};
 
 struct goc_global_list {
     CF_VEC(struct goc_global) all;
@@ -16,10 +23,8 @@ struct goc_type_source {
     enum cf_status (*list_globals)(void *self, bool (*wanted)(const char *package), struct cf_arena *arena,
                                    struct goc_global_list *list);
     void (*close)(void *self);
+    const struct goc_module *(*module)(const void *self); /* for a source that serves only one */
+    const char *(*package_at)(const void *self, size_t index);
+    const char *(*spelling)(void *self, cf_addr descriptor);
+    bool (*has_method)(void *self, cf_addr descriptor, const char *name);
 };
-
-/* Takes over `self`, also on failure. */
-CF_MUST enum cf_status goc_types_add_source(struct goc_types *types, const struct goc_type_source *source, void *self);
-
-/* Of kind INVALID: stands for the type of a field or element that cannot be read. */
-extern const struct goc_type goc_unknown_type;

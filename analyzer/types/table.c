@@ -95,7 +95,8 @@ static int distance(const struct goc_release *wanted, const struct goc_release *
 }
 
 /* The directory comes first, and in it a version's plain tables come before those of its experiments. */
-enum cf_status goc_table_choose(const struct goc_build_info *build, const struct cf_arch *arch, struct goc_table *out)
+static enum cf_status choose_of_system(const struct goc_build_info *build, const char *os, const struct cf_arch *arch,
+                                       struct goc_table *out)
 {
     static const char directory[] = "@table|";
     struct goc_release wanted;
@@ -109,7 +110,8 @@ enum cf_status goc_table_choose(const struct goc_build_info *build, const struct
         struct goc_table_entry entry = line_at(line + strlen(directory));
         line = entry.end + 1;
         struct goc_build_info source = { .go_version = goc_table_string(&entry, version, sizeof version) };
-        if (strcmp(goc_table_string(&entry, word, sizeof word), arch->name) != 0)
+        if (strcmp(goc_table_string(&entry, word, sizeof word), os) != 0 ||
+            strcmp(goc_table_string(&entry, word, sizeof word), arch->name) != 0)
             continue;
         struct goc_table table = { .index = index };
         CF_TRY(goc_release_of(&source, &table.release));
@@ -127,4 +129,11 @@ enum cf_status goc_table_choose(const struct goc_build_info *build, const struct
     best.outdated = goc_release_is_newer(&wanted, &best.release);
     *out = best;
     return CF_OK;
+}
+
+enum cf_status goc_table_choose(const struct goc_build_info *build, const char *os, const struct cf_arch *arch,
+                                struct goc_table *out)
+{
+    enum cf_status status = choose_of_system(build, os, arch, out);
+    return status == CF_NOT_FOUND ? choose_of_system(build, GOC_TABLE_FALLBACK_OS, arch, out) : status;
 }

@@ -1,6 +1,7 @@
 /*
  * What tools/tables took from the DWARF of each Go release, for binaries that have none. There is a table per release,
- * CPU and experiment. All are one sorted text that is searched in place, so they cost nothing at start-up. A line is
+ * system, CPU and experiment; the text opens with a line "@table|VERSION|GOOS|GOARCH|EXPERIMENT" for each, in the order
+ * of their numbers. All are one sorted text that is searched in place, so they cost nothing at start-up. A line is
  * "SECTION NAME|TABLES|VALUE|...", where TABLES is a bit set: a count of zero digits, a colon, and hex digits.
  *
  *     const   the value
@@ -13,6 +14,9 @@
 #pragma once
 
 #include "analyzer/binary/release.h"
+
+/* Its tables serve the systems that have none of their own. They leave out what differs between those (`varies`). */
+#define GOC_TABLE_FALLBACK_OS "linux"
 
 enum {
     GOC_TABLE_EXPERIMENTS = 4,
@@ -33,8 +37,9 @@ struct goc_table_entry {
     const char *end;
 };
 
-/* The nearest table; for a Go that is newer than all, the newest. CF_NOT_FOUND if the CPU has none. */
-CF_MUST enum cf_status goc_table_choose(const struct goc_build_info *build, const struct cf_arch *arch,
+/* The nearest release's table; for a Go that is newer than all, the newest. If `os` has no table at all for that CPU,
+ * the fallback's. CF_NOT_FOUND if that has none either. */
+CF_MUST enum cf_status goc_table_choose(const struct goc_build_info *build, const char *os, const struct cf_arch *arch,
                                         struct goc_table *out);
 
 bool goc_table_find(const struct goc_table *table, const char *section, const char *name, struct goc_table_entry *out);

@@ -1,6 +1,7 @@
 /* The generated tables as a source of types, constants and the types of globals. */
+#include "analyzer/types/table_source.h"
+
 #include "analyzer/types/bootstrap.h"
-#include "analyzer/types/fallback.h"
 #include "analyzer/types/table.h"
 #include "corefile/base/limits.h"
 
@@ -32,8 +33,8 @@ static bool has_tabled_size(const struct table_source *source, const struct goc_
            (uint64_t)goc_table_number(&sizes) == type->size;
 }
 
-static void load_fields(struct table_source *source, struct goc_type *type, struct goc_table_entry *shape,
-                        struct goc_table_entry *offsets)
+static void load_fields(struct table_source *source, const struct goc_type *type, struct goc_type_parts *parts,
+                        struct goc_table_entry *shape, struct goc_table_entry *offsets)
 {
     CF_VEC(struct goc_field) fields = { 0 };
     while (goc_table_has_more(shape)) {
@@ -48,13 +49,13 @@ static void load_fields(struct table_source *source, struct goc_type *type, stru
         if (!has_tabled_size(source, field.type))
             break;
     }
-    type->parts.fields = fields.items;
-    type->parts.field_count = fields.len;
+    parts->fields = fields.items;
+    parts->field_count = fields.len;
 }
 
-static void load_listed_parts(struct goc_type *type)
+static void load_listed_parts(const struct goc_type *type, struct goc_type_parts *parts)
 {
-    struct table_source *source = type->owner;
+    struct table_source *source = type->lazy->owner;
     struct goc_table_entry shape;
     struct goc_table_entry sizes;
     if (!goc_table_find(&source->table, "type", type->name, &shape) ||
@@ -63,17 +64,17 @@ static void load_listed_parts(struct goc_type *type)
     goc_table_text(&shape);
     goc_table_text(&sizes);
     if (type->kind == GOC_KIND_STRUCT) {
-        load_fields(source, type, &shape, &sizes);
+        load_fields(source, type, parts, &shape, &sizes);
     } else if (type->kind == GOC_KIND_INTERFACE) {
-        type->parts.has_methods = goc_table_number(&shape) != 0;
+        parts->has_methods = goc_table_number(&shape) != 0;
     } else {
-        type->parts.elem = resolve_next(source, &shape);
-        type->parts.key = resolve_next(source, &shape);
-        type->parts.length = goc_table_number(&sizes);
+        parts->elem = resolve_next(source, &shape);
+        parts->key = resolve_next(source, &shape);
+        parts->length = goc_table_number(&sizes);
     }
 }
 
-static bool describe_listed(const struct table_source *source, const char *name, struct goc_type *type)
+static bool describe_listed(struct table_source *source, const char *name, struct goc_type *type)
 {
     struct goc_table_entry shape;
     struct goc_table_entry sizes;
@@ -81,8 +82,9 @@ static bool describe_listed(const struct table_source *source, const char *name,
         return false;
     type->kind = goc_table_number(&shape);
     type->size = goc_table_number(&sizes);
-    type->load_parts = load_listed_parts;
-    return true;
+    struct goc_lazy_parts lazy = { load_listed_parts, source };
+    type->lazy = cf_arena_copy(&source->arena, &lazy, sizeof lazy);
+    return type->lazy != NULL;
 }
 
 /* Pointers, slices and arrays are not listed, since their names say all. */
@@ -107,14 +109,13 @@ static bool describe_derived(struct table_source *source, const char *name, stru
     return type->parts.elem != NULL;
 }
 
-static const struct goc_type *type_named(void *self, const char *name)
+static struct goc_type *find_or_describe(struct table_source *source, const char *name)
 {
-    struct table_source *source = self;
     uint64_t hash = cf_hash_text(name);
     struct goc_type *type = cf_map_get(&source->by_name, hash);
     if (type != NULL && strcmp(type->name, name) == 0)
         return type;
-    struct goc_type described = { .source = GOC_SOURCE_TABLE, .owner = source };
+    struct goc_type described = { .source = GOC_SOURCE_TABLE };
     if (strspn(name, "*[]0123456789") > CF_MAX_NESTING ||
         (!describe_derived(source, name, &described) && !describe_listed(source, name, &described)))
         return NULL;
@@ -123,6 +124,11 @@ static const struct goc_type *type_named(void *self, const char *name)
     if (type == NULL || type->name == NULL || cf_map_put(&source->arena, &source->by_name, hash, type) != CF_OK)
         return NULL;
     return type;
+}
+
+static const struct goc_type *type_named(void *self, const char *name)
+{
+    return find_or_describe(self, name);
 }
 
 static enum cf_status constant_named(void *self, const char *name, int64_t *out)
@@ -159,7 +165,7 @@ static void close_source(void *self)
 static void refit_moduledata(struct table_source *source, const struct goc_module *module, const struct cf_mem *mem)
 {
     struct goc_field_list fields;
-    struct goc_type *type = (struct goc_type *)type_named(source, "runtime.moduledata");
+    struct goc_type *type = find_or_describe(source, "runtime.moduledata");
     if (type == NULL || goc_moduledata_fields(module, mem, &source->arena, &fields) != CF_OK)
         return;
     const struct goc_type_parts *tabled = goc_type_parts(type);
@@ -172,10 +178,11 @@ static void refit_moduledata(struct table_source *source, const struct goc_modul
         type->size = CF_MAX(type->size, field->offset + field->type->size);
     }
     type->parts = (struct goc_type_parts){ .fields = fields.all.items, .field_count = fields.all.len };
+    type->lazy = NULL;
 }
 
 enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_program *program,
-                                    const struct cf_mem *mem)
+                                    const struct cf_mem *mem, const struct cf_os *os)
 {
     static const struct goc_type_source operations = {
         .type_named = type_named,
@@ -185,7 +192,8 @@ enum cf_status goc_add_table_source(struct goc_types *types, const struct goc_pr
     };
     const struct goc_binary *binary = program->modules.items[0].binary;
     struct goc_table table;
-    if (goc_table_choose(&binary->build, binary->image->arch, &table) != CF_OK)
+    if (goc_table_choose(&binary->build, os != NULL ? os->name : GOC_TABLE_FALLBACK_OS, binary->image->arch, &table) !=
+        CF_OK)
         return CF_OK;
     struct table_source *source = malloc(sizeof *source);
     if (source == NULL)

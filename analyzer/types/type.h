@@ -67,18 +67,30 @@ struct goc_type {
     cf_addr descriptor; /* the runtime's own description; 0 if there is none */
 
     /* For the source and goc_type_parts alone. */
-    void (*load_parts)(struct goc_type *type); /* NULL once `parts` is filled */
+    struct goc_type_parts parts; /* unless they are lazy */
+    struct goc_lazy_parts *lazy;
+};
+
+/* The only part of a type that reading it changes. It belongs to the source, and so to one thread at a time. */
+struct goc_lazy_parts {
+    void (*load)(const struct goc_type *type, struct goc_type_parts *parts); /* NULL once it has been called */
     void *owner;
     uint64_t handle;
     struct goc_type_parts parts;
 };
 
+/* Of kind INVALID: stands for the type of a field or element that cannot be read. */
+extern const struct goc_type goc_unknown_type;
+
 static inline const struct goc_type_parts *goc_type_parts(const struct goc_type *type)
 {
-    void (*load_parts)(struct goc_type *) = type->load_parts;
-    if (load_parts != NULL) {
-        ((struct goc_type *)type)->load_parts = NULL;
-        load_parts((struct goc_type *)type);
+    struct goc_lazy_parts *lazy = type->lazy;
+    if (lazy == NULL)
+        return &type->parts;
+    void (*load)(const struct goc_type *, struct goc_type_parts *) = lazy->load;
+    if (load != NULL) {
+        lazy->load = NULL; /* first, since a type can refer to itself */
+        load(type, &lazy->parts);
     }
-    return &type->parts;
+    return &lazy->parts;
 }

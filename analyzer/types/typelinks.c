@@ -22,7 +22,7 @@ static enum cf_status module_word(struct goc_descriptor_source *source, const st
 {
     const struct goc_type *type = goc_type_named(source->types, "runtime.moduledata");
     for (size_t i = 0; type != NULL && i < goc_type_parts(type)->field_count; i++) {
-        const struct goc_field *field = &type->parts.fields[i];
+        const struct goc_field *field = &goc_type_parts(type)->fields[i];
         if (strcmp(field->name, name) == 0)
             return cf_mem_word(source->mem, module->moduledata + field->offset + index * source->mem->word_size, out);
     }

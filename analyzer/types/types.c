@@ -1,5 +1,4 @@
-#include "analyzer/types/dwarf/source.h"
-#include "analyzer/types/fallback.h"
+#include "analyzer/types/types.h"
 
 struct link {
     const struct goc_type_source *source;
@@ -14,8 +13,6 @@ struct listing {
 
 struct goc_types {
     CF_VEC(struct link) chain;
-    struct goc_dwarf_source **dwarf; /* by module */
-    struct goc_descriptor_source *descriptors;
     const struct goc_program *program;
     struct cf_map by_descriptor;
     struct listing all_globals;
@@ -23,7 +20,13 @@ struct goc_types {
     struct cf_arena arena;
 };
 
-const struct goc_type goc_unknown_type = { .name = "?" };
+struct goc_types *goc_types_new(const struct goc_program *program)
+{
+    struct goc_types *types = calloc(1, sizeof *types);
+    if (types != NULL)
+        types->program = program;
+    return types;
+}
 
 enum cf_status goc_types_add_source(struct goc_types *types, const struct goc_type_source *source, void *self)
 {
@@ -31,42 +34,6 @@ enum cf_status goc_types_add_source(struct goc_types *types, const struct goc_ty
     if (status != CF_OK && source->close != NULL)
         source->close(self);
     return status;
-}
-
-static enum cf_status add_dwarf_sources(struct goc_types *types, struct goc_dwarf *const *dwarf)
-{
-    size_t count = types->program->modules.len;
-    types->dwarf = CF_NEW(&types->arena, struct goc_dwarf_source *, count + 1);
-    if (types->dwarf == NULL)
-        return CF_NO_MEMORY;
-    for (size_t i = 0; dwarf != NULL && i < count; i++) {
-        if (dwarf[i] == NULL)
-            continue;
-        CF_TRY(goc_dwarf_source_open(dwarf[i], &types->program->modules.items[i], &types->dwarf[i]));
-        CF_TRY(goc_types_add_source(types, &goc_dwarf_type_source, types->dwarf[i]));
-    }
-    return CF_OK;
-}
-
-enum cf_status goc_types_open(const struct goc_program *program, const struct cf_mem *mem, const struct cf_abi *abi,
-                              struct goc_dwarf *const *dwarf, struct goc_types **out)
-{
-    (void)abi;
-    struct goc_types *types = calloc(1, sizeof *types);
-    if (types == NULL)
-        return CF_NO_MEMORY;
-    types->program = program;
-    enum cf_status status = add_dwarf_sources(types, dwarf);
-    if (status == CF_OK)
-        status = goc_add_descriptor_source(types, program, mem, &types->descriptors);
-    if (status == CF_OK && !goc_types_have_dwarf(types))
-        status = goc_add_table_source(types, program, mem);
-    if (status != CF_OK) {
-        goc_types_close(types);
-        return status;
-    }
-    *out = types;
-    return CF_OK;
 }
 
 void goc_types_close(struct goc_types *types)
@@ -81,20 +48,38 @@ void goc_types_close(struct goc_types *types)
     free(types);
 }
 
-bool goc_types_have_dwarf(const struct goc_types *types)
+static bool serves(const struct link *link, const struct goc_module *module)
 {
-    return types->dwarf[0] != NULL;
+    return link->source->module != NULL && link->source->module(link->self) == module;
 }
 
-struct goc_dwarf_source *goc_dwarf_source_of(const struct goc_types *types, const struct goc_module *module)
+void *goc_types_source_of(const struct goc_types *types, const struct goc_type_source *source,
+                          const struct goc_module *module)
 {
-    return module == NULL ? NULL : types->dwarf[module - types->program->modules.items];
+    CF_EACH (link, &types->chain)
+        if (link->source == source && serves(link, module))
+            return link->self;
+    return NULL;
+}
+
+/* Only DWARF lists packages. */
+static const struct link *runtime_dwarf(const struct goc_types *types)
+{
+    CF_EACH (link, &types->chain)
+        if (link->source->package_at != NULL && serves(link, types->program->modules.items))
+            return link;
+    return NULL;
+}
+
+bool goc_types_have_dwarf(const struct goc_types *types)
+{
+    return runtime_dwarf(types) != NULL;
 }
 
 const char *goc_package_at(const struct goc_types *types, size_t index)
 {
-    const struct goc_dwarf *dwarf = types->dwarf[0] != NULL ? types->dwarf[0]->dwarf : NULL;
-    return dwarf != NULL && index < dwarf->units.len ? dwarf->units.items[index].package : NULL;
+    const struct link *link = runtime_dwarf(types);
+    return link != NULL ? link->source->package_at(link->self, index) : NULL;
 }
 
 const struct goc_type *goc_type_named(struct goc_types *types, const char *name)
@@ -122,13 +107,20 @@ const struct goc_type *goc_type_of_descriptor(struct goc_types *types, cf_addr d
 
 const char *goc_type_spelling(struct goc_types *types, const struct goc_type *type)
 {
-    const char *spelling = types->descriptors ? goc_descriptor_spelling(types->descriptors, type->descriptor) : NULL;
-    return spelling != NULL ? spelling : type->name;
+    CF_EACH (link, &types->chain) {
+        const char *spelling = link->source->spelling ? link->source->spelling(link->self, type->descriptor) : NULL;
+        if (spelling != NULL)
+            return spelling;
+    }
+    return type->name;
 }
 
 bool goc_type_has_method(struct goc_types *types, const struct goc_type *type, const char *name)
 {
-    return types->descriptors != NULL && goc_descriptor_has_method(types->descriptors, type->descriptor, name);
+    CF_EACH (link, &types->chain)
+        if (link->source->has_method != NULL && link->source->has_method(link->self, type->descriptor, name))
+            return true;
+    return false;
 }
 
 enum cf_status goc_constant_named(struct goc_types *types, const char *name, int64_t *out)

@@ -2,33 +2,22 @@
 #pragma once
 
 #include "analyzer/binary/program.h"
-#include "analyzer/types/type.h"
-#include "corefile/mem/mem.h"
-#include "corefile/os/os.h"
-
-/* The debug information of one binary. Cores can share it. */
-struct goc_dwarf;
-
-/* Borrows `image`, which may be a separate debug file. CF_NOT_FOUND if it has no DWARF for Go's runtime. */
-CF_MUST enum cf_status goc_dwarf_open(const struct cf_image *image, struct goc_dwarf **out);
-void goc_dwarf_close(struct goc_dwarf *dwarf);
-
-struct goc_global {
-    const char *name;
-    cf_addr addr;                /* 0 if only its type is known, as in a stripped binary */
-    const struct goc_type *type; /* NULL if only its address is known */
-};
+#include "analyzer/types/source.h"
 
 struct goc_types;
 
-/*
- * `dwarf` has an entry per module of `program`, NULL where that has none. Queries by name work at once, since reading
- * moduledata needs them; descriptors are used as soon as a module's `types` range is set.
- */
-CF_MUST enum cf_status goc_types_open(const struct goc_program *program, const struct cf_mem *mem,
-                                      const struct cf_abi *abi, struct goc_dwarf *const *dwarf, struct goc_types **out);
+/* A chain without sources; NULL when out of memory. open.h gives one with them. */
+struct goc_types *goc_types_new(const struct goc_program *program);
 void goc_types_close(struct goc_types *types);
 
+/* Takes over `self`, also on failure. */
+CF_MUST enum cf_status goc_types_add_source(struct goc_types *types, const struct goc_type_source *source, void *self);
+
+/* The `self` of the source of that kind that serves `module`; NULL if there is none. */
+void *goc_types_source_of(const struct goc_types *types, const struct goc_type_source *source,
+                          const struct goc_module *module);
+
+/* Whether the module that holds the runtime has DWARF. */
 bool goc_types_have_dwarf(const struct goc_types *types);
 
 /* These give NULL if no source knows the type. */

@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "analyzer/binary/pclntab.h"
+#include "analyzer/binary/program.h"
 
 enum {
     TEXT = 0x401000,

@@ -2,27 +2,23 @@
 #include "analyzer/types/dwarf/source.h"
 #include "tests/fuzz/fuzz.h"
 
-static bool is_any_package(const char *package)
-{
-    return package != NULL;
-}
-
 static void read_all(struct goc_dwarf *dwarf)
 {
     struct goc_module module = { .types = { 0x1000, 0x2000 } };
-    struct goc_dwarf_source *source = NULL;
-    if (goc_dwarf_source_open(dwarf, &module, &source) != CF_OK)
-        return;
-    struct goc_global_list globals = { 0 };
-    if (goc_dwarf_type_source.list_globals(source, is_any_package, &source->arena, &globals) == CF_OK) {
-        CF_EACH (global, &globals.all) {
-            if (global->type != NULL)
-                goc_type_parts(global->type);
-        }
+    struct goc_program program = { .modules = { &module, 1, 1 } };
+    struct goc_types *types = goc_types_new(&program);
+    if (types != NULL && goc_add_dwarf_source(types, dwarf, &module) == CF_OK) {
+        const struct goc_global *globals;
+        size_t count;
+        if (goc_globals(types, &globals, &count) != CF_OK)
+            count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (globals[i].type != NULL)
+                goc_type_parts(globals[i].type);
+        goc_type_named(types, "int");
+        goc_type_of_descriptor(types, 0x1010);
     }
-    goc_dwarf_type_source.type_named(source, "int");
-    goc_dwarf_type_source.type_of_descriptor(source, 0x1010);
-    goc_dwarf_type_source.close(source);
+    goc_types_close(types);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* The input is a line table, and also the data that its functions refer to. */
 #include "tests/fuzz/fuzz.h"
 
-#include "analyzer/binary/pclntab.h"
+#include "analyzer/binary/program.h"
 
 enum {
     FUNCS_VISITED = 16,

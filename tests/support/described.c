@@ -1,6 +1,7 @@
 #include "tests/support/described.h"
 
 #include "analyzer/runtime/access/layout.h"
+#include "analyzer/types/open.h"
 
 enum {
     UNCOMMON = 1,

@@ -1,5 +1,6 @@
 #include "tests/support/sample.h"
 
+#include "analyzer/types/open.h"
 #include "analyzer/types/source.h"
 #include "analyzer/values/expr/evaluate.h"
 

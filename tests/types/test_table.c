@@ -5,7 +5,7 @@ static struct goc_table table_for(const char *version, const char *experiments, 
 {
     struct goc_build_info build = { .go_version = version, .experiments = experiments };
     struct goc_table table;
-    assert_int_equal(goc_table_choose(&build, cf_arch_named(cpu), &table), CF_OK);
+    assert_int_equal(goc_table_choose(&build, "linux", cf_arch_named(cpu), &table), CF_OK);
     return table;
 }
 
@@ -24,7 +24,16 @@ static void each_cpu_has_its_own_sizes(void **state)
                 size_of(table_for("go1.22.1", NULL, "amd64"), "runtime.mheap"));
     struct goc_build_info build = { .go_version = "go1.22.1" };
     struct goc_table table;
-    assert_int_equal(goc_table_choose(&build, cf_arch_named("sparc64"), &table), CF_NOT_FOUND);
+    assert_int_equal(goc_table_choose(&build, "linux", cf_arch_named("sparc64"), &table), CF_NOT_FOUND);
+}
+
+static void a_system_without_tables_gets_those_of_linux(void **state)
+{
+    (void)state;
+    struct goc_build_info build = { .go_version = "go1.22.1" };
+    struct goc_table table;
+    assert_int_equal(goc_table_choose(&build, "freebsd", cf_arch_named("arm"), &table), CF_OK);
+    assert_int_equal(table.index, table_for("go1.22.1", NULL, "arm").index);
 }
 
 static void names_match_whole(void **state)
@@ -62,9 +71,8 @@ static void experiments_combine(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_cpu_has_its_own_sizes),
-        cmocka_unit_test(names_match_whole),
-        cmocka_unit_test(the_nearest_later_patch_is_chosen),
+        cmocka_unit_test(each_cpu_has_its_own_sizes), cmocka_unit_test(a_system_without_tables_gets_those_of_linux),
+        cmocka_unit_test(names_match_whole),          cmocka_unit_test(the_nearest_later_patch_is_chosen),
         cmocka_unit_test(experiments_combine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

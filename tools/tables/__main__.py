@@ -9,7 +9,7 @@ from . import facts, layouts, probes, store, witnesses
 
 
 def _name(probe: probes.Probe) -> store.TableName:
-    return store.TableName(probe.version, probe.cpu, probe.experiment)
+    return store.TableName(probe.version, probe.system, probe.cpu, probe.experiment)
 
 
 def _recipes(

@@ -6,6 +6,7 @@
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/open.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/types/open.h"
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"
 

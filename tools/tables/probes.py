@@ -10,6 +10,7 @@ HERE = Path(__file__).parent
 
 # Layouts differ by word size and by cache line, so every CPU has tables of its own.
 CPUS = ("amd64", "arm64", "386", "arm", "ppc64le", "s390x", "riscv64")
+# These have no tables of their own. They use those of Linux, less the types that differ.
 OTHER_SYSTEMS = ("freebsd", "netbsd", "openbsd", "dragonfly")
 
 # Settings of GOEXPERIMENT that change the heap or maps, by release, and the CPUs that get tables.

@@ -16,6 +16,7 @@ _DIRECTORY = "@table"
 
 class TableName(NamedTuple):
     version: str
+    system: str
     cpu: str
     experiment: str
 
@@ -23,8 +24,9 @@ class TableName(NamedTuple):
 Tables = dict[TableName, Entries]
 
 
-def _order(name: TableName) -> tuple[list[int], str, str]:
-    return [int(part) for part in name.version.split(".")], name.experiment, name.cpu
+def _order(name: TableName) -> tuple[list[int], str, str, str]:
+    version = [int(part) for part in name.version.split(".")]
+    return version, name.experiment, name.system, name.cpu
 
 
 def _encode_set(indexes: list[int]) -> str:

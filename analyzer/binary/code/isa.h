@@ -1,7 +1,8 @@
 /* What the disassembler knows of each instruction set: one file each. */
 #pragma once
 
-#include "analyzer/binary/code/disasm.h"
+#include "analyzer/binary/code/insn.h"
+#include "corefile/base/vec.h"
 
 #include <capstone/capstone.h>
 

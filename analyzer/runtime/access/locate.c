@@ -57,7 +57,8 @@ static enum cf_status open_locator(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct locator *locator = result;
-    CF_TRY(goc_table_choose(&rt->program->modules.items[0].binary->build, rt->arch, &locator->table));
+    CF_TRY(goc_table_choose(&rt->program->modules.items[0].binary->build, rt->process->abi->os->name, rt->arch,
+                            &locator->table));
     return index_functions(rt, &locator->functions);
 }
 

@@ -1,9 +1,9 @@
 #include "analyzer/runtime/stack/unwind.h"
 
+#include "analyzer/binary/frame_role.h"
 #include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/stack/foreign_call.h"
-#include "analyzer/runtime/stack/frame_role.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -310,7 +310,7 @@ static void step_go(struct goc_unwinder *u)
     if (sp_delta > 0 && cpu->saves_frame_pointer)
         frame->varp -= word;
 
-    enum goc_frame_role role = goc_frame_role(frame->site);
+    enum goc_frame_role role = frame->site->role;
     uint8_t flags = frame->site->func.flags;
     if (role == GOC_ROLE_SIGNAL_ENTRY) {
         cross_signal_frame(u, frame->sp + (cf_addr)sp_delta + (sp_delta > (int32_t)word ? cpu->sigtramp_pushes : 0));

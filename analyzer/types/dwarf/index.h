@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/types/dwarf/skim.h"
-#include "analyzer/types/types.h"
+#include "corefile/base/map.h"
 
 #include <dwarf.h>
 
@@ -34,6 +34,7 @@ struct goc_dwarf_unit {
     bool functions_placed;
 };
 
+/* The debug information of one binary. Cores can share it, on one thread: looking things up extends the index. */
 struct goc_dwarf {
     struct goc_debug_sections sections;
     const struct cf_arch *arch;
@@ -44,6 +45,10 @@ struct goc_dwarf {
     struct cf_map functions; /* by entry address */
     struct cf_arena arena;
 };
+
+/* Borrows `image`, which may be a separate debug file. CF_NOT_FOUND if it has no DWARF for Go's runtime. */
+CF_MUST enum cf_status goc_dwarf_open(const struct cf_image *image, struct goc_dwarf **out);
+void goc_dwarf_close(struct goc_dwarf *dwarf);
 
 /* These fill `out` if they give true. Addresses are those at link time. */
 bool goc_dwarf_find(struct goc_dwarf *dwarf, enum goc_entry_class class, const char *name, Dwarf_Die *out);

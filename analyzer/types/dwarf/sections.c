@@ -1,6 +1,7 @@
 /*
  * Given the real file, libdw inflates every debug section at once, with zlib: most of the time of a whole report. So it
- * gets an ELF image of headers alone, whose sections point at buffers that are filled on demand.
+ * gets an ELF image of headers alone, whose sections point at buffers that are filled on demand. That holds only
+ * while libdw neither copies nor reads them early, which tests/types/test_debug_sections.c checks.
  */
 #include "analyzer/types/dwarf/sections.h"
 

@@ -55,13 +55,14 @@ static void place_types(struct goc_dwarf_source *source)
         return;
     CF_EACH (type, &source->unplaced) {
         Dwarf_Die die;
-        if (dwarf_offdie(source->dwarf->sections.dwarf, (*type)->handle, &die) != NULL)
+        if (dwarf_offdie(source->dwarf->sections.dwarf, (*type)->lazy->handle, &die) != NULL)
             (*type)->descriptor = descriptor_address(source->module, goc_die_descriptor(&die));
     }
     source->unplaced.len = 0;
 }
 
-static void load_fields(struct goc_dwarf_source *source, struct goc_type *type, Dwarf_Die *die)
+static void load_fields(struct goc_dwarf_source *source, const struct goc_type *type, struct goc_type_parts *parts,
+                        Dwarf_Die *die)
 {
     CF_VEC(struct goc_field) fields = { 0 };
     Dwarf_Die member;
@@ -77,18 +78,19 @@ static void load_fields(struct goc_dwarf_source *source, struct goc_type *type, 
         if (CF_PUSH(&source->arena, &fields, field) != CF_OK)
             break;
     }
-    type->parts.fields = fields.items;
-    type->parts.field_count = fields.len;
+    parts->fields = fields.items;
+    parts->field_count = fields.len;
 }
 
-static void load_array(struct goc_dwarf_source *source, struct goc_type *type, Dwarf_Die *die)
+static void load_array(struct goc_dwarf_source *source, const struct goc_type *type, struct goc_type_parts *parts,
+                       Dwarf_Die *die)
 {
     Dwarf_Die range;
-    type->parts.elem = goc_dwarf_type_at(source, die, DW_AT_type);
+    parts->elem = goc_dwarf_type_at(source, die, DW_AT_type);
     if (dwarf_child(die, &range) == 0)
-        type->parts.length = goc_die_uint(&range, DW_AT_count);
-    if (type->parts.elem->size != 0)
-        type->parts.length = CF_MIN(type->parts.length, type->size / type->parts.elem->size);
+        parts->length = goc_die_uint(&range, DW_AT_count);
+    if (parts->elem->size != 0)
+        parts->length = CF_MIN(parts->length, type->size / parts->elem->size);
 }
 
 /* The type of a field, with all pointers taken off. */
@@ -107,10 +109,10 @@ static const struct goc_type *behind_field(const struct goc_type *type, const ch
 }
 
 /* For each map, the linker makes up a copy of the runtime's header whose pointers are typed. */
-static void load_map(struct goc_dwarf_source *source, struct goc_type *type, Dwarf_Die *die)
+static void load_map(struct goc_dwarf_source *source, struct goc_type_parts *parts, Dwarf_Die *die)
 {
-    type->parts.key = goc_dwarf_type_at(source, die, GOC_AT_KEY);
-    type->parts.elem = goc_dwarf_type_at(source, die, GOC_AT_ELEM);
+    parts->key = goc_dwarf_type_at(source, die, GOC_AT_KEY);
+    parts->elem = goc_dwarf_type_at(source, die, GOC_AT_ELEM);
     Dwarf_Die pointer;
     if (!goc_die_ref(die, DW_AT_type, &pointer))
         return;
@@ -120,34 +122,34 @@ static void load_map(struct goc_dwarf_source *source, struct goc_type *type, Dwa
     const struct goc_type *group = behind_field(header, "buckets");
     if (group->kind != GOC_KIND_STRUCT)
         group = behind_field(behind_field(behind_field(header, "dirPtr"), "groups"), "data");
-    type->parts.group = group->kind == GOC_KIND_STRUCT ? group : NULL;
+    parts->group = group->kind == GOC_KIND_STRUCT ? group : NULL;
 }
 
-static void load_parts(struct goc_type *type)
+static void load_parts(const struct goc_type *type, struct goc_type_parts *parts)
 {
-    struct goc_dwarf_source *source = type->owner;
+    struct goc_dwarf_source *source = type->lazy->owner;
     Dwarf_Die die;
-    if (dwarf_offdie(source->dwarf->sections.dwarf, type->handle, &die) == NULL)
+    if (dwarf_offdie(source->dwarf->sections.dwarf, type->lazy->handle, &die) == NULL)
         return;
     switch (type->kind) {
     case GOC_KIND_STRUCT:
-        load_fields(source, type, &die);
+        load_fields(source, type, parts, &die);
         break;
     case GOC_KIND_ARRAY:
-        load_array(source, type, &die);
+        load_array(source, type, parts, &die);
         break;
     case GOC_KIND_POINTER:
-        type->parts.elem = goc_dwarf_type_at(source, &die, DW_AT_type);
+        parts->elem = goc_dwarf_type_at(source, &die, DW_AT_type);
         break;
     case GOC_KIND_MAP:
-        load_map(source, type, &die);
+        load_map(source, parts, &die);
         break;
     case GOC_KIND_CHAN:
     case GOC_KIND_SLICE:
-        type->parts.elem = goc_dwarf_type_at(source, &die, GOC_AT_ELEM);
+        parts->elem = goc_dwarf_type_at(source, &die, GOC_AT_ELEM);
         break;
     case GOC_KIND_INTERFACE:
-        type->parts.has_methods = strcmp(goc_dwarf_type_at(source, &die, DW_AT_type)->name, "runtime.iface") == 0;
+        parts->has_methods = strcmp(goc_dwarf_type_at(source, &die, DW_AT_type)->name, "runtime.iface") == 0;
         break;
     default:
         break;
@@ -166,16 +168,16 @@ static const struct goc_type *type_of_die(struct goc_dwarf_source *source, Dwarf
         return type;
     const char *name = goc_die_name(&die);
     type = name != NULL ? CF_NEW(&source->arena, struct goc_type, 1) : NULL;
-    if (type == NULL)
+    struct goc_lazy_parts *lazy = type != NULL ? CF_NEW(&source->arena, struct goc_lazy_parts, 1) : NULL;
+    if (lazy == NULL)
         return NULL;
+    *lazy = (struct goc_lazy_parts){ load_parts, source, offset };
     *type = (struct goc_type){
         .name = name,
         .kind = kind_of(&die),
         .source = GOC_SOURCE_DWARF,
         .descriptor = descriptor_address(source->module, goc_die_descriptor(&die)),
-        .load_parts = load_parts,
-        .owner = source,
-        .handle = offset,
+        .lazy = lazy,
     };
     type->size = size_of(&die, type->kind, source->dwarf->arch->word_size);
     if (source->module->types.end == 0 && CF_PUSH(&source->arena, &source->unplaced, type) != CF_OK)
@@ -280,18 +282,33 @@ static void close_source(void *self)
     free(source);
 }
 
-const struct goc_type_source goc_dwarf_type_source = {
-    type_named, type_of_descriptor, constant_named, global_named, list_globals, close_source,
+static const struct goc_module *module_of(const void *self)
+{
+    const struct goc_dwarf_source *source = self;
+    return source->module;
+}
+
+static const char *package_at(const void *self, size_t index)
+{
+    const struct goc_dwarf_source *source = self;
+    return index < source->dwarf->units.len ? source->dwarf->units.items[index].package : NULL;
+}
+
+static const struct goc_type_source operations = {
+    type_named, type_of_descriptor, constant_named, global_named, list_globals, close_source, module_of, package_at,
 };
 
-enum cf_status goc_dwarf_source_open(struct goc_dwarf *dwarf, const struct goc_module *module,
-                                     struct goc_dwarf_source **out)
+enum cf_status goc_add_dwarf_source(struct goc_types *types, struct goc_dwarf *dwarf, const struct goc_module *module)
 {
     struct goc_dwarf_source *source = calloc(1, sizeof *source);
     if (source == NULL)
         return CF_NO_MEMORY;
     source->dwarf = dwarf;
     source->module = module;
-    *out = source;
-    return CF_OK;
+    return goc_types_add_source(types, &operations, source);
+}
+
+struct goc_dwarf_source *goc_dwarf_source_of(const struct goc_types *types, const struct goc_module *module)
+{
+    return goc_types_source_of(types, &operations, module);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/types/dwarf/index.h"
-#include "analyzer/types/source.h"
+#include "analyzer/types/types.h"
 
 struct goc_dwarf_source {
     struct goc_dwarf *dwarf;
@@ -12,10 +12,8 @@ struct goc_dwarf_source {
     struct cf_arena arena;
 };
 
-extern const struct goc_type_source goc_dwarf_type_source;
-
-CF_MUST enum cf_status goc_dwarf_source_open(struct goc_dwarf *dwarf, const struct goc_module *module,
-                                             struct goc_dwarf_source **out);
+CF_MUST enum cf_status goc_add_dwarf_source(struct goc_types *types, struct goc_dwarf *dwarf,
+                                            const struct goc_module *module);
 
 /* NULL if that module has no DWARF. */
 struct goc_dwarf_source *goc_dwarf_source_of(const struct goc_types *types, const struct goc_module *module);

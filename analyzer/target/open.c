@@ -1,8 +1,9 @@
-#include "analyzer/target/target.h"
+#include "analyzer/target/open.h"
 
 #include "analyzer/native/debuginfod.h"
 #include "analyzer/runtime/access/open.h"
 #include "analyzer/target/modules.h"
+#include "analyzer/types/open.h"
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"
 
@@ -169,7 +170,7 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     CF_TRY(goc_loaded_list(target->process, target->query->arena, &target->loaded));
     if (target->loaded.executable->path == NULL)
         target->loaded.executable->path = target->process->name;
-    CF_TRY(goc_load_modules(target, options, inputs->cache, inputs->binary, inputs->debug_file, error));
+    CF_TRY(goc_load_modules(target, options->force, inputs->cache, inputs->binary, inputs->debug_file, error));
     CF_TRY(goc_native_open(target->process, &target->loaded, &target->search, target->query, &target->native));
     return open_runtime(target);
 }

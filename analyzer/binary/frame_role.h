@@ -1,10 +1,8 @@
 /* The runtime's functions whose frames do not unwind like others. */
 #pragma once
 
-#include "analyzer/binary/program.h"
-
 enum goc_frame_role {
-    GOC_ROLE_PLAIN = 1,
+    GOC_ROLE_PLAIN,
     GOC_ROLE_SIGNAL_ENTRY,     /* called by the kernel */
     GOC_ROLE_SIGPANIC,         /* made to look called by the instruction that trapped */
     GOC_ROLE_PREEMPT,          /* made to look called by the instruction that was interrupted */
@@ -14,10 +12,3 @@ enum goc_frame_role {
 };
 
 enum goc_frame_role goc_frame_role_by_name(const char *function);
-
-static inline enum goc_frame_role goc_frame_role(const struct goc_site *site)
-{
-    if (site->unwind_role == 0)
-        ((struct goc_site *)site)->unwind_role = (uint8_t)goc_frame_role_by_name(site->func.name);
-    return site->unwind_role;
-}

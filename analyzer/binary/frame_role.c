@@ -1,4 +1,6 @@
-#include "analyzer/runtime/stack/frame_role.h"
+#include "analyzer/binary/frame_role.h"
+
+#include "corefile/base/bytes.h"
 
 /* By name, since function ids shift between releases. */
 static const struct {
