@@ -50,7 +50,8 @@ static const struct goc_type *closure_struct_at(struct goc_runtime *rt, cf_addr 
         descriptor.named)
         return NULL;
     const struct goc_type *type = goc_type_of_descriptor(rt->types, addr);
-    const struct goc_field *first = type != NULL && goc_type_parts(type)->field_count > 0 ? type->parts.fields : NULL;
+    const struct goc_field *first =
+        type != NULL && goc_type_parts(type)->field_count > 0 ? goc_type_parts(type)->fields : NULL;
     return first != NULL && (strcmp(first->name, "F") == 0 || strcmp(first->name, ".F") == 0) ? type : NULL;
 }
 

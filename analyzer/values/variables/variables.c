@@ -37,5 +37,5 @@ const struct goc_type *goc_closure_type(struct goc_runtime *rt, cf_addr code)
 {
     static const struct goc_memo memo = { sizeof(struct goc_type), read_closure };
     const struct goc_type *type = goc_memo_at(rt->query, &memo, code, &(struct at_code){ rt, code }, NULL);
-    return type != NULL && type->parts.field_count > 0 ? type : NULL;
+    return type != NULL && goc_type_parts(type)->field_count > 0 ? type : NULL;
 }
