@@ -13,7 +13,8 @@ enum goc_match goc_build_ids_match(const struct cf_build_ids *a, const struct cf
         return GOC_MATCH_UNKNOWN;
     if (strcmp(a->gnu, b->gnu) != 0)
         return GOC_MATCH_DIFFERENT;
-    /* Go's linker derives the GNU ID from the Go ID, so a fixed one proves nothing twice. */
+    /* Go's linker derives the GNU ID from the Go ID, so if that was fixed by the builder, equal GNU IDs prove nothing
+     * either. */
     bool fixed = (a->go[0] != '\0' && strchr(a->go, '/') == NULL) || (b->go[0] != '\0' && strchr(b->go, '/') == NULL);
     return fixed ? GOC_MATCH_UNKNOWN : GOC_MATCH_SAME;
 }

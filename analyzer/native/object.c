@@ -10,7 +10,7 @@ static Elf *open_for_libdw(struct cf_bytes bytes)
     return elf_version(EV_CURRENT) != EV_NONE ? elf_memory((char *)bytes.data, bytes.size) : NULL;
 }
 
-struct wish {
+struct library_search {
     const struct goc_native *native;
     const struct goc_loaded *loaded;
     struct cf_image *found;
@@ -27,18 +27,19 @@ static bool layout_fits(const struct goc_loaded *loaded, const struct cf_image *
 
 static bool take_library(void *context, const char *path, bool named)
 {
-    struct wish *wish = context;
+    struct library_search *wanted = context;
     struct cf_image *image = goc_open_candidate(path);
     if (image == NULL)
         return false;
-    enum goc_match match = goc_build_ids_match(&wish->loaded->ids, &image->ids);
+    enum goc_match match = goc_build_ids_match(&wanted->loaded->ids, &image->ids);
     bool plausible =
-        match == GOC_MATCH_UNKNOWN && named && wish->loaded->ids.gnu[0] == '\0' && layout_fits(wish->loaded, image);
-    if (image->arch == wish->native->process->abi->arch && image->has_code && (match == GOC_MATCH_SAME || plausible)) {
-        wish->found = image;
+        match == GOC_MATCH_UNKNOWN && named && wanted->loaded->ids.gnu[0] == '\0' && layout_fits(wanted->loaded, image);
+    if (image->arch == wanted->native->process->abi->arch && image->has_code &&
+        (match == GOC_MATCH_SAME || plausible)) {
+        wanted->found = image;
         return true;
     }
-    wish->saw_another_build |= named;
+    wanted->saw_another_build |= named;
     cf_image_close(image);
     return false;
 }
@@ -46,17 +47,17 @@ static bool take_library(void *context, const char *path, bool named)
 static void find_library(struct goc_native *native, struct goc_object *object)
 {
     const struct goc_loaded *loaded = object->loaded;
-    struct wish wish = { native, loaded };
-    if (goc_search_file(native->search, loaded, (struct goc_chooser){ take_library, &wish })) {
-        object->image = object->own_image = wish.found;
-        object->bias = loaded->start - wish.found->base;
-        if (cf_process_back_with(native->process, wish.found, object->bias) != CF_OK)
+    struct library_search wanted = { native, loaded };
+    if (goc_search_file(native->search, loaded, (struct goc_chooser){ take_library, &wanted })) {
+        object->image = object->own_image = wanted.found;
+        object->bias = loaded->start - wanted.found->base;
+        if (cf_process_back_with(native->process, wanted.found, object->bias) != CF_OK)
             object->warning = cf_arena_printf(&native->arena, "the code of %s could not be mapped", loaded->path);
     } else if (loaded->path != NULL) {
         object->warning = cf_arena_printf(
             &native->arena, "%s (%s) %s, so C frames in it lack names and some may be missing; use --sysroot",
             loaded->path, goc_build_ids_text(&native->arena, &loaded->ids),
-            wish.saw_another_build ? "is another build on this machine" : "was not found");
+            wanted.saw_another_build ? "is another build on this machine" : "was not found");
     }
 }
 

@@ -156,69 +156,69 @@ bool goc_search_file(const struct goc_search *search, const struct goc_loaded *l
            offer_download(search, GOC_DOWNLOAD_EXECUTABLE, &loaded->ids, chooser);
 }
 
-struct debug_wish {
+struct debug_search {
     struct cf_build_ids ids;
     const char *link; /* the name in .gnu_debuglink, or NULL */
     uint32_t checksum;
     struct cf_image *found;
 };
 
-static void read_debug_link(const struct cf_image *image, struct debug_wish *wish)
+static void read_debug_link(const struct cf_image *image, struct debug_search *wanted)
 {
     const struct cf_section *section = cf_image_section(image, ".gnu_debuglink");
     const char *name = section != NULL ? cf_bytes_string(section->bytes, 0) : NULL;
     if (name == NULL)
         return;
     struct cf_cursor cursor = cf_cursor_at(section->bytes, cf_align_up(strlen(name) + 1, 4), image->arch->big_endian);
-    wish->checksum = cf_cursor_uint(&cursor, 4);
-    wish->link = cursor.failed ? NULL : cf_base_name(name);
+    wanted->checksum = cf_cursor_uint(&cursor, 4);
+    wanted->link = cursor.failed ? NULL : cf_base_name(name);
 }
 
 static bool take_debug_file(void *context, const char *path, bool named)
 {
     (void)named;
-    struct debug_wish *wish = context;
+    struct debug_search *wanted = context;
     struct cf_image *image = goc_open_candidate(path);
     if (image == NULL)
         return false;
-    enum goc_match match = goc_build_ids_match(&wish->ids, &image->ids);
-    if (match == GOC_MATCH_UNKNOWN && wish->link != NULL &&
-        libdeflate_crc32(0, image->file->bytes.data, image->file->bytes.size) == wish->checksum)
+    enum goc_match match = goc_build_ids_match(&wanted->ids, &image->ids);
+    if (match == GOC_MATCH_UNKNOWN && wanted->link != NULL &&
+        libdeflate_crc32(0, image->file->bytes.data, image->file->bytes.size) == wanted->checksum)
         match = GOC_MATCH_SAME;
     if (match != GOC_MATCH_SAME || !goc_has_debug_info(image)) {
         cf_image_close(image);
         return false;
     }
-    wish->found = image;
+    wanted->found = image;
     return true;
 }
 
-static bool offer_under_root(const char *root, const struct debug_wish *wish, const char *loaded_path,
+static bool offer_under_root(const char *root, const struct debug_search *wanted, const char *loaded_path,
                              struct goc_chooser chooser)
 {
-    const char *id = wish->ids.gnu;
+    const char *id = wanted->ids.gnu;
     if (strlen(id) > 2 && offer(chooser, true, "%s%s/.build-id/%.2s/%s.debug", root, debug_root, id, id + 2))
         return true;
-    if (wish->link == NULL || loaded_path == NULL)
+    if (wanted->link == NULL || loaded_path == NULL)
         return false;
     int length = directory_length(loaded_path);
-    return offer(chooser, true, "%s%s/%.*s%s", root, debug_root, length, loaded_path, wish->link);
+    return offer(chooser, true, "%s%s/%.*s%s", root, debug_root, length, loaded_path, wanted->link);
 }
 
 struct cf_image *goc_search_debug_file(const struct goc_search *search, const struct cf_image *image,
                                        const char *loaded_path)
 {
-    struct debug_wish wish = { image->ids };
-    struct goc_chooser chooser = { take_debug_file, &wish };
-    read_debug_link(image, &wish);
+    struct debug_search wanted = { image->ids };
+    struct goc_chooser chooser = { take_debug_file, &wanted };
+    read_debug_link(image, &wanted);
 
     const char *path = image->file->path;
     int length = directory_length(path);
-    bool found = (wish.link != NULL && (offer(chooser, true, "%.*s%s", length, path, wish.link) ||
-                                        offer(chooser, true, "%.*s.debug/%s", length, path, wish.link))) ||
-                 (search->sysroot != NULL && offer_under_root(search->sysroot, &wish, loaded_path, chooser)) ||
-                 offer_under_root("", &wish, loaded_path, chooser) ||
-                 offer_indexed(search, &wish.ids, wish.link, chooser) ||
-                 offer_download(search, GOC_DOWNLOAD_DEBUG_INFO, &wish.ids, chooser);
-    return found ? wish.found : NULL;
+    bool found = (wanted.link != NULL && (offer(chooser, true, "%.*s%s", length, path, wanted.link) ||
+                                          offer(chooser, true, "%.*s.debug/%s", length, path, wanted.link))) ||
+                 (search->sysroot != NULL && offer_under_root(search->sysroot, &wanted, loaded_path, chooser)) ||
+                 offer_under_root("", &wanted, loaded_path, chooser) ||
+                 offer_indexed(search, &wanted.ids, wanted.link, chooser) ||
+                 offer_download(search, GOC_DOWNLOAD_DEBUG_INFO, &wanted.ids, chooser);
+    return found ? wanted.found : NULL;
 }

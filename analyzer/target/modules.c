@@ -208,13 +208,12 @@ static void describe_binary(struct goc_target *target, const struct choice *choi
     const struct cf_build_ids *ids = choice == NULL || loaded->has_header ? &loaded->ids : &choice->cached->image->ids;
     target->go_build_id = id_or_null(ids->go);
     target->gnu_build_id = id_or_null(ids->gnu);
-    if (choice != NULL) {
+    if (choice != NULL)
         target->binary_path = path_of(choice->cached);
-    }
 }
 
 /* The version and revision help to find the binary that is missing. */
-static enum cf_status recall_build(struct goc_target *target)
+static enum cf_status read_build_from_core(struct goc_target *target)
 {
     const struct goc_loaded *executable = target->loaded.executable;
     enum cf_status status = goc_build_info_find(target->process->mem, executable->start, executable->end,
@@ -242,7 +241,7 @@ static enum cf_status add_modules(struct loader *loader, struct goc_cached_file 
     if (debug_file != NULL && debugged != NULL)
         debugged->loaded->debug_image = debug_file->image;
     if (runtime == NULL)
-        return recall_build(target);
+        return read_build_from_core(target);
     target->binary = runtime->cached->binary;
     CF_TRY(add_module(target, runtime, debugged == runtime ? debug_file : NULL));
     CF_EACH (choice, &loader->chosen)

@@ -6,7 +6,7 @@
  *
  *     const   the value
  *     global  the name of its type
- *     find    its section; then per witness: function, total, rank, offset (see runtime/locate.c)
+ *     find    its section; then per anchor: function, total, rank, offset (see runtime/access/locate.c)
  *     type    the kind; then element and key, or whether it has methods, or per field: name (+ if embedded), type
  *     size    the size; then the length, or each field's offset
  *     varies  nothing: it differs between systems, so only the binary's descriptors can tell

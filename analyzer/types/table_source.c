@@ -45,7 +45,7 @@ static void load_fields(struct table_source *source, const struct goc_type *type
         if (field.name == NULL || !cf_fits(field.offset, field.type->size, type->size) ||
             CF_PUSH(&source->arena, &fields, field) != CF_OK)
             break;
-        /* What follows a field of another size has moved. It is better absent than wrong. */
+        /* What follows a field of another size has moved, so the offsets of the table no longer hold. */
         if (!has_tabled_size(source, field.type))
             break;
     }

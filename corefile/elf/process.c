@@ -55,7 +55,7 @@ static const char *unknown_system_name(uint8_t os_abi)
     return os_abi < CF_COUNT(names) && names[os_abi] != NULL ? names[os_abi] : "an unknown system";
 }
 
-static enum cf_status recognise(struct cf_process *process, const struct cf_elf *elf, struct cf_error *error)
+static enum cf_status identify_system(struct cf_process *process, const struct cf_elf *elf, struct cf_error *error)
 {
     struct cf_core_outline outline = outline_of(elf);
     const struct cf_os *os;
@@ -172,7 +172,7 @@ static enum cf_status read_core(struct cf_process *process, struct core *core, s
     CF_TRY(cf_elf_read(core->file, &process->arena, error, &core->elf));
     if (elf->segments.len == 0)
         return cf_fail(error, CF_INVALID, "%s is a core without any segment: it is truncated or damaged", path);
-    CF_TRY(recognise(process, elf, error));
+    CF_TRY(identify_system(process, elf, error));
     process->time = elf->file->modified;
     cf_read_origin(process, elf, damage);
     cf_check_truncation(process, elf, damage);

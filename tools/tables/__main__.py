@@ -5,7 +5,7 @@ import sys
 
 from testcores import process, toolchain
 
-from . import facts, layouts, probes, store, witnesses
+from . import anchors, facts, layouts, probes, store
 
 
 def _name(probe: probes.Probe) -> store.TableName:
@@ -16,9 +16,9 @@ def _recipes(
     found: layouts.Entries, cpu: str, own: facts.Facts, builds: list[facts.Facts]
 ) -> layouts.Entries:
     names = [layouts.name_of(key) for key in found if key.startswith("global ")]
-    chosen = {name: witnesses.choose(name, cpu, own, builds) for name in names}
+    chosen = {name: anchors.choose(name, cpu, own, builds) for name in names}
     return {
-        f"find {name}": witnesses.encode(own.sections[name], recipe)
+        f"find {name}": anchors.encode(own.sections[name], recipe)
         for name, recipe in chosen.items()
         if recipe and name in own.sections
     }
@@ -63,8 +63,8 @@ def _stale(probe: probes.Probe, table: layouts.Entries) -> list[str]:
     stale = [key for key, value in expected.items() if table.get(key) != value]
     for key in (key for key in table if key.startswith("find ")):
         name = layouts.name_of(key)
-        said = {witnesses.testimony(own, name, w) for w in witnesses.decode(table[key])}
-        if True not in said or False in said:
+        outcomes = {anchors.is_right(own, name, w) for w in anchors.decode(table[key])}
+        if True not in outcomes or False in outcomes:
             stale.append(key)
     return [f"{' '.join(_name(probe))}: `{key}` is not current" for key in stale]
 
