@@ -34,7 +34,7 @@ const char *gocore_crash_signature(gocore_target *target)
 const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)
 {
     const struct goc_verdict *verdict = goc_verdict(target->inner);
-    return verdict != NULL ? (const gocore_goroutine *)verdict->g : NULL;
+    return verdict != NULL && verdict->goroutine != NULL ? (const gocore_goroutine *)verdict->goroutine->g : NULL;
 }
 
 const gocore_frame *gocore_crash_frame(gocore_target *target)

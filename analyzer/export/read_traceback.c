@@ -168,10 +168,10 @@ enum cf_status goc_read_traceback(struct goc_target *target, bool redact, struct
     *out = (struct goc_traceback){ verdict, signal_of(target, verdict, m) };
     if (verdict->kind == GOC_CRASH_FATAL && m != NULL && m->thread != NULL)
         CF_TRY(read_runtime_stack(&r, m, out));
-    if (verdict->g != NULL)
-        CF_TRY(add_goroutine(&r, verdict->g, out));
+    if (verdict->goroutine != NULL)
+        CF_TRY(add_goroutine(&r, verdict->goroutine->g, out));
     CF_EACH (g, &goc_goroutines(r.rt)->gs)
-        if (g != verdict->g)
+        if (verdict->goroutine == NULL || g != verdict->goroutine->g)
             CF_TRY(add_goroutine(&r, g, out));
     return CF_OK;
 }

@@ -19,17 +19,3 @@ static inline struct goc_call goc_started_in(struct goc_runtime *rt, const struc
 {
     return *goc_start_of(rt, g);
 }
-
-/* The snapshot's groups, with the runtime's records as members. */
-struct goc_group {
-    const struct goc_stack *stack;
-    CF_VEC(const struct goc_g *) members; /* by id */
-};
-
-struct goc_stacks {
-    const struct goc_group **group_of; /* parallel to goc_goroutines(rt)->gs */
-    CF_VEC(struct goc_group *) groups;
-};
-
-/* Unwinds all goroutines on first use. NULL only when out of memory. */
-const struct goc_stacks *goc_stacks(struct goc_runtime *rt);

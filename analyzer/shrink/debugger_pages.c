@@ -68,8 +68,8 @@ void goc_read_for_debuggers(struct goc_target *target)
         return;
     read_globals(target->rt);
     const struct goc_verdict *verdict = goc_verdict(target);
-    if (verdict != NULL && verdict->g != NULL) {
-        struct goc_range stack = verdict->g->stack;
+    if (verdict != NULL && verdict->goroutine != NULL) {
+        struct goc_range stack = verdict->goroutine->g->stack;
         uint64_t size = CF_MIN(stack.end - stack.start, TOP_OF_STACK);
         touch(target->rt->mem, stack.end - size, size);
     }

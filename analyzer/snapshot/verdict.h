@@ -27,8 +27,7 @@ struct goc_verdict {
     const char *fixed_text;
     const char *detail; /* what the runtime printed just before a fatal error, such as the size of a failed request */
     CF_VEC(struct goc_panic) panics;       /* oldest first */
-    const struct goc_goroutine *goroutine; /* NULL where none is at fault, as are the next two */
-    const struct goc_g *g;                 /* goroutine->g */
+    const struct goc_goroutine *goroutine; /* NULL where none is at fault, as is the next */
     const struct cf_thread *thread;
     const struct goc_stack *stack;              /* of the goroutine or thread at fault, or NULL */
     struct goc_call call;                       /* the innermost user code on it */

@@ -122,14 +122,14 @@ static enum cf_status find_others(struct goc_runtime *rt, const struct goc_g *cr
 
 enum cf_status goc_find_map_race(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_map_race *out)
 {
-    if (rt == NULL || verdict->kind != GOC_CRASH_FATAL || verdict->g == NULL || verdict->message == NULL ||
+    if (rt == NULL || verdict->kind != GOC_CRASH_FATAL || verdict->goroutine == NULL || verdict->message == NULL ||
         !cf_has_prefix(verdict->message, "concurrent map"))
         return CF_NOT_FOUND;
-    const struct goc_stack *stack = goc_stack_of(rt, verdict->g);
+    const struct goc_stack *stack = goc_stack_of(rt, verdict->goroutine->g);
     struct goc_map_race race = { 0 };
     struct access access;
     if (find_access(stack, &access)) {
-        identify_map(rt, verdict->g, &access);
+        identify_map(rt, verdict->goroutine->g, &access);
         const struct goc_type *type = goc_type_of_descriptor(rt->types, access.descriptor);
         race.map = access.map;
         race.type = type != NULL && type->kind == GOC_KIND_MAP ? type : NULL;
@@ -137,7 +137,7 @@ enum cf_status goc_find_map_race(struct goc_runtime *rt, const struct goc_verdic
         if (race.name == NULL)
             race.name = name_in_caller(rt, caller_of(stack, &access), &access);
     }
-    CF_TRY(find_others(rt, verdict->g, &race));
+    CF_TRY(find_others(rt, verdict->goroutine->g, &race));
     *out = race;
     return CF_OK;
 }

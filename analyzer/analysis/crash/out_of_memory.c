@@ -22,10 +22,10 @@ bool goc_ran_out_of_memory(const struct goc_verdict *verdict)
 uint64_t goc_failed_request(struct goc_target *target)
 {
     const struct goc_verdict *verdict = goc_verdict(target);
-    if (verdict == NULL || verdict->g == NULL)
+    if (verdict == NULL || verdict->goroutine == NULL)
         return 0;
     struct goc_unwinder u;
-    for (goc_unwind_goroutine(&u, target->rt, verdict->g); goc_unwind_next(&u);) {
+    for (goc_unwind_goroutine(&u, target->rt, verdict->goroutine->g); goc_unwind_next(&u);) {
         const struct goc_site *site = u.frame.site;
         if (site->func.module == NULL)
             continue;

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/crash/panics.h"
 
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/stack/unwind.h"
 #include "analyzer/values/format/panic_text.h"
@@ -42,7 +43,7 @@ const char *goc_fixed_text(struct goc_runtime *rt, const char *message)
 static enum cf_status read_chain(struct goc_runtime *rt, struct goc_verdict *verdict)
 {
     cf_addr addr;
-    CF_TRY(goc_read_uint(goc_field(goc_struct_at(rt, "runtime.g", verdict->g->addr), "_panic"), &addr));
+    CF_TRY(goc_read_uint(goc_field(goc_struct_at(rt, "runtime.g", verdict->goroutine->g->addr), "_panic"), &addr));
     size_t same_from = 0;
     for (struct cf_walk walk = cf_walk_begin(MAX_PANICS); addr != 0;) {
         struct goc_value record = goc_struct_at(rt, "runtime._panic", addr);
@@ -109,7 +110,7 @@ static void find_callers(struct goc_runtime *rt, struct goc_verdict *verdict)
     size_t placed = 0; /* those of them that have their user frame */
     bool in_caller = false;
     struct goc_unwinder u;
-    for (goc_unwind_goroutine(&u, rt, verdict->g); placed < verdict->panics.len && goc_unwind_next(&u);) {
+    for (goc_unwind_goroutine(&u, rt, verdict->goroutine->g); placed < verdict->panics.len && goc_unwind_next(&u);) {
         if (in_caller && is_raised_by_runtime(&u.frame))
             panics[found - 1].fixed_text = goc_fixed_text(rt, panics[found - 1].message);
         struct goc_call call = placed < found ? user_call_in(&u.frame) : (struct goc_call){ 0 };

@@ -1,9 +1,10 @@
 /* The panics that a goroutine is in. */
 #pragma once
 
-#include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/runtime/sched/goroutine.h"
+#include "analyzer/snapshot/verdict.h"
 
-/* Fills verdict->panics from verdict->g. What cannot be read is noted as damage. */
+/* Fills verdict->panics from verdict->goroutine. What cannot be read is noted as damage. */
 CF_MUST enum cf_status goc_find_panics(struct goc_runtime *rt, struct goc_verdict *verdict);
 
 /*

@@ -110,21 +110,28 @@ static const struct goc_stack *stack_before_dying(struct goc_target *target, con
     return start < whole->elided_at ? stack_from(target, whole, start) : whole;
 }
 
-static void blame(struct goc_target *target, const struct cf_thread *kernel_thread, const struct goc_g *g,
-                  struct goc_verdict *verdict)
+static enum cf_status set_goroutine(struct goc_target *target, const struct goc_g *g, struct goc_verdict *verdict)
+{
+    verdict->goroutine = goc_goroutine_of(target->rt, g);
+    return g == NULL || verdict->goroutine != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status blame(struct goc_target *target, const struct cf_thread *kernel_thread, const struct goc_g *g,
+                            struct goc_verdict *verdict)
 {
     const struct goc_thread *thread = kernel_thread != NULL ? goc_thread_of(target, kernel_thread) : NULL;
     verdict->thread = kernel_thread;
-    verdict->g = g;
-    verdict->stack = g != NULL ? goc_stack_of(target->rt, g) : thread != NULL ? thread->stack : NULL;
+    CF_TRY(set_goroutine(target, g, verdict));
+    verdict->stack = g != NULL ? verdict->goroutine->stack : thread != NULL ? thread->stack : NULL;
     if (verdict->stack != NULL)
         verdict->stack = stack_before_dying(target, verdict->stack);
+    return CF_OK;
 }
 
 static enum cf_status explain_panic(struct goc_target *target, const struct goc_m *m, struct goc_verdict *verdict)
 {
     verdict->kind = GOC_CRASH_PANIC;
-    blame(target, m->thread, m->g, verdict);
+    CF_TRY(blame(target, m->thread, m->g, verdict));
     if (m->g != NULL)
         CF_TRY(goc_find_panics(target->rt, verdict));
     if (verdict->panics.len > 0) {
@@ -150,7 +157,7 @@ static enum cf_status explain_fatal_error(struct goc_target *target, const struc
     const struct goc_thread *thread = m->thread != NULL ? goc_thread_of(target, m->thread) : NULL;
     if (thread != NULL && goc_find_call(thread->stack, "runtime.checkdead") != NULL)
         return CF_OK;
-    blame(target, m->thread, m->g, verdict);
+    CF_TRY(blame(target, m->thread, m->g, verdict));
     if (m->g != NULL)
         CF_TRY(goc_find_panics(target->rt, verdict));
     if (verdict->panics.len == 0)
@@ -267,7 +274,7 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     }
     verdict->self_inflicted = true;
     verdict->thread = kernel_thread;
-    verdict->g = works_for_goroutine(thread, stack) ? thread->m->g : NULL;
+    CF_TRY(set_goroutine(target, works_for_goroutine(thread, stack) ? thread->m->g : NULL, verdict));
     verdict->stack = stack;
     if (!trapped) {
         find_abort_message(target, verdict);
@@ -280,7 +287,7 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
 /* False where its goroutine merely cannot be read. */
 static bool runs_no_goroutine(struct goc_runtime *rt, const struct goc_verdict *verdict)
 {
-    if (rt == NULL || verdict->g != NULL || verdict->thread == NULL)
+    if (rt == NULL || verdict->goroutine != NULL || verdict->thread == NULL)
         return false;
     const struct goc_m *m = goc_m_of_thread(rt, verdict->thread);
     return !goc_goroutines(rt)->incomplete || m == NULL || m->curg == 0;
@@ -313,8 +320,7 @@ static enum cf_status find_verdict(void *input, void *result)
         verdict->call = *user;
     verdict->nil_dereference = goc_is_memory_fault(verdict) && verdict->fault.address < NIL_PAGE_SIZE;
     verdict->outside_goroutines = runs_no_goroutine(target->rt, verdict);
-    verdict->goroutine = goc_goroutine_of(target->rt, verdict->g);
-    return verdict->g == NULL || verdict->goroutine != NULL ? CF_OK : CF_NO_MEMORY;
+    return CF_OK;
 }
 
 const struct goc_verdict *goc_verdict(struct goc_target *target)

@@ -145,9 +145,9 @@ static enum cf_status choose_goroutine(struct resolver *r)
 {
     struct goc_print_request request = r->request;
     const struct goc_verdict *verdict = request.goroutine < 0 ? goc_verdict(r->target) : NULL;
-    r->g = request.goroutine >= 0 ? goc_g_by_id(r->target->rt, (uint64_t)request.goroutine)
-           : verdict != NULL      ? verdict->g
-                                  : NULL;
+    r->g = request.goroutine >= 0                          ? goc_g_by_id(r->target->rt, (uint64_t)request.goroutine)
+           : verdict != NULL && verdict->goroutine != NULL ? verdict->goroutine->g
+                                                           : NULL;
     if (r->g == NULL && request.goroutine >= 0)
         return cf_fail(r->error, CF_NOT_FOUND, "there is no goroutine %" PRId64 "; `gocore goroutines` lists them",
                        request.goroutine);

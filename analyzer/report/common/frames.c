@@ -1,5 +1,7 @@
 #include "analyzer/report/common/frames.h"
 
+#include "analyzer/runtime/sched/goroutine.h"
+
 #include <inttypes.h>
 
 enum {

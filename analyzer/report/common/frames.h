@@ -1,7 +1,7 @@
 /* Frames and stacks, as every section shows them. */
 #pragma once
 
-#include "analyzer/extract/stacks.h"
+#include "analyzer/snapshot/goroutine.h"
 #include "analyzer/write/doc.h"
 #include "analyzer/write/sink.h"
 
@@ -27,7 +27,7 @@ void goc_present_annotated_stack(struct goc_doc *doc, const struct goc_stack *st
 /* Adds "main.worker main.go:32" to the current line. */
 void goc_say_call(struct goc_doc *doc, const struct goc_call *call);
 
-/* Adds "goroutines 6, 7, 9 and 12 more". */
+/* Adds "goroutines 6, 7, 9 and 12 more", for the runtime's records or the snapshot's. */
 void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size_t count, size_t most);
 void goc_say_members(struct goc_doc *doc, const struct goc_goroutine *const *goroutines, size_t count, size_t most);
 /* The same without the first word. */

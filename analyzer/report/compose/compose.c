@@ -160,11 +160,41 @@ static enum cf_status write_plain(const struct goc_report *report, FILE *stream,
     return cf_fail(error, CF_USAGE, "%s has no --raw or --dot form", report->name);
 }
 
-enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
-                                struct cf_error *error)
+static enum cf_status write_report(const struct goc_report *report, const struct goc_format *format, FILE *stream,
+                                   struct cf_error *error)
 {
     if (report->options->raw || report->options->dot)
         return write_plain(report, stream, error);
     enum cf_status status = (format->writer != NULL ? write_document : write_data)(report, format, stream);
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot write the report: %s", cf_status_text(status));
+}
+
+static enum cf_status refuse_read(void *was_read, const struct cf_region *region, cf_addr addr, size_t size)
+{
+    (void)region;
+    (void)addr;
+    (void)size;
+    *(bool *)was_read = true;
+    return CF_USAGE;
+}
+
+/*
+ * A live process runs on once its report is prepared, and `shrink` keeps only what preparing read. A section that read
+ * while it was written would be wrong in those two cases alone, so it is made to fail in all.
+ */
+enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
+                                struct cf_error *error)
+{
+    if (report->target == NULL)
+        return write_report(report, format, stream, error);
+    struct goc_report detached = *report;
+    detached.target = NULL;
+    struct cf_mem *mem = report->target->process->mem;
+    struct cf_mem_observer observer = mem->observer;
+    bool was_read = false;
+    mem->observer = (struct cf_mem_observer){ refuse_read, &was_read };
+    enum cf_status status = write_report(&detached, format, stream, error);
+    mem->observer = observer;
+    return was_read ? cf_fail(error, CF_INVALID, "this is a bug in gocore: writing the report read the target")
+                    : status;
 }

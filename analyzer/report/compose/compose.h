@@ -17,7 +17,7 @@ struct goc_format {
 /* Runs the analyses of the report, and those that tell whether it holds the `wanted` findings. */
 CF_MUST enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error);
 
-/* The stream keeps its own errors. */
+/* Reads no target memory. The stream keeps its own errors. */
 CF_MUST enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
                                         struct cf_error *error);
 

@@ -7,15 +7,14 @@ static void describe_thread(const struct goc_report *report, const struct goc_th
                             const struct goc_thread *thread)
 {
     const struct cf_thread *kernel = thread->thread;
-    const struct goc_g *g = thread->m != NULL ? thread->m->g : NULL;
     goc_begin_record(out, NULL);
     goc_put_int(out, "id", kernel->id);
     goc_put_text(out, "name", kernel->name);
-    goc_put_bool(out, "signalled", kernel == view->process->signalled);
+    goc_put_bool(out, "signalled", thread->signal != NULL);
     goc_put_addr_if(out, "pc", kernel->has_regs, kernel->regs.pc);
     goc_put_addr_if(out, "sp", kernel->has_regs, cf_regs_get(&kernel->regs, view->process->abi->arch->sp_reg));
-    goc_put_int_if(out, "m", thread->m != NULL, thread->m != NULL ? thread->m->id : 0);
-    goc_put_count_if(out, "goroutine", g != NULL, g != NULL ? g->id : 0);
+    goc_put_int_if(out, "m", thread->has_m, thread->m_id);
+    goc_put_count_if(out, "goroutine", thread->has_goroutine, thread->goroutine_id);
     goc_describe_stack(out, thread->stack);
     goc_describe_thread_signals(out, report, thread);
     goc_end_record(out);

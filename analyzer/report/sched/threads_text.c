@@ -25,14 +25,14 @@ static void present_thread(const struct goc_report *report, const struct goc_thr
         goc_say(doc, GOC_PLAIN, " ");
         goc_say(doc, GOC_DATA, "(%s)", kernel->name);
     }
-    if (thread->m != NULL)
-        goc_say(doc, GOC_PLAIN, ", M %" PRId64, thread->m->id);
-    if (thread->m != NULL && thread->m->g != NULL)
-        goc_say(doc, GOC_PLAIN, ", goroutine %" PRIu64, thread->m->g->id);
+    if (thread->has_m)
+        goc_say(doc, GOC_PLAIN, ", M %" PRId64, thread->m_id);
+    if (thread->has_goroutine)
+        goc_say(doc, GOC_PLAIN, ", goroutine %" PRIu64, thread->goroutine_id);
     if (kernel->has_regs)
         goc_say(doc, GOC_DIM, ", pc 0x%" PRIx64 ", sp 0x%" PRIx64, kernel->regs.pc,
                 cf_regs_get(&kernel->regs, view->process->abi->arch->sp_reg));
-    goc_line(doc, GOC_PLAIN, "%s", kernel == view->process->signalled ? ", took the last signal" : "");
+    goc_line(doc, GOC_PLAIN, "%s", thread->signal != NULL ? ", took the last signal" : "");
     goc_present_stack_top(doc, thread->stack, report->options->all, report->options->all ? SIZE_MAX : STACK_LINES);
     goc_end_group(doc);
 }

@@ -2,6 +2,7 @@
 #include "analyzer/analysis/snapshot/take.h"
 
 #include "analyzer/analysis/waits/waits.h"
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/report/waits/entries.h"
 #include "analyzer/values/format/format.h"
 
@@ -23,20 +24,20 @@ static struct goc_wait_position position_of(struct goc_runtime *rt, const struct
 /* Goroutines with the same stack share a position, unless it depends on the function that each was started with. */
 static enum cf_status add_positions(struct goc_runtime *rt, struct goc_waits_view *view)
 {
-    view->stacks = goc_stacks(rt);
+    view->goroutines = goc_all_goroutines(rt, NULL);
     view->positions = CF_NEW(rt->query->arena, const struct goc_wait_position *, view->waits->g_count + 1);
-    if (view->stacks == NULL || view->positions == NULL)
+    if (view->goroutines == NULL || view->positions == NULL)
         return CF_NO_MEMORY;
-    CF_EACH (group, &view->stacks->groups) {
+    CF_EACH (group, &view->goroutines->groups) {
         bool shared = goc_waiting_call((*group)->stack) != NULL;
         const struct goc_wait_position *kept = NULL;
         CF_EACH (g, &(*group)->members) {
             if (kept == NULL || !shared) {
-                struct goc_wait_position position = position_of(rt, (*group)->stack, *g);
+                struct goc_wait_position position = position_of(rt, (*group)->stack, (*g)->g);
                 if ((kept = cf_arena_copy(rt->query->arena, &position, sizeof position)) == NULL)
                     return CF_NO_MEMORY;
             }
-            view->positions[goc_g_index(view->waits, *g)] = kept;
+            view->positions[goc_g_index(view->waits, (*g)->g)] = kept;
         }
     }
     return CF_OK;

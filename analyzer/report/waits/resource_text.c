@@ -124,16 +124,18 @@ static void present_entry(struct printer *p, const struct goc_wait_entry *entry)
 static void present_selects(struct printer *p)
 {
     size_t count = 0;
-    CF_EACH (item, &p->view->stacks->groups) {
-        const struct goc_group *group = *item;
-        const struct goc_blocked *blocked = goc_blocked_of(p->view->waits, group->members.items[0]);
-        const struct goc_call *call = goc_waiting_call(group->stack);
+    CF_EACH (item, &p->view->goroutines->groups) {
+        const struct goc_stack_group *group = *item;
+        const struct goc_blocked *blocked = goc_blocked_of(p->view->waits, group->members.items[0]->g);
+        const struct goc_call *call = group->waiting_call;
         if (!blocked->selects || call == NULL || (p->report->digest && goc_is_standard_location(call->location)) ||
             count++ >= p->view->limits.selects)
             continue;
         if (count == 1)
             goc_end_line(p->doc);
-        goc_say_goroutines_at(p->view, p->doc, group->members.items, group->members.len, p->view->limits.ids);
+        goc_say_members(p->doc, group->members.items, group->members.len, p->view->limits.ids);
+        goc_say(p->doc, GOC_PLAIN, " in ");
+        goc_say_call(p->doc, &goc_position_of(p->view, group->members.items[0]->g)->call);
         goc_say(p->doc, GOC_PLAIN, "%s", group->members.len > 1 ? ": the first " : " ");
         goc_say_wait(p->view, p->doc, blocked, false);
         goc_end_line(p->doc);

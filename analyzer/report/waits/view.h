@@ -45,7 +45,7 @@ struct goc_waits_view {
     const struct goc_resource_details *details; /* by resource */
     const struct goc_channel_values **values;   /* by resource; NULL where none are shown */
     const struct goc_wait_position **positions; /* by goroutine */
-    const struct goc_stacks *stacks;
+    const struct goc_goroutine_list *goroutines;
     bool redact;
     bool all;
 

@@ -170,12 +170,6 @@ enum cf_status goc_read_int(struct goc_value value, int64_t *out)
     return CF_OK;
 }
 
-uint64_t goc_uint_or_zero(struct goc_value value)
-{
-    uint64_t bits;
-    return goc_read_uint(value, &bits) == CF_OK ? bits : 0;
-}
-
 enum cf_status goc_read_optional(struct goc_value record, const char *paths, uint64_t *out)
 {
     CF_TRY(record.status);

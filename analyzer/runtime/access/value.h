@@ -73,8 +73,6 @@ bool goc_is_available(struct goc_value value);
 CF_MUST enum cf_status goc_read_uint(struct goc_value value, uint64_t *out);
 /* The same, with the sign extended if the type has one. */
 CF_MUST enum cf_status goc_read_int(struct goc_value value, int64_t *out);
-/* For optional fields, where absent and zero mean the same. */
-uint64_t goc_uint_or_zero(struct goc_value value);
 /* A field that some Go releases lack. It gives 0 for those, and fails where the memory cannot be read. */
 CF_MUST enum cf_status goc_read_optional(struct goc_value record, const char *paths, uint64_t *out);
 

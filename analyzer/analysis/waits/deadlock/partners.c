@@ -1,5 +1,7 @@
 #include "analyzer/analysis/waits/deadlock/partners.h"
 
+#include "analyzer/extract/goroutines.h"
+
 /* Whether `waiter` waits for a lock at the very call with which `other` took it. */
 static bool waits_at_same_lock_call(struct goc_runtime *rt, const struct goc_waiter *waiter, const struct goc_g *other)
 {
@@ -26,7 +28,7 @@ static bool is_partner(struct goc_runtime *rt, const struct goc_waits *waits, co
 
 /* Adds those goroutines of a group that are going to serve some channel on which others wait. */
 static enum cf_status add_partners(struct goc_wait_graph *graph, struct goc_release_reader *reader,
-                                   const struct goc_group *group, bool thorough)
+                                   const struct goc_stack_group *group, bool thorough)
 {
     struct goc_candidates *partners = &graph->partners;
     size_t kept = partners->all.len;
@@ -45,10 +47,11 @@ static bool may_deadlock(const struct goc_resource *resource)
 }
 
 /* Idle servers have many selects, whose code is slow to read. One is read only once all its channels have a partner. */
-static bool is_worth_reading(const struct goc_wait_graph *graph, const struct goc_group *group, const bool *served)
+static bool is_worth_reading(const struct goc_wait_graph *graph, const struct goc_stack_group *group,
+                             const bool *served)
 {
     CF_EACH (g, &group->members) {
-        const struct goc_blocked *blocked = goc_blocked_of(graph->waits, *g);
+        const struct goc_blocked *blocked = goc_blocked_of(graph->waits, (*g)->g);
         bool may_be_stuck = blocked->parked && blocked->cases != NULL;
         for (const struct goc_waiter *w = blocked->cases; may_be_stuck && w != NULL; w = w->next_case)
             may_be_stuck = may_deadlock(w->resource) && (!blocked->selects || served[w->resource->index]);
@@ -60,19 +63,19 @@ static bool is_worth_reading(const struct goc_wait_graph *graph, const struct go
 
 static enum cf_status add_blocked_groups(struct goc_wait_graph *graph, struct goc_release_reader *reader)
 {
-    const struct goc_stacks *stacks = goc_stacks(graph->target->rt);
+    const struct goc_goroutine_list *goroutines = goc_all_goroutines(graph->target->rt, NULL);
     bool *served = CF_NEW(&graph->arena, bool, graph->waits->resources.len);
-    bool *read = CF_NEW(&graph->arena, bool, stacks->groups.len);
+    bool *read = CF_NEW(&graph->arena, bool, goroutines->groups.len);
     if (served == NULL || read == NULL)
         return CF_NO_MEMORY;
     for (size_t known = 0, pass = 0; pass == 0 || known < graph->partners.all.len; pass++) {
         for (; known < graph->partners.all.len; known++)
             served[graph->partners.all.items[known].owner.resource->index] = true;
-        for (size_t i = 0; i < stacks->groups.len; i++) {
-            if (read[i] || !is_worth_reading(graph, stacks->groups.items[i], served))
+        for (size_t i = 0; i < goroutines->groups.len; i++) {
+            if (read[i] || !is_worth_reading(graph, goroutines->groups.items[i], served))
                 continue;
             read[i] = true;
-            CF_TRY(add_partners(graph, reader, stacks->groups.items[i], false));
+            CF_TRY(add_partners(graph, reader, goroutines->groups.items[i], false));
         }
     }
     return CF_OK;
@@ -81,7 +84,7 @@ static enum cf_status add_blocked_groups(struct goc_wait_graph *graph, struct go
 static enum cf_status add_all_groups(struct goc_wait_graph *graph, struct goc_release_reader *reader)
 {
     graph->partners.all.len = 0;
-    CF_EACH (group, &goc_stacks(graph->target->rt)->groups)
+    CF_EACH (group, &goc_all_goroutines(graph->target->rt, NULL)->groups)
         CF_TRY(add_partners(graph, reader, *group, true));
     return CF_OK;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/waits/leaks/leaks.h"
 
 #include "analyzer/analysis/waits/leaks/marking.h"
+#include "analyzer/extract/goroutines.h"
 
 #include <regex.h>
 
@@ -71,18 +72,18 @@ static bool matches(const struct search *search, const struct goc_location *loca
     return false;
 }
 
-static bool is_ignored(const struct search *search, const struct goc_group *group)
+static bool is_ignored(const struct search *search, const struct goc_stack_group *group)
 {
     for (size_t i = 0; i < group->stack->len; i++)
         if (matches(search, group->stack->calls[i].location))
             return true;
-    return matches(search, goc_created_by(search->target->rt, group->members.items[0]).location);
+    return matches(search, group->members.items[0]->creator->location);
 }
 
 /* Whether it waits for ever by design. That includes main in `select {}`, which leaves the work to other goroutines. */
-static bool is_background(const struct search *search, const struct goc_group *group)
+static bool is_background(const struct search *search, const struct goc_stack_group *group)
 {
-    const struct goc_g *first = group->members.items[0];
+    const struct goc_g *first = group->members.items[0]->g;
     const struct goc_waiter *waiter = goc_blocked_of(search->waits, first)->cases;
     const struct goc_call *call = goc_user_call(group->stack);
     if (call == NULL || (first->id == 1 && waiter != NULL && waiter->resource->kind == GOC_WAIT_EMPTY_SELECT))
@@ -93,15 +94,16 @@ static bool is_background(const struct search *search, const struct goc_group *g
     return false;
 }
 
-static enum cf_status add_group(struct search *search, const struct goc_group *group, struct goc_leaks *leaks)
+static enum cf_status add_group(struct search *search, const struct goc_stack_group *group, struct goc_leaks *leaks)
 {
     struct cf_arena *arena = search->target->rt->query->arena;
     struct goc_leak leak = { group->stack };
-    CF_EACH (g, &group->members) {
-        if (!search->leaked[*g - search->waits->gs])
+    CF_EACH (member, &group->members) {
+        const struct goc_g *g = (*member)->g;
+        if (!search->leaked[g - search->waits->gs])
             continue;
-        CF_TRY(CF_PUSH(arena, &leak.members, *g));
-        leak.stack_bytes += (*g)->stack.end - (*g)->stack.start;
+        CF_TRY(CF_PUSH(arena, &leak.members, g));
+        leak.stack_bytes += g->stack.end - g->stack.start;
     }
     if (leak.members.len == 0 || is_background(search, group))
         return CF_OK;
@@ -153,7 +155,7 @@ static enum cf_status find(struct search *search, struct goc_leaks *leaks)
         search->reach = NULL;
         CF_TRY(mark_wakeable(search, count));
     }
-    CF_EACH (group, &goc_stacks(rt)->groups)
+    CF_EACH (group, &goc_all_goroutines(rt, NULL)->groups)
         CF_TRY(add_group(search, *group, leaks));
     CF_SORT(&leaks->all, compare_leaks);
     return CF_OK;

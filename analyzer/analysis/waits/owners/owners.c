@@ -1,6 +1,7 @@
 #include "analyzer/analysis/waits/owners/owners.h"
 
 #include "analyzer/analysis/waits/owners/releases.h"
+#include "analyzer/extract/goroutines.h"
 
 /* A longer list of possible owners would not help to find the real one, so none is given then. */
 enum {
@@ -86,7 +87,7 @@ static enum cf_status accept_candidates(struct goc_runtime *rt, struct goc_waits
 static enum cf_status choose_owners(struct goc_runtime *rt, struct goc_waits *waits, struct goc_release_reader *reader)
 {
     struct goc_candidates candidates = { 0 };
-    CF_EACH (group, &goc_stacks(rt)->groups)
+    CF_EACH (group, &goc_all_goroutines(rt, NULL)->groups)
         if (!(*group)->members.items[0]->system)
             CF_TRY(goc_read_releases(reader, *group, true, &candidates));
     size_t kept = 0;

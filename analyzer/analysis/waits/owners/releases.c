@@ -322,17 +322,17 @@ static bool plan_finds_anything(const struct goc_release_reader *r)
     return false;
 }
 
-enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_group *group, bool thorough,
+enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_stack_group *group, bool thorough,
                                  struct goc_candidates *out)
 {
     CF_EACH (g, &group->members) {
         /* The first goroutine's plan serves the rest, except those on a thread, whose registers differ. */
-        if (g == group->members.items || (*g)->m != NULL)
-            CF_TRY(make_plan(reader, *g, thorough));
+        if (g == group->members.items || (*g)->g->m != NULL)
+            CF_TRY(make_plan(reader, (*g)->g, thorough));
         if (!plan_finds_anything(reader))
             break;
         CF_TRY(goc_spend(reader->rt->query, reader->plan.len));
-        CF_TRY(read_goroutine(reader, *g, out));
+        CF_TRY(read_goroutine(reader, (*g)->g, out));
     }
     return CF_OK;
 }

@@ -26,5 +26,5 @@ void goc_release_reader_close(struct goc_release_reader *reader);
  * Appends the pending releases of a group's goroutines, for the resources that someone waits on. Frames of the standard
  * library are skipped unless `thorough`.
  */
-CF_MUST enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_group *group,
+CF_MUST enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_stack_group *group,
                                          bool thorough, struct goc_candidates *out);

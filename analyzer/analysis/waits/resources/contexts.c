@@ -5,6 +5,7 @@
  */
 #include "analyzer/analysis/waits/resources/contexts.h"
 
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/interface.h"
@@ -122,11 +123,11 @@ static bool has_context(const struct search *search, const struct goc_g *g)
     return false;
 }
 
-static void search_group(struct search *search, const struct goc_group *group)
+static void search_group(struct search *search, const struct goc_stack_group *group)
 {
     size_t failures = 0;
     CF_EACH (member, &group->members) {
-        const struct goc_g *g = *member;
+        const struct goc_g *g = (*member)->g;
         if (failures == MAX_FAILURES || search->probes >= MAX_PROBES) {
             search->cut_short |= has_unmatched_case(search, g);
             break;
@@ -172,7 +173,7 @@ static bool has_unmatched_channel(const struct search *search)
 static enum cf_status search_all(struct search *search)
 {
     CF_TRY(search_timers(search));
-    CF_EACH (group, &goc_stacks(search->rt)->groups) {
+    CF_EACH (group, &goc_all_goroutines(search->rt, NULL)->groups) {
         CF_TRY(goc_spend(search->rt->query, (*group)->members.len));
         search_group(search, *group);
     }

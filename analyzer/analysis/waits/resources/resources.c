@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/waits/resources/queues.h"
 #include "analyzer/analysis/waits/resources/wait_class.h"
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/sched/timers.h"
 #include "corefile/base/walk.h"
 
@@ -201,7 +202,7 @@ static enum cf_status sort_resources(struct collector *c)
     return CF_OK;
 }
 
-static struct group_wait *group_wait_of(struct collector *c, const struct goc_group *group)
+static struct group_wait *group_wait_of(struct collector *c, const struct goc_stack_group *group)
 {
     struct group_wait *group_wait = cf_map_get(&c->group_waits, (uintptr_t)group);
     if (group_wait != NULL || (group_wait = CF_NEW(&c->queues.arena, struct group_wait, 1)) == NULL)
@@ -211,7 +212,7 @@ static struct group_wait *group_wait_of(struct collector *c, const struct goc_gr
 }
 
 /* Goes by goroutine id rather than by group: that is close to their order in memory, and so faster. */
-static enum cf_status collect_all(struct collector *c, const struct goc_stacks *stacks)
+static enum cf_status collect_all(struct collector *c, const struct goc_goroutine_list *goroutines)
 {
     enum {
         PREFETCH_AHEAD = 4,
@@ -222,7 +223,7 @@ static enum cf_status collect_all(struct collector *c, const struct goc_stacks *
         CF_TRY(goc_spend(c->rt->query, 1));
         if (all->gs.items + all->gs.len - g > PREFETCH_AHEAD && g[PREFETCH_AHEAD].waiting != 0)
             cf_mem_prefetch(c->rt->mem, g[PREFETCH_AHEAD].waiting, PREFETCH_BYTES);
-        struct group_wait *group_wait = group_wait_of(c, stacks->group_of[g - c->waits->gs]);
+        struct group_wait *group_wait = group_wait_of(c, goroutines->group_of[g - c->waits->gs]);
         if (group_wait == NULL)
             return CF_NO_MEMORY;
         enum cf_status status = group_wait->waits ? collect_one(c, g, group_wait->how, &group_wait->hint) : CF_OK;
@@ -237,12 +238,12 @@ static enum cf_status collect_all(struct collector *c, const struct goc_stacks *
 
 enum cf_status goc_collect_resources(struct goc_runtime *rt, struct goc_waits *waits)
 {
-    const struct goc_stacks *stacks = goc_stacks(rt);
+    const struct goc_goroutine_list *goroutines = goc_all_goroutines(rt, NULL);
     struct collector c = { rt, waits, .queues = { rt, waits } };
     waits->gs = goc_goroutines(rt)->gs.items;
     waits->g_count = goc_goroutines(rt)->gs.len;
     waits->blocked = CF_NEW(rt->query->arena, struct goc_blocked, waits->g_count + 1);
-    enum cf_status status = stacks != NULL && waits->blocked != NULL ? collect_all(&c, stacks) : CF_NO_MEMORY;
+    enum cf_status status = goroutines != NULL && waits->blocked != NULL ? collect_all(&c, goroutines) : CF_NO_MEMORY;
     cf_arena_fini(&c.queues.arena);
     return status;
 }

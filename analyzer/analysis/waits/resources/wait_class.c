@@ -40,7 +40,7 @@ static struct goc_wait_class semaphore_class(const struct goc_stack *stack)
                     : (struct goc_wait_class){ GOC_WAIT_SEMAPHORE };
 }
 
-bool goc_classify_wait(const struct goc_group *group, struct goc_wait_class *out)
+bool goc_classify_wait(const struct goc_stack_group *group, struct goc_wait_class *out)
 {
     const char *reason = group->members.items[0]->wait_reason;
     for (size_t i = 0; reason != NULL && i < CF_COUNT(classes_by_reason); i++) {

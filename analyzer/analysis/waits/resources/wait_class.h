@@ -10,4 +10,4 @@ struct goc_wait_class {
 };
 
 /* False if the goroutines of `group` do not wait, or not on anything of the program. */
-bool goc_classify_wait(const struct goc_group *group, struct goc_wait_class *out);
+bool goc_classify_wait(const struct goc_stack_group *group, struct goc_wait_class *out);
