@@ -78,10 +78,38 @@ static void code_is_told_apart_by_who_wrote_it(void **state)
     }
 }
 
+static void add_frames(struct goc_stack_builder *builder, const struct goc_site *site, size_t count, cf_addr last_pc)
+{
+    goc_stack_begin(builder);
+    for (size_t i = 1; i <= count; i++)
+        goc_stack_add(builder, &(struct goc_frame){ .site = site, .pc = i < count ? i : last_pc });
+}
+
+static void stacks_are_compared_by_their_frames(void **state)
+{
+    (void)state;
+    static const size_t counts[] = { 2, GOC_STACK_END_FRAMES, GOC_STACK_END_FRAMES + 1, 1000 };
+    struct cf_arena arena = { 0 };
+    struct goc_stack_builder builder;
+    const struct goc_site *site = new_site(&arena, 2);
+    for (size_t i = 0; i < CF_COUNT(counts); i++) {
+        add_frames(&builder, site, counts[i], 5000);
+        const struct goc_stack *stack = goc_stack_finish(&builder, CF_OK, NULL, &arena);
+        assert_true(goc_stack_is(&builder, CF_OK, stack));
+        assert_false(goc_stack_is(&builder, CF_TRUNCATED, stack));
+        add_frames(&builder, site, counts[i], 5001);
+        assert_false(goc_stack_is(&builder, CF_OK, stack));
+        add_frames(&builder, site, counts[i] + 1, 5000);
+        assert_false(goc_stack_is(&builder, CF_OK, stack));
+    }
+    cf_arena_fini(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_is_counted_and_keeps_both_ends),
+        cmocka_unit_test(stacks_are_compared_by_their_frames),
         cmocka_unit_test(code_is_told_apart_by_who_wrote_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

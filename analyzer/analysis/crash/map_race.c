@@ -91,8 +91,8 @@ static const char *name_in_caller(struct goc_runtime *rt, const struct goc_call 
         goc_read_blocks(rt, &caller->site->func, &blocks) != CF_OK)
         return NULL;
     int8_t reg = rt->cpu->argument_regs[MAP_ARGUMENT];
-    struct goc_meaning map = goc_meaning_narrow(rt, goc_register_meaning(rt, &blocks, caller->site, reg));
-    return map.form == GOC_MEANS_CONTENTS && map.type->kind == GOC_KIND_MAP ? map.text : NULL;
+    struct goc_symbolic map = goc_symbolic_narrow(rt, goc_trace_register(rt, &blocks, caller->site, reg));
+    return map.form == GOC_SYMBOLIC_CONTENTS && map.type->kind == GOC_KIND_MAP ? map.text : NULL;
 }
 
 static const char *name_from_globals(struct goc_runtime *rt, cf_addr map)

@@ -20,7 +20,7 @@ static int32_t line_of(struct goc_runtime *rt, const struct goc_insn *insn)
     return site != NULL ? site->locations[0].line : 0;
 }
 
-/* The access that a check stands before. That of a pointer's store comes after a write barrier, which reads it too. */
+/* Finds the access that a nil check guards. Before a pointer is stored, the write barrier reads the same field. */
 static const struct goc_insn *find_guarded(struct goc_runtime *rt, const struct goc_blocks *blocks, uint32_t check)
 {
     const struct goc_insn *insns = blocks->insns.all.items;
@@ -42,16 +42,16 @@ static const struct goc_insn *find_guarded(struct goc_runtime *rt, const struct 
     return found != NULL && line_of(rt, found) == line_of(rt, &insns[check]) ? found : NULL;
 }
 
-/* One instruction can move several fields; it is the first that is named. */
-static void name_field(struct goc_runtime *rt, struct goc_meaning address, const struct goc_insn *access,
+/* One instruction can move several fields; this names the first. */
+static void name_field(struct goc_runtime *rt, struct goc_symbolic address, const struct goc_insn *access,
                        struct goc_nil_pointer *out)
 {
     out->use = access->writes_memory ? GOC_NIL_WRITTEN : GOC_NIL_READ;
     address.text = "_";
-    struct goc_meaning part = access->indexed ? goc_meaning_index(rt, address, "...", access->offset)
-                                              : goc_meaning_load(rt, goc_meaning_add(rt, address, access->offset));
-    part = goc_meaning_narrow(rt, part);
-    if (part.form == GOC_MEANS_CONTENTS && part.text[1] != '\0')
+    struct goc_symbolic part = access->indexed ? goc_symbolic_index(rt, address, "...", access->offset)
+                                               : goc_symbolic_load(rt, goc_symbolic_add(rt, address, access->offset));
+    part = goc_symbolic_narrow(rt, part);
+    if (part.form == GOC_SYMBOLIC_CONTENTS && part.text[1] != '\0')
         out->field = part.text + 1;
 }
 
@@ -77,10 +77,10 @@ bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verd
     if (insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
         return false;
 
-    struct goc_meaning word = goc_meaning_narrow(rt, goc_register_meaning(rt, &blocks, call->site, insn->base));
-    struct goc_meaning address = goc_meaning_add(rt, word, 0);
+    struct goc_symbolic word = goc_symbolic_narrow(rt, goc_trace_register(rt, &blocks, call->site, insn->base));
+    struct goc_symbolic address = goc_symbolic_add(rt, word, 0);
     struct goc_nil_pointer found = { address.pointer, address.pointer_type };
-    if (word.form == GOC_MEANS_CONTENTS && word.offset == 0 &&
+    if (word.form == GOC_SYMBOLIC_CONTENTS && word.offset == 0 &&
         (word.type->kind == GOC_KIND_INTERFACE || word.type->kind == GOC_KIND_FUNC))
         found = (struct goc_nil_pointer){ word.text, word.type, .use = GOC_NIL_CALLED };
     /* A pointer that is small but not nil faults elsewhere. Some kernels give only the page. */

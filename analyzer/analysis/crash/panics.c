@@ -135,7 +135,7 @@ enum cf_status goc_find_panics(struct goc_runtime *rt, struct goc_verdict *verdi
         panics[low] = panics[high - 1];
         panics[high - 1] = newer;
     }
-    /* The runtime's words stay its own when the program raises them again. */
+    /* A runtime error that is recovered and raised again still has none of the program's data. */
     for (size_t i = 1; i < verdict->panics.len; i++)
         if (panics[i].fixed_text == NULL && panics[i - 1].fixed_text != NULL && panics[i].message != NULL &&
             strcmp(panics[i].message, panics[i - 1].message) == 0)

@@ -8,7 +8,7 @@
 CF_MUST enum cf_status goc_find_panics(struct goc_runtime *rt, struct goc_verdict *verdict);
 
 /*
- * Of a message that the runtime raised, the part that is its own fixed words; NULL if none is. The proof is that the
- * binary holds those words.
+ * The part of a runtime message that has none of the program's data in it; NULL if there is none. Words count as such
+ * if the binary holds them as a literal.
  */
 const char *goc_fixed_text(struct goc_runtime *rt, const char *message);

@@ -23,9 +23,9 @@ struct place {
     int64_t where;
 };
 
-static const struct goc_meaning nothing;
+static const struct goc_symbolic nothing;
 
-static struct goc_meaning trace(struct tracer *t, uint32_t at, struct place place);
+static struct goc_symbolic trace(struct tracer *t, uint32_t at, struct place place);
 
 static const struct goc_insn *insn_at(const struct tracer *t, uint32_t at)
 {
@@ -40,7 +40,8 @@ static struct place slot_at(const struct tracer *t, uint32_t at, int64_t offset)
                            offset - pushed - goc_func_sp_delta(&t->blocks->func, insn_at(t, at)->address) };
 }
 
-/* Its entry where the question was asked, if it is visible there. A name's address stands for its declaration. */
+/* The same variable in the scope of the traced instruction; NULL if it is not visible there. The entries of one
+ * declaration share their name's pointer. */
 static const struct goc_variable *visible_twin(const struct tracer *t, const struct goc_variable *variable)
 {
     CF_EACH (twin, &goc_scope_at(t->rt, t->site)->variables) {
@@ -51,14 +52,14 @@ static const struct goc_variable *visible_twin(const struct tracer *t, const str
 }
 
 /*
- * Several variables can have one value: the innermost call's, and of those the latest, is taken. Those of an inlined
- * Lock or atomic operation mean nothing at the line that the verdict shows.
+ * Several variables can hold one value; this takes the last declared of the innermost call. It skips those of inlined
+ * runtime code, such as Lock, since the line that the verdict shows does not name them.
  */
-static struct goc_meaning variable_in(const struct tracer *t, uint32_t at, struct place place)
+static struct goc_symbolic variable_in(const struct tracer *t, uint32_t at, struct place place)
 {
     const struct goc_site *site = goc_site_at(t->rt->program, insn_at(t, at)->address);
     const struct goc_variable *best = NULL;
-    struct goc_meaning meaning = nothing;
+    struct goc_symbolic symbolic = nothing;
     if (site == NULL)
         return nothing;
     CF_EACH (variable, &goc_scope_at(t->rt, site)->variables) {
@@ -72,42 +73,42 @@ static struct goc_meaning variable_in(const struct tracer *t, uint32_t at, struc
                 (best != NULL && (twin->call > best->call || (twin->call == best->call && twin->line <= best->line))))
                 continue;
             best = twin;
-            meaning = (struct goc_meaning){ variable->boxed ? GOC_MEANS_ADDRESS : GOC_MEANS_CONTENTS, variable->name,
-                                            variable->type, (int64_t)(piece->offset + offset) };
+            symbolic = (struct goc_symbolic){ variable->boxed ? GOC_SYMBOLIC_ADDRESS : GOC_SYMBOLIC_CONTENTS,
+                                              variable->name, variable->type, (int64_t)(piece->offset + offset) };
         }
     }
-    return meaning;
+    return symbolic;
 }
 
-static struct goc_meaning trace_register(struct tracer *t, uint32_t at, int reg)
+static struct goc_symbolic trace_register(struct tracer *t, uint32_t at, int reg)
 {
-    return reg == CF_NO_REG ? (struct goc_meaning){ GOC_MEANS_CONSTANT }
+    return reg == CF_NO_REG ? (struct goc_symbolic){ GOC_SYMBOLIC_CONSTANT }
                             : trace(t, at, (struct place){ GOC_IN_REGISTER, reg });
 }
 
 /* base + offset, as the instruction computes it. */
-static struct goc_meaning trace_address(struct tracer *t, uint32_t at, int64_t offset)
+static struct goc_symbolic trace_address(struct tracer *t, uint32_t at, int64_t offset)
 {
     const struct goc_insn *insn = insn_at(t, at);
     if (insn->base != t->rt->arch->sp_reg)
-        return goc_meaning_add(t->rt, trace_register(t, at, insn->base), offset);
-    struct goc_meaning meaning = variable_in(t, at, slot_at(t, at, offset));
-    meaning.form = meaning.form == GOC_MEANS_CONTENTS ? GOC_MEANS_ADDRESS : GOC_MEANS_NOTHING;
-    return meaning;
+        return goc_symbolic_add(t->rt, trace_register(t, at, insn->base), offset);
+    struct goc_symbolic symbolic = variable_in(t, at, slot_at(t, at, offset));
+    symbolic.form = symbolic.form == GOC_SYMBOLIC_CONTENTS ? GOC_SYMBOLIC_ADDRESS : GOC_SYMBOLIC_UNKNOWN;
+    return symbolic;
 }
 
-static struct goc_meaning trace_lookup(struct tracer *t, uint32_t at)
+static struct goc_symbolic trace_lookup(struct tracer *t, uint32_t at)
 {
     struct goc_runtime *rt = t->rt;
-    struct goc_meaning map = goc_meaning_narrow(rt, trace_register(t, at, rt->cpu->argument_regs[MAP_ARGUMENT]));
-    if (map.form != GOC_MEANS_CONTENTS || map.type->kind != GOC_KIND_MAP)
+    struct goc_symbolic map = goc_symbolic_narrow(rt, trace_register(t, at, rt->cpu->argument_regs[MAP_ARGUMENT]));
+    if (map.form != GOC_SYMBOLIC_CONTENTS || map.type->kind != GOC_KIND_MAP)
         return nothing;
     const char *text = cf_arena_printf(rt->query->arena, "%s[...]", map.text);
-    return text != NULL ? (struct goc_meaning){ GOC_MEANS_ADDRESS, text, goc_type_parts(map.type)->elem } : nothing;
+    return text != NULL ? (struct goc_symbolic){ GOC_SYMBOLIC_ADDRESS, text, goc_type_parts(map.type)->elem } : nothing;
 }
 
 /* Only the first word of the first result is sure to be in a known register. */
-static struct goc_meaning trace_result(struct tracer *t, uint32_t at, int reg)
+static struct goc_symbolic trace_result(struct tracer *t, uint32_t at, int reg)
 {
     struct goc_runtime *rt = t->rt;
     const struct goc_func *callee = &t->blocks->callees[at];
@@ -124,20 +125,21 @@ static struct goc_meaning trace_result(struct tracer *t, uint32_t at, int reg)
         enum goc_kind kind = variable->type->kind;
         const char *text = cf_arena_printf(rt->query->arena, "%s(...)", entry->locations[variable->call].function);
         bool in_register = kind >= GOC_KIND_CHAN && kind != GOC_KIND_STRUCT;
-        return text != NULL && in_register ? (struct goc_meaning){ GOC_MEANS_CONTENTS, text, variable->type } : nothing;
+        return text != NULL && in_register ? (struct goc_symbolic){ GOC_SYMBOLIC_CONTENTS, text, variable->type }
+                                           : nothing;
     }
     return nothing;
 }
 
-static struct goc_meaning trace_indexed_load(struct tracer *t, uint32_t at)
+static struct goc_symbolic trace_indexed_load(struct tracer *t, uint32_t at)
 {
     const struct goc_insn *insn = insn_at(t, at);
-    struct goc_meaning index = trace_register(t, at, insn->index_reg);
-    bool named = index.form == GOC_MEANS_CONTENTS && index.type->kind < GOC_KIND_FLOAT32;
-    return goc_meaning_index(t->rt, trace_address(t, at, insn->offset), named ? index.text : "...", 0);
+    struct goc_symbolic index = trace_register(t, at, insn->index_reg);
+    bool named = index.form == GOC_SYMBOLIC_CONTENTS && index.type->kind < GOC_KIND_FLOAT32;
+    return goc_symbolic_index(t->rt, trace_address(t, at, insn->offset), named ? index.text : "...", 0);
 }
 
-static bool defines_register(struct tracer *t, uint32_t at, int reg, struct goc_meaning *out)
+static bool defines_register(struct tracer *t, uint32_t at, int reg, struct goc_symbolic *out)
 {
     const struct goc_insn *insn = insn_at(t, at);
     int64_t word = t->rt->arch->word_size;
@@ -150,7 +152,7 @@ static bool defines_register(struct tracer *t, uint32_t at, int reg, struct goc_
         *out = trace_result(t, at, reg);
     } else if (loads) {
         *out = insn->base == t->rt->arch->sp_reg ? trace(t, at, slot_at(t, at, offset))
-                                                 : goc_meaning_load(t->rt, trace_address(t, at, offset));
+                                                 : goc_symbolic_load(t->rt, trace_address(t, at, offset));
     } else if (insn->effect == GOC_EFFECT_SET && insn->reg == reg) {
         *out = offset == 0 && insn->base != t->rt->arch->sp_reg ? trace_register(t, at, insn->base)
                                                                 : trace_address(t, at, offset);
@@ -163,7 +165,7 @@ static bool defines_register(struct tracer *t, uint32_t at, int reg, struct goc_
     return true;
 }
 
-static bool defines_slot(struct tracer *t, uint32_t at, int64_t slot, struct goc_meaning *out)
+static bool defines_slot(struct tracer *t, uint32_t at, int64_t slot, struct goc_symbolic *out)
 {
     const struct goc_insn *insn = insn_at(t, at);
     int64_t word = t->rt->arch->word_size;
@@ -181,11 +183,11 @@ static bool defines_slot(struct tracer *t, uint32_t at, int64_t slot, struct goc
 }
 
 /* Goes back from before instruction `at` to the start of its block, and gives whether it found the value's source. */
-static bool trace_in_block(struct tracer *t, uint32_t first, uint32_t at, struct place place, struct goc_meaning *out)
+static bool trace_in_block(struct tracer *t, uint32_t first, uint32_t at, struct place place, struct goc_symbolic *out)
 {
     for (;; at--) {
         *out = ++t->steps > MAX_STEPS ? nothing : variable_in(t, at, place);
-        if (out->form != GOC_MEANS_NOTHING || t->steps > MAX_STEPS)
+        if (out->form != GOC_SYMBOLIC_UNKNOWN || t->steps > MAX_STEPS)
             return true;
         if (at == first)
             return false;
@@ -196,7 +198,7 @@ static bool trace_in_block(struct tracer *t, uint32_t first, uint32_t at, struct
 }
 
 static bool trace_block_end(struct tracer *t, const struct goc_block *block, struct place place,
-                            struct goc_meaning *out)
+                            struct goc_symbolic *out)
 {
     uint32_t last = block->end - 1;
     return (place.storage == GOC_IN_FRAME ? defines_slot(t, last, place.where, out)
@@ -204,67 +206,68 @@ static bool trace_block_end(struct tracer *t, const struct goc_block *block, str
            trace_in_block(t, block->first, last, place, out);
 }
 
-static struct goc_meaning meaning_on_entry(const struct tracer *t, struct place place)
+static struct goc_symbolic symbolic_on_entry(const struct tracer *t, struct place place)
 {
     const struct goc_type *closure = goc_closure_type(t->rt, t->blocks->func.entry);
     bool holds_closure = closure != NULL && place.storage == GOC_IN_REGISTER && place.where == t->rt->cpu->closure_reg;
-    return holds_closure ? (struct goc_meaning){ GOC_MEANS_ADDRESS, "", closure } : nothing;
+    return holds_closure ? (struct goc_symbolic){ GOC_SYMBOLIC_ADDRESS, "", closure } : nothing;
 }
 
-static bool agree(const struct goc_meaning *a, const struct goc_meaning *b)
+static bool agree(const struct goc_symbolic *a, const struct goc_symbolic *b)
 {
     return a->form == b->form && a->type == b->type && a->offset == b->offset &&
            (a->text == b->text || (a->text != NULL && b->text != NULL && strcmp(a->text, b->text) == 0));
 }
 
 /* `queue` has room for every block, and starts with the one whose beginning was reached. */
-static struct goc_meaning trace_predecessors(struct tracer *t, struct place place, uint32_t *queue, bool *seen)
+static struct goc_symbolic trace_predecessors(struct tracer *t, struct place place, uint32_t *queue, bool *seen)
 {
-    struct goc_meaning agreed = nothing;
+    struct goc_symbolic agreed = nothing;
     for (size_t next = 0, count = 1; next < count; next++) {
         const struct goc_block *block = &t->blocks->all.items[queue[next]];
         for (size_t i = 0; i < block->previous.len + (queue[next] == 0); i++) {
-            struct goc_meaning meaning;
+            struct goc_symbolic symbolic;
             uint32_t from = i < block->previous.len ? block->previous.items[i] : 0;
             if (i == block->previous.len) {
-                meaning = meaning_on_entry(t, place);
+                symbolic = symbolic_on_entry(t, place);
             } else if (seen[from]) {
                 continue;
-            } else if (seen[from] = true, !trace_block_end(t, &t->blocks->all.items[from], place, &meaning)) {
+            } else if (seen[from] = true, !trace_block_end(t, &t->blocks->all.items[from], place, &symbolic)) {
                 queue[count++] = from;
                 continue;
             }
-            if (meaning.form == GOC_MEANS_NOTHING || (agreed.form != GOC_MEANS_NOTHING && !agree(&agreed, &meaning)))
+            if (symbolic.form == GOC_SYMBOLIC_UNKNOWN ||
+                (agreed.form != GOC_SYMBOLIC_UNKNOWN && !agree(&agreed, &symbolic)))
                 return nothing;
-            agreed = meaning;
+            agreed = symbolic;
         }
     }
     return agreed;
 }
 
-static struct goc_meaning trace(struct tracer *t, uint32_t at, struct place place)
+static struct goc_symbolic trace(struct tracer *t, uint32_t at, struct place place)
 {
     uint32_t block = 0;
-    struct goc_meaning meaning = nothing;
+    struct goc_symbolic symbolic = nothing;
     if (t->depth == MAX_DEPTH || !goc_blocks_find(t->blocks, insn_at(t, at)->address, &at, &block))
         return nothing;
     t->depth++;
-    if (!trace_in_block(t, t->blocks->all.items[block].first, at, place, &meaning)) {
+    if (!trace_in_block(t, t->blocks->all.items[block].first, at, place, &symbolic)) {
         uint32_t *queue = calloc(t->blocks->all.len + 1, sizeof *queue);
         bool *seen = calloc(t->blocks->all.len, sizeof *seen);
         if (queue != NULL && seen != NULL) {
             queue[0] = block;
-            meaning = trace_predecessors(t, place, queue, seen);
+            symbolic = trace_predecessors(t, place, queue, seen);
         }
         free(queue);
         free(seen);
     }
     t->depth--;
-    return meaning;
+    return symbolic;
 }
 
-struct goc_meaning goc_register_meaning(struct goc_runtime *rt, const struct goc_blocks *blocks,
-                                        const struct goc_site *site, int reg)
+struct goc_symbolic goc_trace_register(struct goc_runtime *rt, const struct goc_blocks *blocks,
+                                       const struct goc_site *site, int reg)
 {
     struct tracer tracer = { rt, blocks, site };
     uint32_t at = 0;

@@ -1,10 +1,10 @@
 /* Goes back through a function's code to the variable, global or call that a register's value came from. */
 #pragma once
 
-#include "analyzer/analysis/crash/meaning.h"
+#include "analyzer/analysis/crash/symbolic.h"
 #include "analyzer/dataflow/blocks.h"
 
-/* Of `reg` just before the instruction at `site`, in the names that are visible there. Nothing unless all paths agree.
+/* Of `reg` just before the instruction at `site`, in the names that are visible there. Unknown unless all paths agree.
  */
-struct goc_meaning goc_register_meaning(struct goc_runtime *rt, const struct goc_blocks *blocks,
-                                        const struct goc_site *site, int reg);
+struct goc_symbolic goc_trace_register(struct goc_runtime *rt, const struct goc_blocks *blocks,
+                                       const struct goc_site *site, int reg);

@@ -153,7 +153,7 @@ static enum cf_status explain_fatal_error(struct goc_target *target, const struc
     verdict->fixed_text = goc_fixed_text(target->rt, text.message);
     verdict->detail = text.detail;
 
-    /* The thread that finds that nothing can run is merely the last to go idle. */
+    /* The thread that reports a deadlock is only the last to go idle, so it is not blamed. */
     const struct goc_thread *thread = m->thread != NULL ? goc_thread_of(target, m->thread) : NULL;
     if (thread != NULL && goc_find_call(thread->stack, "runtime.checkdead") != NULL)
         return CF_OK;

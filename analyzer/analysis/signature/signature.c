@@ -134,7 +134,7 @@ static const char *chain_of(const struct builder *builder, const struct goc_stac
     return chain.failed ? NULL : cf_text_finish(&text);
 }
 
-/* Which function of a cycle runs out of stack is chance, so all of them count, in no order. */
+/* Any function of a cycle may be the one that overflows, so all of them count, sorted by name. */
 static void add_recursion(struct builder *builder, const struct goc_stack *stack)
 {
     const char *names[RECURSION_WINDOW];
@@ -229,7 +229,7 @@ struct goc_signature goc_sign_deadlock(struct cf_arena *arena, const struct goc_
     return finish(&builder);
 }
 
-/* Of several, the lowest, since their order is chance. */
+/* Of several deadlocks, the one with the lowest hash, since their order differs between runs. */
 static struct goc_signature sign_any_deadlock(struct cf_arena *arena, const struct goc_snapshot *snapshot)
 {
     struct goc_signature lowest = { 0 };
