@@ -1,8 +1,15 @@
-/* The verdict, goroutines and frames, one value at a time. Their handles are the analyses' own structs. */
+/* The verdict, goroutines and frames, one value at a time. All are memos, so they last until the target closes. */
 #include "analyzer/api/handles.h"
 
 #include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/analysis/snapshot/take.h"
+
+/* An accessor has no way to fail, so the budget or the cancelling of the latest question must not stop it. */
+static struct goc_target *resumed(gocore_target *target)
+{
+    goc_query_resume(target->inner->query);
+    return target->inner;
+}
 
 static const struct goc_g *g_of(const gocore_goroutine *goroutine)
 {
@@ -16,30 +23,30 @@ static const struct goc_call *call_of(const gocore_frame *frame)
 
 const char *gocore_crash_kind(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    const struct goc_verdict *verdict = goc_verdict(resumed(target));
     return verdict != NULL ? goc_verdict_kind_name(verdict) : NULL;
 }
 
 const char *gocore_crash_message(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    const struct goc_verdict *verdict = goc_verdict(resumed(target));
     return verdict != NULL ? verdict->message : NULL;
 }
 
 const char *gocore_crash_signature(gocore_target *target)
 {
-    return goc_crash_signature(target->inner).hash;
+    return goc_crash_signature(resumed(target)).hash;
 }
 
 const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    const struct goc_verdict *verdict = goc_verdict(resumed(target));
     return verdict != NULL && verdict->goroutine != NULL ? (const gocore_goroutine *)verdict->goroutine->g : NULL;
 }
 
 const gocore_frame *gocore_crash_frame(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(target->inner);
+    const struct goc_verdict *verdict = goc_verdict(resumed(target));
     return verdict != NULL && verdict->call.location != NULL ? (const gocore_frame *)&verdict->call : NULL;
 }
 
@@ -47,7 +54,7 @@ const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
 {
     if (target->inner->rt == NULL)
         return NULL;
-    const struct goc_goroutines *all = goc_goroutines(target->inner->rt);
+    const struct goc_goroutines *all = goc_goroutines(resumed(target)->rt);
     return index < all->gs.len ? (const gocore_goroutine *)&all->gs.items[index] : NULL;
 }
 
@@ -73,7 +80,7 @@ bool gocore_goroutine_is_system(const gocore_goroutine *goroutine)
 
 const gocore_frame *gocore_frame_at(gocore_target *target, const gocore_goroutine *goroutine, size_t index)
 {
-    const struct goc_stack *stack = goc_stack_of(target->inner->rt, g_of(goroutine));
+    const struct goc_stack *stack = goc_stack_of(resumed(target)->rt, g_of(goroutine));
     return index < stack->len ? (const gocore_frame *)&stack->calls[index] : NULL;
 }
 

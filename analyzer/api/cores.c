@@ -12,14 +12,20 @@ void goc_prefetch_shrink(const struct goc_command *command, const gocore_options
 
 gocore_status gocore_shrink(gocore_target *target, const gocore_options *options, gocore_error *error)
 {
+    options = goc_options_or_defaults(options);
+    goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
-    const char *path = goc_options_or_defaults(options)->output;
-    enum cf_status status = goc_shrink(target->inner, &goc_options_or_defaults(NULL)->report, path, &cause);
+    enum cf_status status = goc_shrink(target->inner, &goc_options_or_defaults(NULL)->report, options->output, &cause);
+    /* Once the file is written, it is too late to cancel. */
+    if (status != CF_OK)
+        status = goc_end_reading(target->inner, status, &cause);
     return goc_conclude(status, &cause, target->inner, error);
 }
 
 gocore_status gocore_dump(gocore_target *target, const gocore_options *options, gocore_error *error)
 {
+    options = goc_options_or_defaults(options);
+    goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
-    return goc_conclude(goc_dump(target->inner, goc_options_or_defaults(options)->output, &cause), &cause, NULL, error);
+    return goc_conclude(goc_dump(target->inner, options->output, &cause), &cause, NULL, error);
 }

@@ -31,9 +31,11 @@ static enum cf_status write_export(const void *subject, const struct goc_format 
     if (request->kind->binary && !request->options.text && isatty(fileno(stream)))
         return cf_fail(error, CF_USAGE, "%s is binary; write it with -o FILE, or read it with %s", request->kind->name,
                        is_profile ? "--text" : "--to trace-text");
-    struct goc_export *export;
-    CF_TRY(goc_export_prepare(request->target, request->kind, &request->options, error, &export));
-    enum cf_status status = goc_export_write(export, stream);
+    struct goc_export *export = NULL;
+    enum cf_status status = goc_export_prepare(request->target, request->kind, &request->options, error, &export);
+    status = goc_end_reading(request->target, status, error);
+    if (status == CF_OK)
+        status = goc_export_write(export, stream);
     goc_export_close(export);
     return status;
 }
@@ -46,6 +48,7 @@ gocore_status gocore_export(gocore_target *target, const gocore_options *options
         .kind = options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL,
         .options = { .text = options->export_text, .redact = options->report.redact, .all = options->report.all },
     };
+    goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
     enum cf_status status = check_request(&request, options->export_kind, &cause);
     if (status == CF_OK)

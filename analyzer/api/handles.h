@@ -3,6 +3,7 @@
 
 #include "analyzer/report/compose/compose.h"
 #include "analyzer/target/open.h"
+#include "corefile/base/intern.h"
 
 #include <gocore/gocore.h>
 
@@ -37,6 +38,7 @@ struct gocore_options {
     unsigned color;   /* goc_color_choice */
     unsigned fail_on; /* goc_finding bits */
     const char *base;
+    int64_t budget; /* steps for one question */
 
     const char *export_kind; /* --to */
     bool export_text;
@@ -53,10 +55,22 @@ struct gocore_options {
 
 struct gocore_target {
     struct goc_target *inner;
+    /* The warnings that were handed out. They outlast their question, and each is stored once. */
+    struct cf_intern_table warnings;
+    struct cf_arena arena;
 };
 
 /* `options`, or the defaults if that is NULL. */
 const gocore_options *goc_options_or_defaults(const gocore_options *options);
+
+/* Drops the target's last question, and gives the new one the budget in `options`. */
+void goc_begin_question(struct goc_target *target, const gocore_options *options);
+
+/*
+ * Call it when a question has done its reading, with the `status` of that. A question that was cancelled or ran out of
+ * budget fails here whatever its status, since its analyses may have gone on with less.
+ */
+CF_MUST enum cf_status goc_end_reading(struct goc_target *target, enum cf_status status, struct cf_error *error);
 
 /* Ends a public call: hands over `cause`, made safe to print, or tells whether `target` (may be NULL) is partial. */
 gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, const struct goc_target *target,

@@ -97,6 +97,8 @@ const struct goc_option goc_option_table[] = {
       goc_parse_flag, AT(target.debuginfod), "triage", GOC_READS_TARGET },
     { { "force", 0, NULL, "go on with a binary that is not the core's" },
       goc_parse_flag, AT(target.force), .group = GOC_READS_TARGET },
+    { { "budget", 0, "STEPS", "fail rather than look at more than about this many objects, frames and instructions" },
+      goc_parse_number, AT(budget), "export shrink", GOC_TARGET_REPORT, .least = 1 },
 
     /* Only for programs. */
     { { "expression", 0, "EXPR" }, goc_parse_text, AT(report.expression) },

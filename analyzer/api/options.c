@@ -3,6 +3,7 @@
 
 static const gocore_options defaults = {
     .report = { .top = -1, .goroutine = -1, .frame = -1, .depth = -1, .length = -1 },
+    .budget = -1,
     .jobs = -1,
 };
 

@@ -1,7 +1,6 @@
 /* Reports about one target. */
 #include "analyzer/api/command.h"
 
-#include "analyzer/shrink/rehearsal.h"
 #include "analyzer/target/open.h"
 
 static enum cf_status check_request(const struct goc_command *command, bool has_target, const gocore_options *options,
@@ -65,7 +64,18 @@ void goc_prefetch_report(const struct goc_command *command, const gocore_options
     struct goc_report_options asked;
     struct goc_report report = new_report(command, target, options, &asked);
     if (check_request(command, true, options, NULL) == CF_OK)
-        goc_rehearse_report(&report, options->fail_on);
+        goc_report_prefetch(&report, options->fail_on);
+}
+
+static enum cf_status prepare(struct goc_report *report, const gocore_options *options, struct cf_error *error)
+{
+    struct goc_target *base = report->options->base;
+    if (base != NULL)
+        goc_begin_question(base, options);
+    enum cf_status status = goc_report_prepare(report, options->fail_on, error);
+    if (base != NULL)
+        status = goc_end_reading(base, status, error);
+    return report->target != NULL ? goc_end_reading(report->target, status, error) : status;
 }
 
 gocore_status goc_answer_report(const struct goc_command *command, gocore_target *target, const gocore_options *options,
@@ -73,12 +83,14 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
 {
     struct goc_report_options asked;
     struct goc_report report = new_report(command, target != NULL ? target->inner : NULL, options, &asked);
+    if (target != NULL)
+        goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
     enum cf_status status = check_request(command, target != NULL, options, &cause);
     if (status == CF_OK && target != NULL && options->base != NULL)
         status = open_base(target->inner, options, &cause, &asked.base);
     if (status == CF_OK)
-        status = goc_report_prepare(&report, options->fail_on, &cause);
+        status = prepare(&report, options, &cause);
     if (status == CF_OK)
         status = goc_write_output(options, stream, write_report, &report, &cause);
     if (asked.base != NULL)

@@ -91,8 +91,12 @@ gocore_status gocore_report(gocore_target *target, const char *name, const gocor
                             gocore_error *error)
 {
     const struct goc_command *command = goc_command_of(gocore_command_named(name));
+    options = goc_options_or_defaults(options);
     if (command != NULL && command->sections != 0)
-        return goc_answer_report(command, target, goc_options_or_defaults(options), stream, error);
+        return goc_answer_report(command, target, options, stream, error);
+    /* A question that is refused is still the latest, so the warnings of the one before it go. */
+    if (target != NULL)
+        goc_begin_question(target->inner, options);
     struct cf_error cause;
     cf_fail(&cause, CF_USAGE, "there is no report named '%s'", name);
     return refuse(&cause, error);

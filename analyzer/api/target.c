@@ -1,37 +1,14 @@
-/* Opening and closing, and how public calls end. */
+/* Opens, refreshes and closes targets. */
 #include "analyzer/api/command.h"
 
 #include "analyzer/export/export.h"
 #include "analyzer/target/live.h"
 #include "analyzer/target/open.h"
-#include "analyzer/write/visible.h"
 #include "corefile/base/output.h"
 
 const char *gocore_version(void)
 {
     return GOCORE_VERSION;
-}
-
-static const char *visible_copy(struct cf_arena *arena, const char *text)
-{
-    struct cf_text copy = cf_text_begin(arena);
-    goc_append_visible(&copy, text);
-    return copy.failed ? cf_status_text(CF_NO_MEMORY) : cf_text_finish(&copy);
-}
-
-gocore_status goc_conclude(enum cf_status status, const struct cf_error *cause, const struct goc_target *target,
-                           gocore_error *error)
-{
-    if (status == CF_OK)
-        return target != NULL && target->query->damage->partial ? GOCORE_PARTIAL : GOCORE_OK;
-    if (error != NULL) {
-        struct cf_arena arena = { 0 };
-        const char *text = visible_copy(&arena, cause->text[0] != '\0' ? cause->text : cf_status_text(status));
-        size_t length = goc_utf8_prefix(text, strlen(text), sizeof error->text - 1);
-        snprintf(error->text, sizeof error->text, "%.*s", (int)length, text);
-        cf_arena_fini(&arena);
-    }
-    return status == CF_USAGE ? GOCORE_USAGE : GOCORE_FAILED;
 }
 
 static enum cf_status check_output(const gocore_options *options, const struct goc_target *target,
@@ -50,11 +27,13 @@ static const struct goc_command *purpose_of(const gocore_options *options)
     return goc_command_of(named != NULL ? named : gocore_command_at(0));
 }
 
-static void prefetch(const void *context, struct goc_target *target, bool thorough)
+/* A question of its own, so that only the pages and the memos are left of it. */
+static void prefetch(const void *context, struct goc_target *target)
 {
-    (void)thorough;
     const struct goc_command *command = purpose_of(context);
+    goc_begin_question(target, context);
     (command->prefetch != NULL ? command->prefetch : goc_prefetch_report)(command, context, target);
+    goc_query_end(target->query);
 }
 
 /* `previous` may be NULL. */
@@ -66,8 +45,7 @@ static enum cf_status open_live(const gocore_options *options, const struct goc_
         options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
     struct goc_live_plan plan = {
         .everything = (flags & (GOC_WALKS_HEAP | GOC_COPIES_PROCESS)) != 0 ||
-                      (options->fail_on & GOC_FOUND_LEAK) != 0 ||
-                      (export != NULL && export->build_profile == goc_build_heap_profile),
+                      (options->fail_on & GOC_FOUND_LEAK) != 0 || (export != NULL && export->walks_heap),
         .for_core_file = (flags & GOC_COPIES_PROCESS) != 0,
         .read = prefetch,
         .context = options,
@@ -83,7 +61,7 @@ static enum cf_status open_target(const gocore_options *asked, const struct goc_
         return cf_fail(error, CF_USAGE, "name a core file, or a running process with --pid");
     if (options->pid == 0 && options->no_stop)
         return cf_fail(error, CF_USAGE, "--no-stop goes with --pid");
-    gocore_target *target = malloc(sizeof *target);
+    gocore_target *target = calloc(1, sizeof *target);
     if (target == NULL)
         return CF_NO_MEMORY;
     enum cf_status status = options->pid != 0 ? open_live(asked, options, NULL, error, &target->inner)
@@ -93,11 +71,14 @@ static enum cf_status open_target(const gocore_options *asked, const struct goc_
         if (status != CF_OK)
             goc_target_close(target->inner);
     }
-    if (status == CF_OK)
-        *out = target;
-    else
+    if (status != CF_OK) {
         free(target);
-    return status;
+        return status;
+    }
+    /* What the accessors warn of is then no part of opening, which every question would repeat. */
+    goc_query_begin(target->inner->query, GOC_UNLIMITED);
+    *out = target;
+    return CF_OK;
 }
 
 gocore_status gocore_open(const char *core, const char *binary, const gocore_options *options, gocore_error *error,
@@ -121,7 +102,9 @@ static enum cf_status refresh(gocore_target *target, const gocore_options *optio
     where.pid = target->inner->process->pid;
     CF_TRY(open_live(options, &where, target->inner, error, &next));
     goc_target_close(target->inner);
-    target->inner = next;
+    cf_arena_fini(&target->arena);
+    *target = (gocore_target){ next };
+    goc_query_begin(next->query, GOC_UNLIMITED);
     return CF_OK;
 }
 
@@ -143,17 +126,9 @@ int64_t gocore_pause_ns(gocore_target *target)
 
 void gocore_close(gocore_target *target)
 {
-    if (target != NULL)
-        goc_target_close(target->inner);
+    if (target == NULL)
+        return;
+    goc_target_close(target->inner);
+    cf_arena_fini(&target->arena);
     free(target);
-}
-
-const char *gocore_warning(gocore_target *target, size_t index)
-{
-    const struct cf_damage *damage = target->inner->query->damage;
-    char buffer[sizeof(struct cf_error)];
-    if (index >= damage->warnings.len)
-        return NULL;
-    return visible_copy(target->inner->query->arena,
-                        cf_warning_text(&damage->warnings.items[index], buffer, sizeof buffer));
 }

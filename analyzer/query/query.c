@@ -45,6 +45,13 @@ void goc_query_begin(struct goc_query *query, uint64_t budget)
     goc_notes_append(&query->question, &query->opening, 0, query->opening.damage.warnings.len);
 }
 
+void goc_query_end(struct goc_query *query)
+{
+    drop_question(query);
+    goc_query_resume(query);
+    write_to(query, &query->kept, &query->opening);
+}
+
 static void add_cutoff(struct goc_notes *notes, struct goc_cutoff cutoff)
 {
     size_t alike = 0;

@@ -52,6 +52,17 @@ void goc_query_fini(struct goc_query *query);
 /* Drops the last question and all its results. The new one may take `budget` steps. */
 void goc_query_begin(struct goc_query *query, uint64_t budget);
 
+/* Drops the question, and goes on with opening the target. No memo may be used before the next question begins. */
+void goc_query_end(struct goc_query *query);
+
+/* Lets the question go on without a budget, even if it was stopped. */
+static inline void goc_query_resume(struct goc_query *query)
+{
+    query->steps_left = GOC_UNLIMITED;
+    if (atomic_load_explicit(&query->cancelled, memory_order_relaxed))
+        atomic_store(&query->cancelled, false);
+}
+
 /* Stops the question at its next goc_spend. Safe in a signal handler and on another thread. */
 static inline void goc_query_cancel(struct goc_query *query)
 {

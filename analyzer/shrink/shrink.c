@@ -1,7 +1,7 @@
 #include "analyzer/shrink/shrink.h"
 
+#include "analyzer/report/compose/compose.h"
 #include "analyzer/shrink/debugger_pages.h"
-#include "analyzer/shrink/rehearsal.h"
 #include "corefile/elf/writer.h"
 #include "corefile/live/live.h"
 
@@ -26,13 +26,14 @@ void goc_read_for_shrink(struct goc_target *target, const struct goc_report_opti
     static const struct goc_report reports[] = {
         { "analyze", GOC_DIGEST_SECTIONS, .digest = true },
         { "analyze", GOC_DIGEST_SECTIONS, .digest = true, .json = true },
+        { "analyze", GOC_DIGEST_SECTIONS, .digest = true, .folds = true },
         { "waits", GOC_SECTION_WAITS, .json = true },
     };
     for (size_t i = 0; i < CF_COUNT(reports); i++) {
         struct goc_report report = reports[i];
         report.target = target;
         report.options = defaults;
-        goc_rehearse_report(&report, 0);
+        goc_report_prefetch(&report, 0);
     }
     goc_read_for_debuggers(target);
 }
@@ -49,6 +50,7 @@ enum cf_status goc_shrink(struct goc_target *target, const struct goc_report_opt
             "shrink needs the binary to choose the pages; pass it after the core, or use --sysroot or --binaries");
     struct cf_extents pages;
     goc_read_for_shrink(target, defaults);
+    CF_TRY(goc_query_status(target->query));
     CF_TRY(cf_recorder_extents(target->recorder, &pages));
     CF_TRY(write_core(target, &pages, CF_CORE_SHRUNK, path, error));
     cf_damage_remark(target->query->damage,

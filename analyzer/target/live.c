@@ -1,5 +1,5 @@
 /*
- * A small process is copied whole, and analyzed after the pause. For a large one the work is rehearsed while it runs,
+ * A small process is copied whole, and analyzed after the pause. For a large one the work is tried once while it runs,
  * which parses the binary and shows the pages that matter. The pause then copies those at once, and lasts until the
  * analysis has fetched any that it needs besides.
  */
@@ -25,7 +25,7 @@ struct attachment {
     const struct goc_live_plan *plan;
     struct cf_error *error;
     struct goc_target *target;
-    int64_t rehearsal_ns;
+    int64_t trial_ns;
     char root[48];
     char executable_link[48];
     char executable[PATH_MAX];
@@ -53,7 +53,7 @@ static enum cf_status open_in_pause(void *context)
 {
     struct attachment *a = context;
     CF_TRY(goc_target_open(&a->options, a->error, &a->target));
-    a->plan->read(a->plan->context, a->target, false);
+    a->plan->read(a->plan->context, a->target);
     return CF_OK;
 }
 
@@ -74,14 +74,14 @@ static enum cf_status capture(struct attachment *a, struct cf_process *process, 
     return status;
 }
 
-static enum cf_status rehearse(struct attachment *a, struct goc_target **out)
+static enum cf_status try_unpaused(struct attachment *a, struct goc_target **out)
 {
     struct cf_process *process;
     CF_TRY(cf_live_open(a->options.pid, a->error, &process));
     CF_TRY(capture(a, process, (struct cf_capture){ 0 }, out));
     int64_t began = cf_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    a->plan->read(a->plan->context, *out, true);
-    a->rehearsal_ns = cf_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began;
+    a->plan->read(a->plan->context, *out);
+    a->trial_ns = cf_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began;
     return CF_OK;
 }
 
@@ -104,14 +104,14 @@ static enum cf_status capture_as_planned(struct attachment *a, struct cf_process
         return capture(a, process, how, out);
 
     struct goc_target *earlier = plan->previous;
-    enum cf_status status = earlier == NULL ? rehearse(a, &earlier) : CF_OK;
+    enum cf_status status = earlier == NULL ? try_unpaused(a, &earlier) : CF_OK;
     if (status != CF_OK) {
         cf_process_close(process);
         return status;
     }
     how.likely_pages = cf_live_copied_pages(earlier->process);
     how.everything = cf_extents_size(how.likely_pages) > resident / 4 * 3 ||
-                     resident <= (uint64_t)CF_MIN(a->rehearsal_ns * BYTES_COPIED_PER_NS, MODEST_PROCESS);
+                     resident <= (uint64_t)CF_MIN(a->trial_ns * BYTES_COPIED_PER_NS, MODEST_PROCESS);
     how.read = how.everything ? NULL : open_in_pause;
     status = capture(a, process, how, out);
     if (status == CF_OK)

@@ -6,8 +6,8 @@
 struct goc_live_plan {
     bool everything; /* the work reads the whole heap */
     bool for_core_file;
-    /* Reads what the work will need. Unless it is `thorough`, the process is waiting. */
-    void (*read)(const void *context, struct goc_target *target, bool thorough);
+    /* Reads what the work will need, perhaps while the process waits. */
+    void (*read)(const void *context, struct goc_target *target);
     const void *context;
     struct goc_target *previous; /* an earlier target of this process, to be closed before the new one; may be NULL */
 };

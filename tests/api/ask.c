@@ -3,7 +3,8 @@
  *
  * Puts each line to one handle. A line is a report's name, "export" or "getters", then options as NAME or NAME=VALUE,
  * with tabs between. For each it prints the answer's hash, the bytes allocated and the bytes resident. The answer
- * itself, with its status, error and warnings, is left in FOLDER/HASH.
+ * itself, with its status, error and warnings, is left in FOLDER/HASH. "cancel", with microseconds, sets a timer that
+ * calls gocore_cancel.
  */
 #include <gocore/gocore.h>
 
@@ -11,9 +12,11 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 static const char *or_dash(const char *text)
@@ -50,6 +53,23 @@ static void ask_getters(gocore_target *target)
         print_goroutine(target, goroutine);
     /* The warnings are those of the question before, so only their cost belongs to this answer. */
     (void)gocore_warning(target, 0);
+}
+
+static gocore_target *target_to_cancel;
+
+static void on_alarm(int number)
+{
+    (void)number;
+    gocore_cancel(target_to_cancel);
+}
+
+/* From now on, every question is cancelled almost at once; or, with `microseconds` 0, none is. */
+static void cancel_every(gocore_target *target, long microseconds)
+{
+    target_to_cancel = target;
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm, .sa_flags = SA_RESTART }, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){ { 0, microseconds }, { 0, microseconds } }, NULL);
+    puts("done");
 }
 
 static void ask_for_result(gocore_target *target, const char *name, char *words)
@@ -124,6 +144,8 @@ int main(int argc, char **argv)
         const char *name = strsep(&words, "\t");
         if (strcmp(name, "getters") == 0)
             ask_getters(target);
+        else if (strcmp(name, "cancel") == 0)
+            cancel_every(target, strtol(words, NULL, 10));
         else
             ask_for_result(target, name, words);
         uint64_t hash = save_answer(argv[3]);

@@ -191,3 +191,26 @@ def test_a_partial_answer_leaves_the_next_one_complete(tmp_path):
 def test_getters_keep_nothing_more_when_called_again(tmp_path):
     answers = Subject(altered(tmp_path, shrink), tmp_path).ask(["heap", *["getters"] * 5000])
     assert answers[-1].allocated - answers[100].allocated < 16 << 10
+
+
+def test_a_cancelled_question_fails_and_spoils_no_later_one(tmp_path):
+    subject = Subject(make(LEDGER), tmp_path)
+    long = "analyze leaks heap locals all base=core"
+    _, cancelled, _, getters, again = subject.texts("cancel 100", long, "cancel 0", "getters", long)
+    assert cancelled.startswith("\nstatus 1 the question was cancelled")
+    assert [getters, again] == subject.texts("getters", long)
+
+
+@pytest.mark.parametrize(
+    "question", ["analyze", "waits leaks", "heap tree", "export to=pprof-heap text"]
+)
+def test_a_budget_gives_the_whole_answer_or_none(question, tmp_path):
+    subject = Subject(make(LEDGER), tmp_path)
+    expected = subject.texts("getters", question)
+    outcomes = set()
+    for steps in (4**n for n in range(12)):
+        limited, *later = subject.texts(f"{question} budget={steps}", "getters", question)
+        outcomes.add(limited == expected[1])
+        assert limited == expected[1] or limited.startswith("\nstatus 1 the answer takes more work")
+        assert later == expected
+    assert outcomes == {False, True}

@@ -17,6 +17,14 @@ struct goc_format {
 /* Runs the analyses of the report, and those that tell whether it holds the `wanted` findings. */
 CF_MUST enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error);
 
+/* Prepares the report only for the memory that this reads. A failure is left for the real run to report. */
+static inline void goc_report_prefetch(struct goc_report *report, unsigned wanted)
+{
+    struct cf_error unused;
+    enum cf_status status = goc_report_prepare(report, wanted, &unused);
+    (void)status;
+}
+
 /* Reads no target memory. The stream keeps its own errors. */
 CF_MUST enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
                                         struct cf_error *error);

@@ -88,8 +88,19 @@ GOCORE_API gocore_status gocore_refresh(gocore_target *target, const gocore_opti
 /* For how long opening the target paused it; 0 for a core. */
 GOCORE_API int64_t gocore_pause_ns(gocore_target *target);
 
-/* What the results so far lack, safe to print. NULL past the last. */
+/*
+ * Each report, export, shrink, dump or refresh is a question. Its answer, status and warnings do not depend on those
+ * before it. The option "budget" limits its work.
+ */
+
+/* What the latest question's result, and the accessors' results since, lack. Safe to print. NULL past the last. */
 GOCORE_API const char *gocore_warning(gocore_target *target, size_t index);
+
+/*
+ * Makes the question that is being answered, if there is one, fail soon. The target stays usable. This may be called
+ * from another thread or a signal handler, but not during gocore_close, gocore_refresh or gocore_top.
+ */
+GOCORE_API void gocore_cancel(gocore_target *target);
 
 /* Whole results. Each goes to the file that the option "output" names, whole or not at all, or to standard output. */
 
