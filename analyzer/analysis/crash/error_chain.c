@@ -65,7 +65,7 @@ static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, u
     struct goc_error_link link = {
         .value = value,
         .depth = depth,
-        .message = goc_append_error(rt, value, &message) == CF_OK ? cf_text_finish(&message) : NULL,
+        .message = goc_append_error(value, &message) == CF_OK ? cf_text_finish(&message) : NULL,
         .only_wraps = cf_has_prefix(name, "*fmt.wrapError") || strcmp(name, "*errors.joinError") == 0,
     };
     CF_TRY(CF_PUSH(rt->query->arena, &chain->links, link));

@@ -202,10 +202,10 @@ static enum cf_status write_error(struct writer *w, struct goc_value error)
     return CF_UNSUPPORTED;
 }
 
-enum cf_status goc_append_error(struct goc_runtime *rt, struct goc_value error, struct cf_text *out)
+enum cf_status goc_append_error(struct goc_value error, struct cf_text *out)
 {
     size_t start = out->len;
-    enum cf_status status = write_error(&(struct writer){ rt, out }, error);
+    enum cf_status status = write_error(&(struct writer){ error.rt, out }, error);
     if (status != CF_OK)
         cf_text_truncate(out, start);
     return status;

@@ -105,7 +105,7 @@ enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char 
     } else if (!goc_type_has_method(rt->types, value.type, "Error") &&
                !goc_type_has_method(rt->types, value.type, "String")) {
         CF_TRY(print_plain(rt, value, data, &out));
-    } else if (goc_append_error(rt, value, &out) != CF_OK) {
+    } else if (goc_append_error(value, &out) != CF_OK) {
         struct goc_format_limits limits = goc_brief_limits;
         limits.typing = GOC_TYPE_UNKNOWN;
         cf_text_printf(&out, "%s", goc_format_value(rt, rt->query->arena, value, &limits));
