@@ -83,5 +83,5 @@ const char *sample_print(struct sample *sample, const char *expression, const st
     if (goc_parse_expression(expression, arena, &error, &expr) != CF_OK ||
         goc_evaluate(&evaluator, expr, &value) != CF_OK)
         return cf_arena_printf(arena, "error: %s", error.text);
-    return goc_format_value(&sample->rt, arena, value, limits);
+    return goc_format_value(arena, value, limits);
 }

@@ -94,7 +94,7 @@ static const char *text_of(struct goc_runtime *rt, struct goc_value value, enum 
     struct goc_format_limits limits = goc_brief_limits;
     limits.typing = typing;
     limits.depth = depth;
-    return goc_format_value(rt, rt->query->arena, value, &limits);
+    return goc_format_value(rt->query->arena, value, &limits);
 }
 
 void goc_format_links(struct goc_runtime *rt, struct goc_error_chain *chain)

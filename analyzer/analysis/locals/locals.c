@@ -26,7 +26,7 @@ static enum cf_status format_locals(struct goc_runtime *rt, const struct goc_cal
         return CF_OK;
     CF_EACH (local, &locals.all) {
         struct goc_shown_variable shown = { .kind = kinds[local->variable->role], .shadowed = local->shadowed };
-        const char *text = local->available ? goc_format_value(rt, scratch, local->value, limits) : NULL;
+        const char *text = local->available ? goc_format_value(scratch, local->value, limits) : NULL;
         CF_TRY(keep_text(arena, local->variable->name, &shown.name));
         CF_TRY(keep_text(arena, local->value.type->name, &shown.type));
         if (text != NULL && strcmp(text, GOC_UNAVAILABLE) != 0) {

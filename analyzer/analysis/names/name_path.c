@@ -76,7 +76,7 @@ static void append_path(struct spelling *s, const struct goc_name_path *path)
     append_path(s, path->parent);
     append_inner(s, path->parent, path->slot, NULL);
     if (path->link == GOC_PATH_MAP) {
-        cf_text_printf(&s->text, "[%s]", goc_format_value(s->rt, s->text.arena, path->key, &key_limits));
+        cf_text_printf(&s->text, "[%s]", goc_format_value(s->text.arena, path->key, &key_limits));
         cf_text_printf(&s->plain, "[…]");
         s->enclosing = NULL;
     }

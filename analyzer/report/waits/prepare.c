@@ -49,7 +49,7 @@ static const char *format_element(struct goc_runtime *rt, const struct goc_waits
     const struct goc_type *type = goc_details_of(view, channel)->element;
     if (type == NULL || addr == 0 || channel->channel.elem_size == 0)
         return NULL;
-    return goc_format_value(rt, rt->query->arena, goc_value_at(rt, type, addr), &goc_brief_limits);
+    return goc_format_value(rt->query->arena, goc_value_at(rt, type, addr), &goc_brief_limits);
 }
 
 static enum cf_status add_values(struct goc_runtime *rt, struct goc_waits_view *view,

@@ -412,10 +412,8 @@ const char *goc_format_with_loss(struct cf_arena *arena, struct goc_value value,
     return text != NULL ? text : "<out of memory>";
 }
 
-const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
-                             const struct goc_format_limits *limits)
+const char *goc_format_value(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits)
 {
     enum cf_status loss;
-    (void)rt;
     return goc_format_with_loss(arena, value, limits, &loss);
 }

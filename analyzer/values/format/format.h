@@ -25,8 +25,7 @@ extern const struct goc_format_limits goc_brief_limits;
 #define GOC_UNAVAILABLE "<unavailable>"
 
 /* Never NULL: what cannot be read says so in place. */
-const char *goc_format_value(struct goc_runtime *rt, struct cf_arena *arena, struct goc_value value,
-                             const struct goc_format_limits *limits);
+const char *goc_format_value(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits);
 
 /* The same. `loss` becomes CF_NOT_DUMPED or CF_TRUNCATED if the core lacks some of what would be shown. */
 const char *goc_format_with_loss(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits,

@@ -108,7 +108,7 @@ enum cf_status goc_panic_text(struct goc_runtime *rt, cf_addr eface, const char 
     } else if (goc_append_error(value, &out) != CF_OK) {
         struct goc_format_limits limits = goc_brief_limits;
         limits.typing = GOC_TYPE_UNKNOWN;
-        cf_text_printf(&out, "%s", goc_format_value(rt, rt->query->arena, value, &limits));
+        cf_text_printf(&out, "%s", goc_format_value(rt->query->arena, value, &limits));
     }
     *text = cf_text_finish(&out);
     return *text != NULL ? CF_OK : CF_NO_MEMORY;
