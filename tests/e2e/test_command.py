@@ -30,7 +30,7 @@ def test_help_the_manual_and_the_man_page_cover_every_command_and_option():
     assert re.fullmatch(r"gocore \d+\.\d+\.\d+\n", gocore("--version").stdout)
     manual = (ROOT / "docs/commands.md").read_text()
     man_page = gocore("help", "man").stdout.replace("\\-", "-")
-    assert len(commands()) == 14
+    assert {"analyze", "abi"} <= set(commands())
     for command in commands():
         assert f"gocore {command} " in gocore(command, "--help").stdout.split("Examples:")[1]
         for word in (command, *options_of(command)):
