@@ -171,6 +171,28 @@ def test_questions_about_other_programs(dump, tmp_path):
     check_series(Subject(dump(), tmp_path), 100)
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "analyze leaks heap locals format=json",
+        "heap tree",
+        "waits leaks",
+        "export to=pprof-heap text",
+    ],
+)
+def test_a_question_that_was_stopped_spoils_no_later_one(question, tmp_path):
+    subject = Subject(make(LEDGER), tmp_path)
+    later = ["getters", question, "analyze leaks heap locals"]
+    fresh = [subject.ask([each])[0] for each in later]
+    for budget in (int(1.5**power) for power in range(1, 50)):
+        limited, *answers = subject.ask([f"{question} budget={budget}", *later])
+        for expected, answer in zip(fresh, answers, strict=True):
+            assert answer.hash == expected.hash, f"{budget}: {subject.difference(expected, answer)}"
+        if "more work than --budget allows" not in subject.text(limited):
+            break
+    assert budget > 1 and limited.hash == fresh[1].hash
+
+
 def test_leaks_stay_in_the_report_that_asked_for_them(tmp_path):
     plain = "waits format=json"
     before, asked, after, _, after_failure = Subject(make(LEDGER), tmp_path).texts(
