@@ -12,9 +12,10 @@ static bool is_plainer(const char *name, const char *other)
 static void find_nearest(const struct cf_image *image, cf_addr pc, struct goc_native_symbol *best)
 {
     struct cf_symbol symbol;
-    for (struct cf_symbol_walk walk = { 0 }; image != NULL && cf_image_next_symbol(image, &walk, &symbol);) {
+    for (struct cf_symbol_walk walk = { CF_SYMBOL_CODE };
+         image != NULL && cf_image_next_symbol(image, &walk, &symbol);) {
         cf_addr start = symbol.address;
-        if (symbol.kind != CF_SYMBOL_CODE || start > pc || start < best->start)
+        if (start > pc || start < best->start)
             continue;
         cf_addr end = symbol.size != 0 ? start + symbol.size : 0;
         if (best->name == NULL || start > best->start || (end != 0 && best->end == 0) ||
@@ -49,8 +50,9 @@ bool goc_object_symbol_at(struct goc_native *native, struct goc_object *object, 
 static bool find_named(const struct cf_image *image, const char *name, cf_addr *out)
 {
     struct cf_symbol symbol;
-    for (struct cf_symbol_walk walk = { 0 }; image != NULL && cf_image_next_symbol(image, &walk, &symbol);) {
-        if (symbol.kind == CF_SYMBOL_DATA && strcmp(symbol.name, name) == 0) {
+    for (struct cf_symbol_walk walk = { CF_SYMBOL_DATA };
+         image != NULL && cf_image_next_symbol(image, &walk, &symbol);) {
+        if (strcmp(symbol.name, name) == 0) {
             *out = symbol.address;
             return true;
         }

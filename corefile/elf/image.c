@@ -132,37 +132,39 @@ static enum cf_symbol_kind symbol_kind(uint8_t info)
     return type == STT_OBJECT ? CF_SYMBOL_DATA : CF_SYMBOL_OTHER;
 }
 
-#define SYMBOL_FIELD(arch, entry, member)                                                                              \
-    ((arch)->word_size == 8                                                                                            \
-         ? cf_decode_uint((entry) + offsetof(Elf64_Sym, member), sizeof(Elf64_Sym){ 0 }.member, (arch)->big_endian)    \
-         : cf_decode_uint((entry) + offsetof(Elf32_Sym, member), sizeof(Elf32_Sym){ 0 }.member, (arch)->big_endian))
+#define SYMBOL_FIELD(member)                                                                                           \
+    (wide ? cf_decode_uint(entry + offsetof(Elf64_Sym, member), sizeof(Elf64_Sym){ 0 }.member, big_endian)             \
+          : cf_decode_uint(entry + offsetof(Elf32_Sym, member), sizeof(Elf32_Sym){ 0 }.member, big_endian))
 
-/* False if it is undefined or has no name. */
-static bool read_symbol(const struct cf_arch *arch, const uint8_t *entry, struct cf_bytes names, struct cf_symbol *out)
+/* Passes over symbols that are undefined or have no name. */
+static inline bool next_in_table(const struct symbol_table *table, bool wide, bool big_endian,
+                                 struct cf_symbol_walk *walk, struct cf_symbol *out)
 {
-    uint64_t name = SYMBOL_FIELD(arch, entry, st_name);
-    if (name == 0 || name >= names.size || SYMBOL_FIELD(arch, entry, st_shndx) == SHN_UNDEF)
-        return false;
-    *out = (struct cf_symbol){
-        .name = (const char *)names.data + name,
-        .kind = symbol_kind(SYMBOL_FIELD(arch, entry, st_info)),
-        .address = SYMBOL_FIELD(arch, entry, st_value),
-        .size = SYMBOL_FIELD(arch, entry, st_size),
-    };
-    if (out->kind == CF_SYMBOL_CODE && arch == &cf_arm)
-        out->address &= ~(cf_addr)1; /* the Thumb bit */
-    return true;
+    size_t size = wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    for (size_t index = walk->index; (index + 1) * size <= table->entries.size; index++) {
+        const uint8_t *entry = table->entries.data + index * size;
+        uint64_t name = SYMBOL_FIELD(st_name);
+        if (symbol_kind(SYMBOL_FIELD(st_info)) != walk->kind || name == 0 || name >= table->names.size ||
+            SYMBOL_FIELD(st_shndx) == SHN_UNDEF)
+            continue;
+        *out =
+            (struct cf_symbol){ (const char *)table->names.data + name, SYMBOL_FIELD(st_value), SYMBOL_FIELD(st_size) };
+        walk->index = index + 1;
+        return true;
+    }
+    return false;
 }
 
 static bool next_symbol(const struct cf_image *image, struct cf_symbol_walk *walk, struct cf_symbol *out)
 {
     const struct symbol_tables *tables = image->back_end;
-    size_t size = image->arch->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    const struct cf_arch *arch = image->arch;
     for (; walk->table < tables->all.len; walk->table++, walk->index = 0) {
-        const struct symbol_table *table = &tables->all.items[walk->table];
-        while ((walk->index + 1) * size <= table->entries.size)
-            if (read_symbol(image->arch, table->entries.data + walk->index++ * size, table->names, out))
-                return true;
+        if (!next_in_table(&tables->all.items[walk->table], arch->word_size == 8, arch->big_endian, walk, out))
+            continue;
+        if (arch == &cf_arm && walk->kind == CF_SYMBOL_CODE)
+            out->address &= ~(cf_addr)1; /* the Thumb bit */
+        return true;
     }
     return false;
 }

@@ -39,13 +39,13 @@ enum cf_symbol_kind {
 
 struct cf_symbol {
     const char *name;
-    enum cf_symbol_kind kind;
     cf_addr address;
     uint64_t size; /* 0 if unknown */
 };
 
-/* A position among an image's symbols. A zeroed one is before the first. */
+/* A position among an image's symbols of one kind. Start with only `kind` set. */
 struct cf_symbol_walk {
+    enum cf_symbol_kind kind;
     size_t table;
     size_t index;
 };

@@ -30,7 +30,7 @@ static struct cf_image *open_as_image(const uint8_t *data, size_t size)
     if (file == NULL || cf_image_open(file, NULL, &image) != CF_OK)
         return NULL;
     struct cf_symbol symbol;
-    for (struct cf_symbol_walk walk = { 0 }; cf_image_next_symbol(image, &walk, &symbol);)
+    for (struct cf_symbol_walk walk = { CF_SYMBOL_CODE }; cf_image_next_symbol(image, &walk, &symbol);)
         if (strlen(symbol.name) >= size)
             abort();
     return image;
