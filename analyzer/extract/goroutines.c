@@ -15,7 +15,7 @@ static int64_t time_waited(struct goc_runtime *rt, const struct goc_g *g)
     return g->wait_since > 0 && goc_latest_time(rt, &now) == CF_OK ? now - g->wait_since : 0;
 }
 
-/* `previous` may be NULL. Neighbours mostly come from one go statement, which saves two look-ups. */
+/* `previous` may be NULL. Neighbours are mostly alike, and copying from it saves look-ups. */
 static struct goc_goroutine extract(struct goc_runtime *rt, const struct goc_g *g, const struct goc_goroutine *previous)
 {
     bool is_sibling =
@@ -27,7 +27,7 @@ static struct goc_goroutine extract(struct goc_runtime *rt, const struct goc_g *
         .id = g->id,
         .parent_id = g->parent_id,
         .wait_reason = g->wait_reason,
-        .waited = time_waited(rt, g),
+        .waited = previous != NULL && previous->g->wait_since == g->wait_since ? previous->waited : time_waited(rt, g),
         .thread_id = has_thread ? g->m->thread->id : 0,
         .stack = stack,
         .creator = is_sibling ? previous->creator : goc_creator_of(rt, g),
@@ -45,7 +45,7 @@ static enum cf_status new_table(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct goc_goroutine **table = result;
-    *table = CF_NEW(rt->query->arena, struct goc_goroutine, goc_goroutines(rt)->gs.len);
+    *table = cf_arena_table(rt->query->arena, goc_goroutines(rt)->gs.len, sizeof **table);
     return *table != NULL ? CF_OK : CF_NO_MEMORY;
 }
 

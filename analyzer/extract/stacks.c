@@ -13,7 +13,8 @@ struct stack_pool {
     struct goc_stack_patterns patterns;
     struct goc_stack_builder builder;
     struct goc_stack_pattern pattern;
-    const struct goc_stack **recognised; /* parallel to the goroutines; NULL for those that need unwinding */
+    const struct goc_g *gs;
+    const struct goc_stack **recognised; /* parallel to `gs`; NULL for those that need unwinding */
 };
 
 /* The input of the memos below. */
@@ -27,6 +28,7 @@ static enum cf_status new_pool(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct stack_pool *pool = result;
+    pool->gs = goc_goroutines(rt)->gs.items;
     pool->recognised = CF_NEW(rt->query->arena, const struct goc_stack *, goc_goroutines(rt)->gs.len);
     return pool->recognised != NULL ? CF_OK : CF_NO_MEMORY;
 }
@@ -75,7 +77,7 @@ const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g 
     if (pool == NULL)
         return &none;
     /* A recognised stack is intact, so it has no warnings that a memo would have to repeat. */
-    size_t index = (size_t)(g - goc_goroutines(rt)->gs.items);
+    size_t index = (size_t)(g - pool->gs);
     if (pool->recognised[index] == NULL)
         pool->recognised[index] = goc_recognise_stack(rt, &pool->patterns, g);
     if (pool->recognised[index] != NULL)
