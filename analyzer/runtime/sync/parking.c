@@ -57,9 +57,17 @@ enum cf_status goc_read_sudog(struct goc_runtime *rt, cf_addr addr, struct goc_s
 /* Gives whether `candidate` is the record of `g`, and if so fills in `out`. */
 typedef bool record_test(struct goc_runtime *rt, const struct goc_g *g, cf_addr candidate, void *out);
 
+/* Why no record was found at `candidate`: it is something else, or it is in writable memory that the core lacks. */
+static enum cf_status why_not_found(const struct goc_runtime *rt, cf_addr candidate)
+{
+    const struct cf_region *region = cf_mem_region(rt->mem, candidate);
+    return region != NULL && region->writable && region->status != CF_OK ? region->status : CF_NOT_FOUND;
+}
+
 static enum cf_status search_stack(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, record_test *test,
                                    void *out)
 {
+    enum cf_status failure = CF_NOT_FOUND;
     for (size_t i = 0; i < SEARCHED_WORDS; i++) {
         size_t index = (*hint + i) % SEARCHED_WORDS;
         cf_addr slot = g->sp + index * rt->arch->word_size;
@@ -71,8 +79,10 @@ static enum cf_status search_stack(struct goc_runtime *rt, const struct goc_g *g
             *hint = index;
             return CF_OK;
         }
+        if (failure == CF_NOT_FOUND)
+            failure = why_not_found(rt, candidate);
     }
-    return CF_NOT_FOUND;
+    return failure;
 }
 
 static bool is_semaphore_sudog(struct goc_runtime *rt, const struct goc_g *g, cf_addr candidate, void *out)
@@ -86,7 +96,7 @@ enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const struct goc
                                         struct goc_sudog *out)
 {
     if (g->waiting != 0)
-        return is_semaphore_sudog(rt, g, g->waiting, out) ? CF_OK : CF_NOT_FOUND;
+        return is_semaphore_sudog(rt, g, g->waiting, out) ? CF_OK : why_not_found(rt, g->waiting);
     return search_stack(rt, g, hint, is_semaphore_sudog, out);
 }
 
