@@ -75,7 +75,7 @@ set(GOCORE_LAYERS
 
     analyzer/report/common analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
     analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/waits analyzer/report/crash
-    analyzer/report/compose
+    analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
 
     analyzer/shrink analyzer/triage analyzer/api)
 

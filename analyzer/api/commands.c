@@ -33,7 +33,7 @@ static const struct goc_command commands[] = {
         { { "gocore waits core ./server --leaks", "also prove which goroutines can never wake" },
           { "gocore waits core ./server --dot | dot -Tsvg >waits.svg", "draw the wait graph" } } },
       .flags = GOC_TARGET_REPORT,
-      .sections = GOC_SECTION_WAITS },
+      .sections = GOC_SECTION_FINDINGS | GOC_SECTION_WAITS },
 
     { { "sched",
         "CORE [BINARY]",

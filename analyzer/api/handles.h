@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/report/compose/compose.h"
+#include "analyzer/report/findings/table.h"
 #include "analyzer/target/open.h"
 #include "corefile/base/intern.h"
 
@@ -36,7 +37,7 @@ struct gocore_options {
     const char *output;
     unsigned format;  /* goc_format_choice */
     unsigned color;   /* goc_color_choice */
-    unsigned fail_on; /* goc_finding bits */
+    unsigned fail_on; /* a bit for each of GOC_FAIL_ON_WORDS */
     const char *base;
     int64_t budget; /* steps for one question */
 

@@ -77,7 +77,7 @@ const struct goc_option goc_option_table[] = {
       goc_parse_flag, AT(report.environment), .group = GOC_TARGET_REPORT },
     { { "source-dir", 0, "DIR", "look for source files here too" },
       goc_parse_text, AT(report.source_dir), "analyze signals" },
-    { { "fail-on", 0, "LIST", "exit with 4 on any of these, separated by commas", "crash deadlock leak" },
+    { { "fail-on", 0, "LIST", "exit with 4 on any of these, separated by commas", GOC_FAIL_ON_WORDS },
       goc_parse_choices, AT(fail_on), .group = GOC_TARGET_REPORT },
     { { "color", 0, "WHEN", "colour the text (auto honours NO_COLOR)", "auto always never" },
       goc_parse_choice, AT(color), "top", GOC_WRITES_REPORT },

@@ -47,7 +47,7 @@ static struct goc_report new_report(const struct goc_command *command, struct go
                                     const gocore_options *options, struct goc_report_options *asked)
 {
     *asked = options->report;
-    asked->leaks |= (options->fail_on & GOC_FOUND_LEAK) != 0;
+    goc_require_for(options->fail_on, asked);
     return (struct goc_report){
         .name = command->shown.name,
         .sections = command->sections,
@@ -95,7 +95,7 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
         status = goc_write_output(options, stream, write_report, &report, &cause);
     if (asked.base != NULL)
         goc_target_close(asked.base);
-    if (status == CF_OK && (report.findings & options->fail_on) != 0)
+    if (status == CF_OK && (report.failures & options->fail_on) != 0)
         return GOCORE_FINDING;
     return goc_conclude(status, &cause, report.target, error);
 }

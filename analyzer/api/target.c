@@ -43,9 +43,11 @@ static enum cf_status open_live(const gocore_options *options, const struct goc_
     unsigned flags = purpose_of(options)->flags | options->command_flags;
     const struct goc_export_kind *export =
         options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
+    struct goc_report_options required = { 0 };
+    goc_require_for(options->fail_on, &required);
     struct goc_live_plan plan = {
-        .everything = (flags & (GOC_WALKS_HEAP | GOC_COPIES_PROCESS)) != 0 ||
-                      (options->fail_on & GOC_FOUND_LEAK) != 0 || (export != NULL && export->walks_heap),
+        .everything = (flags & (GOC_WALKS_HEAP | GOC_COPIES_PROCESS)) != 0 || required.leaks || required.heap ||
+                      (export != NULL && export->walks_heap),
         .for_core_file = (flags & GOC_COPIES_PROCESS) != 0,
         .read = prefetch,
         .context = options,

@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/goroutines/counts.h"
 #include "analyzer/report/compose/compose.h"
+#include "analyzer/report/findings/table.h"
 #include "analyzer/triage/record.h"
 
 #define CALL(name, at, in_runtime)                                                                                     \
@@ -77,7 +78,7 @@ static void write_report(struct fixture *f, unsigned sections, const struct goc_
     size_t size;
     free(f->text);
     FILE *stream = open_memstream(&f->text, &size);
-    assert_int_equal(goc_report_prepare(&report, GOC_FOUND_DEADLOCK, &error), CF_OK);
+    assert_int_equal(goc_report_prepare(&report, 1U << GOC_ROW_deadlock, &error), CF_OK);
     assert_int_equal(goc_report_write(&report, &(struct goc_format){ writer, .one_line = true }, stream, &error),
                      CF_OK);
     assert_int_equal(fclose(stream), 0);

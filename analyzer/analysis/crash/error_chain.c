@@ -110,7 +110,7 @@ void goc_outline_links(struct goc_runtime *rt, struct goc_error_chain *chain)
         if (wraps && link->only_wraps)
             continue;
         struct goc_value pointee = goc_deref(link->value);
-        link->text = text_of(rt, pointee.status == CF_OK ? pointee : link->value, GOC_TYPE_IMPLIED,
-                             wraps ? 1 : goc_brief_limits.depth);
+        link->outline = text_of(rt, pointee.status == CF_OK ? pointee : link->value, GOC_TYPE_IMPLIED,
+                                wraps ? 1 : goc_brief_limits.depth);
     }
 }

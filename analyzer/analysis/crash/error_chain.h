@@ -8,6 +8,7 @@ struct goc_error_link {
     unsigned depth;      /* how many errors wrap it */
     const char *message; /* NULL unless its Error method is one whose result is known */
     const char *text;    /* the value, once the chain is formatted */
+    const char *outline; /* a shorter form, once the chain is outlined */
     bool only_wraps;     /* it holds nothing but a message and other errors */
 };
 
@@ -23,5 +24,5 @@ CF_MUST enum cf_status goc_read_error_chain(struct goc_runtime *rt, cf_addr efac
 /* Sets each link's `text` to a literal with its type. */
 void goc_format_links(struct goc_runtime *rt, struct goc_error_chain *chain);
 
-/* The same without the types, and without what the next link shows. A link that only wraps gets no text. */
+/* Sets `outline`: the same without the types, and without what the next link shows. One that only wraps gets none. */
 void goc_outline_links(struct goc_runtime *rt, struct goc_error_chain *chain);

@@ -40,33 +40,29 @@ struct goc_report_options {
     const char *abi; /* OS/ARCH */
 };
 
-enum goc_finding {
-    GOC_FOUND_CRASH = 1,
-    GOC_FOUND_DEADLOCK = 2,
-    GOC_FOUND_LEAK = 4
-};
-
 /* In the order of a report. */
 enum goc_section_bit {
-    GOC_SECTION_CRASH = 1 << 0,
-    GOC_SECTION_GOROUTINES = 1 << 1,
-    GOC_SECTION_WAITS = 1 << 2,
-    GOC_SECTION_SCHED = 1 << 3,
-    GOC_SECTION_THREADS = 1 << 4,
-    GOC_SECTION_MEMORY = 1 << 5,
-    GOC_SECTION_HEAP = 1 << 6,
-    GOC_SECTION_SIGNALS = 1 << 7,
-    GOC_SECTION_TRACE = 1 << 8,
-    GOC_SECTION_VALUE = 1 << 9,
-    GOC_SECTION_ABI = 1 << 10,
-    GOC_SECTION_TOP = 1 << 11,
+    GOC_SECTION_FINDINGS = 1 << 0, /* prepared last, from the views of the others */
+    GOC_SECTION_CRASH = 1 << 1,
+    GOC_SECTION_GOROUTINES = 1 << 2,
+    GOC_SECTION_WAITS = 1 << 3,
+    GOC_SECTION_SCHED = 1 << 4,
+    GOC_SECTION_THREADS = 1 << 5,
+    GOC_SECTION_MEMORY = 1 << 6,
+    GOC_SECTION_HEAP = 1 << 7,
+    GOC_SECTION_SIGNALS = 1 << 8,
+    GOC_SECTION_TRACE = 1 << 9,
+    GOC_SECTION_VALUE = 1 << 10,
+    GOC_SECTION_ABI = 1 << 11,
+    GOC_SECTION_TOP = 1 << 12,
 };
 
 enum {
-    GOC_SECTION_COUNT = 12,
+    GOC_SECTION_COUNT = 13,
     /* Those of `analyze`. --heap adds the heap's. */
-    GOC_DIGEST_SECTIONS = GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS | GOC_SECTION_SCHED |
-                          GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS | GOC_SECTION_TRACE
+    GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS |
+                          GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS |
+                          GOC_SECTION_TRACE
 };
 
 struct goc_report {
@@ -84,7 +80,8 @@ struct goc_report {
     struct goc_snapshot snapshot;
 
     /* Set while it is prepared. */
-    unsigned findings; /* goc_finding bits */
+    unsigned prepared; /* `sections`, and those that --fail-on needs besides */
+    unsigned failures; /* the bits of --fail-on that hold */
     const void *views[GOC_SECTION_COUNT];
 };
 
@@ -113,6 +110,7 @@ static inline const void *goc_view_of(const struct goc_report *report, enum goc_
     return report->views[__builtin_ctz(section)];
 }
 
+extern const struct goc_section goc_findings_section;
 extern const struct goc_section goc_crash_section;
 extern const struct goc_section goc_goroutines_section;
 extern const struct goc_section goc_waits_section;

@@ -1,6 +1,7 @@
 #include "analyzer/report/compose/compose.h"
 
 #include "analyzer/report/common/identity.h"
+#include "analyzer/report/findings/table.h"
 
 enum {
     WARNINGS_ON_FIRST_SCREEN = 3
@@ -9,12 +10,12 @@ enum {
 /* In the order of goc_section_bit. */
 static const struct {
     const struct goc_section *section;
-    unsigned needs;    /* goc_capability bits; without them the section is left out */
-    unsigned findings; /* those that its `prepare` can make */
+    unsigned needs; /* goc_capability bits; without them the section is left out */
 } sections[GOC_SECTION_COUNT] = {
-    { &goc_crash_section, 0, GOC_FOUND_CRASH },
+    { &goc_findings_section },
+    { &goc_crash_section },
     { &goc_goroutines_section },
-    { &goc_waits_section, GOC_HAS_MEMORY, GOC_FOUND_DEADLOCK | GOC_FOUND_LEAK },
+    { &goc_waits_section, GOC_HAS_MEMORY },
     { &goc_sched_section, GOC_HAS_MEMORY },
     { &goc_threads_section, GOC_HAS_THREADS },
     { &goc_memory_section, GOC_HAS_MEMORY },
@@ -31,7 +32,14 @@ static bool has_section(const struct goc_report *report, size_t index)
     return (report->sections >> index & 1) != 0;
 }
 
-enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error)
+static enum cf_status prepare_section(struct goc_report *report, size_t index, struct cf_error *error)
+{
+    const struct goc_section *section = sections[index].section;
+    bool needed = (report->prepared >> index & 1) != 0 && section->prepare != NULL;
+    return needed ? section->prepare(report, error, &report->views[index]) : CF_OK;
+}
+
+enum cf_status goc_report_prepare(struct goc_report *report, unsigned fail_on, struct cf_error *error)
 {
     if (report->digest && report->options->heap)
         report->sections |= GOC_SECTION_HEAP;
@@ -41,16 +49,16 @@ enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, st
         goc_need(report, GOC_PART_IDENTITY | (report->options->environment ? GOC_PART_ENVIRONMENT : 0));
     if (status != CF_OK)
         return cf_fail(error, status, "cannot identify the program: %s", cf_status_text(status));
-    for (size_t i = 0; i < GOC_SECTION_COUNT; i++) {
-        if (!goc_has(&report->snapshot, sections[i].needs)) {
-            report->sections &= ~(1U << i);
-            continue;
-        }
-        bool needed = has_section(report, i) || (report->query != NULL && (sections[i].findings & wanted) != 0);
-        if (needed && sections[i].section->prepare != NULL)
-            CF_TRY(sections[i].section->prepare(report, error, &report->views[i]));
-    }
-    return CF_OK;
+    report->prepared = report->sections;
+    if (report->query != NULL && fail_on != 0)
+        report->prepared |= GOC_SECTION_FINDINGS | goc_sections_to_check(fail_on);
+    for (size_t i = 0; i < GOC_SECTION_COUNT; i++)
+        if (!goc_has(&report->snapshot, sections[i].needs))
+            report->prepared &= ~(1U << i);
+    report->sections &= report->prepared;
+    for (size_t i = 1; i < GOC_SECTION_COUNT; i++)
+        CF_TRY(prepare_section(report, i, error));
+    return prepare_section(report, 0, error); /* the findings, which draw on all the others */
 }
 
 enum cf_status goc_begin_report(FILE *stream, struct goc_sink_options options, struct goc_sink **out)

@@ -14,14 +14,14 @@ struct goc_format {
     bool color;
 };
 
-/* Runs the analyses of the report, and those that tell whether it holds the `wanted` findings. */
-CF_MUST enum cf_status goc_report_prepare(struct goc_report *report, unsigned wanted, struct cf_error *error);
+/* Runs the analyses of the report, and those that tell whether any of `fail_on` holds. */
+CF_MUST enum cf_status goc_report_prepare(struct goc_report *report, unsigned fail_on, struct cf_error *error);
 
 /* Prepares the report only for the memory that this reads. A failure is left for the real run to report. */
-static inline void goc_report_prefetch(struct goc_report *report, unsigned wanted)
+static inline void goc_report_prefetch(struct goc_report *report, unsigned fail_on)
 {
     struct cf_error unused;
-    enum cf_status status = goc_report_prepare(report, wanted, &unused);
+    enum cf_status status = goc_report_prepare(report, fail_on, &unused);
     (void)status;
 }
 

@@ -76,8 +76,8 @@ static void present_nil(struct goc_doc *doc, const struct goc_nil_pointer *nil)
 static void say_link(struct goc_doc *doc, const struct goc_error_link *link)
 {
     goc_say(doc, GOC_TYPE, "%s", link->value.type->name);
-    if (link->text != NULL)
-        goc_say(doc, GOC_DATA, link->text[0] == '{' ? "%s" : "(%s)", link->text);
+    if (link->outline != NULL)
+        goc_say(doc, GOC_DATA, link->outline[0] == '{' ? "%s" : "(%s)", link->outline);
 }
 
 static void present_chain(const struct goc_report *report, struct goc_doc *doc, const struct goc_error_chain *chain)

@@ -15,7 +15,7 @@ static enum cf_status add_error_chains(const struct goc_report *report, struct g
         CF_TRY(goc_read_error_chain(rt, verdict->panics.items[i].value, chain));
         if (report->json)
             goc_format_links(rt, chain);
-        else if (i + 1 == verdict->panics.len && verdict->kind == GOC_CRASH_PANIC && !chain->told_by_message)
+        if (i + 1 == verdict->panics.len && verdict->kind == GOC_CRASH_PANIC && !chain->told_by_message)
             goc_outline_links(rt, chain);
     }
     return CF_OK;
@@ -55,8 +55,6 @@ static enum cf_status add_out_of_memory(const struct goc_report *report, struct 
         return CF_NO_MEMORY;
     view->out_of_memory = out;
     out->request = goc_failed_request(target);
-    if (report->json)
-        return CF_OK;
     const struct goc_memstats *stats = goc_memstats(target->rt);
     out->has_stats = stats != NULL;
     if (stats != NULL) {
@@ -107,8 +105,6 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error,
     enum cf_status status = view != NULL ? fill_view(report, view) : CF_NO_MEMORY;
     if (status != CF_OK)
         return cf_fail(error, status, "cannot work out the verdict: %s", cf_status_text(status));
-    if (view->verdict->kind != GOC_CRASH_NONE)
-        report->findings |= GOC_FOUND_CRASH;
     *prepared = view;
     return CF_OK;
 }

@@ -4,7 +4,6 @@
 #include "analyzer/report/crash/cause.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/crash/view.h"
-#include "analyzer/report/waits/verdict.h"
 #include "analyzer/write/visible.h"
 
 #include <inttypes.h>
@@ -95,7 +94,7 @@ static void present_sent_signal(const struct goc_report *report, struct goc_doc 
         goc_say(doc, GOC_PLAIN, " sent by a process that the core does not name");
     else if (signal->origin == CF_SIGNAL_KERNEL)
         goc_say(doc, GOC_PLAIN, " sent by the kernel, as for a key at the terminal");
-    goc_line(doc, GOC_PLAIN, "%s", sure ? "; no goroutine is at fault" : "; the cause is unknown");
+    goc_line(doc, GOC_PLAIN, "%s", sure ? "" : "; the cause is unknown");
 }
 
 static void present_no_crash(const struct goc_report *report, struct goc_doc *doc)
@@ -145,11 +144,8 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
 static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_verdict *verdict = view->verdict;
-    if (verdict->goroutine == NULL && verdict->thread == NULL) {
-        if (verdict->kind == GOC_CRASH_FATAL)
-            goc_line(doc, GOC_PLAIN, "  no goroutine is at fault");
+    if (verdict->goroutine == NULL && verdict->thread == NULL)
         return;
-    }
     goc_say(doc, GOC_PLAIN, "  ");
     if (verdict->call.location != NULL) {
         goc_say(doc, GOC_PLAIN, "at ");
@@ -256,12 +252,9 @@ static void present_busy(struct goc_doc *doc, const struct goc_goroutine_list *l
     }
 }
 
-void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
+void goc_present_crash_summary(const struct goc_report *report, const struct goc_crash_view *view, struct goc_doc *doc)
 {
-    const struct goc_crash_view *view = prepared;
     const struct goc_verdict *verdict = view->verdict;
-    goc_begin_section(doc, "Verdict");
-    goc_present_deadlock_verdict(report, doc);
     present_headline(report, doc, view);
     present_culprit(doc, view);
     if (verdict->kind != GOC_CRASH_SIGNAL && verdict->signal.number != 0) {
@@ -278,10 +271,13 @@ void goc_present_crash(const struct goc_report *report, const void *prepared, st
     }
     goc_present_cause(report, doc, view);
     goc_present_out_of_memory(report, doc, view->out_of_memory);
-    if (verdict->stack == NULL && report->snapshot.goroutines != NULL) {
+    if (verdict->stack == NULL && report->snapshot.goroutines != NULL)
         present_busy(doc, report->snapshot.goroutines);
-        goc_present_hang_hints(report, doc);
-    }
+}
+
+void goc_present_crash_details(const struct goc_report *report, const struct goc_crash_view *view, struct goc_doc *doc)
+{
+    const struct goc_verdict *verdict = view->verdict;
     present_panic_chain(report, doc, verdict);
     if (!report->options->redact)
         present_source(doc, view);
@@ -289,5 +285,14 @@ void goc_present_crash(const struct goc_report *report, const void *prepared, st
     goc_present_variables(report, doc, view->own_call, &view->own_variables);
     present_crashed_stack(report, doc, verdict);
     present_code(doc, &view->code);
+}
+
+void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
+{
+    if (report->digest) /* the findings' section has placed both parts */
+        return;
+    goc_begin_section(doc, "Verdict");
+    goc_present_crash_summary(report, prepared, doc);
+    goc_present_crash_details(report, prepared, doc);
     goc_end_section(doc);
 }

@@ -47,3 +47,7 @@ static inline bool goc_has_other_own_call(const struct goc_crash_view *view)
 
 void goc_describe_crash(const struct goc_report *report, const void *prepared, struct goc_sink *out);
 void goc_present_crash(const struct goc_report *report, const void *prepared, struct goc_doc *doc);
+
+/* Its two parts: what ended the process, and where; then the source, variables, stack and instructions. */
+void goc_present_crash_summary(const struct goc_report *report, const struct goc_crash_view *view, struct goc_doc *doc);
+void goc_present_crash_details(const struct goc_report *report, const struct goc_crash_view *view, struct goc_doc *doc);

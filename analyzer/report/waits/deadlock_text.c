@@ -119,8 +119,8 @@ static void present_rows(const struct goc_report *report, const struct goc_waits
     cf_arena_fini(&arena);
 }
 
-static void present_deadlock(const struct goc_report *report, const struct goc_waits_view *view, struct goc_doc *doc,
-                             const struct goc_deadlock *deadlock)
+void goc_present_deadlock(const struct goc_report *report, const struct goc_waits_view *view, struct goc_doc *doc,
+                          const struct goc_deadlock *deadlock)
 {
     size_t count = deadlock->members.len;
     goc_begin_group(doc);
@@ -143,7 +143,7 @@ void goc_present_deadlocks(const struct goc_report *report, const struct goc_wai
     for (size_t i = 0; i < shown; i++) {
         if (i > 0)
             goc_end_line(doc);
-        present_deadlock(report, view, doc, &view->waits->deadlocks.items[i]);
+        goc_present_deadlock(report, view, doc, &view->waits->deadlocks.items[i]);
     }
     if (shown < view->waits->deadlocks.len) {
         goc_say(doc, GOC_DIM, "%s more: ", goc_human_count(view->waits->deadlocks.len - shown).text);

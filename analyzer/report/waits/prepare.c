@@ -151,10 +151,6 @@ enum cf_status goc_prepare_waits(struct goc_report *report, struct cf_error *err
     }
     if (fill_view(report, view) != CF_OK)
         return fail(target->query, error);
-    if (view->waits->deadlocks.len > 0)
-        report->findings |= GOC_FOUND_DEADLOCK;
-    if (leaks->all.len > 0)
-        report->findings |= GOC_FOUND_LEAK;
     *out = view;
     return CF_OK;
 }

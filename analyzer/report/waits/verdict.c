@@ -1,20 +1,10 @@
 #include "analyzer/report/waits/verdict.h"
 
-#include "analyzer/report/waits/deadlock_text.h"
 #include "analyzer/report/waits/words.h"
 
 enum {
     HINTS_IN_VERDICT = 2
 };
-
-void goc_present_deadlock_verdict(const struct goc_report *report, struct goc_doc *doc)
-{
-    const struct goc_waits_view *view = report->digest ? goc_view_of(report, GOC_SECTION_WAITS) : NULL;
-    if (view == NULL || view->waits->deadlocks.len == 0)
-        return;
-    goc_present_deadlocks(report, view, doc);
-    goc_end_line(doc);
-}
 
 static bool is_hint(const struct goc_resource *resource)
 {
