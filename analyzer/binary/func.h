@@ -77,6 +77,13 @@ struct goc_func {
     struct cf_bytes funcdata;
 };
 
+/* Whose package a function is in, as the build information tells. */
+enum goc_author {
+    GOC_AUTHOR_UNKNOWN,
+    GOC_AUTHOR_GO,
+    GOC_AUTHOR_PROGRAM, /* or one of its dependencies */
+};
+
 /* One source-level call. */
 struct goc_location {
     const char *function; /* as Go's traceback spells it; NULL if unknown */
@@ -89,6 +96,7 @@ struct goc_location {
     bool inlined; /* into the next location */
     bool wrapper;
     bool native; /* not Go */
+    enum goc_author author;
 };
 
 /* A call that the compiler inlined. */

@@ -77,6 +77,8 @@ static size_t locate(struct goc_program *program, const struct goc_func *func, c
             .inlined = inlined,
             .wrapper = call.id == program->wrapper_id,
         };
+        bool standard = goc_is_standard_package(goc_package_of(call.name), &func->module->binary->build);
+        locations[depth].author = standard ? GOC_AUTHOR_GO : GOC_AUTHOR_PROGRAM;
         goc_func_position(func, pc, &locations[depth]);
         if (!inlined)
             return depth + 1;

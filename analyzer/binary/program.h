@@ -3,6 +3,7 @@
 
 #include "analyzer/binary/frame_role.h"
 #include "analyzer/binary/func.h"
+#include "analyzer/binary/package.h"
 #include "corefile/base/map.h"
 
 struct goc_program {

@@ -1,18 +1,9 @@
 #include "analyzer/snapshot/authorship.h"
 
-static const char *const runtime_prefixes[] = {
-    "runtime.", "runtime/internal/", "runtime/cgo.", "internal/", "sync.", "sync/atomic.", "type:", "type..", "go:",
-};
-
+static const char *const runtime_packages[] = { "runtime", "runtime/cgo", "sync", "sync/atomic" };
+static const char *const runtime_folders[] = { "runtime/internal/", "internal/" };
+static const char *const generated_prefixes[] = { "type:", "type..", "go:", "go.(", "go.struct {", "go.shape." };
 static const char *const cgo_glue_prefixes[] = { "_cgo_", "_cgoexp_", "x_cgo_", "crosscall" };
-
-static const char *const standard_roots[] = {
-    "archive", "bufio",    "bytes",   "cmp",     "compress", "container", "context", "crypto",  "database", "debug",
-    "embed",   "encoding", "errors",  "expvar",  "flag",     "fmt",       "go",      "hash",    "html",     "image",
-    "index",   "io",       "iter",    "log",     "maps",     "math",      "mime",    "net",     "os",       "path",
-    "plugin",  "reflect",  "regexp",  "runtime", "slices",   "sort",      "strconv", "strings", "syscall",  "testing",
-    "text",    "time",     "unicode", "unique",  "uuid",     "vendor",    "weak",
-};
 
 /* The runtime implements functions of other packages, such as time.Sleep. */
 static bool is_runtime_file(const char *file)
@@ -35,20 +26,54 @@ static bool is_standard_closure_file(const char *file)
     return false;
 }
 
+/* Whether the file is GOROOT/src/PACKAGE/NAME, or what -trimpath makes of that. */
+static bool may_be_in_goroot(const char *file)
+{
+    const char *end = cf_base_name(file);
+    if (end == file || file[0] == '.') /* made by the compiler or cgo */
+        return true;
+    for (const char *path = file; path < end; path += strcspn(path, "/") + 1) {
+        bool follows_src = path - file >= 4 && cf_has_prefix(path - 4, "src/");
+        struct goc_package package = { path, (size_t)(end - 1 - path) };
+        if ((path == file || follows_src) && goc_is_standard_package(package, NULL))
+            return true;
+    }
+    return false;
+}
+
+/* A module can have the name of a package of another release. Without build information, the file tells them apart. */
+static bool is_in_standard_package(const struct goc_location *location, const char *name)
+{
+    if (location->author != GOC_AUTHOR_UNKNOWN)
+        return location->author == GOC_AUTHOR_GO;
+    return goc_is_standard_package(goc_package_of(name), NULL) &&
+           (location->file == NULL || may_be_in_goroot(location->file));
+}
+
+static bool is_generated(const char *name)
+{
+    return cf_has_any_prefix(name, generated_prefixes, CF_COUNT(generated_prefixes));
+}
+
 bool goc_is_runtime_location(const struct goc_location *location)
 {
     const char *name = location->symbol != NULL ? location->symbol : location->function;
     if (name == NULL)
         return false;
-    if (cf_has_any_prefix(name, cgo_glue_prefixes, CF_COUNT(cgo_glue_prefixes)))
-        return true;
     if (location->native) /* inlined from a system header, as a fortified memcpy or a C++ container is */
-        return location->file != NULL && cf_has_prefix(location->file, "/usr/include/");
+        return cf_has_any_prefix(name, cgo_glue_prefixes, CF_COUNT(cgo_glue_prefixes)) ||
+               (location->file != NULL && cf_has_prefix(location->file, "/usr/include/"));
     bool bare_assembly = strchr(name, '.') == NULL;
-    if (location->wrapper || bare_assembly || cf_has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)) ||
+    if (location->wrapper || bare_assembly || is_generated(name) || cf_has_prefix(name, "_cgoexp_") ||
         strstr(name, "._Cfunc_") != NULL || strstr(name, "._C2func_") != NULL)
         return true;
-    return location->file != NULL && is_runtime_file(location->file) && goc_is_standard_location(location);
+    if (!is_in_standard_package(location, name))
+        return false;
+    for (size_t i = 0; i < CF_COUNT(runtime_packages); i++)
+        if (goc_is_in_package(name, runtime_packages[i]))
+            return true;
+    return cf_has_any_prefix(name, runtime_folders, CF_COUNT(runtime_folders)) ||
+           (location->file != NULL && is_runtime_file(location->file));
 }
 
 bool goc_is_standard_location(const struct goc_location *location)
@@ -56,16 +81,6 @@ bool goc_is_standard_location(const struct goc_location *location)
     const char *name = location->symbol;
     if (name == NULL || location->native)
         return false;
-    if (cf_has_any_prefix(name, runtime_prefixes, CF_COUNT(runtime_prefixes)))
-        return true;
-    if (location->file != NULL && strstr(name, ".func") != NULL && is_standard_closure_file(location->file))
-        return true;
-    size_t root = strcspn(name, "./");
-    /* "go.uber.org/zap.New" starts like "go/ast.Walk", but a slash follows the dot. */
-    if (name[root] == '.' && name[strcspn(name, "/[")] == '/')
-        return false;
-    for (size_t i = 0; i < CF_COUNT(standard_roots); i++)
-        if (strlen(standard_roots[i]) == root && memcmp(name, standard_roots[i], root) == 0)
-            return true;
-    return false;
+    return is_in_standard_package(location, name) || is_generated(name) ||
+           (location->file != NULL && strstr(name, ".func") != NULL && is_standard_closure_file(location->file));
 }

@@ -1,4 +1,7 @@
-/* Whose code a frame is, which decides what is blamed and what is folded. */
+/*
+ * Whose code a frame is, which decides what is blamed and what is folded. A location needs only its symbol. Its author,
+ * or else its file, tells a module from a package of Go's that has the same name.
+ */
 #pragma once
 
 #include "analyzer/binary/program.h"

@@ -70,12 +70,40 @@ static void code_is_told_apart_by_who_wrote_it(void **state)
         { "go.uber.org/zap.New", "go.uber.org/zap/logger.go", false, false },
         { "example.com/app/runtime.Run", "/src/runtime/run.go", false, false },
         { "main.Map[net/http.Header]", "main.go", false, false },
+        { "sync.example.com/app.(*T).Run", "/home/u/app/run.go", false, false },
+        { "runtime.example.com/app.Run", "runtime.example.com/app/run.go", false, false },
+        { "sync%2eexample%2ecom.Run", "sync.example.com/run.go", false, false },
+        { "image/resize.Scale", "image/resize/scale.go", false, false },
+        { "image/png.Decode", "/usr/lib/go/src/image/png/reader.go", false, true },
+        { "internal/store.Open", "/home/u/app/store/open.go", false, false },
+        { "internal/poll.(*FD).Read", "/usr/lib/go/src/internal/poll/fd_unix.go", true, true },
+        { "uuid.New", "/home/u/uuid/new.go", false, false },
+        { "crosscallback.Run", "crosscallback/run.go", false, false },
+        { "slices.Sort[go.shape.[]example.com/app.T]", "slices/sort.go", false, true },
     };
     for (size_t i = 0; i < CF_COUNT(cases); i++) {
         struct goc_location location = { .symbol = cases[i].symbol, .file = cases[i].file };
         assert_int_equal(goc_is_runtime_location(&location), cases[i].runtime);
         assert_int_equal(goc_is_standard_location(&location), cases[i].standard);
     }
+}
+
+static void the_release_decides_which_packages_are_standard(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *path;
+        struct goc_build_info build;
+        bool standard;
+    } cases[] = {
+        { "maps", { "go1.20.14" }, false },
+        { "maps", { "go1.21.0" }, true },
+        { "internal/store", { "go1.26.3" }, false },
+        { "net/quic", { "go1.99" }, true },
+        { "net/quic", { "go1.99", .module = "net" }, false },
+    };
+    for (size_t i = 0; i < CF_COUNT(cases); i++)
+        assert_int_equal(goc_is_standard_package(goc_package_of(cases[i].path), &cases[i].build), cases[i].standard);
 }
 
 static void add_frames(struct goc_stack_builder *builder, const struct goc_site *site, size_t count, cf_addr last_pc)
@@ -111,6 +139,7 @@ int main(void)
         cmocka_unit_test(recursion_is_counted_and_keeps_both_ends),
         cmocka_unit_test(stacks_are_compared_by_their_frames),
         cmocka_unit_test(code_is_told_apart_by_who_wrote_it),
+        cmocka_unit_test(the_release_decides_which_packages_are_standard),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

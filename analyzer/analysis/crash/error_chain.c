@@ -52,7 +52,7 @@ static bool is_told_by_message(struct goc_types *types, const struct goc_type *t
 {
     bool has_text = goc_type_has_method(types, type, "Error") || goc_type_has_method(types, type, "String");
     return (!has_text && (type->kind < GOC_KIND_ARRAY || type->kind == GOC_KIND_STRING)) ||
-           cf_has_prefix(type->name + (type->name[0] == '*'), "runtime.");
+           goc_is_in_package(type->name + (type->name[0] == '*'), "runtime");
 }
 
 static enum cf_status add_link(struct goc_runtime *rt, struct goc_value value, unsigned depth,

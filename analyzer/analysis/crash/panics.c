@@ -89,7 +89,7 @@ static bool is_raised_by_runtime(const struct goc_frame *caller)
 {
     const char *name = caller->site->locations[0].symbol;
     return name != NULL &&
-           (cf_has_prefix(name, "runtime.") || cf_has_prefix(name, "internal/runtime/") ||
+           (goc_is_in_package(name, "runtime") || cf_has_prefix(name, "internal/runtime/") ||
             cf_has_prefix(name, "sync.(*WaitGroup).Add") || cf_has_prefix(name, "sync.(*WaitGroup).Wait"));
 }
 

@@ -117,7 +117,7 @@ static struct goc_symbolic trace_result(struct tracer *t, uint32_t at, int reg)
     if (cf_has_prefix(callee->name, "runtime.mapaccess"))
         return trace_lookup(t, at);
     const struct goc_site *entry = goc_site_at(rt->program, callee->entry);
-    if (entry == NULL || cf_has_prefix(callee->name, "runtime."))
+    if (entry == NULL || goc_is_in_package(callee->name, "runtime"))
         return nothing;
     CF_EACH (variable, &goc_scope_at(rt, entry)->variables) {
         if (variable->role != GOC_ROLE_RESULT || variable->call != entry->depth - 1)

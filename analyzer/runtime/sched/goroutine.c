@@ -112,7 +112,7 @@ static bool is_system(struct goc_runtime *rt, const struct goc_g *g)
     static const char *const run_user_code[] = { "runtime.main", "runtime.corostart", "runtime.goexit" };
     static const char *const run_callbacks[] = { "runtime.runfinq", "runtime.runFinalizers", "runtime.runCleanups" };
     const struct goc_site *start = goc_site_at(rt->program, g->start_pc);
-    if (start == NULL || !cf_has_prefix(start->func.name, "runtime."))
+    if (start == NULL || !goc_is_in_package(start->func.name, "runtime"))
         return false;
     for (size_t i = 0; i < CF_COUNT(run_user_code); i++)
         if (strcmp(start->func.name, run_user_code[i]) == 0)
