@@ -1,10 +1,10 @@
 /* The model of waits, as plain data: who waits on what, who could end each wait, and the cycles among them. */
 #pragma once
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/sync/parking.h"
 #include "analyzer/runtime/sync/sync.h"
-#include "analyzer/extract/stacks.h"
 
 /* The order matters: resources are sorted by kind, and only the kinds up to GOC_WAIT_CHANNEL get source names. */
 enum goc_wait_kind {
@@ -78,6 +78,7 @@ struct goc_wait_owner {
     enum goc_evidence evidence;
     struct goc_call call; /* the Lock, the call ahead, or else the frame that deferred it */
     bool at_lock;         /* `call` is the Lock */
+    bool inferred;        /* by elimination, not shown by the code: a deadlock through it is only likely */
 };
 
 /* Something that at least one goroutine waits on. */
@@ -94,6 +95,7 @@ struct goc_resource {
     int64_t period; /* of a ticker */
     bool has_timer; /* of a channel; the timer is stopped if `due` is 0 */
     bool in_deadlock;
+    bool changing_hands; /* of a lock: a running goroutine is taking or releasing it, or a timer is going to */
     union {
         struct goc_channel channel;
         struct goc_mutex mutex; /* of a Once too */
