@@ -193,7 +193,7 @@ enum cf_status goc_write_traceback(const struct goc_traceback *traceback, bool r
 {
     struct cf_arena arena = { 0 };
     struct printer p = { &traceback->signal, redact, cf_text_begin(&arena), stream };
-    bool crashed = traceback->verdict->kind != GOC_CRASH_NONE;
+    bool crashed = traceback->verdict->kind != GOC_CRASH_NONE && traceback->verdict->kind < GOC_CRASH_EXIT;
     if (crashed)
         print_crash(&p, traceback->verdict);
     if (traceback->has_runtime_stack) {

@@ -75,6 +75,8 @@ const struct goc_identity *goc_read_identity(struct goc_target *target)
         .origin = process->origin,
         .time = process->time,
         .pause = process->pause,
+        .memory = process->memory,
+        .trigger = process->trigger,
         .missing_bytes = process->missing_bytes,
         .shrunk = process->shrunk,
         .possibly_inconsistent = process->possibly_inconsistent,

@@ -30,6 +30,8 @@ struct goc_identity {
     enum cf_origin origin;
     int64_t time;
     int64_t pause; /* of a live process, in nanoseconds */
+    struct cf_memory_use memory;
+    const char *trigger; /* as in cf_process */
     uint64_t missing_bytes;
     bool shrunk;
     bool possibly_inconsistent;

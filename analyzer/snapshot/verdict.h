@@ -9,7 +9,9 @@ enum goc_crash_kind {
     GOC_CRASH_NONE,
     GOC_CRASH_PANIC,
     GOC_CRASH_FATAL,
-    GOC_CRASH_SIGNAL
+    GOC_CRASH_SIGNAL,
+    GOC_CRASH_EXIT,  /* it chose to exit; only a tracer sees this, and the next */
+    GOC_CRASH_KILLED /* by a signal that it did not cause */
 };
 
 struct goc_panic {
@@ -36,6 +38,8 @@ struct goc_verdict {
     const struct cf_signal_frame *signal_frame; /* the original signal's, if it survives */
     const struct goc_call *trapped;             /* the frame of the instruction that trapped, or NULL */
     cf_addr fault_pc;                           /* 0 unless an instruction trapped */
+    struct cf_ending ending;
+    const char *exit_function; /* such as "log.Fatalf"; NULL unless it chose to exit */
     bool nil_dereference;
     bool outside_goroutines; /* the thread is known to run no goroutine */
     bool unexplained;        /* what would tell how it ended is missing, so the signal is only the last one */
@@ -48,7 +52,7 @@ static inline bool goc_is_memory_fault(const struct goc_verdict *verdict)
     return verdict->fault.kind == CF_FAULT_MEMORY && verdict->fault.has_address;
 }
 
-/* "none", "panic", "fatal" or "signal". */
+/* "none", "panic", "fatal", "signal", "exit" or "killed". */
 const char *goc_crash_kind_name(enum goc_crash_kind kind);
 /* The same, but NULL if the source has lost it. */
 const char *goc_verdict_kind_name(const struct goc_verdict *verdict);

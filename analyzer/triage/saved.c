@@ -82,7 +82,7 @@ static bool is_signature(const char *text)
 
 static bool is_kind(const char *text)
 {
-    for (int kind = GOC_CRASH_NONE; text != NULL && kind <= GOC_CRASH_SIGNAL; kind++)
+    for (int kind = GOC_CRASH_NONE; text != NULL && kind <= GOC_CRASH_KILLED; kind++)
         if (strcmp(text, goc_crash_kind_name(kind)) == 0)
             return true;
     return false;

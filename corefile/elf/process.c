@@ -97,7 +97,8 @@ static enum cf_status read_notes(struct cf_process *process, const struct cf_elf
 
 static void choose_signalled_thread(struct cf_process *process)
 {
-    if (process->signal.number == 0)
+    /* No thread takes SIGKILL. */
+    if (process->signal.number == 0 || (process->ending.kind == CF_KILLED && process->signalled_id == 0))
         return;
     process->signalled = process->threads.items;
     CF_EACH (thread, &process->threads)

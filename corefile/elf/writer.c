@@ -80,14 +80,7 @@ static void build_notes(const struct writer *w, struct cf_builder *notes)
     CF_EACH (note, &cf_process_notes(process)->all)
         if (note->type != CF_OWN_NOTE_TYPE)
             cf_build_note(notes, note);
-    struct cf_builder own = { cf_text_begin(notes->text.arena), notes->arch };
-    cf_build_uint(&own, 8,
-                  (w->shrunk ? CF_OWN_SHRUNK : 0) | (process->possibly_inconsistent ? CF_OWN_INCONSISTENT : 0));
-    cf_build_uint(&own, 8, process->origin);
-    cf_build_uint(&own, 8, process->time);
-    cf_build_uint(&own, 8, process->missing_bytes);
-    cf_build_note(notes, &(struct cf_note){ CF_OWN_NOTE_OWNER, CF_OWN_NOTE_TYPE, cf_built(&own) });
-    notes->text.failed |= own.text.failed;
+    cf_build_own_note(notes, process, w->shrunk);
 }
 
 static void build_segment(struct cf_builder *out, const struct cf_elf_segment *segment)

@@ -3,7 +3,7 @@
 
 #include "corefile/base/vec.h"
 #include "corefile/mem/mem.h"
-#include "corefile/os/os.h"
+#include "corefile/os/ending.h"
 
 struct cf_thread {
     int64_t id;
@@ -53,6 +53,10 @@ struct cf_process {
     int64_t pause;                     /* for how long a live process was stopped, in nanoseconds */
     int64_t uptime;                    /* of a live process, in nanoseconds; else 0 */
     bool possibly_inconsistent;        /* it was read while it ran */
+    struct cf_ending ending;
+    struct cf_memory_use memory;
+    const char *trigger; /* why a supervisor took this core of a process that went on; else NULL */
+    uint64_t lost_bytes; /* of memory that the kernel took back before it could be copied */
 
     /* The rest is for the readers and the writer. */
     struct cf_notes *notes;       /* see notes.h; NULL where the source has none */

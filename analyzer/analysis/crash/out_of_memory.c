@@ -14,6 +14,8 @@ static const struct {
 
 bool goc_ran_out_of_memory(const struct goc_verdict *verdict)
 {
+    if (verdict->ending.for_memory)
+        return true;
     return verdict->kind == GOC_CRASH_FATAL && verdict->message != NULL &&
            (strstr(verdict->message, "out of memory") != NULL ||
             strstr(verdict->message, "cannot allocate memory") != NULL);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/crash/verdict.h"
 
+#include "analyzer/analysis/crash/ending.h"
 #include "analyzer/analysis/crash/panics.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/extract/threads.h"
@@ -318,6 +319,7 @@ static enum cf_status find_verdict(void *input, void *result)
     const struct goc_call *user = verdict->stack != NULL ? goc_user_call(verdict->stack) : NULL;
     if (user != NULL)
         verdict->call = *user;
+    CF_TRY(goc_explain_ending(target, verdict));
     verdict->nil_dereference = goc_is_memory_fault(verdict) && verdict->fault.address < NIL_PAGE_SIZE;
     verdict->outside_goroutines = runs_no_goroutine(target->rt, verdict);
     return CF_OK;

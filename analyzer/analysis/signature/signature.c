@@ -210,6 +210,10 @@ static const char *cause_of(struct cf_arena *arena, const struct goc_verdict *ve
     const char *cause = known_cause(text);
     if (verdict->kind == GOC_CRASH_PANIC)
         return cause != NULL ? cf_arena_printf(arena, "panic: %s", cause) : "panic";
+    if (verdict->kind == GOC_CRASH_EXIT)
+        return cf_arena_printf(arena, "exit: %d", verdict->ending.exit_status);
+    if (verdict->kind == GOC_CRASH_KILLED)
+        return verdict->ending.for_memory ? "killed: out of memory" : signal_cause(arena, verdict);
     /* Until Go 1.20, a fault in C ends as this fatal error. */
     if (verdict->kind == GOC_CRASH_SIGNAL || (text != NULL && cf_has_prefix(text, "unexpected signal")))
         return signal_cause(arena, verdict);
@@ -243,6 +247,8 @@ static struct goc_signature sign_any_deadlock(struct cf_arena *arena, const stru
 
 static bool did_not_crash(const struct goc_verdict *verdict)
 {
+    if (verdict->kind == GOC_CRASH_KILLED)
+        return !verdict->ending.for_memory;
     return verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted);
 }
 

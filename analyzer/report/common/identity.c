@@ -75,6 +75,13 @@ void goc_describe_identity(struct goc_sink *out, const struct goc_snapshot *snap
     goc_put_count(out, "missing_bytes", identity->missing_bytes);
     goc_put_bool(out, "shrunk", identity->shrunk);
     goc_put_int_if(out, "pause_ns", identity->origin == CF_ORIGIN_LIVE, identity->pause);
+    goc_put_count_if(out, "rss_bytes", identity->memory.resident != 0, identity->memory.resident);
+    goc_put_count_if(out, "memory_limit_bytes", identity->memory.limit != 0, identity->memory.limit);
+    goc_put_name(out, "memory_limit_source",
+                 identity->memory.limit == 0        ? NULL
+                 : identity->memory.limit_is_cgroup ? "cgroup"
+                                                    : "machine");
+    goc_put_name(out, "trigger", identity->trigger);
     goc_put_bool(out, "possibly_inconsistent", identity->possibly_inconsistent);
     goc_put_bool(out, "forced", identity->forced);
 
@@ -116,6 +123,14 @@ static void present_program(struct goc_doc *doc, const struct goc_snapshot *snap
         goc_say(doc, GOC_PLAIN, ", shrunk");
 }
 
+void goc_say_memory_use(struct goc_doc *doc, const struct cf_memory_use *use)
+{
+    goc_say(doc, GOC_PLAIN, "RSS %s", goc_human_size(use->resident).text);
+    if (use->limit != 0)
+        goc_say(doc, GOC_PLAIN, ", %.0f%% of the %s %s", 100.0 * (double)use->resident / (double)use->limit,
+                use->limit_is_cgroup ? "cgroup's limit of" : "machine's", goc_human_size(use->limit).text);
+}
+
 static void present_module(struct goc_doc *doc, const struct goc_build_info *build)
 {
     const char *module = build->module != NULL ? build->module : build->path;
@@ -150,6 +165,11 @@ void goc_present_identity(struct goc_doc *doc, const struct goc_snapshot *snapsh
     const char *command = identity->command_line;
     goc_begin_table(doc, "|");
     present_program(doc, snapshot);
+    if (identity->memory.resident != 0) {
+        goc_cell(doc, GOC_DIM, "Resident");
+        goc_cell(doc, GOC_PLAIN, "%s", "");
+        goc_say_memory_use(doc, &identity->memory);
+    }
     present_module(doc, &identity->build);
     if (command != NULL) {
         goc_cell(doc, GOC_DIM, "Command");

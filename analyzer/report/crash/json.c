@@ -2,6 +2,7 @@
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/crash/cause.h"
+#include "analyzer/report/crash/ending.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/crash/view.h"
 
@@ -112,6 +113,7 @@ void goc_describe_crash(const struct goc_report *report, const void *prepared, s
     goc_put_name(out, "kind", goc_verdict_kind_name(verdict));
     describe_message(report, out, verdict->message, verdict->fixed_text);
     goc_put_text(out, "detail", verdict->detail);
+    goc_describe_ending(out, verdict);
     goc_describe_out_of_memory(out, view->out_of_memory);
     describe_panics(report, out, view);
     goc_put_count_if(out, "goroutine", verdict->goroutine != NULL,

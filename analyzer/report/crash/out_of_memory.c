@@ -44,7 +44,8 @@ void goc_present_out_of_memory(const struct goc_report *report, struct goc_doc *
     if (view->request != 0)
         goc_say(doc, GOC_STRONG, "  allocating %s failed", goc_human_size(view->request).text);
     else
-        goc_say(doc, GOC_PLAIN, "  an allocation failed");
+        goc_say(doc, GOC_PLAIN, "  %s",
+                report->snapshot.verdict->ending.for_memory ? "it reached the limit" : "an allocation failed");
     if (view->has_stats)
         goc_say(doc, GOC_PLAIN, ", with %s of objects and %s of stacks in use", goc_human_size(view->heap_bytes).text,
                 goc_human_size(view->stack_bytes).text);

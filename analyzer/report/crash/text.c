@@ -2,6 +2,7 @@
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/crash/cause.h"
+#include "analyzer/report/crash/ending.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/crash/view.h"
 #include "analyzer/write/visible.h"
@@ -112,7 +113,10 @@ static void present_no_crash(const struct goc_report *report, struct goc_doc *do
         return;
     }
     goc_say(doc, GOC_GOOD, "SNAPSHOT");
-    goc_line(doc, GOC_PLAIN, "%s; the process had not crashed", origins[identity->origin]);
+    goc_say(doc, GOC_PLAIN, "%s", origins[identity->origin]);
+    if (identity->trigger != NULL)
+        goc_say(doc, GOC_STRONG, " on %s", identity->trigger);
+    goc_line(doc, GOC_PLAIN, "; the process had not crashed");
 }
 
 static void present_headline(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
@@ -120,6 +124,13 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
     const struct goc_verdict *verdict = view->verdict;
     if (verdict->kind == GOC_CRASH_NONE) {
         present_no_crash(report, doc);
+    } else if (verdict->kind == GOC_CRASH_EXIT || verdict->kind == GOC_CRASH_KILLED) {
+        goc_say_ending(report, doc, verdict);
+        if (verdict->message != NULL) {
+            goc_say(doc, GOC_PLAIN, ": ");
+            say_data(report, doc, verdict->message);
+        }
+        goc_end_line(doc);
     } else if (verdict->kind != GOC_CRASH_SIGNAL) {
         goc_say(doc, GOC_ALERT, "%s ", verdict->kind == GOC_CRASH_PANIC ? "PANIC" : "FATAL");
         say_message(report, doc, verdict->message, verdict->fixed_text);
@@ -257,7 +268,7 @@ void goc_present_crash_summary(const struct goc_report *report, const struct goc
     const struct goc_verdict *verdict = view->verdict;
     present_headline(report, doc, view);
     present_culprit(doc, view);
-    if (verdict->kind != GOC_CRASH_SIGNAL && verdict->signal.number != 0) {
+    if (verdict->kind != GOC_CRASH_SIGNAL && verdict->kind != GOC_CRASH_KILLED && verdict->signal.number != 0) {
         goc_say(doc, GOC_PLAIN, "  ");
         say_signal_name(doc, GOC_STRONG, verdict);
         say_fault(doc, view);

@@ -18,7 +18,8 @@ static enum cf_status find(struct goc_finder *finder)
     struct goc_finding finding = {
         .subject = view,
         .call = view->own_call != NULL ? view->own_call : &verdict->call,
-        .is_symptom = verdict->kind == GOC_CRASH_FATAL && verdict->stack == NULL,
+        .is_symptom = (verdict->kind == GOC_CRASH_FATAL && verdict->stack == NULL) ||
+                      (verdict->kind == GOC_CRASH_KILLED && !verdict->ending.for_memory),
         .stands_alone = true,
     };
     if (verdict->goroutine != NULL) {

@@ -1,0 +1,64 @@
+/*
+ * A logger keeps no record of its last line. But each function between it and the system call saved the slice on the
+ * stack, and exiting takes too little stack to overwrite those copies. So the line is the slice that occurs most often
+ * just beyond the stack pointer.
+ */
+#include "analyzer/analysis/crash/last_write.h"
+
+#include <ctype.h>
+
+enum {
+    WORDS_SEARCHED = 256,
+    LEAST_COPIES = 2,
+    MAX_LINE = 1 << 16
+};
+
+static const char *line_at(const struct cf_mem *mem, cf_addr data, uint64_t length)
+{
+    const uint8_t *bytes;
+    if (length < 2 || length > MAX_LINE || cf_mem_view(mem, data + length - 1, 1, &bytes) != CF_OK || *bytes != '\n' ||
+        cf_mem_view(mem, data, length, &bytes) != CF_OK)
+        return NULL;
+    return (const char *)bytes;
+}
+
+/* In `pattern`, 0 stands for any digit. */
+static const char *skip(const char *text, const char *pattern)
+{
+    size_t i = 0;
+    while (pattern[i] != '\0' && (pattern[i] == '0' ? isdigit((unsigned char)text[i]) != 0 : text[i] == pattern[i]))
+        i++;
+    return pattern[i] == '\0' ? text + i : text;
+}
+
+const char *goc_last_written_line(struct goc_runtime *rt, const struct goc_g *g)
+{
+    if (g->m == NULL || g->m->thread == NULL)
+        return NULL;
+    const struct cf_mem *mem = rt->mem;
+    cf_addr sp = cf_regs_get(&g->m->thread->regs, rt->process->abi->arch->sp_reg);
+    if (sp < g->stack.start || sp > g->stack.end)
+        return NULL;
+    uint64_t words[WORDS_SEARCHED]; /* downwards, so a length comes before its pointer */
+    size_t count = 0;
+    size_t most = CF_MIN((sp - g->stack.start) / mem->word_size, (size_t)WORDS_SEARCHED);
+    while (count < most && cf_mem_word(mem, sp - (count + 1) * mem->word_size, &words[count]) == CF_OK)
+        count++;
+
+    const char *best = NULL;
+    size_t best_length = 0;
+    size_t best_copies = LEAST_COPIES - 1;
+    for (size_t i = 0; i + 1 < count; i++) {
+        size_t copies = 0;
+        for (size_t j = i; j + 1 < count; j++)
+            copies += words[j] == words[i] && words[j + 1] == words[i + 1];
+        const char *line = copies > best_copies ? line_at(mem, words[i + 1], words[i]) : NULL;
+        if (line != NULL) {
+            best = line;
+            best_length = words[i];
+            best_copies = copies;
+        }
+    }
+    const char *text = best != NULL ? cf_arena_copy(rt->query->arena, best, best_length - 1) : NULL;
+    return text != NULL ? skip(skip(skip(text, "0000/00/00 "), "00:00:00 "), "00:00:00.000000 ") : NULL;
+}
