@@ -36,7 +36,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libdw libelf capstone jansson libdeflate libzstd liblz4 liblzma zlib)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libdw libelf capstone jansson libpcre2-8 libdeflate libzstd liblz4 liblzma zlib)
 
 # All layers in one archive, for the command, the tests and the development tools.
 add_library(gocore_internal STATIC)

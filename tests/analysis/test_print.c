@@ -18,6 +18,24 @@ static void expressions_work_in_both_byte_orders(void **state)
         { "'\\u00e9'", "233" },
         { "int16(0x1ffff)", "-1" },
         { "*(*[2]int16)(&x.list[1])", "[2]int16{0, 1}" },
+        { "1 + 2*3 - 8/3 % 5 << 1", "3" },
+        { "-7/2 == -3 && -7%2 == -1 && -8>>1 == -4 && 6&^3 == 4 && ^5 == -6", "true" },
+        { "-9223372036854775808 / -1", "-9223372036854775808" },
+        { "int16(32767) + 1", "-32768" },
+        { "18446744073709551615 > -1 && 0b11 + 0o7 + 1_000 == 1010", "true" },
+        { "x.Took/2", "750ms" },
+        { "x.Took-x.Took", "0s" },
+        { "x.Took == 1.5s && x.Took > time.Second && x.Took < 1m0.5s", "true" },
+        { "x.list[0] * 2.5e-1", "-0.25" },
+        { "int16(2.9) + x.list[len(x.list)-1]", "3" },
+        { "0.0/0 == 0.0/0 || 0.0/0 >= 0", "false" },
+        { "x.Next != nil && x.list != nil && x.Next == &x && !(x.list[1] > 0)", "true" },
+        { "false && x.list[9] > 0", "false" },
+        { "x.Name < \"b\" && x.Name[:1]+\"z\" == \"az\"", "true" },
+        { "strings.HasPrefix(x.Name, \"a\") && !hasSuffix(x.Name, \"a\") && contains(x.Name, `\"`)", "true" },
+        { "matches(x.Name, `^a\\x01\"`) && !regexp.MatchString(`\\d`, x.Name)", "true" },
+        { "*(*[2]int16)(&x.list[1]) == [2]int16{0, 1} && *(*[2]int16)(&x.list[0]) == {-1}", "true" },
+        { "cap(x.list[1:2]) + len(x.list[:4])", "7" },
     };
     (void)state;
     for (int big_endian = 0; big_endian < 2; big_endian++) {
@@ -43,6 +61,16 @@ static void bad_expressions_are_explained(void **state)
         { "&len(x.list)", "no address" },
         { "len(x)", "has no len" },
         { "(string)(x)", "cannot be converted" },
+        { "x.Name == 1", "== does not take a string and a number" },
+        { "x.Next + 1", "+ does not take a *main.Node" },
+        { "x.Took = 1", "== to compare" },
+        { "1 / x.list[1]", "division by zero" },
+        { "1 << -1", "negative" },
+        { "x.Took && true", "no condition" },
+        { "x.list[0.5]", "fraction" },
+        { "matches(x.Name, `(`)", "not a regular expression" },
+        { "1x", "expected a number" },
+        { "{1, 2}", "composite literal" },
     };
     (void)state;
     struct sample sample;

@@ -2,6 +2,7 @@
 
 #include "analyzer/types/open.h"
 #include "analyzer/types/source.h"
+#include "analyzer/values/expr/bind.h"
 #include "analyzer/values/expr/evaluate.h"
 
 enum {
@@ -80,8 +81,7 @@ const char *sample_print(struct sample *sample, const char *expression, const st
     struct goc_evaluator evaluator = { &sample->rt, arena, &error, resolve, &evaluator };
     const struct goc_expr *expr = NULL;
     struct goc_value value;
-    if (goc_parse_expression(expression, arena, &error, &expr) != CF_OK ||
-        goc_evaluate(&evaluator, expr, &value) != CF_OK)
+    if (goc_compile(&evaluator, expression, &expr) != CF_OK || goc_evaluate(&evaluator, expr, &value) != CF_OK)
         return cf_arena_printf(arena, "error: %s", error.text);
     return goc_format_value(arena, value, limits);
 }

@@ -1,17 +1,18 @@
 #include "analyzer/analysis/goroutines/selection.h"
 
+#include "corefile/base/pattern.h"
+
 #include <inttypes.h>
-#include <regex.h>
 #include <strings.h>
 
-static bool call_matches(const struct goc_call *call, const regex_t *pattern)
+static bool call_matches(const struct goc_call *call, struct cf_pattern *pattern)
 {
     const struct goc_location *location = call->location;
-    return location != NULL && ((location->function != NULL && regexec(pattern, location->function, 0, NULL, 0) == 0) ||
-                                (location->file != NULL && regexec(pattern, location->file, 0, NULL, 0) == 0));
+    return location != NULL &&
+           (cf_pattern_matches(pattern, location->function) || cf_pattern_matches(pattern, location->file));
 }
 
-static bool is_selected(const struct goc_goroutine *goroutine, const char *status, const regex_t *pattern)
+static bool is_selected(const struct goc_goroutine *goroutine, const char *status, struct cf_pattern *pattern)
 {
     if (status != NULL && strcasecmp(status, goc_status_name(goroutine->status)) != 0 &&
         strcasecmp(status, goc_state_name(goroutine)) != 0)
@@ -25,7 +26,7 @@ static bool is_selected(const struct goc_goroutine *goroutine, const char *statu
 }
 
 static enum cf_status select_one(struct cf_arena *arena, const struct goc_goroutine *goroutine, const char *status,
-                                 const regex_t *pattern, struct goc_selection *out)
+                                 struct cf_pattern *pattern, struct goc_selection *out)
 {
     if (!is_selected(goroutine, status, pattern))
         return CF_OK;
@@ -39,7 +40,7 @@ static enum cf_status select_one(struct cf_arena *arena, const struct goc_gorout
 }
 
 static enum cf_status select_groups(struct cf_arena *arena, const struct goc_goroutine_list *list, const char *status,
-                                    const regex_t *pattern, struct goc_selection *out)
+                                    struct cf_pattern *pattern, struct goc_selection *out)
 {
     struct cf_map selected = { 0 };
     CF_EACH (group, &list->groups) {
@@ -62,18 +63,10 @@ enum cf_status goc_select_goroutines(struct cf_arena *arena, const struct goc_go
     if (filter.id >= 0 && only == NULL)
         return cf_fail(error, CF_NOT_FOUND,
                        "there is no goroutine %" PRId64 "; `gocore goroutines` lists those there are", filter.id);
-    regex_t compiled;
-    const regex_t *pattern = filter.match != NULL ? &compiled : NULL;
-    int problem = pattern != NULL ? regcomp(&compiled, filter.match, REG_EXTENDED | REG_NOSUB) : 0;
-    if (problem != 0) {
-        char reason[100];
-        regerror(problem, &compiled, reason, sizeof reason);
-        return cf_fail(error, CF_USAGE, "--match %s is not a regular expression: %s", filter.match, reason);
-    }
+    struct cf_pattern *pattern = NULL;
+    CF_TRY(filter.match != NULL ? cf_pattern_compile(arena, "--match", filter.match, error, &pattern) : CF_OK);
     *out = (struct goc_selection){ 0 };
     enum cf_status status = only != NULL ? select_one(arena, only, filter.status, pattern, out)
                                          : select_groups(arena, list, filter.status, pattern, out);
-    if (pattern != NULL)
-        regfree(&compiled);
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot list the goroutines: %s", cf_status_text(status));
 }

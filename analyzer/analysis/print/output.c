@@ -1,7 +1,7 @@
 #include "analyzer/analysis/print/output.h"
 
 #include "analyzer/runtime/data/interface.h"
-#include "analyzer/values/expr/evaluate.h"
+#include "analyzer/values/expr/steps.h"
 
 #include <inttypes.h>
 

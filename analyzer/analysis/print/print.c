@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/values/expr/bind.h"
 #include "analyzer/values/expr/evaluate.h"
 
 #include <inttypes.h>
@@ -164,8 +165,6 @@ static enum cf_status choose_goroutine(struct resolver *r)
 enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request, struct cf_error *error,
                                 struct goc_answer *out)
 {
-    const struct goc_expr *expr = NULL;
-    CF_TRY(goc_parse_expression(request.expression, target->query->arena, error, &expr));
     if (target->rt == NULL)
         return cf_fail(
             error, CF_UNSUPPORTED,
@@ -174,6 +173,10 @@ enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_requ
     struct resolver resolver = { target, request, .answer = &answer, .error = error };
     CF_TRY(choose_goroutine(&resolver));
     struct goc_evaluator evaluator = { target->rt, target->query->arena, error, resolve, &resolver };
+    const struct goc_expr *expr = NULL;
+    CF_TRY(goc_compile(&evaluator, request.expression, &expr));
+    if (expr->operation == GOC_EXPR_CONSTANT && expr->constant.kind == GOC_SCALAR_STRING)
+        return cf_fail(error, CF_USAGE, "that is a string; write a variable's name without quotes");
     CF_TRY(goc_evaluate(&evaluator, expr, &answer.value));
     *out = answer;
     return CF_OK;

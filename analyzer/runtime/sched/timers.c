@@ -217,7 +217,7 @@ enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out)
 
 bool goc_time_until(struct goc_runtime *rt, int64_t when, int64_t *out)
 {
-    int64_t now;
+    int64_t now = 0;
     if (when <= 0 || goc_latest_time(rt, &now) != CF_OK)
         return false;
     *out = CF_MAX(when - CF_MAX(now, goc_timers(rt)->last_tick), 0);

@@ -1,21 +1,14 @@
-/* Works out the value of an expression. */
+/* Works out the value of an expression that bind.h has compiled. */
 #pragma once
 
-#include "analyzer/runtime/access/value.h"
-#include "analyzer/values/expr/expression.h"
-
-struct goc_evaluator {
-    struct goc_runtime *rt;
-    struct cf_arena *arena;
-    struct cf_error *error;
-    /* Finds the variable that a dotted name starts with, and says how much of the name that took. */
-    enum cf_status (*resolve)(void *context, const char *name, struct goc_value *out, size_t *used);
-    void *context;
-};
+#include "analyzer/values/expr/evaluator.h"
 
 /* The result may be unavailable. That is an error only where the expression has to read it, as in p.x or a[i]. */
-CF_MUST enum cf_status goc_evaluate(const struct goc_evaluator *evaluator, const struct goc_expr *expr,
-                                    struct goc_value *out);
+CF_MUST enum cf_status goc_evaluate(const struct goc_evaluator *e, const struct goc_expr *expr, struct goc_value *out);
 
-/* len(value); CF_INVALID for a type that has none. */
-CF_MUST enum cf_status goc_value_length(struct goc_value value, uint64_t *out);
+/* The same, and reads it. */
+CF_MUST enum cf_status goc_evaluate_scalar(const struct goc_evaluator *e, const struct goc_expr *expr,
+                                           struct goc_scalar *out);
+
+/* The same, for a condition. */
+CF_MUST enum cf_status goc_evaluate_bool(const struct goc_evaluator *e, const struct goc_expr *expr, bool *out);

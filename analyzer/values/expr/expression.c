@@ -1,24 +1,65 @@
 #include "analyzer/values/expr/expression.h"
 
+#include "analyzer/values/expr/constants.h"
 #include "corefile/base/limits.h"
-#include "corefile/base/text.h"
-#include "corefile/base/unicode.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
+
+enum {
+    MAX_STEPS = 5 * CF_MAX_NESTING
+};
+
+/* Go's precedences; 0 for a function. */
+static const struct {
+    const char *name;
+    int precedence;
+} operators[] = {
+    [GOC_OR] = { "||", 1 },
+    [GOC_AND] = { "&&", 2 },
+    [GOC_EQUAL] = { "==", 3 },
+    [GOC_NOT_EQUAL] = { "!=", 3 },
+    [GOC_LESS] = { "<", 3 },
+    [GOC_LESS_EQUAL] = { "<=", 3 },
+    [GOC_GREATER] = { ">", 3 },
+    [GOC_GREATER_EQUAL] = { ">=", 3 },
+    [GOC_ADD] = { "+", 4 },
+    [GOC_SUBTRACT] = { "-", 4 },
+    [GOC_BIT_OR] = { "|", 4 },
+    [GOC_BIT_XOR] = { "^", 4 },
+    [GOC_MULTIPLY] = { "*", 5 },
+    [GOC_DIVIDE] = { "/", 5 },
+    [GOC_REMAINDER] = { "%", 5 },
+    [GOC_SHIFT_LEFT] = { "<<", 5 },
+    [GOC_SHIFT_RIGHT] = { ">>", 5 },
+    [GOC_BIT_AND] = { "&", 5 },
+    [GOC_BIT_CLEAR] = { "&^", 5 },
+    [GOC_HAS_PREFIX] = { "strings.HasPrefix" },
+    [GOC_HAS_SUFFIX] = { "strings.HasSuffix" },
+    [GOC_CONTAINS] = { "strings.Contains" },
+    [GOC_MATCHES] = { "matches" },
+};
 
 /* Parsing functions give NULL on failure, with `expected` set unless memory ran out. */
 struct parser {
+    const struct goc_syntax *syntax;
     const char *at;
     const char *expected;
     size_t steps; /* bounds the depth of the tree, and so all recursion over it */
-    struct cf_arena *arena;
 };
 
-static const struct goc_expr *parse_unary(struct parser *p);
+static struct goc_expr *parse_binary(struct parser *p, int precedence);
 
-static const struct goc_expr *fail(struct parser *p, const char *expected)
+const char *goc_operator_name(enum goc_operator op)
+{
+    return operators[op].name;
+}
+
+static struct goc_expr *parse_whole(struct parser *p)
+{
+    return parse_binary(p, 1);
+}
+
+static struct goc_expr *fail(struct parser *p, const char *expected)
 {
     p->expected = expected;
     return NULL;
@@ -37,122 +78,53 @@ static bool accept(struct parser *p, char c)
     return found;
 }
 
-static const struct goc_expr *make(struct parser *p, struct goc_expr expr)
+static struct goc_expr *make(struct parser *p, struct goc_expr expr)
 {
-    if (++p->steps > 2 * (size_t)CF_MAX_NESTING)
-        return fail(p, "a shorter expression");
-    if (expr.text != NULL && (expr.text = cf_arena_copy(p->arena, expr.text, expr.text_size)) == NULL)
+    return ++p->steps > MAX_STEPS ? fail(p, "a shorter expression")
+                                  : cf_arena_copy(p->syntax->arena, &expr, sizeof expr);
+}
+
+/* Takes the next `length` bytes as the node's text. */
+static struct goc_expr *make_with_text(struct parser *p, enum goc_operation operation, size_t length)
+{
+    const char *text = cf_arena_copy(p->syntax->arena, p->at, length);
+    p->at += length;
+    return text != NULL ? make(p, (struct goc_expr){ operation, text }) : NULL;
+}
+
+static struct goc_expr *make_constant(struct parser *p, struct goc_scalar constant)
+{
+    return make(p, (struct goc_expr){ GOC_EXPR_CONSTANT, .constant = constant });
+}
+
+static struct goc_expr *make_binary(struct parser *p, enum goc_operator op, struct goc_expr *first,
+                                    struct goc_expr *second)
+{
+    if (first == NULL || second == NULL)
         return NULL;
-    return cf_arena_copy(p->arena, &expr, sizeof expr);
+    return make(p, (struct goc_expr){ GOC_EXPR_BINARY, .first = first, .second = second, .op = op });
 }
 
-static const struct goc_expr *apply(struct parser *p, struct goc_expr expr, const struct goc_expr *operand)
+static struct goc_expr *apply(struct goc_expr *expr, struct goc_expr *operand)
 {
-    expr.operand = operand;
-    return operand != NULL ? make(p, expr) : NULL;
+    if (expr == NULL || operand == NULL)
+        return NULL;
+    expr->operand = operand;
+    return expr;
 }
 
-static const struct goc_expr *closed_by(struct parser *p, const char *closer, const struct goc_expr *expr)
+static struct goc_expr *closed_by(struct parser *p, const char *closer, struct goc_expr *expr)
 {
     return expr == NULL || accept(p, *closer) ? expr : fail(p, closer);
-}
-
-static bool is_letter(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
 }
 
 /* An import path can hold punctuation, but a name ends with a letter. */
 static size_t name_length(const char *at, const char *punctuation)
 {
     size_t length = 0;
-    for (size_t i = 0; at[i] != '\0' && (is_letter(at[i]) || strchr(punctuation, at[i]) != NULL); i++)
-        length = is_letter(at[i]) ? i + 1 : length;
+    for (size_t i = 0; at[i] != '\0' && (goc_is_letter(at[i]) || strchr(punctuation, at[i]) != NULL); i++)
+        length = goc_is_letter(at[i]) ? i + 1 : length;
     return length;
-}
-
-static bool read_digits(struct parser *p, size_t count, int base, uint32_t *out)
-{
-    char digits[9] = { 0 };
-    if (strspn(p->at, base == 8 ? "01234567" : "0123456789abcdefABCDEF") < count)
-        return false;
-    memcpy(digits, p->at, count);
-    *out = (uint32_t)strtoul(digits, NULL, base);
-    p->at += count;
-    return true;
-}
-
-static void append_rune(struct cf_text *text, uint32_t rune)
-{
-    uint8_t bytes[4];
-    size_t size = rune < 0x80 ? 1 : rune < 0x800 ? 2 : rune < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--, rune >>= 6)
-        bytes[i] = 0x80 | (rune & 0x3f);
-    bytes[0] = (uint8_t)(size == 1 ? rune : (0xf00U >> size) | rune);
-    cf_text_append(text, bytes, size);
-}
-
-static bool read_escape(struct parser *p, struct cf_text *text)
-{
-    static const char letters[] = "abfnrtv\\\"'";
-    static const char characters[] = "\a\b\f\n\r\t\v\\\"'";
-    char letter = *p->at;
-    const char *found = letter != '\0' ? strchr(letters, letter) : NULL;
-    uint32_t value = found != NULL ? (uint32_t)characters[found - letters] : 0;
-    bool unicode = letter == 'u' || letter == 'U';
-    bool hexadecimal = unicode || letter == 'x';
-    p->at += found != NULL || hexadecimal;
-    size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 3;
-    if (found == NULL && !read_digits(p, digits, hexadecimal ? 16 : 8, &value))
-        return false;
-    if (unicode)
-        append_rune(text, value);
-    else
-        cf_text_append(text, &(uint8_t){ (uint8_t)value }, 1);
-    return true;
-}
-
-static const struct goc_expr *parse_quoted(struct parser *p)
-{
-    char quote = *p->at++;
-    struct cf_text text = cf_text_begin(p->arena);
-    while (*p->at != quote) {
-        if (*p->at == '\0')
-            return fail(p, "a closing quote");
-        if (*p->at++ != '\\' || quote == '`')
-            cf_text_append(&text, p->at - 1, 1);
-        else if (!read_escape(p, &text))
-            return fail(p, "an escape sequence");
-    }
-    p->at++;
-    /* As in Delve, "net/http".DefaultClient is a name. */
-    size_t rest = quote == '"' && *p->at == '.' ? name_length(p->at, ".") : 0;
-    cf_text_append(&text, p->at, rest);
-    p->at += rest;
-    const char *contents = cf_text_finish(&text);
-    if (contents == NULL)
-        return NULL;
-    if (quote != '\'')
-        return make(p, (struct goc_expr){ rest > 0 ? GOC_EXPR_NAME : GOC_EXPR_STRING, contents, text.len });
-    uint32_t rune = 0;
-    if (goc_utf8_decode(contents, &rune) != text.len && text.len != 1)
-        return fail(p, "one character between single quotes");
-    return make(p, (struct goc_expr){ GOC_EXPR_INTEGER, .number = rune });
-}
-
-static const struct goc_expr *parse_number(struct parser *p)
-{
-    bool negative = accept(p, '-');
-    if (!isdigit((unsigned char)*p->at))
-        return fail(p, "a number");
-    char *end = NULL;
-    errno = 0;
-    uint64_t number = strtoull(p->at, &end, 0);
-    if (errno != 0 || is_letter(*end) || *end == '.' || (negative && number > (uint64_t)INT64_MIN))
-        return fail(p, "an integer of at most 64 bits");
-    p->at = end;
-    return make(p, (struct goc_expr){ GOC_EXPR_INTEGER, .number = negative ? -number : number,
-                                      .negative = negative && number != 0 });
 }
 
 /* The length of what stands between the parenthesis before `at` and its partner; 0 if that is missing. */
@@ -166,90 +138,247 @@ static size_t enclosed_length(const char *at)
     return 0;
 }
 
-static const struct goc_expr *parse_parenthesis(struct parser *p)
+static struct goc_expr *parse_quoted(struct parser *p)
 {
-    struct goc_expr conversion = { GOC_EXPR_CONVERT, p->at, enclosed_length(p->at) };
-    if (conversion.text_size == 0 || p->at[conversion.text_size + 1] != '(')
-        return closed_by(p, ")", parse_unary(p));
-    p->at += conversion.text_size + 2;
-    return apply(p, conversion, closed_by(p, ")", parse_unary(p)));
+    bool can_be_path = *p->at == '"';
+    struct goc_scalar constant;
+    const char *expected = goc_scan_quoted(&p->at, p->syntax->arena, &constant);
+    if (expected != NULL)
+        return fail(p, expected);
+    /* As in Delve, "net/http".DefaultClient is a name. */
+    size_t rest = can_be_path && *p->at == '.' ? name_length(p->at, ".") : 0;
+    if (rest == 0)
+        return make_constant(p, constant);
+    const char *name = cf_arena_printf(p->syntax->arena, "%s%.*s", (const char *)constant.text.data, (int)rest, p->at);
+    p->at += rest;
+    return name != NULL ? make(p, (struct goc_expr){ GOC_EXPR_NAME, name }) : NULL;
 }
 
-static const struct goc_expr *parse_name(struct parser *p)
+static struct goc_expr *parse_number(struct parser *p)
 {
-    struct goc_expr name = { GOC_EXPR_NAME, p->at, name_length(p->at, "./-~%") };
-    if (name.text_size == 0)
-        return fail(p, "a name");
-    p->at += name.text_size;
-    if (!accept(p, '('))
-        return make(p, name);
-    name.operation = cf_has_prefix(name.text, "len(")   ? GOC_EXPR_LEN
-                     : cf_has_prefix(name.text, "cap(") ? GOC_EXPR_CAP
-                                                        : GOC_EXPR_CONVERT;
+    const char *at = p->at;
+    struct goc_scalar constant;
+    const char *expected = goc_scan_number(&at, &constant);
+    if (expected != NULL)
+        return fail(p, expected);
+    p->at = at;
+    return make_constant(p, constant);
+}
+
+static struct goc_expr *parse_item(struct parser *p)
+{
+    size_t length = isdigit((unsigned char)peek(p)) ? 0 : name_length(p->at, "");
+    const char *label = NULL;
+    if (length > 0 && p->at[length] == ':') {
+        if ((label = cf_arena_copy(p->syntax->arena, p->at, length)) == NULL)
+            return NULL;
+        p->at += length + 1;
+    }
+    struct goc_expr *item = parse_whole(p);
+    if (item != NULL)
+        item->label = label;
+    return item;
+}
+
+/* After the opening brace, or the parenthesis of complex(re, im). */
+static struct goc_expr *parse_literal(struct parser *p, const char *closer)
+{
+    struct goc_expr *literal = make(p, (struct goc_expr){ GOC_EXPR_LITERAL });
+    if (literal == NULL)
+        return NULL;
+    for (struct goc_expr **link = &literal->first; peek(p) != *closer; link = &(*link)->next) {
+        if ((*link = parse_item(p)) == NULL)
+            return NULL;
+        if (!accept(p, ','))
+            break;
+    }
+    return closed_by(p, closer, literal);
+}
+
+static struct goc_expr *parse_parenthesis(struct parser *p)
+{
+    size_t length = enclosed_length(p->at);
+    if (length == 0 || p->at[length + 1] != '(')
+        return closed_by(p, ")", parse_whole(p));
+    struct goc_expr *conversion = make_with_text(p, GOC_EXPR_CONVERT, length);
+    p->at += strlen(")(");
+    return conversion != NULL ? apply(conversion, closed_by(p, ")", parse_whole(p))) : NULL;
+}
+
+/* With or without its package, and in either case: hasPrefix stands for strings.HasPrefix. */
+static bool find_function(const char *name, enum goc_operator *out)
+{
+    for (enum goc_operator op = GOC_HAS_PREFIX; op <= GOC_MATCHES; op++) {
+        const char *dot = strchr(operators[op].name, '.');
+        if (strcmp(name, operators[op].name) == 0 || (dot != NULL && strcasecmp(name, dot + 1) == 0)) {
+            *out = op;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* After the opening parenthesis. */
+static struct goc_expr *parse_call(struct parser *p, struct goc_expr *name)
+{
     if (peek(p) == ')')
         return fail(p, "an operand, since no function can be called in a core");
-    return apply(p, name, closed_by(p, ")", parse_unary(p)));
+    if (strcmp(name->text, "complex") == 0)
+        return parse_literal(p, ")");
+    struct goc_expr *first = parse_whole(p);
+    enum goc_operator op = GOC_MATCHES;
+    bool pattern_first = strcmp(name->text, "regexp.MatchString") == 0;
+    if (pattern_first || find_function(name->text, &op)) {
+        struct goc_expr *second = closed_by(p, ",", first) != NULL ? closed_by(p, ")", parse_whole(p)) : NULL;
+        return pattern_first ? make_binary(p, op, second, first) : make_binary(p, op, first, second);
+    }
+    name->operation = strcmp(name->text, "len") == 0   ? GOC_EXPR_LEN
+                      : strcmp(name->text, "cap") == 0 ? GOC_EXPR_CAP
+                                                       : GOC_EXPR_CONVERT;
+    return apply(name, closed_by(p, ")", first));
 }
 
-static const struct goc_expr *parse_primary(struct parser *p)
+static struct goc_expr *parse_name(struct parser *p)
+{
+    const struct goc_syntax *syntax = p->syntax;
+    size_t length = name_length(p->at, "./-~%");
+    size_t head = name_length(p->at, ".");
+    if (length == 0 || head == 0)
+        return fail(p, "a name");
+    if (head < length && syntax->is_variable != NULL && syntax->is_variable(syntax->context, p->at, head))
+        length = head;
+    struct goc_expr *name = make_with_text(p, GOC_EXPR_NAME, length);
+    if (name != NULL && accept(p, '{'))
+        return parse_literal(p, "}");
+    return name != NULL && accept(p, '(') ? parse_call(p, name) : name;
+}
+
+/* [2]int{1, 2}. The type only has to be passed over. */
+static struct goc_expr *parse_array_literal(struct parser *p)
+{
+    p->at += strcspn(p->at, "{");
+    return accept(p, '{') ? parse_literal(p, "}") : fail(p, "{");
+}
+
+static struct goc_expr *parse_primary(struct parser *p)
 {
     char c = peek(p);
     if (c == '"' || c == '`' || c == '\'')
         return parse_quoted(p);
-    if (c == '-' || isdigit((unsigned char)c))
+    if (isdigit((unsigned char)c) || (c == '.' && isdigit((unsigned char)p->at[1])))
         return parse_number(p);
+    if (c == '{' || c == '[')
+        return parse_array_literal(p);
     return accept(p, '(') ? parse_parenthesis(p) : parse_name(p);
 }
 
-static const struct goc_expr *parse_selector(struct parser *p, const struct goc_expr *operand)
+static struct goc_expr *parse_selector(struct parser *p)
 {
     bool assertion = accept(p, '(');
-    struct goc_expr expr = { assertion ? GOC_EXPR_ASSERT : GOC_EXPR_FIELD, p->at };
-    expr.text_size = assertion ? enclosed_length(p->at) : name_length(p->at, "");
-    if (expr.text_size == 0)
+    size_t length = assertion ? enclosed_length(p->at) : name_length(p->at, "");
+    if (length == 0)
         return fail(p, assertion ? "a type and )" : "a field name");
-    p->at += expr.text_size + assertion;
-    return apply(p, expr, operand);
-}
-
-static const struct goc_expr *parse_brackets(struct parser *p, const struct goc_expr *operand)
-{
-    struct goc_expr expr = { GOC_EXPR_INDEX };
-    if (peek(p) != ':' && (expr.first = parse_unary(p)) == NULL)
-        return NULL;
-    if (accept(p, ':')) {
-        expr.operation = GOC_EXPR_SLICE;
-        if (peek(p) != ']' && (expr.second = parse_unary(p)) == NULL)
-            return NULL;
-    }
-    return closed_by(p, "]", apply(p, expr, operand));
-}
-
-static const struct goc_expr *parse_unary(struct parser *p)
-{
-    if (++p->steps > 2 * (size_t)CF_MAX_NESTING)
-        return fail(p, "a shorter expression");
-    if (accept(p, '*'))
-        return apply(p, (struct goc_expr){ GOC_EXPR_DEREFERENCE }, parse_unary(p));
-    if (accept(p, '&'))
-        return apply(p, (struct goc_expr){ GOC_EXPR_ADDRESS }, parse_unary(p));
-    const struct goc_expr *expr = parse_primary(p);
-    while (expr != NULL && (accept(p, '.') || accept(p, '[')))
-        expr = p->at[-1] == '.' ? parse_selector(p, expr) : parse_brackets(p, expr);
+    struct goc_expr *expr = make_with_text(p, assertion ? GOC_EXPR_ASSERT : GOC_EXPR_FIELD, length);
+    p->at += assertion;
     return expr;
 }
 
-enum cf_status goc_parse_expression(const char *source, struct cf_arena *arena, struct cf_error *error,
-                                    const struct goc_expr **out)
+static struct goc_expr *parse_brackets(struct parser *p)
 {
-    struct parser p = { .at = source, .arena = arena };
-    const struct goc_expr *expr = parse_unary(&p);
-    if (expr != NULL && peek(&p) != '\0')
-        expr = fail(&p, "the end");
+    struct goc_expr expr = { GOC_EXPR_INDEX };
+    if (peek(p) != ':' && (expr.first = parse_whole(p)) == NULL)
+        return NULL;
+    if (accept(p, ':')) {
+        expr.operation = GOC_EXPR_SLICE;
+        if (peek(p) != ']' && (expr.second = parse_whole(p)) == NULL)
+            return NULL;
+    }
+    return closed_by(p, "]", make(p, expr));
+}
+
+/* As Go defines them, -x is 0 - x and ^x is all ones ^ x. */
+static struct goc_expr *parse_unary(struct parser *p)
+{
+    if (++p->steps > MAX_STEPS)
+        return fail(p, "a shorter expression");
+    char c = peek(p);
+    if (c != '\0' && strchr("*&!+-^", c) != NULL) {
+        p->at++;
+        struct goc_expr *operand = parse_unary(p);
+        if (operand == NULL)
+            return NULL;
+        if (c == '*' || c == '&' || c == '!')
+            return apply(make(p, (struct goc_expr){ c == '*'   ? GOC_EXPR_DEREFERENCE
+                                                    : c == '&' ? GOC_EXPR_ADDRESS
+                                                               : GOC_EXPR_NOT }),
+                         operand);
+        struct goc_expr *first =
+            make_constant(p, (struct goc_scalar){ GOC_SCALAR_INTEGER, .bits = c == '^' ? UINT64_MAX : 0 });
+        return make_binary(p, c == '^' ? GOC_BIT_XOR : c == '-' ? GOC_SUBTRACT : GOC_ADD, first, operand);
+    }
+    struct goc_expr *expr = parse_primary(p);
+    while (expr != NULL && (accept(p, '.') || accept(p, '[')))
+        expr = apply(p->at[-1] == '.' ? parse_selector(p) : parse_brackets(p), expr);
+    return expr;
+}
+
+/* The longest that stands next; false if none does. */
+static bool peek_operator(struct parser *p, enum goc_operator *out)
+{
+    size_t longest = 0;
+    peek(p);
+    for (enum goc_operator op = 0; op < GOC_HAS_PREFIX; op++) {
+        if (cf_has_prefix(p->at, operators[op].name) && strlen(operators[op].name) > longest) {
+            longest = strlen(operators[op].name);
+            *out = op;
+        }
+    }
+    return longest > 0;
+}
+
+static struct goc_expr *parse_binary(struct parser *p, int precedence)
+{
+    struct goc_expr *expr = parse_unary(p);
+    enum goc_operator op = GOC_OR;
+    while (expr != NULL && peek_operator(p, &op) && operators[op].precedence >= precedence) {
+        p->at += strlen(operators[op].name);
+        expr = make_binary(p, op, expr, parse_binary(p, operators[op].precedence + 1));
+    }
+    return expr;
+}
+
+static struct goc_expr *parse_labelled(struct parser *p)
+{
+    peek(p);
+    const char *start = p->at;
+    p->steps = 0;
+    struct goc_expr *expr = parse_whole(p);
+    size_t length = (size_t)(p->at - start);
+    while (length > 0 && isspace((unsigned char)start[length - 1]))
+        length--;
+    return expr != NULL && (expr->label = cf_arena_copy(p->syntax->arena, start, length)) != NULL ? expr : NULL;
+}
+
+static struct goc_expr *parse_all(struct parser *p)
+{
+    struct goc_expr *first = NULL;
+    struct goc_expr **link = &first;
+    do {
+        if ((*link = parse_labelled(p)) == NULL)
+            return NULL;
+        link = &(*link)->next;
+    } while (p->syntax->is_list && accept(p, ','));
+    return peek(p) == '\0' ? first : fail(p, *p->at == '=' ? "== to compare" : "the end");
+}
+
+enum cf_status goc_parse_expression(const struct goc_syntax *syntax, const char *source, struct goc_expr **out)
+{
+    struct parser p = { syntax, source };
+    struct goc_expr *expr = parse_all(&p);
     if (expr == NULL && p.expected == NULL)
         return CF_NO_MEMORY;
     if (expr == NULL)
-        return cf_fail(error, CF_USAGE,
+        return cf_fail(syntax->error, CF_USAGE,
                        "cannot read the expression at column %td: expected %s; write it like main.x.Field[\"key\"] or "
                        "(*main.T)(0xADDR)",
                        p.at - source + 1, p.expected);

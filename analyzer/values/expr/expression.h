@@ -1,35 +1,22 @@
-/* The expressions of `gocore print`, parsed. */
+/* Parses the expressions of `print` and `objects`. */
 #pragma once
 
-#include "corefile/base/arena.h"
-#include "corefile/base/bytes.h"
+#include "analyzer/values/expr/tree.h"
 
-enum goc_operation {
-    GOC_EXPR_NAME,    /* `text`, such as net/http.DefaultClient.Timeout: only the target knows where fields begin */
-    GOC_EXPR_INTEGER, /* `number`, and whether it is `negative` */
-    GOC_EXPR_STRING,  /* `text` */
-    GOC_EXPR_FIELD,   /* operand.text */
-    GOC_EXPR_INDEX,   /* operand[first] */
-    GOC_EXPR_SLICE,   /* operand[first:second], where either may be NULL */
-    GOC_EXPR_ASSERT,  /* operand.(text) */
-    GOC_EXPR_CONVERT, /* (text)(operand) */
-    GOC_EXPR_DEREFERENCE,
-    GOC_EXPR_ADDRESS,
-    GOC_EXPR_LEN,
-    GOC_EXPR_CAP,
-};
-
-struct goc_expr {
-    enum goc_operation operation;
-    const char *text;
-    size_t text_size;
-    uint64_t number; /* in two's complement */
-    bool negative;
-    const struct goc_expr *operand;
-    const struct goc_expr *first;
-    const struct goc_expr *second;
+struct goc_syntax {
+    struct cf_arena *arena;
+    struct cf_error *error;
+    /*
+     * In a.b/c.d, the slash may divide or be part of an import path, and so may - and %. This says whether the first
+     * `length` bytes of `text` are a variable, so that an operator follows. If it is NULL, none are.
+     */
+    bool (*is_variable)(const void *context, const char *text, size_t length);
+    const void *context;
+    bool is_list; /* expressions are separated by commas, and linked by `next` */
 };
 
 /* CF_USAGE if `source` is no expression. */
-CF_MUST enum cf_status goc_parse_expression(const char *source, struct cf_arena *arena, struct cf_error *error,
-                                            const struct goc_expr **out);
+CF_MUST enum cf_status goc_parse_expression(const struct goc_syntax *syntax, const char *source, struct goc_expr **out);
+
+/* "+", "hasPrefix", ... */
+const char *goc_operator_name(enum goc_operator op);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const struct goc_type *derive(struct cf_arena *arena, const char *prefix, struct goc_type type)
+static struct goc_type *derive(struct cf_arena *arena, const char *prefix, struct goc_type type)
 {
     type.name = type.parts.elem != NULL ? cf_arena_printf(arena, "%s%s", prefix, type.parts.elem->name) : NULL;
     return type.name != NULL ? cf_arena_copy(arena, &type, sizeof type) : NULL;
@@ -23,7 +23,7 @@ const struct goc_type *goc_slice_of(const struct goc_runtime *rt, struct cf_aren
     return derive(arena, "[]", (struct goc_type){ .kind = GOC_KIND_SLICE, .size = size, .parts.elem = elem });
 }
 
-const struct goc_type *goc_array_of(struct cf_arena *arena, const struct goc_type *elem, uint64_t length)
+struct goc_type *goc_array_of(struct cf_arena *arena, const struct goc_type *elem, uint64_t length)
 {
     struct goc_type array = { .kind = GOC_KIND_ARRAY, .parts = { .elem = elem, .length = length } };
     if (elem == NULL || __builtin_mul_overflow(elem->size, length, &array.size))

@@ -8,4 +8,4 @@ const struct goc_type *goc_type_spelled(struct goc_runtime *rt, struct cf_arena 
 const struct goc_type *goc_pointer_to(const struct goc_runtime *rt, struct cf_arena *arena,
                                       const struct goc_type *elem);
 const struct goc_type *goc_slice_of(const struct goc_runtime *rt, struct cf_arena *arena, const struct goc_type *elem);
-const struct goc_type *goc_array_of(struct cf_arena *arena, const struct goc_type *elem, uint64_t length);
+struct goc_type *goc_array_of(struct cf_arena *arena, const struct goc_type *elem, uint64_t length);

@@ -2,8 +2,7 @@
 
 #include "analyzer/analysis/waits/leaks/marking.h"
 #include "analyzer/extract/goroutines.h"
-
-#include <regex.h>
+#include "corefile/base/pattern.h"
 
 /* Bounds the quadratic case: a chain of goroutines that each keep the next alive can take one pass per link. */
 enum {
@@ -18,7 +17,7 @@ struct search {
     const struct goc_waits *waits;
     const struct goc_resource_details *details;
     struct goc_reach *reach; /* NULL if the heap cannot be read */
-    regex_t *patterns;
+    struct cf_pattern **patterns;
     size_t pattern_count;
     bool *leaked; /* by goroutine */
     struct cf_arena arena;
@@ -66,8 +65,8 @@ static enum cf_status mark_wakeable(struct search *search, size_t count)
 
 static bool matches(const struct search *search, const struct goc_location *location)
 {
-    for (size_t i = 0; location != NULL && location->function != NULL && i < search->pattern_count; i++)
-        if (regexec(&search->patterns[i], location->function, 0, NULL, 0) == 0)
+    for (size_t i = 0; location != NULL && i < search->pattern_count; i++)
+        if (cf_pattern_matches(search->patterns[i], location->function))
             return true;
     return false;
 }
@@ -163,19 +162,12 @@ static enum cf_status find(struct search *search, struct goc_leaks *leaks)
 
 static enum cf_status compile(struct search *search, const char *const *ignore, size_t count, struct cf_error *error)
 {
-    search->patterns = CF_NEW(&search->arena, regex_t, count + 1);
+    search->patterns = CF_NEW(&search->arena, struct cf_pattern *, count + 1);
     if (search->patterns == NULL)
         return CF_NO_MEMORY;
-    for (; search->pattern_count < count; search->pattern_count++) {
-        const char *text = ignore[search->pattern_count];
-        regex_t *pattern = &search->patterns[search->pattern_count];
-        int problem = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
-        if (problem != 0) {
-            char reason[100];
-            regerror(problem, pattern, reason, sizeof reason);
-            return cf_fail(error, CF_USAGE, "--ignore %s is not a regular expression: %s", text, reason);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        CF_TRY(cf_pattern_compile(&search->arena, "--ignore", ignore[i], error, &search->patterns[i]));
+    search->pattern_count = count;
     return CF_OK;
 }
 
@@ -192,8 +184,6 @@ enum cf_status goc_find_leaks(struct goc_target *target, const struct goc_waits 
         *out = leaks;
     else if (status != CF_USAGE)
         cf_fail(error, status, "cannot look for leaks: %s", cf_status_text(status));
-    for (size_t i = 0; i < search.pattern_count; i++)
-        regfree(&search.patterns[i]);
     goc_reach_close(search.reach);
     cf_arena_fini(&search.arena);
     return status;
