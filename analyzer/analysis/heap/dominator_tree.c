@@ -138,7 +138,7 @@ static enum cf_status gather(const struct search *s, struct goc_tree_builder *bu
     return goc_tree_finish(builder);
 }
 
-static enum cf_status build(struct search *s, struct goc_tree_builder *builder)
+static enum cf_status solve(struct search *s)
 {
     size_t vertices = 1 + s->census->root_set.all.len + s->census->objects.id_count;
     CF_TRY(goc_dominators_init(&s->graph, &s->arena, vertices));
@@ -150,7 +150,12 @@ static enum cf_status build(struct search *s, struct goc_tree_builder *builder)
         s->vertex_of[id] = s->census->tags[id] | UNVISITED;
     CF_TRY(search_roots(s));
     cf_arena_release(&s->arena, s->stack.items, s->stack.cap * sizeof *s->stack.items);
-    CF_TRY(goc_dominators_solve(&s->graph, s->query));
+    return goc_dominators_solve(&s->graph, s->query);
+}
+
+static enum cf_status build(struct search *s, struct goc_tree_builder *builder)
+{
+    CF_TRY(solve(s));
     CF_TRY(gather(s, builder));
     return goc_query_status(s->query);
 }
@@ -173,6 +178,46 @@ static enum cf_status compute_tree(void *input, void *result)
     }
     cf_arena_fini(&arena);
     cf_arena_fini(&search.arena);
+    return status;
+}
+
+static enum cf_status add_up_sizes(struct search *s, const uint64_t **out)
+{
+    CF_TRY(solve(s));
+    const struct goc_objects *objects = &s->census->objects;
+    uint64_t *by_vertex = cf_arena_table(&s->arena, s->graph.count, sizeof *by_vertex);
+    uint64_t *by_id = cf_arena_table(s->query->arena, objects->id_count, sizeof *by_id);
+    if (by_vertex == NULL || by_id == NULL)
+        return CF_NO_MEMORY;
+    CF_EACH (span, &objects->spans) {
+        for (uint32_t id = span->first_id; id < span->first_id + span->slots; id++) {
+            if (s->vertex_of[id] < UNVISITED)
+                by_vertex[s->vertex_of[id]] = span->object_size;
+        }
+    }
+    for (uint32_t vertex = s->graph.count; vertex-- > 1;)
+        by_vertex[s->graph.dominator[vertex]] += by_vertex[vertex];
+    for (uint32_t id = 0; id < objects->id_count; id++)
+        by_id[id] = s->vertex_of[id] < UNVISITED ? by_vertex[s->vertex_of[id]] : 0;
+    *out = by_id;
+    return goc_query_status(s->query);
+}
+
+static enum cf_status compute_sizes(void *input, void *result)
+{
+    struct goc_target *target = input;
+    struct search search = { .census = goc_census(target), .query = target->query, .progress = &target->progress };
+    enum cf_status status = search.census != NULL ? add_up_sizes(&search, result) : CF_NOT_FOUND;
+    cf_arena_fini(&search.arena);
+    return status;
+}
+
+enum cf_status goc_retained_sizes(struct goc_target *target, const uint64_t **out)
+{
+    static const struct goc_memo memo = { sizeof *out, compute_sizes };
+    enum cf_status status;
+    const uint64_t *const *sizes = goc_memo_get(target->query, &memo, target, &status);
+    *out = sizes != NULL ? *sizes : NULL;
     return status;
 }
 

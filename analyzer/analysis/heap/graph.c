@@ -75,16 +75,22 @@ enum cf_status goc_marks_scan(struct goc_marks *marks, uint64_t most, uint64_t *
 {
     uint64_t count = 0;
     const struct goc_objects *objects = marks->objects;
+    struct goc_back_link *links = marks->links;
     for (struct goc_object object; count < most && goc_queue_take(&marks->queue, &object); count++) {
-        uint32_t owner = marks->owner_of[goc_object_id(objects, object)];
+        uint32_t id = goc_object_id(objects, object);
+        uint32_t owner = marks->owner_of[id];
         uint32_t word = 0;
         do {
             struct goc_pointer_run run = goc_pointer_run(objects, object, word);
             struct goc_object target;
             if (run.next != 0)
                 goc_prefetch_targets(objects, run, marks->owner_of);
-            for (unsigned index; goc_run_next(objects, &run, &index, &target);)
+            for (unsigned index; goc_run_next(objects, &run, &index, &target);) {
+                uint32_t to = goc_object_id(objects, target);
+                if (links != NULL)
+                    goc_link_objects(links, id, word + index, to, marks->owner_of[to] == 0);
                 CF_TRY(reach(marks, target, owner));
+            }
             word = run.next;
         } while (word != 0);
     }

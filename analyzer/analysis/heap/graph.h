@@ -1,6 +1,7 @@
 /* The heap as a graph of objects, and marking on it. */
 #pragma once
 
+#include "analyzer/analysis/heap/links.h"
 #include "analyzer/analysis/heap/queue.h"
 #include "analyzer/runtime/heap/roots.h"
 #include "analyzer/target/target.h"
@@ -23,6 +24,7 @@ struct goc_marks {
     const struct goc_objects *objects;
     struct cf_arena arena;
     uint32_t *owner_of; /* by id: 0 if unreached, and from `first_shared` on if more than one owner reaches it */
+    struct goc_back_link *links; /* by id; filled in if the caller provides it */
     uint32_t first_shared;
     uint64_t marked_bytes;
     CF_VEC(uint64_t) sharers; /* by owner_of - first_shared: the first two owners that met there, high and low */

@@ -137,7 +137,7 @@ static void type_by_content(struct goc_typer *typer, uint32_t index, const uint3
     }
 }
 
-enum cf_status goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of)
+enum cf_status goc_type_by_headers(struct goc_typer *typer, const uint32_t *owner_of)
 {
     struct goc_query *query = typer->layouts->rt->query;
     const struct goc_objects *objects = typer->objects;
@@ -146,6 +146,13 @@ enum cf_status goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of
             type_by_headers(typer, i, owner_of);
         CF_TRY(goc_spend(query, 1));
     }
+    return typer->stopped;
+}
+
+enum cf_status goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of)
+{
+    struct goc_query *query = typer->layouts->rt->query;
+    const struct goc_objects *objects = typer->objects;
     for (uint32_t i = 0; i < objects->spans.len; i++) {
         if (objects->spans.items[i].bytes != NULL || objects->spans.items[i].object_size <= LARGEST_PLAIN_CLOSURE)
             type_by_content(typer, i, owner_of);

@@ -3,7 +3,10 @@
 
 #include "analyzer/analysis/heap/typer.h"
 
-/* Types the live objects that have an allocation header, are closures, or are in an interface. */
+/* Types the live objects that have an allocation header, and what they lead to. That is no guess. */
+CF_MUST enum cf_status goc_type_by_headers(struct goc_typer *typer, const uint32_t *owner_of);
+
+/* Types the live objects that are closures or in an interface. */
 CF_MUST enum cf_status goc_guess_types(struct goc_typer *typer, const uint32_t *owner_of);
 
 /* Types `value` if the word before it, `first_word`, makes the two an interface. */

@@ -4,6 +4,7 @@
 #include "analyzer/values/variables/variables.h"
 #include "corefile/base/limits.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum {
@@ -52,12 +53,35 @@ static uint64_t weigh(enum goc_role role, const struct goc_type *type, uint64_t 
     return size << 8 | (unsigned)real << 7 | depth << 1 | (role == GOC_ELEMENTS);
 }
 
+void goc_unescape_name(char *name)
+{
+    char *out = name;
+    for (const char *in = name; *in != '\0'; in++) {
+        bool escape = in[0] == '%' && isxdigit((uint8_t)in[1]) && isxdigit((uint8_t)in[2]);
+        long byte = escape ? strtol((const char[]){ in[1], in[2], '\0' }, NULL, 16) : 0;
+        *out++ = (char)(byte != 0 ? byte : *in);
+        in += byte != 0 ? 2 : 0;
+    }
+    *out = '\0';
+}
+
+static const struct cf_interned *keep_name(struct goc_object_layouts *layouts, const char *name)
+{
+    if (name != NULL && strchr(name, '%') != NULL) {
+        char *plain = cf_arena_copy(layouts->arena, name, strlen(name));
+        if (plain != NULL)
+            goc_unescape_name(plain);
+        name = plain;
+    }
+    return name != NULL ? cf_intern(layouts->arena, &layouts->names, name, strlen(name), NULL) : NULL;
+}
+
 static struct goc_object_layout *new_layout(struct goc_object_layouts *layouts, enum goc_role role,
                                             const struct goc_type *type, uint64_t size, const char *name)
 {
     struct cf_arena *arena = layouts->arena;
     struct goc_object_layout *layout = CF_NEW(arena, struct goc_object_layout, 1);
-    const struct cf_interned *kept = name != NULL ? cf_intern(arena, &layouts->names, name, strlen(name), NULL) : NULL;
+    const struct cf_interned *kept = keep_name(layouts, name);
     if (layout == NULL || kept == NULL || CF_PUSH(arena, &layouts->all, layout) != CF_OK) {
         layouts->out_of_memory = true;
         return NULL;
@@ -128,11 +152,20 @@ static bool is_map_group(const struct goc_type *type)
     return cf_has_prefix(name, "map.group[") || cf_has_prefix(name, "map.bucket[");
 }
 
+/* A slice, string or map that was put in an interface or moved to the heap is not the object that it points to. */
+static const char *box_suffix(const struct goc_type *type)
+{
+    if (cf_has_prefix(type->name, "[]") || strcmp(type->name, "string") == 0)
+        return " header";
+    return type->kind == GOC_KIND_MAP || cf_has_prefix(type->name, "chan ") ? " variable" : "";
+}
+
 /* A map group whose type comes from its allocation header gets the name that it would have had through its map. */
 static const char *name_of(struct goc_object_layouts *layouts, const char *prefix, const struct goc_type *type)
 {
-    return is_map_group(type) ? join(layouts, "map", strchr(type->name, '['), " storage")
-                              : join(layouts, prefix, type->name, "");
+    if (is_map_group(type))
+        return join(layouts, "map", strchr(type->name, '['), " storage");
+    return join(layouts, prefix, type->name, *prefix == '\0' ? box_suffix(type) : "");
 }
 
 static bool add_unsafe_field(struct goc_object_layouts *layouts, struct goc_object_layout *layout,

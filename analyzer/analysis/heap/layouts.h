@@ -71,6 +71,9 @@ struct goc_object_layouts {
     bool out_of_memory;
 };
 
+/* Undoes the linker's escapes in import paths, as in gopkg.in/yaml%2ev3. */
+void goc_unescape_name(char *name);
+
 /* These give NULL if there is no such layout. They set `out_of_memory` if that is why. */
 struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, const struct goc_type *type);
 struct goc_object_layout *goc_array_layout(struct goc_object_layouts *layouts, struct goc_object_layout *element);

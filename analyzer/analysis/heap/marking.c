@@ -20,9 +20,14 @@ struct marking {
 
 static enum cf_status mark_refs(struct marking *marking, bool unsure)
 {
-    CF_EACH (ref, &marking->root_set->refs) {
-        if (ref->unsure == unsure)
-            CF_TRY(goc_mark(marking->marks, ref->object, ref->root + 1));
+    for (uint32_t i = 0; i < marking->root_set->refs.len; i++) {
+        const struct goc_root_ref *ref = &marking->root_set->refs.items[i];
+        if (ref->unsure != unsure)
+            continue;
+        struct goc_back_link *link = &marking->marks->links[goc_object_id(marking->marks->objects, ref->object)];
+        link->joined = link->from != 0;
+        link->from = link->from != 0 ? link->from : GOC_FROM_ROOT + i;
+        CF_TRY(goc_mark(marking->marks, ref->object, ref->root + 1));
     }
     for (uint64_t scanned = GOC_MARK_BATCH; scanned == GOC_MARK_BATCH;) {
         if (atomic_load_explicit(&marking->stop, memory_order_relaxed))
@@ -36,8 +41,12 @@ static enum cf_status mark_refs(struct marking *marking, bool unsure)
 static void drop_redundant_refs(struct goc_root_set *root_set, const struct goc_marks *marks)
 {
     size_t kept = 0;
-    CF_EACH (ref, &root_set->refs) {
-        if (!ref->unsure || marks->owner_of[goc_object_id(marks->objects, ref->object)] == 0)
+    for (uint32_t i = 0; i < root_set->refs.len; i++) {
+        const struct goc_root_ref *ref = &root_set->refs.items[i];
+        struct goc_back_link *link = &marks->links[goc_object_id(marks->objects, ref->object)];
+        if (link->from == GOC_FROM_ROOT + i)
+            link->from = GOC_FROM_ROOT + (uint32_t)kept;
+        if (!ref->unsure || link->from == 0)
             root_set->refs.items[kept++] = *ref;
     }
     root_set->refs.len = kept;

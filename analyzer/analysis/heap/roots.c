@@ -2,6 +2,7 @@
 
 #include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/data/channel.h"
+#include "analyzer/runtime/heap/specials.h"
 #include "analyzer/runtime/heap/stack_roots.h"
 #include "analyzer/runtime/sync/parking.h"
 #include "analyzer/values/variables/variables.h"
@@ -58,7 +59,11 @@ static enum cf_status root_named(struct finder *f, const char *name, enum goc_ro
     *out = (uint32_t)known->index;
     if (*out < f->root_set->all.len)
         return CF_OK;
-    return CF_PUSH(f->arena, &f->root_set->all, (struct goc_root){ .name = name, .kind = kind });
+    char *plain = cf_arena_copy(f->arena, name, known->size);
+    if (plain == NULL)
+        return CF_NO_MEMORY;
+    goc_unescape_name(plain);
+    return CF_PUSH(f->arena, &f->root_set->all, (struct goc_root){ .name = plain, .kind = kind });
 }
 
 static enum cf_status begin_findings(struct finder *f, struct goc_range outside)
@@ -180,6 +185,7 @@ static enum cf_status add_ref(struct finder *f, size_t index, struct finding fin
     ref.unsure = pointer->unsure && finding.origin == NULL;
     if (!goc_object_at(f->scan.objects, pointer->value, &ref.object))
         return CF_OK;
+    ref.inner = (uint32_t)(pointer->value - goc_object_addr(f->scan.objects, ref.object));
     return CF_PUSH(f->arena, &f->root_set->refs, ref);
 }
 
@@ -323,7 +329,9 @@ static enum cf_status attribute_sends(struct finder *f, const struct goc_g *g)
     while (sudog.link != 0 && cf_walk_step(&walk, sudog.link) == CF_OK &&
            goc_typer_could_read(f->typer, goc_read_sudog(f->rt, sudog.link, &sudog), g->waiting)) {
         struct goc_channel channel;
-        if (sudog.elem == 0 || sudog.channel == 0 ||
+        if (sudog.channel == 0) /* at a semaphore, the link leads through all other waiters */
+            break;
+        if (sudog.elem == 0 ||
             !goc_typer_could_read(f->typer, goc_read_channel(f->rt, sudog.channel, &channel), sudog.channel))
             continue;
         struct goc_object_layout *layout =
@@ -363,6 +371,7 @@ static void keep_outermost(struct finder *f, const struct goc_g *g, size_t first
             continue;
         struct goc_root *root = &f->root_set->all.items[refs[i].root];
         root->goroutines += root->last_goroutine != g;
+        root->stack_bytes += root->last_goroutine != g ? g->stack.end - g->stack.start : 0;
         root->last_goroutine = g;
         refs[kept++] = refs[i];
     }
@@ -392,6 +401,21 @@ static enum cf_status find_in_goroutine(struct finder *f, const struct goc_g *g,
     return CF_OK;
 }
 
+/* A finalizer records the type of its object, which may be all that still tells it. */
+static enum cf_status type_finalized(void *context, const struct goc_finalizer *finalizer)
+{
+    struct finder *f = context;
+    const struct goc_type *pointer = goc_type_of_descriptor(f->rt->types, finalizer->pointer_type);
+    struct goc_object object;
+    if (!goc_object_at(f->scan.objects, finalizer->object, &object))
+        return CF_OK;
+    if (pointer != NULL && pointer->kind == GOC_KIND_POINTER) {
+        struct goc_object_layout *layout = goc_value_layout(f->typer->layouts, goc_type_parts(pointer)->elem);
+        goc_typer_assign(f->typer, object, (struct goc_view){ finalizer->object, layout, 1 });
+    }
+    return finalizer->due ? CF_OK : CF_PUSH(f->arena, &f->root_set->finalizable, object);
+}
+
 static enum cf_status find_all(struct finder *f)
 {
     static const char *const special_names[] = { "(finalizers)", "(cleanups)", "(weak pointers)" };
@@ -405,8 +429,12 @@ static enum cf_status find_all(struct finder *f)
         CF_TRY(root_named(f, special_names[kind], GOC_ROOT_RUNTIME, &finding.root));
         for (size_t i = 0; i < f->scan.pointers.len; i++)
             CF_TRY(add_ref(f, i, finding));
+        if (kind == GOC_FINALIZERS)
+            f->root_set->finalizers = finding.root;
     }
-    return CF_OK;
+    /* The scan of the same records has noted any damage. */
+    enum cf_status status = goc_each_finalizer(f->rt, f->scan.objects, type_finalized, f);
+    return status == CF_NO_MEMORY ? status : CF_OK;
 }
 
 enum cf_status goc_find_roots(struct goc_typer *typer, struct goc_root_set *out)

@@ -26,6 +26,7 @@ struct goc_root {
     enum goc_root_kind kind;
     uint64_t goroutines;
     const struct goc_g *last_goroutine;
+    uint64_t stack_bytes;      /* of those goroutines */
     struct goc_tally retained; /* what no other root reaches */
 };
 
@@ -43,6 +44,7 @@ struct goc_root_ref {
     cf_addr at;
     const struct goc_origin *origin; /* NULL if unknown */
     uint32_t offset;                 /* within the origin */
+    uint32_t inner;                  /* how far into the object it points */
     uint32_t root;
     bool unsure; /* found by a conservative scan, and in no variable */
 };
@@ -50,6 +52,8 @@ struct goc_root_ref {
 struct goc_root_set {
     CF_VEC(struct goc_root) all;
     CF_VEC(struct goc_root_ref) refs;
+    CF_VEC(struct goc_object) finalizable; /* the objects that have a finalizer */
+    uint32_t finalizers;                   /* the root that stands for those */
     bool incomplete;
 };
 

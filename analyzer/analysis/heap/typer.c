@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/typer.h"
 
+#include "analyzer/analysis/heap/fit.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/data/interface.h"
@@ -33,7 +34,10 @@ enum cf_status goc_typer_init(struct goc_typer *typer, struct goc_object_layouts
     CF_TRY(goc_queue_init(&typer->values, objects, &typer->arena));
     typer->seen = CF_NEW(&typer->arena, uint8_t *, objects->spans.len);
     typer->dynamic_types = CF_NEW(&typer->arena, struct goc_known_word, KNOWN_WORDS);
-    return typer->tags != NULL && typer->seen != NULL && typer->dynamic_types != NULL ? CF_OK : CF_NO_MEMORY;
+    typer->tiny_bytes = CF_NEW(layouts->arena, uint8_t *, objects->spans.len);
+    return typer->tags != NULL && typer->tiny_bytes != NULL && typer->seen != NULL && typer->dynamic_types != NULL
+               ? CF_OK
+               : CF_NO_MEMORY;
 }
 
 static void check(struct goc_typer *typer, enum cf_status status)
@@ -58,12 +62,14 @@ static bool is_tiny(const struct goc_heap_span *span)
 static uint8_t *seen_in(struct goc_typer *typer, uint32_t index)
 {
     const struct goc_heap_span *span = &typer->objects->spans.items[index];
-    if (typer->seen[index] == NULL) {
-        uint64_t bits = span->slots * span->object_size / (is_tiny(span) ? 1 : typer->objects->word_size);
-        typer->seen[index] = CF_NEW(&typer->arena, uint8_t, bits / 8 + 1);
-        typer->layouts->out_of_memory |= typer->seen[index] == NULL;
+    bool tiny = is_tiny(span);
+    uint8_t **bits = tiny ? &typer->tiny_bytes[index] : &typer->seen[index];
+    if (*bits == NULL) {
+        uint64_t count = span->slots * span->object_size / (tiny ? 1 : typer->objects->word_size);
+        *bits = CF_NEW(tiny ? typer->layouts->arena : &typer->arena, uint8_t, count / 8 + 1);
+        typer->layouts->out_of_memory |= *bits == NULL;
     }
-    return typer->seen[index];
+    return *bits;
 }
 
 static inline void push(struct goc_typer *typer, uint32_t index, struct goc_view view, bool partial)
@@ -112,14 +118,9 @@ static void assign_tiny(struct goc_typer *typer, struct goc_object object, const
         ((before & ~bytes) == 0 && layout->weight > goc_layout_of_tag(typer->layouts, typer->tags[id])->weight))
         typer->tags[id] = layout->id * 2;
     else if ((before & bytes) == 0)
-        check(typer, CF_PUSH(&typer->arena, &typer->pieces, (struct goc_tiny_piece){ id, layout->id, size }));
+        check(typer, CF_PUSH(typer->layouts->arena, &typer->pieces,
+                             (struct goc_tiny_piece){ id, layout->id, (uint16_t)offset, (uint16_t)size }));
     cf_encode_uint(seen, sizeof(uint16_t), false, before | bytes);
-}
-
-/* Whether the allocator could have rounded `size` up to `room`. It errs on the side of yes. */
-static bool nearly_fills(uint64_t size, uint64_t room)
-{
-    return room - size < CF_MAX(room / 4, 16);
 }
 
 /*
@@ -142,7 +143,7 @@ void goc_typer_assign(struct goc_typer *typer, struct goc_object object, struct 
         view.count = (size - offset) / layout->size;
         extent = view.count * layout->size;
     }
-    bool whole = offset == 0 && (layout->role > GOC_ELEMENTS || nearly_fills(extent, size));
+    bool whole = offset == 0 && (layout->role > GOC_ELEMENTS || goc_nearly_fills(extent, size));
     if (is_tiny(span) && extent < GOC_TINY_SIZE) {
         assign_tiny(typer, object, layout, (unsigned)offset, (unsigned)extent);
         return;
@@ -178,7 +179,7 @@ __attribute__((always_inline)) static inline bool assign_quickly(struct goc_type
     if (span->bits_source == GOC_BITS_OF_TYPE || is_tiny(span) || typer->guessing ||
         layout->role > (scanned ? GOC_ONE_VALUE : GOC_ELEMENTS) ||
         addr != span->start + object.slot * span->object_size || (count | layout->size) > UINT32_MAX ||
-        count * layout->size > span->object_size || !nearly_fills(count * layout->size, span->object_size))
+        count * layout->size > span->object_size || !goc_nearly_fills(count * layout->size, span->object_size))
         return false;
     *tag = layout->id * 2 + 1;
     if (scanned && span->bytes != NULL)

@@ -16,7 +16,8 @@ struct goc_view {
 struct goc_tiny_piece {
     uint32_t id;
     uint32_t layout;
-    uint32_t size;
+    uint16_t offset;
+    uint16_t size;
 };
 
 struct goc_typer {
@@ -25,7 +26,9 @@ struct goc_typer {
     const struct cf_progress *progress;
     struct cf_arena arena;
     uint32_t *tags; /* by object id: its layout's id times 2, plus 1 if that layout covers the whole object */
+    /* These two are in the arena of `layouts`, as is `tags`. */
     CF_VEC(struct goc_tiny_piece) pieces;
+    uint8_t **tiny_bytes; /* by span of tiny blocks, made on demand: a bit per byte that has a type */
 
     /* Pointers into this range, which is a stack or static data, are not followed but listed. */
     struct goc_range outside;
@@ -34,7 +37,7 @@ struct goc_typer {
     enum cf_status stopped; /* once the question is cancelled or its budget spent, nothing more is typed */
     bool guessing;          /* accept only a view that fits its object exactly */
     uint64_t scanned;
-    uint8_t **seen; /* by span, made on demand: a bit per word that a partial view has followed; per byte if tiny */
+    uint8_t **seen;                       /* by span, made on demand: a bit per word that a partial view has followed */
     struct goc_object_queue values;       /* objects that are one value of the layout in their tag */
     CF_VEC(struct goc_typing_work) stack; /* all other views */
     struct goc_known_word *dynamic_types;

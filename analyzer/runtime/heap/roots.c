@@ -2,8 +2,7 @@
 
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
-#include "corefile/base/limits.h"
-#include "corefile/base/walk.h"
+#include "analyzer/runtime/heap/specials.h"
 
 static const struct goc_range no_range;
 
@@ -90,10 +89,10 @@ enum cf_status goc_scan_globals(struct goc_root_scan *scan)
 }
 
 /* These records hold nothing but pointers and small numbers, so they need no mask. */
-static enum cf_status scan_record(struct goc_root_scan *scan, struct goc_value first, uint64_t count)
+static enum cf_status scan_record(struct goc_root_scan *scan, struct goc_value record)
 {
-    CF_TRY(first.status);
-    return goc_scan_block(scan, first.addr, count * first.type->size / scan->objects->word_size, NULL, no_range, 0);
+    CF_TRY(record.status);
+    return goc_scan_block(scan, record.addr, record.type->size / scan->objects->word_size, NULL, no_range, 0);
 }
 
 static enum cf_status scan_object(struct goc_root_scan *scan, struct goc_object object)
@@ -115,97 +114,38 @@ static enum cf_status scan_object(struct goc_root_scan *scan, struct goc_object 
     return CF_OK;
 }
 
-/* The functions that are due wait in a list of blocks. */
-struct queue {
-    const char *head;
-    const char *head_path;
-    const char *block_type;
-    const char *count_path;
-    const char *entries_path;
-};
-
 static const struct special_kind {
     const char *constant;
     const char *type;
     const char *path;
-    struct queue queue;
+    const struct goc_due_queue *queue;
 } kinds[] = {
-    [GOC_FINALIZERS] = { "runtime._KindSpecialFinalizer",
-                         "runtime.specialfinalizer",
-                         "fn",
-                         { "runtime.allfin", NULL, "runtime.finBlock|runtime.finblock", "cnt", "fin" } },
-    [GOC_CLEANUPS] = { "runtime._KindSpecialCleanup",
-                       "runtime.specialCleanup",
-                       "cleanup|fn",
-                       { "runtime.gcCleanups", "all", "runtime.cleanupBlock", "n", "cleanups" } },
+    [GOC_FINALIZERS] = { "runtime._KindSpecialFinalizer", "runtime.specialfinalizer", "fn", &goc_finalizer_queue },
+    [GOC_CLEANUPS] = { "runtime._KindSpecialCleanup", "runtime.specialCleanup", "cleanup|fn", &goc_cleanup_queue },
     [GOC_WEAK_HANDLES] = { "runtime._KindSpecialWeakHandle", "runtime.specialWeakHandle", "handle" },
     [GOC_FINALIZABLE] = { "runtime._KindSpecialFinalizer" },
 };
 
-enum {
-    SPECIAL_NEXT,
-    SPECIAL_OFFSET,
-    SPECIAL_KIND
+struct special_scan {
+    struct goc_root_scan *scan;
+    enum goc_special_root kind;
+    struct goc_value pointers; /* the field of such a record that holds pointers, as if the record were at address 0 */
 };
-static const struct goc_field_spec special_fields[] = {
-    [SPECIAL_NEXT] = { "next" },
-    [SPECIAL_OFFSET] = { "offset" },
-    [SPECIAL_KIND] = { "kind" },
-};
-static const struct goc_layout_spec special_spec = GOC_LAYOUT_SPEC("runtime.special", special_fields);
 
-/* `pointers` is the field of such a record that holds pointers, as if the record were at address 0. */
-static enum cf_status scan_special(struct goc_root_scan *scan, enum goc_special_root kind, struct goc_value pointers,
-                                   cf_addr record, cf_addr owner)
+static enum cf_status scan_special(void *context, cf_addr record, cf_addr owner)
 {
+    const struct special_scan *s = context;
     struct goc_object object;
-    if (kind == GOC_FINALIZABLE)
-        return goc_scan_value(scan, (struct goc_root_pointer){ .value = owner }, no_range);
-    if (kind == GOC_FINALIZERS && goc_object_at(scan->objects, owner, &object))
-        CF_TRY(scan_object(scan, object));
-    return scan_record(scan, goc_value_part(pointers, pointers.type, record), 1);
+    if (s->kind == GOC_FINALIZABLE)
+        return goc_scan_value(s->scan, (struct goc_root_pointer){ .value = owner }, no_range);
+    if (s->kind == GOC_FINALIZERS && goc_object_at(s->scan->objects, owner, &object))
+        CF_TRY(scan_object(s->scan, object));
+    return scan_record(s->scan, goc_value_part(s->pointers, s->pointers.type, record));
 }
 
-static enum cf_status scan_span(struct goc_root_scan *scan, enum goc_special_root kind, int64_t number,
-                                struct goc_value pointers, cf_addr mspan)
+static enum cf_status scan_due(void *context, struct goc_value entry)
 {
-    struct goc_span span;
-    CF_TRY(goc_read_span(scan->rt, mspan, &span));
-    const struct goc_layout *layout = goc_layout(scan->rt, &special_spec);
-    struct cf_walk walk = cf_walk_begin(CF_MAX_OBJECTS);
-    for (cf_addr at = span.specials; at != 0;) {
-        struct goc_record record;
-        CF_TRY(cf_walk_step(&walk, at));
-        CF_TRY(goc_record_load(scan->rt, layout, at, &record));
-        if (goc_record_int(&record, SPECIAL_KIND) == number)
-            CF_TRY(scan_special(scan, kind, pointers, at, span.start + goc_record_uint(&record, SPECIAL_OFFSET)));
-        at = goc_record_uint(&record, SPECIAL_NEXT);
-    }
-    return CF_OK;
-}
-
-static enum cf_status scan_queue(struct goc_root_scan *scan, const struct queue *queue)
-{
-    struct goc_runtime *rt = scan->rt;
-    struct goc_value head = goc_global(rt, queue->head);
-    /* The linker drops a queue that the program cannot use. */
-    if (head.status == CF_NOT_FOUND)
-        return CF_OK;
-    cf_addr at;
-    CF_TRY(goc_read_uint(queue->head_path != NULL ? goc_field(head, queue->head_path) : head, &at));
-    struct cf_walk walk = cf_walk_begin(CF_MAX_SPANS);
-    while (at != 0) {
-        struct goc_value block = goc_struct_at(rt, queue->block_type, at);
-        struct goc_value entries = goc_field(block, queue->entries_path);
-        uint64_t count;
-        uint64_t room;
-        CF_TRY(cf_walk_step(&walk, at));
-        CF_TRY(goc_read_uint(goc_field(block, queue->count_path), &count));
-        CF_TRY(goc_read_length(entries, &room));
-        CF_TRY(scan_record(scan, goc_index(entries, 0), CF_MIN(count, room)));
-        CF_TRY(goc_read_uint(goc_field(block, "alllink"), &at));
-    }
-    return CF_OK;
+    return scan_record(context, entry);
 }
 
 enum cf_status goc_scan_specials(struct goc_root_scan *scan, enum goc_special_root kind)
@@ -215,12 +155,14 @@ enum cf_status goc_scan_specials(struct goc_root_scan *scan, enum goc_special_ro
     int64_t number;
     if (goc_constant(scan->rt, special->constant, &number) != CF_OK)
         return CF_OK; /* not in this release */
-    struct goc_value pointers = goc_failed_value(scan->rt, CF_NOT_FOUND);
+    struct special_scan s = { scan, kind, goc_failed_value(scan->rt, CF_NOT_FOUND) };
     if (special->type != NULL)
-        pointers = goc_field(goc_struct_at(scan->rt, special->type, 0), special->path);
+        s.pointers = goc_field(goc_struct_at(scan->rt, special->type, 0), special->path);
     CF_EACH (mspan, &scan->objects->spans_with_specials)
-        CF_TRY(goc_scan_note(scan, scan_span(scan, kind, number, pointers, *mspan), *mspan, "finalizers and cleanups"));
-    if (special->queue.head == NULL)
+        CF_TRY(goc_scan_note(scan, goc_each_special(scan->rt, *mspan, number, scan_special, &s), *mspan,
+                             "finalizers and cleanups"));
+    if (special->queue == NULL)
         return CF_OK;
-    return goc_scan_note(scan, scan_queue(scan, &special->queue), 0, "queue of finalizers or cleanups");
+    return goc_scan_note(scan, goc_each_due(scan->rt, special->queue, scan_due, scan), 0,
+                         "queue of finalizers or cleanups");
 }
