@@ -1,5 +1,7 @@
 #include "analyzer/analysis/waits/code/frame_facts.h"
 
+#include "analyzer/runtime/access/cpu.h"
+
 typedef CF_VEC(const struct goc_code_event *) event_list;
 
 /* The call in progress is not ahead, unless a loop leads back to it. */
@@ -36,28 +38,59 @@ static bool is_pending_release(const event_list *ahead, const struct goc_code_ev
     return true;
 }
 
-enum cf_status goc_frame_facts_of(const struct goc_function *function, const struct goc_frame *frame,
-                                  struct cf_arena *arena, struct goc_frame_facts *out)
+/* Whether it loads more than a slot of the frame, or a value that a closure captured. */
+static bool reads_heap(const struct goc_runtime *rt, const struct goc_recipe *recipe)
 {
-    uint32_t insn;
-    uint32_t block;
+    bool captured = recipe->start == GOC_FROM_REGISTER && recipe->reg == rt->cpu->closure_reg;
+    return recipe->loads > (captured || recipe->start == GOC_FROM_FRAME ? 1 : 0);
+}
+
+static enum cf_status add_lock(const struct goc_runtime *rt, const struct goc_cursor *cursor, bool registers,
+                               const struct goc_lock_fact *fact, struct cf_arena *arena, struct goc_frame_facts *out)
+{
+    struct goc_frame_lock lock = { *fact };
+    struct goc_recipe origin;
+    lock.located = goc_cursor_locate(cursor, fact->object, registers, &lock.where);
+    lock.reloaded = (lock.located && reads_heap(rt, &lock.where)) ||
+                    (goc_code_origin(cursor->code, fact->object, &origin) && reads_heap(rt, &origin));
+    return CF_PUSH(arena, &out->locks, lock);
+}
+
+static enum cf_status add_call(const struct goc_cursor *cursor, bool registers, struct goc_symbol callee,
+                               struct cf_arena *arena, struct goc_frame_facts *out)
+{
+    struct goc_frame_call call = { callee };
+    CF_EACH (known, &out->calls)
+        if (goc_symbols_equal(known->callee, callee))
+            return CF_OK;
+    /* A constant callee is a deferred closure, which is found as such. */
+    if (callee.term == GOC_TERM_ZERO || !goc_cursor_locate(cursor, callee, registers, &call.where))
+        return CF_OK;
+    return CF_PUSH(arena, &out->calls, call);
+}
+
+enum cf_status goc_frame_facts_of(const struct goc_runtime *rt, const struct goc_function *function, cf_addr pc,
+                                  bool exact_pc, bool registers, struct cf_arena *arena, struct goc_frame_facts *out)
+{
+    out->function = function;
     out->opaque =
-        function->code == NULL || !goc_blocks_find(goc_code_blocks(function->code), frame->site->pc, &insn, &block);
+        function->code == NULL || !goc_blocks_find(goc_code_blocks(function->code), pc, &out->insn, &out->block);
     if (out->opaque)
         return CF_OK;
-    const struct goc_cursor *cursor = goc_code_seek(function->code, block, insn);
-    bool registers = frame->exact_pc && frame->regs != NULL;
+    const struct goc_cursor *cursor = goc_code_seek(function->code, out->block, out->insn);
 
     struct goc_lock_fact facts[GOC_MAX_FUNCTION_LOCKS];
-    size_t count = goc_lock_facts(function, block, insn, facts);
-    for (size_t i = 0; i < count; i++) {
-        struct goc_frame_lock lock = { facts[i] };
-        lock.located = goc_cursor_locate(cursor, facts[i].object, registers, &lock.where);
-        CF_TRY(CF_PUSH(arena, &out->locks, lock));
-    }
+    size_t count;
+    CF_TRY(goc_locks_at(arena, function, out->block, out->insn, !exact_pc, facts, &count));
+    for (size_t i = 0; i < count; i++)
+        CF_TRY(add_lock(rt, cursor, registers, &facts[i], arena, out));
+    CF_EACH (index, &goc_code_blocks(function->code)->order)
+        CF_EACH (event, &function->events[*index].all)
+            if (event->action == GOC_DO_UNKNOWN)
+                CF_TRY(add_call(cursor, registers, event->callee, arena, out));
 
     event_list ahead = { 0 };
-    CF_TRY(list_events_ahead(function, block, frame->exact_pc ? insn : insn + 1, arena, &ahead));
+    CF_TRY(list_events_ahead(function, out->block, exact_pc ? out->insn : out->insn + 1, arena, &ahead));
     CF_EACH (event, &ahead) {
         struct goc_frame_release release = { (enum goc_release_op)(*event)->action,
                                              goc_code_blocks(function->code)->insns.all.items[(*event)->insn].address };

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "analyzer/analysis/waits/code/lock_states.h"
-#include "analyzer/runtime/stack/unwind.h"
 
 struct goc_frame_lock {
     struct goc_lock_fact fact;
-    bool located; /* `where` is set */
+    bool located;  /* `where` is set */
+    bool reloaded; /* its address comes from a pointer in memory, which may have changed since the Lock */
     struct goc_recipe where;
 };
 
@@ -16,11 +16,23 @@ struct goc_frame_release {
     struct goc_recipe where;
 };
 
+/* A call through a func value or an interface, whose callee the frame still has. */
+struct goc_frame_call {
+    struct goc_symbol callee;
+    struct goc_recipe where;
+};
+
 struct goc_frame_facts {
+    const struct goc_function *function;
+    uint32_t block; /* where it stands */
+    uint32_t insn;
+    CF_VEC(struct goc_frame_call) calls;
     CF_VEC(struct goc_frame_lock) locks;
     CF_VEC(struct goc_frame_release) ahead; /* calls of Done, and channel operations */
     bool opaque;                            /* it could not be followed, and may have released anything */
 };
 
-CF_MUST enum cf_status goc_frame_facts_of(const struct goc_function *function, const struct goc_frame *frame,
-                                          struct cf_arena *arena, struct goc_frame_facts *out);
+/* `pc` is within a call in progress unless it is exact. `registers` says whether the frame has them. */
+CF_MUST enum cf_status goc_frame_facts_of(const struct goc_runtime *rt, const struct goc_function *function, cf_addr pc,
+                                          bool exact_pc, bool registers, struct cf_arena *arena,
+                                          struct goc_frame_facts *out);

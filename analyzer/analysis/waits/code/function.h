@@ -17,6 +17,7 @@ enum goc_action {
     GOC_DO_ADD,
     GOC_DO_SELECT,
     GOC_DO_GO,
+    GOC_DO_STORE,   /* overwrites a pointer outside the frame; the object is its old value */
     GOC_DO_UNKNOWN, /* a call through a func value or an interface */
 };
 
@@ -36,8 +37,12 @@ static inline bool goc_action_in(enum goc_action action, unsigned set)
 struct goc_code_event {
     enum goc_action action;
     struct goc_symbol object;
-    uint32_t insn;  /* the call */
-    bool uncertain; /* the callee does it on some paths only */
+    uint32_t insn;            /* the call */
+    bool uncertain;           /* the callee does it on some paths only */
+    bool in_helper;           /* the call is not of the primitive itself */
+    bool deferred;            /* `insn` only defers it */
+    cf_addr taken_at;         /* of a lock: the call of the primitive, here or in a helper */
+    struct goc_symbol callee; /* of GOC_DO_UNKNOWN */
 };
 
 struct goc_block_events {
@@ -50,16 +55,28 @@ struct goc_block_events {
 /* One thing that calling a function does, in terms of its arguments. */
 struct goc_call_effect {
     enum goc_action action;
-    bool known; /* `object` is set */
+    bool known; /* `object` is set; else only its offset into whatever it is part of */
     bool uncertain;
     struct goc_recipe object;
     struct goc_recipe callee; /* of GOC_DO_UNKNOWN */
+    cf_addr taken_at;
 };
 
 struct goc_function {
     struct goc_func func;
-    struct goc_code *code;           /* NULL if it could not be followed */
-    struct goc_block_events *events; /* parallel to the blocks */
+    const struct goc_primitive *primitive; /* if it is one; then nothing below is set */
+    struct goc_code *code;                 /* NULL if it could not be followed */
+    struct goc_block_events *events;       /* parallel to the blocks */
     struct goc_lock_states *locks;
     CF_VEC(struct goc_call_effect) effects;
+};
+
+/* Where a call through a func value or an interface goes in one frame. */
+struct goc_binding {
+    struct goc_symbol callee;
+    cf_addr target;
+};
+
+struct goc_bindings {
+    CF_VEC(struct goc_binding) all;
 };

@@ -12,9 +12,19 @@ static const struct goc_primitive primitives[] = {
     { "sync.runtime_SemacquireMutex", GOC_DO_READ_LOCK, .slow_path = true, .reader_semaphore = true },
     { "sync.(*RWMutex).RUnlock", GOC_DO_READ_UNLOCK },
     { "sync.(*RWMutex).rUnlockSlow", GOC_DO_READ_UNLOCK, .slow_path = true },
+    { "sync.(*Mutex).TryLock", GOC_DO_LOCK, .may_fail = true },
+    { "sync.(*RWMutex).TryLock", GOC_DO_LOCK, .may_fail = true },
+    { "sync.(*RWMutex).TryRLock", GOC_DO_READ_LOCK, .may_fail = true },
+    { "sync.(*rlocker).Lock", GOC_DO_READ_LOCK },
     { "sync.(*rlocker).Unlock", GOC_DO_READ_UNLOCK },
     { "sync.(*WaitGroup).Add", GOC_DO_ADD },
     { "sync.(*WaitGroup).Done", GOC_DO_DONE },
+    /* A Cond and a weighted semaphore wake their waiters as a channel does. */
+    { "sync.(*Cond).Signal", GOC_DO_SEND },
+    { "sync.runtime_notifyListNotifyOne", GOC_DO_SEND },
+    { "sync.(*Cond).Broadcast", GOC_DO_CLOSE },
+    { "sync.runtime_notifyListNotifyAll", GOC_DO_CLOSE },
+    { "golang.org/x/sync/semaphore.(*Weighted).Release", GOC_DO_RECEIVE },
     { "runtime.chansend1", GOC_DO_SEND },
     { "runtime.selectnbsend", GOC_DO_SEND },
     { "runtime.chanrecv1", GOC_DO_RECEIVE },
@@ -23,6 +33,7 @@ static const struct goc_primitive primitives[] = {
     { "runtime.closechan", GOC_DO_CLOSE },
     { "runtime.selectgo", GOC_DO_SELECT },
     { "runtime.newproc", GOC_DO_GO },
+    { "time.AfterFunc", GOC_DO_GO },
 };
 
 const struct goc_primitive *goc_primitive_named(const char *symbol)

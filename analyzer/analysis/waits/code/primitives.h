@@ -6,8 +6,9 @@
 struct goc_primitive {
     const char *name;
     enum goc_action action;
-    uint8_t argument;      /* the index of the one that it acts on */
-    bool slow_path;        /* all that is left to call where the method is inlined */
+    uint8_t argument; /* the index of the one that it acts on */
+    bool slow_path;   /* all that is left to call where the method is inlined */
+    bool may_fail;
     bool reader_semaphore; /* the argument is that field of an RWMutex */
 };
 

@@ -96,6 +96,7 @@ struct goc_resource {
     bool has_timer; /* of a channel; the timer is stopped if `due` is 0 */
     bool in_deadlock;
     bool changing_hands; /* of a lock: a running goroutine is taking or releasing it, or a timer is going to */
+    bool released_by_timer;
     union {
         struct goc_channel channel;
         struct goc_mutex mutex; /* of a Once too */
@@ -128,6 +129,7 @@ struct goc_waits {
     const struct goc_g *gs;                  /* all goroutines */
     size_t g_count;
     CF_VEC(struct goc_deadlock) deadlocks;
+    bool owners_incomplete; /* some code or stack could not be read, so the owner of a lock may have been missed */
     struct cf_map by_address;
 };
 

@@ -1,34 +1,44 @@
 #include "analyzer/analysis/waits/owners/owners.h"
 
-#include "analyzer/analysis/waits/owners/releases.h"
+#include "analyzer/analysis/waits/owners/closures.h"
+#include "analyzer/analysis/waits/owners/lost.h"
 #include "analyzer/extract/goroutines.h"
+#include "analyzer/runtime/sched/timers.h"
 
-/* A longer list of possible owners would not help to find the real one, so none is given then. */
+/* More would not help to find the real one. */
 enum {
     MAX_POSSIBLE_OWNERS = 4
 };
 
-/* How many goroutines can have that release pending at once. */
-static int64_t capacity(const struct goc_resource *resource, enum goc_release_op release)
+/* Where more goroutines claim a resource than can hold it, the lower ranks give way. */
+enum rank {
+    RANK_POSSIBLE,
+    RANK_WEAK,   /* it took what a pointer now leads to, or may have handed it on */
+    RANK_TAKEN,  /* and shows no Unlock; or it has one ahead, and shows no Lock */
+    RANK_STRONG, /* both, or a deferred release */
+};
+
+/* The candidates for one release of one resource. */
+struct claims {
+    struct goc_candidate *items;
+    size_t len;
+};
+
+static bool waits_for_it(const struct goc_waits *waits, const struct goc_candidate *candidate)
 {
-    if (resource->kind == GOC_WAIT_GROUP)
-        return resource->group.counter;
-    if (resource->kind != GOC_WAIT_RWMUTEX)
-        return resource->mutex.locked;
-    return release == GOC_RELEASE_UNLOCK ? resource->rwmutex.write_locked : resource->rwmutex.active_readers;
+    return goc_is_lock(candidate->owner.resource) && goc_waits_on(waits, candidate->owner.g, candidate->owner.resource);
 }
 
-/*
- * That a goroutine holds what it waits for needs more proof: its Unlock may be deferred ahead of its Lock, or it may
- * use the mutex as a semaphore which another goroutine releases.
- */
-static bool is_credible(const struct goc_waits *waits, const struct goc_candidate *candidate)
+/* That a goroutine holds what it waits for needs more proof: it may use the mutex as a semaphore. */
+static enum rank rank_of(const struct goc_waits *waits, const struct goc_candidate *candidate)
 {
-    const struct goc_wait_owner *owner = &candidate->owner;
-    const struct goc_waiter *waiter = goc_blocked_of(waits, owner->g)->cases;
-    if (waiter == NULL || waiter->resource != owner->resource || owner->release == GOC_RELEASE_DONE)
-        return true;
-    return candidate->acquired && !(candidate->handed_off && owner->evidence == GOC_EVIDENCE_LOCKED);
+    enum goc_evidence evidence = candidate->owner.evidence;
+    bool waits_itself = waits_for_it(waits, candidate);
+    if (evidence == GOC_EVIDENCE_POSSIBLE || (waits_itself && !candidate->acquired))
+        return RANK_POSSIBLE;
+    if (evidence == GOC_EVIDENCE_LOCKED && (candidate->reloaded || candidate->handed_off))
+        return RANK_WEAK;
+    return evidence < GOC_EVIDENCE_BETWEEN ? RANK_TAKEN : RANK_STRONG;
 }
 
 /* By resource and release, then by falling id: each owner is linked in front, so the lists end up by rising id. */
@@ -43,81 +53,155 @@ static int compare_candidates(const void *a, const void *b)
     return CF_ORDER(right->g->id, left->g->id);
 }
 
-static int64_t count_from(const struct goc_candidate *candidates, size_t count, enum goc_evidence least)
+static int64_t count_from(const struct goc_waits *waits, struct claims claims, enum rank least)
 {
     int64_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        found += candidates[i].owner.evidence >= least;
+    CF_EACH (claim, &claims)
+        found += rank_of(waits, claim) >= least;
     return found;
 }
 
-static enum cf_status add_possible_owners(struct goc_runtime *rt, const struct goc_candidate *candidates, size_t count)
+/* If another goroutine is going to unlock a mutex, the one that took it and has no Unlock of its own is no owner. */
+static void follow_handoff(const struct goc_waits *waits, struct claims *claims)
 {
-    struct goc_resource *resource = candidates->owner.resource;
-    for (size_t i = 0; i < count; i++) {
-        if (resource->possible_owners != NULL && resource->possible_owners->g == candidates[i].owner.g)
-            continue;
-        struct goc_wait_owner *possible = cf_arena_copy(rt->query->arena, &candidates[i].owner, sizeof *possible);
+    bool handed_over = false;
+    size_t kept = 0;
+    CF_EACH (claim, claims)
+        handed_over |= claim->owner.release == GOC_RELEASE_UNLOCK && !claim->acquired && !waits_for_it(waits, claim);
+    CF_EACH (claim, claims)
+        if (!handed_over || !(waits_for_it(waits, claim) || claim->owner.evidence == GOC_EVIDENCE_LOCKED))
+            claims->items[kept++] = *claim;
+    claims->len = kept;
+}
+
+static enum cf_status add_possible_owners(struct goc_runtime *rt, struct claims claims)
+{
+    struct goc_resource *resource = claims.items->owner.resource;
+    for (size_t i = claims.len - CF_MIN(claims.len, MAX_POSSIBLE_OWNERS); i < claims.len; i++) {
+        struct goc_wait_owner *possible = cf_arena_copy(rt->query->arena, &claims.items[i].owner, sizeof *possible);
         if (possible == NULL)
             return CF_NO_MEMORY;
+        possible->evidence = GOC_EVIDENCE_POSSIBLE;
         possible->next = resource->possible_owners;
         resource->possible_owners = possible;
     }
     return CF_OK;
 }
 
-/* If there are more candidates than there can be owners, only strong evidence counts; if still too many, none does. */
-static enum cf_status accept_candidates(struct goc_runtime *rt, struct goc_waits *waits,
-                                        const struct goc_candidate *candidates, size_t count)
+/* Takes the most ranks that the resource has room for. With `eliminate`, those of a lock include the possible owners.
+ */
+static enum cf_status accept_claims(struct goc_runtime *rt, struct goc_waits *waits, struct claims claims,
+                                    bool eliminate)
 {
-    int64_t room = capacity(candidates->owner.resource, candidates->owner.release);
-    enum goc_evidence least =
-        count_from(candidates, count, GOC_EVIDENCE_LOCKED) <= room ? GOC_EVIDENCE_LOCKED : GOC_EVIDENCE_BETWEEN;
-    int64_t owners = count_from(candidates, count, least);
+    struct goc_resource *resource = claims.items->owner.resource;
+    int64_t room = goc_lock_capacity(resource, claims.items->owner.release);
+    enum rank least = eliminate && goc_is_lock(resource) && !resource->changing_hands ? RANK_POSSIBLE : RANK_WEAK;
+    follow_handoff(waits, &claims);
+    while (least < RANK_STRONG && count_from(waits, claims, least) > room)
+        least++;
+    int64_t owners = count_from(waits, claims, least);
     if (owners == 0 || owners > room)
-        return room > 0 && count <= MAX_POSSIBLE_OWNERS && goc_is_lock(candidates->owner.resource)
-                   ? add_possible_owners(rt, candidates, count)
-                   : CF_OK;
-    for (size_t i = 0; i < count; i++)
-        if (candidates[i].owner.evidence >= least)
-            CF_TRY(goc_add_owner(rt->query->arena, waits, &candidates[i].owner));
+        return room > 0 && goc_is_lock(resource) ? add_possible_owners(rt, claims) : CF_OK;
+    CF_EACH (claim, &claims) {
+        claim->owner.inferred = rank_of(waits, claim) < RANK_TAKEN;
+        if (rank_of(waits, claim) >= least)
+            CF_TRY(goc_add_owner(rt->query->arena, waits, &claim->owner));
+    }
+    return CF_OK;
+}
+
+static enum cf_status accept_all(struct goc_runtime *rt, struct goc_waits *waits, struct goc_candidates *candidates,
+                                 bool eliminate)
+{
+    CF_SORT(&candidates->all, compare_candidates);
+    for (size_t first = 0, end = 0; first < candidates->all.len; first = end) {
+        const struct goc_wait_owner *owner = &candidates->all.items[first].owner;
+        while (end < candidates->all.len && candidates->all.items[end].owner.resource == owner->resource &&
+               candidates->all.items[end].owner.release == owner->release)
+            end++;
+        if (!owner->resource->released_by_timer)
+            CF_TRY(accept_claims(rt, waits, (struct claims){ candidates->all.items + first, end - first }, eliminate));
+    }
+    candidates->all.len = 0;
+    return CF_OK;
+}
+
+/* As after time.AfterFunc(d, mu.Unlock). */
+static enum cf_status find_unlocking_timers(struct goc_frames *frames, const struct goc_waits *waits)
+{
+    struct goc_closure_releases releases = { 0 };
+    CF_EACH (timer, &goc_timers(frames->rt)->all) {
+        if (timer->kind != GOC_TIMER_FUNCTION)
+            continue;
+        CF_TRY(goc_closure_releases_of(frames->rt, frames->code, timer->argument, frames->arena, &releases));
+        CF_EACH (release, &releases.all) {
+            struct goc_resource *lock = goc_resource_at(waits, release->addr);
+            if (lock != NULL && goc_is_lock(lock) && release->release == GOC_RELEASE_UNLOCK)
+                lock->released_by_timer = lock->changing_hands = true;
+        }
+    }
     return CF_OK;
 }
 
 static enum cf_status choose_owners(struct goc_runtime *rt, struct goc_waits *waits, struct goc_release_reader *reader)
 {
+    struct goc_frames *frames = goc_frames_of(reader);
     struct goc_candidates candidates = { 0 };
     CF_EACH (group, &goc_all_goroutines(rt, NULL)->groups)
         if (!(*group)->members.items[0]->system)
             CF_TRY(goc_read_releases(reader, *group, true, &candidates));
-    size_t kept = 0;
-    CF_EACH (candidate, &candidates.all)
-        if (is_credible(waits, candidate))
-            candidates.all.items[kept++] = *candidate;
-    candidates.all.len = kept;
-    CF_SORT(&candidates.all, compare_candidates);
+    if (!frames->binds)
+        return accept_all(rt, waits, &candidates, false);
 
-    for (size_t first = 0, end = 0; first < kept; first = end) {
-        const struct goc_wait_owner *owner = &candidates.all.items[first].owner;
-        while (end < kept && candidates.all.items[end].owner.resource == owner->resource &&
-               candidates.all.items[end].owner.release == owner->release)
-            end++;
-        CF_TRY(accept_candidates(rt, waits, candidates.all.items + first, end - first));
-    }
+    CF_TRY(find_unlocking_timers(frames, waits));
+    bool complete = !frames->incomplete && goc_code_reader_is_complete(frames->code) && !goc_goroutines(rt)->incomplete;
+    CF_TRY(accept_all(rt, waits, &candidates, complete));
+    CF_TRY(goc_match_lost_locks(frames, waits, &candidates));
+    CF_TRY(accept_all(rt, waits, &candidates, complete && !candidates.lock_in_motion));
+    waits->owners_incomplete = !complete || frames->incomplete;
+    CF_EACH (resource, &waits->resources)
+        (*resource)->changing_hands |= candidates.lock_in_motion && goc_lacks_owner(*resource);
     return CF_OK;
 }
 
-/* The code reader skips most callees of callees by their names, so it may have missed the Lock of such a lock. */
-static void note_unknown_owners(struct goc_query *query, const struct goc_waits *waits)
+static enum cf_status read_owners(struct goc_runtime *rt, struct goc_waits *waits, unsigned wanted)
 {
-    CF_EACH (resource, &waits->resources) {
-        bool locked = goc_is_lock(*resource) &&
-                      (capacity(*resource, GOC_RELEASE_UNLOCK) > 0 || capacity(*resource, GOC_RELEASE_READ_UNLOCK) > 0);
-        if (locked && (*resource)->owners == NULL) {
-            goc_note_cutoff(
-                query, "lock_owner",
-                "a lock has no known owner, and nested helpers are followed only if \"lock\" is in their names");
-            return;
+    struct cf_arena scratch = { 0 };
+    struct goc_release_reader *reader;
+    enum cf_status status = goc_release_reader_open(rt, waits, wanted, "lock_owner", &scratch, &reader);
+    if (status == CF_OK) {
+        status = choose_owners(rt, waits, reader);
+        goc_release_reader_close(reader);
+    }
+    cf_arena_fini(&scratch);
+    return status;
+}
+
+/* The quick search settles a lock whose owners all have an Unlock ahead, and are not blocked in a way that could last.
+ */
+static bool is_settled(const struct goc_waits *waits, const struct goc_resource *lock)
+{
+    int64_t missing = goc_lock_capacity(lock, GOC_RELEASE_UNLOCK) + goc_lock_capacity(lock, GOC_RELEASE_READ_UNLOCK);
+    for (const struct goc_wait_owner *owner = lock->owners; owner != NULL; owner = owner->next, missing--) {
+        const struct goc_waiter *own = goc_blocked_of(waits, owner->g)->cases;
+        if (owner->evidence < GOC_EVIDENCE_BETWEEN ||
+            (own != NULL && own->resource->kind != GOC_WAIT_SLEEP && own->resource->kind != GOC_WAIT_NETPOLL))
+            return false;
+    }
+    return missing <= 0;
+}
+
+static void forget_lock_owners(struct goc_waits *waits)
+{
+    CF_EACH (resource, &waits->resources)
+        if (goc_is_lock(*resource))
+            (*resource)->owners = (*resource)->possible_owners = NULL;
+    for (size_t i = 0; i < waits->g_count; i++) {
+        for (struct goc_wait_owner **link = &waits->blocked[i].owned; *link != NULL;) {
+            if (goc_is_lock((*link)->resource))
+                *link = (*link)->next_owned;
+            else
+                link = &(*link)->next_owned;
         }
     }
 }
@@ -125,22 +209,18 @@ static void note_unknown_owners(struct goc_query *query, const struct goc_waits 
 enum cf_status goc_infer_owners(struct goc_runtime *rt, struct goc_waits *waits)
 {
     unsigned wanted = 0;
+    bool settled = true;
     CF_EACH (resource, &waits->resources) {
         if (goc_is_lock(*resource))
             wanted |= GOC_LOCKS | GOC_UNLOCKS;
         else if ((*resource)->kind == GOC_WAIT_GROUP)
             wanted |= GOC_GROUP_ACTIONS;
     }
-    if (wanted == 0)
+    CF_TRY(wanted != 0 ? read_owners(rt, waits, wanted) : CF_OK);
+    CF_EACH (resource, &waits->resources)
+        settled &= !goc_is_lock(*resource) || is_settled(waits, *resource);
+    if (settled)
         return CF_OK;
-    struct cf_arena scratch = { 0 };
-    struct goc_release_reader *reader;
-    enum cf_status status = goc_release_reader_open(rt, waits, wanted, "lock_owner", &scratch, &reader);
-    if (status == CF_OK) {
-        status = choose_owners(rt, waits, reader);
-        goc_release_reader_close(reader);
-        note_unknown_owners(rt->query, waits);
-    }
-    cf_arena_fini(&scratch);
-    return status;
+    forget_lock_owners(waits);
+    return read_owners(rt, waits, GOC_LOCKS | GOC_UNLOCKS | GOC_SEARCH_DEEP);
 }

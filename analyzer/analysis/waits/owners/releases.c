@@ -1,131 +1,55 @@
 #include "analyzer/analysis/waits/owners/releases.h"
 
-#include "analyzer/analysis/waits/code/events.h"
-#include "analyzer/analysis/waits/code/frame_facts.h"
-#include "analyzer/runtime/access/cpu.h"
+#include "analyzer/analysis/waits/owners/closures.h"
 #include "analyzer/runtime/stack/defers.h"
 
-/* The outermost frames are the ones left out. That can miss an owner, but cannot invent one. */
-enum {
-    MAX_PLANNED_FRAMES = 4096
-};
-
-/*
- * A frame that locks, defers or releases something. Its addresses are offsets from the top of the stack, so one plan of
- * such steps serves all goroutines with the same stack.
- */
-struct step {
-    const struct goc_site *site;
-    const struct goc_frame_facts *facts; /* NULL if its code does nothing of interest */
-    const struct cf_regs *regs;
-    uint64_t sp;
-    uint64_t cfa;
-    uint64_t varp;
-    bool defers;
-    bool unwinding; /* a panic or Goexit runs its deferred calls */
-    bool waits_on_cond;
-};
-
+/* All that the frames visited so far say of one release of one resource. */
 struct pending {
     struct goc_candidate candidate;
-    cf_addr addr;
-    bool tentative; /* it counts only if a deferred call confirms it */
+    bool dropped;
+    const struct goc_step *taken_in; /* the outermost frame that may have taken the lock */
+    const struct goc_step *noted_in; /* the innermost with any evidence */
 };
 
 struct goc_release_reader {
-    struct goc_runtime *rt;
+    struct goc_frames frames;
     const struct goc_waits *waits;
-    struct cf_arena *arena;
-    struct goc_code_reader *code;
     unsigned wanted;
-    const char *question;
-    struct cf_map facts;      /* by site */
-    CF_VEC(struct step) plan; /* innermost first */
+    uint32_t *slots; /* by resource and release: where `pending` has it, if it does */
+    struct goc_closure_releases deferred;
 
     /* Of the goroutine at hand. */
     const struct goc_g *g;
     CF_VEC(struct pending) pending;
-    struct goc_candidates *candidates;
-    struct goc_defers linked; /* those of the frames not yet visited */
+    struct goc_candidates *out;
+    size_t first_lost;
+    struct goc_defers linked;                             /* those of the frames not yet visited */
+    const struct goc_step *doubted_in[GOC_RELEASE_COUNT]; /* the innermost frame that may have released any lock */
+    bool all_released;
 };
 
 enum cf_status goc_release_reader_open(struct goc_runtime *rt, const struct goc_waits *waits, unsigned wanted,
                                        const char *question, struct cf_arena *arena, struct goc_release_reader **out)
 {
     struct goc_release_reader *reader = CF_NEW(arena, struct goc_release_reader, 1);
-    if (reader == NULL)
+    uint32_t *slots = CF_NEW(arena, uint32_t, waits->resources.len * GOC_RELEASE_COUNT + 1);
+    if (reader == NULL || slots == NULL)
         return CF_NO_MEMORY;
-    *reader = (struct goc_release_reader){ rt, waits, arena, .wanted = wanted, .question = question };
-    CF_TRY(goc_code_reader_open(rt, wanted, question, arena, &reader->code));
+    bool binds = (wanted & GOC_SEARCH_DEEP) != 0 && (wanted & GOC_LOCKS) != 0;
+    *reader = (struct goc_release_reader){ { rt, NULL, arena, question, binds }, waits, wanted, slots };
+    CF_TRY(goc_code_reader_open(rt, wanted, question, arena, &reader->frames.code));
     *out = reader;
     return CF_OK;
 }
 
 void goc_release_reader_close(struct goc_release_reader *reader)
 {
-    goc_code_reader_close(reader->code);
+    goc_code_reader_close(reader->frames.code);
 }
 
-static enum cf_status find_facts(struct goc_release_reader *r, const struct goc_frame *frame, struct step *step)
+struct goc_frames *goc_frames_of(struct goc_release_reader *reader)
 {
-    const struct goc_function *function = goc_read_function(r->code, frame->site->func.entry, false);
-    uint64_t key = (uintptr_t)frame->site + frame->exact_pc;
-    if (function == NULL || (step->facts = cf_map_get(&r->facts, key)) != NULL)
-        return CF_OK;
-    struct goc_frame_facts *facts = CF_NEW(r->arena, struct goc_frame_facts, 1);
-    if (facts == NULL)
-        return CF_NO_MEMORY;
-    CF_TRY(goc_frame_facts_of(function, frame, r->arena, facts));
-    if (facts->opaque && function->code != NULL)
-        goc_note_cutoff(r->rt->query, r->question, "a frame of %s stands in code that could not be followed",
-                        function->func.name);
-    step->facts = facts;
-    return cf_map_put(r->arena, &r->facts, key, facts);
-}
-
-static enum cf_status make_plan(struct goc_release_reader *r, const struct goc_g *g, bool thorough)
-{
-    struct goc_unwinder u;
-    bool unwinding = false;
-    cf_addr top = g->stack.end;
-    r->plan.len = 0;
-    for (goc_unwind_goroutine(&u, r->rt, g); r->plan.len < MAX_PLANNED_FRAMES && goc_unwind_next(&u);) {
-        const struct goc_frame *frame = &u.frame;
-        const struct goc_site *site = frame->site;
-        if (!frame->on_goroutine_stack || site->func.module == NULL || site->func.name == NULL ||
-            (!thorough && goc_is_standard_location(&site->locations[site->depth - 1])))
-            continue;
-        unwinding |= strcmp(site->func.name, "runtime.gopanic") == 0 || strcmp(site->func.name, "runtime.Goexit") == 0;
-        struct step step = {
-            .site = site,
-            .regs = frame->regs != NULL ? cf_arena_copy(r->arena, frame->regs, sizeof *frame->regs) : NULL,
-            .sp = top - frame->sp,
-            .cfa = top - frame->cfa,
-            .varp = top - frame->varp,
-            .defers = site->func.defer_return != 0 && site->sp_delta > 0 && !cf_has_prefix(site->func.name, "runtime."),
-            .unwinding = unwinding,
-            .waits_on_cond = goc_is_cond_wait(frame),
-        };
-        CF_TRY(find_facts(r, frame, &step));
-        if (step.facts != NULL || step.defers || step.waits_on_cond)
-            CF_TRY(CF_PUSH(r->arena, &r->plan, step));
-    }
-    if (r->plan.len == MAX_PLANNED_FRAMES && goc_unwind_next(&u))
-        goc_note_cutoff(r->rt->query, r->question,
-                        "only the innermost %d frames that lock or defer were read of a stack", MAX_PLANNED_FRAMES);
-    return CF_OK;
-}
-
-/* The program's own call at `pc`, not the inlined Lock. */
-static struct goc_call call_at(struct goc_runtime *rt, cf_addr pc)
-{
-    const struct goc_site *site = goc_site_at(rt->program, pc);
-    if (site == NULL)
-        return (struct goc_call){ 0 };
-    size_t i = 0;
-    while (i + 1 < site->depth && goc_is_runtime_location(&site->locations[i]))
-        i++;
-    return (struct goc_call){ .location = &site->locations[i], .site = site, .pc = pc };
+    return &reader->frames;
 }
 
 static bool applies_to(enum goc_release_op release, const struct goc_resource *resource)
@@ -134,128 +58,216 @@ static bool applies_to(enum goc_release_op release, const struct goc_resource *r
         return false;
     if (release == GOC_RELEASE_UNLOCK)
         return goc_is_lock(resource);
-    return resource->kind == (release == GOC_RELEASE_READ_UNLOCK ? GOC_WAIT_RWMUTEX
-                              : release == GOC_RELEASE_DONE      ? GOC_WAIT_GROUP
-                                                                 : GOC_WAIT_CHANNEL);
+    if (release == GOC_RELEASE_READ_UNLOCK || release == GOC_RELEASE_DONE)
+        return resource->kind == (release == GOC_RELEASE_DONE ? GOC_WAIT_GROUP : GOC_WAIT_RWMUTEX);
+    return !goc_is_lock(resource) && resource->kind != GOC_WAIT_GROUP;
 }
 
-/* Evidence for the same release of the same resource is merged. */
-static enum cf_status add_pending(struct goc_release_reader *r, struct pending pending)
+/* NULL if nobody waits for that release. A new one counts as dropped until it has evidence. */
+static enum cf_status pending_at(struct goc_release_reader *r, enum goc_release_op release, cf_addr addr,
+                                 struct pending **out)
 {
-    struct goc_wait_owner *owner = &pending.candidate.owner;
-    owner->g = r->g;
-    owner->resource = goc_resource_at(r->waits, pending.addr);
-    if (!goc_action_in((enum goc_action)owner->release, r->wanted) || !applies_to(owner->release, owner->resource))
+    struct goc_resource *resource = goc_resource_at(r->waits, addr);
+    *out = NULL;
+    if (!goc_action_in((enum goc_action)release, r->wanted) || !applies_to(release, resource))
         return CF_OK;
-    CF_EACH (known, &r->pending) {
-        if (known->addr != pending.addr || known->candidate.owner.release != owner->release)
-            continue;
-        known->tentative &= pending.tentative;
-        known->candidate.acquired |= pending.candidate.acquired;
-        known->candidate.owner.evidence = CF_MAX(known->candidate.owner.evidence, owner->evidence);
-        return CF_OK;
+    uint32_t *slot = &r->slots[(size_t)resource->index * GOC_RELEASE_COUNT + release];
+    const struct goc_wait_owner *known = *slot < r->pending.len ? &r->pending.items[*slot].candidate.owner : NULL;
+    if (known == NULL || known->resource != resource || known->release != release) {
+        *slot = (uint32_t)r->pending.len;
+        CF_TRY(CF_PUSH(r->frames.arena, &r->pending,
+                       (struct pending){ { { r->g, resource, .release = release } }, .dropped = true }));
     }
-    return CF_PUSH(r->arena, &r->pending, pending);
-}
-
-/* `addr` 0 stands for any lock. */
-static void drop_pending(struct goc_release_reader *r, unsigned releases, cf_addr addr)
-{
-    size_t kept = 0;
-    CF_EACH (pending, &r->pending)
-        if (!goc_action_in((enum goc_action)pending->candidate.owner.release, releases) ||
-            (addr != 0 && pending->addr != addr))
-            r->pending.items[kept++] = *pending;
-    r->pending.len = kept;
-}
-
-/* 0 if the frame no longer has the value. */
-static cf_addr evaluate(const struct goc_release_reader *r, const struct step *step, const struct goc_recipe *recipe)
-{
-    cf_addr addr;
-    return goc_recipe_value(r->rt, recipe, r->g->stack.end - step->cfa, step->regs, &addr) == CF_OK ? addr : 0;
-}
-
-static enum cf_status add_possible_owner(struct goc_release_reader *r, struct pending pending)
-{
-    struct goc_wait_owner *owner = &pending.candidate.owner;
-    owner->g = r->g;
-    owner->resource = goc_resource_at(r->waits, pending.addr);
-    owner->evidence = GOC_EVIDENCE_POSSIBLE;
-    return applies_to(owner->release, owner->resource) ? CF_PUSH(r->arena, &r->candidates->all, pending.candidate)
-                                                       : CF_OK;
-}
-
-static enum cf_status add_taken_locks(struct goc_release_reader *r, const struct step *step)
-{
-    CF_EACH (lock, &step->facts->locks) {
-        unsigned state = lock->fact.state;
-        if (!lock->located || (state & (GOC_LOCK_HELD | GOC_LOCK_RETAKEN)) == 0)
-            continue;
-        struct pending pending = {
-            .candidate = { { .release = lock->fact.release,
-                             .evidence = lock->fact.has_unlock ? GOC_EVIDENCE_BETWEEN : GOC_EVIDENCE_LOCKED,
-                             .call = call_at(r->rt, lock->fact.locked_at != 0 ? lock->fact.locked_at : step->site->pc),
-                             .at_lock = lock->fact.locked_at != 0 },
-                           .acquired = true,
-                           .handed_off = (state & GOC_LOCK_HANDED_OFF) != 0 },
-            .addr = evaluate(r, step, &lock->where),
-            .tentative = (state & ~(GOC_LOCK_HELD | GOC_LOCK_RETAKEN | GOC_LOCK_HANDED_OFF)) != 0 ||
-                         (step->unwinding && step->defers),
-        };
-        CF_TRY(add_pending(r, pending));
-        if (pending.tentative && !step->unwinding)
-            CF_TRY(add_possible_owner(r, pending));
-    }
+    *out = &r->pending.items[*slot];
     return CF_OK;
 }
 
-/* A lock that the frame may have released is not held, whatever its callers or its deferred calls say. */
-static void drop_released_locks(struct goc_release_reader *r, const struct step *step)
+static void drop(struct pending *pending)
 {
-    CF_EACH (lock, &step->facts->locks) {
-        cf_addr addr = lock->located ? evaluate(r, step, &lock->where) : 0;
-        bool returned =
-            (lock->fact.state & GOC_LOCK_BALANCED) != 0 && addr != 0 && lock->fact.release == GOC_RELEASE_UNLOCK;
-        if (returned || (lock->fact.state & GOC_LOCK_RELEASED) != 0)
-            drop_pending(r, 1U << lock->fact.release, addr);
-    }
+    const struct goc_wait_owner *owner = &pending->candidate.owner;
+    *pending = (struct pending){ { { owner->g, owner->resource, .release = owner->release } }, .dropped = true };
 }
 
-static enum cf_status add_deferred(struct goc_release_reader *r, const struct step *step, cf_addr closure)
+/* Evidence for the same release of the same resource is merged. A Lock with an Unlock ahead makes BETWEEN. */
+static void add_evidence(struct pending *pending, const struct goc_step *step, enum goc_evidence evidence,
+                         struct goc_call call, bool at_lock)
 {
-    cf_addr code;
-    const struct goc_function *function =
-        cf_mem_word(r->rt->mem, closure, &code) == CF_OK ? goc_read_function(r->code, code, true) : NULL;
-    if (function == NULL)
+    struct goc_wait_owner *owner = &pending->candidate.owner;
+    if (pending->dropped || (at_lock && (!owner->at_lock || owner->evidence == GOC_EVIDENCE_POSSIBLE))) {
+        owner->call = call;
+        owner->at_lock = at_lock;
+    }
+    owner->evidence = CF_MAX(owner->evidence, evidence);
+    if (owner->evidence == GOC_EVIDENCE_AHEAD && pending->candidate.acquired)
+        owner->evidence = GOC_EVIDENCE_BETWEEN;
+    pending->dropped = false;
+    pending->noted_in = step;
+}
+
+/* The lock that the goroutine waits for, or the one that Wait has released for it; 0 if there is none. */
+static cf_addr awaited_lock(const struct goc_release_reader *r, bool through_cond)
+{
+    const struct goc_waiter *waiter = goc_blocked_of(r->waits, r->g)->cases;
+    if (waiter != NULL && waiter->resource->kind == GOC_WAIT_COND)
+        return through_cond ? waiter->resource->cond.lock : 0;
+    return waiter != NULL && goc_is_lock(waiter->resource) ? waiter->resource->addr : 0;
+}
+
+static cf_addr address_of(struct goc_release_reader *r, const struct goc_step *step, const struct goc_frame_lock *lock)
+{
+    if (lock->located)
+        return goc_step_value(&r->frames, r->g, step, &lock->where);
+    if (lock->fact.state == GOC_LOCK_UNTOUCHED && !lock->fact.in_call)
+        return 0;
+    return goc_trace_value(&r->frames, r->g, step, lock->fact.object, awaited_lock(r, false));
+}
+
+static bool is_surely_held(const struct goc_lock_fact *fact)
+{
+    unsigned held = GOC_LOCK_HELD | GOC_LOCK_RETAKEN;
+    if (fact->unlocked == GOC_ON_ALL_PATHS)
+        return (fact->state & (held | GOC_LOCK_TRIED)) != 0;
+    return (fact->state & held) != 0 && (fact->state & ~(held | GOC_LOCK_HANDED_OFF)) == 0;
+}
+
+/* A frame that releases a lock without having taken it accounts for the latest lock whose address was lost. */
+static bool forget_lost_lock(struct goc_release_reader *r, enum goc_release_op release)
+{
+    struct goc_candidates *out = r->out;
+    bool found = out->lost.len > r->first_lost && out->lost.items[out->lost.len - 1].owner.release == release;
+    out->lost.len -= found;
+    return found;
+}
+
+static enum cf_status add_lost_lock(struct goc_release_reader *r, const struct goc_step *step,
+                                    const struct goc_lock_fact *fact)
+{
+    if ((fact->state & GOC_LOCK_RELEASED) != 0 && !fact->has_defer && !forget_lost_lock(r, fact->release))
+        r->doubted_in[fact->release] = step;
+    if ((fact->state & GOC_LOCK_HELD) == 0 || (fact->state & GOC_LOCK_MOVED) != 0 || step->unwinding)
         return CF_OK;
-    struct cf_regs regs = { 0 };
-    cf_regs_set(&regs, r->rt->cpu->closure_reg, closure);
+    struct goc_wait_owner owner = { r->g, .release = fact->release,
+                                    .evidence = is_surely_held(fact) ? GOC_EVIDENCE_LOCKED : GOC_EVIDENCE_POSSIBLE,
+                                    .call = goc_program_call(r->frames.rt, fact->locked_at), .at_lock = true };
+    return CF_PUSH(r->frames.arena, &r->out->lost,
+                   (struct goc_lost_lock){ owner, fact->object.offset, fact->taken_at });
+}
+
+static void add_taken_lock(struct goc_release_reader *r, const struct goc_step *step, const struct goc_frame_lock *lock,
+                           struct pending *pending)
+{
+    const struct goc_lock_fact *fact = &lock->fact;
+    bool ahead = fact->unlocked != GOC_ON_NO_PATH;
+    enum goc_evidence evidence = !is_surely_held(fact) || (step->unwinding && step->defers) ? GOC_EVIDENCE_POSSIBLE
+                                 : ahead                                                    ? GOC_EVIDENCE_BETWEEN
+                                                                                            : GOC_EVIDENCE_LOCKED;
+    bool was_dropped = pending->dropped;
+    pending->candidate.acquired = true;
+    pending->candidate.handed_off |= (fact->state & GOC_LOCK_HANDED_OFF) != 0;
+    pending->candidate.reloaded = lock->reloaded && (was_dropped || pending->candidate.reloaded);
+    pending->taken_in = pending->taken_in != NULL ? pending->taken_in : step;
+    add_evidence(pending, step, evidence, goc_program_call(r->frames.rt, fact->locked_at), true);
+    /* A lock that was only tried, or that a callee may have forgotten, is not held unless something will release it. */
+    if (evidence == GOC_EVIDENCE_POSSIBLE &&
+        (step->unwinding || ((fact->state & (GOC_LOCK_HELD | GOC_LOCK_RETAKEN)) == 0 && !ahead)))
+        pending->dropped = was_dropped;
+}
+
+/* One that the frame has not taken: it is a caller's, a callee's, or another goroutine's. */
+static void add_unlock_ahead(struct goc_release_reader *r, const struct goc_step *step,
+                             const struct goc_lock_fact *fact, struct pending *pending)
+{
+    bool sure = fact->unlocked == GOC_ON_ALL_PATHS;
+    if (step->unwinding || fact->unlocked == GOC_ON_NO_PATH || (!sure && fact->has_lock))
+        return;
+    add_evidence(pending, step,
+                 sure || pending->candidate.owner.evidence == GOC_EVIDENCE_LOCKED ? GOC_EVIDENCE_AHEAD
+                                                                                  : GOC_EVIDENCE_POSSIBLE,
+                 goc_program_call(r->frames.rt, fact->unlocked_at), false);
+}
+
+static enum cf_status add_lock(struct goc_release_reader *r, const struct goc_step *step,
+                               const struct goc_frame_lock *lock)
+{
+    const struct goc_lock_fact *fact = &lock->fact;
+    struct pending *pending;
+    cf_addr addr = address_of(r, step, lock);
+    bool in_motion = r->g->status != GOC_STATUS_WAITING && !r->g->in_syscall && (fact->in_call || step->exact_pc);
+    r->out->lock_in_motion |= in_motion && addr == 0 && (fact->in_call || fact->state != GOC_LOCK_UNTOUCHED);
+    if (addr == 0)
+        return add_lost_lock(r, step, fact);
+    bool taken = (fact->state & (GOC_LOCK_HELD | GOC_LOCK_RETAKEN | GOC_LOCK_TRIED)) != 0;
+    if (!fact->has_lock && fact->unlocked != GOC_ON_NO_PATH)
+        (void)forget_lost_lock(r, fact->release);
+    CF_TRY(pending_at(r, fact->release, addr, &pending));
+    if (pending == NULL)
+        return CF_OK;
+    pending->candidate.owner.resource->changing_hands |= in_motion;
+    if (!taken)
+        add_unlock_ahead(r, step, fact, pending);
+    else if ((fact->state & GOC_LOCK_MOVED) == 0 || fact->unlocked == GOC_ON_ALL_PATHS)
+        add_taken_lock(r, step, lock, pending);
+    return CF_OK;
+}
+
+/* A lock that the frame has released is not held, whatever its callers or its deferred calls say. */
+static enum cf_status drop_if_released(struct goc_release_reader *r, const struct goc_step *step,
+                                       const struct goc_frame_lock *lock)
+{
+    const struct goc_lock_fact *fact = &lock->fact;
+    struct pending *pending;
+    if ((fact->state & (GOC_LOCK_BALANCED | GOC_LOCK_RELEASED)) == 0 || fact->unlocked == GOC_ON_ALL_PATHS)
+        return CF_OK;
+    CF_TRY(pending_at(r, fact->release, address_of(r, step, lock), &pending));
+    if (pending == NULL)
+        return CF_OK;
+    /* A caller's hold outlives this frame's own Lock and Unlock of a read lock, and of a loop's first round. */
+    bool callers = pending->taken_in != NULL && pending->taken_in != step;
+    if ((fact->state & GOC_LOCK_RELEASED) == 0 && callers &&
+        (fact->release == GOC_RELEASE_READ_UNLOCK || (fact->state & GOC_LOCK_UNTOUCHED) != 0))
+        return CF_OK;
+    if ((fact->state & (GOC_LOCK_HELD | GOC_LOCK_RETAKEN | GOC_LOCK_TRIED)) != 0 ||
+        (callers && (fact->state & GOC_LOCK_UNTOUCHED) != 0))
+        pending->candidate.owner.evidence = GOC_EVIDENCE_POSSIBLE;
+    else
+        drop(pending);
+    return CF_OK;
+}
+
+/* Whether a deferred Unlock is that of a lock which its frame took without keeping the address. */
+static bool is_of_lost_lock(struct goc_release_reader *r, const struct goc_step *step, cf_addr addr)
+{
+    if (r->out->lost.len == r->first_lost || step->facts == NULL)
+        return false;
+    CF_EACH (lock, &step->facts->locks)
+        if (lock->fact.has_lock && address_of(r, step, lock) == addr)
+            return false;
+    return true;
+}
+
+static enum cf_status add_deferred(struct goc_release_reader *r, const struct goc_step *step, cf_addr closure)
+{
     const struct goc_site *site = step->site;
     struct goc_call frame = { .location = &site->locations[site->depth - 1], .site = site, .pc = site->pc };
-    CF_EACH (effect, &function->effects) {
-        enum goc_action action = effect->action;
-        cf_addr addr;
-        cf_addr callee;
-        if (!effect->known || effect->uncertain || goc_recipe_value(r->rt, &effect->object, 0, &regs, &addr) != CF_OK)
+    CF_TRY(goc_closure_releases_of(r->frames.rt, r->frames.code, closure, r->frames.arena, &r->deferred));
+    CF_EACH (deferred, &r->deferred.all) {
+        struct pending *pending;
+        CF_TRY(pending_at(r, deferred->release, deferred->addr, &pending));
+        bool was_lost = is_of_lost_lock(r, step, deferred->addr) && forget_lost_lock(r, deferred->release);
+        if (pending == NULL)
             continue;
-        if (action == GOC_DO_UNKNOWN && (goc_recipe_value(r->rt, &effect->callee, 0, &regs, &callee) != CF_OK ||
-                                         !goc_primitive_at(r->code, callee, &action)))
-            continue;
-        struct goc_wait_owner owner = { .release = (enum goc_release_op)action,
-                                        .evidence = GOC_EVIDENCE_DEFERRED,
-                                        .call = frame };
-        if ((int)action < GOC_RELEASE_COUNT)
-            CF_TRY(add_pending(r, (struct pending){ { owner }, addr }));
+        pending->candidate.acquired |= was_lost;
+        pending->candidate.reloaded = false;
+        add_evidence(pending, step, deferred->uncertain ? GOC_EVIDENCE_POSSIBLE : GOC_EVIDENCE_DEFERRED, frame, false);
     }
     return CF_OK;
 }
 
-static enum cf_status add_frame_defers(struct goc_release_reader *r, const struct step *step)
+static enum cf_status add_frame_defers(struct goc_release_reader *r, const struct goc_step *step)
 {
     cf_addr top = r->g->stack.end;
     cf_addr closures[GOC_MAX_OPEN_DEFERS];
-    for (size_t i = goc_open_coded_defers(r->rt, &step->site->func, top - step->varp, closures); i-- > 0;)
+    for (size_t i = goc_open_coded_defers(r->frames.rt, &step->site->func, top - step->varp, closures); i-- > 0;)
         CF_TRY(add_deferred(r, step, closures[i]));
     for (; r->linked.all.len > 0 && r->linked.all.items[r->linked.all.len - 1].sp >= top - step->sp;
          r->linked.all.len--) {
@@ -266,59 +278,96 @@ static enum cf_status add_frame_defers(struct goc_release_reader *r, const struc
     return CF_OK;
 }
 
-/* Wait has released its Cond's lock. Which one that is can be told only while the goroutine is in the Cond's queue. */
-static void drop_cond_lock(struct goc_release_reader *r)
+/* Wait has released its Cond's lock. Which one that is can be told only while the goroutine is in a queue. */
+static enum cf_status drop_cond_lock(struct goc_release_reader *r)
 {
-    const struct goc_waiter *waiter = goc_blocked_of(r->waits, r->g)->cases;
-    drop_pending(r, GOC_UNLOCKS,
-                 waiter != NULL && waiter->resource->kind == GOC_WAIT_COND ? waiter->resource->cond.lock : 0);
+    cf_addr lock = awaited_lock(r, true);
+    r->all_released |= lock == 0;
+    for (enum goc_release_op release = GOC_RELEASE_UNLOCK; release <= GOC_RELEASE_READ_UNLOCK; release++) {
+        struct pending *pending;
+        CF_TRY(pending_at(r, release, lock, &pending));
+        if (pending != NULL)
+            drop(pending);
+    }
+    return CF_OK;
 }
 
-static enum cf_status visit(struct goc_release_reader *r, const struct step *step)
+/* A deferred Unlock can come before its Lock. */
+static enum cf_status drop_if_being_taken(struct goc_release_reader *r, const struct goc_step *step,
+                                          const struct goc_frame_lock *lock)
 {
-    const struct goc_frame_facts *facts = step->facts;
-    if (step->waits_on_cond)
-        drop_cond_lock(r);
-    if (facts != NULL && facts->opaque)
-        drop_pending(r, GOC_UNLOCKS, 0);
-    if (facts != NULL)
-        CF_TRY(add_taken_locks(r, step));
-    if (step->defers)
-        CF_TRY(add_frame_defers(r, step));
-    if (facts == NULL)
-        return CF_OK;
-    drop_released_locks(r, step);
-    CF_EACH (ahead, &facts->ahead) {
-        struct goc_wait_owner owner = { .release = ahead->release,
-                                        .evidence = GOC_EVIDENCE_AHEAD,
-                                        .call = call_at(r->rt, ahead->pc) };
-        if (!step->unwinding)
-            CF_TRY(add_pending(r, (struct pending){ { owner }, evaluate(r, step, &ahead->where) }));
+    struct pending *pending = NULL;
+    if (lock->fact.in_call && lock->fact.has_lock && lock->fact.state == GOC_LOCK_UNTOUCHED)
+        CF_TRY(pending_at(r, lock->fact.release, address_of(r, step, lock), &pending));
+    if (pending != NULL && !pending->candidate.acquired && pending->noted_in == step)
+        drop(pending);
+    return CF_OK;
+}
+
+static enum cf_status visit(struct goc_release_reader *r, const struct goc_step *planned)
+{
+    static const struct goc_frame_facts nothing = { 0 };
+    const struct goc_frame_facts *facts;
+    if (planned->waits_on_cond)
+        return drop_cond_lock(r);
+    CF_TRY(goc_bound_facts(&r->frames, r->g, planned, &facts));
+    facts = facts != NULL ? facts : &nothing;
+    if (facts->opaque)
+        r->doubted_in[GOC_RELEASE_UNLOCK] = r->doubted_in[GOC_RELEASE_READ_UNLOCK] = planned;
+    CF_EACH (lock, &facts->locks)
+        CF_TRY(add_lock(r, planned, lock));
+    if (planned->defers)
+        CF_TRY(add_frame_defers(r, planned));
+    CF_EACH (lock, &facts->locks) {
+        CF_TRY(drop_if_released(r, planned, lock));
+        CF_TRY(drop_if_being_taken(r, planned, lock));
+    }
+    for (size_t i = 0; i < facts->ahead.len && !planned->unwinding; i++) {
+        const struct goc_frame_release *ahead = &facts->ahead.items[i];
+        struct pending *pending;
+        CF_TRY(pending_at(r, ahead->release, goc_step_value(&r->frames, r->g, planned, &ahead->where), &pending));
+        if (pending != NULL)
+            add_evidence(pending, planned, GOC_EVIDENCE_AHEAD, goc_program_call(r->frames.rt, ahead->pc), false);
     }
     return CF_OK;
 }
 
 static enum cf_status read_goroutine(struct goc_release_reader *r, const struct goc_g *g, struct goc_candidates *out)
 {
+    struct goc_runtime *rt = r->frames.rt;
     r->g = g;
-    r->candidates = out;
+    r->out = out;
+    r->first_lost = out->lost.len;
     r->pending.len = r->linked.all.len = 0;
-    enum cf_status status = goc_linked_defers(r->rt, g, r->arena, &r->linked);
+    r->all_released = false;
+    memset((void *)r->doubted_in, 0, sizeof r->doubted_in);
+    enum cf_status status = goc_linked_defers(rt, g, r->frames.arena, &r->linked);
+    r->frames.incomplete |= status != CF_OK;
     if (status != CF_OK)
-        CF_TRY(cf_damage_note(r->rt->query->damage, status, g->addr, "a goroutine's deferred calls"));
-    for (size_t i = r->plan.len; i-- > 0;)
-        CF_TRY(visit(r, &r->plan.items[i]));
-    CF_EACH (pending, &r->pending)
-        if (!pending->tentative)
-            CF_TRY(CF_PUSH(r->arena, &out->all, pending->candidate));
+        CF_TRY(cf_damage_note(rt->query->damage, status, g->addr, "a goroutine's deferred calls"));
+    for (size_t i = r->frames.steps.len; i-- > 0;)
+        CF_TRY(visit(r, &r->frames.steps.items[i]));
+    CF_EACH (pending, &r->pending) {
+        struct goc_wait_owner *owner = &pending->candidate.owner;
+        const struct goc_step *doubt = r->doubted_in[owner->release];
+        if (doubt != NULL && doubt < pending->noted_in)
+            owner->evidence = GOC_EVIDENCE_POSSIBLE;
+        if (r->all_released && goc_is_lock(owner->resource))
+            owner->resource->changing_hands |= !pending->dropped;
+        else if (!pending->dropped)
+            CF_TRY(CF_PUSH(r->frames.arena, &out->all, pending->candidate));
+    }
     return CF_OK;
 }
 
-static bool plan_finds_anything(const struct goc_release_reader *r)
+static bool plan_finds_anything(const struct goc_frames *frames)
 {
-    CF_EACH (step, &r->plan)
-        if (step->defers || (step->facts != NULL && step->facts->locks.len + step->facts->ahead.len > 0))
+    CF_EACH (step, &frames->steps) {
+        const struct goc_frame_facts *facts = step->facts;
+        if (step->defers ||
+            (facts != NULL && facts->locks.len + facts->ahead.len + (frames->binds ? facts->calls.len : 0) > 0))
             return true;
+    }
     return false;
 }
 
@@ -327,11 +376,11 @@ enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct
 {
     CF_EACH (g, &group->members) {
         /* The first goroutine's plan serves the rest, except those on a thread, whose registers differ. */
-        if (g == group->members.items || (*g)->g->m != NULL)
-            CF_TRY(make_plan(reader, (*g)->g, thorough));
-        if (!plan_finds_anything(reader))
+        if (g == group->members.items || (*g)->g->m != NULL || group->stack->elided > 0)
+            CF_TRY(goc_plan_frames(&reader->frames, (*g)->g, thorough));
+        if (!plan_finds_anything(&reader->frames))
             break;
-        CF_TRY(goc_spend(reader->rt->query, reader->plan.len));
+        CF_TRY(goc_spend(reader->frames.rt->query, reader->frames.steps.len));
         CF_TRY(read_goroutine(reader, (*g)->g, out));
     }
     return CF_OK;
