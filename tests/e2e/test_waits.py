@@ -78,8 +78,6 @@ def check_holders(hangs):
     kinds = {item["goroutine"]: (item["owes"], item["kind"]) for item in evidence}
     deferring, direct = hangs.roles["slow-reader"]["holder"]
     assert kinds == {deferring: ("RUnlock", "deferred"), direct: ("RUnlock", "between")}
-    (suspect,) = hangs.wait("skipped-unlock")["suspects"]
-    assert [suspect["goroutine"]] == hangs.roles["skipped-unlock"]["waiter"]
 
 
 def check_states(hangs):

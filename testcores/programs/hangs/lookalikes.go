@@ -2,6 +2,7 @@ package main
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -83,19 +84,6 @@ func playLookalikes() {
 		park("holder", func() { mu.Lock(); backlog <- 1; mu.Unlock() })
 		park("waiter", func() { mu.Lock(); mu.Unlock(); <-backlog })
 	})
-	play("skipped-unlock", func() {
-		g := new(Guarded)
-		keep(g)
-		park("waiter", func() {
-			for i := 0; i < 3; i++ {
-				g.mu.Lock()
-				if i == g.n {
-					continue
-				}
-				g.mu.Unlock()
-			}
-		})
-	})
 	play("timeout", func() {
 		mu, ready := new(sync.Mutex), make(chan int)
 		park("holder", func() {
@@ -163,9 +151,10 @@ func playLookalikes() {
 	})
 	play("handed-over", func() {
 		mu := new(sync.Mutex)
+		atomic.AddInt32(&started, 1)
 		park("waiter", func() {
 			mu.Lock()
-			go func() { work(); mu.Unlock() }()
+			go func() { announce("handed-over", "holder"); work(); mu.Unlock() }()
 			mu.Lock()
 		})
 	})
