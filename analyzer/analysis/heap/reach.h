@@ -1,5 +1,6 @@
 /*
- * What a chosen set of goroutines can reach. Marking starts from globals, finalizers and cleanups. A goroutine's stack
+ * What a chosen set of goroutines can reach. Marking starts from globals, finalizers, cleanups and whatever
+ * a weak pointer leads to. A goroutine's stack
  * and its g (so its sudogs, defers and timer too) count only once it is added: no pointer to a g is ever followed.
  */
 #pragma once

@@ -51,25 +51,13 @@ static void say_obstacle(struct goc_doc *doc, const struct goc_waiter *waiter)
 static void present_owned(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_blocked *blocked,
                           bool plural)
 {
-    static const char *const verbs[GOC_RELEASE_COUNT][2] = {
-        [GOC_RELEASE_UNLOCK] = { "holds", "hold" },
-        [GOC_RELEASE_READ_UNLOCK] = { "holds a read lock on", "hold read locks on" },
-        [GOC_RELEASE_DONE] = { "owes a Done to", "owe a Done to" },
-        [GOC_RELEASE_SEND] = { "would send on", "would send on" },
-        [GOC_RELEASE_RECEIVE] = { "would receive from", "would receive from" },
-        [GOC_RELEASE_CLOSE] = { "would close", "would close" },
-    };
     size_t count = 0;
     for (const struct goc_wait_owner *owner = blocked->owned; owner != NULL && count < OWNED_SHOWN;
          owner = owner->next_owned) {
         if (!owner->resource->in_deadlock)
             continue;
         count++;
-        goc_say(doc, GOC_PLAIN, "%s ", verbs[owner->release][plural]);
-        goc_say_resource(view, doc, owner->resource);
-        goc_say(doc, GOC_PLAIN, " ");
-        goc_say_evidence(doc, owner);
-        goc_end_line(doc);
+        goc_present_owner(view, doc, owner, plural);
     }
 }
 
@@ -124,7 +112,7 @@ void goc_present_deadlock(const struct goc_report *report, const struct goc_wait
 {
     size_t count = deadlock->members.len;
     goc_begin_group(doc);
-    goc_say(doc, GOC_ALERT, "DEADLOCK");
+    goc_say(doc, GOC_ALERT, "%sDEADLOCK", deadlock->likely ? "LIKELY " : "");
     goc_say(doc, GOC_STRONG, " of %s goroutine%s", goc_human_count(count).text, goc_plural(count));
     if (!deadlock->cycle)
         goc_say(doc, GOC_PLAIN, ", with none left to wake %s", count == 1 ? "it" : "them");

@@ -76,6 +76,10 @@ static void describe_state(const struct goc_waits_view *view, struct goc_sink *o
     case GOC_WAIT_GROUP:
         goc_put_int(out, "counter", resource->group.counter);
         break;
+    case GOC_WAIT_WEIGHTED:
+        goc_put_count(out, "len", (uint64_t)resource->weighted.used);
+        goc_put_count(out, "cap", (uint64_t)resource->weighted.size);
+        break;
     case GOC_WAIT_COND:
         goc_put_addr_if(out, "lock", resource->cond.lock != 0, resource->cond.lock);
         break;
@@ -103,7 +107,7 @@ static void describe_evidence(struct goc_sink *out, const char *key, const struc
     for (; owner != NULL; owner = owner->next) {
         goc_begin_record(out, NULL);
         goc_put_count(out, "goroutine", owner->g->id);
-        goc_put_name(out, "owes", goc_release_name(owner->release));
+        goc_put_name(out, "owes", goc_release_name(owner));
         goc_put_name(out, "kind", kinds[owner->evidence]);
         goc_describe_call(out, "frame", &owner->call);
         goc_end_record(out);

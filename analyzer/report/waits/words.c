@@ -16,7 +16,10 @@ const char *goc_wait_kind_name(enum goc_wait_kind kind)
         [GOC_WAIT_ONCE] = "once",
         [GOC_WAIT_GROUP] = "waitgroup",
         [GOC_WAIT_COND] = "cond",
+        [GOC_WAIT_WEIGHTED] = "weighted_semaphore",
         [GOC_WAIT_CHANNEL] = "chan",
+        [GOC_WAIT_COROUTINE] = "coroutine",
+        [GOC_WAIT_INIT] = "init",
         [GOC_WAIT_NIL_CHANNEL] = "nil_chan",
         [GOC_WAIT_EMPTY_SELECT] = "empty_select",
         [GOC_WAIT_SEMAPHORE] = "semaphore",
@@ -51,13 +54,50 @@ const char *goc_wait_verb(enum goc_wait_op op, bool plural)
     return ops[op].verbs[plural];
 }
 
-const char *goc_release_name(enum goc_release_op release)
+struct release_words {
+    const char *name;
+    const char *verbs[2];
+};
+
+static struct release_words words_of(const struct goc_wait_owner *owner)
 {
-    static const char *const names[GOC_RELEASE_COUNT] = {
-        [GOC_RELEASE_UNLOCK] = "Unlock", [GOC_RELEASE_READ_UNLOCK] = "RUnlock", [GOC_RELEASE_DONE] = "Done",
-        [GOC_RELEASE_SEND] = "send",     [GOC_RELEASE_RECEIVE] = "receive",     [GOC_RELEASE_CLOSE] = "close",
+    static const struct release_words words[GOC_RELEASE_COUNT] = {
+        [GOC_RELEASE_UNLOCK] = { "Unlock", { "holds", "hold" } },
+        [GOC_RELEASE_READ_UNLOCK] = { "RUnlock", { "holds a read lock on", "hold read locks on" } },
+        [GOC_RELEASE_DONE] = { "Done", { "owes a Done to", "owe a Done to" } },
+        [GOC_RELEASE_SEND] = { "send", { "would send on", "would send on" } },
+        [GOC_RELEASE_RECEIVE] = { "receive", { "would receive from", "would receive from" } },
+        [GOC_RELEASE_CLOSE] = { "close", { "would close", "would close" } },
     };
-    return names[release];
+    const struct goc_resource *resource = owner->resource;
+    bool frees_slot = resource->kind == GOC_WAIT_CHANNEL && resource->channel.cap > 0 &&
+                      owner->release == GOC_RELEASE_RECEIVE && owner->evidence == GOC_EVIDENCE_DEFERRED;
+    if (frees_slot || resource->kind == GOC_WAIT_WEIGHTED)
+        return (struct release_words){ frees_slot ? "receive" : "Release", { "holds a slot of", "hold slots of" } };
+    if (resource->kind == GOC_WAIT_COND)
+        return (struct release_words){ owner->release == GOC_RELEASE_SEND ? "Signal" : "Broadcast",
+                                       { "would signal", "would signal" } };
+    if (resource->kind == GOC_WAIT_COROUTINE)
+        return (struct release_words){ resource->waiters->op == GOC_OP_RECEIVE ? "yield" : "next",
+                                       { "would resume", "would resume" } };
+    if (resource->kind == GOC_WAIT_INIT)
+        return (struct release_words){ "end of init", { "has yet to finish", "have yet to finish" } };
+    return words[owner->release];
+}
+
+const char *goc_release_name(const struct goc_wait_owner *owner)
+{
+    return words_of(owner).name;
+}
+
+void goc_present_owner(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_wait_owner *owner,
+                       bool plural)
+{
+    goc_say(doc, GOC_PLAIN, "%s ", words_of(owner).verbs[plural]);
+    goc_say_resource(view, doc, owner->resource);
+    goc_say(doc, GOC_PLAIN, " ");
+    goc_say_evidence(doc, owner);
+    goc_end_line(doc);
 }
 
 const char *goc_resource_name(const struct goc_waits_view *view, const struct goc_resource *resource)
@@ -72,6 +112,8 @@ const char *goc_resource_noun(const struct goc_waits_view *view, const struct go
 {
     static const char *const nouns[GOC_WAIT_KIND_COUNT] = {
         [GOC_WAIT_CHANNEL] = "channel",
+        [GOC_WAIT_COROUTINE] = "iter.Pull",
+        [GOC_WAIT_INIT] = "package initialisation",
         [GOC_WAIT_NIL_CHANNEL] = "a nil channel",
         [GOC_WAIT_EMPTY_SELECT] = "an empty select",
         [GOC_WAIT_SEMAPHORE] = "semaphore",
@@ -192,6 +234,14 @@ void goc_say_state(const struct goc_waits_view *view, struct goc_doc *doc, const
     case GOC_WAIT_GROUP:
         goc_say(doc, GOC_PLAIN, "counter %" PRId64 ", ", resource->group.counter);
         break;
+    case GOC_WAIT_WEIGHTED:
+        goc_say(doc, GOC_PLAIN, "%" PRId64 "/%" PRId64 " in use, ", resource->weighted.used, resource->weighted.size);
+        break;
+    case GOC_WAIT_COROUTINE:
+        goc_say(doc, GOC_PLAIN,
+                resource->waiters->op == GOC_OP_RECEIVE ? "next has not returned"
+                                                        : "it has yielded, and needs next or stop");
+        return;
     case GOC_WAIT_NIL_CHANNEL:
     case GOC_WAIT_EMPTY_SELECT:
         goc_say(doc, GOC_ALERT, "never wakes");
@@ -218,8 +268,14 @@ void goc_say_wait(const struct goc_waits_view *view, struct goc_doc *doc, const 
         goc_say(doc, GOC_PLAIN, "%s for something unknown", plural ? "wait" : "waits");
         return;
     }
+    enum goc_wait_kind kind = blocked->cases->resource->kind;
+    if (kind == GOC_WAIT_NIL_CHANNEL && blocked->cases->op == GOC_OP_WAIT) {
+        goc_say(doc, GOC_PLAIN, "select%s on nothing but nil channels", plural ? "" : "s");
+        return;
+    }
     if (!blocked->selects) {
-        goc_say(doc, GOC_PLAIN, "%s ", goc_wait_verb(blocked->cases->op, plural));
+        goc_say(doc, GOC_PLAIN, "%s ",
+                goc_wait_verb(kind == GOC_WAIT_WEIGHTED ? GOC_OP_LOCK : blocked->cases->op, plural));
         goc_say_resource(view, doc, blocked->cases->resource);
         return;
     }
@@ -240,7 +296,7 @@ void goc_say_wait(const struct goc_waits_view *view, struct goc_doc *doc, const 
 
 void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_owner *owner)
 {
-    const char *release = goc_release_name(owner->release);
+    const char *release = goc_release_name(owner);
     if (owner->evidence == GOC_EVIDENCE_AHEAD)
         goc_say(doc, GOC_DIM, "(%s ahead in ", release);
     else

@@ -5,7 +5,11 @@
 
 const char *goc_wait_kind_name(enum goc_wait_kind kind);
 const char *goc_wait_op_name(enum goc_wait_op op);
-const char *goc_release_name(enum goc_release_op release);
+const char *goc_release_name(const struct goc_wait_owner *owner);
+
+/* The line "holds main.mu (locked in ...)", and the like. */
+void goc_present_owner(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_wait_owner *owner,
+                       bool plural);
 
 /* "sends on", "waits for", ...; without the s if `plural`. */
 const char *goc_wait_verb(enum goc_wait_op op, bool plural);

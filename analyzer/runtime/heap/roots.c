@@ -123,6 +123,7 @@ static const struct special_kind {
     [GOC_FINALIZERS] = { "runtime._KindSpecialFinalizer", "runtime.specialfinalizer", "fn", &goc_finalizer_queue },
     [GOC_CLEANUPS] = { "runtime._KindSpecialCleanup", "runtime.specialCleanup", "cleanup|fn", &goc_cleanup_queue },
     [GOC_WEAK_HANDLES] = { "runtime._KindSpecialWeakHandle", "runtime.specialWeakHandle", "handle" },
+    [GOC_WEAKLY_HELD] = { "runtime._KindSpecialWeakHandle" },
     [GOC_FINALIZABLE] = { "runtime._KindSpecialFinalizer" },
 };
 
@@ -136,7 +137,7 @@ static enum cf_status scan_special(void *context, cf_addr record, cf_addr owner)
 {
     const struct special_scan *s = context;
     struct goc_object object;
-    if (s->kind == GOC_FINALIZABLE)
+    if (s->kind == GOC_FINALIZABLE || s->kind == GOC_WEAKLY_HELD)
         return goc_scan_value(s->scan, (struct goc_root_pointer){ .value = owner }, no_range);
     if (s->kind == GOC_FINALIZERS && goc_object_at(s->scan->objects, owner, &object))
         CF_TRY(scan_object(s->scan, object));

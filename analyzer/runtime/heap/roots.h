@@ -37,6 +37,7 @@ enum goc_special_root {
     GOC_FINALIZERS,   /* their functions, what the objects that have one point to, and the queue of those due */
     GOC_CLEANUPS,     /* their functions and arguments */
     GOC_WEAK_HANDLES, /* the runtime's cell for each weakly held object; it does not point back */
+    GOC_WEAKLY_HELD,  /* no roots: the objects that a weak pointer can still give out */
     GOC_FINALIZABLE,  /* no roots: the objects that a finalizer would bring back to life */
 };
 

@@ -1,14 +1,14 @@
 #include "analyzer/analysis/waits/deadlock/confirm.h"
 
 #include "analyzer/analysis/waits/deadlock/dead_globals.h"
+#include "analyzer/analysis/waits/resources/contexts.h"
 #include "analyzer/runtime/heap/memstats.h"
 #include "analyzer/runtime/heap/roots.h"
 #include "analyzer/runtime/heap/stack_roots.h"
 
-/* Marking takes time in proportion to the heap, and this check runs without being asked for, so both are bounded. */
 enum {
-    MAX_MARKED_HEAP = 32 << 20,
-    MAX_ROUNDS = 16
+    MAX_ROUNDS = 256,
+    MAX_SHRUNK_HEAP = 32 << 20 /* all that is marked goes into a shrunk core */
 };
 
 struct check {
@@ -40,7 +40,7 @@ static enum cf_status unblock_referenced(struct check *c)
         CF_TRY(goc_scan_stack(&c->scan, g));
         CF_EACH (pointer, &c->scan.pointers) {
             const struct goc_resource *resource = goc_resource_at(graph->waits, pointer->value);
-            if (resource != NULL && resource->kind == GOC_WAIT_CHANNEL && resource->waiters != NULL &&
+            if (resource != NULL && goc_takes_partners(resource) && resource->waiters != NULL &&
                 !goc_waits_on(graph->waits, g, resource))
                 unblock(c, goc_resource_node(graph, resource, resource->waiters->op));
         }
@@ -53,20 +53,21 @@ static bool start_marking(struct check *c)
     struct goc_wait_graph *graph = c->graph;
     struct goc_query *query = graph->target->query;
     const struct goc_memstats *stats = goc_memstats(graph->target->rt);
-    if (stats != NULL && stats->value[GOC_STAT_HEAP_INUSE] > MAX_MARKED_HEAP) {
+    bool is_small = stats != NULL && stats->value[GOC_STAT_HEAP_INUSE] <= MAX_SHRUNK_HEAP;
+    if (!is_small && (graph->target->recorder != NULL || graph->target->process->shrunk)) {
         goc_note_cutoff(query, "deadlock",
-                        "a cycle of channel receives was not checked, as the heap is over %d MiB; try --leaks",
-                        MAX_MARKED_HEAP >> 20);
+                        "a cycle of channel receives needs the heap, which a shrunk core lacks; use the whole core");
         return false;
     }
     goc_addr_list dead_globals = { 0 };
-    enum cf_status status = stats != NULL ? goc_find_dead_globals(graph, &dead_globals) : CF_NOT_FOUND;
+    enum cf_status status = goc_find_dead_globals(graph, &dead_globals);
     if (status == CF_OK)
         status = goc_open_waiter_reach(graph->target, graph->waits, &dead_globals, &c->reach);
     if (status != CF_OK)
-        goc_note_cutoff(query, "deadlock",
-                        "a cycle of channel receives was not checked, as the heap could not be marked: %s",
-                        cf_status_text(status));
+        goc_note_cutoff(
+            query, "deadlock",
+            "a cycle of channel receives was not checked, as the heap could not be marked (%s); take a whole core",
+            cf_status_text(status));
     return status == CF_OK;
 }
 
@@ -83,8 +84,9 @@ static bool is_private(struct check *c, const struct goc_resource *channel)
     if (c->reach == NULL || goc_reach_has(c->reach, channel->addr))
         return false;
     if (!goc_reach_is_complete(c->reach))
-        goc_note_cutoff(c->graph->target->query, "deadlock",
-                        "a cycle of channel receives was not checked, as not all pointers could be followed");
+        goc_note_cutoff(
+            c->graph->target->query, "deadlock",
+            "a cycle of channel receives was not checked, as not all pointers could be followed; take a whole core");
     return goc_reach_is_complete(c->reach);
 }
 
@@ -108,22 +110,35 @@ static enum cf_status unblock_idle(struct check *c)
             CF_TRY(goc_reach_add(c->reach, &graph->waits->gs[i], NULL));
         c->marked[i] |= c->reach != NULL && !stuck->nodes[i].stuck;
     }
-    CF_EACH (resource, &graph->waits->resources) {
+    for (size_t i = 0; stuck->cycle_count > 0 && i < graph->waits->resources.len; i++) {
+        struct goc_resource *const *resource = &graph->waits->resources.items[i];
         uint32_t node = goc_resource_node(graph, *resource, GOC_OP_RECEIVE);
-        if ((*resource)->kind == GOC_WAIT_CHANNEL && stuck->nodes[node].stuck &&
-            !has_lock_or_send[stuck->nodes[node].cycle] && !is_private(c, *resource))
+        bool is_sure = has_lock_or_send[stuck->nodes[node].cycle] && (*resource)->kind != GOC_WAIT_COROUTINE;
+        if (goc_takes_partners(*resource) && stuck->nodes[node].stuck && !is_sure && !is_private(c, *resource))
             unblock(c, node);
     }
     return CF_OK;
 }
 
-static enum cf_status check_until_stable(struct check *c)
+static enum cf_status unblock_deadlines(struct check *c)
 {
     struct goc_wait_graph *graph = c->graph;
+    struct goc_context *contexts = CF_NEW(&graph->arena, struct goc_context, graph->waits->resources.len + 1);
+    CF_TRY(contexts != NULL ? goc_find_contexts(graph->target->rt, graph->waits, contexts) : CF_NO_MEMORY);
+    CF_EACH (resource, &graph->waits->resources)
+        if (contexts[(*resource)->index].deadline != 0)
+            unblock(c, goc_resource_node(graph, *resource, GOC_OP_RECEIVE));
+    return CF_OK;
+}
+
+/* Each round but the first and the last unblocks a node. */
+static enum cf_status check_until_stable(struct check *c)
+{
+    CF_TRY(unblock_deadlines(c));
     for (int round = 0; round < MAX_ROUNDS; round++) {
         c->changed = false;
         CF_TRY(unblock_referenced(c));
-        CF_TRY(goc_stuck_find_cycles(&graph->stuck));
+        CF_TRY(goc_stuck_find_cycles(&c->graph->stuck));
         CF_TRY(unblock_idle(c));
         if (!c->changed)
             return c->scan.incomplete ? CF_INVALID : CF_OK;
@@ -149,11 +164,12 @@ enum cf_status goc_confirm_channel_waits(struct goc_wait_graph *graph)
 
     CF_TRY(goc_query_status(graph->target->query));
     if (status != CF_OK)
-        goc_note_cutoff(graph->target->query, "deadlock",
-                        "a cycle through channels could not be checked against the other goroutines: %s",
-                        cf_status_text(status));
+        goc_note_cutoff(
+            graph->target->query, "deadlock",
+            "a cycle through channels could not be checked against the other goroutines (%s); take a whole core",
+            cf_status_text(status));
     CF_EACH (resource, &graph->waits->resources)
-        if (status != CF_OK && (*resource)->kind == GOC_WAIT_CHANNEL)
+        if (status != CF_OK && goc_takes_partners(*resource))
             unblock(&c, goc_resource_node(graph, *resource, (*resource)->waiters->op));
     return goc_stuck_find_cycles(&graph->stuck);
 }

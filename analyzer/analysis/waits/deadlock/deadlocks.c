@@ -7,9 +7,7 @@
 static bool has_stuck_channel(const struct goc_wait_graph *graph)
 {
     CF_EACH (candidate, &graph->partners.all)
-        if (graph->stuck
-                .nodes[goc_resource_node(graph, candidate->owner.resource, candidate->owner.resource->waiters->op)]
-                .stuck)
+        if (graph->stuck.nodes[goc_served_node(graph, &candidate->owner)].stuck)
             return true;
     return false;
 }
@@ -32,7 +30,7 @@ static enum cf_status search_graph(struct goc_wait_graph *graph, bool all_asleep
     CF_TRY(goc_build_wait_graph(graph));
     if (!has_stuck_channel(graph) && !all_asleep)
         return CF_OK;
-    CF_TRY(goc_find_all_partners(graph));
+    CF_TRY(goc_find_all_partners(graph, NULL));
     CF_TRY(goc_build_wait_graph(graph));
     return has_stuck_channel(graph) && !all_asleep ? goc_confirm_channel_waits(graph) : CF_OK;
 }
@@ -41,6 +39,17 @@ static int compare_deadlocks(const void *a, const void *b)
 {
     return CF_ORDER(((const struct goc_deadlock *)a)->members.items[0]->id,
                     ((const struct goc_deadlock *)b)->members.items[0]->id);
+}
+
+/* A Cond is often signalled from places that no frame shows, such as a timer's function. */
+static bool has_inferred_step(const struct goc_wait_graph *graph, uint32_t member)
+{
+    const struct goc_blocked *blocked = &graph->waits->blocked[member];
+    for (const struct goc_wait_owner *owner = blocked->owned; owner != NULL; owner = owner->next_owned)
+        if (owner->inferred &&
+            graph->stuck.nodes[goc_served_node(graph, owner)].cycle == graph->stuck.nodes[member].cycle)
+            return true;
+    return blocked->cases->resource->kind == GOC_WAIT_COND;
 }
 
 static enum cf_status record_cycles(struct goc_wait_graph *graph, struct goc_waits *waits)
@@ -54,9 +63,10 @@ static enum cf_status record_cycles(struct goc_wait_graph *graph, struct goc_wai
     for (uint32_t i = 0; i < stuck->cycle_count; i++)
         CF_TRY(CF_PUSH(arena, &waits->deadlocks, (struct goc_deadlock){ .cycle = true }));
     for (uint32_t i = 0; i < graph->waits->g_count; i++) {
-        if (cycle_of[i] == 0)
+        if (cycle_of[i] == 0 || (stuck->nodes[i].cycle == 0 && goc_is_idle_worker(graph, &waits->gs[i])))
             continue;
         struct goc_deadlock *deadlock = &waits->deadlocks.items[cycle_of[i] - 1];
+        deadlock->likely |= stuck->nodes[i].cycle != 0 && has_inferred_step(graph, i);
         goc_g_list *list = stuck->nodes[i].cycle != 0 ? &deadlock->members : &deadlock->victims;
         CF_TRY(CF_PUSH(arena, list, &waits->gs[i]));
         for (const struct goc_waiter *w = waits->blocked[i].cases; w != NULL; w = w->next_case)

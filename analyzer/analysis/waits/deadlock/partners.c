@@ -2,8 +2,7 @@
 
 #include "analyzer/extract/goroutines.h"
 
-/* Whether `waiter` waits for a lock at the very call with which `other` took it. */
-static bool waits_at_same_lock_call(struct goc_runtime *rt, const struct goc_waiter *waiter, const struct goc_g *other)
+bool goc_waits_at_same_lock_call(struct goc_runtime *rt, const struct goc_waiter *waiter, const struct goc_g *other)
 {
     const struct goc_wait_owner *owner = waiter->resource->owners;
     const struct goc_call *call = goc_user_call(goc_stack_of(rt, waiter->g));
@@ -11,19 +10,70 @@ static bool waits_at_same_lock_call(struct goc_runtime *rt, const struct goc_wai
            call->location->file == owner->call.location->file && call->location->line == owner->call.location->line;
 }
 
+/* Whether the function in which `g` waits is also further out on its stack, at another line. */
+static bool has_reentered(struct goc_runtime *rt, const struct goc_g *g)
+{
+    const struct goc_stack *stack = goc_stack_of(rt, g);
+    const struct goc_call *inner = goc_user_call(stack);
+    for (const struct goc_call *call = inner; inner != NULL && call < stack->calls + stack->len; call++)
+        if (call->location->function == inner->location->function && call->location->line != inner->location->line)
+            return true;
+    return false;
+}
+
 /*
- * A goroutine that waits on the channel itself is no partner. Nor is one that is queued at the Lock call which the
- * receiver has passed: both run the same worker loop, so a send ahead of it only puts back what it will have received.
+ * What a goroutine does next with the channel that it waits on is mostly the second half of the same step, as a
+ * semaphore's release is. Only what it had taken on before it began to wait can keep it waiting.
+ */
+static bool waits_for_itself(struct goc_runtime *rt, const struct goc_wait_owner *owner)
+{
+    if (owner->resource->kind == GOC_WAIT_COND)
+        return false;
+    return owner->evidence == GOC_EVIDENCE_DEFERRED ||
+           (owner->release == GOC_RELEASE_RECEIVE && has_reentered(rt, owner->g));
+}
+
+/*
+ * One that is queued at the Lock call which the receiver has passed is no partner: both run the same worker loop, so a
+ * send ahead of it only puts back what it will have received.
  */
 static bool is_partner(struct goc_runtime *rt, const struct goc_waits *waits, const struct goc_wait_owner *owner)
 {
     const struct goc_waiter *first = owner->resource->waiters;
     const struct goc_waiter *own = goc_blocked_of(waits, owner->g)->cases;
-    if (owner->resource->due != 0 || !goc_release_wakes(owner->release, first->op))
+    if (owner->resource->due != 0 || !goc_takes_partners(owner->resource) ||
+        !goc_release_wakes(owner->release, first->op))
         return false;
-    if (own != NULL && first->op == GOC_OP_RECEIVE && waits_at_same_lock_call(rt, own, first->g))
+    if (own != NULL && first->op != GOC_OP_SEND && goc_waits_at_same_lock_call(rt, own, first->g))
         return false;
-    return !goc_waits_on(waits, owner->g, owner->resource);
+    return !goc_waits_on(waits, owner->g, owner->resource) || waits_for_itself(rt, owner);
+}
+
+static void note_loop(struct goc_wait_graph *graph, const struct goc_wait_owner *owner)
+{
+    if (owner->release == GOC_RELEASE_RECEIVE && owner->evidence == GOC_EVIDENCE_AHEAD &&
+        owner->resource->waiters->op == GOC_OP_RECEIVE && goc_waits_on(graph->waits, owner->g, owner->resource))
+        graph->loops[goc_g_index(graph->waits, owner->g)] = true;
+}
+
+/* No code shows who will resume an iterator. The goroutine that called Pull is taken for it, which must be confirmed.
+ */
+static enum cf_status add_pullers(struct goc_wait_graph *graph)
+{
+    struct goc_runtime *rt = graph->target->rt;
+    CF_EACH (resource, &graph->waits->resources) {
+        if ((*resource)->kind != GOC_WAIT_COROUTINE || !goc_takes_partners(*resource))
+            continue;
+        const struct goc_g *iterator = (*resource)->waiters->g;
+        struct goc_wait_owner owner = { goc_g_by_id(rt, iterator->parent_id), *resource, .release = GOC_RELEASE_SEND,
+                                        .evidence = GOC_EVIDENCE_AHEAD };
+        const struct goc_call *call = owner.g != NULL ? goc_waiting_call(goc_stack_of(rt, owner.g)) : NULL;
+        if (call == NULL)
+            continue;
+        owner.call = *call;
+        CF_TRY(CF_PUSH(&graph->arena, &graph->partners.all, (struct goc_candidate){ owner }));
+    }
+    return CF_OK;
 }
 
 /* Adds those goroutines of a group that are going to serve some channel on which others wait. */
@@ -33,17 +83,19 @@ static enum cf_status add_partners(struct goc_wait_graph *graph, struct goc_rele
     struct goc_candidates *partners = &graph->partners;
     size_t kept = partners->all.len;
     CF_TRY(goc_read_releases(reader, group, thorough, partners));
-    for (size_t i = kept; i < partners->all.len; i++)
+    for (size_t i = kept; i < partners->all.len; i++) {
+        note_loop(graph, &partners->all.items[i].owner);
         if (is_partner(graph->target->rt, graph->waits, &partners->all.items[i].owner))
             partners->all.items[kept++] = partners->all.items[i];
+    }
     partners->all.len = kept;
     return CF_OK;
 }
 
 static bool may_deadlock(const struct goc_resource *resource)
 {
-    return goc_is_lock(resource) || resource->kind == GOC_WAIT_GROUP ||
-           (resource->kind == GOC_WAIT_CHANNEL && resource->due == 0);
+    return resource->kind == GOC_WAIT_GROUP || resource->owners != NULL ||
+           (goc_takes_partners(resource) && resource->due == 0);
 }
 
 /* Idle servers have many selects, whose code is slow to read. One is read only once all its channels have a partner. */
@@ -81,30 +133,49 @@ static enum cf_status add_blocked_groups(struct goc_wait_graph *graph, struct go
     return CF_OK;
 }
 
-static enum cf_status add_all_groups(struct goc_wait_graph *graph, struct goc_release_reader *reader)
+static bool has_chosen_member(const struct goc_wait_graph *graph, const struct goc_stack_group *group,
+                              const bool *chosen)
 {
-    graph->partners.all.len = 0;
+    CF_EACH (member, &group->members)
+        if (chosen == NULL || chosen[goc_g_index(graph->waits, (*member)->g)])
+            return true;
+    return false;
+}
+
+static enum cf_status add_chosen_groups(struct goc_wait_graph *graph, struct goc_release_reader *reader,
+                                        const bool *chosen)
+{
     CF_EACH (group, &goc_all_goroutines(graph->target->rt, NULL)->groups)
-        CF_TRY(add_partners(graph, reader, *group, true));
+        if (has_chosen_member(graph, *group, chosen))
+            CF_TRY(add_partners(graph, reader, *group, true));
     return CF_OK;
 }
 
-static enum cf_status read_code(struct goc_wait_graph *graph, unsigned wanted,
-                                enum cf_status (*add)(struct goc_wait_graph *, struct goc_release_reader *))
+static enum cf_status begin_search(struct goc_wait_graph *graph, unsigned wanted, const char *question,
+                                   struct goc_release_reader **out)
 {
-    struct goc_release_reader *reader;
-    CF_TRY(goc_release_reader_open(graph->target->rt, graph->waits, wanted, "deadlock", &graph->arena, &reader));
-    enum cf_status status = add(graph, reader);
-    goc_release_reader_close(reader);
-    return status;
+    graph->partners.all.len = 0;
+    if (graph->loops == NULL && (graph->loops = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1)) == NULL)
+        return CF_NO_MEMORY;
+    CF_TRY(add_pullers(graph));
+    return goc_release_reader_open(graph->target->rt, graph->waits, wanted, question, &graph->arena, out);
 }
 
 enum cf_status goc_find_blocked_partners(struct goc_wait_graph *graph)
 {
-    return read_code(graph, GOC_CHANNEL_ACTIONS, add_blocked_groups);
+    struct goc_release_reader *reader;
+    CF_TRY(begin_search(graph, GOC_CHANNEL_ACTIONS, "deadlock", &reader));
+    enum cf_status status = add_blocked_groups(graph, reader);
+    goc_release_reader_close(reader);
+    return status;
 }
 
-enum cf_status goc_find_all_partners(struct goc_wait_graph *graph)
+enum cf_status goc_find_all_partners(struct goc_wait_graph *graph, const bool *chosen)
 {
-    return read_code(graph, GOC_CHANNEL_ACTIONS | GOC_SEARCH_DEEP, add_all_groups);
+    /* What this search passes over hides no deadlock: the quick one has seen the cycle. */
+    struct goc_release_reader *reader;
+    CF_TRY(begin_search(graph, GOC_CHANNEL_ACTIONS | GOC_SEARCH_DEEP, "partner", &reader));
+    enum cf_status status = add_chosen_groups(graph, reader, chosen);
+    goc_release_reader_close(reader);
+    return status;
 }

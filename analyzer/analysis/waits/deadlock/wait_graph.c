@@ -1,14 +1,19 @@
 #include "analyzer/analysis/waits/deadlock/wait_graph.h"
 
-static enum cf_status link_owner(struct goc_wait_graph *graph, const struct goc_wait_owner *owner)
+uint32_t goc_served_node(const struct goc_wait_graph *graph, const struct goc_wait_owner *owner)
 {
     static const enum goc_wait_op served[GOC_RELEASE_COUNT] = {
         [GOC_RELEASE_UNLOCK] = GOC_OP_LOCK,  [GOC_RELEASE_READ_UNLOCK] = GOC_OP_DRAIN,
         [GOC_RELEASE_DONE] = GOC_OP_WAIT,    [GOC_RELEASE_SEND] = GOC_OP_RECEIVE,
         [GOC_RELEASE_RECEIVE] = GOC_OP_SEND, [GOC_RELEASE_CLOSE] = GOC_OP_RECEIVE,
     };
-    uint32_t node = goc_resource_node(graph, owner->resource, served[owner->release]);
-    graph->stuck.nodes[node].needs_all = owner->resource->kind != GOC_WAIT_CHANNEL;
+    return goc_resource_node(graph, owner->resource, served[owner->release]);
+}
+
+static enum cf_status link_owner(struct goc_wait_graph *graph, const struct goc_wait_owner *owner)
+{
+    uint32_t node = goc_served_node(graph, owner);
+    graph->stuck.nodes[node].needs_all = !goc_takes_partners(owner->resource);
     return goc_stuck_link(&graph->stuck, node, goc_goroutine_node(graph, owner->g));
 }
 
@@ -43,16 +48,26 @@ static enum cf_status link_waiters(struct goc_wait_graph *graph)
     return CF_OK;
 }
 
+/* How many goroutines hold a part of a semaphore, at most; 0 for anything else. */
+static uint64_t slots_in_use(const struct goc_resource *resource, bool has_waiting_holder)
+{
+    if (resource->kind == GOC_WAIT_WEIGHTED)
+        return (uint64_t)resource->weighted.used;
+    bool is_semaphore = resource->kind == GOC_WAIT_CHANNEL && (resource->channel.elem_size == 0 || has_waiting_holder);
+    return is_semaphore ? resource->channel.len : 0;
+}
+
 /*
- * A full channel of empty values serves as a semaphore, with one owner for each buffered value. If fewer receivers than
- * that are stuck, some other owner can still make room.
+ * A full channel can serve as a semaphore, with one holder for each buffered value. If fewer receivers than that are
+ * stuck, some other holder can still make room.
  */
 static void unblock_open_semaphores(struct goc_wait_graph *graph)
 {
-    CF_EACH (resource, &graph->waits->resources) {
-        uint32_t node = goc_resource_node(graph, *resource, GOC_OP_SEND);
-        if ((*resource)->kind == GOC_WAIT_CHANNEL && (*resource)->channel.elem_size == 0 &&
-            graph->stuck.nodes[node].stuck_edges < (*resource)->channel.len)
+    CF_EACH (partner, &graph->partners.all) {
+        const struct goc_resource *resource = partner->owner.resource;
+        uint32_t node = goc_resource_node(graph, resource, GOC_OP_SEND);
+        if (graph->stuck.nodes[node].stuck_edges <
+            slots_in_use(resource, goc_waits_on(graph->waits, partner->owner.g, resource)))
             goc_stuck_unblock(&graph->stuck, node);
     }
 }

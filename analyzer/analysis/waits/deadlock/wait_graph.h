@@ -13,6 +13,7 @@ struct goc_wait_graph {
     struct goc_target *target;
     const struct goc_waits *waits;
     struct goc_candidates partners; /* the goroutines that are going to use the other end of a channel */
+    bool *loops; /* by goroutine: once woken, it comes back to receive from the same channel. Set with the partners */
     struct goc_stuck_graph stuck;
     struct cf_arena arena;
 };
@@ -27,6 +28,9 @@ static inline uint32_t goc_resource_node(const struct goc_wait_graph *graph, con
 {
     return (uint32_t)graph->waits->g_count + 2 * resource->index + (op == GOC_OP_SEND || op == GOC_OP_DRAIN);
 }
+
+/* The node of the waiters that the owner is going to wake. */
+uint32_t goc_served_node(const struct goc_wait_graph *graph, const struct goc_wait_owner *owner);
 
 /* Makes `stuck` anew from the waits and the partners, and finds its cycles. */
 CF_MUST enum cf_status goc_build_wait_graph(struct goc_wait_graph *graph);

@@ -33,8 +33,9 @@ static bool can_wake(const struct search *search, const struct goc_g *g)
         if (resource->kind == GOC_WAIT_NIL_CHANNEL || resource->kind == GOC_WAIT_EMPTY_SELECT)
             continue;
         if (resource->kind == GOC_WAIT_SLEEP || resource->kind == GOC_WAIT_NETPOLL ||
-            resource->kind == GOC_WAIT_SEMAPHORE || search->details[resource->index].due != 0 ||
-            search->reach == NULL || goc_reach_has(search->reach, resource->addr))
+            resource->kind == GOC_WAIT_SEMAPHORE || resource->kind == GOC_WAIT_INIT ||
+            search->details[resource->index].due != 0 || search->reach == NULL ||
+            goc_reach_has(search->reach, resource->addr))
             return true;
     }
     return false;

@@ -9,8 +9,10 @@ bool goc_release_wakes(enum goc_release_op release, enum goc_wait_op op)
         return op == GOC_OP_DRAIN;
     case GOC_RELEASE_DONE:
         return op == GOC_OP_WAIT;
-    default:
-        return op == (release == GOC_RELEASE_RECEIVE ? GOC_OP_SEND : GOC_OP_RECEIVE);
+    case GOC_RELEASE_RECEIVE:
+        return op == GOC_OP_SEND;
+    default: /* a Cond's Signal counts as a send, and its Broadcast as a close */
+        return op == GOC_OP_RECEIVE || op == GOC_OP_WAIT;
     }
 }
 
@@ -35,8 +37,9 @@ bool goc_waits_on(const struct goc_waits *waits, const struct goc_g *g, const st
 const char *goc_sync_type_name(enum goc_wait_kind kind)
 {
     static const char *const names[GOC_WAIT_KIND_COUNT] = {
-        [GOC_WAIT_MUTEX] = "sync.Mutex",     [GOC_WAIT_RWMUTEX] = "sync.RWMutex", [GOC_WAIT_ONCE] = "sync.Once",
-        [GOC_WAIT_GROUP] = "sync.WaitGroup", [GOC_WAIT_COND] = "sync.Cond",
+        [GOC_WAIT_MUTEX] = "sync.Mutex", [GOC_WAIT_RWMUTEX] = "sync.RWMutex",
+        [GOC_WAIT_ONCE] = "sync.Once",   [GOC_WAIT_GROUP] = "sync.WaitGroup",
+        [GOC_WAIT_COND] = "sync.Cond",   [GOC_WAIT_WEIGHTED] = "golang.org/x/sync/semaphore.Weighted",
     };
     return names[kind];
 }

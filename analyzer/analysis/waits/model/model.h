@@ -13,7 +13,10 @@ enum goc_wait_kind {
     GOC_WAIT_ONCE,
     GOC_WAIT_GROUP,
     GOC_WAIT_COND,
+    GOC_WAIT_WEIGHTED, /* of golang.org/x/sync/semaphore; Acquire counts as a send, and Release as a receive */
     GOC_WAIT_CHANNEL,
+    GOC_WAIT_COROUTINE, /* either side of an iter.Pull */
+    GOC_WAIT_INIT,      /* a call from C waits until all packages are initialised */
     GOC_WAIT_NIL_CHANNEL,
     GOC_WAIT_EMPTY_SELECT,
     GOC_WAIT_SEMAPHORE,
@@ -81,6 +84,11 @@ struct goc_wait_owner {
     bool inferred;        /* by elimination, not shown by the code: a deadlock through it is only likely */
 };
 
+struct goc_weighted {
+    int64_t size;
+    int64_t used;
+};
+
 /* Something that at least one goroutine waits on. */
 struct goc_resource {
     enum goc_wait_kind kind;
@@ -104,6 +112,7 @@ struct goc_resource {
         struct goc_wait_group group;
         struct goc_cond cond;
         struct goc_poll poll;
+        struct goc_weighted weighted;
     };
 };
 
@@ -120,6 +129,7 @@ typedef CF_VEC(const struct goc_g *) goc_g_list;
 struct goc_deadlock {
     goc_g_list members; /* by id, as are the victims */
     goc_g_list victims; /* stuck behind the members */
+    bool likely;        /* a step of the cycle is inferred */
     bool cycle;         /* false if the members form no cycle, but the runtime found them all asleep */
 };
 
@@ -152,6 +162,14 @@ static inline struct goc_resource *goc_resource_at(const struct goc_waits *waits
 static inline bool goc_is_lock(const struct goc_resource *resource)
 {
     return resource->kind == GOC_WAIT_MUTEX || resource->kind == GOC_WAIT_RWMUTEX || resource->kind == GOC_WAIT_ONCE;
+}
+
+/* Whether any goroutine that has it can end a wait on it, as with a channel. Those that are going to are its partners.
+ */
+static inline bool goc_takes_partners(const struct goc_resource *resource)
+{
+    return resource->kind == GOC_WAIT_CHANNEL || resource->kind == GOC_WAIT_COND ||
+           resource->kind == GOC_WAIT_WEIGHTED || (resource->kind == GOC_WAIT_COROUTINE && resource->owners == NULL);
 }
 
 /* Whether `release` would let a goroutine that is blocked in `op` go on. */

@@ -152,3 +152,27 @@ enum cf_status goc_queues_fill(struct goc_queues *queues)
         drop_unqueued_cases(&queues->waits->blocked[i]);
     return CF_OK;
 }
+
+enum cf_status goc_add_resource(struct goc_queues *queues, const struct goc_resource *resource, cf_addr key,
+                                struct goc_resource **out)
+{
+    struct cf_arena *arena = queues->rt->query->arena;
+    struct goc_resource *copy = CF_NEW(arena, struct goc_resource, 1);
+    if (copy == NULL)
+        return CF_NO_MEMORY;
+    *copy = *resource;
+    if (key != 0)
+        CF_TRY(cf_map_put(arena, &queues->waits->by_address, key, copy));
+    *out = copy;
+    return CF_PUSH(arena, &queues->waits->resources, copy);
+}
+
+void goc_move_waiter(struct goc_resource *from, struct goc_resource *to, enum goc_wait_op op)
+{
+    struct goc_waiter *waiter = from->waiters;
+    from->waiters = from->last_waiter = NULL;
+    from->waiter_count = 0;
+    waiter->resource = to;
+    waiter->op = op;
+    enqueue(waiter);
+}

@@ -21,3 +21,10 @@ CF_MUST enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_w
 
 /* A goroutine that is missing from one of its queues is being woken, and so not `parked`. */
 CF_MUST enum cf_status goc_queues_fill(struct goc_queues *queues);
+
+/* Keeps a copy of `resource`, to be found at `key` unless that is 0. */
+CF_MUST enum cf_status goc_add_resource(struct goc_queues *queues, const struct goc_resource *resource, cf_addr key,
+                                        struct goc_resource **out);
+
+/* Once the queues are filled: makes the only waiter of `from` the last of `to`. */
+void goc_move_waiter(struct goc_resource *from, struct goc_resource *to, enum goc_wait_op op);

@@ -1,8 +1,10 @@
 #include "analyzer/analysis/waits/resources/resources.h"
 
-#include "analyzer/analysis/waits/resources/queues.h"
+#include "analyzer/analysis/waits/resources/coroutines.h"
 #include "analyzer/analysis/waits/resources/wait_class.h"
+#include "analyzer/analysis/waits/resources/weighted.h"
 #include "analyzer/extract/goroutines.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/timers.h"
 #include "corefile/base/walk.h"
 
@@ -21,21 +23,6 @@ struct collector {
     struct goc_queues queues;
 };
 
-/* Keeps a copy of `resource`, to be found at `key` unless that is 0. */
-static enum cf_status add_resource(struct collector *c, const struct goc_resource *resource, cf_addr key,
-                                   struct goc_resource **out)
-{
-    struct cf_arena *arena = c->rt->query->arena;
-    struct goc_resource *copy = CF_NEW(arena, struct goc_resource, 1);
-    if (copy == NULL)
-        return CF_NO_MEMORY;
-    *copy = *resource;
-    if (key != 0)
-        CF_TRY(cf_map_put(arena, &c->waits->by_address, key, copy));
-    *out = copy;
-    return CF_PUSH(arena, &c->waits->resources, copy);
-}
-
 static enum cf_status add_channel(struct collector *c, cf_addr addr, struct goc_resource **out)
 {
     struct goc_resource channel = { GOC_WAIT_CHANNEL, .addr = addr };
@@ -47,7 +34,7 @@ static enum cf_status add_channel(struct collector *c, cf_addr addr, struct goc_
         channel.due = timer.when;
         channel.period = timer.period;
     }
-    return add_resource(c, &channel, addr, out);
+    return goc_add_resource(&c->queues, &channel, addr, out);
 }
 
 static enum cf_status collect_channels(struct collector *c, const struct goc_g *g)
@@ -68,16 +55,23 @@ static enum cf_status collect_channels(struct collector *c, const struct goc_g *
     return CF_OK;
 }
 
+/* Where Signal and Broadcast are inlined, the code has the address of the Cond's list alone. */
+static enum cf_status add_cond(struct collector *c, struct goc_resource *cond, struct goc_resource **out)
+{
+    CF_TRY(goc_read_cond(c->rt, cond->addr, &cond->cond));
+    CF_TRY(goc_add_resource(&c->queues, cond, cond->addr, out));
+    struct goc_value list = goc_field(goc_struct_at(c->rt, "sync.Cond", cond->addr), "notify");
+    return list.status == CF_OK ? cf_map_put(c->rt->query->arena, &c->waits->by_address, list.addr, *out) : CF_OK;
+}
+
 static enum cf_status collect_cond(struct collector *c, const struct goc_g *g, size_t *hint)
 {
     struct goc_resource cond = { GOC_WAIT_COND };
     struct goc_sudog sudog;
     CF_TRY(goc_find_cond(c->rt, g, hint, &cond.addr));
     struct goc_resource *resource = goc_resource_at(c->waits, cond.addr);
-    if (resource == NULL) {
-        CF_TRY(goc_read_cond(c->rt, cond.addr, &cond.cond));
-        CF_TRY(add_resource(c, &cond, cond.addr, &resource));
-    }
+    if (resource == NULL)
+        CF_TRY(add_cond(c, &cond, &resource));
     if (g->waiting == 0 || resource->kind != GOC_WAIT_COND)
         return CF_OK;
     CF_TRY(goc_read_sudog(c->rt, g->waiting, &sudog));
@@ -118,7 +112,7 @@ static enum cf_status collect_semaphore(struct collector *c, const struct goc_g 
     CF_TRY(read_enclosing_struct(c->rt, how, sudog.elem, &found, &key));
     struct goc_resource *resource = goc_resource_at(c->waits, key);
     if (resource == NULL)
-        CF_TRY(add_resource(c, &found, key, &resource));
+        CF_TRY(goc_add_resource(&c->queues, &found, key, &resource));
     if (resource->kind != how.kind)
         return CF_INVALID;
     return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource, .op = how.op }, &sudog);
@@ -144,7 +138,7 @@ static enum cf_status collect_unqueued(struct collector *c, const struct goc_g *
         how.op = alone.poll.writes ? GOC_OP_WRITE : GOC_OP_READ;
     }
     if (resource == NULL)
-        CF_TRY(add_resource(c, &alone, 0, &resource));
+        CF_TRY(goc_add_resource(&c->queues, &alone, 0, &resource));
     if (alone.addr == 0)
         c->singletons[how.kind] = resource;
     return goc_queues_add(&c->queues, (struct goc_waiter){ g, resource, .op = how.op });
@@ -154,9 +148,13 @@ static enum cf_status collect_one(struct collector *c, const struct goc_g *g, st
 {
     switch (how.kind) {
     case GOC_WAIT_CHANNEL:
-        return collect_channels(c, g);
+        if (g->waiting != 0 || !cf_has_prefix(g->wait_reason, "select"))
+            return collect_channels(c, g);
+        /* A select is queued only on those of its channels that are not nil. */
+        return collect_unqueued(c, g, (struct goc_wait_class){ GOC_WAIT_NIL_CHANNEL }, hint);
     case GOC_WAIT_COND:
         return collect_cond(c, g, hint);
+    case GOC_WAIT_INIT:
     case GOC_WAIT_NIL_CHANNEL:
     case GOC_WAIT_EMPTY_SELECT:
     case GOC_WAIT_NETPOLL:
@@ -179,6 +177,18 @@ static void attach_timers(struct collector *c)
             channel->period = timer->period;
         }
     }
+}
+
+static enum cf_status add_initialiser(struct collector *c)
+{
+    struct goc_wait_owner owner = { goc_g_by_id(c->rt, 1), c->singletons[GOC_WAIT_INIT], .release = GOC_RELEASE_CLOSE,
+                                    .evidence = GOC_EVIDENCE_AHEAD };
+    const struct goc_call *main =
+        owner.g != NULL && owner.resource != NULL ? goc_find_call(goc_stack_of(c->rt, owner.g), "runtime.main") : NULL;
+    if (main == NULL)
+        return CF_OK;
+    owner.call = *main;
+    return goc_add_owner(c->rt->query->arena, c->waits, &owner);
 }
 
 /* Drops the resources whose last waiter was being woken, and sorts the rest by kind. */
@@ -233,6 +243,9 @@ static enum cf_status collect_all(struct collector *c, const struct goc_goroutin
     }
     CF_TRY(goc_queues_fill(&c->queues));
     attach_timers(c);
+    CF_TRY(goc_collect_coroutines(&c->queues, goroutines));
+    CF_TRY(goc_collect_weighted(&c->queues, goroutines));
+    CF_TRY(add_initialiser(c));
     return sort_resources(c);
 }
 

@@ -40,6 +40,13 @@ static struct goc_wait_class semaphore_class(const struct goc_stack *stack)
                     : (struct goc_wait_class){ GOC_WAIT_SEMAPHORE };
 }
 
+/* The runtime makes such a call receive from a channel of its own. */
+static bool waits_for_init(const struct goc_stack *stack)
+{
+    const struct goc_call *callback = goc_find_call(stack, "runtime.cgocallbackg1");
+    return callback != NULL && callback > stack->calls && callback - 1 == goc_find_call(stack, "runtime.chanrecv1");
+}
+
 bool goc_classify_wait(const struct goc_stack_group *group, struct goc_wait_class *out)
 {
     const char *reason = group->members.items[0]->wait_reason;
@@ -48,6 +55,8 @@ bool goc_classify_wait(const struct goc_stack_group *group, struct goc_wait_clas
             *out = classes_by_reason[i].how;
             if (out->kind == GOC_WAIT_SEMAPHORE)
                 *out = semaphore_class(group->stack);
+            if (out->kind == GOC_WAIT_CHANNEL && waits_for_init(group->stack))
+                out->kind = GOC_WAIT_INIT;
             /* The scavenger sleeps on a timer of its own, not on its goroutine's. */
             return out->kind != GOC_WAIT_SLEEP || !group->members.items[0]->system;
         }

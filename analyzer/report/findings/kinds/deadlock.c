@@ -11,7 +11,8 @@ static enum cf_status find(struct goc_finder *finder)
             (struct goc_undecided){ "deadlock", "the goroutines cannot be read; name the Go binary after the core" });
     CF_EACH (deadlock, &view->waits->deadlocks) {
         const goc_g_list *members = &deadlock->members;
-        struct goc_finding finding = { .subject = deadlock, .next = "gocore waits" };
+        struct goc_finding finding = { deadlock->likely ? GOC_LIKELY : GOC_PROVEN, .subject = deadlock,
+                                       .next = "gocore waits" };
         finding.call = members->len > 0 ? &goc_position_of(view, members->items[0])->call : NULL;
         CF_TRY(goc_add_ids(finder->arena, &finding.goroutines, members->items, members->len));
         CF_TRY(goc_add_ids(finder->arena, &finding.victims, deadlock->victims.items, deadlock->victims.len));
