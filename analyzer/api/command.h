@@ -14,6 +14,7 @@ enum goc_command_flag {
     GOC_WALKS_HEAP = 1 << 4,     /* so a running process is copied whole */
     GOC_COPIES_PROCESS = 1 << 5, /* whole, and with all that a core file needs */
     GOC_RECORDS_PAGES = 1 << 6,  /* the target keeps a list of the pages that are read */
+    GOC_JSON_ERRORS = 1 << 7,    /* with --format json, a failure is written as JSON too */
 };
 
 struct goc_command;
@@ -37,6 +38,7 @@ struct goc_command {
     struct {
         const char *option;
         const char *noun;
+        const char *next_option; /* that each further operand sets; NULL if it takes only one */
     } operand;
     goc_runner *run;                                                                                 /* does it all */
     gocore_status (*ask)(gocore_target *target, const gocore_options *options, gocore_error *error); /* once open */

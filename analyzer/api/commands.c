@@ -71,16 +71,16 @@ static const struct goc_command commands[] = {
       .sections = GOC_SECTION_HEAP },
 
     { { "print",
-        "CORE [BINARY] EXPR",
+        "CORE [BINARY] EXPR...",
         "a global or a local, in Go syntax",
-        "Prints the value of EXPR: a variable with fields, indexes, map keys and dereferences, or (*T)(0xADDR). Names "
-        "of variables need DWARF.",
+        "Prints the value of each EXPR: a variable with fields, indexes, map keys and dereferences, (*T)(0xADDR), and "
+        "Go's operators on those. Names of variables need DWARF.",
         { { "gocore print core ./server 'main.config.Limits[\"acme\"]'", "part of a global" },
           { "gocore print core ./server req --goroutine 18 --frame 3", "a local" },
           { "gocore print core ./server main.lastBody --raw -o body.bin", "save the bytes of a string or slice" } } },
-      .flags = GOC_TARGET_REPORT,
+      .flags = GOC_TARGET_REPORT | GOC_JSON_ERRORS,
       .sections = GOC_SECTION_VALUE,
-      .operand = { "expression", "an expression" } },
+      .operand = { "expression", "an expression", "next-expression" } },
 
     { { "export",
         "CORE [BINARY] --to KIND",

@@ -27,6 +27,14 @@ enum cf_status goc_parse_text(const struct goc_option *option, const char *value
     return CF_OK;
 }
 
+enum cf_status goc_parse_texts(const struct goc_option *option, const char *value, gocore_options *options, void *field,
+                               struct cf_error *error)
+{
+    (void)option;
+    (void)error;
+    return CF_PUSH(&options->arena, (goc_text_list *)field, value);
+}
+
 enum cf_status goc_parse_ignore(const struct goc_option *option, const char *value, gocore_options *options,
                                 void *field, struct cf_error *error)
 {

@@ -102,6 +102,7 @@ const struct goc_option goc_option_table[] = {
 
     /* Only for programs. */
     { { "expression", 0, "EXPR" }, goc_parse_text, AT(report.expression) },
+    { { "next-expression", 0, "EXPR" }, goc_parse_texts, AT(report.more_expressions) },
     { { "abi", 0, "OS/ARCH" }, goc_parse_text, AT(report.abi) },
     { { "purpose", 0, "COMMAND" }, goc_parse_text, AT(purpose) },
     { { NULL } },

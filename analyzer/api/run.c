@@ -2,6 +2,8 @@
 #include "analyzer/api/command.h"
 #include "analyzer/api/option.h"
 
+#include <sys/stat.h>
+
 static gocore_status refuse(const struct cf_error *cause, gocore_error *error)
 {
     return goc_conclude(CF_USAGE, cause, NULL, error);
@@ -14,6 +16,25 @@ static enum cf_status check_required(const gocore_call *call, struct cf_error *e
         if (goc_has_word(option->required_by, name) && gocore_options_get(call->options, option->shown.name) == NULL)
             return cf_fail(error, CF_USAGE, "%s needs --%s %s", name, option->shown.name, option->shown.value);
     return CF_OK;
+}
+
+/* No expression starts as a path to a missing file does. */
+static bool is_file(const char *operand)
+{
+    struct stat info;
+    return operand[0] == '/' || cf_has_prefix(operand, "./") || cf_has_prefix(operand, "../") ||
+           strcmp(operand, "-") == 0 || (stat(operand, &info) == 0 && !S_ISDIR(info.st_mode));
+}
+
+/* How many of the operands name the target. The rest are the command's own. */
+static size_t count_files(const gocore_call *call)
+{
+    const struct goc_command *command = goc_command_of(call->command);
+    size_t most = call->operand_count - (command->operand.option != NULL);
+    if (command->operand.next_option == NULL)
+        return most;
+    size_t count = call->options->target.pid == 0;
+    return count < most && is_file(call->operands[count]) ? count + 1 : count;
 }
 
 static enum cf_status check_operands(const gocore_call *call, struct cf_error *error)
@@ -29,7 +50,7 @@ static enum cf_status check_operands(const gocore_call *call, struct cf_error *e
     }
     if (own > 0 && call->operand_count < own + !has_pid)
         return cf_fail(error, CF_USAGE, "%s needs a core or --pid, and then %s", name, command->operand.noun);
-    if (call->operand_count - own > (has_pid ? 1 : 2))
+    if (count_files(call) > (has_pid ? 1 : 2))
         return cf_fail(error, CF_USAGE, has_pid ? "--pid takes the place of the core" : "too many operands");
     return CF_OK;
 }
@@ -63,7 +84,7 @@ static gocore_status run_on_target(const gocore_call *call, size_t count, gocore
     return status;
 }
 
-gocore_status gocore_run(const gocore_call *call, gocore_error *error)
+static gocore_status run(const gocore_call *call, gocore_error *error)
 {
     const struct goc_command *command = goc_command_of(call->command);
     struct cf_error cause = { "" };
@@ -77,14 +98,41 @@ gocore_status gocore_run(const gocore_call *call, gocore_error *error)
     }
     if (check_operands(call, &cause) != CF_OK)
         return refuse(&cause, error);
-    size_t count = call->operand_count;
+    size_t count = count_files(call);
     gocore_status status = GOCORE_OK;
-    if (command->operand.option != NULL)
-        status = gocore_options_set(call->options, command->operand.option, call->operands[--count], error);
+    for (size_t i = count; status == GOCORE_OK && i < call->operand_count; i++)
+        status = gocore_options_set(call->options, i == count ? command->operand.option : command->operand.next_option,
+                                    call->operands[i], error);
     if (status != GOCORE_OK)
         return status;
     return (command->flags & GOC_READS_TARGET) != 0 ? run_on_target(call, count, error)
                                                     : goc_answer_report(command, NULL, call->options, NULL, error);
+}
+
+static enum cf_status write_error(const void *subject, const struct goc_format *format, FILE *stream,
+                                  struct cf_error *error)
+{
+    (void)error;
+    struct goc_sink *out;
+    CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ .one_line = format->one_line }, &out));
+    goc_put_name(out, "error", subject);
+    return goc_end_report(out, &(struct cf_damage){ 0 });
+}
+
+gocore_status gocore_run(const gocore_call *call, gocore_error *error)
+{
+    const gocore_options *options = call->options;
+    gocore_error own = { "" };
+    error = error != NULL ? error : &own;
+    gocore_status status = run(call, error);
+    /* An output file is written whole or not at all, and an error can quote the program's data. */
+    bool wants_json = (goc_command_of(call->command)->flags & GOC_JSON_ERRORS) != 0 && options->output == NULL &&
+                      (options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL);
+    if (wants_json && (status == GOCORE_FAILED || status == GOCORE_USAGE) &&
+        goc_write_output(options, NULL, write_error, options->report.redact ? "[redacted]" : error->text, NULL) !=
+            CF_OK)
+        return GOCORE_FAILED;
+    return status;
 }
 
 gocore_status gocore_report(gocore_target *target, const char *name, const gocore_options *options, FILE *stream,

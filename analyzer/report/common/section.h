@@ -6,6 +6,8 @@
 #include "analyzer/write/doc.h"
 #include "analyzer/write/sink.h"
 
+typedef CF_VEC(const char *) goc_text_list;
+
 /* What the user asked for. Absent options are NULL, false or -1. */
 struct goc_report_options {
     bool redact;
@@ -30,6 +32,7 @@ struct goc_report_options {
     struct goc_target *base; /* --base, opened */
 
     const char *expression;
+    goc_text_list more_expressions;
     int64_t frame;
     int64_t depth;
     int64_t length;
