@@ -69,12 +69,12 @@ set(GOCORE_LAYERS
     analyzer/analysis/waits/owners analyzer/analysis/waits/leaks analyzer/analysis/waits/deadlock
     analyzer/analysis/waits
 
-    analyzer/analysis/snapshot analyzer/analysis/print
+    analyzer/analysis/snapshot analyzer/analysis/objects analyzer/analysis/print
 
     analyzer/write analyzer/export/trace analyzer/export
 
     analyzer/report/common analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
-    analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/waits analyzer/report/crash
+    analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/objects analyzer/report/waits analyzer/report/crash
     analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
 
     analyzer/shrink analyzer/triage analyzer/api)

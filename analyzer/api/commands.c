@@ -70,6 +70,19 @@ static const struct goc_command commands[] = {
       .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP,
       .sections = GOC_SECTION_HEAP },
 
+    { { "objects",
+        "CORE [BINARY] TYPE",
+        "the heap's objects of a type, filtered and grouped",
+        "Lists the live objects of TYPE with their fields. Expressions are those of print, with the object's fields in "
+        "scope. It needs no DWARF.",
+        { { "gocore objects core ./server main.Quote --group-by Tenant", "whose are they?" },
+          { "gocore objects core ./server http.Request --where 'Method == \"POST\"' --fields URL.Path",
+            "some of them" },
+          { "gocore objects core ./server main.Session --sort retained", "which keep the most alive?" } } },
+      .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP | GOC_JSON_ERRORS,
+      .sections = GOC_SECTION_OBJECTS,
+      .operand = { "type", "a type" } },
+
     { { "print",
         "CORE [BINARY] EXPR...",
         "a global or a local, in Go syntax",

@@ -36,11 +36,22 @@ const struct goc_option goc_option_table[] = {
     { { "frame", 0, "K", "and in this frame of it, counting from 0" },
       goc_parse_number, AT(report.frame), "print" },
     { { "depth", 0, "N", "follow this many levels" },
-      goc_parse_number, AT(report.depth), "print goroutines heap" },
+      goc_parse_number, AT(report.depth), "print objects goroutines heap" },
     { { "length", 0, "N", "show this many elements of each string, slice or map" },
-      goc_parse_number, AT(report.length), "print goroutines" },
+      goc_parse_number, AT(report.length), "print objects goroutines" },
     { { "raw", 0, NULL, "write the bytes of a string or byte slice as they are" },
       goc_parse_flag, AT(report.raw), "print", .adds = GOC_BARE_OUTPUT },
+
+    { { "where", 0, "EXPR", "only the objects for which this holds; their fields are in scope, and self" },
+      goc_parse_text, AT(report.where), "objects" },
+    { { "fields", 0, "EXPR,...", "show these of each object" },
+      goc_parse_text, AT(report.fields), "objects" },
+    { { "group-by", 0, "EXPR", "count the objects by the value of this" },
+      goc_parse_text, AT(report.group_by), "objects" },
+    { { "sort", 0, "ORDER", "the largest first, by what each keeps alive", "none retained" },
+      goc_parse_choice, AT(report.sort), "objects" },
+    { { "garbage", 0, NULL, "add dead objects that are not yet overwritten" },
+      goc_parse_flag, AT(report.garbage), "objects" },
 
     { { "to", 0, "KIND", "what to write",
         "traceback pprof-goroutine pprof-heap pprof-allocs pprof-block pprof-mutex trace trace-text" },
@@ -58,7 +69,7 @@ const struct goc_option goc_option_table[] = {
     { { "interval", 0, "SECONDS", "time between refreshes" },
       goc_parse_seconds, 0, "top" },
     { { "group-by", 0, "PLACE", "the location that groups goroutines", "user current start go" },
-      goc_parse_choice, AT(report.group_by), "top" },
+      .commands = "top" },
 
     /* The output. */
     { { "format", 0, "FORMAT", "how to write the report", "text json markdown html" },
@@ -103,6 +114,7 @@ const struct goc_option goc_option_table[] = {
     /* Only for programs. */
     { { "expression", 0, "EXPR" }, goc_parse_text, AT(report.expression) },
     { { "next-expression", 0, "EXPR" }, goc_parse_texts, AT(report.more_expressions) },
+    { { "type", 0, "TYPE" }, goc_parse_text, AT(report.type) },
     { { "abi", 0, "OS/ARCH" }, goc_parse_text, AT(report.abi) },
     { { "purpose", 0, "COMMAND" }, goc_parse_text, AT(purpose) },
     { { NULL } },

@@ -26,6 +26,8 @@ def parts_of(schema):
 
 def undescribed(value, schemas, path=""):
     parts = [part for schema in schemas for part in parts_of(schema)]
+    if schemas and all(part.keys() == {"description"} for part in parts):
+        return  # the program's own data, of any form
     if isinstance(value, list):
         for item in value:
             yield from undescribed(item, [p["items"] for p in parts if "items" in p], path + "[]")
@@ -78,6 +80,8 @@ def test_a_report_of_the_first_release_is_still_valid_and_no_key_of_it_is_gone()
         ("census", "signals"),
         ("mapleak", "heap --tree --path main.Session"),
         ("mapleak", "print main.sessions"),
+        ("mapleak", "objects main.Session --top 2"),
+        ("mapleak", "objects main.Session --group-by Seen%2"),
     ],
 )
 def test_every_key_is_described(program, command):

@@ -2,10 +2,18 @@
 
 #include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/analysis/objects/instances.h"
 #include "analyzer/values/expr/bind.h"
 #include "analyzer/values/expr/evaluate.h"
+#include "analyzer/values/expr/type_name.h"
 
 #include <inttypes.h>
+
+#define OF_GOROUTINE " of goroutine "
+
+enum {
+    MAX_FRAMES_TRIED = 100
+};
 
 struct resolver {
     struct goc_target *target;
@@ -111,6 +119,28 @@ static enum cf_status find_global(struct resolver *r, const char *name, struct g
     return use_global(r, "main.", name, *used, out) ? CF_OK : CF_NOT_FOUND;
 }
 
+enum cf_status goc_resolve_global(struct goc_target *target, const char *name, struct cf_error *error,
+                                  struct goc_value *out, size_t *used)
+{
+    struct resolver r = { target, .error = error };
+    enum cf_status status = find_global(&r, name, out, used);
+    return status == CF_NOT_FOUND ? search_globals(&r, name, out, used) : status;
+}
+
+/* The heap's paths start at a type where it has one object, as in main.Server.cache. */
+static enum cf_status find_only_instance(struct resolver *r, const char *name, struct goc_value *out, size_t *used)
+{
+    struct cf_arena *arena = r->target->query->arena;
+    /* A package's own name can hold a dot, as yaml.v3 does. */
+    for (int parts = 2; parts <= 3 && (*used = parts_length(name, parts)) != 0; parts++) {
+        const char *spelled = cf_arena_copy(arena, name, *used);
+        const struct goc_type *type = spelled != NULL ? goc_type_spelled(r->target->rt, arena, spelled) : NULL;
+        if (type != NULL)
+            return goc_only_instance(r->target, spelled, r->error, out);
+    }
+    return CF_NOT_FOUND;
+}
+
 static enum cf_status fail_for_name(const struct resolver *r, const char *name)
 {
     if (!goc_types_have_dwarf(r->target->rt->types))
@@ -139,6 +169,8 @@ static enum cf_status resolve(void *context, const char *name, struct goc_value 
         status = find_global(r, name, out, used);
     if (status == CF_NOT_FOUND)
         status = search_globals(r, name, out, used);
+    if (status == CF_NOT_FOUND)
+        status = find_only_instance(r, name, out, used);
     return status == CF_NOT_FOUND ? fail_for_name(r, name) : status;
 }
 
@@ -162,13 +194,9 @@ static enum cf_status choose_goroutine(struct resolver *r)
     return CF_OK;
 }
 
-enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request, struct cf_error *error,
-                                struct goc_answer *out)
+static enum cf_status answer_in_scope(struct goc_target *target, struct goc_print_request request,
+                                      struct cf_error *error, struct goc_answer *out)
 {
-    if (target->rt == NULL)
-        return cf_fail(
-            error, CF_UNSUPPORTED,
-            "cannot print values without the Go binary and its runtime; `gocore analyze` says what is missing");
     struct goc_answer answer = { 0 };
     struct resolver resolver = { target, request, .answer = &answer, .error = error };
     CF_TRY(choose_goroutine(&resolver));
@@ -180,4 +208,51 @@ enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_requ
     CF_TRY(goc_evaluate(&evaluator, expr, &answer.value));
     *out = answer;
     return CF_OK;
+}
+
+/* Tries each frame of that function in turn. */
+static enum cf_status answer_in_function(struct goc_target *target, const char *function, const char *expression,
+                                         struct cf_error *error, struct goc_answer *out)
+{
+    enum cf_status status = cf_fail(error, CF_NOT_FOUND, "no goroutine is in %s", function);
+    size_t tries = 0;
+    CF_EACH (g, &goc_goroutines(target->rt)->gs) {
+        const struct goc_stack *stack = goc_stack_of(target->rt, g);
+        for (size_t i = 0; status != CF_OK && i < stack->len; i++) {
+            const char *own = stack->calls[i].location->function;
+            if (own != NULL && strcmp(own, function) == 0 && tries++ < MAX_FRAMES_TRIED)
+                status = answer_in_scope(target, (struct goc_print_request){ expression, (int64_t)g->id, (int64_t)i },
+                                         error, out);
+        }
+        if (status == CF_OK || tries >= MAX_FRAMES_TRIED)
+            break;
+    }
+    return status;
+}
+
+/* Reports name a local as "main.serve: conn.buf" or "p.wg of goroutine 1", and both can be pasted. */
+enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request, struct cf_error *error,
+                                struct goc_answer *out)
+{
+    if (target->rt == NULL)
+        return cf_fail(
+            error, CF_UNSUPPORTED,
+            "cannot print values without the Go binary and its runtime; `gocore analyze` says what is missing");
+    struct cf_arena *arena = target->query->arena;
+    const char *text = request.expression;
+    size_t word = strcspn(text, " ");
+    bool names_function = word > 1 && text[word] == ' ' && text[word - 1] == ':' && memchr(text, '{', word) == NULL &&
+                          (memchr(text, '[', word) == NULL) == (memchr(text, ']', word) == NULL);
+    if (names_function) {
+        const char *function = cf_arena_copy(arena, text, word - 1);
+        return function != NULL ? answer_in_function(target, function, text + word, error, out) : CF_NO_MEMORY;
+    }
+    const char *suffix = strstr(text, OF_GOROUTINE);
+    const char *id = suffix != NULL ? suffix + strlen(OF_GOROUTINE) : "";
+    if (*id != '\0' && id[strspn(id, "0123456789")] == '\0') {
+        request = (struct goc_print_request){ cf_arena_copy(arena, text, (size_t)(suffix - text)),
+                                              strtoll(id, NULL, 10), -1 };
+        CF_TRY(request.expression != NULL ? CF_OK : CF_NO_MEMORY);
+    }
+    return answer_in_scope(target, request, error, out);
 }

@@ -8,6 +8,11 @@
 
 typedef CF_VEC(const char *) goc_text_list;
 
+enum goc_object_order {
+    GOC_SORT_NONE,
+    GOC_SORT_RETAINED
+};
+
 /* What the user asked for. Absent options are NULL, false or -1. */
 struct goc_report_options {
     bool redact;
@@ -38,7 +43,13 @@ struct goc_report_options {
     int64_t length;
     bool raw;
 
-    unsigned group_by; /* goc_grouping */
+    const char *type; /* of `objects` */
+    const char *where;
+    const char *fields;
+    bool garbage;
+    unsigned sort; /* goc_object_order */
+
+    const char *group_by; /* an expression for `objects`, and a place for `top` */
 
     const char *abi; /* OS/ARCH */
 };
@@ -58,10 +69,11 @@ enum goc_section_bit {
     GOC_SECTION_VALUE = 1 << 10,
     GOC_SECTION_ABI = 1 << 11,
     GOC_SECTION_TOP = 1 << 12,
+    GOC_SECTION_OBJECTS = 1 << 13,
 };
 
 enum {
-    GOC_SECTION_COUNT = 13,
+    GOC_SECTION_COUNT = 14,
     /* Those of `analyze`. --heap adds the heap's. */
     GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS |
                           GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS |
@@ -123,6 +135,7 @@ extern const struct goc_section goc_memory_section;
 extern const struct goc_section goc_signals_section;
 extern const struct goc_section goc_heap_section;
 extern const struct goc_section goc_value_section;
+extern const struct goc_section goc_objects_section;
 extern const struct goc_section goc_trace_section;
 extern const struct goc_section goc_abi_section;
 extern const struct goc_section goc_top_section;

@@ -17,8 +17,21 @@ struct top_view {
     const char *go_version;           /* NULL if unknown */
     const struct goc_sched *sched;    /* NULL without a Go runtime, and then the rest is empty */
     const struct goc_memstats *stats; /* NULL if unknown */
+    enum goc_grouping grouping;
     struct goc_counts groups;
 };
+
+/* `objects` takes any expression for --group-by, so the option's parser cannot check it. */
+static enum cf_status find_grouping(const char *place, struct cf_error *error, enum goc_grouping *out)
+{
+    static const char *const places[] = {
+        [GOC_BY_USER] = "user", [GOC_BY_CURRENT] = "current", [GOC_BY_START] = "start", [GOC_BY_GO] = "go"
+    };
+    for (*out = GOC_BY_USER; *out < CF_COUNT(places); ++*out)
+        if (place == NULL || strcmp(place, places[*out]) == 0)
+            return CF_OK;
+    return cf_fail(error, CF_USAGE, "--group-by does not know '%s'; choose from user, current, start, go", place);
+}
 
 static enum cf_status fill_view(struct goc_report *report, struct top_view *view)
 {
@@ -31,13 +44,13 @@ static enum cf_status fill_view(struct goc_report *report, struct top_view *view
     view->sched = goc_sched(target->rt);
     CF_TRY(goc_query_status(target->query));
     CF_TRY(view->sched != NULL ? goc_need(report, GOC_PART_GOROUTINES) : CF_NO_MEMORY);
-    return goc_count_goroutines(report->query->arena, report->snapshot.goroutines, report->options->group_by,
-                                &view->groups);
+    return goc_count_goroutines(report->query->arena, report->snapshot.goroutines, view->grouping, &view->groups);
 }
 
 static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
     struct top_view *view = CF_NEW(report->target->query->arena, struct top_view, 1);
+    CF_TRY(view != NULL ? find_grouping(report->options->group_by, error, &view->grouping) : CF_OK);
     enum cf_status status = view != NULL ? fill_view(report, view) : CF_NO_MEMORY;
     *prepared = view;
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot read the process: %s", cf_status_text(status));
@@ -96,7 +109,8 @@ static void present_memory(const struct top_view *view, struct goc_doc *doc)
     goc_end_line(doc);
 }
 
-static void present_groups(const struct goc_report *report, const struct goc_counts *groups, struct goc_doc *doc)
+static void present_groups(const struct goc_report *report, enum goc_grouping grouping, const struct goc_counts *groups,
+                           struct goc_doc *doc)
 {
     static const char *const headings[] = {
         [GOC_BY_USER] = ">Goroutines|State|User location",
@@ -106,7 +120,7 @@ static void present_groups(const struct goc_report *report, const struct goc_cou
     };
 
     size_t shown = CF_MIN(groups->rows.len, report->options->top > 0 ? (size_t)report->options->top : DEFAULT_ROWS);
-    goc_begin_table(doc, headings[report->options->group_by]);
+    goc_begin_table(doc, headings[grouping]);
     for (size_t i = 0; i < shown; i++) {
         const struct goc_count_row *row = &groups->rows.items[i];
         goc_cell(doc, row->system ? GOC_DIM : GOC_STRONG, "%s", goc_human_count(row->count).text);
@@ -132,7 +146,7 @@ static void present(const struct goc_report *report, const void *prepared, struc
     goc_end_line(doc);
     goc_present_ps(doc, view->sched, false);
     goc_end_line(doc);
-    present_groups(report, &view->groups, doc);
+    present_groups(report, view->grouping, &view->groups, doc);
 }
 
 const struct goc_section goc_top_section = { .prepare = prepare, .present = present };

@@ -97,8 +97,11 @@ static enum cf_status read_sequence(struct reader *r, struct goc_value value, un
     CF_TRY(goc_read_elements(value, &elements));
     if (elements.nil)
         return CF_NIL;
-    if (elements.first.type->kind == GOC_KIND_UINT8 &&
-        (value.type->kind != GOC_KIND_ARRAY || goc_is_made_string(value.type)))
+    struct cf_bytes shown;
+    if (goc_is_made_string(value.type) ||
+        (elements.first.type->kind == GOC_KIND_UINT8 &&
+         goc_read_bytes(elements.first, CF_MIN(elements.count, r->limits->text), &shown) == CF_OK &&
+         goc_is_text(shown, shown.size < elements.count)))
         return read_text(r, value, r->limits->text, out);
     CF_TRY(begin_items(r->arena, GOC_DATUM_LIST, take_items(r, elements.count, r->limits->length, depth), out));
     for (size_t i = 0; i < out->count; i++)

@@ -80,7 +80,7 @@ static enum cf_status evaluate_brackets(const struct goc_evaluator *e, const str
     CF_TRY(expr->first != NULL ? goc_evaluate_scalar(e, expr->first, &first) : CF_OK);
     CF_TRY(expr->second != NULL ? goc_evaluate_scalar(e, expr->second, &second) : CF_OK);
     if (expr->operation == GOC_EXPR_INDEX)
-        return goc_index_value(e, &first, value);
+        return goc_index_value(e, expr->first != NULL ? &first : NULL, value);
     return goc_slice_value(e, expr->first != NULL ? &first : NULL, expr->second != NULL ? &second : NULL, value);
 }
 

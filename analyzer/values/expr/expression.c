@@ -286,6 +286,11 @@ static struct goc_expr *parse_selector(struct parser *p)
 static struct goc_expr *parse_brackets(struct parser *p)
 {
     struct goc_expr expr = { GOC_EXPR_INDEX };
+    /* Reports write m[…] for any element. */
+    if (cf_has_prefix(p->at, "…]") || cf_has_prefix(p->at, "...]")) {
+        p->at = strchr(p->at, ']') + 1;
+        return make(p, expr);
+    }
     if (peek(p) != ':' && (expr.first = parse_whole(p)) == NULL)
         return NULL;
     if (accept(p, ':')) {

@@ -100,9 +100,9 @@ static enum cf_status match_key(void *context, cf_addr key, cf_addr elem)
 {
     struct search *search = context;
     struct goc_scalar candidate;
-    bool equal = false;
+    bool equal = true;
     CF_TRY(goc_read_scalar(goc_value_at(search->rt, search->key_type, key), &candidate));
-    CF_TRY(goc_equal(&candidate, search->key, &equal));
+    CF_TRY(search->key != NULL ? goc_equal(&candidate, search->key, &equal) : CF_OK);
     search->found = equal ? elem : 0;
     return equal ? CF_LIMIT : CF_OK;
 }
@@ -116,7 +116,7 @@ static enum cf_status look_up(const struct goc_evaluator *e, const struct goc_sc
     CF_TRY(goc_explain(e, goc_read_word(*value, 0, &map), value->type));
     struct goc_map_visitor visitor = { .entry = match_key, .context = &search };
     enum cf_status status = goc_map_walk(e->rt, value->type, map, &visitor);
-    if (search.found == 0 && status == CF_INVALID)
+    if (search.found == 0 && status == CF_INVALID && key != NULL)
         return cf_fail(e->error, status, "that %s is no key of a %s, or the map is damaged", goc_scalar_type_name(key),
                        value->type->name);
     if (search.found == 0 && status != CF_OK)

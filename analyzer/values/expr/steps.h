@@ -5,6 +5,7 @@
 
 CF_MUST enum cf_status goc_select_field(const struct goc_evaluator *e, const char *name, struct goc_value *value);
 CF_MUST enum cf_status goc_dereference(const struct goc_evaluator *e, struct goc_value *value);
+/* With no `key`, the first element. */
 CF_MUST enum cf_status goc_index_value(const struct goc_evaluator *e, const struct goc_scalar *key,
                                        struct goc_value *value);
 /* Either bound may be NULL. */

@@ -67,7 +67,7 @@ enum goc_operation {
     GOC_EXPR_NAME,     /* `text`, such as net/http.DefaultClient.Timeout: only the target knows where fields begin */
     GOC_EXPR_CONSTANT, /* `constant` */
     GOC_EXPR_FIELD,    /* operand.text */
-    GOC_EXPR_INDEX,    /* operand[first] */
+    GOC_EXPR_INDEX,    /* operand[first], or its first element if that is NULL */
     GOC_EXPR_SLICE,    /* operand[first:second], where either may be NULL */
     GOC_EXPR_ASSERT,   /* operand.(text) */
     GOC_EXPR_CONVERT,  /* (text)(operand) */

@@ -51,6 +51,18 @@ static const struct goc_type *find_by_package_name(struct goc_runtime *rt, struc
     return found;
 }
 
+/* The linker writes the dots in the last element of an import path as %2e: gopkg.in/yaml%2ev3.Node. */
+static const struct goc_type *find_escaped(struct goc_runtime *rt, struct cf_arena *arena, const char *name)
+{
+    const char *base = cf_base_name(name);
+    const char *dot = strchr(base, '.');
+    if (dot == NULL || strchr(dot + 1, '.') == NULL)
+        return NULL;
+    const char *escaped = cf_arena_printf(arena, "%.*s%%2e%s", (int)(dot - name), name, dot + 1);
+    const struct goc_type *type = escaped != NULL ? goc_type_named(rt->types, escaped) : NULL;
+    return type != NULL || escaped == NULL ? type : find_by_package_name(rt, arena, escaped);
+}
+
 static const struct goc_type *spell(struct goc_runtime *rt, struct cf_arena *arena, const char *name, int depth)
 {
     static const char *const aliases[][2] = {
@@ -73,8 +85,10 @@ static const struct goc_type *spell(struct goc_runtime *rt, struct cf_arena *are
         uint64_t length = strtoull(name + 1, &end, 0);
         return *end == ']' ? goc_array_of(arena, spell(rt, arena, end + 1, depth + 1), length) : NULL;
     }
-    if (strchr(name, '.') != NULL)
-        return find_by_package_name(rt, arena, name);
+    if (strchr(name, '.') != NULL) {
+        type = find_by_package_name(rt, arena, name);
+        return type != NULL ? type : find_escaped(rt, arena, name);
+    }
     const char *in_main = cf_arena_printf(arena, "main.%s", name);
     return in_main != NULL ? goc_type_named(rt->types, in_main) : NULL;
 }

@@ -1,0 +1,99 @@
+#include "analyzer/analysis/objects/instances.h"
+
+#include "analyzer/analysis/heap/garbage.h"
+#include "analyzer/values/expr/type_name.h"
+
+#include <inttypes.h>
+
+static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
+
+static void choose_type(struct goc_instances *instances)
+{
+    const struct goc_object_layout *layout = NULL;
+    CF_EACH (known, &instances->census->layouts.all)
+        if ((*known)->name == instances->live_name && (layout == NULL || layout->type == NULL))
+            layout = *known;
+    enum goc_role role = layout != NULL && layout->type != NULL ? layout->role : GOC_UNTYPED;
+    instances->is_value = role == GOC_ONE_VALUE;
+    if (role == GOC_ONE_VALUE || role == GOC_MAP)
+        instances->type = layout->type;
+    else
+        instances->type =
+            goc_slice_of(instances->rt, instances->rt->query->arena, role == GOC_ELEMENTS ? layout->type : &byte_type);
+}
+
+enum cf_status goc_find_instances(struct goc_target *target, const char *name, struct cf_error *error,
+                                  struct goc_instances *out)
+{
+    const struct goc_census *census = target->rt != NULL ? goc_census(target) : NULL;
+    CF_TRY(goc_query_status(target->query));
+    if (census == NULL)
+        return cf_fail(error, CF_UNSUPPORTED, "the heap cannot be read; `gocore heap` says what is missing");
+    struct goc_instances instances = { target->rt, census };
+    enum cf_status status = goc_heap_type_named(census, name, error, &instances.live_name);
+    if (status == CF_OK) {
+        instances.name = instances.live_name->bytes;
+        choose_type(&instances);
+        CF_TRY(instances.type != NULL ? CF_OK : CF_NO_MEMORY);
+    } else {
+        instances.type =
+            status == CF_NOT_FOUND ? goc_type_spelled(target->rt, target->query->arena, name + (name[0] == '*')) : NULL;
+        if (instances.type == NULL)
+            return status;
+        instances = (struct goc_instances){ target->rt, census, instances.type->name, NULL, instances.type, true };
+    }
+    *out = instances;
+    return CF_OK;
+}
+
+enum cf_status goc_each_instance(const struct goc_instances *instances, bool live, goc_object_visitor *visit,
+                                 void *context)
+{
+    struct goc_query *query = instances->rt->query;
+    if (!live)
+        return goc_each_dead_object(query, instances->census, instances->type, visit, context);
+    return instances->live_name != NULL
+               ? goc_each_live_object(query, instances->census, instances->live_name, visit, context)
+               : CF_OK;
+}
+
+struct goc_value goc_instance_value(const struct goc_instances *instances, cf_addr addr, uint64_t size,
+                                    struct goc_header *header)
+{
+    const struct goc_type *type = instances->type;
+    if (instances->is_value)
+        return goc_value_at(instances->rt, type, addr);
+    const struct cf_mem *mem = instances->rt->mem;
+    uint64_t length = type->kind == GOC_KIND_SLICE ? size / CF_MAX(goc_type_parts(type)->elem->size, 1) : 0;
+    const uint64_t words[] = { addr, length, length };
+    for (size_t i = 0; i < CF_COUNT(words); i++)
+        cf_encode_uint(header->bytes + i * mem->word_size, mem->word_size, mem->big_endian, words[i]);
+    return goc_value_of(instances->rt, type, (struct cf_bytes){ header->bytes, sizeof header->bytes }, NULL);
+}
+
+struct tally {
+    uint64_t count;
+    cf_addr last;
+};
+
+static enum cf_status count_instance(void *context, const struct goc_heap_object *object)
+{
+    struct tally *tally = context;
+    *tally = (struct tally){ tally->count + 1, object->addr };
+    return CF_OK;
+}
+
+enum cf_status goc_only_instance(struct goc_target *target, const char *name, struct cf_error *error,
+                                 struct goc_value *out)
+{
+    struct goc_instances instances = { 0 };
+    struct tally tally = { 0 };
+    CF_TRY(goc_find_instances(target, name, error, &instances));
+    CF_TRY(goc_each_instance(&instances, true, count_instance, &tally));
+    if (tally.count != 1 || !instances.is_value)
+        return cf_fail(error, CF_INVALID,
+                       "%s is a type with %" PRIu64 " live objects, not a variable; `gocore objects` lists them", name,
+                       tally.count);
+    *out = goc_value_at(target->rt, instances.type, tally.last);
+    return CF_OK;
+}
