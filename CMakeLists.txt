@@ -67,7 +67,7 @@ set(GOCORE_LAYERS
 
     analyzer/analysis/waits/model analyzer/analysis/waits/resources analyzer/analysis/waits/code
     analyzer/analysis/waits/owners analyzer/analysis/waits/leaks analyzer/analysis/waits/deadlock
-    analyzer/analysis/waits
+    analyzer/analysis/waits/stuck analyzer/analysis/waits
 
     analyzer/analysis/snapshot analyzer/analysis/objects analyzer/analysis/print
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/analysis/snapshot/take.h"
+#include "analyzer/report/compose/hang_signature.h"
 
 /* An accessor has no way to fail, so the budget or the cancelling of the latest question must not stop it. */
 static struct goc_target *resumed(gocore_target *target)
@@ -35,7 +36,7 @@ const char *gocore_crash_message(gocore_target *target)
 
 const char *gocore_crash_signature(gocore_target *target)
 {
-    return goc_crash_signature(resumed(target)).hash;
+    return goc_bucket_signature(resumed(target)).hash;
 }
 
 const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)

@@ -1,5 +1,6 @@
 /* Reports about one target. */
 #include "analyzer/api/command.h"
+#include "analyzer/report/compose/hang_signature.h"
 
 #include "analyzer/target/open.h"
 
@@ -73,6 +74,8 @@ static enum cf_status prepare(struct goc_report *report, const gocore_options *o
     if (base != NULL)
         goc_begin_question(base, options);
     enum cf_status status = goc_report_prepare(report, options->fail_on, error);
+    if (status == CF_OK)
+        status = goc_sign_report(report, error);
     if (base != NULL)
         status = goc_end_reading(base, status, error);
     return report->target != NULL ? goc_end_reading(report->target, status, error) : status;

@@ -4,6 +4,7 @@
 #include "analyzer/analysis/snapshot/take.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/compose/compose.h"
+#include "analyzer/report/compose/hang_signature.h"
 
 #define STRING(field)                                                                                                  \
     {                                                                                                                  \
@@ -68,7 +69,13 @@ struct goc_crash_record goc_crash_record_of(struct goc_target *target)
     if (target->rt == NULL || goc_take_snapshot(target, GOC_PART_IDENTITY | GOC_PART_VERDICT, &snapshot) != CF_OK ||
         goc_take_snapshot(target, goc_parts_to_sign(snapshot.verdict), &snapshot) != CF_OK)
         return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
-    return goc_record_from_snapshot(target->query->arena, &snapshot);
+    struct goc_crash_record record = goc_record_from_snapshot(target->query->arena, &snapshot);
+    struct goc_signature hang;
+    if (record.error == NULL && goc_sign_top_finding(target, &hang) == CF_OK && hang.hash != NULL) {
+        record.signature = hang.hash;
+        record.signature_parts = (struct goc_names){ hang.parts.items, hang.parts.len };
+    }
+    return record;
 }
 
 void goc_describe_record_crash(struct goc_sink *out, const struct goc_crash_record *record)

@@ -224,7 +224,7 @@ def test_a_missing_done_is_a_leak_and_no_deadlock():
     assert (wait["member"], wait["counter"], wait["holders"]) == ("main.Pool.wg", 1, [])
     assert (document["deadlocks"], leaked(document)) == ([], {1})
     screen = "\n".join(gocore("analyze", make("waitgroup")).stdout.splitlines()[:8])
-    assert "blocked: goroutine 1 in main.(*Pool).Close" in screen
+    assert screen.startswith("STUCK for good: goroutine 1 in main.(*Pool).Close")
     assert "counter 1" in screen
 
 

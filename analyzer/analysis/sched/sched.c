@@ -1,5 +1,6 @@
 #include "analyzer/analysis/sched/sched.h"
 
+#include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
@@ -116,6 +117,33 @@ static enum cf_status read_global_queue(struct goc_value head, struct goc_run_qu
     return CF_OK;
 }
 
+static bool stops_world(struct goc_runtime *rt, const struct goc_g *g)
+{
+    return g != NULL && ((g->wait_reason != NULL && strcmp(g->wait_reason, "stopping the world") == 0) ||
+                         goc_find_call(goc_stack_of(rt, g), "runtime.stopTheWorldWithSema") != NULL);
+}
+
+/*
+ * A dying runtime freezes the world with the same flag, and with a count of Ps to wait for that can never be met. A
+ * stop that began after that has put in a count of its own, and waits for nothing but the dying thread.
+ */
+static void read_world(struct goc_value global, struct goc_sched *sched)
+{
+    sched->stopping_world = figure(goc_field(global, "gcwaiting"));
+    if (sched->stopping_world.value == 0)
+        return;
+    bool frozen = figure(goc_field(global, "stopwait")).value > CF_MAX_PROCESSORS;
+    bool dying = false;
+    CF_EACH (m, &goc_goroutines(global.rt)->ms) {
+        dying |= m->dying != 0;
+        if (stops_world(global.rt, m->g))
+            sched->stopper = m->g;
+    }
+    if (dying && !frozen)
+        sched->stopper = NULL;
+    sched->stopping_world.value = sched->stopper != NULL || !(frozen || dying);
+}
+
 static enum cf_status read_sched(void *input, void *result)
 {
     struct goc_runtime *rt = input;
@@ -134,7 +162,7 @@ static enum cf_status read_sched(void *input, void *result)
     sched->spinning_ms = figure(goc_field(global, "nmspinning"));
     sched->created_ms = figure(goc_field(global, "mnext"));
     sched->freed_ms = figure(goc_field(global, "nmfreed"));
-    sched->stopping_world = figure(goc_field(global, "gcwaiting"));
+    read_world(global, sched);
     sched->gc_phase = name_of(goc_global(rt, "runtime.gcphase"), gc_phases, CF_COUNT(gc_phases));
 
     enum cf_status status = read_ps(rt, sched);

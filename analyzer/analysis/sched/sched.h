@@ -31,8 +31,9 @@ struct goc_sched {
     struct goc_figure spinning_ms;
     struct goc_figure created_ms;
     struct goc_figure freed_ms;
-    const char *gc_phase; /* "off", "mark" or "mark termination"; NULL if unknown */
-    struct goc_figure stopping_world;
+    const char *gc_phase;             /* "off", "mark" or "mark termination"; NULL if unknown */
+    struct goc_figure stopping_world; /* for a collection or the like; not that the dying runtime has frozen it */
+    const struct goc_g *stopper;      /* the goroutine that waits for the world to stop; else NULL */
     size_t m_count;
     CF_VEC(struct goc_p) ps;
     struct goc_run_queue global_queue;

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/signature/signature.h"
 
 #include "analyzer/analysis/signature/stable_name.h"
+#include "analyzer/snapshot/hang.h"
 #include "corefile/base/text.h"
 
 #include <inttypes.h>
@@ -222,13 +223,41 @@ static const char *cause_of(struct cf_arena *arena, const struct goc_verdict *ve
     return cause != NULL ? cf_arena_printf(arena, "fatal: %s", cause) : "fatal";
 }
 
+struct goc_signature goc_sign_hang(struct cf_arena *arena, const struct goc_line_tables *tables, const char *cause,
+                                   const struct goc_goroutine_set *set)
+{
+    struct builder builder = { arena, tables };
+    const struct goc_stack *last = NULL;
+    add_part(&builder, cause);
+    CF_EACH (member, &set->members) {
+        if ((*member)->stack != last)
+            add_part(&builder, chain_of(&builder, (*member)->stack, WAITER_FUNCTIONS));
+        last = (*member)->stack;
+    }
+    sort_functions(&builder);
+    return finish(&builder);
+}
+
 struct goc_signature goc_sign_deadlock(struct cf_arena *arena, const struct goc_line_tables *tables,
                                        const struct goc_goroutine_set *deadlock)
 {
-    struct builder builder = { arena, tables };
-    add_part(&builder, "deadlock");
-    CF_EACH (member, &deadlock->members)
-        add_part(&builder, chain_of(&builder, (*member)->stack, WAITER_FUNCTIONS));
+    return goc_sign_hang(arena, tables, "deadlock", deadlock);
+}
+
+/* A test that runs is somewhere else each time, so only its own name counts. */
+static struct goc_signature sign_timeout(struct cf_arena *arena, const struct goc_snapshot *snapshot)
+{
+    struct builder builder = { arena, &snapshot->tables };
+    add_part(&builder, "test timeout");
+    CF_EACH (group, &snapshot->goroutines->groups) {
+        const struct goc_call *test = goc_running_test((*group)->stack);
+        const char *name = test != NULL ? name_of(&builder, test, true) : NULL;
+        if (name == NULL)
+            continue;
+        add_part(&builder, name);
+        if ((*group)->members.items[0]->wait_reason != NULL)
+            add_part(&builder, chain_of(&builder, (*group)->stack, 1));
+    }
     sort_functions(&builder);
     return finish(&builder);
 }
@@ -245,13 +274,6 @@ static struct goc_signature sign_any_deadlock(struct cf_arena *arena, const stru
     return lowest;
 }
 
-static bool did_not_crash(const struct goc_verdict *verdict)
-{
-    if (verdict->kind == GOC_CRASH_KILLED)
-        return !verdict->ending.for_memory;
-    return verdict->kind == GOC_CRASH_NONE || (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted);
-}
-
 static bool are_all_asleep(const struct goc_verdict *verdict)
 {
     const char *cause = verdict->kind == GOC_CRASH_FATAL ? known_cause(verdict->fixed_text) : NULL;
@@ -262,7 +284,9 @@ unsigned goc_parts_to_sign(const struct goc_verdict *verdict)
 {
     if (verdict->unexplained)
         return 0;
-    return did_not_crash(verdict) ? GOC_PART_DEADLOCKS : are_all_asleep(verdict) ? GOC_PART_GOROUTINES : 0;
+    if (goc_is_test_timeout(verdict))
+        return GOC_PART_GOROUTINES;
+    return goc_did_not_crash(verdict) ? GOC_PART_DEADLOCKS : are_all_asleep(verdict) ? GOC_PART_GOROUTINES : 0;
 }
 
 struct goc_signature goc_sign_crash(struct cf_arena *arena, const struct goc_snapshot *snapshot)
@@ -270,7 +294,9 @@ struct goc_signature goc_sign_crash(struct cf_arena *arena, const struct goc_sna
     const struct goc_verdict *verdict = snapshot->verdict;
     if (!goc_has(snapshot, GOC_HAS_GOROUTINES) || verdict->unexplained)
         return (struct goc_signature){ 0 };
-    if (did_not_crash(verdict)) {
+    if (goc_has_hung_test(verdict, snapshot->goroutines))
+        return sign_timeout(arena, snapshot);
+    if (goc_did_not_crash(verdict)) {
         struct goc_signature deadlock = sign_any_deadlock(arena, snapshot);
         if (verdict->kind == GOC_CRASH_NONE || deadlock.parts.len > 0)
             return deadlock;

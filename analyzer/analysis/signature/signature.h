@@ -14,6 +14,10 @@ unsigned goc_parts_to_sign(const struct goc_verdict *verdict);
 /* That of the death; or of a deadlock, if the process was ended from outside or not at all. */
 struct goc_signature goc_sign_crash(struct cf_arena *arena, const struct goc_snapshot *snapshot);
 
+/* From where the goroutines that a finding blames are. `cause` is the finding's kind. */
+struct goc_signature goc_sign_hang(struct cf_arena *arena, const struct goc_line_tables *tables, const char *cause,
+                                   const struct goc_goroutine_set *set);
+
 /* From the goroutines in the cycle. */
 struct goc_signature goc_sign_deadlock(struct cf_arena *arena, const struct goc_line_tables *tables,
                                        const struct goc_goroutine_set *deadlock);

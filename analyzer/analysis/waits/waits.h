@@ -8,6 +8,7 @@
  *     owners/     which goroutine is going to release each resource
  *     leaks/      which goroutines nothing can wake, by marking the heap
  *     deadlock/   the wait-for graph and its cycles
+ *     stuck/      goroutines that are stuck in no cycle, and those behind them
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /* A report is a list of sections. Each turns one analysis into data for scripts and into a document for people. */
 #pragma once
 
+#include "analyzer/analysis/signature/signature.h"
 #include "analyzer/snapshot/snapshot.h"
 #include "analyzer/target/target.h"
 #include "analyzer/write/doc.h"
@@ -95,8 +96,9 @@ struct goc_report {
     struct goc_snapshot snapshot;
 
     /* Set while it is prepared. */
-    unsigned prepared; /* `sections`, and those that --fail-on needs besides */
-    unsigned failures; /* the bits of --fail-on that hold */
+    unsigned prepared;                   /* `sections`, and those that --fail-on needs besides */
+    unsigned failures;                   /* the bits of --fail-on that hold */
+    struct goc_signature hang_signature; /* for JSON; if it has a hash, it takes the place of the crash's */
     const void *views[GOC_SECTION_COUNT];
 };
 

@@ -123,8 +123,10 @@ void goc_describe_crash(const struct goc_report *report, const void *prepared, s
     goc_describe_call(out, "own_frame", view->own_call);
     goc_describe_variables(out, "locals", &view->variables);
     describe_signal(out, view);
-    goc_put_name(out, "signature", view->signature.hash);
-    goc_put_names(out, "signature_parts", view->signature.parts.items, view->signature.parts.len);
+    const struct goc_signature *signature =
+        report->hang_signature.hash != NULL ? &report->hang_signature : &view->signature;
+    goc_put_name(out, "signature", signature->hash);
+    goc_put_names(out, "signature_parts", signature->parts.items, signature->parts.len);
     goc_put_names(out, "stack_counter", view->counter.lines.items, view->counter.lines.len);
     describe_code(out, &view->code);
     goc_describe_cause(out, view);

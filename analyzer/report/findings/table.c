@@ -38,6 +38,6 @@ enum cf_status goc_collect_findings(struct goc_report *report, unsigned prepared
 
 unsigned goc_failures_of(const struct goc_findings *findings)
 {
-    return findings->rows_found | (findings->rows_found >> GOC_ROW_stuck & 1) << GOC_ROW_LEAK |
+    return findings->rows_found | (unsigned)findings->has_leaks << GOC_ROW_LEAK |
            (unsigned)(findings->undecided.len > 0) << GOC_ROW_UNDECIDED;
 }

@@ -10,14 +10,17 @@
 // clang-format off
 #define GOC_FINDING_KINDS(ROW) \
     ROW(crash)                 \
+    ROW(hung_test)             \
+    ROW(world_not_stopping)    \
     ROW(deadlock)              \
+    ROW(finalizer_blocked)     \
     ROW(stuck)
 // clang-format on
 
 #define GOC_ROW_NUMBER(name) GOC_ROW_##name,
 #define GOC_ROW_WORD(name) #name " "
 
-/* The bits of --fail-on, and its words in the same order. "leak" is another word for "stuck". */
+/* The bits of --fail-on, and its words in the same order. "leak" is whatever --leaks lists. */
 enum {
     GOC_FINDING_KINDS(GOC_ROW_NUMBER) GOC_FINDING_KIND_COUNT,
     GOC_ROW_LEAK = GOC_FINDING_KIND_COUNT,

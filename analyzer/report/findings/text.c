@@ -3,6 +3,7 @@
 #include "analyzer/report/findings/section.h"
 #include "analyzer/report/findings/table.h"
 #include "analyzer/report/waits/verdict.h"
+#include "analyzer/snapshot/hang.h"
 
 enum {
     FINDINGS_SHOWN = 3
@@ -60,11 +61,13 @@ void goc_present_verdict(const struct goc_report *report, const void *view, stru
     const struct goc_crash_view *crash = goc_view_of(report, GOC_SECTION_CRASH);
     goc_begin_section(doc, "Verdict");
     present_findings(report, findings, doc);
-    if (!has_crash(findings))
+    bool timed_out = goc_has_hung_test(crash->verdict, report->snapshot.goroutines);
+    if (!has_crash(findings) && !timed_out)
         goc_present_crash_summary(report, crash, doc);
     if (findings->all.len == 0)
         goc_present_hang_hints(report, doc);
     present_undecided(findings, doc);
-    goc_present_crash_details(report, crash, doc);
+    if (!timed_out)
+        goc_present_crash_details(report, crash, doc);
     goc_end_section(doc);
 }

@@ -8,7 +8,7 @@ enum {
     LEAK_STACK_LINES = 6
 };
 
-void goc_present_leak_cause(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_leak *leak)
+static void present_leak_cause(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_leak *leak)
 {
     const struct goc_blocked *blocked = goc_blocked_of(view->waits, leak->members.items[0]);
     const struct goc_resource *resource = blocked->cases->resource;
@@ -40,7 +40,7 @@ static void present_leak(const struct goc_waits_view *view, struct goc_doc *doc,
     if (view->leaks->proven)
         goc_say(doc, GOC_PLAIN, "%s of heap and ", goc_human_size(leak->heap_bytes).text);
     goc_line(doc, GOC_PLAIN, "%s of stack", goc_human_size(leak->stack_bytes).text);
-    goc_present_leak_cause(view, doc, leak);
+    present_leak_cause(view, doc, leak);
     goc_say_goroutines(doc, leak->members.items, count, view->all ? SIZE_MAX : IDS_SHOWN);
     const char *separator = count > 1 ? "; the first is labelled " : ", labelled ";
     CF_EACH (label, &origin->labels->all) {

@@ -4,6 +4,7 @@
 #include "analyzer/analysis/waits/waits.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/report/waits/entries.h"
+#include "analyzer/report/waits/hangs.h"
 #include "analyzer/values/format/format.h"
 
 enum {
@@ -136,19 +137,12 @@ static enum cf_status fail(const struct goc_query *query, struct cf_error *error
 enum cf_status goc_prepare_waits(struct goc_report *report, struct cf_error *error, const void **out)
 {
     struct goc_target *target = report->target;
-    const struct goc_report_options *options = report->options;
     if (target->rt == NULL)
         return CF_OK;
     struct goc_waits_view *view = CF_NEW(target->query->arena, struct goc_waits_view, 1);
-    struct goc_leaks *leaks = CF_NEW(target->query->arena, struct goc_leaks, 1);
-    if (view == NULL || leaks == NULL || (view->waits = goc_waits(target)) == NULL ||
-        (view->details = goc_wait_details(target)) == NULL)
+    if (view == NULL || (view->waits = goc_waits(target)) == NULL || (view->details = goc_wait_details(target)) == NULL)
         return fail(target->query, error);
-    if (options->leaks) {
-        CF_TRY(
-            goc_find_leaks(target, view->waits, view->details, options->ignore, options->ignore_count, error, leaks));
-        view->leaks = leaks;
-    }
+    CF_TRY(goc_prepare_hangs(report, view, error));
     if (fill_view(report, view) != CF_OK)
         return fail(target->query, error);
     *out = view;

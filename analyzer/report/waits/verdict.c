@@ -8,8 +8,7 @@ enum {
 
 static bool is_hint(const struct goc_resource *resource)
 {
-    return !resource->waiters->g->system &&
-           (goc_is_lock(resource) || (resource->kind == GOC_WAIT_GROUP && resource->owners == NULL));
+    return !resource->waiters->g->system && goc_is_lock(resource);
 }
 
 static void present_hint(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_resource *resource)
@@ -28,7 +27,7 @@ static void present_hint(const struct goc_waits_view *view, struct goc_doc *doc,
         goc_say_goroutines_at(view, doc, &owner->g, 1, 1);
         goc_line(doc, GOC_PLAIN, "%s", owner->next != NULL ? " and others" : "");
     } else {
-        goc_line(doc, GOC_PLAIN, goc_is_lock(resource) ? "; holder unknown" : "; no goroutine is known to owe a Done");
+        goc_line(doc, GOC_PLAIN, "; holder unknown");
     }
 }
 

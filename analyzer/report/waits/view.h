@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/signature/signature.h"
-#include "analyzer/analysis/waits/leaks/leaks.h"
+#include "analyzer/analysis/waits/stuck/stalls.h"
 #include "analyzer/report/common/section.h"
 #include "analyzer/runtime/sched/labels.h"
 
@@ -48,6 +48,12 @@ struct goc_waits_view {
     const struct goc_goroutine_list *goroutines;
     bool redact;
     bool all;
+
+    const struct goc_stalls *stalls; /* NULL if they were not looked for */
+    const bool *leaked;              /* by goroutine; NULL likewise */
+    enum goc_proof proof;            /* of the stalls */
+    CF_VEC(const char *) doubts;     /* why there may be a deadlock that was not found */
+    goc_g_list doubted;              /* those that wait for a lock with no known holder */
 
     const struct goc_leaks *leaks;   /* NULL unless they were asked for */
     struct goc_leak_origin *origins; /* by leak */

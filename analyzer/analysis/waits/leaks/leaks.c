@@ -1,68 +1,17 @@
 #include "analyzer/analysis/waits/leaks/leaks.h"
 
-#include "analyzer/analysis/waits/leaks/marking.h"
 #include "analyzer/extract/goroutines.h"
 #include "corefile/base/pattern.h"
-
-/* Bounds the quadratic case: a chain of goroutines that each keep the next alive can take one pass per link. */
-enum {
-    MAX_CHECKS = 200000000
-};
 
 /* Goroutines in these packages wait for ever by design, or only because a leaked test does. */
 static const char *const background_packages[] = { "testing.", "testing/", "os/signal." };
 
 struct search {
-    struct goc_target *target;
-    const struct goc_waits *waits;
-    const struct goc_resource_details *details;
-    struct goc_reach *reach; /* NULL if the heap cannot be read */
+    struct goc_marking marking;
     struct cf_pattern **patterns;
     size_t pattern_count;
-    bool *leaked; /* by goroutine */
     struct cf_arena arena;
 };
-
-static bool can_wake(const struct search *search, const struct goc_g *g)
-{
-    const struct goc_blocked *blocked = goc_blocked_of(search->waits, g);
-    if (!blocked->parked || blocked->cases == NULL || g->system)
-        return true;
-    for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case) {
-        const struct goc_resource *resource = waiter->resource;
-        if (resource->kind == GOC_WAIT_NIL_CHANNEL || resource->kind == GOC_WAIT_EMPTY_SELECT)
-            continue;
-        if (resource->kind == GOC_WAIT_SLEEP || resource->kind == GOC_WAIT_NETPOLL ||
-            resource->kind == GOC_WAIT_SEMAPHORE || resource->kind == GOC_WAIT_INIT ||
-            search->details[resource->index].due != 0 || search->reach == NULL ||
-            goc_reach_has(search->reach, resource->addr))
-            return true;
-    }
-    return false;
-}
-
-/* Marks from each goroutine that can wake, until no more can. Passes alternate in direction to follow chains faster. */
-static enum cf_status mark_wakeable(struct search *search, size_t count)
-{
-    memset(search->leaked, true, count);
-    bool changed = true;
-    for (size_t pass = 0; changed; pass++) {
-        if (pass * count > MAX_CHECKS)
-            return CF_LIMIT;
-        CF_TRY(goc_spend(search->target->query, count));
-        changed = false;
-        for (size_t step = 0; step < count; step++) {
-            size_t i = pass % 2 == 0 ? step : count - 1 - step;
-            if (!search->leaked[i] || !can_wake(search, &search->waits->gs[i]))
-                continue;
-            search->leaked[i] = false;
-            changed = true;
-            if (search->reach != NULL)
-                CF_TRY(goc_reach_add(search->reach, &search->waits->gs[i], NULL));
-        }
-    }
-    return search->reach == NULL || goc_reach_is_complete(search->reach) ? CF_OK : CF_INVALID;
-}
 
 static bool matches(const struct search *search, const struct goc_location *location)
 {
@@ -80,39 +29,45 @@ static bool is_ignored(const struct search *search, const struct goc_stack_group
     return matches(search, group->members.items[0]->creator->location);
 }
 
-/* Whether it waits for ever by design. That includes main in `select {}`, which leaves the work to other goroutines. */
-static bool is_background(const struct search *search, const struct goc_stack_group *group)
+static bool is_background(const struct goc_stack_group *group)
+{
+    const struct goc_call *call = goc_user_call(group->stack);
+    return call != NULL && call->location->function != NULL &&
+           cf_has_any_prefix(call->location->function, background_packages, CF_COUNT(background_packages));
+}
+
+/* Main in `select {}` leaves the work to other goroutines. */
+static bool is_listed(const struct goc_waits *waits, const struct goc_stack_group *group)
 {
     const struct goc_g *first = group->members.items[0]->g;
-    const struct goc_waiter *waiter = goc_blocked_of(search->waits, first)->cases;
-    const struct goc_call *call = goc_user_call(group->stack);
-    if (call == NULL || (first->id == 1 && waiter != NULL && waiter->resource->kind == GOC_WAIT_EMPTY_SELECT))
-        return true;
-    for (size_t i = 0; call->location->function != NULL && i < CF_COUNT(background_packages); i++)
-        if (cf_has_prefix(call->location->function, background_packages[i]))
-            return true;
-    return false;
+    const struct goc_waiter *waiter = goc_blocked_of(waits, first)->cases;
+    return goc_user_call(group->stack) != NULL && !is_background(group) &&
+           !(first->id == 1 && waiter != NULL && waiter->resource->kind == GOC_WAIT_EMPTY_SELECT);
 }
 
 static enum cf_status add_group(struct search *search, const struct goc_stack_group *group, struct goc_leaks *leaks)
 {
-    struct cf_arena *arena = search->target->rt->query->arena;
+    const struct goc_marking *marking = &search->marking;
+    struct cf_arena *arena = marking->target->query->arena;
     struct goc_leak leak = { group->stack };
+    bool ignored = is_ignored(search, group);
+    bool excused = ignored || is_background(group);
     CF_EACH (member, &group->members) {
         const struct goc_g *g = (*member)->g;
-        if (!search->leaked[g - search->waits->gs])
+        leaks->excused[goc_g_index(marking->waits, g)] = excused;
+        if (marking->only_if_cheap || !leaks->wakeable.leaked[goc_g_index(marking->waits, g)])
             continue;
         CF_TRY(CF_PUSH(arena, &leak.members, g));
         leak.stack_bytes += g->stack.end - g->stack.start;
     }
-    if (leak.members.len == 0 || is_background(search, group))
+    if (leak.members.len == 0 || !is_listed(marking->waits, group))
         return CF_OK;
-    if (is_ignored(search, group)) {
+    if (ignored) {
         leaks->ignored += leak.members.len;
         return CF_OK;
     }
-    for (size_t i = 0; search->reach != NULL && i < leak.members.len; i++)
-        CF_TRY(goc_reach_add(search->reach, leak.members.items[i], &leak.heap_bytes));
+    for (size_t i = 0; marking->reach != NULL && i < leak.members.len; i++)
+        CF_TRY(goc_reach_add(marking->reach, leak.members.items[i], &leak.heap_bytes));
     return CF_PUSH(arena, &leaks->all, leak);
 }
 
@@ -125,37 +80,18 @@ static int compare_leaks(const void *a, const void *b)
     return CF_ORDER(left->members.items[0]->id, right->members.items[0]->id);
 }
 
-static void note_unproven(struct goc_target *target, enum cf_status status)
-{
-    const char *cause = target->process->shrunk ? "the heap was left out when this core was shrunk"
-                                                : "not all pointers could be followed";
-    cf_damage_missing(target->query->damage,
-                      "%s, so only goroutines on nil channels and empty selects are listed as leaks", cause);
-    goc_note_cutoff(target->query, "leak", "%s: %s", cause, cf_status_text(status));
-}
-
 static enum cf_status find(struct search *search, struct goc_leaks *leaks)
 {
-    struct goc_runtime *rt = search->target->rt;
-    size_t count = search->waits->g_count;
-    search->leaked = CF_NEW(&search->arena, bool, count + 1);
-    if (search->leaked == NULL)
-        return CF_NO_MEMORY;
-    enum cf_status status =
-        search->target->process->shrunk
-            ? CF_NOT_DUMPED
-            : goc_open_waiter_reach(search->target, search->waits, &(goc_addr_list){ 0 }, &search->reach);
-    if (status == CF_OK)
-        status = mark_wakeable(search, count);
-    CF_TRY(goc_query_status(rt->query));
-    leaks->proven = status == CF_OK;
-    if (!leaks->proven) {
-        note_unproven(search->target, status);
-        goc_reach_close(search->reach);
-        search->reach = NULL;
-        CF_TRY(mark_wakeable(search, count));
-    }
-    CF_EACH (group, &goc_all_goroutines(rt, NULL)->groups)
+    struct goc_target *target = search->marking.target;
+    leaks->excused = CF_NEW(target->query->arena, bool, search->marking.waits->g_count + 1);
+    CF_TRY(leaks->excused != NULL ? goc_find_wakeable(&search->marking, &leaks->wakeable) : CF_NO_MEMORY);
+    leaks->proven = leaks->wakeable.proof == GOC_PROOF_DONE;
+    if (!leaks->proven && !search->marking.only_if_cheap)
+        cf_damage_missing(target->query->damage,
+                          "%s, so only goroutines on nil channels and empty selects are listed as leaks",
+                          target->process->shrunk ? "the heap was left out when this core was shrunk"
+                                                  : "not all pointers could be followed");
+    CF_EACH (group, &goc_all_goroutines(target->rt, NULL)->groups)
         CF_TRY(add_group(search, *group, leaks));
     CF_SORT(&leaks->all, compare_leaks);
     return CF_OK;
@@ -173,19 +109,19 @@ static enum cf_status compile(struct search *search, const char *const *ignore, 
 }
 
 enum cf_status goc_find_leaks(struct goc_target *target, const struct goc_waits *waits,
-                              const struct goc_resource_details *details, const char *const *ignore,
-                              size_t ignore_count, struct cf_error *error, struct goc_leaks *out)
+                              const struct goc_resource_details *details, struct goc_leak_options options,
+                              struct cf_error *error, struct goc_leaks *out)
 {
-    struct search search = { target, waits, details };
+    struct search search = { { target, waits, details, options.only_if_cheap } };
     struct goc_leaks leaks = { 0 };
-    enum cf_status status = compile(&search, ignore, ignore_count, error);
+    enum cf_status status = compile(&search, options.ignore, options.ignore_count, error);
     if (status == CF_OK)
         status = find(&search, &leaks);
     if (status == CF_OK)
         *out = leaks;
     else if (status != CF_USAGE)
         cf_fail(error, status, "cannot look for leaks: %s", cf_status_text(status));
-    goc_reach_close(search.reach);
+    goc_reach_close(search.marking.reach);
     cf_arena_fini(&search.arena);
     return status;
 }

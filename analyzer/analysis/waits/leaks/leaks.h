@@ -1,8 +1,7 @@
 /* Goroutines that can never wake, because nothing that can still run can reach what they wait on. */
 #pragma once
 
-#include "analyzer/analysis/waits/resources/details.h"
-#include "analyzer/target/target.h"
+#include "analyzer/analysis/waits/leaks/wakeable.h"
 
 /* Leaked goroutines with the same stack and go statement. */
 struct goc_leak {
@@ -13,15 +12,22 @@ struct goc_leak {
 };
 
 struct goc_leaks {
+    struct goc_wakeable wakeable;
+    bool *excused; /* by goroutine: it waits for ever by design, or was to be ignored */
+
+    /* These are left empty if the leaks were wanted only if cheap. */
     CF_VEC(struct goc_leak) all; /* the largest first */
     size_t ignored;              /* goroutines */
     bool proven; /* else the heap could not be read, and only nil channels and empty selects are listed */
 };
 
-/*
- * Marks the whole heap. A goroutine is left out if a function on its stack, or its creator, matches one of `ignore`.
- * The result depends on that option, so it is not kept beyond the question.
- */
+struct goc_leak_options {
+    bool only_if_cheap;
+    const char *const *ignore; /* leaves out a goroutine if a function on its stack, or its creator, matches one */
+    size_t ignore_count;
+};
+
+/* Marks the heap. The result depends on the options, so it is not kept beyond the question. */
 CF_MUST enum cf_status goc_find_leaks(struct goc_target *target, const struct goc_waits *waits,
-                                      const struct goc_resource_details *details, const char *const *ignore,
-                                      size_t ignore_count, struct cf_error *error, struct goc_leaks *out);
+                                      const struct goc_resource_details *details, struct goc_leak_options options,
+                                      struct cf_error *error, struct goc_leaks *out);

@@ -6,7 +6,8 @@
 #include "analyzer/runtime/sync/parking.h"
 #include "analyzer/runtime/sync/sync.h"
 
-/* The order matters: resources are sorted by kind, and only the kinds up to GOC_WAIT_CHANNEL get source names. */
+/* The order matters: resources are sorted by kind, and only the kinds up to GOC_WAIT_CHANNEL get source names.
+ * Those from GOC_WAIT_SEMAPHORE on can end without the help of another goroutine. */
 enum goc_wait_kind {
     GOC_WAIT_MUTEX,
     GOC_WAIT_RWMUTEX,
@@ -141,6 +142,7 @@ struct goc_waits {
     CF_VEC(struct goc_deadlock) deadlocks;
     bool owners_incomplete; /* some code or stack could not be read, so the owner of a lock may have been missed */
     struct cf_map by_address;
+    bool incomplete; /* what some goroutine waits on could not be read */
 };
 
 static inline size_t goc_g_index(const struct goc_waits *waits, const struct goc_g *g)

@@ -55,6 +55,29 @@ static enum cf_status name_resources(struct goc_runtime *rt, const struct goc_wa
     return CF_OK;
 }
 
+enum cf_status goc_name_waits_of(struct goc_runtime *rt, const struct goc_waits *waits, const goc_g_list *gs,
+                                 struct goc_resource_details *details)
+{
+    struct goc_name_query queries[MAX_NAMING_GOROUTINES];
+    const struct goc_resource *resources[MAX_NAMING_GOROUTINES];
+    struct goc_name_search search = { queries, 0, STEPS_FOR_LOCKS, gs->items, CF_MIN(gs->len, MAX_NAMING_GOROUTINES) };
+    CF_EACH (g, gs) {
+        for (const struct goc_waiter *w = goc_blocked_of(waits, *g)->cases; w != NULL; w = w->next_case) {
+            if (w->resource->kind > GOC_WAIT_CHANNEL || details[w->resource->index].name != NULL ||
+                search.query_count == MAX_NAMING_GOROUTINES)
+                continue;
+            resources[search.query_count] = w->resource;
+            queries[search.query_count++] =
+                (struct goc_name_query){ w->resource->addr, goc_sync_type_name(w->resource->kind) };
+        }
+    }
+    CF_TRY(search.query_count > 0 ? goc_name_addresses(rt, &search) : CF_OK);
+    for (size_t i = 0; i < search.query_count; i++)
+        if (queries[i].name != NULL)
+            details[resources[i]->index].name = queries[i].name;
+    return CF_OK;
+}
+
 struct channel_type {
     struct goc_query *query;
     const struct goc_type *element;

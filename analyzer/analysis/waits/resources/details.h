@@ -14,6 +14,10 @@ struct goc_resource_details {
     bool time_left_known;
 };
 
+/* Seeks names in their own variables for what those goroutines wait on, where `details` has none. */
+CF_MUST enum cf_status goc_name_waits_of(struct goc_runtime *rt, const struct goc_waits *waits, const goc_g_list *gs,
+                                         struct goc_resource_details *details);
+
 /* `details` is zeroed, and parallel to the resources. Owners and deadlocks must be known: they guide the naming. */
 CF_MUST enum cf_status goc_find_details(struct goc_runtime *rt, const struct goc_waits *waits,
                                         struct goc_resource_details *details);

@@ -105,6 +105,7 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
             status = skip_unknown_sudog(queues, resource, &addr);
         else if (waiter != NULL && (waiter->queued || waiter->resource != resource))
             status = CF_INVALID;
+        queues->waits->incomplete |= status != CF_OK;
         if (status != CF_OK)
             return cf_damage_note(queues->rt->query->damage, status, addr, "a queue of waiting goroutines");
         if (waiter != NULL) {

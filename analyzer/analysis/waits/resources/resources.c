@@ -238,6 +238,7 @@ static enum cf_status collect_all(struct collector *c, const struct goc_goroutin
             return CF_NO_MEMORY;
         enum cf_status status = group_wait->waits ? collect_one(c, g, group_wait->how, &group_wait->hint) : CF_OK;
         c->waits->blocked[goc_g_index(c->waits, g)].parked = status == CF_OK;
+        c->waits->incomplete |= status != CF_OK;
         if (status != CF_OK)
             CF_TRY(cf_damage_note(c->rt->query->damage, status, g->addr, "what a goroutine waits on"));
     }

@@ -1,6 +1,7 @@
 /* The process died of a panic, a fatal error or a fault of its own. */
 #include "analyzer/report/crash/view.h"
 #include "analyzer/report/findings/kinds/finding.h"
+#include "analyzer/snapshot/hang.h"
 
 #include <inttypes.h>
 
@@ -10,15 +11,17 @@ static enum cf_status find(struct goc_finder *finder)
     const struct goc_verdict *verdict = view->verdict;
     if (verdict->kind == GOC_CRASH_NONE)
         return CF_OK;
-    /* A signal from outside is how a healthy process gets its core too. */
-    if (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted) {
+    CF_TRY(goc_need(finder->report, goc_is_test_timeout(verdict) ? GOC_PART_GOROUTINES : 0));
+    /* A signal from outside is how a healthy process gets its core too, and a hung test has a finding of its own. */
+    if ((verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted) ||
+        goc_has_hung_test(verdict, finder->report->snapshot.goroutines)) {
         goc_count_as_found(finder);
         return CF_OK;
     }
     struct goc_finding finding = {
         .subject = view,
         .call = view->own_call != NULL ? view->own_call : &verdict->call,
-        .is_symptom = (verdict->kind == GOC_CRASH_FATAL && verdict->stack == NULL) ||
+        .is_symptom = goc_is_test_timeout(verdict) || (verdict->kind == GOC_CRASH_FATAL && verdict->stack == NULL) ||
                       (verdict->kind == GOC_CRASH_KILLED && !verdict->ending.for_memory),
         .stands_alone = true,
     };

@@ -44,6 +44,7 @@ struct goc_findings {
     CF_VEC(struct goc_finding) all; /* the best first, once they are ranked */
     CF_VEC(struct goc_undecided) undecided;
     unsigned rows_found; /* a bit for each row of the table, also if its findings were folded away */
+    bool has_leaks;      /* --leaks lists some, which need not be findings */
 };
 
 /* What a kind's `find` works on. */

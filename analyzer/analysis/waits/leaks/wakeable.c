@@ -1,0 +1,147 @@
+#include "analyzer/analysis/waits/leaks/wakeable.h"
+
+#include "analyzer/runtime/access/globals.h"
+#include "analyzer/runtime/heap/memstats.h"
+
+enum {
+    /* Bounds the quadratic case: a chain of goroutines that each keep the next alive can take one pass per link. */
+    MAX_CHECKS = 200000000,
+
+    /* Marking costs by the pointer and by the stack, not by the byte. Each of these takes about a tenth of a second. */
+    CHEAP_OBJECTS = 2000000,
+    CHEAP_POINTER_BYTES = 256 << 20,
+    CHEAP_STACKS = 25000,
+    CHEAP_LIVE_HEAP = 16 << 20 /* a running process is paused while its heap is copied */
+};
+
+bool goc_needs_other_goroutine(const struct goc_waits *waits, const struct goc_resource_details *details,
+                               const struct goc_g *g)
+{
+    const struct goc_blocked *blocked = goc_blocked_of(waits, g);
+    if (!blocked->parked || blocked->cases == NULL || g->system)
+        return false;
+    for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case)
+        if (waiter->resource->kind >= GOC_WAIT_SEMAPHORE || details[waiter->resource->index].due != 0)
+            return false;
+    return true;
+}
+
+static bool never_wakes(const struct goc_resource *resource)
+{
+    return resource->kind == GOC_WAIT_NIL_CHANNEL || resource->kind == GOC_WAIT_EMPTY_SELECT;
+}
+
+static bool can_wake(const struct goc_marking *m, const struct goc_g *g)
+{
+    if (!goc_needs_other_goroutine(m->waits, m->details, g))
+        return true;
+    for (const struct goc_waiter *waiter = goc_blocked_of(m->waits, g)->cases; waiter != NULL;
+         waiter = waiter->next_case)
+        if (!never_wakes(waiter->resource) && (m->reach == NULL || goc_reach_has(m->reach, waiter->resource->addr)))
+            return true;
+    return false;
+}
+
+/* Whether more marking could tell anything new of it. */
+static bool is_in_question(const struct goc_marking *m, const struct goc_g *g)
+{
+    const struct goc_waiter *waiter = goc_blocked_of(m->waits, g)->cases;
+    if (!goc_needs_other_goroutine(m->waits, m->details, g) || never_wakes(waiter->resource) ||
+        (waiter->resource->in_deadlock && waiter->next_case == NULL))
+        return false;
+    return m->reach == NULL || !can_wake(m, g);
+}
+
+static size_t count_in_question(const struct goc_marking *m)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < m->waits->g_count; i++)
+        count += is_in_question(m, &m->waits->gs[i]);
+    return count;
+}
+
+/* Marks from each goroutine that can wake, until no more can. Passes alternate in direction to follow chains faster. */
+static enum cf_status mark_wakeable(struct goc_marking *m, bool *leaked)
+{
+    size_t count = m->waits->g_count;
+    memset(leaked, true, count);
+    bool changed = true;
+    for (size_t pass = 0; changed; pass++) {
+        if (pass * count > MAX_CHECKS)
+            return CF_LIMIT;
+        CF_TRY(goc_spend(m->target->query, count));
+        changed = false;
+        for (size_t step = 0; step < count; step++) {
+            size_t i = pass % 2 == 0 ? step : count - 1 - step;
+            if (!leaked[i] || !can_wake(m, &m->waits->gs[i]))
+                continue;
+            leaked[i] = false;
+            changed = m->reach != NULL;
+            if (m->reach != NULL)
+                CF_TRY(goc_reach_add(m->reach, &m->waits->gs[i], NULL));
+        }
+    }
+    return m->reach == NULL || goc_reach_is_complete(m->reach) ? CF_OK : CF_INVALID;
+}
+
+static bool has_cheap_heap(struct goc_target *target, const struct goc_memstats *stats)
+{
+    uint64_t pointer_bytes;
+    if (target->process->origin == CF_ORIGIN_LIVE)
+        return stats->value[GOC_STAT_HEAP_INUSE] <= CHEAP_LIVE_HEAP;
+    if (goc_read_uint(goc_field(goc_global(target->rt, "runtime.gcController"), "heapScan"), &pointer_bytes) != CF_OK)
+        pointer_bytes = stats->value[GOC_STAT_HEAP_ALLOC];
+    return stats->value[GOC_STAT_HEAP_OBJECTS] <= CHEAP_OBJECTS && pointer_bytes <= CHEAP_POINTER_BYTES;
+}
+
+static enum goc_proof check_heap(const struct goc_marking *m)
+{
+    if (m->target->process->shrunk || (m->only_if_cheap && m->target->recorder != NULL))
+        return GOC_PROOF_SHRUNK;
+    if (!m->only_if_cheap)
+        return GOC_PROOF_DONE;
+    const struct goc_memstats *stats = goc_memstats(m->target->rt);
+    if (stats == NULL)
+        return GOC_PROOF_UNREADABLE;
+    return has_cheap_heap(m->target, stats) ? GOC_PROOF_DONE : GOC_PROOF_TOO_COSTLY;
+}
+
+/* False if it has not filled `leaked`, because it failed or had no need to. */
+static bool prove(struct goc_marking *m, struct goc_wakeable *out)
+{
+    if (m->only_if_cheap && count_in_question(m) == 0)
+        return false;
+    if ((out->proof = check_heap(m)) != GOC_PROOF_DONE)
+        return false;
+    if (goc_open_waiter_reach(m->target, m->waits, &(goc_addr_list){ 0 }, &m->reach) != CF_OK) {
+        out->proof = GOC_PROOF_UNREADABLE;
+        return false;
+    }
+    CF_EACH (resource, &m->waits->resources)
+        out->from_globals[(*resource)->index] = goc_reach_has(m->reach, (*resource)->addr);
+    size_t in_question = m->only_if_cheap ? count_in_question(m) : m->waits->g_count;
+    if (in_question == 0)
+        return false;
+    if (m->waits->g_count - in_question > CHEAP_STACKS)
+        out->proof = GOC_PROOF_TOO_COSTLY;
+    else if (mark_wakeable(m, out->leaked) != CF_OK)
+        out->proof = GOC_PROOF_UNREADABLE;
+    return out->proof == GOC_PROOF_DONE;
+}
+
+enum cf_status goc_find_wakeable(struct goc_marking *marking, struct goc_wakeable *out)
+{
+    struct goc_query *query = marking->target->query;
+    size_t resources = marking->waits->resources.len;
+    *out = (struct goc_wakeable){ GOC_PROOF_DONE, CF_NEW(query->arena, bool, marking->waits->g_count + 1),
+                                  CF_NEW(query->arena, bool, resources + 1) };
+    if (out->leaked == NULL || out->from_globals == NULL)
+        return CF_NO_MEMORY;
+    memset(out->from_globals, true, resources);
+    if (prove(marking, out))
+        return CF_OK;
+    CF_TRY(goc_query_status(query));
+    goc_reach_close(marking->reach);
+    marking->reach = NULL;
+    return mark_wakeable(marking, out->leaked);
+}

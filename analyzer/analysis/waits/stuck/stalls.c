@@ -1,0 +1,292 @@
+#include "analyzer/analysis/waits/stuck/stalls.h"
+
+#include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/analysis/waits/deadlock/partners.h"
+#include "analyzer/analysis/waits/stuck/chains.h"
+#include "analyzer/extract/goroutines.h"
+
+/* What waits behind the head of a chain. */
+struct tail {
+    struct goc_stall *stall;
+    uint32_t victims;
+    bool has_main;
+    bool has_locker;
+};
+
+struct search {
+    struct goc_chains chains;
+    const struct goc_waits *waits;
+    const struct goc_goroutine_list *goroutines;
+    enum goc_stall_occasion occasion;
+    enum goc_activity activity; /* of the process */
+    bool *is_main;              /* by goroutine, as is the next: main, or a test */
+    struct tail *tails;
+    struct cf_map by_line;
+    struct goc_stalls *out;
+};
+
+static const struct goc_waiter *wait_of(const struct search *s, size_t i)
+{
+    return s->waits->blocked[i].cases;
+}
+
+static bool is_blocked(const struct search *s, size_t i)
+{
+    return s->chains.activity[i] == GOC_BLOCKED && s->chains.links[i].deadlock == NULL && !s->chains.leaks->excused[i];
+}
+
+static bool only_sends(const struct search *s, size_t i)
+{
+    return wait_of(s, i)->op == GOC_OP_SEND && wait_of(s, i)->next_case == NULL;
+}
+
+/* A channel without data, or of errors, is how a healthy main waits for the end of the program. */
+static bool waits_for_data(const struct search *s, size_t i)
+{
+    const struct goc_waiter *waiter = wait_of(s, i);
+    const struct goc_type *element = s->chains.details[waiter->resource->index].element;
+    return waiter->resource->kind == GOC_WAIT_CHANNEL && waiter->next_case == NULL &&
+           waiter->resource->channel.elem_size > 1 && (element == NULL || strcmp(element->name, "error") != 0);
+}
+
+/* Whether the rest of the process leaves no good reason for main or a test to wait like that. */
+static bool main_looks_hung(const struct search *s, size_t i)
+{
+    if (s->occasion == GOC_STALLS_OF_TIMEOUT || s->activity <= GOC_SLEEPING)
+        return true;
+    return only_sends(s, i) ? s->activity < GOC_RUNNING : s->activity == GOC_TICKING && waits_for_data(s, i);
+}
+
+static bool holds_lock(const struct search *s, size_t i)
+{
+    for (const struct goc_wait_owner *owner = s->waits->blocked[i].owned; owner != NULL; owner = owner->next_owned)
+        if (goc_is_lock(owner->resource))
+            return true;
+    return false;
+}
+
+/* Whether it could be part of a stall that cannot be proven. Only then is all code worth reading. */
+static bool is_suspect(const struct search *s, size_t i)
+{
+    if (s->occasion == GOC_STALLS_OF_CRASH || s->chains.leaks->wakeable.leaked[i])
+        return false;
+    return (s->is_main[i] && main_looks_hung(s, i)) || (only_sends(s, i) && s->activity <= GOC_SLEEPING) ||
+           (holds_lock(s, i) && s->activity < GOC_RUNNING);
+}
+
+/* A wait that has no partner ahead of it may still be ended by others, unless it is for a lock or a WaitGroup. */
+static bool is_victim(const struct search *s, size_t i)
+{
+    const struct goc_link *link = &s->chains.links[i];
+    const struct goc_g *g = &s->waits->gs[i];
+    if (!is_blocked(s, i) || link->behind == NULL || link->in_cycle || goc_is_idle_worker(&s->chains.graph, g))
+        return false;
+    if (goc_is_doomed(&s->chains, g) || !goc_takes_partners(wait_of(s, i)->resource))
+        return true;
+    return s->activity <= GOC_SLEEPING || is_suspect(s, i);
+}
+
+/* The chain from a victim to its head must be of victims all the way. */
+static bool is_behind_head(const struct search *s, size_t i)
+{
+    enum {
+        CHECKED_LINKS = 64 /* keeps a long chain from taking quadratic time */
+    };
+    for (int step = 0; step < CHECKED_LINKS; step++) {
+        if (!is_victim(s, i))
+            return step > 0 && (s->chains.links[i].behind == NULL || s->chains.links[i].in_cycle);
+        i = goc_g_index(s->waits, s->chains.links[i].behind);
+    }
+    return true;
+}
+
+static void count_victims(struct search *s)
+{
+    for (size_t i = 0; i < s->waits->g_count; i++) {
+        const struct goc_link *link = &s->chains.links[i];
+        struct tail *tail = &s->tails[goc_g_index(s->waits, link->head)];
+        bool victim = is_behind_head(s, i);
+        if (!victim && !link->in_cycle && link->behind != NULL)
+            continue;
+        tail->victims += victim;
+        tail->has_main |= s->is_main[i] && is_blocked(s, i) && (victim || !link->served) &&
+                          (goc_is_doomed(&s->chains, link->head) || main_looks_hung(s, i));
+        /* Workers that take turns to wait for a job under one lock are idle. */
+        tail->has_locker |= victim && goc_is_lock(wait_of(s, i)->resource) &&
+                            !(s->chains.graph.loops[goc_g_index(s->waits, link->behind)] &&
+                              goc_waits_at_same_lock_call(s->chains.graph.target->rt, wait_of(s, i), link->behind));
+    }
+}
+
+/* `select {}` anywhere, and a server's `<-make(chan T)` or `<-context.Background().Done()`, wait for ever on purpose.
+ */
+static bool is_deliberate(const struct search *s, size_t i)
+{
+    const struct goc_waiter *waiter = wait_of(s, i);
+    const struct goc_stack_group *group = s->goroutines->group_of[i];
+    if (waiter->resource->kind == GOC_WAIT_EMPTY_SELECT)
+        return true;
+    if (s->activity < GOC_LISTENING || waiter->op != GOC_OP_RECEIVE || waiter->next_case != NULL)
+        return false;
+    if (waiter->resource->kind == GOC_WAIT_NIL_CHANNEL)
+        return group->members.len == 1;
+    const char *function = group->waiting_call != NULL ? group->waiting_call->location->function : NULL;
+    return function != NULL && strcmp(function, "main.main") == 0 && !waits_for_data(s, i);
+}
+
+static bool is_stalled_head(const struct search *s, size_t i)
+{
+    const struct goc_link *link = &s->chains.links[i];
+    const struct tail *tail = &s->tails[i];
+    if (link->head != &s->waits->gs[i] || !is_blocked(s, i))
+        return false;
+    if (s->chains.leaks->wakeable.leaked[i])
+        return tail->victims > 0 || !is_deliberate(s, i);
+    const struct goc_resource *resource = wait_of(s, i)->resource;
+    if (link->served || s->occasion == GOC_STALLS_OF_CRASH || resource->changing_hands)
+        return false;
+    if (tail->has_locker && s->activity < GOC_RUNNING)
+        return true;
+    /* If no global leads to it, then some goroutine that can wake does. */
+    if (!s->chains.leaks->wakeable.from_globals[resource->index] && s->activity != GOC_BLOCKED &&
+        s->occasion != GOC_STALLS_OF_TIMEOUT)
+        return false;
+    if (tail->has_main)
+        return !s->chains.graph.loops[i] || s->activity <= GOC_SLEEPING || s->occasion == GOC_STALLS_OF_TIMEOUT;
+    return only_sends(s, i) && s->activity <= GOC_SLEEPING;
+}
+
+static uint64_t line_key(const struct search *s, const struct goc_g *g)
+{
+    const struct goc_stack_group *group = s->goroutines->group_of[goc_g_index(s->waits, g)];
+    const struct goc_call *call = group->waiting_call;
+    return call != NULL ? cf_hash_mix(cf_hash_mix(0, (uintptr_t)call->location->file), (uint64_t)call->location->line)
+                        : (uintptr_t)group;
+}
+
+static enum cf_status open_stall(struct search *s, size_t i)
+{
+    struct cf_arena *arena = s->chains.graph.target->query->arena;
+    const struct goc_g *head = &s->waits->gs[i];
+    struct goc_stall fresh = {
+        .ground = s->chains.leaks->wakeable.leaked[i] ? GOC_STALL_UNREACHABLE
+                  : s->activity == GOC_BLOCKED        ? GOC_STALL_ALL_BLOCKED
+                                                      : GOC_STALL_UNSERVED,
+        .cycle = s->chains.links[i].in_cycle,
+        .idle = goc_is_idle_worker(&s->chains.graph, head),
+    };
+    uint64_t key = line_key(s, head) + fresh.ground;
+    for (const struct goc_g *g = s->chains.links[i].behind; g != NULL && g != head;
+         g = s->chains.links[goc_g_index(s->waits, g)].behind)
+        key += line_key(s, g);
+    struct goc_stall *stall = cf_map_get(&s->by_line, key);
+    if (stall == NULL) {
+        stall = cf_arena_copy(arena, &fresh, sizeof fresh);
+        CF_TRY(stall != NULL ? cf_map_put(&s->chains.graph.arena, &s->by_line, key, stall) : CF_NO_MEMORY);
+        CF_TRY(CF_PUSH(arena, &s->out->all, stall));
+    }
+    stall->holds_up_main |= s->tails[i].has_main;
+    s->tails[i].stall = stall;
+    return CF_OK;
+}
+
+/* The list that a goroutine belongs in; NULL if none. */
+static goc_g_list *list_for(const struct search *s, size_t i)
+{
+    const struct goc_link *link = &s->chains.links[i];
+    size_t head = goc_g_index(s->waits, link->head);
+    const struct goc_deadlock *deadlock = s->chains.links[head].deadlock;
+    struct goc_stall *stall = s->tails[head].stall;
+    if (stall != NULL && (i == head || link->in_cycle))
+        return &stall->members;
+    if (!is_behind_head(s, i))
+        return NULL;
+    if (deadlock != NULL)
+        return &s->out->behind_deadlock[deadlock - s->waits->deadlocks.items];
+    return stall != NULL ? &stall->victims : NULL;
+}
+
+static int compare_stalls(const void *a, const void *b)
+{
+    const struct goc_stall *left = *(struct goc_stall *const *)a;
+    const struct goc_stall *right = *(struct goc_stall *const *)b;
+    if (left->holds_up_main != right->holds_up_main)
+        return CF_ORDER(right->holds_up_main, left->holds_up_main);
+    if ((left->victims.len > 0) != (right->victims.len > 0))
+        return CF_ORDER(right->victims.len, left->victims.len);
+    if (left->idle != right->idle)
+        return CF_ORDER(left->idle, right->idle);
+    if (left->members.len != right->members.len)
+        return CF_ORDER(right->members.len, left->members.len);
+    return CF_ORDER(left->members.items[0]->id, right->members.items[0]->id);
+}
+
+static enum cf_status fill_stalls(struct search *s)
+{
+    for (size_t i = 0; i < s->waits->g_count; i++)
+        if (is_stalled_head(s, i))
+            CF_TRY(open_stall(s, i));
+    for (size_t i = 0; i < s->waits->g_count; i++) {
+        goc_g_list *list = list_for(s, i);
+        if (list != NULL)
+            CF_TRY(CF_PUSH(s->chains.graph.target->query->arena, list, &s->waits->gs[i]));
+    }
+    CF_SORT(&s->out->all, compare_stalls);
+    return CF_OK;
+}
+
+static void mark_goroutines(struct search *s)
+{
+    CF_EACH (deadlock, &s->waits->deadlocks) {
+        CF_EACH (g, &deadlock->members)
+            s->chains.links[goc_g_index(s->waits, *g)].deadlock = deadlock;
+        CF_EACH (g, &deadlock->victims)
+            s->chains.links[goc_g_index(s->waits, *g)].deadlock = deadlock;
+    }
+    CF_EACH (group, &s->goroutines->groups) {
+        bool is_test = goc_find_call((*group)->stack, "testing.tRunner") != NULL;
+        CF_EACH (member, &(*group)->members)
+            s->is_main[goc_g_index(s->waits, (*member)->g)] = is_test || (*member)->id == 1;
+    }
+}
+
+static enum cf_status find(struct search *s)
+{
+    struct goc_target *target = s->chains.graph.target;
+    const struct goc_verdict *verdict = goc_verdict(target);
+    const struct goc_g *ending = verdict != NULL && verdict->goroutine != NULL ? verdict->goroutine->g : NULL;
+    s->activity = goc_find_activity(target->rt, s->waits, s->chains.details, ending, s->chains.activity);
+    mark_goroutines(s);
+    bool any_leaked = false;
+    bool any_suspect = false;
+    for (size_t i = 0; i < s->waits->g_count; i++) {
+        any_leaked |= is_blocked(s, i) && s->chains.leaks->wakeable.leaked[i];
+        any_suspect |= is_blocked(s, i) && is_suspect(s, i);
+    }
+    if (!any_leaked && !any_suspect)
+        return CF_OK;
+    CF_TRY(goc_link_chains(&s->chains, any_suspect));
+    if (any_suspect)
+        CF_TRY(goc_serve_referenced(&s->chains));
+    count_victims(s);
+    return fill_stalls(s);
+}
+
+enum cf_status goc_find_stalls(struct goc_target *target, const struct goc_waits *waits,
+                               const struct goc_resource_details *details, const struct goc_leaks *leaks,
+                               enum goc_stall_occasion occasion, struct goc_stalls *out)
+{
+    struct search s = { { { target, waits }, details, leaks }, waits, goc_all_goroutines(target->rt, NULL), occasion };
+    struct cf_arena *scratch = &s.chains.graph.arena;
+    s.out = out;
+    s.chains.activity = CF_NEW(scratch, uint8_t, waits->g_count + 1);
+    s.chains.links = CF_NEW(scratch, struct goc_link, waits->g_count + 1);
+    s.is_main = CF_NEW(scratch, bool, waits->g_count + 1);
+    s.tails = CF_NEW(scratch, struct tail, waits->g_count + 1);
+    *out = (struct goc_stalls){ .behind_deadlock = CF_NEW(target->query->arena, goc_g_list, waits->deadlocks.len + 1) };
+    bool has_room = s.goroutines != NULL && s.chains.activity != NULL && s.chains.links != NULL && s.is_main != NULL &&
+                    s.tails != NULL && out->behind_deadlock != NULL;
+    enum cf_status status = has_room ? find(&s) : CF_NO_MEMORY;
+    cf_arena_fini(scratch);
+    return status;
+}
