@@ -1,6 +1,9 @@
 /* The commands. With option_table.c, this drives parsing, dispatch, --help, the man page and the completions. */
 #include "analyzer/api/command.h"
 
+GOC_IN_TOOL goc_runner goc_run_program;
+GOC_IN_TOOL goc_runner goc_watch_process;
+
 static const struct goc_command commands[] = {
     { { "analyze",
         "CORE [BINARY]",
@@ -143,6 +146,24 @@ static const struct goc_command commands[] = {
         { { "gocore dump --pid 1234 -o core.1234", "keep the evidence before a restart" } } },
       .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT | GOC_COPIES_PROCESS,
       .ask = gocore_dump },
+
+    { { "run",
+        "[OPTION]... -- PROGRAM [ARG]...",
+        "run a program, and catch its death",
+        "Runs PROGRAM with its streams, signals and exit status unchanged. If it panics, exits with a status, or is "
+        "killed, also for memory, this writes NAME.core and NAME.json and prints the verdict. It needs no privilege, "
+        "and can be a container's entrypoint.",
+        { { "gocore run --dir /var/crash -- ./server", "a core and a verdict for any death" },
+          { "gocore run --children -- go test ./...", "catch a test that times out" },
+          { "gocore run --when 'goroutines>10000 for 1m' --when deadlock -- ./server", "and dump it before that" } } },
+      .run = goc_run_program },
+
+    { { "watch",
+        "--pid PID",
+        "catch the death of a running process",
+        "Does what 'run' does for a process that is already running, until that ends or this is interrupted.",
+        { { "gocore watch --pid 1234 --dir /var/crash --when 'rss>90%'", "as a sidecar" } } },
+      .run = goc_watch_process },
 
     { { "abi",
         "OS/ARCH",

@@ -151,6 +151,10 @@ bool goc_search_file(const struct goc_search *search, const struct goc_loaded *l
             return true;
         if (core != NULL && offer(chooser, false, "%.*s%s", directory_length(core), core, name))
             return true;
+        /* `gocore run` keeps NAME.bin beside NAME.core. */
+        const char *suffix = core != NULL ? strstr(cf_base_name(core), ".core") : NULL;
+        if (suffix != NULL && offer(chooser, false, "%.*s.bin", (int)(suffix - core), core))
+            return true;
     }
     return offer_indexed(search, &loaded->ids, name, chooser) ||
            offer_download(search, GOC_DOWNLOAD_EXECUTABLE, &loaded->ids, chooser);

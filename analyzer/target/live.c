@@ -9,10 +9,6 @@
 #include "corefile/live/live.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     SMALL_PROCESS = 24 << 20,   /* copying this much takes no longer than any analysis */
@@ -26,33 +22,27 @@ struct attachment {
     struct cf_error *error;
     struct goc_target *target;
     int64_t trial_ns;
-    char root[48];
-    char executable_link[48];
-    char executable[PATH_MAX];
 };
 
-/* The link in /proc leads to the right file also in a container, and after the binary was replaced. */
-static void find_files(struct attachment *a)
+enum cf_status goc_target_open_captured(const struct goc_target_options *options, struct cf_error *error,
+                                        struct goc_target **out)
 {
-    struct stat running;
-    struct stat named;
-    snprintf(a->root, sizeof a->root, "/proc/%" PRId64 "/root", a->options.pid);
-    snprintf(a->executable_link, sizeof a->executable_link, "/proc/%" PRId64 "/exe", a->options.pid);
-    bool is_here = readlink(a->executable_link, a->executable, sizeof a->executable - 1) > 0 &&
-                   stat(a->executable_link, &running) == 0 && stat(a->executable, &named) == 0 &&
-                   running.st_dev == named.st_dev && running.st_ino == named.st_ino;
-    if (a->options.sysroot == NULL)
-        a->options.sysroot = a->root;
-    a->options.paths[1] = a->options.paths[0];
-    if (a->options.paths[0] == NULL)
-        a->options.paths[1] = is_here ? a->executable : a->executable_link;
-    a->options.paths[0] = NULL;
+    const struct cf_live_files *files = cf_live_files(options->process);
+    struct goc_target_options where = *options;
+    where.sysroot = options->sysroot != NULL ? options->sysroot : files->root;
+    where.paths[0] = NULL;
+    where.paths[1] = options->paths[0] != NULL ? options->paths[0] : files->executable;
+    CF_TRY(goc_target_open(&where, error, out));
+    /* A report should name a path that its reader can use. */
+    if (options->paths[0] == NULL && !files->is_named && (*out)->binary_path != NULL)
+        (*out)->binary_path = cf_arena_printf((*out)->query->arena, "/proc/%" PRId64 "/exe", options->process->pid);
+    return CF_OK;
 }
 
 static enum cf_status open_in_pause(void *context)
 {
     struct attachment *a = context;
-    CF_TRY(goc_target_open(&a->options, a->error, &a->target));
+    CF_TRY(goc_target_open_captured(&a->options, a->error, &a->target));
     a->plan->read(a->plan->context, a->target);
     return CF_OK;
 }
@@ -66,7 +56,9 @@ static enum cf_status capture(struct attachment *a, struct cf_process *process, 
     how.context = a;
     enum cf_status status = cf_live_capture(process, &how, a->error);
     if (status == CF_OK && a->target == NULL)
-        status = goc_target_open(&a->options, a->error, &a->target);
+        status = goc_target_open_captured(&a->options, a->error, &a->target);
+    if (status != CF_OK && cf_live_has_ended(process))
+        status = cf_fail(a->error, CF_NOT_FOUND, "cannot read process %" PRId64 ": it has ended", process->pid);
     if (status == CF_OK)
         *out = a->target;
     else
@@ -125,7 +117,6 @@ static enum cf_status attach(struct attachment *a, struct goc_target **out)
 {
     struct cf_process *process;
     CF_TRY(cf_live_open(a->options.pid, a->error, &process));
-    find_files(a);
     CF_TRY(capture_as_planned(a, process, out));
     if (a->options.no_stop)
         cf_damage_remark((*out)->query->damage,

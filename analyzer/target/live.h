@@ -14,3 +14,7 @@ struct goc_live_plan {
 
 CF_MUST enum cf_status goc_target_open_live(const struct goc_target_options *options, const struct goc_live_plan *plan,
                                             struct cf_error *error, struct goc_target **out);
+
+/* goc_target_open for a `process` that is live and captured, with its own executable and root directory. */
+CF_MUST enum cf_status goc_target_open_captured(const struct goc_target_options *options, struct cf_error *error,
+                                                struct goc_target **out);

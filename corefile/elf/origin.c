@@ -111,8 +111,6 @@ static void read_own_note(struct cf_process *process, const struct cf_note *note
     process->trigger =
         cf_note_string(process, note, sizeof fields, CF_MIN(cf_note_from(note, sizeof fields).size, MAX_TRIGGER));
     process->ending = decode_ending(process->abi->os, fields);
-    process->signal = process->ending.signal;
-    process->signalled_id = process->ending.thread_id;
 }
 
 void cf_warn_of_lost_memory(const struct cf_process *process, struct cf_damage *damage)

@@ -95,17 +95,6 @@ static enum cf_status read_notes(struct cf_process *process, const struct cf_elf
     return CF_OK;
 }
 
-static void choose_signalled_thread(struct cf_process *process)
-{
-    /* No thread takes SIGKILL. */
-    if (process->signal.number == 0 || (process->ending.kind == CF_KILLED && process->signalled_id == 0))
-        return;
-    process->signalled = process->threads.items;
-    CF_EACH (thread, &process->threads)
-        if (process->signalled_id != 0 && thread->id == process->signalled_id)
-            process->signalled = thread;
-}
-
 static bool ends_in_zeros(const struct cf_process *process, const struct cf_elf_segment *segment)
 {
     return process->abi->os->trims_zeros && !process->shrunk && segment->type == PT_LOAD &&
@@ -183,7 +172,7 @@ static enum cf_status read_core(struct cf_process *process, struct core *core, s
                        CF_MAX_THREADS);
     if (status != CF_OK || map_segments(process, core) != CF_OK)
         return cf_fail(error, CF_NO_MEMORY, "out of memory reading %s", path);
-    choose_signalled_thread(process);
+    cf_process_find_signalled(process);
     cf_process_find_executable(process);
     return CF_OK;
 }

@@ -15,7 +15,8 @@ enum {
     CHUNK = 1 << 20,
     SMALL_CORE = 4 << 20, /* up to here, the dearest compression takes about a second */
     BEST_LEVEL = 17,
-    QUICK_LEVEL = 7
+    QUICK_LEVEL = 7,
+    QUICKEST_LEVEL = 1
 };
 
 struct piece {
@@ -29,8 +30,10 @@ struct writer {
     const struct cf_progress *progress;
     struct cf_output *output;
     bool shrunk;
+    bool compressed;
     ZSTD_CCtx *compressor;
-    uint8_t *buffer; /* for the compressor's output, or else all zeros */
+    uint8_t *buffer; /* for the compressor's output */
+    const uint8_t *zeros;
     CF_VEC(struct piece) pieces;
     uint64_t written;
     uint64_t size;
@@ -171,11 +174,12 @@ static bool compress(struct writer *w, struct cf_bytes bytes, ZSTD_EndDirective 
 
 static bool put_chunk(struct writer *w, struct cf_bytes bytes)
 {
-    if (w->shrunk)
-        return compress(w, bytes, w->written + bytes.size == w->size ? ZSTD_e_end : ZSTD_e_continue);
+    if (w->compressed)
+        return compress(w, (struct cf_bytes){ bytes.data != NULL ? bytes.data : w->zeros, bytes.size },
+                        w->written + bytes.size == w->size ? ZSTD_e_end : ZSTD_e_continue);
     if (w->output->is_new_file)
         return bytes.data == NULL || cf_write_sparse(fileno(w->output->stream), w->written, bytes);
-    return fwrite(bytes.data != NULL ? bytes.data : w->buffer, 1, bytes.size, w->output->stream) == bytes.size;
+    return fwrite(bytes.data != NULL ? bytes.data : w->zeros, 1, bytes.size, w->output->stream) == bytes.size;
 }
 
 /* `bytes` is NULL for zeros. On failure errno says why. */
@@ -210,7 +214,10 @@ static enum cf_status open_compressor(struct writer *w)
     w->compressor = ZSTD_createCCtx();
     if (w->compressor == NULL)
         return CF_NO_MEMORY;
-    ZSTD_CCtx_setParameter(w->compressor, ZSTD_c_compressionLevel, w->size <= SMALL_CORE ? BEST_LEVEL : QUICK_LEVEL);
+    ZSTD_CCtx_setParameter(w->compressor, ZSTD_c_compressionLevel,
+                           !w->shrunk              ? QUICKEST_LEVEL
+                           : w->size <= SMALL_CORE ? BEST_LEVEL
+                                                   : QUICK_LEVEL);
     ZSTD_CCtx_setParameter(w->compressor, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setPledgedSrcSize(w->compressor, w->size);
     return CF_OK;
@@ -224,14 +231,15 @@ static enum cf_status write_core(struct writer *w)
     struct cf_builder head = { cf_text_begin(&w->arena), w->process->abi->arch };
     build_head(w, &head);
     w->buffer = CF_NEW(&w->arena, uint8_t, CHUNK);
-    if (head.text.failed || w->buffer == NULL)
+    w->zeros = CF_NEW(&w->arena, uint8_t, CHUNK);
+    if (head.text.failed || w->buffer == NULL || w->zeros == NULL)
         return CF_NO_MEMORY;
-    if (w->shrunk)
+    if (w->compressed)
         CF_TRY(open_compressor(w));
     bool written = put(w, cf_built(&head).data, head.text.len);
     CF_EACH (piece, &w->pieces)
         written = written && (piece->bytes == NULL || put_piece(w, piece));
-    if (written && !w->shrunk && w->output->is_new_file)
+    if (written && !w->compressed && w->output->is_new_file)
         written = ftruncate(fileno(w->output->stream), (off_t)w->size) == 0;
     return written ? CF_OK : CF_IO;
 }
@@ -239,7 +247,7 @@ static enum cf_status write_core(struct writer *w)
 enum cf_status cf_write_core(const struct cf_process *process, const struct cf_extents *pages, enum cf_core_kind kind,
                              const struct cf_progress *progress, struct cf_output *output, struct cf_error *error)
 {
-    struct writer w = { process, pages, progress, output, kind == CF_CORE_SHRUNK };
+    struct writer w = { process, pages, progress, output, kind == CF_CORE_SHRUNK, kind != CF_CORE_SPARSE };
     enum cf_status status = write_core(&w);
     if (status != CF_OK)
         cf_fail(error, status, "cannot write the core: %s", status == CF_IO ? strerror(errno) : cf_status_text(status));

@@ -7,8 +7,9 @@
 #include "corefile/os/process.h"
 
 enum cf_core_kind {
-    CF_CORE_SPARSE, /* memory outside the given pages is zeros */
-    CF_CORE_SHRUNK  /* it is left out, and the file is compressed with zstd */
+    CF_CORE_SPARSE,     /* memory outside the given pages is zeros */
+    CF_CORE_COMPRESSED, /* the same, compressed with zstd */
+    CF_CORE_SHRUNK      /* it is left out, and the file is compressed */
 };
 
 /* `pages` are merged, and were read or copied before. `progress` may be NULL. */

@@ -12,10 +12,11 @@ enum {
 
 enum cf_status cf_survey_process(struct cf_arena *arena, int pid, struct cf_survey *out)
 {
+    int living = cf_living_thread(pid);
     *out = (struct cf_survey){
         .pid = pid,
-        .auxv = cf_read_pseudo_file(arena, "/proc/%d/auxv", pid),
-        .command_line = cf_read_pseudo_file(arena, "/proc/%d/cmdline", pid),
+        .auxv = cf_read_pseudo_file(arena, "/proc/%d/auxv", living),
+        .command_line = cf_read_pseudo_file(arena, "/proc/%d/cmdline", living),
     };
     struct cf_task_ids ids;
     CF_TRY(cf_list_tasks(arena, pid, &ids));
@@ -129,7 +130,7 @@ static enum cf_status add_process_note(struct cf_process *process, const struct 
     return add_note(process, NT_PRPSINFO, &note);
 }
 
-static enum cf_status add_file_note(struct cf_process *process, const struct cf_mappings *mappings)
+enum cf_status cf_describe_files(struct cf_process *process, const struct cf_mappings *mappings)
 {
     struct cf_builder note = begin(process);
     size_t count = 0;
@@ -151,10 +152,9 @@ static enum cf_status add_file_note(struct cf_process *process, const struct cf_
 }
 
 enum cf_status cf_describe_process(struct cf_process *process, const struct cf_survey *survey,
-                                   const struct cf_mappings *mappings, const struct cf_pause *pause)
+                                   const struct cf_pause *pause)
 {
     CF_TRY(add_process_note(process, survey));
     CF_TRY(add_threads(process, survey, pause));
-    CF_TRY(add_raw_note(process, NT_AUXV, survey->auxv));
-    return add_file_note(process, mappings);
+    return add_raw_note(process, NT_AUXV, survey->auxv);
 }

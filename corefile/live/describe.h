@@ -14,6 +14,7 @@ struct cf_survey {
 
 CF_MUST enum cf_status cf_survey_process(struct cf_arena *arena, int pid, struct cf_survey *out);
 
-/* Adds threads, files and notes to `process`. Without a `pause` the threads have no registers. */
+/* Adds the threads and all notes but the next. Without a `pause` the threads have no registers. */
 CF_MUST enum cf_status cf_describe_process(struct cf_process *process, const struct cf_survey *survey,
-                                           const struct cf_mappings *mappings, const struct cf_pause *pause);
+                                           const struct cf_pause *pause);
+CF_MUST enum cf_status cf_describe_files(struct cf_process *process, const struct cf_mappings *mappings);

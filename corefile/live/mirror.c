@@ -1,16 +1,17 @@
 #include "corefile/live/mirror.h"
 
-#include "corefile/base/sparse.h"
-
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 enum {
     PAGEMAP_BATCH = 2048,
-    MAX_RELOCATED = 1 << 30 /* a larger read-only mapping is a data file */
+    BUFFER_SIZE = 1 << 20,
+    LEAST_DIRECT_WRITE = 128 << 10, /* smaller ones would each wait for the disk */
+    MAX_RELOCATED = 1 << 30         /* a larger read-only mapping is a data file */
 };
 
 static const uint64_t PAGE_PRESENT = (uint64_t)1 << 63;
@@ -34,13 +35,17 @@ static enum cf_status add_private_pages(struct cf_mirror *mirror, cf_addr start,
     return CF_OK;
 }
 
+static bool is_device(const char *path)
+{
+    return cf_has_prefix(path, "/dev/") && !cf_has_prefix(path, "/dev/shm/") && strcmp(path, "/dev/zero") != 0;
+}
+
 /* The kernel's default choice for a core, less shared memory, where reading a page can create it. */
 static uint64_t held_size(struct cf_mirror *mirror, const struct cf_mapping *mapping)
 {
     uint64_t size = mapping->end - mapping->start;
     if (!mapping->readable || mapping->shared || mapping->no_dump || cf_has_prefix(mapping->path, "[vvar") ||
-        strcmp(mapping->path, "[vsyscall]") == 0 ||
-        (cf_has_prefix(mapping->path, "/dev/") && strcmp(mapping->path, "/dev/zero") != 0))
+        strcmp(mapping->path, "[vsyscall]") == 0 || is_device(mapping->path))
         return 0;
     if (!cf_maps_file(mapping) || mapping->writable)
         return size;
@@ -78,19 +83,28 @@ static void *map_or_null(size_t size, int file)
     return bytes != MAP_FAILED ? bytes : NULL;
 }
 
-enum cf_status cf_mirror_init(struct cf_mirror *mirror, struct cf_remote remote, const struct cf_mappings *mappings,
-                              bool on_disk)
+/* The page cache counts against the very limit for which the copy goes to disk. */
+static enum cf_status prepare_file(struct cf_mirror *mirror)
 {
-    *mirror = (struct cf_mirror){ .remote = remote, .file = -1 };
+    char path[40];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", mirror->file);
+    if (ftruncate(mirror->file, 0) != 0 || ftruncate(mirror->file, (off_t)mirror->size) != 0)
+        return CF_IO;
+    mirror->direct_file = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
+    mirror->buffer = map_or_null(BUFFER_SIZE, -1);
+    return mirror->buffer != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+enum cf_status cf_mirror_init(struct cf_mirror *mirror, struct cf_remote remote, const struct cf_mappings *mappings,
+                              int file)
+{
+    *mirror = (struct cf_mirror){ .remote = remote, .file = file, .direct_file = -1 };
     pthread_mutex_init(&mirror->lock, NULL);
     CF_EACH (mapping, &mappings->all)
         CF_TRY(add_regions(mirror, mapping));
     if (mirror->size == 0)
         return CF_NOT_FOUND;
-    const char *directory;
-    if (on_disk &&
-        ((mirror->file = cf_open_temporary(&directory)) < 0 || ftruncate(mirror->file, (off_t)mirror->size) != 0))
-        return CF_IO;
+    CF_TRY(file >= 0 ? prepare_file(mirror) : CF_OK);
     mirror->bytes = map_or_null(mirror->size, mirror->file);
     mirror->present = map_or_null(mirror->size / remote.page_size, -1);
     if (mirror->bytes == NULL || mirror->present == NULL)
@@ -114,8 +128,10 @@ void cf_mirror_fini(struct cf_mirror *mirror)
         munmap(mirror->bytes, mirror->size);
     if (mirror->present != NULL)
         munmap(mirror->present, mirror->size / mirror->remote.page_size);
-    if (mirror->file >= 0)
-        close(mirror->file);
+    if (mirror->buffer != NULL)
+        munmap(mirror->buffer, BUFFER_SIZE);
+    if (mirror->direct_file >= 0)
+        close(mirror->direct_file);
     pthread_mutex_destroy(&mirror->lock);
     cf_arena_fini(&mirror->arena);
     *mirror = (struct cf_mirror){ 0 };
@@ -137,9 +153,11 @@ static ssize_t read_remote(const struct cf_remote *remote, cf_addr addr, void *o
 }
 
 /* On a full disk this fails, where a write through the mapping would be a SIGBUS. */
-static enum cf_status allocate(const struct cf_mirror *mirror, size_t offset, size_t size)
+static enum cf_status write_buffer(const struct cf_mirror *mirror, size_t offset, ssize_t size)
 {
-    return mirror->file < 0 || posix_fallocate(mirror->file, (off_t)offset, (off_t)size) == 0 ? CF_OK : CF_IO;
+    if (size >= LEAST_DIRECT_WRITE && pwrite(mirror->direct_file, mirror->buffer, size, (off_t)offset) == size)
+        return CF_OK;
+    return pwrite(mirror->file, mirror->buffer, size, (off_t)offset) == size ? CF_OK : CF_IO;
 }
 
 enum page_state {
@@ -159,10 +177,11 @@ static enum cf_status fetch(struct cf_mirror *mirror, const struct cf_region *re
 {
     size_t page = mirror->remote.page_size;
     enum cf_status status = CF_OK;
-    CF_TRY(allocate(mirror, offset_of(mirror, region, pages.start), pages.end - pages.start));
     for (cf_addr at = pages.start; at < pages.end;) {
         size_t offset = offset_of(mirror, region, at);
-        ssize_t got = read_remote(&mirror->remote, at, mirror->bytes + offset, pages.end - at);
+        ssize_t got = mirror->file < 0
+                          ? read_remote(&mirror->remote, at, mirror->bytes + offset, pages.end - at)
+                          : read_remote(&mirror->remote, at, mirror->buffer, CF_MIN(pages.end - at, BUFFER_SIZE));
         if (got == 0)
             return CF_NOT_FOUND;
         if (got < (ssize_t)page) {
@@ -170,6 +189,7 @@ static enum cf_status fetch(struct cf_mirror *mirror, const struct cf_region *re
             at += page;
             continue;
         }
+        CF_TRY(mirror->file >= 0 ? write_buffer(mirror, offset, got) : CF_OK);
         for (size_t i = 0; i < got / page; i++)
             __atomic_store_n(&mirror->present[offset / page + i], state_if_fetched(mirror, region), __ATOMIC_RELEASE);
         CF_TRY(cf_extents_add(&mirror->arena, &mirror->copied, at, at + got / page * page));
@@ -184,13 +204,22 @@ static enum page_state state_of(const struct cf_mirror *mirror, const struct cf_
                            __ATOMIC_ACQUIRE);
 }
 
+/* The end of the run of pages from `start` on that are all absent, or all not. */
+static cf_addr end_of_run(const struct cf_mirror *mirror, const struct cf_region *region, cf_addr start, cf_addr limit)
+{
+    bool absent = state_of(mirror, region, start) == PAGE_ABSENT;
+    while (start < limit && (state_of(mirror, region, start) == PAGE_ABSENT) == absent)
+        start += mirror->remote.page_size;
+    return start;
+}
+
 static enum cf_status fetch_missing(struct cf_mirror *mirror, const struct cf_region *region, cf_addr start,
                                     cf_addr limit)
 {
-    cf_addr end = start;
-    while (end < limit && state_of(mirror, region, end) == PAGE_ABSENT)
-        end += mirror->remote.page_size;
-    enum cf_status status = end > start ? fetch(mirror, region, (struct cf_extent){ start, end }) : CF_OK;
+    if (state_of(mirror, region, start) != PAGE_ABSENT)
+        return CF_OK;
+    enum cf_status status =
+        fetch(mirror, region, (struct cf_extent){ start, end_of_run(mirror, region, start, limit) });
     return status == CF_NOT_FOUND ? CF_UNMAPPED : status;
 }
 
@@ -248,7 +277,6 @@ static enum cf_status each_part(struct cf_mirror *mirror, const struct cf_extent
 static enum cf_status reserve(struct cf_mirror *mirror, const struct cf_region *region, struct cf_extent part)
 {
     size_t offset = offset_of(mirror, region, part.start);
-    CF_TRY(allocate(mirror, offset, part.end - part.start));
     for (size_t at = 0; mirror->file < 0 && at < part.end - part.start; at += mirror->remote.page_size)
         mirror->bytes[offset + at] = 0;
     return CF_OK;
@@ -259,7 +287,66 @@ enum cf_status cf_mirror_reserve(struct cf_mirror *mirror, const struct cf_exten
     return each_part(mirror, pages, reserve);
 }
 
+static enum cf_status fetch_absent(struct cf_mirror *mirror, const struct cf_region *region, struct cf_extent part)
+{
+    for (cf_addr at = part.start, end; at < part.end; at = end) {
+        end = end_of_run(mirror, region, at, part.end);
+        enum cf_status status =
+            state_of(mirror, region, at) == PAGE_ABSENT ? fetch(mirror, region, (struct cf_extent){ at, end }) : CF_OK;
+        if (status != CF_UNMAPPED)
+            CF_TRY(status);
+    }
+    return CF_OK;
+}
+
 enum cf_status cf_mirror_copy(struct cf_mirror *mirror, const struct cf_extents *pages)
 {
-    return each_part(mirror, pages, fetch);
+    return each_part(mirror, pages, fetch_absent);
+}
+
+/* From then on, a page that was never touched no longer reads as zeros. */
+bool cf_mirror_is_reaped(struct cf_mirror *mirror, const struct cf_extents *resident)
+{
+    CF_EACH (region, &mirror->regions) {
+        struct cf_extent first = cf_extents_first(resident, (struct cf_extent){ region->start, region->end });
+        cf_addr untouched = first.start > region->start ? region->start : first.end;
+        uint8_t byte;
+        if (region->status == CF_OK && untouched < region->end)
+            return read_remote(&mirror->remote, untouched, &byte, 1) != 1;
+    }
+    return false;
+}
+
+/* The part of `region` from `start` to `end`. */
+static struct cf_region part_of(const struct cf_region *region, cf_addr start, cf_addr end, bool held)
+{
+    struct cf_region part = *region;
+    part.start = start;
+    part.end = end;
+    part.status = held ? region->status : CF_NOT_DUMPED;
+    part.bytes = part.status == CF_OK ? region->bytes + (start - region->start) : NULL;
+    return part;
+}
+
+enum cf_status cf_mirror_drop_uncopied(struct cf_mirror *mirror, const struct cf_extents *pages, uint64_t *size)
+{
+    __typeof__(mirror->regions) split = { 0 };
+    CF_EACH (region, &mirror->regions) {
+        cf_addr kept = region->start;
+        for (cf_addr at = kept, end; region->status == CF_OK && at < region->end; at = end) {
+            struct cf_extent part = cf_extents_first(pages, (struct cf_extent){ at, region->end });
+            end = part.start < part.end ? end_of_run(mirror, region, part.start, part.end) : part.end;
+            if (part.start == part.end || state_of(mirror, region, part.start) != PAGE_ABSENT)
+                continue;
+            if (kept < part.start)
+                CF_TRY(CF_PUSH(&mirror->arena, &split, part_of(region, kept, part.start, true)));
+            CF_TRY(CF_PUSH(&mirror->arena, &split, part_of(region, part.start, end, false)));
+            *size += end - part.start;
+            kept = end;
+        }
+        if (kept < region->end)
+            CF_TRY(CF_PUSH(&mirror->arena, &split, part_of(region, kept, region->end, true)));
+    }
+    mirror->regions = split;
+    return CF_OK;
 }

@@ -9,7 +9,7 @@
 
 /* A process's memory, opened. */
 struct cf_remote {
-    int pid;
+    int pid;     /* of one of its threads */
     int memory;  /* /proc/PID/mem */
     int pagemap; /* -1 where the kernel has none */
     size_t page_size;
@@ -27,13 +27,16 @@ struct cf_mirror {
     size_t size;
     uint8_t *present; /* a byte per page: absent, copied, or copied late */
     int file;         /* behind `bytes`, or -1 if they are in memory */
+    int direct_file;  /* the same, past the page cache; -1 if that cannot be had */
+    uint8_t *buffer;  /* on the way to the file */
     pthread_mutex_t lock;
     struct cf_arena arena;
 };
 
-/* `on_disk` keeps the copy in a temporary file. Call cf_mirror_fini even after a failure. */
+/* The copy is kept in `file`, which is borrowed and emptied, or in memory if that is -1. Call cf_mirror_fini even after
+ * a failure. */
 CF_MUST enum cf_status cf_mirror_init(struct cf_mirror *mirror, struct cf_remote remote,
-                                      const struct cf_mappings *mappings, bool on_disk);
+                                      const struct cf_mappings *mappings, int file);
 void cf_mirror_fini(struct cf_mirror *mirror);
 
 /* Fetches what an address space made of `regions` reads. */
@@ -45,5 +48,14 @@ CF_MUST enum cf_status cf_mirror_resident(struct cf_mirror *mirror, struct cf_ex
 /* Makes room for these pages now, so that copying them is quick. */
 CF_MUST enum cf_status cf_mirror_reserve(struct cf_mirror *mirror, const struct cf_extents *pages);
 
-/* Pages that cannot be read are passed over. CF_NOT_FOUND if the process has ended. */
+/* Whether the kernel has begun to take back the memory of a process that it killed, so that `resident` may lack pages.
+ */
+bool cf_mirror_is_reaped(struct cf_mirror *mirror, const struct cf_extents *resident);
+
+/* Takes those of `pages` that were not copied out of `regions`, where they would read as zeros, and adds up their size.
+ */
+CF_MUST enum cf_status cf_mirror_drop_uncopied(struct cf_mirror *mirror, const struct cf_extents *pages,
+                                               uint64_t *size);
+
+/* Pages that cannot be read, or were copied before, are passed over. CF_NOT_FOUND if the process has ended. */
 CF_MUST enum cf_status cf_mirror_copy(struct cf_mirror *mirror, const struct cf_extents *pages);

@@ -132,36 +132,43 @@ enum cf_status cf_read_task(struct cf_arena *arena, int pid, int id, struct cf_t
     return out->name != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
+int64_t cf_stat_field(struct cf_bytes stat, int number)
+{
+    const char *field = stat.data != NULL ? strrchr((const char *)stat.data, ')') : NULL;
+    for (int i = 2; i < number && field != NULL; i++)
+        field = strchr(field + 1, ' ');
+    return field != NULL ? strtoll(field, NULL, 10) : 0;
+}
+
 int64_t cf_process_uptime(struct cf_arena *arena, int pid)
 {
     enum {
-        FIELDS_FROM_NAME_TO_START = 20
+        START_TIME = 22
     };
-    struct cf_bytes stat = cf_read_pseudo_file(arena, "/proc/%d/stat", pid);
-    const char *field = stat.data != NULL ? strrchr((const char *)stat.data, ')') : NULL;
-    for (int i = 0; i < FIELDS_FROM_NAME_TO_START && field != NULL; i++)
-        field = strchr(field + 1, ' ');
-    if (field == NULL)
-        return 0;
-    int64_t started = strtoll(field, NULL, 10) * (NANOSECONDS / sysconf(_SC_CLK_TCK));
-    return CF_MAX(cf_clock_ns(CLOCK_BOOTTIME) - started, 0);
+    int64_t ticks = cf_stat_field(cf_read_pseudo_file(arena, "/proc/%d/stat", pid), START_TIME);
+    return ticks != 0 ? CF_MAX(cf_clock_ns(CLOCK_BOOTTIME) - ticks * (NANOSECONDS / sysconf(_SC_CLK_TCK)), 0) : 0;
 }
 
-uint64_t cf_available_memory(struct cf_arena *arena)
+static bool has_memory(struct cf_arena *arena, int id)
 {
-    uint64_t available = cf_labelled_number(cf_read_pseudo_file(arena, "/proc/meminfo"), "MemAvailable:", 10) << 10;
-    const char *group = labelled(cf_read_pseudo_file(arena, "/proc/self/cgroup"), "0::");
-    int length = (int)strcspn(group, "\n");
-    uint64_t limit =
-        cf_labelled_number(cf_read_pseudo_file(arena, "/sys/fs/cgroup%.*s/memory.max", length, group), "", 10);
-    uint64_t used =
-        cf_labelled_number(cf_read_pseudo_file(arena, "/sys/fs/cgroup%.*s/memory.current", length, group), "", 10);
-    return limit == 0 ? available : CF_MIN(available, limit - CF_MIN(limit, used));
+    return cf_labelled_number(cf_read_pseudo_file(arena, "/proc/%d/statm", id), "", 10) != 0;
+}
+
+int cf_living_thread(int pid)
+{
+    struct cf_arena arena = { 0 };
+    struct cf_task_ids ids;
+    int found = pid;
+    if (!has_memory(&arena, pid) && cf_list_tasks(&arena, pid, &ids) == CF_OK)
+        CF_EACH (id, &ids.all)
+            found = found == pid && has_memory(&arena, *id) ? *id : found;
+    cf_arena_fini(&arena);
+    return found;
 }
 
 static enum cf_status explain(struct cf_arena *arena, int pid, int cause, struct cf_error *error)
 {
-    struct cf_bytes status = cf_read_pseudo_file(arena, "/proc/%d/status", pid);
+    struct cf_bytes status = cf_read_pseudo_file(arena, "/proc/%d/status", cf_living_thread(pid));
     if (status.size == 0)
         return cf_fail(error, CF_NOT_FOUND,
                        "there is no process %d; for one in a container, give the pid that `ps` shows where gocore runs",

@@ -54,8 +54,11 @@ CF_MUST enum cf_status cf_read_task(struct cf_arena *arena, int pid, int id, str
 /* In nanoseconds; 0 if unknown. */
 int64_t cf_process_uptime(struct cf_arena *arena, int pid);
 
-/* How much more memory gocore may use, by the host's and its control group's accounts. */
-uint64_t cf_available_memory(struct cf_arena *arena);
+/* A field of /proc/PID/stat from the third on, by its number in proc(5); 0 if unknown. */
+int64_t cf_stat_field(struct cf_bytes stat, int number);
+
+/* A thread through which /proc shows the memory and files of `pid`: itself, unless the main thread has exited. */
+int cf_living_thread(int pid);
 
 /* Explains why `pid` cannot be opened or traced; `cause` is an errno value. */
 enum cf_status cf_explain_refusal(int pid, int cause, struct cf_error *error);

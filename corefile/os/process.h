@@ -69,3 +69,6 @@ struct cf_process {
 };
 
 void cf_process_close(struct cf_process *process);
+
+/* Sets `signalled`, once the threads are known. Where a tracer saw how it ended, that gives the signal too. */
+void cf_process_find_signalled(struct cf_process *process);

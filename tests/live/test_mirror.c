@@ -1,4 +1,5 @@
 /* Mirrors some of this process's own memory. */
+#include "corefile/base/sparse.h"
 #include "corefile/live/mirror.h"
 #include "tests/support/unit.h"
 
@@ -19,7 +20,9 @@ static void check_mirror(bool on_disk)
     struct cf_mapping mapping = { start, start + 4 * page, .path = "", .readable = true, .writable = true };
     struct cf_remote remote = { getpid(), open("/proc/self/mem", O_RDONLY), -1, page };
     struct cf_mirror mirror;
-    assert_int_equal(cf_mirror_init(&mirror, remote, &(struct cf_mappings){ { &mapping, 1 } }, on_disk), CF_OK);
+    const char *directory;
+    int file = on_disk ? cf_open_temporary(&directory) : -1;
+    assert_int_equal(cf_mirror_init(&mirror, remote, &(struct cf_mappings){ { &mapping, 1 } }, file), CF_OK);
 
     struct cf_extent first_page = { start, start + page };
     struct cf_extents pages = { { &first_page, 1 } };
@@ -42,6 +45,8 @@ static void check_mirror(bool on_disk)
 
     cf_mirror_fini(&mirror);
     close(remote.memory);
+    if (on_disk)
+        close(file);
     munmap(memory, 3 * page);
 }
 

@@ -19,18 +19,24 @@ struct getopt_tables {
     char *letters;
 };
 
+/* The program then owns the words after its name, and inherits what gocore was told to do with signals. */
+static bool starts_program(const char *command)
+{
+    return strcmp(command, "run") == 0;
+}
+
 /* False when out of memory. The caller frees both tables either way. */
-static bool fill_getopt_tables(struct getopt_tables *tables)
+static bool fill_getopt_tables(struct getopt_tables *tables, const gocore_command *command)
 {
     size_t count = 0;
     while (gocore_option_at(count) != NULL)
         count++;
     tables->names = calloc(count + 2, sizeof *tables->names);
-    tables->letters = calloc(2 * count + sizeof ":h", 1);
+    tables->letters = calloc(2 * count + sizeof "+:h", 1);
     if (tables->names == NULL || tables->letters == NULL)
         return false;
     tables->names[0] = (struct option){ "help", no_argument, NULL, 'h' };
-    char *letter = stpcpy(tables->letters, ":h");
+    char *letter = stpcpy(tables->letters, starts_program(command->name) ? "+:h" : ":h");
     for (size_t i = 0; i < count; i++) {
         const gocore_option *option = gocore_option_at(i);
         tables->names[i + 1] = (struct option){ option->name, option->value != NULL ? required_argument : no_argument,
@@ -102,7 +108,7 @@ static gocore_status run_command(const gocore_command *command, int argc, char *
     gocore_call call = { .command = command, .options = gocore_options_new(), .notice = print_notice };
     struct getopt_tables tables;
     gocore_status status = GOCORE_FAILED;
-    if (fill_getopt_tables(&tables) && call.options != NULL)
+    if (fill_getopt_tables(&tables, command) && call.options != NULL)
         status = parse_and_run(&call, &tables, argc, argv, &error);
     free(tables.names);
     free(tables.letters);
@@ -144,7 +150,8 @@ static gocore_status print_help(const char *topic)
 
 int main(int argc, char **argv)
 {
-    handle_signals();
+    if (argc < 2 || !starts_program(argv[1]))
+        handle_signals();
     if (argc < 2) {
         print_overview(stderr);
         return GOCORE_USAGE;

@@ -1,0 +1,135 @@
+#include "corefile/live/cgroup.h"
+
+#include "corefile/live/procfs.h"
+
+#include <unistd.h>
+
+static const struct {
+    const char *limit;
+    const char *usage;
+    const char *events;
+    const char *cache[2];
+} files[] = {
+    [false] = { "memory.max", "memory.current", "memory.events", { "inactive_file ", "active_file " } },
+    [true] = { "memory.limit_in_bytes",
+               "memory.usage_in_bytes",
+               "memory.oom_control",
+               { "total_inactive_file ", "total_active_file " } },
+};
+
+static bool lists_memory(char *names)
+{
+    for (const char *name; (name = strsep(&names, ",")) != NULL;)
+        if (strcmp(name, "memory") == 0)
+            return true;
+    return false;
+}
+
+/* A line is "id:controllers:path". Where both versions are mounted, the first has the memory controller. */
+static const char *read_membership(struct cf_arena *arena, int pid, bool *is_v1)
+{
+    char *rest = (char *)cf_read_pseudo_file(arena, "/proc/%d/cgroup", pid).data;
+    const char *unified = NULL;
+    for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
+        strsep(&line, ":");
+        char *controllers = strsep(&line, ":");
+        if (line != NULL && *controllers == '\0') {
+            unified = line;
+        } else if (line != NULL && lists_memory(controllers)) {
+            *is_v1 = true;
+            return line;
+        }
+    }
+    return unified;
+}
+
+/* A line is "id parent device root mount-point options... - type source options". Gives NULL for another mount. */
+static const char *mount_point(char *line, bool is_v1, const char **root)
+{
+    char *type = strstr(line, is_v1 ? " - cgroup " : " - cgroup2 ");
+    if (type == NULL || (is_v1 && !lists_memory(strrchr(type, ' ') + 1)))
+        return NULL;
+    for (int field = 0; field < 4; field++)
+        *root = strsep(&line, " ");
+    return strsep(&line, " ");
+}
+
+struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid)
+{
+    struct cf_cgroup found = { 0 };
+    const char *path = read_membership(arena, pid, &found.is_v1);
+    if (path == NULL)
+        return found;
+    char *rest = (char *)cf_read_pseudo_file(arena, "/proc/self/mountinfo").data;
+    for (char *line; !cf_has_prefix(path, "/..") && (line = strsep(&rest, "\n")) != NULL;) {
+        const char *root = "";
+        const char *mount = mount_point(line, found.is_v1, &root);
+        size_t length = mount == NULL || strcmp(root, "/") == 0 ? 0 : strlen(root);
+        if (mount == NULL || strncmp(path, root, length) != 0 || (path[length] != '/' && path[length] != '\0'))
+            continue;
+        found.directory = cf_arena_printf(arena, "%s%s", mount, path + length);
+        found.mount_length = strlen(mount);
+        if (found.directory != NULL && access(found.directory, X_OK) == 0)
+            return found;
+    }
+    /* From a sidecar, another container's group shows only in that container's own mounts. */
+    found.directory = cf_arena_printf(arena, "/proc/%d/root/sys/fs/cgroup%s", pid, found.is_v1 ? "/memory" : "");
+    found.mount_length = found.directory != NULL ? strlen(found.directory) : 0;
+    return found;
+}
+
+/* Takes in the group whose directory is the first `length` bytes of that of `cgroup`. */
+static void tighten(struct cf_arena *arena, const struct cf_cgroup *cgroup, int length, struct cf_memory_limit *limit)
+{
+    const char *directory = cgroup->directory;
+    struct cf_bytes stat = cf_read_pseudo_file(arena, "%.*s/memory.stat", length, directory);
+    uint64_t bytes = cf_labelled_number(
+        cf_read_pseudo_file(arena, "%.*s/%s", length, directory, files[cgroup->is_v1].limit), "", 10);
+    uint64_t inherited = cf_labelled_number(stat, "hierarchical_memory_limit ", 10); /* also from beyond the mount */
+    bytes = inherited != 0 ? CF_MIN(bytes, inherited) : bytes;
+    if (bytes == 0)
+        return;
+    uint64_t used = cf_labelled_number(
+        cf_read_pseudo_file(arena, "%.*s/%s", length, directory, files[cgroup->is_v1].usage), "", 10);
+    for (size_t i = 0; i < CF_COUNT(files->cache); i++)
+        used -= CF_MIN(used, cf_labelled_number(stat, files[cgroup->is_v1].cache[i], 10));
+    limit->spare = CF_MIN(limit->spare, bytes - CF_MIN(bytes, used));
+    limit->is_cgroup |= bytes < limit->bytes;
+    limit->bytes = CF_MIN(limit->bytes, bytes);
+}
+
+struct cf_memory_limit cf_read_memory_limit(const struct cf_cgroup *cgroup)
+{
+    struct cf_arena arena = { 0 };
+    struct cf_bytes machine = cf_read_pseudo_file(&arena, "/proc/meminfo");
+    struct cf_memory_limit limit = { cf_labelled_number(machine, "MemTotal:", 10) << 10,
+                                     cf_labelled_number(machine, "MemAvailable:", 10) << 10 };
+    const char *directory = cgroup->directory;
+    for (size_t end = cgroup->mount_length; directory != NULL && end <= strlen(directory); end++)
+        if (directory[end] == '/' || directory[end] == '\0')
+            tighten(&arena, cgroup, (int)end, &limit);
+    cf_arena_fini(&arena);
+    return limit;
+}
+
+uint64_t cf_count_oom_kills(const struct cf_cgroup *cgroup)
+{
+    struct cf_arena arena = { 0 };
+    struct cf_bytes counts = { 0 };
+    if (cgroup->directory != NULL)
+        counts = cf_read_pseudo_file(&arena, "%s/%s", cgroup->directory, files[cgroup->is_v1].events);
+    if (counts.size == 0)
+        counts = cf_read_pseudo_file(&arena, "/proc/vmstat");
+    uint64_t count = cf_labelled_number(counts, "oom_kill ", 10);
+    cf_arena_fini(&arena);
+    return count;
+}
+
+struct cf_memory_limit cf_memory_limit_of(int pid)
+{
+    struct cf_arena arena = { 0 };
+    struct cf_cgroup cgroup = cf_find_cgroup(&arena, pid);
+    struct cf_memory_limit limit = cf_read_memory_limit(&cgroup);
+    cf_arena_fini(&arena);
+    return limit;
+}

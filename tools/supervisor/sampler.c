@@ -1,0 +1,69 @@
+#include "sampler.h"
+
+#include "message.h"
+
+#include "analyzer/runtime/heap/memstats.h"
+#include "analyzer/runtime/sched/goroutine.h"
+#include "corefile/base/clock.h"
+
+enum {
+    LEAST_PERIOD_NS = 500 * 1000 * 1000,
+    IDLE_PER_BUSY = 100 /* so that sampling takes a hundredth of a CPU, however large the process is */
+};
+
+static bool watches(const struct settings *settings, enum metric metric)
+{
+    for (size_t i = 0; i < settings->condition_count; i++)
+        if (settings->conditions[i].metric == metric)
+            return true;
+    return false;
+}
+
+bool needs_sampler(const struct settings *settings)
+{
+    return watches(settings, METRIC_HEAP) || watches(settings, METRIC_GOROUTINES) || watches(settings, METRIC_DEADLOCK);
+}
+
+static struct message take_sample(const struct settings *settings, gocore_target *target, const gocore_options *options)
+{
+    struct message sample = { MESSAGE_SAMPLE };
+    struct goc_runtime *rt = target->inner->rt;
+    const struct goc_memstats *stats = watches(settings, METRIC_HEAP) ? goc_memstats(rt) : NULL;
+    sample.heap_bytes = stats != NULL ? stats->value[GOC_STAT_HEAP_ALLOC] : 0;
+    if (watches(settings, METRIC_GOROUTINES))
+        CF_EACH (g, &goc_goroutines(rt)->gs)
+            sample.goroutines += !g->system;
+    sample.deadlocked =
+        watches(settings, METRIC_DEADLOCK) && gocore_report(target, "waits", options, NULL, NULL) == GOCORE_FINDING;
+    return sample;
+}
+
+static void sample_forever(const struct settings *settings, gocore_target *target, const gocore_options *options,
+                           int pipe)
+{
+    int64_t began = 0; /* the first sample also pays for reading the binary */
+    while (target->inner->rt != NULL && send_message(pipe, take_sample(settings, target, options))) {
+        int64_t now = cf_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        int64_t rest = CF_MAX(began != 0 ? (now - began) * IDLE_PER_BUSY : 0, LEAST_PERIOD_NS);
+        nanosleep(&(struct timespec){ rest / 1000000000, rest % 1000000000 }, NULL);
+        began = now;
+        if (gocore_refresh(target, options, NULL) != GOCORE_OK)
+            return;
+    }
+}
+
+void run_sampler(const struct settings *settings, int pid, int pipe)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%d", pid);
+    gocore_options *options = gocore_options_new();
+    gocore_target *target = NULL;
+    if (options != NULL && gocore_options_set(options, "pid", number, NULL) == GOCORE_OK &&
+        gocore_options_set(options, "no-stop", NULL, NULL) == GOCORE_OK &&
+        gocore_options_set(options, "fail-on", "deadlock", NULL) == GOCORE_OK &&
+        gocore_options_set(options, "output", "/dev/null", NULL) == GOCORE_OK &&
+        gocore_open(NULL, NULL, options, NULL, &target) == GOCORE_OK)
+        sample_forever(settings, target, options, pipe);
+    gocore_close(target);
+    gocore_options_free(options);
+}
