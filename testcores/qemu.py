@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import builder, cache
 from .launch import Launch
-from .process import LabError, MissingTool, run, tool
+from .process import TIMEOUT, LabError, MissingTool, run, started, tool
 
 GUEST = Path(__file__).parent / "guest"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -26,6 +26,7 @@ class Machine:
     qemu: str
     console: str
     suite: str = "bookworm"
+    processors: int = 2
 
 
 MACHINES = {
@@ -36,7 +37,13 @@ MACHINES = {
     "ppc64le": Machine("ppc64el", "powerpc64le", "ppc64 -M pseries,x-vof=on -cpu power9", "hvc0"),
     "s390x": Machine("s390x", "s390x", "s390x -M s390-ccw-virtio -cpu max", "ttysclp0"),
     "riscv64": Machine("riscv64", "riscv64", "riscv64 -M virt", "ttyS0", suite="trixie"),
+    "mipsle": Machine("mipsel", "4kc-malta", "mipsel -M malta", "ttyS0", processors=1),
+    "mips64le": Machine(
+        "mips64el", "5kc-malta", "mips64el -M malta -cpu MIPS64R2-generic", "ttyS0", processors=1
+    ),
 }
+# Debian has no kernel for these, so QEMU's user mode runs the program and writes the core.
+USER_MODE = {"mips": "mips", "mips64": "mips64", "ppc64": "ppc64", "loong64": "loongarch64"}
 
 
 def _private_apt(machine: Machine, scratch: Path) -> list[str]:
@@ -108,12 +115,30 @@ def _unpack(console: str, folder: Path) -> None:
                 files[name].truncate()
 
 
+def _dump_in_user_mode(folder: Path, launch: Launch, arch: str) -> None:
+    emulator = [tool(f"qemu-{USER_MODE[arch]}"), *(["-cpu", "power9"] if arch == "ppc64" else [])]
+    # QEMU dies of the program's signal, but the filter keeps its own core small.
+    script = 'ulimit -S -c hard; echo 0 >/proc/self/coredump_filter; exec "$@"'
+    program = [tool("env"), "-i", *launch.variables, *emulator, "./prog", *launch.args]
+    with started([tool("bash"), "--norc", "-c", script, "-", *program], folder, {}) as process:
+        process.wait(TIMEOUT)
+    cores = list(folder.glob("qemu_prog_*.core"))
+    if not cores:
+        raise LabError(f"QEMU left no core in {folder}")
+    cores[0].replace(folder / "core")
+    run(["fallocate", "--dig-holes", folder / "core"])
+
+
 def dump(folder: Path, launch: Launch, arch: str) -> None:
     """Runs FOLDER/prog, which must be static, leaving core, stdout.txt and stderr.txt beside it."""
+    if arch in USER_MODE:
+        _dump_in_user_mode(folder, launch, arch)
+        return
     if arch not in MACHINES:
         raise LabError(f"no guest for linux/{arch}; there are {', '.join(MACHINES)}")
     machine = MACHINES[arch]
-    command = f"qemu-system-{machine.qemu} -accel tcg -smp 2 -m 512 -nodefaults -nic none".split()
+    command = f"qemu-system-{machine.qemu} -accel tcg -m 512 -nodefaults -nic none".split()
+    command += ["-smp", str(machine.processors)]
     tool(command[0])
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

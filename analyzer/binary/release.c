@@ -64,7 +64,9 @@ static bool passes_registers(const struct goc_build_info *build, int minor)
         return feature(build, minor, "regabiargs", 19, 19, 19);
     if (strcmp(arch, "s390x") == 0)
         return feature(build, minor, "regabiargs", 26, 26, 26);
-    return strcmp(arch, "386") != 0 && strcmp(arch, "arm") != 0;
+    if (strcmp(arch, "loong64") == 0)
+        return feature(build, minor, "regabiargs", 22, 23, 22);
+    return strcmp(arch, "386") != 0 && strcmp(arch, "arm") != 0 && !cf_has_prefix(arch, "mips");
 }
 
 static int trace_version(const struct goc_build_info *build, int minor)

@@ -94,6 +94,13 @@ static int distance(const struct goc_release *wanted, const struct goc_release *
            (offered->minor == wanted->minor && patches >= 0 ? patches : step / 2 - offered->patch);
 }
 
+/* Byte order changes neither layouts nor code. */
+static bool is_same_family(const char *name, const struct cf_arch *arch)
+{
+    const struct cf_arch *named = cf_arch_named(name);
+    return named != NULL && strcmp(cf_arch_family(named), cf_arch_family(arch)) == 0;
+}
+
 /* The directory comes first, and in it a version's plain tables come before those of its experiments. */
 static enum cf_status choose_of_system(const struct goc_build_info *build, const char *os, const struct cf_arch *arch,
                                        struct goc_table *out)
@@ -111,7 +118,7 @@ static enum cf_status choose_of_system(const struct goc_build_info *build, const
         line = entry.end + 1;
         struct goc_build_info source = { .go_version = goc_table_string(&entry, version, sizeof version) };
         if (strcmp(goc_table_string(&entry, word, sizeof word), os) != 0 ||
-            strcmp(goc_table_string(&entry, word, sizeof word), arch->name) != 0)
+            !is_same_family(goc_table_string(&entry, word, sizeof word), arch))
             continue;
         struct goc_table table = { .index = index };
         CF_TRY(goc_release_of(&source, &table.release));

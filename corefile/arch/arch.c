@@ -5,7 +5,8 @@
 #include <strings.h>
 
 static const struct cf_arch *const arches[] = {
-    &cf_amd64, &cf_386, &cf_arm64, &cf_arm, &cf_ppc64le, &cf_s390x, &cf_riscv64, &cf_loong64, &cf_sparc64,
+    &cf_amd64,   &cf_386,     &cf_arm64, &cf_arm,  &cf_ppc64le, &cf_s390x,  &cf_riscv64,
+    &cf_loong64, &cf_sparc64, &cf_ppc64, &cf_mips, &cf_mipsle,  &cf_mips64, &cf_mips64le,
 };
 
 const struct cf_arch *cf_arch_named(const char *name)
@@ -31,10 +32,19 @@ const char *cf_machine_name(uint16_t machine, uint8_t word_size, bool big_endian
         uint16_t machine;
         const char *name;
     } families[] = {
-        { EM_MIPS, "mips" },   { EM_PPC, "ppc" },       { EM_PPC64, "ppc64" },         { EM_S390, "s390" },
-        { EM_RISCV, "riscv" }, { EM_SPARC, "sparc" },   { EM_IA_64, "ia64" },          { EM_68K, "m68k" },
-        { EM_SH, "sh" },       { EM_PARISC, "hppa" },   { EM_ALPHA, "alpha" },         { EM_X86_64, "x86-64" },
-        { EM_ARM, "arm" },     { EM_AARCH64, "arm64" }, { EM_LOONGARCH, "loongarch" },
+        { EM_PPC, "ppc" },
+        { EM_S390, "s390" },
+        { EM_RISCV, "riscv" },
+        { EM_SPARC, "sparc" },
+        { EM_IA_64, "ia64" },
+        { EM_68K, "m68k" },
+        { EM_SH, "sh" },
+        { EM_PARISC, "hppa" },
+        { EM_ALPHA, "alpha" },
+        { EM_X86_64, "x86-64" },
+        { EM_ARM, "arm" },
+        { EM_AARCH64, "arm64" },
+        { EM_LOONGARCH, "loongarch" },
     };
     const char *family = "an unknown CPU";
     for (size_t i = 0; i < CF_COUNT(families); i++)

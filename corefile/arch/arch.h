@@ -16,7 +16,8 @@ struct cf_regs {
 };
 
 struct cf_arch {
-    const char *name; /* as GOARCH spells it */
+    const char *name;           /* as GOARCH spells it */
+    const struct cf_arch *twin; /* the same CPU with big-endian bytes, where both exist */
     uint16_t elf_machine;
     uint8_t word_size;
     bool big_endian;
@@ -30,7 +31,17 @@ struct cf_arch {
 };
 
 extern const struct cf_arch cf_amd64, cf_386, cf_arm64, cf_arm, cf_ppc64le, cf_s390x, cf_riscv64, cf_loong64,
-    cf_sparc64;
+    cf_sparc64, cf_ppc64, cf_mips, cf_mipsle, cf_mips64, cf_mips64le;
+
+#define CF_R0_TO_R31                                                                                                   \
+    "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "r16",       \
+        "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31"
+
+/* One name for both byte orders of a CPU, for tables that hold for both. */
+static inline const char *cf_arch_family(const struct cf_arch *arch)
+{
+    return (arch->twin != NULL ? arch->twin : arch)->name;
+}
 
 /* NULL for a CPU that gocore does not know. */
 const struct cf_arch *cf_arch_named(const char *name);
@@ -42,7 +53,7 @@ const char *cf_machine_name(uint16_t machine, uint8_t word_size, bool big_endian
 
 /*
  * Decodes consecutive words. `order` names them, with a space after each but the last; a name that is neither the pc
- * nor a general register is passed over. False if `bytes` is too short.
+ * nor a general register is passed over, as is an empty one. False if `bytes` is too short.
  */
 bool cf_regs_decode(const struct cf_arch *arch, const char *order, struct cf_bytes bytes, struct cf_regs *out);
 

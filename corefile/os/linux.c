@@ -1,6 +1,6 @@
 #include "corefile/os/linux.h"
 
-#include "corefile/os/common.h"
+#include "corefile/os/bsd.h"
 
 static const char *const signals[] = {
     COMMON_SIGNALS,   [7] = "SIGBUS",   [10] = "SIGUSR1", [12] = "SIGUSR2", [16] = "SIGSTKFLT",
@@ -8,37 +8,48 @@ static const char *const signals[] = {
     [29] = "SIGIO",   [30] = "SIGPWR",  [31] = "SIGSYS",
 };
 
-static const struct cf_signal_code codes[] = {
-    { "SIGSEGV", 128, "SI_KERNEL", CF_SIGNAL_FAULT },
-    { "SIGBUS", 128, "SI_KERNEL", CF_SIGNAL_FAULT },
-    { "SIGTRAP", 128, "SI_KERNEL", CF_SIGNAL_FAULT },
-    { NULL, 128, "SI_KERNEL", CF_SIGNAL_KERNEL },
-    { NULL, 0, "SI_USER", CF_SIGNAL_SENT },
-    { NULL, -1, "SI_QUEUE", CF_SIGNAL_SENT },
-    { NULL, -2, "SI_TIMER", CF_SIGNAL_KERNEL },
-    { NULL, -3, "SI_MESGQ", CF_SIGNAL_KERNEL },
-    { NULL, -4, "SI_ASYNCIO", CF_SIGNAL_KERNEL },
-    { NULL, -5, "SI_SIGIO", CF_SIGNAL_KERNEL },
-    { NULL, -6, "SI_TKILL", CF_SIGNAL_SENT_TO_THREAD },
-    { "SIGSEGV", 3, "SEGV_BNDERR", CF_SIGNAL_FAULT },
-    { "SIGSEGV", 4, "SEGV_PKUERR", CF_SIGNAL_FAULT },
-    { "SIGSEGV", 8, "SEGV_MTEAERR", CF_SIGNAL_FAULT },
-    { "SIGSEGV", 9, "SEGV_MTESERR", CF_SIGNAL_FAULT },
-    { "SIGSEGV", 10, "SEGV_CPERR", CF_SIGNAL_FAULT },
-    { "SIGBUS", 4, "BUS_MCEERR_AR", CF_SIGNAL_FAULT },
-    { "SIGBUS", 5, "BUS_MCEERR_AO", CF_SIGNAL_KERNEL },
-    { "SIGTRAP", 3, "TRAP_BRANCH", CF_SIGNAL_FAULT },
-    { "SIGTRAP", 4, "TRAP_HWBKPT", CF_SIGNAL_FAULT },
-    { "SIGSYS", 1, "SYS_SECCOMP", CF_SIGNAL_FAULT },
-    { 0 },
+static const char *const mips_signals[] = {
+    NULL,      "SIGHUP",  "SIGINT",  "SIGQUIT", "SIGILL",    "SIGTRAP", "SIGABRT", "SIGEMT",
+    "SIGFPE",  "SIGKILL", "SIGBUS",  "SIGSEGV", "SIGSYS",    "SIGPIPE", "SIGALRM", "SIGTERM",
+    "SIGUSR1", "SIGUSR2", "SIGCHLD", "SIGPWR",  "SIGWINCH",  "SIGURG",  "SIGIO",   "SIGSTOP",
+    "SIGTSTP", "SIGCONT", "SIGTTIN", "SIGTTOU", "SIGVTALRM", "SIGPROF", "SIGXCPU", "SIGXFSZ",
 };
 
-#define SIGINFO(W)                                                                                                     \
+/* clang-format off */
+#define CODES(timer, message_queue, asynchronous_io) \
+    { "SIGSEGV", 128, "SI_KERNEL", CF_SIGNAL_FAULT }, \
+    { "SIGBUS", 128, "SI_KERNEL", CF_SIGNAL_FAULT }, \
+    { "SIGTRAP", 128, "SI_KERNEL", CF_SIGNAL_FAULT }, \
+    { NULL, 128, "SI_KERNEL", CF_SIGNAL_KERNEL }, \
+    { NULL, 0, "SI_USER", CF_SIGNAL_SENT }, \
+    { NULL, -1, "SI_QUEUE", CF_SIGNAL_SENT }, \
+    { NULL, timer, "SI_TIMER", CF_SIGNAL_KERNEL }, \
+    { NULL, message_queue, "SI_MESGQ", CF_SIGNAL_KERNEL }, \
+    { NULL, asynchronous_io, "SI_ASYNCIO", CF_SIGNAL_KERNEL }, \
+    { NULL, -5, "SI_SIGIO", CF_SIGNAL_KERNEL }, \
+    { NULL, -6, "SI_TKILL", CF_SIGNAL_SENT_TO_THREAD }, \
+    { "SIGSEGV", 3, "SEGV_BNDERR", CF_SIGNAL_FAULT }, \
+    { "SIGSEGV", 4, "SEGV_PKUERR", CF_SIGNAL_FAULT }, \
+    { "SIGSEGV", 8, "SEGV_MTEAERR", CF_SIGNAL_FAULT }, \
+    { "SIGSEGV", 9, "SEGV_MTESERR", CF_SIGNAL_FAULT }, \
+    { "SIGSEGV", 10, "SEGV_CPERR", CF_SIGNAL_FAULT }, \
+    { "SIGBUS", 4, "BUS_MCEERR_AR", CF_SIGNAL_FAULT }, \
+    { "SIGBUS", 5, "BUS_MCEERR_AO", CF_SIGNAL_KERNEL }, \
+    { "SIGTRAP", 3, "TRAP_BRANCH", CF_SIGNAL_FAULT }, \
+    { "SIGTRAP", 4, "TRAP_HWBKPT", CF_SIGNAL_FAULT }, \
+    { "SIGSYS", 1, "SYS_SECCOMP", CF_SIGNAL_FAULT }, \
+    { 0 }
+/* clang-format on */
+
+static const struct cf_signal_code codes[] = { CODES(-2, -3, -4) };
+static const struct cf_signal_code mips_codes[] = { CODES(-3, -4, -2) };
+
+#define SIGINFO(W, error_at, code_at)                                                                                  \
     {                                                                                                                  \
         "siginfo", 128,                                                                                                \
         {                                                                                                              \
-            { "si_signo", 0, 4, CF_ROLE_SIGNAL }, { "si_errno", 4, 4, CF_ROLE_ERROR },                                 \
-                { "si_code", 8, 4, CF_ROLE_CODE }, { "si_addr", 8 + (W), W, CF_ROLE_ADDRESS },                         \
+            { "si_signo", 0, 4, CF_ROLE_SIGNAL }, { "si_errno", error_at, 4, CF_ROLE_ERROR },                          \
+                { "si_code", code_at, 4, CF_ROLE_CODE }, { "si_addr", 8 + (W), W, CF_ROLE_ADDRESS },                   \
                 { "si_pid", 8 + (W), 4, CF_ROLE_PID },                                                                 \
             {                                                                                                          \
                 "si_uid", 12 + (W), 4, CF_ROLE_UID                                                                     \
@@ -57,8 +68,11 @@ static const struct cf_signal_code codes[] = {
     }
 
 static const struct cf_layout sigset = { "sigset", 8, { { "sig", 0, 8 } } };
-static const struct cf_layout siginfo_32 = SIGINFO(4);
-static const struct cf_layout siginfo_64 = SIGINFO(8);
+static const struct cf_layout siginfo_32 = SIGINFO(4, 4, 8);
+static const struct cf_layout siginfo_64 = SIGINFO(8, 4, 8);
+static const struct cf_layout mips_sigset = { "sigset", 16, { { "sig", 0, 16 } } };
+static const struct cf_layout mips_siginfo_32 = SIGINFO(4, 8, 4);
+static const struct cf_layout mips_siginfo_64 = SIGINFO(8, 8, 4);
 static const struct cf_layout stack_32 = STACK(4);
 static const struct cf_layout stack_64 = STACK(8);
 static const struct cf_layout timespec_32 = TIMESPEC(8, 4, 4);
@@ -73,12 +87,52 @@ static const struct cf_layout timespec_64 = TIMESPEC(16, 8, 8);
         "uc_stack", 2 * (W), 3 * (W), CF_ROLE_STACK                                                                    \
     }
 
-#define R0_TO_R15 "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15"
-#define R0_TO_R31 R0_TO_R15 " r16 r17 r18 r19 r20 r21 r22 r23 r24 r25 r26 r27 r28 r29 r30 r31"
 #define PPC64_REGS R0_TO_R31 " nip msr orig_r3 ctr lr xer ccr"
 #define RISCV_REGS "pc ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6"
 #define TIME64_DIFFERENCE                                                                                              \
     "Since 1.26 Go calls this timespec timespec32; its own timespec has 64-bit members, for the time64 system calls."
+
+/* Kernels built for transactional memory put a second context before the siginfo. */
+#define PPC64                                                                                                          \
+    .note_regs = PPC64_REGS, .context_regs = PPC64_REGS,                                                               \
+    .context = { "ucontext",                                                                                           \
+                 1696,                                                                                                 \
+                 { UCONTEXT_HEAD(8),                                                                                   \
+                   { "uc_sigmask", 40, 8, CF_ROLE_MASK },                                                              \
+                   { "uc_mcontext.gp_regs", 232, 384, CF_ROLE_REGISTERS },                                             \
+                   { "uc_mcontext.gp_regs.trap", 552, 8, CF_ROLE_TRAP },                                               \
+                   { "uc_mcontext.gp_regs.dar", 560, 8 },                                                              \
+                   { "uc_mcontext.gp_regs.dsisr", 568, 8, CF_ROLE_ERROR } } },                                         \
+    .frame = { CF_FRAME_INFO_FOLLOWS, .context = 128, .info = 1840 }, .page_fault_trap = 0x300
+
+/* MIPS took its numbers and structs from IRIX, so it counts as a system of its own. */
+static const struct cf_os linux_mips;
+
+#define MIPS(cpu, bits)                                                                                                \
+    .os = &linux_mips, .arch = &cf_##cpu, .sigset = &mips_sigset, .siginfo = &mips_siginfo_##bits,                     \
+    .stack = &cf_bsd_stack_##bits, .timespec = &timespec_##bits, .frame = { .info = 24, .context = 152 }
+#define SKIP_8_WORDS "        "
+/* The context has 64 bits for each register, of which the half at `low` counts. */
+#define MIPS32(low)                                                                                                    \
+    .note_regs = "      " R0_TO_R31 " lo hi pc",                                                                       \
+    .context_regs = "pc  r0  r1  r2  r3  r4  r5  r6  r7  r8  r9  r10  r11  r12  r13  r14  r15  r16  r17  r18  r19  "   \
+                    "r20  r21  r22  r23  r24  r25  r26  r27  r28  r29  r30  r31",                                      \
+    .context = { "ucontext",                                                                                           \
+                 632,                                                                                                  \
+                 { UCONTEXT_HEAD(4),                                                                                   \
+                   { "uc_mcontext", 24, 592 },                                                                         \
+                   { "uc_mcontext.sc_pc (low half)", 32 + (low), 260, CF_ROLE_REGISTERS },                             \
+                   { "uc_sigmask", 616, 16, CF_ROLE_MASK } } },                                                        \
+    .go_difference = TIME64_DIFFERENCE
+#define MIPS64                                                                                                         \
+    .note_regs = R0_TO_R31 " lo hi pc",                                                                                \
+    .context_regs = R0_TO_R31 SKIP_8_WORDS SKIP_8_WORDS SKIP_8_WORDS SKIP_8_WORDS " hi hi1 hi2 hi3 lo lo1 lo2 lo3 pc", \
+    .context = { "ucontext",                                                                                           \
+                 656,                                                                                                  \
+                 { UCONTEXT_HEAD(8),                                                                                   \
+                   { "uc_mcontext", 40, 600, CF_ROLE_REGISTERS },                                                      \
+                   { "uc_sigmask", 640, 16, CF_ROLE_MASK } } },                                                        \
+    .go_difference = "Go's ucontext has only the first word of uc_sigmask."
 
 static const struct cf_abi abis[] = {
     {
@@ -142,22 +196,12 @@ static const struct cf_abi abis[] = {
         .page_fault_trap = 14,
         .go_difference = TIME64_DIFFERENCE,
     },
-    {
-        TARGET(ppc64le, 64),
-        .note_regs = PPC64_REGS,
-        .context_regs = PPC64_REGS,
-        .context = { "ucontext",
-                     1696,
-                     { UCONTEXT_HEAD(8),
-                       { "uc_sigmask", 40, 8, CF_ROLE_MASK },
-                       { "uc_mcontext.gp_regs", 232, 384, CF_ROLE_REGISTERS },
-                       { "uc_mcontext.gp_regs.trap", 552, 8, CF_ROLE_TRAP },
-                       { "uc_mcontext.gp_regs.dar", 560, 8 },
-                       { "uc_mcontext.gp_regs.dsisr", 568, 8, CF_ROLE_ERROR } } },
-        /* Kernels built for transactional memory put a second context before the siginfo. */
-        .frame = { CF_FRAME_INFO_FOLLOWS, .context = 128, .info = 1840 },
-        .page_fault_trap = 0x300,
-    },
+    { TARGET(ppc64le, 64), PPC64 },
+    { TARGET(ppc64, 64), PPC64 },
+    { MIPS(mips, 32), MIPS32(4) },
+    { MIPS(mipsle, 32), MIPS32(0) },
+    { MIPS(mips64, 64), MIPS64 },
+    { MIPS(mips64le, 64), MIPS64 },
     {
         TARGET(s390x, 64),
         .note_regs = "pswm pswa " R0_TO_R15,
@@ -196,7 +240,7 @@ static const struct cf_abi abis[] = {
 /* A debugger that stops a process leaves its own signal in the notes, which killed nothing. */
 static bool is_fatal(const struct cf_process *process, int signal)
 {
-    const char *name = cf_signal_name(&cf_linux, signal);
+    const char *name = cf_signal_name(process->abi->os, signal);
     if (process->origin == CF_ORIGIN_KERNEL)
         return signal != 0;
     return process->origin == CF_ORIGIN_GCORE && name != NULL &&
@@ -299,17 +343,11 @@ static bool wrote(const struct cf_core_outline *core)
     return plain && (core->first.owner == NULL || strcmp(core->first.owner, "QNX") != 0);
 }
 
-const struct cf_os cf_linux = {
-    .name = "linux",
-    .abis = abis,
-    .abi_count = CF_COUNT(abis),
-    .signals = signals,
-    .signal_count = CF_COUNT(signals),
-    .first_realtime = 32,
-    .last_realtime = 64,
-    .codes = codes,
-    .stack_disabled = 2,
-    .go_difference = "Of the siginfo union Go describes only si_addr.",
-    .wrote = wrote,
-    .read_note = read_note,
-};
+#define LINUX(signal_names, signal_codes, last)                                                                        \
+    .name = "linux", .abis = abis, .abi_count = CF_COUNT(abis), .signals = (signal_names),                             \
+    .signal_count = CF_COUNT(signal_names), .first_realtime = 32, .last_realtime = (last), .codes = (signal_codes),    \
+    .stack_disabled = 2, .go_difference = "Of the siginfo union Go describes only si_addr.", .wrote = wrote,           \
+    .read_note = read_note
+
+const struct cf_os cf_linux = { LINUX(signals, codes, 64) };
+static const struct cf_os linux_mips = { LINUX(mips_signals, mips_codes, 127) };

@@ -18,5 +18,7 @@ static inline struct cf_linux_notes cf_linux_notes(const struct cf_arch *arch)
 {
     if (arch->word_size == 8)
         return (struct cf_linux_notes){ 16, 24, 32, 112, 24, 40, 56 };
+    if (arch == &cf_mips || arch == &cf_mipsle) /* with 32-bit user and group ids */
+        return (struct cf_linux_notes){ 16, 20, 24, 72, 16, 32, 48 };
     return (struct cf_linux_notes){ 16, 20, 24, 72, 12, 28, 44 };
 }

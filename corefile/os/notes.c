@@ -86,7 +86,7 @@ void cf_process_read_auxv(struct cf_process *process, struct cf_bytes auxv, uint
             process->program_headers = value;
         else if (tag == path_tag)
             process->executable_path_addr = value;
-        else if (tag == AT_SYSINFO_EHDR && process->abi->os == &cf_linux)
+        else if (tag == AT_SYSINFO_EHDR && cf_is_linux(process->abi->os))
             process->vdso = value;
     }
 }

@@ -20,6 +20,9 @@ static const struct cf_layout siginfo_arm = NETBSD_SIGINFO(136, 16, 4);
     .os = &cf_openbsd, .arch = &cf_##cpu, .sigset = &sigset, .siginfo = &siginfo_##kind,                               \
     .stack = &cf_bsd_stack_##bits, .timespec = &cf_bsd_timespec_##kind
 
+#define PPC64_REGS R0_TO_R31 " lr cr xer ctr nip msr"
+#define RISCV_REGS "ra sp gp tp t0 t1 t2 t3 t4 t5 t6 s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 a0 a1 a2 a3 a4 a5 a6 a7 pc"
+
 enum {
     T_PAGEFLT = 6
 };
@@ -81,6 +84,31 @@ static const struct cf_abi abis[] = {
                        { "sc_r0", 12, 68, CF_ROLE_REGISTERS } } },
         .frame = { CF_FRAME_POINTERS, .info = 4, .context = 8 },
         .go_difference = "Go calls sc_cookie __sc_unused.",
+    },
+    {
+        TARGET(ppc64, 64, 64),
+        .note_regs = PPC64_REGS,
+        .context_regs = PPC64_REGS,
+        .context = { "sigcontext",
+                     1376,
+                     { { "sc_cookie", 0, 8 },
+                       { "sc_mask", 8, 4, CF_ROLE_MASK },
+                       { "sc_reg", 16, 304, CF_ROLE_REGISTERS },
+                       { "sc_vsx", 336, 1024 } } },
+        /* The trampoline first makes a frame of 32 bytes. */
+        .frame = { .context = 48, .info = 1424 },
+    },
+    {
+        TARGET(riscv64, 64, 64),
+        .note_regs = RISCV_REGS,
+        .context_regs = RISCV_REGS,
+        .context = { "sigcontext",
+                     536,
+                     { { "sc_mask", 4, 4, CF_ROLE_MASK },
+                       { "sc_ra", 8, 256, CF_ROLE_REGISTERS },
+                       { "sc_f", 264, 256 },
+                       { "sc_cookie", 528, 8 } } },
+        .frame = { .context = 8, .info = 544 },
     },
     {
         .os = &cf_openbsd,

@@ -159,6 +159,12 @@ struct cf_os {
 
 extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly;
 
+/* On some CPUs Linux has a table of its own. */
+static inline bool cf_is_linux(const struct cf_os *os)
+{
+    return os->abis == cf_linux.abis;
+}
+
 /* The systems that gocore knows, by index; NULL past the last. */
 const struct cf_os *cf_os_at(size_t index);
 

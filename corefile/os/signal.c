@@ -22,7 +22,7 @@ static uint64_t field_uint(const struct cf_abi *abi, const struct cf_layout *lay
 struct cf_sigset cf_sigset_decode(const struct cf_abi *abi, struct cf_bytes bytes)
 {
     /* Linux builds a set from words, the BSDs from 32-bit integers. */
-    size_t width = abi->os == &cf_linux ? abi->arch->word_size : 4;
+    size_t width = cf_is_linux(abi->os) ? abi->arch->word_size : 4;
     struct cf_cursor cursor = cf_cursor_at(bytes, 0, abi->arch->big_endian);
     struct cf_sigset set = { 0 };
     for (size_t at = 0; at < abi->sigset->size; at += width)

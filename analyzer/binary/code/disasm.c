@@ -17,7 +17,8 @@ struct goc_disasm {
 };
 
 static const struct goc_isa *const isas[] = {
-    &goc_isa_amd64, &goc_isa_386, &goc_isa_arm64, &goc_isa_arm, &goc_isa_ppc64le, &goc_isa_riscv64, &goc_isa_s390x,
+    &goc_isa_amd64, &goc_isa_386,   &goc_isa_arm64, &goc_isa_arm,    &goc_isa_ppc64le, &goc_isa_riscv64,
+    &goc_isa_s390x, &goc_isa_ppc64, &goc_isa_mips,  &goc_isa_mipsle, &goc_isa_mips64,  &goc_isa_mips64le,
 };
 
 static const struct goc_isa plain_words = { .min_size = 4, .max_size = 4 };

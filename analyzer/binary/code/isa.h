@@ -25,7 +25,8 @@ extern const struct goc_isa goc_isa_386;
 extern const struct goc_isa goc_isa_amd64;
 extern const struct goc_isa goc_isa_arm;
 extern const struct goc_isa goc_isa_arm64;
-extern const struct goc_isa goc_isa_ppc64le;
+extern const struct goc_isa goc_isa_mips, goc_isa_mipsle, goc_isa_mips64, goc_isa_mips64le;
+extern const struct goc_isa goc_isa_ppc64, goc_isa_ppc64le;
 extern const struct goc_isa goc_isa_riscv64;
 extern const struct goc_isa goc_isa_s390x;
 

@@ -189,12 +189,59 @@ static void scan_riscv64(struct scan *s)
     }
 }
 
+/* LUI, then an instruction with the low half. On 64 bits, the addition of the static base comes between. */
+static void scan_mips(struct scan *s)
+{
+    enum {
+        ADDIU = 9,
+        LUI = 15,
+        DADDIU = 25,
+        FIRST_ACCESS = 32,
+        DADDU = 45
+    };
+    for (size_t at = 0; at < s->code.size; at += 4) {
+        uint32_t first = fetch(s, at, 4);
+        uint32_t second = fetch(s, at + 4, 4);
+        if (first >> 26 != LUI)
+            continue;
+        uint32_t holder = first >> 16 & 31;
+        if ((second & 0xfc0007ff) == DADDU) {
+            holder = second >> 11 & 31;
+            second = fetch(s, at + 8, 4);
+        }
+        uint32_t use = second >> 26;
+        if ((second >> 21 & 31) == holder && (use == ADDIU || use == DADDIU || use >= FIRST_ACCESS))
+            mention(s, (signed_bits(first, 16) << 16) + signed_bits(second, 16));
+    }
+}
+
+/* PCALAU12I, or PCADDU12I in Go 1.19, then an addition, a load or a store. */
+static void scan_loong64(struct scan *s)
+{
+    enum {
+        PCALAU12I = 13,
+        PCADDU12I = 14,
+        ADDI_D = 11,
+        ACCESS = 10
+    };
+    for (size_t at = 0; at < s->code.size; at += 4) {
+        uint32_t first = fetch(s, at, 4);
+        uint32_t second = fetch(s, at + 4, 4);
+        if ((first >> 25 != PCALAU12I && first >> 25 != PCADDU12I) || (second >> 5 & 31) != (first & 31) ||
+            (second >> 22 != ADDI_D && second >> 26 != ACCESS))
+            continue;
+        cf_addr base = (s->entry + at) & (first >> 25 == PCALAU12I ? ~(cf_addr)0xfff : UINT64_MAX);
+        mention(s, base + (signed_bits(first >> 5, 20) << 12) + signed_bits(second >> 10, 12));
+    }
+}
+
 static const struct {
     const char *arch;
     void (*scan)(struct scan *s);
 } scanners[] = {
-    { "amd64", scan_amd64 },   { "386", scan_386 },     { "arm64", scan_arm64 },     { "arm", scan_arm },
-    { "ppc64le", scan_ppc64 }, { "s390x", scan_s390x }, { "riscv64", scan_riscv64 },
+    { "amd64", scan_amd64 }, { "386", scan_386 },         { "arm64", scan_arm64 }, { "arm", scan_arm },
+    { "ppc64", scan_ppc64 }, { "mips", scan_mips },       { "mips64", scan_mips }, { "loong64", scan_loong64 },
+    { "s390x", scan_s390x }, { "riscv64", scan_riscv64 },
 };
 
 static int compare_addrs(const void *a, const void *b)
@@ -217,7 +264,7 @@ enum cf_status goc_operands_scan(const struct cf_arch *arch, struct cf_bytes cod
                                  struct goc_range within, struct cf_arena *arena, struct goc_operands *out)
 {
     for (size_t i = 0; i < CF_COUNT(scanners); i++) {
-        if (strcmp(scanners[i].arch, arch->name) != 0)
+        if (strcmp(scanners[i].arch, cf_arch_family(arch)) != 0)
             continue;
         struct scan scan = { arch, code, entry, within, arena };
         scanners[i].scan(&scan);

@@ -39,10 +39,8 @@ static int base_of(uint32_t word)
     return ra == 0 ? CF_NO_REG : ra;
 }
 
-static cf_addr call_target(const uint8_t *bytes, size_t size, cf_addr address)
+static cf_addr branch_target(uint32_t word, cf_addr address)
 {
-    (void)size;
-    uint32_t word = (uint32_t)cf_decode_uint(bytes, 4, false);
     return word >> 26 == OP_B ? address + (cf_addr)((int32_t)((word & ~3U) << 6) / 64) : 0;
 }
 
@@ -52,7 +50,7 @@ static void explain_branch(uint32_t word, struct goc_insn *insn)
     unsigned extended = word >> 1 & 1023;
     bool always = opcode == OP_B || (word >> 21 & BO_ALWAYS) == BO_ALWAYS;
     if (opcode == OP_B)
-        insn->target = call_target(insn->bytes, insn->size, insn->address);
+        insn->target = branch_target(word, insn->address);
     else if (opcode == OP_BC)
         insn->target = insn->address + (cf_addr)(int16_t)(word & 0xfffc);
     else if (extended == XO_BCLR || extended == XO_BCCTR)
@@ -109,10 +107,8 @@ static void explain_extended(uint32_t word, const cs_insn *decoded, struct goc_i
 }
 
 /* Go keeps r0 at zero. */
-static void explain(csh handle, const cs_insn *decoded, struct goc_insn *insn)
+static void explain(uint32_t word, const cs_insn *decoded, struct goc_insn *insn)
 {
-    (void)handle;
-    uint32_t word = (uint32_t)cf_decode_uint(insn->bytes, 4, false);
     unsigned opcode = word >> 26;
     int rt = (int)(word >> 21 & 31);
     insn->written = 0;
@@ -130,13 +126,35 @@ static void explain(csh handle, const cs_insn *decoded, struct goc_insn *insn)
         goc_insn_writes(insn, rt);
 }
 
-const struct goc_isa goc_isa_ppc64le = {
-    .name = "ppc64le",
-    .has_capstone = true,
-    .capstone_arch = CS_ARCH_PPC,
-    .capstone_mode = CS_MODE_64,
-    .min_size = 4,
-    .max_size = 4,
-    .explain = explain,
-    .call_target = call_target,
-};
+static cf_addr call_target_big(const uint8_t *bytes, size_t size, cf_addr address)
+{
+    (void)size;
+    return branch_target((uint32_t)cf_decode_uint(bytes, 4, true), address);
+}
+
+static cf_addr call_target_little(const uint8_t *bytes, size_t size, cf_addr address)
+{
+    (void)size;
+    return branch_target((uint32_t)cf_decode_uint(bytes, 4, false), address);
+}
+
+static void explain_big(csh handle, const cs_insn *decoded, struct goc_insn *insn)
+{
+    (void)handle;
+    explain((uint32_t)cf_decode_uint(insn->bytes, 4, true), decoded, insn);
+}
+
+static void explain_little(csh handle, const cs_insn *decoded, struct goc_insn *insn)
+{
+    (void)handle;
+    explain((uint32_t)cf_decode_uint(insn->bytes, 4, false), decoded, insn);
+}
+
+#define PPC64(cpu, mode, order)                                                                                        \
+    {                                                                                                                  \
+        .name = (cpu), .has_capstone = true, .capstone_arch = CS_ARCH_PPC, .capstone_mode = (mode), .min_size = 4,     \
+        .max_size = 4, .explain = explain_##order, .call_target = call_target_##order                                  \
+    }
+
+const struct goc_isa goc_isa_ppc64 = PPC64("ppc64", CS_MODE_64 | CS_MODE_BIG_ENDIAN, big);
+const struct goc_isa goc_isa_ppc64le = PPC64("ppc64le", CS_MODE_64, little);

@@ -88,6 +88,8 @@ static struct saved_register before_first_register(const struct cf_abi *abi)
 
 static bool next_register(const struct cf_abi *abi, struct saved_register *at)
 {
+    for (; *at->rest == ' '; at->rest++)
+        at->offset += abi->arch->word_size;
     size_t length = strcspn(at->rest, " ");
     snprintf(at->name.text, sizeof at->name.text, "%.*s", (int)length, at->rest);
     at->offset += abi->arch->word_size;
