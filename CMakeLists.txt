@@ -46,7 +46,8 @@ target_link_libraries(gocore_internal PUBLIC PkgConfig::LIBS Threads::Threads m)
 # A folder includes only those before it; .ci/checks.d/layers checks that. A subfolder that is not listed counts as
 # part of its parent.
 set(GOCORE_LAYERS
-    corefile/base corefile/arch corefile/mem corefile/os corefile/image corefile/elf corefile/input corefile/live
+    corefile/base corefile/arch corefile/mem corefile/os corefile/image corefile/elf corefile/pe
+    corefile/minidump corefile/input corefile/live
 
     analyzer/query analyzer/binary analyzer/binary/code analyzer/types analyzer/native
 

@@ -121,6 +121,16 @@ void cf_warn_of_lost_memory(const struct cf_process *process, struct cf_damage *
             (process->lost_bytes >> 20) + 1);
 }
 
+bool cf_delve_system(const struct cf_elf *core, char out[CF_DELVE_SYSTEM_SIZE])
+{
+    struct cf_bytes header = cf_elf_note(core, "", DELVE_HEADER);
+    size_t length = 0;
+    for (; length < CF_MIN(header.size, CF_DELVE_SYSTEM_SIZE - 1) && islower(header.data[length]); length++)
+        out[length] = (char)header.data[length];
+    out[length] = '\0';
+    return length > 0;
+}
+
 void cf_read_origin(struct cf_process *process, const struct cf_elf *core, struct cf_damage *damage)
 {
     /* Delve ends no owner with a NUL, so its notes have none. */

@@ -14,6 +14,13 @@ enum {
 /* Appends gocore's note about `process`. */
 void cf_build_own_note(struct cf_builder *notes, const struct cf_process *process, bool shrunk);
 
+enum {
+    CF_DELVE_SYSTEM_SIZE = 16
+};
+
+/* Delve writes ELF on every system, and names the GOOS in a note. False if it did not write this core. */
+bool cf_delve_system(const struct cf_elf *core, char out[CF_DELVE_SYSTEM_SIZE]);
+
 /* Sets `origin`, `shrunk` and `time` where a tool has left its mark. The system's notes are read in that light. */
 void cf_read_origin(struct cf_process *process, const struct cf_elf *core, struct cf_damage *damage);
 

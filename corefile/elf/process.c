@@ -2,7 +2,7 @@
 
 #include "corefile/base/limits.h"
 #include "corefile/elf/origin.h"
-#include "corefile/elf/truncation.h"
+#include "corefile/image/truncation.h"
 
 #include <elf.h>
 #include <sys/mman.h>
@@ -11,7 +11,6 @@
 static const uint64_t MAX_ZERO_RUN = (uint64_t)1 << (sizeof(size_t) == 8 ? 36 : 28);
 
 struct core {
-    struct cf_file *file;
     struct cf_elf elf;
     void *zeros; /* never touched, so they cost no memory */
     size_t zero_count;
@@ -22,7 +21,6 @@ static void close_core(void *back_end)
     struct core *core = back_end;
     if (core->zeros != NULL)
         munmap(core->zeros, core->zero_count);
-    cf_file_close(core->file);
 }
 
 static struct cf_cursor notes_of(const struct cf_elf *elf, const struct cf_elf_segment *segment)
@@ -58,9 +56,13 @@ static const char *unknown_system_name(uint8_t os_abi)
 static enum cf_status identify_system(struct cf_process *process, const struct cf_elf *elf, struct cf_error *error)
 {
     struct cf_core_outline outline = outline_of(elf);
+    char named[CF_DELVE_SYSTEM_SIZE];
+    bool by_delve = cf_delve_system(elf, named);
     const struct cf_os *os;
-    for (size_t i = 0; (os = cf_os_at(i)) != NULL && !os->wrote(&outline);)
+    for (size_t i = 0; (os = cf_os_at(i)) != NULL && !(by_delve ? strcmp(os->name, named) == 0 : os->wrote(&outline));)
         i++;
+    if (by_delve && (os == NULL || os->read_note == NULL))
+        return cf_fail(error, CF_UNSUPPORTED, "%s is Delve's dump of a process on %s, which gocore does not read; use `dlv core`", elf->file->path, named);
     if (os == NULL)
         return cf_fail(error, CF_UNSUPPORTED, "%s is a core of %s (ELF OS ABI %u), which gocore does not read",
                        elf->file->path, unknown_system_name(elf->os_abi), elf->os_abi);
@@ -154,18 +156,22 @@ static enum cf_status map_segments(struct cf_process *process, struct core *core
     return status;
 }
 
-static enum cf_status read_core(struct cf_process *process, struct core *core, struct cf_damage *damage,
+static enum cf_status read_core(struct cf_process *process, struct cf_file *file, struct cf_damage *damage,
                                 struct cf_error *error)
 {
+    struct core *core = process->back_end = CF_NEW(&process->arena, struct core, 1);
+    if (core == NULL)
+        return cf_fail(error, CF_NO_MEMORY, "out of memory");
+    process->close_back_end = close_core;
     const struct cf_elf *elf = &core->elf;
-    const char *path = core->file->path;
-    CF_TRY(cf_elf_read(core->file, &process->arena, error, &core->elf));
+    const char *path = file->path;
+    CF_TRY(cf_elf_read(file, &process->arena, error, &core->elf));
     if (elf->segments.len == 0)
         return cf_fail(error, CF_INVALID, "%s is a core without any segment: it is truncated or damaged", path);
     CF_TRY(identify_system(process, elf, error));
     process->time = elf->file->modified;
     cf_read_origin(process, elf, damage);
-    cf_check_truncation(process, elf, damage);
+    cf_check_truncation(process, file, elf->declared_size, damage);
     enum cf_status status = read_notes(process, elf, damage);
     if (status == CF_LIMIT)
         return cf_fail(error, status, "%s has more than %d threads, which is the most that gocore reads", path,
@@ -177,27 +183,6 @@ static enum cf_status read_core(struct cf_process *process, struct core *core, s
     return CF_OK;
 }
 
-static enum cf_status open_core(struct cf_file *file, struct cf_damage *damage, struct cf_error *error,
-                                struct cf_process **out)
-{
-    struct cf_process *process = calloc(1, sizeof *process);
-    struct core *core = process != NULL ? CF_NEW(&process->arena, struct core, 1) : NULL;
-    if (core == NULL) {
-        cf_process_close(process);
-        cf_file_close(file);
-        return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    }
-    core->file = file;
-    process->back_end = core;
-    process->close_back_end = close_core;
-    enum cf_status status = read_core(process, core, damage, error);
-    if (status == CF_OK)
-        *out = process;
-    else
-        cf_process_close(process);
-    return status;
-}
-
 static bool is_core(struct cf_bytes start)
 {
     if (!cf_is_elf(start) || start.size < EI_NIDENT)
@@ -206,4 +191,4 @@ static bool is_core(struct cf_bytes start)
     return cf_cursor_uint(&type, 2) == ET_CORE;
 }
 
-const struct cf_core_format cf_elf_core_format = { is_core, open_core };
+const struct cf_core_format cf_elf_core_format = { is_core, cf_elf_declared_size, read_core };

@@ -2,9 +2,11 @@
 
 #include "corefile/elf/image.h"
 #include "corefile/elf/process.h"
+#include "corefile/minidump/process.h"
+#include "corefile/pe/image.h"
 
-static const struct cf_core_format *const core_formats[] = { &cf_elf_core_format };
-static const struct cf_image_format *const image_formats[] = { &cf_elf_image_format };
+static const struct cf_core_format *const core_formats[] = { &cf_elf_core_format, &cf_minidump_format };
+static const struct cf_image_format *const image_formats[] = { &cf_elf_image_format, &cf_pe_image_format };
 
 const struct cf_core_format *cf_core_format_of(struct cf_bytes start)
 {
@@ -40,7 +42,20 @@ enum cf_status cf_core_open(struct cf_file *file, struct cf_damage *damage, stru
                             struct cf_process **out)
 {
     const struct cf_core_format *format = cf_core_format_of(file->bytes);
-    return format != NULL ? format->open(file, damage, error, out) : refuse(file, error);
+    if (format == NULL)
+        return refuse(file, error);
+    struct cf_process *process = calloc(1, sizeof *process);
+    if (process == NULL) {
+        cf_file_close(file);
+        return cf_fail(error, CF_NO_MEMORY, "out of memory");
+    }
+    process->file = file;
+    enum cf_status status = format->read(process, file, damage, error);
+    if (status == CF_OK)
+        *out = process;
+    else
+        cf_process_close(process);
+    return status;
 }
 
 enum cf_status cf_image_open(struct cf_file *file, struct cf_error *error, struct cf_image **out)

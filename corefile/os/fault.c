@@ -1,6 +1,6 @@
 #include "corefile/os/fault.h"
 
-/* By name, since the numbers differ between systems. */
+/* By the start of the name, since the numbers differ between systems. */
 static const struct {
     const char *signal;
     enum cf_fault_kind kind;
@@ -8,13 +8,17 @@ static const struct {
     { "SIGSEGV", CF_FAULT_MEMORY },     { "SIGBUS", CF_FAULT_MEMORY },
     { "SIGFPE", CF_FAULT_ARITHMETIC },  { "SIGILL", CF_FAULT_ILLEGAL_INSTRUCTION },
     { "SIGTRAP", CF_FAULT_BREAKPOINT },
+    { "EXCEPTION_ACCESS_VIOLATION", CF_FAULT_MEMORY }, { "EXCEPTION_IN_PAGE_ERROR", CF_FAULT_MEMORY },
+    { "EXCEPTION_INT_", CF_FAULT_ARITHMETIC }, { "EXCEPTION_FLT_", CF_FAULT_ARITHMETIC },
+    { "EXCEPTION_ILLEGAL_INSTRUCTION", CF_FAULT_ILLEGAL_INSTRUCTION }, { "EXCEPTION_PRIV_INSTRUCTION", CF_FAULT_ILLEGAL_INSTRUCTION },
+    { "EXCEPTION_BREAKPOINT", CF_FAULT_BREAKPOINT },
 };
 
 static enum cf_fault_kind kind_of(const char *name, enum cf_signal_origin origin)
 {
     if (origin == CF_SIGNAL_FAULT) {
         for (size_t i = 0; name != NULL && i < CF_COUNT(traps); i++)
-            if (strcmp(traps[i].signal, name) == 0)
+            if (cf_has_prefix(name, traps[i].signal))
                 return traps[i].kind;
         return CF_FAULT_OTHER_TRAP;
     }
@@ -31,7 +35,7 @@ struct cf_fault cf_fault_of_signal(const struct cf_os *os, const struct cf_sigin
     if (signal->number == 0)
         return (struct cf_fault){ .kind = CF_FAULT_NONE };
     const char *name = cf_signal_name(os, signal->number);
-    return (struct cf_fault){
+    struct cf_fault fault = {
         .kind = kind_of(name, signal->origin),
         .name = name,
         .detail = signal->has_code ? cf_signal_code_name(os, signal->number, signal->code) : NULL,
@@ -41,4 +45,9 @@ struct cf_fault cf_fault_of_signal(const struct cf_os *os, const struct cf_sigin
         .to_thread = signal->origin == CF_SIGNAL_SENT_TO_THREAD,
         .sender = signal->has_sender ? signal->sender_pid : 0,
     };
+    if (os->exceptions != NULL) {
+        fault.has_address &= fault.kind == CF_FAULT_MEMORY;
+        fault.access = fault.has_address ? cf_exception_access(signal) : CF_ACCESS_UNKNOWN;
+    }
+    return fault;
 }

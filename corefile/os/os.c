@@ -1,6 +1,6 @@
 #include "corefile/os/os.h"
 
-static const struct cf_os *const systems[] = { &cf_freebsd, &cf_openbsd, &cf_netbsd, &cf_dragonfly, &cf_linux };
+static const struct cf_os *const systems[] = { &cf_freebsd, &cf_openbsd, &cf_netbsd, &cf_dragonfly, &cf_windows, &cf_linux };
 
 #define FAULT(signal, code, name)                                                                                      \
     {                                                                                                                  \
@@ -46,8 +46,18 @@ const struct cf_field *cf_layout_field(const struct cf_layout *layout, enum cf_r
     return NULL;
 }
 
+enum cf_access cf_exception_access(const struct cf_siginfo *exception)
+{
+    if (!exception->has_code)
+        return CF_ACCESS_UNKNOWN;
+    return exception->code == 0 ? CF_ACCESS_READ : exception->code == 1 ? CF_ACCESS_WRITE : CF_ACCESS_EXECUTE;
+}
+
 const char *cf_signal_name(const struct cf_os *os, int number)
 {
+    for (const struct cf_exception *known = os->exceptions; known != NULL && known->name != NULL; known++)
+        if (known->code == (uint32_t)number)
+            return known->name;
     return number > 0 && number < os->signal_count ? os->signals[number] : NULL;
 }
 

@@ -36,6 +36,7 @@ struct cf_siginfo {
     int64_t sender_pid;
     int64_t sender_uid;
     int64_t trap;
+    cf_addr pc; /* of the instruction, where the system records that, as Windows does; else 0 */
 };
 
 enum cf_access {
@@ -133,7 +134,14 @@ struct cf_signal_code {
     enum cf_signal_origin origin;
 };
 
+/* One of the exceptions that Windows has in place of signals. */
+struct cf_exception {
+    uint32_t code;
+    const char *name;
+};
+
 struct cf_core_outline;
+struct cf_mem;
 struct cf_note;
 struct cf_process;
 
@@ -145,6 +153,7 @@ struct cf_os {
 
     const char *const *signals; /* by number */
     int signal_count;
+    const struct cf_exception *exceptions; /* instead of those, up to the first without a name; or NULL */
     int first_realtime; /* 0 without real-time signals */
     int last_realtime;
     const struct cf_signal_code *codes; /* up to the first without a name; they override the common ones */
@@ -155,9 +164,11 @@ struct cf_os {
     bool (*wrote)(const struct cf_core_outline *core);
     /* CF_INVALID for a damaged note, which costs only that note. */
     enum cf_status (*read_note)(struct cf_process *process, const struct cf_note *note);
+    /* Takes the place of the ABI's frame rule. NULL on most. */
+    enum cf_status (*find_frame)(const struct cf_abi *abi, const struct cf_mem *mem, cf_addr handler_sp, struct cf_signal_frame *out);
 };
 
-extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly;
+extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly, cf_windows;
 
 /* On some CPUs Linux has a table of its own. */
 static inline bool cf_is_linux(const struct cf_os *os)
@@ -185,12 +196,13 @@ static inline bool cf_sigset_has(const struct cf_sigset *set, int number)
 struct cf_sigset cf_sigset_decode(const struct cf_abi *abi, struct cf_bytes bytes);
 struct cf_siginfo cf_siginfo_decode(const struct cf_abi *abi, struct cf_bytes bytes);
 
+/* What the first parameter of an exception says of a memory fault. */
+enum cf_access cf_exception_access(const struct cf_siginfo *exception);
+
 /* "SIGSEGV" and "SEGV_MAPERR", or NULL if the system has no such name. */
 const char *cf_signal_name(const struct cf_os *os, int number);
 const char *cf_signal_code_name(const struct cf_os *os, int number, int code);
 enum cf_signal_origin cf_signal_origin(const struct cf_os *os, int number, int code);
-
-struct cf_mem;
 
 /* Decodes the frame of a handler, given its second and third arguments. CF_INVALID if the bytes are no such frame. */
 CF_MUST enum cf_status cf_signal_frame_read(const struct cf_abi *abi, const struct cf_mem *mem, cf_addr info_addr,

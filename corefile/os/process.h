@@ -11,9 +11,14 @@ struct cf_thread {
     char state;       /* of a live thread, as `ps` shows it; else 0 */
     bool has_regs;
     struct cf_regs regs;
+    cf_addr stack_end; /* of the stack that the system gave it; 0 if unknown */
     bool has_signal_sets;
     struct cf_sigset blocked;
     struct cf_sigset pending;
+};
+
+enum {
+    CF_PE_ID_SIZE = 17
 };
 
 struct cf_mapped_file {
@@ -21,6 +26,7 @@ struct cf_mapped_file {
     cf_addr end;
     uint64_t offset;
     const char *path; /* without " (deleted)" */
+    const char *pe_id; /* see cf_pe_id; NULL unless it is a module of Windows */
 };
 
 enum cf_origin {
@@ -28,6 +34,7 @@ enum cf_origin {
     CF_ORIGIN_GCORE,
     CF_ORIGIN_DELVE,
     CF_ORIGIN_GOCORE,
+    CF_ORIGIN_MINIDUMP,
     CF_ORIGIN_LIVE
 };
 
@@ -36,6 +43,7 @@ struct cf_process {
     struct cf_mem *mem;
     enum cf_origin origin;
     bool shrunk;                 /* only the pages that a report needs were kept */
+    bool lacks_heap; /* a minidump of only stacks and chosen pages */
     int64_t pid;                 /* 0 if unknown */
     int64_t time;                /* when the core was written, in Unix seconds; 0 if unknown */
     const char *name;            /* the kernel's short name of the program; NULL if unknown */
@@ -63,6 +71,7 @@ struct cf_process {
     cf_addr executable_path_addr; /* where the kernel put the path given to exec; 0 if unknown */
     int64_t signalled_id;         /* while notes are read: the thread that they name, or 0 for the first */
     bool os_guessed;              /* the notes are lost, so the executable decides */
+    struct cf_file *file; /* the core; NULL for a running process */
     void *back_end;
     void (*close_back_end)(void *back_end);
     struct cf_arena arena;

@@ -93,7 +93,7 @@ static enum cf_status view_struct(const struct cf_mem *mem, const struct cf_layo
 enum cf_status cf_signal_frame_read(const struct cf_abi *abi, const struct cf_mem *mem, cf_addr info_addr,
                                     cf_addr context_addr, struct cf_signal_frame *out)
 {
-    if (abi->context_regs == NULL)
+    if (abi->siginfo == NULL)
         return CF_UNSUPPORTED;
     struct cf_bytes info;
     struct cf_bytes context;
@@ -126,6 +126,8 @@ static enum cf_status find_info_after_pointers(const struct cf_mem *mem, cf_addr
 enum cf_status cf_signal_frame_at(const struct cf_abi *abi, const struct cf_mem *mem, cf_addr handler_sp,
                                   struct cf_signal_frame *out)
 {
+    if (abi->os->find_frame != NULL)
+        return abi->os->find_frame(abi, mem, handler_sp, out);
     cf_addr info = handler_sp + abi->frame.info;
     cf_addr context = handler_sp + abi->frame.context;
     if (abi->frame.kind == CF_FRAME_POINTERS) {

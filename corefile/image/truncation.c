@@ -1,4 +1,4 @@
-#include "corefile/elf/truncation.h"
+#include "corefile/image/truncation.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -17,7 +17,7 @@ static bool is_growing(const struct cf_file *file)
     return stat(file->path, &after) == 0 && after.st_size != before.st_size;
 }
 
-static const char *likely_cause(const struct cf_file *file)
+static const char *likely_cause(const struct cf_process *process, const struct cf_file *file)
 {
     enum {
         BLOCK = 512,
@@ -27,6 +27,8 @@ static const char *likely_cause(const struct cf_file *file)
         return "it is still being written; wait and run this again";
     if (file->cut_short)
         return "the compressed data ends early or is damaged, as after an interrupted copy; copy it again";
+    if (process->abi->os == &cf_windows)
+        return "a copy was likely interrupted, or a full disk cut it";
     if (file->bytes.size % SYSTEMD_LIMIT_UNIT == 0)
         return "it ends at a whole GiB, so a size limit likely cut it; raise ExternalSizeMax and ProcessSizeMax in "
                "coredump.conf, or `ulimit -c`";
@@ -36,17 +38,17 @@ static const char *likely_cause(const struct cf_file *file)
     return "a copy was likely interrupted, or the core size limit (`ulimit -c`) or a full disk cut it";
 }
 
-void cf_check_truncation(struct cf_process *process, const struct cf_elf *core, struct cf_damage *damage)
+void cf_check_truncation(struct cf_process *process, const struct cf_file *file, uint64_t declared_size, struct cf_damage *damage)
 {
-    uint64_t size = core->file->bytes.size;
-    if (core->declared_size <= size) {
-        if (core->file->cut_short)
+    uint64_t size = file->bytes.size;
+    if (declared_size <= size) {
+        if (file->cut_short)
             cf_damage_missing(damage,
                               "the core's compressed data is damaged or cut at its end, so its contents may be wrong");
         return;
     }
-    process->missing_bytes = core->declared_size - size;
+    process->missing_bytes = declared_size - size;
     cf_damage_missing(damage, "the core is truncated: %" PRIu64 " of its %" PRIu64 " bytes (%.3g%%) are missing; %s",
-                      process->missing_bytes, core->declared_size,
-                      100.0 * (double)process->missing_bytes / (double)core->declared_size, likely_cause(core->file));
+                      process->missing_bytes, declared_size,
+                      100.0 * (double)process->missing_bytes / (double)declared_size, likely_cause(process, file));
 }
