@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from . import builder, cache, native, qemu, toolchain, tracebacks
+from . import builder, cache, native, qemu, toolchain, tracebacks, wine
 from .launch import STOPS, Launch
 from .process import LabError
 
@@ -62,6 +62,8 @@ def _dump(folder: Path, launch: Launch, target: str) -> None:
     host = toolchain.host_target()
     if target == host or (host, target) == ("linux/amd64", "linux/386"):
         native.dump(folder, launch)
+    elif target.startswith("windows/"):
+        wine.dump(folder, launch, target.removeprefix("windows/"))
     elif launch != Launch(launch.args, launch.env):
         raise LabError(f"{target} is emulated, so the program must crash by itself, without limits")
     elif target.startswith("linux/"):
@@ -94,7 +96,7 @@ def capture(
         _dump(folder, launch, target or toolchain.host_target())
 
     key = cache.digest(str(program), program.stat().st_mtime_ns, launch, run)
-    if target and not target.startswith("linux/"):
+    if target and not target.startswith(("linux/", "windows/")):
         key = cache.digest(key, [path.read_bytes() for path in sorted(BSD_EMULATOR.glob("*.py"))])
     return Dump(cache.folder("cores", f"{program.parent.name.rsplit('-', 1)[0]}-{key}", fill))
 

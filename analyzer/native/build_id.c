@@ -9,6 +9,11 @@ enum goc_match goc_build_ids_match(const struct cf_build_ids *a, const struct cf
         if (strchr(a->go, '/') != NULL)
             return GOC_MATCH_SAME;
     }
+    if (a->pe[0] != '\0' && b->pe[0] != '\0') {
+        if (strcmp(a->pe, b->pe) != 0)
+            return GOC_MATCH_DIFFERENT;
+        return cf_has_prefix(a->pe, "00000000") ? GOC_MATCH_UNKNOWN : GOC_MATCH_SAME;
+    }
     if (a->gnu[0] == '\0' || b->gnu[0] == '\0')
         return GOC_MATCH_UNKNOWN;
     if (strcmp(a->gnu, b->gnu) != 0)
@@ -38,7 +43,9 @@ const char *goc_build_ids_text(struct cf_arena *arena, const struct cf_build_ids
 {
     bool go = ids->go[0] != '\0';
     bool gnu = ids->gnu[0] != '\0';
-    const char *text = cf_arena_printf(arena, "%s%s%s%s%s", go ? "Go build ID " : "", ids->go, go && gnu ? ", " : "",
-                                       gnu ? "GNU build ID " : "", ids->gnu);
+    const char *text = !go && ids->pe[0] != '\0'
+                           ? cf_arena_printf(arena, "PE time stamp and size %s", ids->pe)
+                           : cf_arena_printf(arena, "%s%s%s%s%s", go ? "Go build ID " : "", ids->go,
+                                             go && gnu ? ", " : "", gnu ? "GNU build ID " : "", ids->gnu);
     return text != NULL && text[0] != '\0' ? text : "no build ID";
 }

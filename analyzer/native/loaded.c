@@ -4,9 +4,12 @@
 #include "corefile/base/walk.h"
 #include "corefile/elf/elf.h"
 #include "corefile/elf/image.h"
+#include "corefile/os/windows.h"
+#include "corefile/pe/headers.h"
 
 #include <elf.h>
 #include <limits.h>
+#include <stdio.h>
 
 enum {
     MAX_LOADED = 1 << 14,
@@ -95,13 +98,27 @@ static void read_unlisted_notes(const struct cf_mem *mem, struct goc_loaded *loa
     }
 }
 
+static enum cf_status read_pe_header(const struct cf_mem *mem, struct goc_loaded *loaded)
+{
+    struct cf_pe pe;
+    CF_TRY(cf_pe_read_loaded(mem, loaded->start, &pe));
+    loaded->has_header = true;
+    loaded->end = loaded->start + pe.image_size;
+    cf_pe_id(pe.time_stamp, pe.image_size, loaded->ids.pe);
+    struct cf_bytes code = { .size = FIRST_PAGE };
+    if (pe.section_count > 0 &&
+        cf_mem_view(mem, loaded->start + cf_pe_section_at(&pe, 0).memory.start, code.size, &code.data) == CF_OK)
+        cf_pe_go_build_id(code, &loaded->ids);
+    return CF_OK;
+}
+
 /* CF_INVALID if the memory is there and holds something else. */
 static enum cf_status read_header(const struct cf_mem *mem, struct goc_loaded *loaded)
 {
     uint8_t magic[SELFMAG];
     CF_TRY(cf_mem_read(mem, loaded->start, magic, sizeof magic));
     if (memcmp(magic, ELFMAG, SELFMAG) != 0)
-        return CF_INVALID;
+        return read_pe_header(mem, loaded);
     struct cf_elf_segment segments[MAX_HEADERS];
     size_t count = read_segments(mem, loaded->start, segments);
     loaded->has_header = true;
@@ -128,7 +145,9 @@ static enum cf_status list_mapped_files(const struct cf_process *process, struct
     for (size_t i = 0; i < process->files.len && files->all.len < MAX_LOADED;) {
         struct goc_loaded loaded = { .path = maps[i].path, .start = maps[i].start };
         bool from_start = maps[i].offset == 0;
-        bool has_code = false;
+        bool has_code = maps[i].pe_id != NULL;
+        if (has_code)
+            snprintf(loaded.ids.pe, sizeof loaded.ids.pe, "%s", maps[i].pe_id);
         /* Small files map their first page more than once, so offset 0 alone does not start another. */
         do {
             const struct cf_region *region = cf_mem_region(process->mem, maps[i].start);

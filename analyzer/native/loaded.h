@@ -1,4 +1,4 @@
-/* The ELF files that a process had loaded, as far as the process itself tells. */
+/* The executable and libraries that a process had loaded, as far as the process itself tells. */
 #pragma once
 
 #include "analyzer/native/build_id.h"
@@ -6,7 +6,7 @@
 
 struct goc_loaded {
     const char *path; /* as the process saw it; NULL if unknown */
-    cf_addr start;    /* of its ELF header */
+    cf_addr start;    /* of its header */
     cf_addr end;
     cf_addr bias;    /* valid with `has_header` or `image` */
     cf_addr dynamic; /* its dynamic section; 0 if unknown or absent */

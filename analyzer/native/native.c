@@ -115,6 +115,8 @@ static bool is_system_library(const struct goc_loaded *loaded)
     static const char *const names[] = { "libc.so",   "libc-",   "libc.musl",  "ld-",       "ld.so",
                                          "ld64.so",   "libm.so", "libpthread", "libthr.so", "libgcc_s",
                                          "libstdc++", "libc++",  "[vdso]" };
+    if (loaded->path != NULL && loaded->ids.pe[0] != '\0')
+        return strcasestr(loaded->path, ":/windows/") != NULL && strcasestr(loaded->path, ".dll") != NULL;
     return loaded->path != NULL && cf_has_any_prefix(cf_base_name(loaded->path), names, CF_COUNT(names));
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/native/object.h"
 
+#include "analyzer/native/pe_module.h"
 #include "corefile/input/formats.h"
 
 #include <dwarf.h>
@@ -91,7 +92,8 @@ static struct goc_object *find_or_open(struct goc_native *native, const struct g
     /* The executable and Go libraries were looked for with the target, which has said what it missed. */
     if (object->image == NULL && loaded->start == native->process->vdso)
         open_vdso(native->process->mem, object);
-    else if (object->image == NULL && loaded != native->files->executable && loaded->ids.go[0] == '\0')
+    else if (object->image == NULL && loaded != native->files->executable && loaded->ids.go[0] == '\0' &&
+             !goc_pe_is_in_memory(native->process->mem, loaded))
         find_library(native, object);
     if (object->image != NULL)
         object->frames_file = open_for_libdw(object->image->file->bytes);

@@ -144,6 +144,8 @@ bool goc_search_file(const struct goc_search *search, const struct goc_loaded *l
     const char *path = loaded->path;
     const char *name = path != NULL ? cf_base_name(path) : NULL;
     const char *core = search->core_path;
+    if (path != NULL && loaded->ids.pe[0] != '\0' && path[0] != '\0' && path[1] == ':')
+        path += strlen("C:");
     if (path != NULL) {
         if (search->sysroot != NULL && offer(chooser, true, "%s%s%s", search->sysroot, path[0] == '/' ? "" : "/", path))
             return true;

@@ -1,6 +1,7 @@
 /* From a C frame to its caller: by call frame information, or else by evidence that can be checked. */
 #include "analyzer/native/native.h"
 #include "analyzer/native/object.h"
+#include "analyzer/native/pe_unwind.h"
 
 #include <dwarf.h>
 
@@ -247,6 +248,8 @@ enum cf_status goc_native_step(struct goc_native *native, bool exact_pc, struct 
         enum cf_status status = step_by_rules(native->process, frame, regs, &caller);
         free(frame);
         CF_TRY(status);
+    } else if (object != NULL && goc_pe_can_unwind(native->process, object->loaded)) {
+        CF_TRY(goc_pe_step(native->process->mem, object->loaded, exact_pc, &caller));
     } else if (!(exact_pc && step_from_entry(native, regs, &caller)) && !step_by_frame_pointer(native, regs, &caller)) {
         return CF_UNSUPPORTED;
     }

@@ -1,5 +1,7 @@
 #include "analyzer/native/symbols.h"
 
+#include "analyzer/native/pe_module.h"
+
 /* Of two names for one function, people know the one with fewer underscores: raise, not __GI_raise. */
 static bool is_plainer(const char *name, const char *other)
 {
@@ -41,6 +43,10 @@ bool goc_object_symbol_at(struct goc_native *native, struct goc_object *object, 
     find_nearest(object->image, pc - object->bias, &best);
     find_nearest(separate_debug_image(object), pc - object->bias, &best);
     cf_addr end = best.end != 0 ? best.end : best.start + UNSIZED_REACH;
+    if (object->loaded->ids.pe[0] != '\0')
+        return goc_pe_symbol_at(native->process, object->loaded,
+                                (struct goc_native_symbol){ best.name, best.start + object->bias }, pc, &native->arena,
+                                out);
     if (best.name == NULL || pc - object->bias >= end)
         return false;
     *out = (struct goc_native_symbol){ best.name, best.start + object->bias, end + object->bias };

@@ -62,7 +62,9 @@ static enum cf_status identify_system(struct cf_process *process, const struct c
     for (size_t i = 0; (os = cf_os_at(i)) != NULL && !(by_delve ? strcmp(os->name, named) == 0 : os->wrote(&outline));)
         i++;
     if (by_delve && (os == NULL || os->read_note == NULL))
-        return cf_fail(error, CF_UNSUPPORTED, "%s is Delve's dump of a process on %s, which gocore does not read; use `dlv core`", elf->file->path, named);
+        return cf_fail(error, CF_UNSUPPORTED,
+                       "%s is Delve's dump of a process on %s, which gocore does not read; use `dlv core`",
+                       elf->file->path, named);
     if (os == NULL)
         return cf_fail(error, CF_UNSUPPORTED, "%s is a core of %s (ELF OS ABI %u), which gocore does not read",
                        elf->file->path, unknown_system_name(elf->os_abi), elf->os_abi);

@@ -11,5 +11,6 @@ struct cf_core_format {
     /* The least that a file with this start should hold, by its headers; 0 if they cannot be read. */
     uint64_t (*declared_size)(struct cf_bytes start);
     /* Fills in an empty process, which owns `file`. What is wrong but survivable goes to `damage`. */
-    enum cf_status (*read)(struct cf_process *process, struct cf_file *file, struct cf_damage *damage, struct cf_error *error);
+    enum cf_status (*read)(struct cf_process *process, struct cf_file *file, struct cf_damage *damage,
+                           struct cf_error *error);
 };

@@ -58,7 +58,7 @@ enum {
 struct cf_build_ids {
     char go[CF_BUILD_ID_SIZE];
     char gnu[CF_BUILD_ID_SIZE]; /* in hex */
-    char pe[CF_PE_ID_SIZE]; /* a time stamp, which Go leaves zero, and a size */
+    char pe[CF_PE_ID_SIZE];     /* a time stamp, which Go leaves zero, and a size */
 };
 
 enum cf_image_kind {

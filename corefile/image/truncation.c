@@ -38,7 +38,8 @@ static const char *likely_cause(const struct cf_process *process, const struct c
     return "a copy was likely interrupted, or the core size limit (`ulimit -c`) or a full disk cut it";
 }
 
-void cf_check_truncation(struct cf_process *process, const struct cf_file *file, uint64_t declared_size, struct cf_damage *damage)
+void cf_check_truncation(struct cf_process *process, const struct cf_file *file, uint64_t declared_size,
+                         struct cf_damage *damage)
 {
     uint64_t size = file->bytes.size;
     if (declared_size <= size) {

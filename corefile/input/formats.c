@@ -50,6 +50,7 @@ enum cf_status cf_core_open(struct cf_file *file, struct cf_damage *damage, stru
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     }
     process->file = file;
+    process->close_file = cf_file_close;
     enum cf_status status = format->read(process, file, damage, error);
     if (status == CF_OK)
         *out = process;

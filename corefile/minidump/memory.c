@@ -1,4 +1,5 @@
-/* One list has the bytes and others say what the memory is for, each with its own bounds. They are laid over each other. */
+/* One list has the bytes and others say what the memory is for, each with its own bounds. They are laid over each
+ * other. */
 #include "corefile/minidump/memory.h"
 
 #include "corefile/base/limits.h"
@@ -96,7 +97,8 @@ static enum cf_status add_listed(struct mapper *m, struct cf_records records, si
 {
     for (size_t i = 0; i < records.count; i++) {
         struct cf_bytes range = cf_record_at(&records, i);
-        CF_TRY(add_held(m, cf_minidump_uint(range, at, 8), cf_minidump_uint(range, at + 8, 4), cf_minidump_uint(range, at + 12, 4)));
+        CF_TRY(add_held(m, cf_minidump_uint(range, at, 8), cf_minidump_uint(range, at + 8, 4),
+                        cf_minidump_uint(range, at + 12, 4)));
     }
     return CF_OK;
 }
@@ -111,18 +113,22 @@ static enum cf_status list_held(struct mapper *m)
         offset = add_saturating(offset, size);
     }
     CF_TRY(add_listed(m, cf_minidump_list(m->dump, CF_STREAM_MEMORY, RANGE_SIZE), 0));
-    return ranges.count > 0 ? CF_OK : add_listed(m, cf_minidump_list(m->dump, CF_STREAM_THREADS, CF_MINIDUMP_THREAD_SIZE), 24);
+    return ranges.count > 0 ? CF_OK
+                            : add_listed(m, cf_minidump_list(m->dump, CF_STREAM_THREADS, CF_MINIDUMP_THREAD_SIZE), 24);
 }
 
 static enum cf_status list_protections(struct mapper *m)
 {
     struct cf_bytes list = m->dump->streams[CF_STREAM_MEMORY_INFO];
-    struct cf_records infos = cf_records_in(list, cf_minidump_uint(list, 0, 4), cf_minidump_uint(list, 4, 4), cf_minidump_uint(list, 8, 8));
+    struct cf_records infos =
+        cf_records_in(list, cf_minidump_uint(list, 0, 4), cf_minidump_uint(list, 4, 4), cf_minidump_uint(list, 8, 8));
     for (size_t i = 0; i < infos.count; i++) {
         struct cf_bytes info = cf_record_at(&infos, i);
         uint64_t state = cf_minidump_uint(info, 32, 4);
         uint64_t protection = state == MEM_COMMIT ? cf_minidump_uint(info, 36, 4) : 0;
-        struct cf_region region = { .readable = (protection & PAGE_READABLE) != 0, .writable = (protection & PAGE_WRITABLE) != 0, .executable = (protection & PAGE_EXECUTABLE) != 0 };
+        struct cf_region region = { .readable = (protection & PAGE_READABLE) != 0,
+                                    .writable = (protection & PAGE_WRITABLE) != 0,
+                                    .executable = (protection & PAGE_EXECUTABLE) != 0 };
         if (state != MEM_FREE)
             CF_TRY(add(m, cf_minidump_uint(info, 0, 8), cf_minidump_uint(info, 24, 8), region));
     }
@@ -181,7 +187,8 @@ static enum cf_status add_merged(struct mapper *m, cf_addr start, cf_addr end)
     bool knows_all = cf_minidump_is_full(m->dump) || m->dump->streams[CF_STREAM_MEMORY_INFO].size > 0;
     if (held == NULL && described == NULL && (knows_all || start < LOWEST_ADDRESS))
         return CF_OK;
-    struct cf_region region = described != NULL ? *described : (struct cf_region){ .readable = held != NULL, .writable = held != NULL };
+    struct cf_region region =
+        described != NULL ? *described : (struct cf_region){ .readable = held != NULL, .writable = held != NULL };
     region.status = held != NULL ? held->status : CF_NOT_DUMPED;
     region.bytes = region.status == CF_OK ? held->bytes + (start - held->start) : NULL;
     return add(m, start, end - start, region);

@@ -16,4 +16,5 @@ bool cf_minidump_is_full(const struct cf_minidump *dump);
 /* The least that a minidump should hold, given its start with the lists of memory. */
 uint64_t cf_minidump_declared_size(struct cf_bytes start);
 
-CF_MUST enum cf_status cf_minidump_memory(const struct cf_minidump *dump, const struct cf_arch *arch, struct cf_mem **out);
+CF_MUST enum cf_status cf_minidump_memory(const struct cf_minidump *dump, const struct cf_arch *arch,
+                                          struct cf_mem **out);

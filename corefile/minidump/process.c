@@ -33,13 +33,15 @@ static struct cf_builder begin_note(const struct reader *r, const uint64_t *inte
     return note;
 }
 
-static enum cf_status add_note(struct reader *r, enum cf_windows_note type, struct cf_builder note, struct cf_bytes rest)
+static enum cf_status add_note(struct reader *r, enum cf_windows_note type, struct cf_builder note,
+                               struct cf_bytes rest)
 {
     if (rest.size > 0)
         cf_text_append(&note.text, rest.data, rest.size);
     if (note.text.failed)
         return CF_NO_MEMORY;
-    enum cf_status status = cf_process_read_note(r->process, &(struct cf_note){ CF_WINDOWS_NOTE_OWNER, type, cf_built(&note) });
+    enum cf_status status =
+        cf_process_read_note(r->process, &(struct cf_note){ CF_WINDOWS_NOTE_OWNER, type, cf_built(&note) });
     return status == CF_INVALID ? cf_damage_note(r->damage, status, 0, "one of the dump's records") : status;
 }
 
@@ -53,7 +55,8 @@ static enum cf_status read_modules(struct reader *r)
     struct cf_records modules = cf_minidump_list(&r->dump, CF_STREAM_MODULES, CF_MINIDUMP_MODULE_SIZE);
     for (size_t i = 0; i < CF_MIN(modules.count, MAX_MODULES); i++) {
         struct cf_bytes module = cf_record_at(&modules, i);
-        uint64_t fields[] = { address_at(r, module, 0), cf_minidump_uint(module, 8, 4), cf_minidump_uint(module, 16, 4) };
+        uint64_t fields[] = { address_at(r, module, 0), cf_minidump_uint(module, 8, 4),
+                              cf_minidump_uint(module, 16, 4) };
         struct cf_builder note = begin_note(r, fields, CF_COUNT(fields));
         cf_minidump_string(&r->dump, cf_minidump_uint(module, 20, 4), &note.text);
         if (fields[0] == cf_minidump_uint(module, 0, 8) || !r->is_wow64)
@@ -93,7 +96,8 @@ static struct cf_bytes context_of(const struct reader *r, struct cf_bytes thread
     struct cf_bytes context = cf_minidump_located(&r->dump, r->dump.streams[CF_STREAM_EXCEPTION], EXCEPTION_CONTEXT);
     if (r->is_wow64)
         return wow64_context(process, cf_minidump_uint(thread, 16, 8));
-    if (process->signal.number == 0 || (uint64_t)process->signalled_id != cf_minidump_uint(thread, 0, 4) || context.size == 0)
+    if (process->signal.number == 0 || (uint64_t)process->signalled_id != cf_minidump_uint(thread, 0, 4) ||
+        context.size == 0)
         context = cf_minidump_located(&r->dump, thread, 40);
     context.size = CF_MIN(context.size, process->abi->context.size);
     return context;
@@ -167,14 +171,20 @@ static enum cf_status identify_system(struct reader *r, const char *path, struct
     uint64_t cpu = cf_minidump_uint(system, 0, 2);
     uint64_t platform = cf_minidump_uint(system, 20, 4);
     if (system.size < 24)
-        return cf_fail(error, CF_INVALID, "%s is a minidump that does not name its system: it is truncated or damaged", path);
+        return cf_fail(error, CF_INVALID, "%s is a minidump that does not name its system: it is truncated or damaged",
+                       path);
     if (platform >= PLATFORM_UNIX)
         return cf_fail(error, CF_UNSUPPORTED, "%s is a minidump of %s, and gocore reads only those of Windows", path,
                        platform >= PLATFORM_LINUX ? "Linux or another Unix" : "macOS or iOS");
     r->is_wow64 = cpu == CPU_AMD64 && has_module(&r->dump, "wow64cpu.dll");
-    const struct cf_arch *arch = cpu == CPU_386 || r->is_wow64 ? &cf_386 : cpu == CPU_AMD64 ? &cf_amd64 : cpu == CPU_ARM64 || cpu == CPU_BREAKPAD_ARM64 ? &cf_arm64 : NULL;
+    const struct cf_arch *arch = cpu == CPU_386 || r->is_wow64                   ? &cf_386
+                                 : cpu == CPU_AMD64                              ? &cf_amd64
+                                 : cpu == CPU_ARM64 || cpu == CPU_BREAKPAD_ARM64 ? &cf_arm64
+                                                                                 : NULL;
     if (arch == NULL)
-        return cf_fail(error, CF_UNSUPPORTED, "%s is a minidump for a CPU that gocore does not read on Windows (architecture %u)", path, (unsigned)cpu);
+        return cf_fail(error, CF_UNSUPPORTED,
+                       "%s is a minidump for a CPU that gocore does not read on Windows (architecture %u)", path,
+                       (unsigned)cpu);
     r->process->abi = cf_abi_of(&cf_windows, arch);
     r->process->code_mask = cf_arch_code_mask(arch);
     return CF_OK;
@@ -191,7 +201,8 @@ static enum cf_status read_streams(struct reader *r)
     return read_threads(r);
 }
 
-static enum cf_status read_dump(struct cf_process *process, struct cf_file *file, struct cf_damage *damage, struct cf_error *error)
+static enum cf_status read_dump(struct cf_process *process, struct cf_file *file, struct cf_damage *damage,
+                                struct cf_error *error)
 {
     struct reader r = { process, damage };
     if (!cf_minidump_parse(file->bytes, &r.dump))
@@ -201,11 +212,15 @@ static enum cf_status read_dump(struct cf_process *process, struct cf_file *file
     cf_check_truncation(process, file, cf_minidump_declared_size(file->bytes), damage);
     process->lacks_heap = !cf_minidump_is_full(&r.dump);
     if (process->lacks_heap)
-        cf_damage_missing(damage, "this minidump leaves out the heap, where goroutines and their stacks are; for a full one set "
-                                  "DumpType to 2 under the registry key LocalDumps of Windows Error Reporting, or run `procdump -ma`");
+        cf_damage_missing(
+            damage,
+            "this minidump leaves out the heap, where goroutines and their stacks are; for a full one set "
+            "DumpType to 2 under the registry key LocalDumps of Windows Error Reporting, or run `procdump -ma`");
     enum cf_status status = read_streams(&r);
     if (status == CF_LIMIT)
-        return cf_fail(error, status, "%s has more than %d threads or %d ranges of memory, which is the most that gocore reads", file->path, CF_MAX_THREADS, CF_MAX_SEGMENTS);
+        return cf_fail(error, status,
+                       "%s has more than %d threads or %d ranges of memory, which is the most that gocore reads",
+                       file->path, CF_MAX_THREADS, CF_MAX_SEGMENTS);
     if (status != CF_OK)
         return cf_fail(error, status, "out of memory reading %s", file->path);
     cf_process_find_signalled(process);

@@ -23,7 +23,8 @@ bool cf_minidump_parse(struct cf_bytes file, struct cf_minidump *out)
 {
     uint64_t count = cf_minidump_uint(file, 8, 4);
     uint64_t directory_at = cf_minidump_uint(file, 12, 4);
-    *out = (struct cf_minidump){ file, (int64_t)cf_minidump_uint(file, 20, 4), directory_at + count * DIRECTORY_ENTRY_SIZE };
+    *out = (struct cf_minidump){ file, (int64_t)cf_minidump_uint(file, 20, 4),
+                                 directory_at + count * DIRECTORY_ENTRY_SIZE };
     struct cf_records directory = cf_records_in(file, directory_at, DIRECTORY_ENTRY_SIZE, count);
     for (size_t i = 0; i < directory.count; i++) {
         struct cf_bytes entry = cf_record_at(&directory, i);
@@ -35,7 +36,8 @@ bool cf_minidump_parse(struct cf_bytes file, struct cf_minidump *out)
         /* Wine counts the memory itself as part of its list, modulo 4 GiB. */
         if (type != CF_STREAM_MEMORY_64)
             out->declared_size = CF_MAX(out->declared_size, offset + size);
-        out->streams[type] = cf_bytes_slice(file, offset, type == CF_STREAM_MEMORY_64 ? file.size - offset : CF_MIN(size, file.size - offset));
+        out->streams[type] = cf_bytes_slice(
+            file, offset, type == CF_STREAM_MEMORY_64 ? file.size - offset : CF_MIN(size, file.size - offset));
     }
     return file.size >= HEADER_SIZE;
 }

@@ -154,7 +154,7 @@ struct cf_os {
     const char *const *signals; /* by number */
     int signal_count;
     const struct cf_exception *exceptions; /* instead of those, up to the first without a name; or NULL */
-    int first_realtime; /* 0 without real-time signals */
+    int first_realtime;                    /* 0 without real-time signals */
     int last_realtime;
     const struct cf_signal_code *codes; /* up to the first without a name; they override the common ones */
     uint32_t stack_disabled;            /* SS_DISABLE */
@@ -165,7 +165,8 @@ struct cf_os {
     /* CF_INVALID for a damaged note, which costs only that note. */
     enum cf_status (*read_note)(struct cf_process *process, const struct cf_note *note);
     /* Takes the place of the ABI's frame rule. NULL on most. */
-    enum cf_status (*find_frame)(const struct cf_abi *abi, const struct cf_mem *mem, cf_addr handler_sp, struct cf_signal_frame *out);
+    enum cf_status (*find_frame)(const struct cf_abi *abi, const struct cf_mem *mem, cf_addr handler_sp,
+                                 struct cf_signal_frame *out);
 };
 
 extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly, cf_windows;

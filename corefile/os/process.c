@@ -7,6 +7,8 @@ void cf_process_close(struct cf_process *process)
     cf_mem_close(process->mem);
     if (process->close_back_end != NULL)
         process->close_back_end(process->back_end);
+    if (process->file != NULL)
+        process->close_file(process->file);
     cf_arena_fini(&process->arena);
     free(process);
 }

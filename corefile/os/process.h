@@ -25,7 +25,7 @@ struct cf_mapped_file {
     cf_addr start;
     cf_addr end;
     uint64_t offset;
-    const char *path; /* without " (deleted)" */
+    const char *path;  /* without " (deleted)" */
     const char *pe_id; /* see cf_pe_id; NULL unless it is a module of Windows */
 };
 
@@ -43,7 +43,7 @@ struct cf_process {
     struct cf_mem *mem;
     enum cf_origin origin;
     bool shrunk;                 /* only the pages that a report needs were kept */
-    bool lacks_heap; /* a minidump of only stacks and chosen pages */
+    bool lacks_heap;             /* a minidump of only stacks and chosen pages */
     int64_t pid;                 /* 0 if unknown */
     int64_t time;                /* when the core was written, in Unix seconds; 0 if unknown */
     const char *name;            /* the kernel's short name of the program; NULL if unknown */
@@ -71,7 +71,8 @@ struct cf_process {
     cf_addr executable_path_addr; /* where the kernel put the path given to exec; 0 if unknown */
     int64_t signalled_id;         /* while notes are read: the thread that they name, or 0 for the first */
     bool os_guessed;              /* the notes are lost, so the executable decides */
-    struct cf_file *file; /* the core; NULL for a running process */
+    struct cf_file *file;         /* the core; NULL for a running process */
+    void (*close_file)(struct cf_file *file);
     void *back_end;
     void (*close_back_end)(void *back_end);
     struct cf_arena arena;

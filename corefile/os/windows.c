@@ -51,15 +51,24 @@ static const struct cf_signal_code codes[] = {
 };
 
 static const struct cf_abi abis[] = {
-    { .os = &cf_windows, .arch = &cf_amd64,
-      .context_regs = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip",
-      .context = { "CONTEXT", 1232, { { "Rax", 120, 136, CF_ROLE_REGISTERS } } }, },
-    { .os = &cf_windows, .arch = &cf_386,
-      .context_regs = "edi esi ebx edx ecx eax ebp eip cs eflags esp",
-      .context = { "CONTEXT", 716, { { "Edi", 156, 44, CF_ROLE_REGISTERS } } }, },
-    { .os = &cf_windows, .arch = &cf_arm64,
-      .context_regs = ARM64_X0_TO_X29 " lr sp pc",
-      .context = { "CONTEXT", 912, { { "X", 8, 264, CF_ROLE_REGISTERS } } }, },
+    {
+        .os = &cf_windows,
+        .arch = &cf_amd64,
+        .context_regs = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip",
+        .context = { "CONTEXT", 1232, { { "Rax", 120, 136, CF_ROLE_REGISTERS } } },
+    },
+    {
+        .os = &cf_windows,
+        .arch = &cf_386,
+        .context_regs = "edi esi ebx edx ecx eax ebp eip cs eflags esp",
+        .context = { "CONTEXT", 716, { { "Edi", 156, 44, CF_ROLE_REGISTERS } } },
+    },
+    {
+        .os = &cf_windows,
+        .arch = &cf_arm64,
+        .context_regs = ARM64_X0_TO_X29 " lr sp pc",
+        .context = { "CONTEXT", 912, { { "X", 8, 264, CF_ROLE_REGISTERS } } },
+    },
 };
 
 struct cf_siginfo cf_exception_decode(struct cf_bytes record, size_t word)
@@ -157,7 +166,8 @@ static enum cf_status find_frame(const struct cf_abi *abi, const struct cf_mem *
 static enum cf_status read_module(struct cf_process *process, const struct cf_note *note)
 {
     uint64_t size = cf_note_int(process, note, 8, 8);
-    struct cf_mapped_file file = { .start = cf_note_int(process, note, 0, 8), .path = cf_bytes_string(note->contents, 24) };
+    struct cf_mapped_file file = { .start = cf_note_int(process, note, 0, 8),
+                                   .path = cf_bytes_string(note->contents, 24) };
     char id[CF_PE_ID_SIZE];
     cf_pe_id((uint32_t)cf_note_int(process, note, 16, 8), (uint32_t)size, id);
     file.end = file.start + size;

@@ -97,7 +97,9 @@ void cf_pe_go_build_id(struct cf_bytes code, struct cf_build_ids *ids)
     if (found == NULL)
         return;
     size_t length = 0;
-    for (found += strlen(mark); found < code.data + code.size && length + 1 < sizeof ids->go && *found != '"' && *found >= ' ' && *found <= '~'; found++)
+    for (found += strlen(mark); found < code.data + code.size && length + 1 < sizeof ids->go && *found != '"' &&
+                                *found >= ' ' && *found <= '~';
+         found++)
         ids->go[length++] = (char)*found;
     ids->go[length] = '\0';
 }

@@ -40,13 +40,15 @@ static enum cf_status add_section(struct cf_image *image, const struct cf_pe *pe
     if (raw->executable && image->ids.go[0] == '\0')
         cf_pe_go_build_id(section.bytes, &image->ids);
     image->has_code |= raw->executable && raw->file_size > 0;
-    struct cf_segment segment = { section.address, raw->memory.size, raw->offset, section.bytes, true, raw->writable, raw->executable };
+    struct cf_segment segment = { section.address, raw->memory.size, raw->offset, section.bytes, true,
+                                  raw->writable,   raw->executable };
     return raw->discardable ? CF_OK : CF_PUSH(&image->arena, &image->segments, segment);
 }
 
 static enum cf_status add_sections(struct cf_image *image, const struct cf_pe *pe)
 {
-    struct cf_segment headers = { pe->base, pe->headers_size, .bytes = cf_bytes_slice(image->file->bytes, 0, pe->headers_size), .readable = true };
+    struct cf_segment headers = { pe->base, pe->headers_size,
+                                  .bytes = cf_bytes_slice(image->file->bytes, 0, pe->headers_size), .readable = true };
     CF_TRY(CF_PUSH(&image->arena, &image->segments, headers));
     for (size_t i = 0; i < pe->section_count; i++) {
         struct cf_pe_section raw = cf_pe_section_at(pe, i);
@@ -64,9 +66,11 @@ static enum cf_status add_symbol(struct cf_image *image, const struct cf_pe *pe,
     struct cf_pe_section section = cf_pe_section_at(pe, index);
     struct symbol symbol = { .kind = section.executable ? CF_SYMBOL_CODE : CF_SYMBOL_DATA };
     symbol.symbol.address = pe->base + section.memory.start + cf_decode_uint(entry + 8, 4, false);
-    symbol.symbol.name = cf_decode_uint(entry, 4, false) == 0 ? long_name(image, pe, cf_decode_uint(entry + 4, 4, false))
-                                                             : cf_arena_copy(&image->arena, entry, SHORT_NAME_SIZE);
-    return symbol.symbol.name != NULL && symbol.symbol.name[0] != '.' ? CF_PUSH(&image->arena, &symbols->all, symbol) : CF_OK;
+    symbol.symbol.name = cf_decode_uint(entry, 4, false) == 0
+                             ? long_name(image, pe, cf_decode_uint(entry + 4, 4, false))
+                             : cf_arena_copy(&image->arena, entry, SHORT_NAME_SIZE);
+    return symbol.symbol.name != NULL && symbol.symbol.name[0] != '.' ? CF_PUSH(&image->arena, &symbols->all, symbol)
+                                                                      : CF_OK;
 }
 
 static enum cf_status add_symbols(struct cf_image *image, const struct cf_pe *pe)
@@ -74,7 +78,8 @@ static enum cf_status add_symbols(struct cf_image *image, const struct cf_pe *pe
     struct symbols *symbols = image->back_end = CF_NEW(&image->arena, struct symbols, 1);
     if (symbols == NULL)
         return CF_NO_MEMORY;
-    struct cf_bytes table = cf_bytes_slice(image->file->bytes, pe->symbols_at, (uint64_t)pe->symbol_count * SYMBOL_SIZE);
+    struct cf_bytes table =
+        cf_bytes_slice(image->file->bytes, pe->symbols_at, (uint64_t)pe->symbol_count * SYMBOL_SIZE);
     /* A symbol's last byte counts the auxiliary records after it. */
     for (size_t at = 0; at < table.size; at += (size_t)SYMBOL_SIZE * (1 + table.data[at + SYMBOL_SIZE - 1]))
         CF_TRY(add_symbol(image, pe, table.data + at));
@@ -100,9 +105,11 @@ static enum cf_status read_image(struct cf_image *image, struct cf_error *error)
     const char *path = image->file->path;
     struct cf_pe pe;
     if (!cf_pe_parse(image->file->bytes, &pe))
-        return cf_fail(error, CF_INVALID, "%s starts as a Windows executable, but its headers are cut or damaged; copy it again", path);
+        return cf_fail(error, CF_INVALID,
+                       "%s starts as a Windows executable, but its headers are cut or damaged; copy it again", path);
     if (pe.arch == NULL)
-        return cf_fail(error, CF_UNSUPPORTED, "%s is for a CPU that gocore does not read on Windows (PE machine %#x)", path, pe.machine);
+        return cf_fail(error, CF_UNSUPPORTED, "%s is for a CPU that gocore does not read on Windows (PE machine %#x)",
+                       path, pe.machine);
     image->arch = pe.arch;
     image->os = &cf_windows;
     image->kind = pe.is_library ? CF_IMAGE_LIBRARY : CF_IMAGE_EXECUTABLE;

@@ -32,7 +32,7 @@ def _make(version: str) -> store.Tables:
     tables = {}
     for probe in probes.tabled(version):
         own = facts.read(probe)
-        found = layouts.without(layouts.entries(own), varying)
+        found = layouts.without(layouts.entries(own), varying if probe.system == "linux" else set())
         tables[_name(probe)] = found | _recipes(found, probe.cpu, own, [plain, *controls.values()])
     return tables
 

@@ -9,7 +9,11 @@ from testcores import toolchain
 HERE = Path(__file__).parent
 
 # Layouts differ by word size and by cache line, so every CPU has tables of its own.
-CPUS = ("amd64", "arm64", "386", "arm", "ppc64le", "s390x", "riscv64")
+# The two byte orders of a CPU share theirs.
+CPUS = ("amd64", "arm64", "386", "arm", "ppc64le", "s390x", "riscv64", "mips", "mips64", "loong64")
+FIRST_RELEASES = {"loong64": 19}
+# Its heap has smaller arenas, and its runtime other functions.
+WINDOWS_CPUS = ("amd64", "arm64", "386")
 # These have no tables of their own. They use those of Linux, less the types that differ.
 OTHER_SYSTEMS = ("freebsd", "netbsd", "openbsd", "dragonfly")
 
@@ -52,9 +56,12 @@ def pinned_versions() -> list[str]:
 
 def tabled(version: str) -> list[Probe]:
     """The probes that become tables."""
-    experiments = EXPERIMENTS.get(toolchain.minor(version), ())
-    return [Probe(version, cpu) for cpu in CPUS] + [
-        Probe(version, cpu, name) for name in experiments for cpu in EXPERIMENT_CPUS
+    minor = toolchain.minor(version)
+    experiments = EXPERIMENTS.get(minor, ())
+    return [
+        *(Probe(version, cpu) for cpu in CPUS if minor >= FIRST_RELEASES.get(cpu, 0)),
+        *(Probe(version, cpu, system="windows") for cpu in WINDOWS_CPUS),
+        *(Probe(version, cpu, name) for name in experiments for cpu in EXPERIMENT_CPUS),
     ]
 
 

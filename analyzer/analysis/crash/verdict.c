@@ -18,7 +18,8 @@ static const struct goc_m *find_dying_m(struct goc_target *target)
 {
     const struct goc_m *found = NULL;
     CF_EACH (m, &goc_goroutines(target->rt)->ms) {
-        if (m->dying == 0)
+        /* On Windows, an exception that is fatal leaves `dying` as it is. */
+        if (m->dying == 0 && (m->throwing == 0 || m->caught_signal == 0))
             continue;
         if (m->thread != NULL && m->thread == target->process->signalled)
             return m;

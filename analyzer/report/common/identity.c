@@ -14,6 +14,7 @@ static const struct {
     [CF_ORIGIN_GCORE] = { "gcore", "core written by gcore" },
     [CF_ORIGIN_DELVE] = { "delve", "core written by Delve" },
     [CF_ORIGIN_GOCORE] = { "gocore", "core written by gocore" },
+    [CF_ORIGIN_MINIDUMP] = { "minidump", "minidump written" },
     [CF_ORIGIN_LIVE] = { "live", "running process, read" },
 };
 

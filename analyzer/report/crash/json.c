@@ -48,7 +48,7 @@ static void describe_signal(struct goc_sink *out, const struct goc_crash_view *v
     }
     goc_begin_record(out, "signal");
     goc_put_name(out, "name", view->verdict->fault.name);
-    goc_put_int(out, "number", signal->number);
+    goc_put_int(out, "number", (uint32_t)signal->number);
     goc_put_name(out, "code", view->verdict->fault.detail);
     goc_put_int_if(out, "code_number", signal->has_code, signal->code);
     /* Past the nil page, a bad pointer may be the program's data taken for one. */

@@ -50,6 +50,8 @@ static void say_signal_name(struct goc_doc *doc, enum goc_style style, const str
     int number = verdict->signal.number;
     if (name != NULL)
         goc_say(doc, style, "%s", name);
+    else if (verdict->signal.pc != 0)
+        goc_say(doc, style, "exception %#x", (unsigned)number);
     else if (number != 0)
         goc_say(doc, style, "signal %d", number);
     else
@@ -105,6 +107,7 @@ static void present_no_crash(const struct goc_report *report, struct goc_doc *do
         [CF_ORIGIN_GCORE] = " by gcore",
         [CF_ORIGIN_DELVE] = " by dlv dump",
         [CF_ORIGIN_GOCORE] = " by gocore",
+        [CF_ORIGIN_MINIDUMP] = " in a minidump",
         [CF_ORIGIN_LIVE] = " of a running process",
     };
     const struct goc_identity *identity = report->snapshot.identity;

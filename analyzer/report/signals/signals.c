@@ -15,6 +15,8 @@ static struct goc_human signal_name(const struct cf_os *os, int number)
     struct goc_human name;
     if (cf_signal_name(os, number) != NULL)
         snprintf(name.text, sizeof name.text, "%s", cf_signal_name(os, number));
+    else if (os->exceptions != NULL)
+        snprintf(name.text, sizeof name.text, "exception %#x", (unsigned)number);
     else
         snprintf(name.text, sizeof name.text, "SIG%d", number);
     return name;
@@ -62,7 +64,7 @@ static void describe_info(struct goc_sink *out, const struct cf_os *os, const st
     }
     goc_begin_record(out, "siginfo");
     goc_put_name(out, "name", signal_name(os, info->number).text);
-    goc_put_int(out, "number", info->number);
+    goc_put_int(out, "number", (uint32_t)info->number);
     goc_put_name(out, "code", info->has_code ? cf_signal_code_name(os, info->number, info->code) : NULL);
     goc_put_int_if(out, "code_number", info->has_code, info->code);
     goc_put_int_if(out, "errno", info->error != 0, info->error);
@@ -150,7 +152,10 @@ static void say_info(struct goc_doc *doc, const struct cf_os *os, const struct c
 {
     const char *code = cf_signal_code_name(os, info->number, info->code);
     goc_say(doc, GOC_STRONG, "%s", signal_name(os, info->number).text);
-    goc_say(doc, GOC_PLAIN, " (%d)", info->number);
+    if (os->exceptions == NULL)
+        goc_say(doc, GOC_PLAIN, " (%d)", info->number);
+    else if (cf_signal_name(os, info->number) != NULL)
+        goc_say(doc, GOC_PLAIN, " (%#x)", (unsigned)info->number);
     if (info->has_code)
         goc_say(doc, GOC_PLAIN, ", %s (%d)", code != NULL ? code : "code", info->code);
     if (info->error != 0)
@@ -210,11 +215,14 @@ static void present_frame(const struct goc_report *report, struct goc_doc *doc, 
     say_info(doc, abi->os, &frame->info);
     goc_end_line(doc);
     present_interrupted(doc, thread->stack, frame->context.regs.pc);
-    goc_line(doc, GOC_DIM, "siginfo at 0x%" PRIx64 ", saved %s at 0x%" PRIx64, frame->info_addr, abi->context.name,
+    goc_line(doc, GOC_DIM, "%s at 0x%" PRIx64 ", saved %s at 0x%" PRIx64,
+             abi->siginfo != NULL ? "siginfo" : "EXCEPTION_RECORD", frame->info_addr, abi->context.name,
              frame->context_addr);
-    goc_say(doc, GOC_PLAIN, "blocked before: ");
-    say_set(doc, abi->os, &frame->context.mask);
-    goc_end_line(doc);
+    if (abi->sigset != NULL) {
+        goc_say(doc, GOC_PLAIN, "blocked before: ");
+        say_set(doc, abi->os, &frame->context.mask);
+        goc_end_line(doc);
+    }
     if (frame->context.has_stack) {
         goc_say(doc, GOC_PLAIN, "stack_t: ");
         say_stack(doc, abi->os, &frame->context.stack);
@@ -270,7 +278,8 @@ static void present_summary(const struct cf_os *os, struct goc_doc *doc, const s
     CF_EACH (thread, &threads->all) {
         if (thread->signal == NULL)
             continue;
-        goc_say(doc, GOC_PLAIN, "Last signal, on thread %" PRId64 ": ", thread->thread->id);
+        goc_say(doc, GOC_PLAIN, "Last %s, on thread %" PRId64 ": ", os->exceptions != NULL ? "exception" : "signal",
+                thread->thread->id);
         say_info(doc, os, thread->signal);
         goc_end_line(doc);
     }
@@ -280,8 +289,8 @@ static void present_summary(const struct cf_os *os, struct goc_doc *doc, const s
         handling += thread->signal_frames.len > 0;
         pending += (thread->thread->pending.bits[0] | thread->thread->pending.bits[1]) != 0;
     }
-    goc_say(doc, GOC_PLAIN, "%zu thread%s: %zu in a signal handler", threads->all.len, goc_plural(threads->all.len),
-            handling);
+    goc_say(doc, GOC_PLAIN, "%zu thread%s: %zu in %s handler", threads->all.len, goc_plural(threads->all.len), handling,
+            os->exceptions != NULL ? "an exception" : "a signal");
     if (threads->all.len > 0 && threads->all.items[0].thread->has_signal_sets)
         goc_say(doc, GOC_PLAIN, ", %zu with signals pending", pending);
     goc_end_line(doc);
@@ -299,14 +308,17 @@ static void present(const struct goc_report *report, const void *prepared, struc
     const struct goc_threads *threads = prepared;
     if (threads->all.len == 0)
         return;
-    goc_begin_section(doc, "Signals");
-    present_summary(report->snapshot.identity->abi->os, doc, threads);
+    const struct cf_os *os = report->snapshot.identity->abi->os;
+    goc_begin_section(doc, os->exceptions != NULL ? "Exceptions" : "Signals");
+    present_summary(os, doc, threads);
     if (report->digest && !report->options->all) {
-        goc_say(doc, GOC_DIM, "Masks, signal stacks and saved contexts: ");
+        goc_say(doc, GOC_DIM, "%s contexts: ", os->exceptions != NULL ? "Saved" : "Masks, signal stacks and saved");
         goc_line(doc, GOC_COMMAND, "gocore signals");
     } else {
-        goc_end_line(doc);
-        present_threads(report, doc, threads);
+        if (os->exceptions == NULL) {
+            goc_end_line(doc);
+            present_threads(report, doc, threads);
+        }
         CF_EACH (thread, &threads->all)
             present_contexts(report, doc, thread);
     }

@@ -132,6 +132,17 @@ static int compare_ms(const void *a, const void *b)
     return CF_ORDER(((const struct goc_m *)a)->id, ((const struct goc_m *)b)->id);
 }
 
+/* Up to Go 1.20 an M on Windows does not record its thread. Its g0 starts just inside that thread's stack. */
+static void find_thread_by_stack(const struct cf_process *process, struct goc_m *m)
+{
+    enum {
+        MAX_START_FRAMES = 1 << 14
+    };
+    CF_EACH (thread, &process->threads)
+        if (thread->stack_end != 0 && thread->stack_end - m->g0_stack.end < MAX_START_FRAMES)
+            m->thread_id = (uint64_t)thread->id;
+}
+
 static enum cf_status index_machines(struct goc_runtime *rt, struct goc_machines *machines)
 {
     struct cf_map threads = { 0 };
@@ -139,6 +150,8 @@ static enum cf_status index_machines(struct goc_runtime *rt, struct goc_machines
         CF_TRY(cf_map_put(rt->query->arena, &threads, (uint64_t)thread->id, thread));
     CF_EACH (m, &machines->all) {
         CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, m->addr, m));
+        if (m->thread_id == 0 && rt->process->abi->os == &cf_windows)
+            find_thread_by_stack(rt->process, m);
         const struct cf_thread *thread = cf_map_get(&threads, m->thread_id);
         /* A spare M for cgo callbacks keeps the id of the last thread that borrowed it. */
         struct goc_m *other = cf_map_get(&machines->by_thread, (uintptr_t)thread);

@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/access/value.h"
+#include "analyzer/runtime/stack/windows_call.h"
 
 enum {
     MAX_WORDS_SEARCHED = 48,
@@ -56,6 +57,8 @@ static bool find_saved_sp(const struct goc_runtime *rt, const struct goc_m *m, c
 
 bool goc_find_libc_call(struct goc_runtime *rt, const struct goc_m *m, cf_addr frame_sp, cf_addr *pc, cf_addr *sp)
 {
+    if (rt->process->abi->os == &cf_windows)
+        return goc_find_windows_call(rt, frame_sp, pc, sp);
     return m != NULL && (find_recorded_caller(goc_struct_at(rt, "runtime.m", m->addr), frame_sp, pc, sp) ||
                          find_saved_sp(rt, m, frame_sp, pc, sp));
 }

@@ -364,6 +364,12 @@ static bool leave_stub(struct goc_unwinder *u)
     return false;
 }
 
+/* A small minidump lacks the DLLs, and with them the rules for their frames. */
+static bool leave_dll(struct goc_unwinder *u)
+{
+    return u->rt != NULL && u->process->abi->os == &cf_windows && u->at.resume_sp == 0 && return_to_libc_call(u);
+}
+
 static void step_native(struct goc_unwinder *u)
 {
     const struct cf_arch *arch = arch_of(u);
@@ -385,7 +391,7 @@ static void step_native(struct goc_unwinder *u)
         move_to(u, code_address(u, regs.pc), sp);
     } else if (status == CF_NOT_FOUND && at->resume_sp == 0) {
         end_walk(u, CF_OK);
-    } else if (!leave_stub(u) && !return_from_vdso(u)) {
+    } else if (!leave_stub(u) && !return_from_vdso(u) && !leave_dll(u)) {
         return_to_goroutine(u, status == CF_OK ? CF_INVALID : status);
     }
 }

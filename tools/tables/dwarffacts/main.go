@@ -4,10 +4,14 @@ package main
 import (
 	"debug/dwarf"
 	"debug/elf"
+	"debug/macho"
+	"debug/pe"
 	"encoding/json"
 	"log"
 	"os"
 	"reflect"
+	"regexp"
+	"sort"
 )
 
 // The attributes that Go adds to DWARF.
@@ -129,12 +133,11 @@ func (nodes tree) describe(n *node, word int64) goType {
 	return t
 }
 
-func (all *facts) addDWARF(file *elf.File) {
-	word := int64(8)
-	if file.Class == elf.ELFCLASS32 {
-		word = 4
-	}
-	nodes := readTree(must(file.DWARF()))
+func (all *facts) addDWARF(data *dwarf.Data) {
+	units := data.Reader()
+	must(units.Next())
+	word := int64(units.AddressSize())
+	nodes := readTree(data)
 	for _, n := range nodes {
 		switch n.Tag {
 		case dwarf.TagConstant:
@@ -150,19 +153,68 @@ func (all *facts) addDWARF(file *elf.File) {
 	}
 }
 
-func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: dwarffacts BINARY")
-	}
-	file := must(elf.Open(os.Args[1]))
-	all := facts{map[string]goType{}, map[string]int64{}, map[string]string{}, map[string][2]uint64{}, map[string][2]uint64{}}
-	all.addDWARF(file)
+func (all *facts) addELF(file *elf.File) {
+	all.addDWARF(must(file.DWARF()))
 	for _, symbol := range must(file.Symbols()) {
 		kind := all.Symbols
 		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
 			kind = all.Functions
 		}
 		kind[symbol.Name] = [2]uint64{symbol.Value, symbol.Size}
+	}
+}
+
+// addPE takes each symbol to reach up to the next, since COFF records no sizes.
+func (all *facts) addPE(file *pe.File) {
+	all.addDWARF(must(file.DWARF()))
+	var base uint64
+	switch header := file.OptionalHeader.(type) {
+	case *pe.OptionalHeader32:
+		base = uint64(header.ImageBase)
+	case *pe.OptionalHeader64:
+		base = header.ImageBase
+	}
+	for number, section := range file.Sections {
+		var symbols []*pe.Symbol
+		for _, symbol := range file.Symbols {
+			if int(symbol.SectionNumber) == number+1 {
+				symbols = append(symbols, symbol)
+			}
+		}
+		sort.SliceStable(symbols, func(i, j int) bool { return symbols[i].Value > symbols[j].Value })
+		kind := all.Symbols
+		if section.Characteristics&pe.IMAGE_SCN_CNT_CODE != 0 {
+			kind = all.Functions
+		}
+		start, end := section.VirtualSize, section.VirtualSize
+		for _, symbol := range symbols {
+			if symbol.Value < start {
+				start, end = symbol.Value, start
+			}
+			size := uint64(end - start)
+			if name, known := all.Variables[symbol.Name]; known {
+				size = min(size, uint64(all.Types[name].Size))
+			} else if sectionBound.MatchString(symbol.Name) {
+				size = 0
+			}
+			kind[symbol.Name] = [2]uint64{base + uint64(section.VirtualAddress+symbol.Value), size}
+		}
+	}
+}
+
+var sectionBound = regexp.MustCompile(`^runtime\.e?(noptr)?(data|bss)$|^runtime\.(end|e?covctrs)$`)
+
+func main() {
+	if len(os.Args) != 2 {
+		log.Fatal("usage: dwarffacts BINARY")
+	}
+	all := facts{map[string]goType{}, map[string]int64{}, map[string]string{}, map[string][2]uint64{}, map[string][2]uint64{}}
+	if file, err := elf.Open(os.Args[1]); err == nil {
+		all.addELF(file)
+	} else if file, err := macho.Open(os.Args[1]); err == nil {
+		all.addDWARF(must(file.DWARF()))
+	} else {
+		all.addPE(must(pe.Open(os.Args[1])))
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(all); err != nil {
 		log.Fatal(err)
