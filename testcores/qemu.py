@@ -77,7 +77,8 @@ def _kernel(machine: Machine) -> Path:
             run(["apt-get", *apt, "update"])
             depends = run(["apt-cache", *apt, "depends", f"linux-image-{machine.flavour}"])
             run(
-                ["apt-get", *apt, "download", re.findall(r"linux-image-\d\S+", depends)[0]], scratch
+                ["apt-get", *apt, "download", re.findall(r"linux-image-\d+\.\S+", depends)[0]],
+                scratch,
             )
             # Stopping at the kernel saves unpacking the modules, which are most of the package.
             unpack = "dpkg-deb --fsys-tarfile *.deb | tar -x --occurrence --wildcards '*/vmlinu*'"
