@@ -148,14 +148,3 @@ void cf_process_find_executable(struct cf_process *process)
         cf_mem_c_string(process->mem, process->executable_path_addr, path, sizeof path) == CF_OK && path[0] != '\0')
         process->executable_path = cf_arena_copy(&process->arena, path, strlen(path));
 }
-
-void cf_process_find_signalled(struct cf_process *process)
-{
-    /* No thread takes SIGKILL. */
-    if (process->signal.number == 0 || (process->ending.kind == CF_KILLED && process->signalled_id == 0))
-        return;
-    process->signalled = process->threads.items;
-    CF_EACH (thread, &process->threads)
-        if (process->signalled_id != 0 && thread->id == process->signalled_id)
-            process->signalled = thread;
-}

@@ -68,6 +68,3 @@ CF_MUST enum cf_status cf_process_read_note(struct cf_process *process, const st
 
 /* Sets `executable_path`, once the notes are read and the memory is there. */
 void cf_process_find_executable(struct cf_process *process);
-
-/* Sets `signalled`, once the notes are read. */
-void cf_process_find_signalled(struct cf_process *process);
