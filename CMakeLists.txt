@@ -64,7 +64,7 @@ set(GOCORE_LAYERS
 
     analyzer/analysis/crash analyzer/analysis/locals
 
-    analyzer/analysis/memory analyzer/analysis/heap
+    analyzer/analysis/memory analyzer/analysis/heap analyzer/analysis/address
 
     analyzer/analysis/waits/model analyzer/analysis/waits/resources analyzer/analysis/waits/code
     analyzer/analysis/waits/owners analyzer/analysis/waits/leaks analyzer/analysis/waits/deadlock
@@ -74,7 +74,7 @@ set(GOCORE_LAYERS
 
     analyzer/write analyzer/export/trace analyzer/export
 
-    analyzer/report/common analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
+    analyzer/report/common analyzer/report/address analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
     analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/objects analyzer/report/waits analyzer/report/crash
     analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
 

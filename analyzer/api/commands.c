@@ -98,6 +98,16 @@ static const struct goc_command commands[] = {
       .sections = GOC_SECTION_VALUE,
       .operand = { "expression", "an expression", "next-expression" } },
 
+    { { "address",
+        "CORE [BINARY] ADDR",
+        "what lies at an address, and what points to it",
+        "Tells whether ADDR is in a heap object, a free slot, a stack, a global, code, a mapped file, C memory or "
+        "nothing at all, and names the variables and fields that point to it.",
+        { { "gocore address core ./server 0xc000123456", "whose pointer is this?" } } },
+      .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP,
+      .sections = GOC_SECTION_ADDRESS,
+      .operand = { "address", "an address, such as 0xc000012345" } },
+
     { { "export",
         "CORE [BINARY] --to KIND",
         "a traceback, profile or trace for Go's own tools",

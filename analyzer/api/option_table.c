@@ -147,6 +147,7 @@ const struct goc_option goc_option_table[] = {
     { { "expression", 0, "EXPR" }, goc_parse_text, AT(report.expression) },
     { { "next-expression", 0, "EXPR" }, goc_parse_texts, AT(report.more_expressions) },
     { { "type", 0, "TYPE" }, goc_parse_text, AT(report.type) },
+    { { "address", 0, "ADDR" }, goc_parse_text, AT(report.address) },
     { { "abi", 0, "OS/ARCH" }, goc_parse_text, AT(report.abi) },
     { { "purpose", 0, "COMMAND" }, goc_parse_text, AT(purpose) },
     { { NULL } },

@@ -49,14 +49,19 @@ static struct goc_code *code_of(struct goc_runtime *rt, const struct goc_func *f
     return code != NULL ? *code : NULL;
 }
 
-static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_frame *frame, bool exact)
+static struct goc_cursor *seek(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, bool exact)
 {
-    struct goc_code *code = code_of(rt, &frame->site->func, exact);
+    struct goc_code *code = code_of(rt, func, exact);
     uint32_t insn = 0;
     uint32_t block = 0;
-    if (code == NULL || !goc_blocks_find(goc_code_blocks(code), frame->site->pc, &insn, &block))
+    if (code == NULL || !goc_blocks_find(goc_code_blocks(code), pc, &insn, &block))
         return NULL;
     return goc_code_seek(code, block, insn);
+}
+
+static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_frame *frame, bool exact)
+{
+    return seek(rt, &frame->site->func, frame->site->pc, exact);
 }
 
 /* Looks in the arguments' spill slots, which goc_cursor_locate leaves out while the frame is not set up yet. */
@@ -83,6 +88,13 @@ static enum cf_status read_in_frame(struct goc_runtime *rt, const struct goc_fra
     return goc_recipe_value(rt, &recipe, frame->cfa, frame->regs, out);
 }
 
+static bool may_be_method(const char *name)
+{
+    const char *rest = name + goc_package_of(name).length;
+    const char *last = strrchr(rest, '.');
+    return last != rest && (last == NULL || !cf_has_prefix(last, ".func"));
+}
+
 /* An indirect call can reach its callee through a wrapper that changes the receiver and leaves no frame. */
 static bool passes_unchanged(struct goc_runtime *rt, const struct goc_cursor *cursor, const struct goc_func *callee,
                              const struct goc_recipe *argument)
@@ -90,8 +102,10 @@ static bool passes_unchanged(struct goc_runtime *rt, const struct goc_cursor *cu
     const struct goc_insn *call = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
     if (call->flow != GOC_FLOW_CALL)
         return false;
-    return call->target == callee->entry ||
-           (call->target == 0 && argument->start == GOC_FROM_REGISTER && argument->reg != rt->cpu->argument_regs[0]);
+    if (call->target != 0)
+        return call->target == callee->entry;
+    return argument->start == GOC_FROM_REGISTER &&
+           (argument->reg != rt->cpu->argument_regs[0] || !may_be_method(callee->name));
 }
 
 /* `symbol` belongs to the function of the unwinder's frame. */
@@ -167,6 +181,27 @@ enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct g
         (cursor = seek_frame(rt, callee, true)) != NULL && read_in_frame(rt, callee, cursor, received, out) == CF_OK)
         return CF_OK;
     return read_outwards(*u, symbol, true, out);
+}
+
+enum cf_status goc_reload_register(const struct goc_unwinder *u, int reg, uint64_t *out)
+{
+    if (reg < 0 || reg >= CF_REG_COUNT)
+        return CF_NOT_FOUND;
+    return goc_reload_passed(u, u->frame.site->pc, &(struct goc_recipe){ GOC_FROM_REGISTER, (int8_t)reg }, out);
+}
+
+bool goc_origin_at(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, const struct goc_recipe *recipe,
+                   struct goc_recipe *out)
+{
+    const struct goc_cursor *cursor = seek(rt, func, pc, false);
+    return cursor != NULL && goc_code_origin(cursor->code, goc_cursor_pass(cursor, recipe), out);
+}
+
+enum cf_status goc_reload_passed(const struct goc_unwinder *u, cf_addr pc, const struct goc_recipe *argument,
+                                 uint64_t *out)
+{
+    const struct goc_cursor *cursor = seek(u->rt, &u->frame.site->func, pc, false);
+    return cursor != NULL ? read_outwards(*u, goc_cursor_pass(cursor, argument), false, out) : CF_NOT_FOUND;
 }
 
 bool goc_pieces_adjacent(const struct goc_unwinder *u, const struct goc_piece pieces[2])

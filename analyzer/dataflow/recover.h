@@ -22,5 +22,18 @@ CF_MUST enum cf_status goc_recover_register(const struct goc_unwinder *u, const 
 CF_MUST enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_recipe argument, bool exact,
                                             uint64_t *out);
 
+/* The rest are not exact either. */
+
+/* As goc_recover_register. */
+CF_MUST enum cf_status goc_reload_register(const struct goc_unwinder *u, int reg, uint64_t *out);
+
+/* How a register at `pc`, or what the call there passes, comes from the state at the entry. */
+bool goc_origin_at(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, const struct goc_recipe *recipe,
+                   struct goc_recipe *out);
+
+/* What another call of the frame's function, at `pc`, has passed or is going to. */
+CF_MUST enum cf_status goc_reload_passed(const struct goc_unwinder *u, cf_addr pc, const struct goc_recipe *argument,
+                                         uint64_t *out);
+
 /* Whether two pieces came into the frame as consecutive words of one value. */
 bool goc_pieces_adjacent(const struct goc_unwinder *u, const struct goc_piece pieces[2]);

@@ -40,6 +40,13 @@ struct goc_verdict {
     cf_addr fault_pc;                           /* 0 unless an instruction trapped */
     struct cf_ending ending;
     const char *exit_function; /* such as "log.Fatalf"; NULL unless it chose to exit */
+    /* Who came upon the trouble by chance, and is not at fault. `stack` is NULL in any other crash. */
+    struct {
+        const struct goc_goroutine *goroutine;
+        const struct cf_thread *thread;
+        const struct goc_stack *stack;
+        const char *doing; /* "sweep that memory" */
+    } bystander;
     bool nil_dereference;
     bool outside_goroutines; /* the thread is known to run no goroutine */
     bool unexplained;        /* what would tell how it ended is missing, so the signal is only the last one */
@@ -51,6 +58,12 @@ static inline bool goc_is_memory_fault(const struct goc_verdict *verdict)
 {
     return verdict->fault.kind == CF_FAULT_MEMORY && verdict->fault.has_address;
 }
+
+/* A producer's last step: takes the blame from a goroutine that any other could have been in the place of. */
+void goc_spare_bystander(struct goc_verdict *verdict);
+
+/* Whether the process could start no more threads. */
+bool goc_ran_out_of_threads(const struct goc_verdict *verdict);
 
 /* "none", "panic", "fatal", "signal", "exit" or "killed". */
 const char *goc_crash_kind_name(enum goc_crash_kind kind);

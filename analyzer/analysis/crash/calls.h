@@ -7,6 +7,9 @@
 /* Goes on to `stack->calls[index]`, which must not lie behind the walk. `stack` is that of the walk's goroutine. */
 bool goc_calls_seek(struct goc_call_walk *walk, const struct goc_stack *stack, size_t index);
 
+/* Unwinds a thread, which may be NULL, as far as the runtime's throw or fatal. */
+bool goc_unwind_to_throw(struct goc_unwinder *u, struct goc_runtime *rt, const struct cf_thread *thread);
+
 /* Starts a walk at the innermost frame of `g` that is like `call`. */
 bool goc_calls_find(struct goc_call_walk *walk, struct goc_runtime *rt, const struct goc_g *g,
                     const struct goc_call *call);

@@ -30,7 +30,7 @@ static const char *symbol_of(struct goc_target *target, const struct goc_insn *i
 
 static enum cf_access access_of(const struct goc_verdict *verdict, const struct goc_listed_insn *trapped)
 {
-    if (!goc_is_memory_fault(verdict))
+    if (verdict->fault.kind != CF_FAULT_MEMORY)
         return CF_ACCESS_UNKNOWN;
     if (verdict->fault.access != CF_ACCESS_UNKNOWN)
         return verdict->fault.access;
@@ -38,6 +38,8 @@ static enum cf_access access_of(const struct goc_verdict *verdict, const struct 
         return verdict->signal.address == verdict->fault_pc ? CF_ACCESS_EXECUTE : CF_ACCESS_UNKNOWN;
     if (verdict->signal.address == verdict->fault_pc)
         return CF_ACCESS_UNKNOWN;
+    if (trapped->insn.width == 0 && trapped->insn.flow != GOC_FLOW_NEXT && !verdict->fault.has_address)
+        return CF_ACCESS_EXECUTE;
     if (trapped->insn.effect == GOC_EFFECT_STORE)
         return CF_ACCESS_WRITE;
     return trapped->insn.width != 0 && !trapped->insn.writes_memory ? CF_ACCESS_READ : CF_ACCESS_UNKNOWN;

@@ -1,15 +1,12 @@
 #include "analyzer/analysis/crash/map_race.h"
 
 #include "analyzer/analysis/crash/calls.h"
-#include "analyzer/analysis/crash/provenance.h"
-#include "analyzer/analysis/names/names.h"
-#include "analyzer/dataflow/recover.h"
-#include "analyzer/runtime/access/cpu.h"
+#include "analyzer/analysis/crash/map_writers.h"
+#include "analyzer/analysis/crash/operands.h"
 
 enum {
     TYPE_ARGUMENT,
     MAP_ARGUMENT,
-    NAMING_STEPS = 20000
 };
 
 /* What compiled code calls. All take the map's type and then the map, but for those that take only an iterator. */
@@ -50,12 +47,6 @@ static bool find_access(const struct goc_stack *stack, struct access *out)
     return out->entry != NULL;
 }
 
-static cf_addr argument_of(const struct goc_unwinder *u, unsigned index)
-{
-    uint64_t value = 0;
-    return goc_recover_argument(u, goc_argument_recipe(u->rt, index), false, &value) == CF_OK ? value : 0;
-}
-
 static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct access *access)
 {
     struct goc_call_walk walk;
@@ -63,11 +54,11 @@ static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct a
     if (!goc_calls_seek(&walk, goc_stack_of(rt, g), access->index))
         return;
     if (access->entry->iterator == NULL) {
-        access->descriptor = argument_of(&walk.u, TYPE_ARGUMENT);
-        access->map = argument_of(&walk.u, MAP_ARGUMENT);
+        access->descriptor = goc_argument_or_zero(&walk.u, TYPE_ARGUMENT);
+        access->map = goc_argument_or_zero(&walk.u, MAP_ARGUMENT);
         return;
     }
-    struct goc_value iterator = goc_struct_at(rt, access->entry->iterator, argument_of(&walk.u, 0));
+    struct goc_value iterator = goc_struct_at(rt, access->entry->iterator, goc_argument_or_zero(&walk.u, 0));
     /* The iterator's address is recovered from registers and may be wrong, so a failed read is no damage. */
     cf_addr descriptor;
     cf_addr map;
@@ -81,25 +72,6 @@ static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct a
 static const struct goc_call *caller_of(const struct goc_stack *stack, const struct access *access)
 {
     return access->index + 1 < stack->len ? &stack->calls[access->index + 1] : NULL;
-}
-
-/* As the code that used it spells it. */
-static const char *name_in_caller(struct goc_runtime *rt, const struct goc_call *caller, const struct access *access)
-{
-    struct goc_blocks blocks;
-    if (caller == NULL || access->entry->iterator != NULL || !rt->release.register_arguments ||
-        goc_read_blocks(rt, &caller->site->func, &blocks) != CF_OK)
-        return NULL;
-    int8_t reg = rt->cpu->argument_regs[MAP_ARGUMENT];
-    struct goc_symbolic map = goc_symbolic_narrow(rt, goc_trace_register(rt, &blocks, caller->site, reg));
-    return map.form == GOC_SYMBOLIC_CONTENTS && map.type->kind == GOC_KIND_MAP ? map.text : NULL;
-}
-
-static const char *name_from_globals(struct goc_runtime *rt, cf_addr map)
-{
-    struct goc_name_query query = { .addr = map };
-    struct goc_name_search search = { &query, 1, NAMING_STEPS };
-    return map != 0 && goc_name_addresses(rt, &search) == CF_OK && query.name != NULL ? query.name->plain : NULL;
 }
 
 static enum cf_status find_others(struct goc_runtime *rt, const struct goc_g *crashed, struct goc_map_race *race)
@@ -133,11 +105,16 @@ enum cf_status goc_find_map_race(struct goc_runtime *rt, const struct goc_verdic
         const struct goc_type *type = goc_type_of_descriptor(rt->types, access.descriptor);
         race.map = access.map;
         race.type = type != NULL && type->kind == GOC_KIND_MAP ? type : NULL;
-        race.name = name_from_globals(rt, race.map);
-        if (race.name == NULL)
-            race.name = name_in_caller(rt, caller_of(stack, &access), &access);
+        race.name = goc_name_from_variables(rt, race.map, NULL);
+        if (race.name == NULL && access.entry->iterator == NULL)
+            race.name = goc_name_of_argument(rt, caller_of(stack, &access), MAP_ARGUMENT, GOC_KIND_MAP);
     }
     CF_TRY(find_others(rt, verdict->goroutine->g, &race));
+    bool has_party = false;
+    CF_EACH (user, &race.others)
+        has_party |= user->same_map && strcmp(user->operation, "write") == 0;
+    if (!has_party)
+        CF_TRY(goc_find_map_writers(rt, verdict->goroutine->g, access.descriptor, &race));
     *out = race;
     return CF_OK;
 }

@@ -8,6 +8,7 @@ struct goc_map_user {
     const struct goc_call *call; /* that uses the map */
     const char *operation;       /* "write", "read" or "iterate" */
     bool same_map;               /* else its map is unknown; those in another map are left out */
+    bool has_left;               /* it is not in the map code, but its function writes the map at `call` */
 };
 
 struct goc_map_race {

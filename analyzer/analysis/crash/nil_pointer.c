@@ -61,10 +61,10 @@ static const char *without_brackets(struct goc_runtime *rt, const char *text)
     return bracketed ? cf_arena_copy(rt->query->arena, text + 1, strlen(text) - 2) : text;
 }
 
-bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out)
+bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out)
 {
     const struct goc_call *call = verdict->trapped;
-    if (rt == NULL || !verdict->nil_dereference || call == NULL || !goc_types_have_dwarf(rt->types) ||
+    if (rt == NULL || verdict->fault.kind != CF_FAULT_MEMORY || call == NULL || !goc_types_have_dwarf(rt->types) ||
         call->site->pc != verdict->fault_pc || goc_is_runtime_location(&call->site->locations[call->site->depth - 1]))
         return false;
     struct goc_blocks blocks;
@@ -85,7 +85,8 @@ bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verd
         found = (struct goc_nil_pointer){ word.text, word.type, .use = GOC_NIL_CALLED };
     /* A pointer that is small but not nil faults elsewhere. Some kernels give only the page. */
     cf_addr expected = (cf_addr)address.offset + (cf_addr)insn->offset;
-    if (found.expression == NULL || (verdict->signal.address != expected && verdict->signal.address != 0))
+    if (found.expression == NULL ||
+        (verdict->nil_dereference && verdict->signal.address != expected && verdict->signal.address != 0))
         return false;
     const struct goc_insn *access = is_nil_check(insn) ? find_guarded(rt, &blocks, at) : insn;
     if (found.use != GOC_NIL_CALLED && access != NULL)

@@ -1,4 +1,4 @@
-/* Which pointer was nil, and what the code wanted from it. */
+/* Which pointer was nil or wild, and what the code wanted from it. */
 #pragma once
 
 #include "analyzer/analysis/crash/verdict.h"
@@ -17,5 +17,5 @@ struct goc_nil_pointer {
     enum goc_nil_use use;
 };
 
-/* False unless the verdict is a nil dereference, and the code and DWARF leave no doubt. */
-bool goc_find_nil_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out);
+/* False unless the verdict is a memory fault, and the code and DWARF leave no doubt. */
+bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out);

@@ -1,15 +1,15 @@
 #include "analyzer/analysis/crash/verdict.h"
 
+#include "analyzer/analysis/crash/bad_address.h"
 #include "analyzer/analysis/crash/ending.h"
+#include "analyzer/analysis/crash/fatal_text.h"
 #include "analyzer/analysis/crash/panics.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/extract/threads.h"
 #include "analyzer/runtime/access/value.h"
-#include "analyzer/runtime/sched/backlog.h"
 #include "analyzer/runtime/sched/machines.h"
 
 enum {
-    NIL_PAGE_SIZE = 4096,
     MAX_ASSERTION_SIZE = 4096
 };
 
@@ -56,6 +56,12 @@ static enum cf_status read_fault(struct goc_runtime *rt, cf_addr addr, struct cf
     CF_TRY(goc_read_uint(goc_field(g, "sigcode1"), &signal->address));
     signal->number = (int)number;
     signal->code = (int)code;
+    /* Up to Go 1.19, a signal that was sent to the thread can be taken for a fault. SI_KERNEL comes with no address. */
+    const struct cf_os *os = rt->process->abi->os;
+    if (cf_signal_origin(os, signal->number, signal->code) == CF_SIGNAL_SENT_TO_THREAD)
+        signal->origin = CF_SIGNAL_SENT_TO_THREAD;
+    const char *general = signal->code != 0 ? cf_signal_code_name(os, 0, signal->code) : NULL;
+    signal->has_address = general == NULL;
     return goc_read_uint(goc_field(g, "sigpc"), pc);
 }
 
@@ -147,13 +153,7 @@ static enum cf_status explain_panic(struct goc_target *target, const struct goc_
 static enum cf_status explain_fatal_error(struct goc_target *target, const struct goc_m *m, struct goc_verdict *verdict)
 {
     verdict->kind = GOC_CRASH_FATAL;
-    struct goc_fatal_text text = { 0 };
-    enum cf_status status = goc_read_fatal_text(target->rt, &text);
-    if (status != CF_OK)
-        CF_TRY(cf_damage_note(target->query->damage, status, 0, "the message of the fatal error"));
-    verdict->message = text.message;
-    verdict->fixed_text = goc_fixed_text(target->rt, text.message);
-    verdict->detail = text.detail;
+    CF_TRY(goc_find_fatal_text(target->rt, m->thread, verdict));
 
     /* The thread that reports a deadlock is only the last to go idle, so it is not blamed. */
     const struct goc_thread *thread = m->thread != NULL ? goc_thread_of(target, m->thread) : NULL;
@@ -199,6 +199,24 @@ static bool is_own_abort(const struct goc_target *target, const struct goc_verdi
     if (verdict->fault.to_thread && !unread_go)
         return !verdict->signal.has_sender || verdict->fault.sender == target->process->pid;
     return goc_find_call(stack, "abort") != NULL;
+}
+
+/* A signal that a thread sends itself arrives as tgkill returns, with its id and the signal still in the registers. */
+static bool is_raised_from_go(const struct goc_target *target, const struct goc_verdict *verdict,
+                              const struct cf_thread *thread, const struct goc_stack *stack)
+{
+    const char *stub = stack->len > 0 && !stack->calls[0].location->native ? stack->calls[0].location->symbol : NULL;
+    if (stub == NULL || strstr(stub, "Syscall") == NULL || !verdict->fault.to_thread ||
+        verdict->fault.sender != target->process->pid)
+        return false;
+    const struct cf_regs *regs = verdict->signal_frame != NULL ? &verdict->signal_frame->context.regs : &thread->regs;
+    bool has_id = false;
+    bool has_signal = false;
+    for (int reg = 0; reg < CF_REG_COUNT; reg++) {
+        has_id |= cf_regs_get(regs, reg) == (uint64_t)thread->id;
+        has_signal |= cf_regs_get(regs, reg) == (uint64_t)verdict->signal.number;
+    }
+    return has_id && has_signal;
 }
 
 static bool may_lack_ms(struct goc_target *target)
@@ -270,7 +288,8 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     cf_addr pc = frame != NULL ? frame->context.regs.pc : kernel_thread->regs.pc;
     const struct goc_stack *stack = stack_below_handlers(target, thread->stack, pc);
     bool trapped = cf_fault_is_trap(&verdict->fault);
-    if (!trapped && !is_own_abort(target, verdict, stack)) {
+    if (!trapped && !is_own_abort(target, verdict, stack) &&
+        !is_raised_from_go(target, verdict, kernel_thread, stack)) {
         verdict->unexplained = has_lost_its_m(target, thread, stack);
         return CF_OK;
     }
@@ -321,7 +340,8 @@ static enum cf_status find_verdict(void *input, void *result)
     if (user != NULL)
         verdict->call = *user;
     CF_TRY(goc_explain_ending(target, verdict));
-    verdict->nil_dereference = goc_is_memory_fault(verdict) && verdict->fault.address < NIL_PAGE_SIZE;
+    goc_spare_bystander(verdict);
+    verdict->nil_dereference = goc_is_memory_fault(verdict) && verdict->fault.address < GOC_NIL_PAGE_SIZE;
     verdict->outside_goroutines = runs_no_goroutine(target->rt, verdict);
     return CF_OK;
 }

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/crash/calls.h"
 #include "analyzer/extract/stacks.h"
 #include "analyzer/values/format/literal.h"
+#include "analyzer/values/variables/arguments.h"
 
 /* NULL stays NULL. */
 static enum cf_status keep_text(struct cf_arena *arena, const char *text, const char **out)
@@ -24,8 +25,11 @@ static enum cf_status format_locals(struct goc_runtime *rt, const struct goc_cal
     out->known = goc_read_locals(walk, scratch, &locals) == CF_OK && walk->u.frame.site->func.module != NULL;
     if (!out->known)
         return CF_OK;
+    CF_TRY(goc_recover_arguments(walk, true, scratch, &locals));
     CF_EACH (local, &locals.all) {
-        struct goc_shown_variable shown = { .kind = kinds[local->variable->role], .shadowed = local->shadowed };
+        struct goc_shown_variable shown = { .kind = kinds[local->variable->role],
+                                            .recovered = goc_source_name(local->source),
+                                            .shadowed = local->shadowed };
         const char *text = local->available ? goc_format_value(scratch, local->value, limits) : NULL;
         CF_TRY(keep_text(arena, local->variable->name, &shown.name));
         CF_TRY(keep_text(arena, local->value.type->name, &shown.type));

@@ -53,6 +53,8 @@ void goc_describe_variables(struct goc_sink *out, const char *key, const struct 
         goc_put_name(out, "kind", variable->kind);
         goc_put_bool(out, "available", variable->text != NULL);
         goc_put_text(out, "value", variable->text);
+        if (variable->recovered != NULL)
+            goc_put_name(out, "recovered", variable->recovered);
         if (variable->shadowed)
             goc_put_bool(out, "shadowed", true);
         goc_end_record(out);
@@ -77,6 +79,8 @@ static void say_variables(const struct goc_report *report, struct goc_doc *doc,
             goc_say(doc, GOC_TYPE, " %s", type);
         goc_say(doc, GOC_PLAIN, "%s = ", variable->shadowed ? " (shadowed)" : "");
         goc_say(doc, GOC_DATA, "%s", text);
+        if (variable->recovered != NULL)
+            goc_say(doc, GOC_DIM, "  // %s", strcmp(variable->recovered, "passed") == 0 ? "as passed" : "a guess");
     }
     if (lines > most) {
         goc_end_line(doc);

@@ -53,6 +53,7 @@ struct goc_report_options {
     const char *group_by; /* an expression for `objects`, and a place for `top` */
 
     const char *abi; /* OS/ARCH */
+    const char *address;
 };
 
 /* In the order of a report. */
@@ -71,10 +72,11 @@ enum goc_section_bit {
     GOC_SECTION_ABI = 1 << 11,
     GOC_SECTION_TOP = 1 << 12,
     GOC_SECTION_OBJECTS = 1 << 13,
+    GOC_SECTION_ADDRESS = 1 << 14,
 };
 
 enum {
-    GOC_SECTION_COUNT = 14,
+    GOC_SECTION_COUNT = 15,
     /* Those of `analyze`. --heap adds the heap's. */
     GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS |
                           GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS |
@@ -139,5 +141,6 @@ extern const struct goc_section goc_heap_section;
 extern const struct goc_section goc_value_section;
 extern const struct goc_section goc_objects_section;
 extern const struct goc_section goc_trace_section;
+extern const struct goc_section goc_address_section;
 extern const struct goc_section goc_abi_section;
 extern const struct goc_section goc_top_section;

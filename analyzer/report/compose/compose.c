@@ -26,6 +26,7 @@ static const struct {
     { &goc_abi_section },
     { &goc_top_section, GOC_HAS_MEMORY },
     { &goc_objects_section, GOC_HAS_MEMORY },
+    { &goc_address_section, GOC_HAS_MEMORY },
 };
 
 static bool has_section(const struct goc_report *report, size_t index)

@@ -2,7 +2,8 @@
 #include "analyzer/analysis/crash/out_of_memory.h"
 #include "analyzer/analysis/heap/census.h"
 #include "analyzer/report/common/locals.h"
-#include "analyzer/report/crash/view.h"
+#include "analyzer/report/crash/bad_address.h"
+#include "analyzer/report/crash/threads.h"
 #include "analyzer/runtime/heap/memstats.h"
 
 /* Text shows only the chain of the panic that was fatal, and only if it adds to the message. */
@@ -23,12 +24,13 @@ static enum cf_status add_error_chains(const struct goc_report *report, struct g
 
 static enum cf_status add_cause(const struct goc_report *report, struct goc_crash_view *view)
 {
-    struct goc_nil_pointer *nil = CF_NEW(report->query->arena, struct goc_nil_pointer, 1);
+    struct goc_closed_channel *channel = CF_NEW(report->query->arena, struct goc_closed_channel, 1);
     struct goc_map_race *race = CF_NEW(report->query->arena, struct goc_map_race, 1);
-    if (nil == NULL || race == NULL)
+    if (channel == NULL || race == NULL)
         return CF_NO_MEMORY;
     CF_TRY(add_error_chains(report, view));
-    view->nil = goc_find_nil_pointer(report->target->rt, view->verdict, nil) ? nil : NULL;
+    CF_TRY(goc_prepare_bad_address(report, view));
+    view->channel = goc_find_closed_channel(report->target->rt, view->verdict, channel) ? channel : NULL;
     view->race = goc_find_map_race(report->target->rt, view->verdict, race) == CF_OK ? race : NULL;
     return goc_query_status(report->query);
 }
@@ -89,6 +91,7 @@ static enum cf_status fill_view(struct goc_report *report, struct goc_crash_view
         return CF_NO_MEMORY;
     if (goc_has(&report->snapshot, GOC_HAS_MEMORY))
         CF_TRY(add_from_memory(report, view));
+    CF_TRY(goc_prepare_thread_users(report, view));
     CF_TRY(goc_list_source(arena, view->own_call != NULL ? view->own_call->location : NULL, report->options->source_dir,
                            report->snapshot.identity->binary_modified, &view->source));
     if (!report->json) /* with no stack to blame, the text shows the goroutines that were busy */

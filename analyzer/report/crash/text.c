@@ -64,7 +64,7 @@ static void say_fault(struct goc_doc *doc, const struct goc_crash_view *view)
     const struct cf_fault *fault = &view->verdict->fault;
     if (fault->detail != NULL)
         goc_say(doc, GOC_PLAIN, " (%s)", fault->detail);
-    if (!fault->has_address)
+    if (!fault->has_address && !view->bad.known)
         return;
     if (view->code.access == CF_ACCESS_UNKNOWN)
         goc_say(doc, GOC_PLAIN, " at address ");
@@ -73,7 +73,10 @@ static void say_fault(struct goc_doc *doc, const struct goc_crash_view *view)
                 view->code.access == CF_ACCESS_READ    ? "read of"
                 : view->code.access == CF_ACCESS_WRITE ? "write to"
                                                        : "jump to");
-    goc_say(doc, view->verdict->nil_dereference ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64, fault->address);
+    goc_say(doc, view->verdict->nil_dereference ? GOC_ADDRESS : GOC_DATA, "0x%" PRIx64,
+            fault->has_address ? fault->address : view->bad.addr);
+    if (!fault->has_address)
+        goc_say(doc, GOC_DIM, " (by the instruction%s)", view->bad.reloaded ? ", if its operand has not changed" : "");
 }
 
 static void present_sent_signal(const struct goc_report *report, struct goc_doc *doc, const struct goc_verdict *verdict)
@@ -147,6 +150,8 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
         goc_say(doc, GOC_ALERT, "%s", in_c ? " in C" : "");
         if (verdict->trapped != NULL)
             say_fault(doc, view);
+        else if (!in_c && verdict->stack->len > 0 && !verdict->stack->calls->location->native)
+            goc_say(doc, GOC_PLAIN, ", which the thread raised at itself");
         if (verdict->message != NULL) {
             goc_say(doc, GOC_PLAIN, ": ");
             say_message(report, doc, verdict->message, NULL);
@@ -279,13 +284,16 @@ void goc_present_crash_summary(const struct goc_report *report, const struct goc
     }
     for (const char *line = verdict->detail; line != NULL && *line != '\0';) {
         int length = (int)strcspn(line, "\n");
-        goc_say(doc, GOC_PLAIN, "  ");
-        goc_line(doc, GOC_DATA, "%.*s", length, line);
+        /* The line above says that already, and says it right where the runtime was told 0. */
+        if (verdict->signal.number == 0 || !cf_has_prefix(line, "unexpected fault address")) {
+            goc_say(doc, GOC_PLAIN, "  ");
+            goc_line(doc, GOC_DATA, "%.*s", length, line);
+        }
         line += length + (line[length] != '\0');
     }
     goc_present_cause(report, doc, view);
     goc_present_out_of_memory(report, doc, view->out_of_memory);
-    if (verdict->stack == NULL && report->snapshot.goroutines != NULL)
+    if (verdict->stack == NULL && verdict->bystander.stack == NULL && report->snapshot.goroutines != NULL)
         present_busy(doc, report->snapshot.goroutines);
 }
 

@@ -1,11 +1,15 @@
 /* The view of the verdict's section, which json.c describes and text.c presents. */
 #pragma once
 
+#include "analyzer/analysis/address/model.h"
+#include "analyzer/analysis/crash/bad_address.h"
+#include "analyzer/analysis/crash/closed_channel.h"
 #include "analyzer/analysis/crash/error_chain.h"
 #include "analyzer/analysis/crash/listing.h"
 #include "analyzer/analysis/crash/map_race.h"
 #include "analyzer/analysis/crash/nil_pointer.h"
 #include "analyzer/analysis/crash/source.h"
+#include "analyzer/analysis/crash/torn.h"
 #include "analyzer/analysis/signature/signature.h"
 #include "analyzer/analysis/signature/stack_counter.h"
 #include "analyzer/report/common/section.h"
@@ -26,7 +30,8 @@ struct goc_crash_view {
     const struct goc_verdict *verdict;
     const struct goc_call *own_call; /* the innermost outside the standard library too; may be NULL */
     struct goc_source_listing source;
-    struct goc_signature signature; /* only for JSON, as is the next */
+    CF_VEC(const struct goc_stack_group *) thread_users; /* if it ran out of threads: the largest first */
+    struct goc_signature signature;                      /* only for JSON, as is the next */
     struct goc_stack_counter counter;
 
     /* The rest is read from memory, and stays empty or NULL without GOC_HAS_MEMORY. */
@@ -35,6 +40,11 @@ struct goc_crash_view {
     struct goc_call_variables own_variables; /* of `own_call`, if that is another */
     struct goc_error_chain *chains;          /* parallel to the panics; never NULL */
     const struct goc_nil_pointer *nil;
+    const struct goc_nil_pointer *wild; /* the pointer of any other fault */
+    struct goc_bad_address bad;         /* set with the next */
+    const struct goc_address *address;
+    const struct goc_torn_value *torn;
+    const struct goc_closed_channel *channel;
     const struct goc_map_race *race;
     const struct goc_out_of_memory_view *out_of_memory;
 };

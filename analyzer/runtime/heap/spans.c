@@ -228,3 +228,12 @@ enum cf_status goc_allocation_at(struct goc_runtime *rt, cf_addr addr, struct go
     *out = (struct goc_allocation){ slot + header, span.object_size - header, descriptor };
     return CF_OK;
 }
+
+enum cf_status goc_read_allocated(const struct goc_runtime *rt, const struct goc_span *span, uint64_t slot, bool *out)
+{
+    uint64_t bits = UINT8_MAX;
+    if (slot >= span->free_index)
+        CF_TRY(cf_mem_uint(rt->mem, span->alloc_bits + slot / 8, 1, &bits));
+    *out = (bits >> slot % 8 & 1) != 0;
+    return CF_OK;
+}

@@ -86,3 +86,7 @@ CF_MUST enum cf_status goc_allocation_at(struct goc_runtime *rt, cf_addr addr, s
 
 /* The bytes before each object of such a span that name its type: 0 or 8. */
 unsigned goc_header_size(const struct goc_runtime *rt, const struct goc_span *span);
+
+/* Whether a slot holds an object. One that is dead but not yet swept counts. */
+CF_MUST enum cf_status goc_read_allocated(const struct goc_runtime *rt, const struct goc_span *span, uint64_t slot,
+                                          bool *out);

@@ -4,6 +4,10 @@
 #include "analyzer/runtime/access/value.h"
 #include "corefile/base/limits.h"
 
+enum {
+    RING_SIZE = 512
+};
+
 static const char marker[] = "fatal error: ";
 
 /* The ring, oldest byte first. */
@@ -83,5 +87,17 @@ enum cf_status goc_read_fatal_text(struct goc_runtime *rt, struct goc_fatal_text
 {
     char *printed;
     CF_TRY(read_backlog(rt, &printed));
-    return goc_parse_fatal_text(printed, out);
+    if (goc_parse_fatal_text(printed, out) == CF_OK)
+        return CF_OK;
+    size_t length = strlen(printed);
+    if (length < RING_SIZE || printed[length - 1] != '\n')
+        return CF_NOT_FOUND;
+    char *to = printed;
+    for (const char *from = printed; from < printed + length - 1; from++) {
+        *to++ = *from;
+        from += from[0] == '\n' && from[1] == '\t';
+    }
+    *to = '\0';
+    *out = (struct goc_fatal_text){ printed, .cut = true };
+    return CF_OK;
 }

@@ -6,6 +6,7 @@
 struct goc_fatal_text {
     const char *message; /* what followed "fatal error: " */
     const char *detail;  /* the runtime's own lines just before that; NULL if there are none */
+    bool cut;            /* the message filled the ring, and this is only its end */
 };
 
 /* Ask only if a thread is throwing: the text of an earlier print may linger. */

@@ -1,5 +1,6 @@
 #include "analyzer/runtime/stack/arguments.h"
 
+#include "analyzer/runtime/stack/frame_map.h"
 #include "corefile/base/cursor.h"
 
 #include <inttypes.h>
@@ -38,13 +39,59 @@ static bool is_stale(struct spills *spills, uint64_t offset)
     return slot / 8 < spills->live.size && (spills->live.data[slot / 8] >> slot % 8 & 1) == 0;
 }
 
-void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, const struct goc_frame *frame)
+static struct cf_cursor description_of(const struct goc_frame *frame)
 {
-    struct cf_cursor description = cf_cursor_at(goc_func_funcdata(&frame->site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
+    return cf_cursor_at(goc_func_funcdata(&frame->site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
+}
+
+static void read_words(const struct cf_mem *mem, const struct goc_frame *frame, struct goc_argument_words *out)
+{
+    struct cf_cursor description = description_of(frame);
     struct spills spills = spills_of(frame->site);
+    size_t group = SIZE_MAX;
+    for (out->len = 0; description.at < MAX_DESCRIPTION && out->len < GOC_MAX_ARGUMENT_WORDS;) {
+        uint64_t item = cf_cursor_uint(&description, 1);
+        if (description.failed || item == END)
+            return;
+        if (item == CLOSE && group < out->len)
+            out->items[group].group_size = (uint8_t)(out->len - group);
+        if (item >= TOO_FAR) {
+            group = item == OPEN ? out->len : SIZE_MAX;
+            continue;
+        }
+        uint64_t size = cf_cursor_uint(&description, 1);
+        struct goc_argument_word *word = &out->items[out->len++];
+        *word = (struct goc_argument_word){ item, .size = CF_MIN(size, sizeof word->value) };
+        word->stale = is_stale(&spills, item);
+        if (cf_mem_uint(mem, frame->argp + item, word->size, &word->value) != CF_OK)
+            *word = (struct goc_argument_word){ item, .stale = true };
+    }
+}
+
+/* All arguments are live at the entry, so its map has every pointer. */
+void goc_read_argument_words(struct goc_runtime *rt, const struct goc_frame *frame, struct goc_argument_words *out)
+{
+    out->len = 0;
+    if (frame->site->func.module == NULL)
+        return;
+    read_words(rt->mem, frame, out);
+    const struct goc_site *entry = goc_site_at(rt->program, frame->site->func.entry);
+    const struct goc_frame_map *map;
+    if (entry == NULL || goc_frame_map_of(rt, entry, &map) != CF_OK || !map->has_arguments)
+        return;
+    for (struct goc_argument_word *word = out->items; word < out->items + out->len; word++) {
+        uint64_t index = word->offset / rt->mem->word_size;
+        word->is_pointer = index < map->arguments.words && (map->arguments.bits[index / 8] >> index % 8 & 1) != 0;
+    }
+}
+
+void goc_append_read_words(struct cf_text *out, const struct goc_frame *frame, const struct goc_argument_words *words)
+{
+    struct cf_cursor description = description_of(frame);
+    const struct goc_argument_word *word = words->items;
     for (uint64_t previous = OPEN, item; description.at < MAX_DESCRIPTION; previous = item) {
         item = cf_cursor_uint(&description, 1);
-        if (description.failed || item == END)
+        if (description.failed || item == END || (item < TOO_FAR && word == words->items + words->len))
             return;
         if (previous != OPEN && item != CLOSE)
             cf_text_append(out, ", ", 2);
@@ -52,14 +99,20 @@ void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, co
             cf_text_printf(out, "%s", item == OPEN ? "{" : item == CLOSE ? "}" : item == MORE ? "..." : "_");
             continue;
         }
-        uint64_t size = cf_cursor_uint(&description, 1);
-        uint64_t word;
-        bool stale = is_stale(&spills, item);
-        if (cf_mem_uint(mem, frame->argp + item, CF_MIN(size, sizeof word), &word) == CF_OK)
-            cf_text_printf(out, "0x%" PRIx64 "%s", word, stale ? "?" : "");
+        cf_cursor_uint(&description, 1);
+        if (word->size != 0)
+            cf_text_printf(out, "0x%" PRIx64 "%s", word->value, word->stale ? "?" : "");
         else
             cf_text_append(out, "_", 1);
+        word++;
     }
+}
+
+void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, const struct goc_frame *frame)
+{
+    struct goc_argument_words words;
+    read_words(mem, frame, &words);
+    goc_append_read_words(out, frame, &words);
 }
 
 enum cf_status goc_argument_word(const struct cf_mem *mem, const struct goc_frame *frame, unsigned index, uint64_t *out)

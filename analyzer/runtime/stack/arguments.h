@@ -4,6 +4,29 @@
 #include "analyzer/runtime/stack/unwind.h"
 #include "corefile/base/text.h"
 
+enum {
+    GOC_MAX_ARGUMENT_WORDS = 16 /* the compiler describes no more than ten */
+};
+
+struct goc_argument_word {
+    uint64_t offset; /* among the arguments */
+    uint64_t value;
+    uint8_t size;
+    uint8_t group_size; /* in the first word of a string, slice, interface or plain struct: its words; else 0 */
+    bool stale;         /* its slot may hold something else, or cannot be read */
+    bool is_pointer;    /* by the function's map of pointers */
+};
+
+struct goc_argument_words {
+    struct goc_argument_word items[GOC_MAX_ARGUMENT_WORDS];
+    size_t len;
+};
+
+void goc_read_argument_words(struct goc_runtime *rt, const struct goc_frame *frame, struct goc_argument_words *out);
+
+/* As the traceback groups them, with the values of `words`. */
+void goc_append_read_words(struct cf_text *out, const struct goc_frame *frame, const struct goc_argument_words *words);
+
 /* Such as "{0x4a2f60, 0x5}, 0x1?", where a question mark follows a slot that may be stale. */
 void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, const struct goc_frame *frame);
 

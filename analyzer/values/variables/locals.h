@@ -26,11 +26,25 @@ static inline const struct goc_location *goc_walk_location(const struct goc_call
     return &walk->u.frame.site->locations[walk->level];
 }
 
+/* Where the value of a variable comes from. */
+enum goc_value_source {
+    GOC_AS_KEPT,   /* the place that DWARF names */
+    GOC_AS_PASSED, /* what the function was called with; it may have assigned to the argument since */
+    GOC_AS_GUESSED,
+};
+
+/* NULL for a value that was kept. */
+static inline const char *goc_source_name(enum goc_value_source source)
+{
+    return source == GOC_AS_PASSED ? "passed" : source == GOC_AS_GUESSED ? "guessed" : NULL;
+}
+
 struct goc_local {
     const struct goc_variable *variable;
     struct goc_value value; /* has no bytes unless `available` */
     bool available;         /* at least in part */
     bool shadowed;
+    enum goc_value_source source;
 };
 
 struct goc_locals {

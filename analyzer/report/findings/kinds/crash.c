@@ -21,8 +21,10 @@ static enum cf_status find(struct goc_finder *finder)
     struct goc_finding finding = {
         .subject = view,
         .call = view->own_call != NULL ? view->own_call : &verdict->call,
-        .is_symptom = goc_is_test_timeout(verdict) || (verdict->kind == GOC_CRASH_FATAL && verdict->stack == NULL) ||
-                      (verdict->kind == GOC_CRASH_KILLED && !verdict->ending.for_memory),
+        .is_symptom =
+            goc_is_test_timeout(verdict) ||
+            (verdict->kind == GOC_CRASH_FATAL && verdict->stack == NULL && verdict->bystander.stack == NULL) ||
+            (verdict->kind == GOC_CRASH_KILLED && !verdict->ending.for_memory),
         .stands_alone = true,
     };
     if (verdict->goroutine != NULL) {
