@@ -56,8 +56,9 @@ struct gocore_options {
 
 struct gocore_target {
     struct goc_target *inner;
-    /* The warnings that were handed out. They outlast their question, and each is stored once. */
-    struct cf_intern_table warnings;
+    /* The warnings that were handed out, and the names of types that were asked for. They outlast their question, and
+     * each is stored once. */
+    struct cf_intern_table strings;
     struct cf_arena arena;
 };
 

@@ -55,7 +55,7 @@ const char *gocore_warning(gocore_target *target, size_t index)
     struct cf_arena scratch = { 0 };
     if (text[goc_plain_run(text)] != '\0')
         text = visible_copy(&scratch, text);
-    const struct cf_interned *kept = cf_intern(&target->arena, &target->warnings, text, strlen(text), NULL);
+    const struct cf_interned *kept = cf_intern(&target->arena, &target->strings, text, strlen(text), NULL);
     cf_arena_fini(&scratch);
     return kept != NULL ? kept->bytes : cf_status_text(CF_NO_MEMORY);
 }

@@ -39,6 +39,11 @@ enum goc_variable_role {
     GOC_ROLE_LOCAL,
 };
 
+static inline const char *goc_role_name(enum goc_variable_role role)
+{
+    return role == GOC_ROLE_ARGUMENT ? "argument" : role == GOC_ROLE_RESULT ? "result" : "local";
+}
+
 struct goc_variable {
     const char *name;
     const struct goc_type *type;

@@ -17,9 +17,6 @@ static enum cf_status format_locals(struct goc_runtime *rt, const struct goc_cal
                                     const struct goc_format_limits *limits, struct cf_arena *scratch,
                                     struct goc_call_variables *out)
 {
-    static const char *const kinds[] = {
-        [GOC_ROLE_ARGUMENT] = "argument", [GOC_ROLE_RESULT] = "result", [GOC_ROLE_LOCAL] = "local"
-    };
     struct cf_arena *arena = rt->query->arena;
     struct goc_locals locals = { 0 };
     out->known = goc_read_locals(walk, scratch, &locals) == CF_OK && walk->u.frame.site->func.module != NULL;
@@ -27,7 +24,7 @@ static enum cf_status format_locals(struct goc_runtime *rt, const struct goc_cal
         return CF_OK;
     CF_TRY(goc_recover_arguments(walk, true, scratch, &locals));
     CF_EACH (local, &locals.all) {
-        struct goc_shown_variable shown = { .kind = kinds[local->variable->role],
+        struct goc_shown_variable shown = { .kind = goc_role_name(local->variable->role),
                                             .recovered = goc_source_name(local->source),
                                             .shadowed = local->shadowed };
         const char *text = local->available ? goc_format_value(scratch, local->value, limits) : NULL;

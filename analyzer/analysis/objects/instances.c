@@ -22,13 +22,19 @@ static void choose_type(struct goc_instances *instances)
             goc_slice_of(instances->rt, instances->rt->query->arena, role == GOC_ELEMENTS ? layout->type : &byte_type);
 }
 
+enum cf_status goc_require_census(struct goc_target *target, struct cf_error *error, const struct goc_census **out)
+{
+    *out = target->rt != NULL ? goc_census(target) : NULL;
+    CF_TRY(goc_query_status(target->query));
+    return *out != NULL ? CF_OK
+                        : cf_fail(error, CF_UNSUPPORTED, "the heap cannot be read; `gocore heap` says what is missing");
+}
+
 enum cf_status goc_find_instances(struct goc_target *target, const char *name, struct cf_error *error,
                                   struct goc_instances *out)
 {
-    const struct goc_census *census = target->rt != NULL ? goc_census(target) : NULL;
-    CF_TRY(goc_query_status(target->query));
-    if (census == NULL)
-        return cf_fail(error, CF_UNSUPPORTED, "the heap cannot be read; `gocore heap` says what is missing");
+    const struct goc_census *census = NULL;
+    CF_TRY(goc_require_census(target, error, &census));
     struct goc_instances instances = { target->rt, census };
     enum cf_status status = goc_heap_type_named(census, name, error, &instances.live_name);
     if (status == CF_OK) {

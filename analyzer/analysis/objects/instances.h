@@ -14,6 +14,10 @@ struct goc_instances {
     bool is_value; /* the object is one such value, and not what it refers to */
 };
 
+/* goc_census, for a question that has no answer without it. */
+CF_MUST enum cf_status goc_require_census(struct goc_target *target, struct cf_error *error,
+                                          const struct goc_census **out);
+
 /* Walks the heap. CF_NOT_FOUND if the program has no such type; one that has no objects is no failure. */
 CF_MUST enum cf_status goc_find_instances(struct goc_target *target, const char *name, struct cf_error *error,
                                           struct goc_instances *out);

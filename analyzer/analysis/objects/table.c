@@ -4,7 +4,6 @@
 #include "analyzer/values/expr/bind.h"
 #include "analyzer/values/expr/evaluate.h"
 #include "analyzer/values/expr/scalar.h"
-#include "analyzer/values/format/literal.h"
 
 enum {
     /* Values are held until the report is written, so those that nobody named are bounded. */
@@ -50,16 +49,6 @@ static enum cf_status choose_columns(struct tabulator *t)
     return CF_OK;
 }
 
-static const char *text_of(const struct tabulator *t, struct goc_value value)
-{
-    struct cf_bytes bytes;
-    if (!goc_is_made_string(value.type) || goc_read_bytes(value, value.type->size, &bytes) != CF_OK)
-        return goc_format_value(t->evaluator.arena, value, &t->request->limits);
-    struct cf_text text = cf_text_begin(t->evaluator.arena);
-    goc_append_quoted(&text, bytes);
-    return cf_text_finish(&text);
-}
-
 /* A step through nil gives nil. Another failure is shown in its cell, unless it is the expression's own fault. */
 static enum cf_status fill_cell(struct tabulator *t, const struct goc_expr *expr, bool is_first, struct goc_datum *cell)
 {
@@ -74,7 +63,7 @@ static enum cf_status fill_cell(struct tabulator *t, const struct goc_expr *expr
         return goc_read_datum(arena, value, &t->request->limits, cell, &t->table->is_cut);
     if (t->request->as_data)
         return status == CF_NIL ? CF_OK : goc_error_datum(arena, cf_status_text(status), cell);
-    const char *text = status == CF_OK    ? text_of(t, value)
+    const char *text = status == CF_OK    ? goc_format_result(arena, value, &t->request->limits, NULL)
                        : status == CF_NIL ? "nil"
                                           : cf_arena_printf(arena, "<%s>", cf_status_text(status));
     *cell = (struct goc_datum){ .kind = GOC_DATUM_TEXT, .text = text };

@@ -3,7 +3,6 @@
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/values/expr/scalar.h"
 #include "analyzer/values/expr/steps.h"
-#include "analyzer/values/format/literal.h"
 
 #include <inttypes.h>
 
@@ -22,16 +21,11 @@ enum cf_status goc_read_value_text(struct goc_value value, const struct goc_form
     enum cf_status loss = CF_OK;
     *out = (struct goc_value_text){
         .type = value.type->name,
-        .text = goc_is_available(value) ? goc_format_with_loss(query->arena, value, limits, &loss) : GOC_UNAVAILABLE,
+        .text = goc_is_available(value) ? goc_format_result(query->arena, value, limits, &loss) : GOC_UNAVAILABLE,
         .available = goc_is_available(value),
         .has_address = goc_has_address(value),
         .address = value.addr,
     };
-    if (goc_is_made_string(value.type) && goc_read_bytes(value, value.type->size, &first) == CF_OK) {
-        struct cf_text text = cf_text_begin(query->arena);
-        goc_append_quoted(&text, first);
-        CF_TRY((out->text = cf_text_finish(&text)) != NULL ? CF_OK : CF_NO_MEMORY);
-    }
     out->has_length = goc_value_length(value, &out->length) == CF_OK;
     if (loss != CF_OK)
         cf_damage_missing(query->damage, "part of the value is not in the core: %s", cf_status_text(loss));

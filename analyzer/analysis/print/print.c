@@ -119,12 +119,18 @@ static enum cf_status find_global(struct resolver *r, const char *name, struct g
     return use_global(r, "main.", name, *used, out) ? CF_OK : CF_NOT_FOUND;
 }
 
-enum cf_status goc_resolve_global(struct goc_target *target, const char *name, struct cf_error *error,
-                                  struct goc_value *out, size_t *used)
+enum cf_status goc_resolve_global(void *context, const char *name, struct goc_value *out, size_t *used)
 {
-    struct resolver r = { target, .error = error };
+    const struct goc_global_scope *scope = context;
+    struct resolver r = { scope->target, .error = scope->error };
     enum cf_status status = find_global(&r, name, out, used);
-    return status == CF_NOT_FOUND ? search_globals(&r, name, out, used) : status;
+    if (status == CF_NOT_FOUND)
+        status = search_globals(&r, name, out, used);
+    if (status != CF_NOT_FOUND)
+        return status;
+    return cf_fail(scope->error, status,
+                   "%s is no field of %s, and no global; without --fields, `gocore objects` shows the fields", name,
+                   scope->type);
 }
 
 /* The heap's paths start at a type where it has one object, as in main.Server.cache. */

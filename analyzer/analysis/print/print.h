@@ -21,6 +21,12 @@ struct goc_answer {
 CF_MUST enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request,
                                         struct cf_error *error, struct goc_answer *out);
 
-/* The global that a dotted name starts with, and how much of the name that took. CF_NOT_FOUND leaves `error` alone. */
-CF_MUST enum cf_status goc_resolve_global(struct goc_target *target, const char *name, struct cf_error *error,
-                                          struct goc_value *out, size_t *used);
+/* What is in scope beside the fields of an evaluator's subject. */
+struct goc_global_scope {
+    struct goc_target *target;
+    const char *type; /* the subject's, for the error */
+    struct cf_error *error;
+};
+
+/* An evaluator's `resolve`, with a goc_global_scope for its context. */
+CF_MUST enum cf_status goc_resolve_global(void *context, const char *name, struct goc_value *out, size_t *used);

@@ -6,23 +6,6 @@ enum {
     ROWS_IN_TEXT = 20
 };
 
-struct globals {
-    struct goc_target *target;
-    const char *type;
-    struct cf_error *error;
-};
-
-static enum cf_status resolve(void *context, const char *name, struct goc_value *out, size_t *used)
-{
-    const struct globals *globals = context;
-    enum cf_status status = goc_resolve_global(globals->target, name, globals->error, out, used);
-    if (status != CF_NOT_FOUND)
-        return status;
-    return cf_fail(globals->error, status,
-                   "%s is no field of %s, and no global; without --fields, `gocore objects` shows the fields", name,
-                   globals->type);
-}
-
 static struct goc_format_limits limits_for(const struct goc_report *report)
 {
     static const struct goc_format_limits in_text = { .depth = 1, .length = 3, .text = 40, .total = 60 };
@@ -53,8 +36,8 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error,
         .as_data = report->json,
         .without_values = options->redact,
         .limits = limits_for(report),
-        .resolve = resolve,
-        .context = &(struct globals){ report->target, options->type, error },
+        .resolve = goc_resolve_global,
+        .context = &(struct goc_global_scope){ report->target, options->type, error },
     };
     struct goc_object_table *table = CF_NEW(report->query->arena, struct goc_object_table, 1);
     *view = table;

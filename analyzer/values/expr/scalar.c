@@ -10,6 +10,18 @@ bool goc_is_made_string(const struct goc_type *type)
     return type->kind == GOC_KIND_ARRAY && goc_type_parts(type)->elem == &byte_type;
 }
 
+const char *goc_format_result(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits,
+                              enum cf_status *loss)
+{
+    struct cf_bytes bytes;
+    if (!goc_is_made_string(value.type) || goc_read_bytes(value, value.type->size, &bytes) != CF_OK)
+        return loss != NULL ? goc_format_with_loss(arena, value, limits, loss) : goc_format_value(arena, value, limits);
+    struct cf_text text = cf_text_begin(arena);
+    goc_append_quoted(&text, bytes);
+    const char *quoted = cf_text_finish(&text);
+    return quoted != NULL ? quoted : "<out of memory>";
+}
+
 static enum cf_status read_text(struct goc_value value, struct goc_scalar *out)
 {
     struct goc_elements bytes;

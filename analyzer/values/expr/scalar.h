@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/values/expr/evaluator.h"
+#include "analyzer/values/format/format.h"
 
 /* An atomic.Int64 and its like give their number. Interfaces stay GOC_SCALAR_OTHER, since they can be nil. */
 CF_MUST enum cf_status goc_read_scalar(struct goc_value value, struct goc_scalar *out);
@@ -15,6 +16,10 @@ CF_MUST enum cf_status goc_scalar_value(const struct goc_evaluator *e, const str
 
 /* A Go string points into the target, so one that an expression made is an array of bytes named "string". */
 bool goc_is_made_string(const struct goc_type *type);
+
+/* goc_format_with_loss, for such a string too. `loss` may be NULL. */
+const char *goc_format_result(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits,
+                              enum cf_status *loss);
 
 /* Makes a value that has no address, from `count` numbers of equal width that fill the type, which may be NULL. */
 CF_MUST enum cf_status goc_make_value(const struct goc_evaluator *e, const struct goc_type *type,
