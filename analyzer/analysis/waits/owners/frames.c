@@ -69,7 +69,9 @@ enum cf_status goc_plan_frames(struct goc_frames *frames, const struct goc_g *g,
             .waits_on_cond = goc_is_cond_wait(frame),
         };
         CF_TRY(find_facts(frames, &step));
-        if (step.facts != NULL || step.defers || step.waits_on_cond)
+        bool parks = frames->steps.len == 0 && goc_is_runtime_location(&site->locations[site->depth - 1]) &&
+                     (step.facts == NULL || step.facts->locks.len + step.facts->ahead.len + step.facts->calls.len == 0);
+        if ((step.facts != NULL && !parks) || step.defers || step.waits_on_cond)
             CF_TRY(CF_PUSH(frames->arena, &frames->steps, step));
     }
     frames->incomplete |= u.status != CF_OK;

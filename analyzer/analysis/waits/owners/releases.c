@@ -173,6 +173,12 @@ static void add_taken_lock(struct goc_release_reader *r, const struct goc_step *
         pending->dropped = was_dropped;
 }
 
+/* The evidence of an Unlock on some paths only. It is enough where the goroutine surely took the lock. */
+static enum goc_evidence perhaps_released(const struct pending *pending)
+{
+    return pending->candidate.owner.evidence == GOC_EVIDENCE_LOCKED ? GOC_EVIDENCE_AHEAD : GOC_EVIDENCE_POSSIBLE;
+}
+
 /* One that the frame has not taken: it is a caller's, a callee's, or another goroutine's. */
 static void add_unlock_ahead(struct goc_release_reader *r, const struct goc_step *step,
                              const struct goc_lock_fact *fact, struct pending *pending)
@@ -180,9 +186,7 @@ static void add_unlock_ahead(struct goc_release_reader *r, const struct goc_step
     bool sure = fact->unlocked == GOC_ON_ALL_PATHS;
     if (step->unwinding || fact->unlocked == GOC_ON_NO_PATH || (!sure && fact->has_lock))
         return;
-    add_evidence(pending, step,
-                 sure || pending->candidate.owner.evidence == GOC_EVIDENCE_LOCKED ? GOC_EVIDENCE_AHEAD
-                                                                                  : GOC_EVIDENCE_POSSIBLE,
+    add_evidence(pending, step, sure ? GOC_EVIDENCE_AHEAD : perhaps_released(pending),
                  goc_program_call(r->frames.rt, fact->unlocked_at), false);
 }
 
@@ -258,7 +262,8 @@ static enum cf_status add_deferred(struct goc_release_reader *r, const struct go
             continue;
         pending->candidate.acquired |= was_lost;
         pending->candidate.reloaded = false;
-        add_evidence(pending, step, deferred->uncertain ? GOC_EVIDENCE_POSSIBLE : GOC_EVIDENCE_DEFERRED, frame, false);
+        add_evidence(pending, step, deferred->uncertain ? perhaps_released(pending) : GOC_EVIDENCE_DEFERRED, frame,
+                     false);
     }
     return CF_OK;
 }

@@ -1,0 +1,10 @@
+/* Tells a lock that stays held from one that is merely busy. */
+#pragma once
+
+#include "analyzer/analysis/waits/model/model.h"
+
+/* The nanoseconds for which nobody has got the lock, at least; 0 if nothing tells. */
+int64_t goc_lock_stalled_for(struct goc_runtime *rt, const struct goc_resource *lock);
+
+/* Whether none of the program's goroutines runs or is about to, except one that is ending the process. */
+bool goc_is_at_rest(struct goc_runtime *rt, const struct goc_waits *waits);
