@@ -14,6 +14,8 @@
     ROW(world_not_stopping)    \
     ROW(deadlock)              \
     ROW(finalizer_blocked)     \
+    ROW(lock_not_released)     \
+    ROW(lock_held)             \
     ROW(stuck)
 // clang-format on
 

@@ -76,6 +76,10 @@ static void describe_state(const struct goc_waits_view *view, struct goc_sink *o
     case GOC_WAIT_GROUP:
         goc_put_int(out, "counter", resource->group.counter);
         break;
+    case GOC_WAIT_C_MUTEX:
+    case GOC_WAIT_C_THREAD:
+        goc_put_count(out, "thread", resource->thread);
+        break;
     case GOC_WAIT_WEIGHTED:
         goc_put_count(out, "len", (uint64_t)resource->weighted.used);
         goc_put_count(out, "cap", (uint64_t)resource->weighted.size);
@@ -99,7 +103,7 @@ static void describe_evidence(struct goc_sink *out, const char *key, const struc
 {
     static const char *const kinds[] = {
         [GOC_EVIDENCE_POSSIBLE] = "possible", [GOC_EVIDENCE_LOCKED] = "locked",     [GOC_EVIDENCE_AHEAD] = "ahead",
-        [GOC_EVIDENCE_BETWEEN] = "between",   [GOC_EVIDENCE_DEFERRED] = "deferred",
+        [GOC_EVIDENCE_BETWEEN] = "between",   [GOC_EVIDENCE_DEFERRED] = "deferred", [GOC_EVIDENCE_RECORDED] = "recorded",
     };
     if (owner == NULL)
         return;
@@ -109,6 +113,7 @@ static void describe_evidence(struct goc_sink *out, const char *key, const struc
         goc_put_count(out, "goroutine", owner->g->id);
         goc_put_name(out, "owes", goc_release_name(owner));
         goc_put_name(out, "kind", kinds[owner->evidence]);
+        goc_put_bool(out, "inferred", owner->inferred);
         goc_describe_call(out, "frame", &owner->call);
         goc_end_record(out);
     }

@@ -140,7 +140,7 @@ enum cf_status goc_prepare_waits(struct goc_report *report, struct cf_error *err
     if (target->rt == NULL)
         return CF_OK;
     struct goc_waits_view *view = CF_NEW(target->query->arena, struct goc_waits_view, 1);
-    if (view == NULL || (view->waits = goc_waits(target)) == NULL || (view->details = goc_wait_details(target)) == NULL)
+    if (view == NULL || (view->waits = goc_waits(target)) == NULL || (view->details = goc_wait_details(target)) == NULL || (view->held = goc_held_locks(target->rt, view->waits, view->details)) == NULL)
         return fail(target->query, error);
     CF_TRY(goc_prepare_hangs(report, view, error));
     if (fill_view(report, view) != CF_OK)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/signature/signature.h"
+#include "analyzer/analysis/waits/owners/held.h"
 #include "analyzer/analysis/waits/stuck/stalls.h"
 #include "analyzer/report/common/section.h"
 #include "analyzer/runtime/sched/labels.h"
@@ -49,6 +50,7 @@ struct goc_waits_view {
     bool redact;
     bool all;
 
+    const struct goc_held_locks *held;
     const struct goc_stalls *stalls; /* NULL if they were not looked for */
     const bool *leaked;              /* by goroutine; NULL likewise */
     enum goc_proof proof;            /* of the stalls */

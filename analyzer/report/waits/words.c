@@ -23,6 +23,8 @@ const char *goc_wait_kind_name(enum goc_wait_kind kind)
         [GOC_WAIT_NIL_CHANNEL] = "nil_chan",
         [GOC_WAIT_EMPTY_SELECT] = "empty_select",
         [GOC_WAIT_SEMAPHORE] = "semaphore",
+        [GOC_WAIT_C_MUTEX] = "pthread_mutex",
+        [GOC_WAIT_C_THREAD] = "pthread_join",
         [GOC_WAIT_NETPOLL] = "netpoll",
         [GOC_WAIT_SLEEP] = "sleep",
     };
@@ -82,6 +84,8 @@ static struct release_words words_of(const struct goc_wait_owner *owner)
                                        { "would resume", "would resume" } };
     if (resource->kind == GOC_WAIT_INIT)
         return (struct release_words){ "end of init", { "has yet to finish", "have yet to finish" } };
+    if (resource->kind == GOC_WAIT_C_THREAD)
+        return (struct release_words){ "end of thread", { "holds up", "hold up" } };
     return words[owner->release];
 }
 
@@ -117,6 +121,8 @@ const char *goc_resource_noun(const struct goc_waits_view *view, const struct go
         [GOC_WAIT_NIL_CHANNEL] = "a nil channel",
         [GOC_WAIT_EMPTY_SELECT] = "an empty select",
         [GOC_WAIT_SEMAPHORE] = "semaphore",
+        [GOC_WAIT_C_MUTEX] = "pthread_mutex_t",
+        [GOC_WAIT_C_THREAD] = "the end of thread",
         [GOC_WAIT_NETPOLL] = "descriptor",
         [GOC_WAIT_SLEEP] = "time.Sleep",
     };
@@ -154,6 +160,8 @@ void goc_say_resource(const struct goc_waits_view *view, struct goc_doc *doc, co
     goc_say_short_type(doc, name != NULL && name->member != NULL ? name->member : goc_resource_noun(view, resource));
     if (resource->kind == GOC_WAIT_NETPOLL)
         goc_say(doc, GOC_PLAIN, " %" PRId64, resource->poll.fd);
+    else if (resource->kind == GOC_WAIT_C_THREAD)
+        goc_say(doc, GOC_PLAIN, " %" PRIu64, resource->thread);
     else if (resource->addr != 0 && resource->kind != GOC_WAIT_SLEEP)
         goc_say(doc, GOC_ADDRESS, " 0x%" PRIx64, resource->addr);
     if (name != NULL) {
@@ -234,6 +242,9 @@ void goc_say_state(const struct goc_waits_view *view, struct goc_doc *doc, const
     case GOC_WAIT_GROUP:
         goc_say(doc, GOC_PLAIN, "counter %" PRId64 ", ", resource->group.counter);
         break;
+    case GOC_WAIT_C_MUTEX:
+        goc_say(doc, GOC_PLAIN, "locked by thread %" PRIu64 ", ", resource->thread);
+        break;
     case GOC_WAIT_WEIGHTED:
         goc_say(doc, GOC_PLAIN, "%" PRId64 "/%" PRId64 " in use, ", resource->weighted.used, resource->weighted.size);
         break;
@@ -297,6 +308,10 @@ void goc_say_wait(const struct goc_waits_view *view, struct goc_doc *doc, const 
 void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_owner *owner)
 {
     const char *release = goc_release_name(owner);
+    if (owner->evidence == GOC_EVIDENCE_RECORDED) {
+        goc_say(doc, GOC_DIM, "(through thread %" PRIu64 ")", owner->resource->thread);
+        return;
+    }
     if (owner->evidence == GOC_EVIDENCE_AHEAD)
         goc_say(doc, GOC_DIM, "(%s ahead in ", release);
     else
@@ -309,7 +324,7 @@ void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_owner *owner)
     else if (owner->evidence == GOC_EVIDENCE_LOCKED)
         goc_say(doc, GOC_DIM, "; no %s since", release);
     else if (owner->evidence == GOC_EVIDENCE_POSSIBLE)
-        goc_say(doc, GOC_DIM, "; some path from there has no %s", release);
+        goc_say(doc, GOC_DIM, "; %s", owner->inferred ? "no other goroutine shows a sign of holding it" : "it may have released it since");
     goc_say(doc, GOC_DIM, ")");
 }
 

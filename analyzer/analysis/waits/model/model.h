@@ -21,6 +21,8 @@ enum goc_wait_kind {
     GOC_WAIT_NIL_CHANNEL,
     GOC_WAIT_EMPTY_SELECT,
     GOC_WAIT_SEMAPHORE,
+    GOC_WAIT_C_MUTEX,
+    GOC_WAIT_C_THREAD, /* pthread_join; the end of the thread counts as a Done */
     GOC_WAIT_NETPOLL,
     GOC_WAIT_SLEEP,
     GOC_WAIT_KIND_COUNT
@@ -70,6 +72,7 @@ enum goc_evidence {
     GOC_EVIDENCE_AHEAD,    /* a frame has yet to reach the releasing call */
     GOC_EVIDENCE_BETWEEN,  /* a frame is between its Lock and Unlock calls */
     GOC_EVIDENCE_DEFERRED, /* a deferred call that has not run yet releases it */
+    GOC_EVIDENCE_RECORDED, /* the C library has noted its thread */
 };
 
 /* A goroutine with a pending release: it holds a lock, owes a Done, or is going to use the other end of a channel. */
@@ -113,6 +116,7 @@ struct goc_resource {
         struct goc_wait_group group;
         struct goc_cond cond;
         struct goc_poll poll;
+        uint64_t thread; /* that holds a C mutex, or is joined */
         struct goc_weighted weighted;
     };
 };

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/waits/resources/resources.h"
 
 #include "analyzer/analysis/waits/resources/coroutines.h"
+#include "analyzer/analysis/waits/resources/pthreads.h"
 #include "analyzer/analysis/waits/resources/wait_class.h"
 #include "analyzer/analysis/waits/resources/weighted.h"
 #include "analyzer/extract/goroutines.h"
@@ -246,6 +247,7 @@ static enum cf_status collect_all(struct collector *c, const struct goc_goroutin
     attach_timers(c);
     CF_TRY(goc_collect_coroutines(&c->queues, goroutines));
     CF_TRY(goc_collect_weighted(&c->queues, goroutines));
+    CF_TRY(goc_collect_pthread_waits(&c->queues));
     CF_TRY(add_initialiser(c));
     return sort_resources(c);
 }
