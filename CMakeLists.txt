@@ -60,7 +60,7 @@ set(GOCORE_LAYERS
 
     analyzer/target analyzer/extract
 
-    analyzer/analysis/sched analyzer/analysis/names
+    analyzer/analysis/sched analyzer/analysis/names analyzer/analysis/lookup
 
     analyzer/analysis/crash analyzer/analysis/locals
 
@@ -70,11 +70,14 @@ set(GOCORE_LAYERS
     analyzer/analysis/waits/owners analyzer/analysis/waits/leaks analyzer/analysis/waits/deadlock
     analyzer/analysis/waits/stuck analyzer/analysis/waits
 
+    analyzer/analysis/requests/model analyzer/analysis/requests/libraries analyzer/analysis/requests
+
     analyzer/analysis/snapshot analyzer/analysis/objects analyzer/analysis/print
 
     analyzer/write analyzer/export/trace analyzer/export
 
     analyzer/report/common analyzer/report/address analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
+    analyzer/report/requests
     analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/objects analyzer/report/waits analyzer/report/crash
     analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
 

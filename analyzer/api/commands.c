@@ -38,6 +38,17 @@ static const struct goc_command commands[] = {
       .flags = GOC_TARGET_REPORT,
       .sections = GOC_SECTION_FINDINGS | GOC_SECTION_WAITS },
 
+    { { "requests",
+        "CORE [BINARY]",
+        "requests in flight, connections and pools",
+        "Lists what the service was doing: each request of net/http, grpc-go and database/sql with its peer, age, "
+        "context and what it waits for, grouped by route and the oldest first. Pools and connections follow. BINARY "
+        "may be stripped.",
+        { { "gocore requests core ./server", "which requests are stuck, and behind what?" },
+          { "gocore requests --pid 1234 --all", "every request and descriptor of a running process" } } },
+      .flags = GOC_TARGET_REPORT,
+      .sections = GOC_SECTION_FINDINGS | GOC_SECTION_REQUESTS },
+
     { { "sched",
         "CORE [BINARY]",
         "threads, Ms, Ps, run queues and timers",

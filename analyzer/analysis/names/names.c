@@ -234,14 +234,14 @@ static enum cf_status search_globals(struct search *s, size_t steps)
 }
 
 /* Skips the frames of the runtime and of package sync, whose method receivers would name every lock "m". */
-static enum cf_status add_variables(struct search *s, const struct goc_g *g)
+static enum cf_status add_variables(struct search *s, const struct goc_g *g, bool in_own_code)
 {
     struct goc_call_walk walk;
     goc_calls_begin(&walk, s->rt, g);
     while (s->unnamed > 0 && goc_calls_next(&walk) && walk.count < MAX_CALLS) {
         const struct goc_location *location = goc_walk_location(&walk);
         struct goc_locals locals = { 0 };
-        if (goc_is_runtime_location(location))
+        if (goc_is_runtime_location(location) || (in_own_code && goc_is_standard_location(location)))
             continue;
         CF_TRY(goc_read_locals(&walk, &s->arena, &locals));
         CF_EACH (local, &locals.all)
@@ -260,7 +260,7 @@ static enum cf_status search_all(struct search *s, const struct goc_name_search 
     CF_TRY(search_globals(s, search->steps));
     s->seen = (struct cf_map){ 0 }; /* a search that ran out of steps has left some unvisited */
     for (size_t i = 0; i < search->goroutine_count && s->unnamed > 0; i++)
-        CF_TRY(add_variables(s, search->goroutines[i]));
+        CF_TRY(add_variables(s, search->goroutines[i], search->in_own_code));
     return run(s, MAX_LOCAL_STEPS);
 }
 

@@ -15,6 +15,7 @@ struct goc_name_search {
     size_t steps;                          /* how many pointers to follow at most */
     const struct goc_g *const *goroutines; /* whose variables to try after the globals, for what is still unnamed */
     size_t goroutine_count;
+    bool in_own_code; /* leaves out the variables of the standard library, whose names for its objects say nothing */
 };
 
 /* Shorter paths win, and the program's own globals come before those of its dependencies. */

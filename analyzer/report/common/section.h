@@ -62,23 +62,24 @@ enum goc_section_bit {
     GOC_SECTION_CRASH = 1 << 1,
     GOC_SECTION_GOROUTINES = 1 << 2,
     GOC_SECTION_WAITS = 1 << 3,
-    GOC_SECTION_SCHED = 1 << 4,
-    GOC_SECTION_THREADS = 1 << 5,
-    GOC_SECTION_MEMORY = 1 << 6,
-    GOC_SECTION_HEAP = 1 << 7,
-    GOC_SECTION_SIGNALS = 1 << 8,
-    GOC_SECTION_TRACE = 1 << 9,
-    GOC_SECTION_VALUE = 1 << 10,
-    GOC_SECTION_ABI = 1 << 11,
-    GOC_SECTION_TOP = 1 << 12,
-    GOC_SECTION_OBJECTS = 1 << 13,
-    GOC_SECTION_ADDRESS = 1 << 14,
+    GOC_SECTION_REQUESTS = 1 << 4,
+    GOC_SECTION_SCHED = 1 << 5,
+    GOC_SECTION_THREADS = 1 << 6,
+    GOC_SECTION_MEMORY = 1 << 7,
+    GOC_SECTION_HEAP = 1 << 8,
+    GOC_SECTION_SIGNALS = 1 << 9,
+    GOC_SECTION_TRACE = 1 << 10,
+    GOC_SECTION_VALUE = 1 << 11,
+    GOC_SECTION_ABI = 1 << 12,
+    GOC_SECTION_TOP = 1 << 13,
+    GOC_SECTION_OBJECTS = 1 << 14,
+    GOC_SECTION_ADDRESS = 1 << 15,
 };
 
 enum {
-    GOC_SECTION_COUNT = 15,
+    GOC_SECTION_COUNT = 16,
     /* Those of `analyze`. --heap adds the heap's. */
-    GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS |
+    GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS | GOC_SECTION_REQUESTS |
                           GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS |
                           GOC_SECTION_TRACE
 };
@@ -133,6 +134,7 @@ extern const struct goc_section goc_findings_section;
 extern const struct goc_section goc_crash_section;
 extern const struct goc_section goc_goroutines_section;
 extern const struct goc_section goc_waits_section;
+extern const struct goc_section goc_requests_section;
 extern const struct goc_section goc_sched_section;
 extern const struct goc_section goc_threads_section;
 extern const struct goc_section goc_memory_section;

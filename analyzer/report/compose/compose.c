@@ -16,6 +16,7 @@ static const struct {
     { &goc_crash_section },
     { &goc_goroutines_section },
     { &goc_waits_section, GOC_HAS_MEMORY },
+    { &goc_requests_section, GOC_HAS_MEMORY },
     { &goc_sched_section, GOC_HAS_MEMORY },
     { &goc_threads_section, GOC_HAS_THREADS },
     { &goc_memory_section, GOC_HAS_MEMORY },

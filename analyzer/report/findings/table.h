@@ -16,6 +16,11 @@
     ROW(finalizer_blocked)     \
     ROW(lock_not_released)     \
     ROW(lock_held)             \
+    ROW(rows_not_closed)       \
+    ROW(pool_exhausted)        \
+    ROW(body_not_closed)       \
+    ROW(pipe_outlives_child)   \
+    ROW(slow_backend)          \
     ROW(stuck)
 // clang-format on
 

@@ -122,3 +122,23 @@ enum cf_status goc_argument_word(const struct cf_mem *mem, const struct goc_fram
     spills.next = index;
     return is_stale(&spills, offset) ? CF_NOT_FOUND : cf_mem_word(mem, frame->argp + offset, out);
 }
+
+enum cf_status goc_argument_offset(const struct goc_site *site, unsigned index, uint64_t *out)
+{
+    struct cf_cursor description = cf_cursor_at(goc_func_funcdata(&site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
+    struct spills spills = spills_of(site);
+    while (description.at < MAX_DESCRIPTION) {
+        uint64_t item = cf_cursor_uint(&description, 1);
+        if (description.failed || item == END || item == TOO_FAR)
+            break;
+        if (item > TOO_FAR)
+            continue;
+        (void)cf_cursor_uint(&description, 1);
+        bool stale = is_stale(&spills, item);
+        if (index-- == 0) {
+            *out = item;
+            return stale ? CF_UNAVAILABLE : CF_OK;
+        }
+    }
+    return CF_NOT_FOUND;
+}

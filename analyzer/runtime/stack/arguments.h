@@ -33,3 +33,9 @@ void goc_append_argument_words(struct cf_text *out, const struct cf_mem *mem, co
 /* One of the leading arguments that are each one word. CF_NOT_FOUND if its slot may be stale. */
 CF_MUST enum cf_status goc_argument_word(const struct cf_mem *mem, const struct goc_frame *frame, unsigned index,
                                          uint64_t *out);
+
+/*
+ * Where part `index` of the arguments lies, as an offset from `argp`. Parts count as in the traceback, so a string has
+ * two. CF_NOT_FOUND past the last that is described, and CF_UNAVAILABLE if its slot may be stale.
+ */
+CF_MUST enum cf_status goc_argument_offset(const struct goc_site *site, unsigned index, uint64_t *out);

@@ -47,3 +47,10 @@ enum cf_status goc_read_instant(struct goc_value time, struct goc_instant *out)
         out->zone = (int32_t)zone;
     return CF_OK;
 }
+
+int64_t goc_time_of_reading(uint64_t wall)
+{
+    int64_t seconds = (int64_t)(wall << 1 >> (NANOSECOND_BITS + 1)) - (int64_t)year_1885_to_unix;
+    int64_t nanoseconds = (int64_t)(wall & ((1U << NANOSECOND_BITS) - 1));
+    return wall >> 63 != 0 && nanoseconds < GOC_SECOND ? seconds * GOC_SECOND + nanoseconds : 0;
+}

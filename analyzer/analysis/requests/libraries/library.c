@@ -1,0 +1,71 @@
+#include "analyzer/analysis/requests/libraries/library.h"
+
+#include "analyzer/runtime/data/strings.h"
+#include "analyzer/values/format/secrets.h"
+
+enum {
+    MAX_IDLE_SECONDS = 180 /* how long the runtime is taken to go without a look at its clock */
+};
+
+enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_request request, struct goc_request **out)
+{
+    request.url = goc_conceal(reader->arena, request.url);
+    request.statement = goc_conceal(reader->arena, request.statement);
+    if (request.peer == NULL && request.connection != NULL)
+        request.peer = request.connection->remote;
+    if (request.age <= 0)
+        request.age = request.goroutine->waited > 0 ? request.goroutine->waited : -1;
+    if (request.context.type == NULL)
+        request.context = goc_failed_value(reader->rt, CF_NOT_FOUND);
+    if (request.header.type == NULL)
+        request.header = goc_failed_value(reader->rt, CF_NOT_FOUND);
+    struct goc_request *copy = cf_arena_copy(reader->arena, &request, sizeof request);
+    if (copy == NULL)
+        return CF_NO_MEMORY;
+    if (out != NULL)
+        *out = copy;
+    if (copy->pool != NULL && copy->stage == GOC_STAGE_CONNECTING)
+        CF_TRY(CF_PUSH(reader->arena, &copy->pool->waiters, copy));
+    CF_TRY(goc_add_connection(reader, copy->connection));
+    return CF_PUSH(reader->arena, &reader->service->requests, copy);
+}
+
+enum cf_status goc_add_connection(struct goc_service_reader *reader, const struct goc_connection *connection)
+{
+    if (connection == NULL || cf_map_get(&reader->connections, connection->addr) != NULL)
+        return CF_OK;
+    CF_TRY(cf_map_put(reader->arena, &reader->connections, connection->addr, connection));
+    return CF_PUSH(reader->arena, &reader->service->connections, connection);
+}
+
+struct goc_pool *goc_pool_at(struct goc_service_reader *reader, cf_addr addr, const char *host)
+{
+    uint64_t key = cf_hash_mix(host != NULL ? cf_hash_text(host) : 0, addr);
+    struct goc_pool *pool = cf_map_get(&reader->pools, key);
+    if (pool != NULL || (pool = CF_NEW(reader->arena, struct goc_pool, 1)) == NULL)
+        return pool;
+    *pool = (struct goc_pool){ .addr = addr, .host = host };
+    bool added = cf_map_put(reader->arena, &reader->pools, key, pool) == CF_OK &&
+                 CF_PUSH(reader->arena, &reader->service->pools, pool) == CF_OK;
+    return added ? pool : NULL;
+}
+
+/* Unchecked, the time is that of the core's file, which copying changes. */
+int64_t goc_age_since(const struct goc_service_reader *reader, int64_t start)
+{
+    int64_t age = start > 0 && reader->service->now > 0 ? CF_MAX(reader->service->now - start, 1) : 0;
+    return reader->clock_is_checked || age <= reader->uptime + MAX_IDLE_SECONDS * GOC_SECOND ? age : 0;
+}
+
+int64_t goc_unix_time(struct goc_value time)
+{
+    uint64_t wall;
+    return goc_read_uint(goc_follow(time, "wall"), &wall) == CF_OK ? goc_time_of_reading(wall) : 0;
+}
+
+enum cf_status goc_require_text(struct goc_value record, const char *paths, const char **out)
+{
+    CF_TRY(goc_read_string(goc_follow(record, paths), out));
+    *out = **out != '\0' ? *out : NULL;
+    return CF_OK;
+}

@@ -1,0 +1,56 @@
+/* A library is a file in this folder and a row of table.c. It reads its own types by their field paths. */
+#pragma once
+
+#include "analyzer/analysis/requests/model/model.h"
+#include "analyzer/analysis/waits/model/model.h"
+
+struct goc_service_reader {
+    struct goc_runtime *rt;
+    struct cf_arena *arena;
+    const struct goc_waits *waits;
+    struct goc_service *service;
+    bool clock_is_checked; /* the runtime's own clock bears `service->now` out */
+    int64_t uptime;        /* at least; 0 if unknown */
+    struct cf_map pools;
+    struct cf_map connections;
+};
+
+struct goc_library {
+    const char *name;
+    const char *functions; /* see goc_function_matches */
+    /*
+     * Called for each goroutine that is in one of them. CF_NOT_FOUND means that a field is missing, so the version is
+     * unknown, and CF_UNAVAILABLE that no frame led to the object. Any failure makes the goroutine undecided.
+     */
+    enum cf_status (*read)(struct goc_service_reader *reader, const struct goc_goroutine *goroutine);
+    /* Called once all libraries have read all goroutines. May be NULL. */
+    enum cf_status (*finish)(struct goc_service_reader *reader);
+};
+
+/* Ends with NULL. */
+extern const struct goc_library *const goc_libraries[];
+
+/* Conceals credentials in its text. Without an `age`, it gets the time that its goroutine has waited. */
+CF_MUST enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_request request,
+                                       struct goc_request **out);
+
+/* Repeats and NULL are dropped. */
+CF_MUST enum cf_status goc_add_connection(struct goc_service_reader *reader, const struct goc_connection *connection);
+
+/* The pool at `addr` for `host`, which may be NULL. It is added if it is new; NULL when out of memory. */
+struct goc_pool *goc_pool_at(struct goc_service_reader *reader, cf_addr addr, const char *host);
+
+/* The nanoseconds since a time in Unix nanoseconds; 0 if either end is unknown. */
+int64_t goc_age_since(const struct goc_service_reader *reader, int64_t start);
+
+/* A time.Time in Unix nanoseconds; 0 if it is zero or has failed. */
+int64_t goc_unix_time(struct goc_value time);
+
+static inline bool goc_is_in(const struct goc_service_reader *reader, const struct goc_goroutine *goroutine,
+                             const char *functions)
+{
+    return goc_call_among(reader->rt, goroutine->stack, functions) != NULL;
+}
+
+/* Fails if the field is missing or lost. An empty string gives NULL. */
+CF_MUST enum cf_status goc_require_text(struct goc_value record, const char *paths, const char **out);

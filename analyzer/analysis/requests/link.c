@@ -1,0 +1,134 @@
+#include "analyzer/analysis/requests/link.h"
+
+#include "analyzer/analysis/lookup/stack_contexts.h"
+
+enum {
+    MAX_ANCESTORS = 16
+};
+
+/* Goroutines that belong to a connection or a pool, whichever request happened to start them. */
+#define PLUMBING                                                                                                       \
+    "net/http.(*conn).serve|net/http.(*connReader).backgroundRead|net/http.(*persistConn).readLoop|"                   \
+    "net/http.(*persistConn).writeLoop|database/sql.(*DB).connectionOpener|database/sql.(*DB).connectionCleaner|"      \
+    "net/http.(*http2serverConn).|net/http.(*http2ClientConn).readLoop|net/http/internal/http2.(*serverConn).|"        \
+    "net/http/internal/http2.(*ClientConn).readLoop"
+
+struct linker {
+    struct goc_runtime *rt;
+    struct goc_service *service;
+    struct cf_map by_context; /* incoming requests, by the address of their canceller */
+    struct cf_arena scratch;
+};
+
+/* `is_foreign` is set if the context is that of some other request to an HTTP server, one that has ended. */
+static struct goc_request *request_of_context(const struct linker *l, struct goc_value context, bool *is_foreign)
+{
+    for (int i = 0; i < GOC_MAX_CONTEXT_CHAIN && context.status == CF_OK; i++, context = goc_parent_context(context)) {
+        struct goc_request *request = cf_map_get(&l->by_context, context.addr);
+        if (request != NULL)
+            return request;
+        *is_foreign |= goc_is_type(context, "context.valueCtx") &&
+                       goc_is_type(goc_referent(goc_follow(context, "key")), "net/http.contextKey");
+    }
+    return NULL;
+}
+
+static struct goc_request *request_of_ancestor(const struct linker *l, const struct goc_goroutine *goroutine)
+{
+    for (int i = 0; i < MAX_ANCESTORS && goroutine != NULL && goroutine->parent_id != 0; i++) {
+        goroutine = goc_goroutine_by_id(l->service->goroutines, goroutine->parent_id);
+        if (goroutine != NULL && goc_duty_of(l->service, goroutine)->serves != NULL)
+            return goc_duty_of(l->service, goroutine)->serves;
+        if (goroutine != NULL && goc_call_among(l->rt, goroutine->stack, PLUMBING) != NULL)
+            break;
+    }
+    return NULL;
+}
+
+static void link_by_context(const struct linker *l, const struct goc_goroutine *goroutine, struct goc_value context,
+                            bool *is_foreign)
+{
+    struct goc_duty *duty = goc_duty_of(l->service, goroutine);
+    if (duty->serves == NULL && (duty->serves = request_of_context(l, context, is_foreign)) != NULL)
+        duty->link = GOC_LINK_CONTEXT;
+}
+
+static enum cf_status link_goroutines(struct linker *l)
+{
+    const struct goc_goroutine_list *list = l->service->goroutines;
+    for (const struct goc_goroutine *g = list->items; g < list->items + list->len; g++) {
+        struct goc_duty *duty = goc_duty_of(l->service, g);
+        bool is_foreign = false;
+        CF_TRY(goc_spend(l->rt->query, 1));
+        if (duty->link == GOC_LINK_GOROUTINE || g->system || goc_call_among(l->rt, g->stack, PLUMBING) != NULL)
+            continue;
+        if (duty->serves == NULL)
+            link_by_context(l, g, goc_context_of(l->rt, g), &is_foreign);
+        if (duty->serves == NULL && !is_foreign && (duty->serves = request_of_ancestor(l, g)) != NULL)
+            duty->link = GOC_LINK_PARENT;
+        if (duty->serves != NULL)
+            CF_TRY(CF_PUSH(l->rt->query->arena, &duty->serves->workers, g));
+    }
+    return CF_OK;
+}
+
+/* A call to this very process is as old as the request that it became, if the connection carries only one. */
+static enum cf_status match_ends(struct linker *l)
+{
+    struct cf_map by_peer = { 0 };
+    CF_EACH (request, &l->service->requests)
+        if (goc_is_incoming(*request) && (*request)->peer != NULL)
+            CF_TRY(cf_map_put(&l->scratch, &by_peer, cf_hash_text((*request)->peer), *request));
+    CF_EACH (each, &l->service->requests) {
+        struct goc_request *call = *each;
+        const struct goc_connection *socket = goc_is_incoming(call) ? NULL : call->connection;
+        const struct goc_request *served = socket != NULL && socket->local != NULL && socket->remote != NULL
+                                               ? cf_map_get(&by_peer, cf_hash_text(socket->local))
+                                               : NULL;
+        if (served == NULL || served->connection == NULL || served->connection->local == NULL ||
+            strcmp(served->connection->local, socket->remote) != 0)
+            continue;
+        call->served_here = true;
+        if (served->protocol != NULL && strcmp(served->protocol, "HTTP/1") == 0)
+            call->age = CF_MAX(call->age, served->age);
+    }
+    return CF_OK;
+}
+
+static enum cf_status link_all(struct linker *l)
+{
+    struct goc_service *service = l->service;
+    bool has_incoming = false;
+    CF_EACH (request, &service->requests) {
+        if (!goc_is_incoming(*request))
+            continue;
+        has_incoming = true;
+        struct goc_duty *duty = goc_duty_of(service, (*request)->goroutine);
+        duty->serves = *request;
+        duty->link = GOC_LINK_GOROUTINE;
+        struct goc_value canceller = goc_canceller_of((*request)->context);
+        if (canceller.status == CF_OK)
+            CF_TRY(cf_map_put(&l->scratch, &l->by_context, canceller.addr, *request));
+    }
+    if (!has_incoming)
+        return CF_OK;
+    bool is_foreign = false;
+    CF_EACH (call, &service->requests)
+        if (!goc_is_incoming(*call) && (*call)->stage != GOC_STAGE_UNREAD)
+            link_by_context(l, (*call)->goroutine, (*call)->context, &is_foreign);
+    CF_TRY(link_goroutines(l));
+    CF_EACH (call, &service->requests) {
+        struct goc_request *parent = goc_is_incoming(*call) ? NULL : goc_duty_of(service, (*call)->goroutine)->serves;
+        (*call)->parent = parent;
+        CF_TRY(parent != NULL ? CF_PUSH(l->rt->query->arena, &parent->calls, *call) : CF_OK);
+    }
+    return match_ends(l);
+}
+
+enum cf_status goc_link_requests(struct goc_runtime *rt, struct goc_service *service)
+{
+    struct linker linker = { rt, service };
+    enum cf_status status = link_all(&linker);
+    cf_arena_fini(&linker.scratch);
+    return status;
+}

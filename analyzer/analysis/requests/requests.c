@@ -1,0 +1,153 @@
+#include "analyzer/analysis/requests/requests.h"
+
+#include "analyzer/analysis/names/names.h"
+#include "analyzer/analysis/requests/libraries/library.h"
+#include "analyzer/analysis/requests/link.h"
+#include "analyzer/analysis/waits/waits.h"
+#include "analyzer/extract/goroutines.h"
+#include "analyzer/runtime/access/globals.h"
+#include "analyzer/runtime/sched/timers.h"
+
+enum {
+    MAX_QUIET_SECONDS = 180, /* the runtime collects every two minutes, and notes the time */
+    NAMING_STEPS = 20000,
+    MAX_NAMING_GOROUTINES = 32
+};
+
+/*
+ * A collection notes its end on both clocks, which turns the latest monotonic time into a wall time. An idle process
+ * has lived on since then, so the time of the core is taken if it is a little later.
+ */
+static void set_clock(struct goc_service_reader *reader)
+{
+    struct goc_runtime *rt = reader->rt;
+    struct goc_value memstats = goc_global(rt, "runtime.memstats");
+    int64_t wall = goc_follow_int(memstats, "last_gc_unix");
+    int64_t monotonic = goc_follow_int(memstats, "last_gc_nanotime");
+    int64_t started = goc_follow_int(goc_global(rt, "runtime.sched"), "procresizetime");
+    int64_t written = rt->process->time > 0 && rt->process->time < INT32_MAX * 2LL ? rt->process->time * GOC_SECOND : 0;
+    int64_t latest = 0;
+    reader->service->now = written;
+    reader->clock_is_checked = rt->process->origin == CF_ORIGIN_LIVE;
+    if (goc_latest_time(rt, &latest) != CF_OK || latest > INT64_MAX / 4)
+        return;
+    reader->uptime = started > 0 ? CF_MAX(latest - started, 0) : 0;
+    if (wall <= 0 || wall > INT64_MAX / 2 || monotonic <= 0 || monotonic > latest)
+        return;
+    int64_t seen = wall + (latest - monotonic);
+    if (written < seen || (written - seen > MAX_QUIET_SECONDS * GOC_SECOND && !reader->clock_is_checked))
+        reader->service->now = seen;
+    reader->clock_is_checked = true;
+}
+
+static enum cf_status note_unread(struct goc_service_reader *reader, const struct goc_library *library,
+                                  const struct goc_goroutine *goroutine)
+{
+    struct goc_service *service = reader->service;
+    if (service->unread.len == 0 || service->unread.items[service->unread.len - 1].name != library->name)
+        CF_TRY(CF_PUSH(reader->arena, &service->unread, (struct goc_unread_library){ library->name }));
+    return CF_PUSH(reader->arena, &service->unread.items[service->unread.len - 1].goroutines, goroutine);
+}
+
+/* One that was running may be between two states, which says nothing of the library's version. */
+static enum cf_status read_library(struct goc_service_reader *reader, const struct goc_library *library)
+{
+    CF_EACH (group, &reader->service->goroutines->groups) {
+        if (goc_call_among(reader->rt, (*group)->stack, library->functions) == NULL)
+            continue;
+        CF_EACH (member, &(*group)->members) {
+            CF_TRY(goc_spend(reader->rt->query, 1));
+            enum cf_status status = library->read(reader, *member);
+            if (status == CF_NO_MEMORY)
+                return status;
+            if (status != CF_OK)
+                CF_TRY(note_unread(reader, library, *member));
+        }
+    }
+    return CF_OK;
+}
+
+static enum cf_status read_descriptors(struct goc_service_reader *reader)
+{
+    CF_EACH (group, &reader->service->goroutines->groups) {
+        if (goc_call_among(reader->rt, (*group)->stack, "internal/poll.") == NULL)
+            continue;
+        CF_TRY(goc_spend(reader->rt->query, (*group)->members.len));
+        CF_EACH (member, &(*group)->members) {
+            struct goc_duty *duty = goc_duty_of(reader->service, *member);
+            duty->connection = goc_connection_of(reader->rt, *member);
+            CF_TRY(goc_add_connection(reader, duty->connection));
+        }
+    }
+    return CF_OK;
+}
+
+/* A name costs a search, so a Transport gets one only when it is short of connections. */
+static enum cf_status name_pools(struct goc_service_reader *reader)
+{
+    struct goc_service *service = reader->service;
+    const struct goc_g *gs[MAX_NAMING_GOROUTINES];
+    struct goc_name_search search = { .steps = NAMING_STEPS, .goroutines = gs, .in_own_code = true };
+    search.queries = CF_NEW(reader->arena, struct goc_name_query, service->pools.len + 1);
+    if (search.queries == NULL)
+        return CF_NO_MEMORY;
+    CF_EACH (pool, &service->pools)
+        if ((*pool)->is_sql || goc_is_exhausted(*pool))
+            search.queries[search.query_count++] =
+                (struct goc_name_query){ (*pool)->addr, (*pool)->is_sql ? "database/sql.DB" : "net/http.Transport" };
+    CF_EACH (group, &service->goroutines->groups) {
+        const struct goc_call *call = (*group)->waiting_call;
+        if (search.goroutine_count < MAX_NAMING_GOROUTINES && call != NULL && !goc_is_standard_location(call->location))
+            gs[search.goroutine_count++] = (*group)->members.items[0]->g;
+    }
+    CF_TRY(goc_name_addresses(reader->rt, &search));
+    size_t next = 0;
+    CF_EACH (pool, &service->pools)
+        if ((*pool)->is_sql || goc_is_exhausted(*pool))
+            (*pool)->name = search.queries[next++].name;
+    return CF_OK;
+}
+
+static int compare_requests(const void *left, const void *right)
+{
+    const struct goc_request *a = *(struct goc_request *const *)left;
+    const struct goc_request *b = *(struct goc_request *const *)right;
+    if (goc_is_incoming(a) != goc_is_incoming(b))
+        return goc_is_incoming(a) ? -1 : 1;
+    if (a->age != b->age)
+        return CF_ORDER(b->age, a->age);
+    return a->goroutine != b->goroutine ? CF_ORDER(a->goroutine->id, b->goroutine->id) : CF_ORDER(a->kind, b->kind);
+}
+
+static int compare_connections(const void *left, const void *right)
+{
+    return CF_ORDER((*(struct goc_connection *const *)left)->descriptor,
+                    (*(struct goc_connection *const *)right)->descriptor);
+}
+
+static enum cf_status read_service(void *input, void *result)
+{
+    struct goc_target *target = input;
+    struct goc_service *service = result;
+    struct goc_service_reader reader = { target->rt, target->query->arena, goc_waits(target), service };
+    service->goroutines = goc_all_goroutines(target->rt, NULL);
+    if (reader.waits == NULL || service->goroutines == NULL ||
+        (service->duties = CF_NEW(reader.arena, struct goc_duty, service->goroutines->len + 1)) == NULL)
+        return CF_NO_MEMORY;
+    set_clock(&reader);
+    CF_TRY(read_descriptors(&reader));
+    for (const struct goc_library *const *library = goc_libraries; *library != NULL; library++)
+        CF_TRY(read_library(&reader, *library));
+    for (const struct goc_library *const *library = goc_libraries; *library != NULL; library++)
+        CF_TRY((*library)->finish != NULL ? (*library)->finish(&reader) : CF_OK);
+    CF_TRY(goc_link_requests(target->rt, service));
+    CF_SORT(&service->requests, compare_requests);
+    CF_SORT(&service->connections, compare_connections);
+    return name_pools(&reader);
+}
+
+const struct goc_service *goc_service(struct goc_target *target)
+{
+    static const struct goc_memo memo = { sizeof(struct goc_service), read_service };
+    return target->rt != NULL ? goc_memo_get(target->query, &memo, target, NULL) : NULL;
+}

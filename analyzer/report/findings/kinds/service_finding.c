@@ -1,0 +1,48 @@
+#include "analyzer/report/findings/kinds/service_finding.h"
+
+const struct goc_service *goc_service_of(const struct goc_finder *finder)
+{
+    const struct goc_requests_view *view = goc_view_of(finder->report, GOC_SECTION_REQUESTS);
+    return view != NULL ? view->service : NULL;
+}
+
+static enum cf_status add_victims(struct cf_arena *arena, const struct goc_request *request, struct goc_ids *victims)
+{
+    CF_TRY(CF_PUSH(arena, &victims->all, request->goroutine->id));
+    CF_EACH (worker, &request->workers)
+        CF_TRY(CF_PUSH(arena, &victims->all, (*worker)->id));
+    return CF_OK;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return CF_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+enum cf_status goc_blame_calls(struct goc_finder *finder, const void *cause, const goc_request_vec *calls,
+                               struct goc_finding *finding)
+{
+    struct goc_affected *affected = CF_NEW(finder->arena, struct goc_affected, 1);
+    if (affected == NULL)
+        return CF_NO_MEMORY;
+    *affected = (struct goc_affected){ cause, calls->len };
+    struct cf_map seen = { 0 };
+    goc_request_vec shown = { 0 };
+    CF_EACH (call, calls) {
+        struct goc_request *parent = (*call)->parent;
+        CF_TRY(CF_PUSH(finder->arena, &finding->goroutines.all, (*call)->goroutine->id));
+        if (parent != NULL && cf_map_get(&seen, (uintptr_t)parent) != NULL)
+            continue;
+        CF_TRY(CF_PUSH(finder->arena, &shown, parent != NULL ? parent : *call));
+        if (parent == NULL)
+            continue;
+        affected->incoming++;
+        CF_TRY(cf_map_put(finder->arena, &seen, (uintptr_t)parent, parent));
+        CF_TRY(add_victims(finder->arena, parent, &finding->victims));
+    }
+    CF_SORT(&finding->goroutines.all, compare_ids);
+    finding->subject = affected;
+    finding->call = goc_waiting_call(calls->items[0]->goroutine->stack);
+    finding->next = "gocore requests";
+    return goc_group_routes(finder->arena, shown.items, shown.len, &affected->routes);
+}

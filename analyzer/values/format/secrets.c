@@ -1,0 +1,69 @@
+#include "analyzer/values/format/secrets.h"
+
+#include "corefile/base/bytes.h"
+#include "corefile/base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool goc_names_secret(const char *name)
+{
+    static const char *const words[] = { "authorization", "cookie", "password", "passwd" };
+    for (size_t i = 0; i < CF_COUNT(words); i++)
+        if (strcasestr(name, words[i]) != NULL)
+            return true;
+    return false;
+}
+
+/* Of "user:password@host", with `at` just past the colon. A slash before it shows that it is part of a path. */
+static size_t password_length(const char *text, const char *at)
+{
+    const char *user = at - 1;
+    while (user > text && strchr(" /?=&", user[-1]) == NULL)
+        user--;
+    bool in_url = user - text >= 2 && user[-1] == '/' && user[-2] == '/';
+    if (cf_has_prefix(at, "//") || (user > text && user[-1] == '/' && !in_url))
+        return 0;
+    const char *sign = memrchr(at, '@', strcspn(at, in_url ? " /?" : " "));
+    return sign != NULL ? (size_t)(sign - at) : 0;
+}
+
+/* The length of the secret that starts at `at`; 0 if none does. */
+static size_t secret_length(const char *text, const char *at)
+{
+    static const struct {
+        const char *before;
+        const char *ends;
+        bool starts_text;
+    } forms[] = {
+        { "password=", " &;" }, { "passwd=", " &;" },          { "pwd=", " &;" },      { "password='", "'" },
+        { "bearer ", " \r\n" }, { "authorization: ", "\r\n" }, { "cookie: ", "\r\n" }, { "basic ", "", true },
+    };
+    for (size_t i = 0; i < CF_COUNT(forms); i++) {
+        size_t length = strlen(forms[i].before);
+        if ((size_t)(at - text) < length || strncasecmp(at - length, forms[i].before, length) != 0 || *at == '\'')
+            continue;
+        if (!forms[i].starts_text || (at - length == text && strchr(at, ' ') == NULL))
+            return strcspn(at, forms[i].ends);
+    }
+    return at[-1] == ':' ? password_length(text, at) : 0;
+}
+
+const char *goc_conceal(struct cf_arena *arena, const char *text)
+{
+    if (text == NULL)
+        return NULL;
+    struct cf_text out = cf_text_begin(arena);
+    const char *copied = text;
+    for (const char *at = text; (at = strpbrk(at, "=:' ")) != NULL;) {
+        size_t length = secret_length(text, ++at);
+        if (length == 0)
+            continue;
+        cf_text_printf(&out, "%.*s" GOC_CONCEALED, (int)(at - copied), copied);
+        copied = at += length;
+    }
+    if (copied == text)
+        return text;
+    cf_text_append(&out, copied, strlen(copied));
+    return out.failed ? GOC_CONCEALED : cf_text_finish(&out);
+}
