@@ -81,7 +81,7 @@ set(GOCORE_LAYERS
     analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/objects analyzer/report/waits analyzer/report/crash
     analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
 
-    analyzer/shrink analyzer/triage analyzer/api)
+    analyzer/export/sentry analyzer/shrink analyzer/triage analyzer/api)
 
 # One object library for each folder of corefile/ and analyzer/.
 list(TRANSFORM GOCORE_LAYERS REPLACE "^([^/]+/[^/]+)/.*" "\\1" OUTPUT_VARIABLE folders)

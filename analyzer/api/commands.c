@@ -123,7 +123,7 @@ static const struct goc_command commands[] = {
         "CORE [BINARY] --to KIND",
         "a traceback, profile or trace for Go's own tools",
         "Writes what the program could have written itself: its traceback, a profile for 'go tool pprof', or the "
-        "execution trace of its last seconds for 'go tool trace'.",
+        "execution trace of its last seconds for 'go tool trace'. It also writes the verdict as an event for Sentry.",
         { { "gocore export core ./server --to pprof-heap -o heap.pb.gz", "retention as a flame graph" },
           { "gocore export core ./server --to traceback", "the text that went to a lost stderr" } } },
       .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT,

@@ -1,6 +1,7 @@
 /* Files for Go's own tools. */
 #include "analyzer/export/export.h"
 #include "analyzer/api/command.h"
+#include "analyzer/export/sentry/event.h"
 
 #include <unistd.h>
 
@@ -40,6 +41,35 @@ static enum cf_status write_export(const void *subject, const struct goc_format 
     return status;
 }
 
+/* A Sentry event is made of the report of `analyze`, which the other kinds come before. */
+static bool is_for_sentry(const gocore_options *options)
+{
+    return options->export_kind != NULL && strcmp(options->export_kind, "sentry") == 0;
+}
+
+static struct goc_report report_for_sentry(struct goc_target *target, const gocore_options *options)
+{
+    return (
+        struct goc_report){ "analyze", GOC_DIGEST_SECTIONS, target, &options->report, .digest = true, .json = true };
+}
+
+static enum cf_status write_event(const void *report, const struct goc_format *format, FILE *stream,
+                                  struct cf_error *error)
+{
+    (void)format;
+    enum cf_status status = goc_write_sentry_event(report, stream);
+    return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot write the event: %s", cf_status_text(status));
+}
+
+static enum cf_status export_event(struct goc_target *target, const gocore_options *options, struct cf_error *error)
+{
+    if (options->export_text)
+        return cf_fail(error, CF_USAGE, "--text is for profiles, which sentry is not");
+    struct goc_report report = report_for_sentry(target, options);
+    CF_TRY(goc_end_reading(target, goc_report_prepare(&report, 0, error), error));
+    return goc_write_output(options, NULL, write_event, &report, error);
+}
+
 gocore_status gocore_export(gocore_target *target, const gocore_options *options, gocore_error *error)
 {
     options = goc_options_or_defaults(options);
@@ -50,6 +80,8 @@ gocore_status gocore_export(gocore_target *target, const gocore_options *options
     };
     goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
+    if (is_for_sentry(options))
+        return goc_conclude(export_event(target->inner, options, &cause), &cause, target->inner, error);
     enum cf_status status = check_request(&request, options->export_kind, &cause);
     if (status == CF_OK)
         status = goc_write_output(options, NULL, write_export, &request, &cause);
@@ -59,6 +91,10 @@ gocore_status gocore_export(gocore_target *target, const gocore_options *options
 void goc_prefetch_export(const struct goc_command *command, const gocore_options *options, struct goc_target *target)
 {
     (void)command;
+    if (is_for_sentry(options)) {
+        struct goc_report report = report_for_sentry(target, options);
+        goc_report_prefetch(&report, 0);
+    }
     const struct goc_export_kind *kind =
         options->export_kind != NULL ? goc_export_kind_named(options->export_kind) : NULL;
     struct goc_export_options wanted = { .all = options->report.all };

@@ -54,7 +54,7 @@ const struct goc_option goc_option_table[] = {
       goc_parse_flag, AT(report.garbage), "objects" },
 
     { { "to", 0, "KIND", "what to write",
-        "traceback pprof-goroutine pprof-heap pprof-allocs pprof-block pprof-mutex trace trace-text" },
+        "traceback pprof-goroutine pprof-heap pprof-allocs pprof-block pprof-mutex trace trace-text sentry" },
       goc_parse_text, AT(export_kind), "export", .required_by = "export" },
     { { "text", 0, NULL, "write a profile as protobuf text" },
       goc_parse_flag, AT(export_text), "export" },

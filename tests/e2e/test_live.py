@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import GOCORE, attaches, delve, gocore, goroutines_in, need, report
+from supervised import memory_cgroup, obeying, state_of
 from testcores import build, process, running
 
 LARGE = "64"  # megabytes: too many to be copied whole
@@ -221,3 +222,35 @@ def test_top_refreshes_resizes_and_quits(large, tmp_path):
         assert "pid" not in screen_with(r".*status 0\nsane.*")[0]
     finally:
         tmux("kill-server")
+
+
+def test_a_goroutine_in_vfork_is_no_damage():
+    with obeying(build("endings")) as program:
+        program.do("spawn 4")
+        for _ in range(12):
+            document = report("goroutines", "--pid", program.pid, status=(0, 3))
+            # A thread that is still in the kernel has no registers, which is no damage either.
+            assert not any(g.get("frames_error") == "damaged" for g in document["goroutines"])
+
+
+def test_a_program_in_shared_memory_keeps_its_data():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        if os.statvfs(folder).f_flag & os.ST_NOEXEC:
+            pytest.skip("/dev/shm is mounted noexec")
+        with obeying(shutil.copy(build("endings"), folder)) as program:
+            assert goroutines_in(report("analyze", "--pid", program.pid), "main.obey")
+
+
+def test_a_process_whose_main_thread_has_exited():
+    with obeying(build("endings"), "headless") as program:
+        eventually(lambda: state_of(program.pid) == "Z")
+        document = report("analyze", "--pid", program.pid, status=(0, 3))
+    assert goroutines_in(document, "main.obey") and document["target"]["pid"] == program.pid
+
+
+def test_rss_is_shown_against_the_limit():
+    with memory_cgroup(200) as inside, obeying(*inside, build("endings")) as program:
+        program.do("keep 50")
+        target = report("analyze", "--pid", program.pid)["target"]
+        assert "of the cgroup's limit of 200 MiB" in gocore("analyze", "--pid", program.pid).stdout
+    assert 50 << 20 < target["rss_bytes"] < target["memory_limit_bytes"] == 200 << 20

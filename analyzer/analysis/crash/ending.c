@@ -3,6 +3,7 @@
 #include "analyzer/analysis/crash/last_write.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/extract/threads.h"
+#include "analyzer/runtime/access/globals.h"
 
 static const char *const exit_functions[] = { "runtime.exit", "syscall.Exit", "exit", "_exit", "_Exit" };
 
@@ -68,6 +69,14 @@ static const struct goc_stack *stack_of_caller(struct cf_arena *arena, const str
     return stack;
 }
 
+/* Package log then writes nothing, and the last line that was written is an older one. */
+static bool discards_log(struct goc_runtime *rt, const struct goc_location *location)
+{
+    uint64_t discards;
+    return cf_has_prefix(location->symbol, "log.Fatal") &&
+           goc_read_uint(goc_field(goc_global(rt, "log.std"), "isDiscard"), &discards) == CF_OK && discards != 0;
+}
+
 static enum cf_status explain_exit(struct goc_target *target, struct goc_verdict *verdict)
 {
     verdict->kind = GOC_CRASH_EXIT;
@@ -82,7 +91,7 @@ static enum cf_status explain_exit(struct goc_target *target, struct goc_verdict
     size_t index = find_exit_call(thread->stack);
     const struct goc_location *location = thread->stack->calls[index].location;
     verdict->exit_function = location->function;
-    if (g != NULL && logs_and_exits(location))
+    if (g != NULL && logs_and_exits(location) && !discards_log(target->rt, location))
         verdict->message = goc_last_written_line(target->rt, g);
     verdict->stack = stack_of_caller(target->query->arena, thread->stack, index);
     const struct goc_call *own = goc_waiting_call(verdict->stack);

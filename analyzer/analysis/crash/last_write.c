@@ -1,14 +1,14 @@
 /*
- * A logger keeps no record of its last line. But each function between it and the system call saved the slice on the
- * stack, and exiting takes too little stack to overwrite those copies. So the line is the slice that occurs most often
- * just beyond the stack pointer.
+ * A logger keeps no record of its last line. But the functions between it and the system call saved the line's address
+ * and length on the stack, and exiting takes too little stack to overwrite them. So the line is the slice, just beyond
+ * the stack pointer, of which both parts occur most often.
  */
 #include "analyzer/analysis/crash/last_write.h"
 
 #include <ctype.h>
 
 enum {
-    WORDS_SEARCHED = 256,
+    WORDS_SEARCHED = 160,
     LEAST_COPIES = 2,
     MAX_LINE = 1 << 16
 };
@@ -20,6 +20,14 @@ static const char *line_at(const struct cf_mem *mem, cf_addr data, uint64_t leng
         cf_mem_view(mem, data, length, &bytes) != CF_OK)
         return NULL;
     return (const char *)bytes;
+}
+
+static size_t copies_of(uint64_t word, const uint64_t *words, size_t count)
+{
+    size_t copies = 0;
+    for (size_t i = 0; i < count; i++)
+        copies += words[i] == word;
+    return copies;
 }
 
 /* In `pattern`, 0 stands for any digit. */
@@ -49,9 +57,7 @@ const char *goc_last_written_line(struct goc_runtime *rt, const struct goc_g *g)
     size_t best_length = 0;
     size_t best_copies = LEAST_COPIES - 1;
     for (size_t i = 0; i + 1 < count; i++) {
-        size_t copies = 0;
-        for (size_t j = i; j + 1 < count; j++)
-            copies += words[j] == words[i] && words[j + 1] == words[i + 1];
+        size_t copies = CF_MIN(copies_of(words[i], words, count), copies_of(words[i + 1], words, count));
         const char *line = copies > best_copies ? line_at(mem, words[i + 1], words[i]) : NULL;
         if (line != NULL) {
             best = line;

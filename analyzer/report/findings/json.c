@@ -1,8 +1,7 @@
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/findings/section.h"
 
-/* The finding as the text report has it, redacted alike; NULL when out of memory. The caller frees it. */
-static char *text_of(const struct goc_report *report, const struct goc_finding *finding)
+char *goc_finding_text(const struct goc_report *report, const struct goc_finding *finding)
 {
     char *text = NULL;
     size_t size;
@@ -46,7 +45,7 @@ static void describe_finding(const struct goc_report *report, struct goc_sink *o
     goc_begin_record(out, NULL);
     goc_put_name(out, "kind", finding->kind->name);
     goc_put_name(out, "certainty", goc_certainty_name(finding->certainty));
-    char *text = text_of(report, finding);
+    char *text = goc_finding_text(report, finding);
     describe_words(out, text);
     free(text);
     describe_ids(out, "goroutines", &finding->goroutines);

@@ -294,6 +294,20 @@ static void leave_switching_frame(struct goc_unwinder *u, enum goc_frame_role ro
     return_to_goroutine(u, CF_OK);
 }
 
+/* Only syscall.rawVforkSyscall has its stack pointer above its return address, which it has popped into a register. */
+static void leave_vfork(struct goc_unwinder *u, int32_t sp_delta)
+{
+    struct goc_frame *frame = &u->frame;
+    int reg = u->rt->cpu->vfork_return_reg;
+    if (reg == 0 || sp_delta != -(int32_t)arch_of(u)->word_size || !u->at.has_regs || !cf_regs_has(&u->at.regs, reg)) {
+        end_walk(u, CF_INVALID);
+        return;
+    }
+    frame->varp = frame->cfa = frame->argp = frame->sp;
+    move_to(u, cf_regs_get(&u->at.regs, reg), frame->sp);
+    restore_frame_pointer(u, 0);
+}
+
 static void step_go(struct goc_unwinder *u)
 {
     struct goc_frame *frame = &u->frame;
@@ -301,7 +315,7 @@ static void step_go(struct goc_unwinder *u)
     size_t word = arch_of(u)->word_size;
     int32_t sp_delta = frame->exact_pc ? frame->site->sp_delta : frame->site->return_sp_delta;
     if (sp_delta < 0) {
-        end_walk(u, CF_INVALID);
+        leave_vfork(u, sp_delta);
         return;
     }
     frame->varp = frame->sp + (cf_addr)sp_delta;

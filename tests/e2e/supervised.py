@@ -1,0 +1,92 @@
+"""What the tests of `run` and `watch` share. Only processes that they start are traced."""
+
+import json
+import os
+import subprocess
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from harness import GOCORE, validate, words
+from testcores import build
+from testcores.process import wait_until
+
+PATIENCE = 120  # seconds; only ends a hang
+
+
+def eventually(condition):
+    assert wait_until(condition, PATIENCE)
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+def reports_in(folder):
+    """The JSON reports of a directory of captures, oldest first."""
+    return [validate(json.loads(path.read_text())) for path in sorted(folder.glob("*.json"))]
+
+
+def cores_in(folder):
+    return sorted(folder.glob("*.core*"))
+
+
+class Obeying:
+    """The program `endings`, perhaps under a supervisor, taking orders on standard input."""
+
+    def __init__(self, process):
+        self.process = process
+        self.pid = int(process.stdout.readline().removeprefix("ready"))
+
+    def tell(self, order):
+        print(order, file=self.process.stdin, flush=True)
+
+    def do(self, order):
+        self.tell(order)
+        assert self.process.stdout.readline() == "done\n"
+
+    def finish(self):
+        """Ends its input. Gives the exit status, and what went to standard error."""
+        _, errors = self.process.communicate(timeout=PATIENCE)
+        return self.process.returncode, errors
+
+
+@contextmanager
+def obeying(*command, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(words(command), text=True, **pipes, **options) as process:
+        try:
+            yield Obeying(process)
+        finally:
+            process.kill()
+
+
+def supervised(folder, *flags, prefix=(), **options):
+    run = (GOCORE, "run", "--dir", folder, *flags, "--", build("endings"))
+    return obeying(*prefix, *run, **options)
+
+
+@contextmanager
+def memory_cgroup(megabytes):
+    """A new child of this process's own cgroup. Gives the words that run a command in it."""
+    groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    is_v1 = "memory" in groups
+    own = f"/sys/fs/cgroup/memory{groups['memory']}" if is_v1 else f"/sys/fs/cgroup{groups['']}"
+    group = Path(own) / f"gocore-test-{uuid.uuid4().hex}"
+    if len(Path("/proc/swaps").read_text().splitlines()) > 1:
+        pytest.skip("with swap, a memory limit kills nothing")
+    try:
+        group.mkdir()
+    except OSError as error:
+        pytest.skip(f"needs a cgroup that it may add a child to: {error}")
+    try:
+        limit = group / ("memory.limit_in_bytes" if is_v1 else "memory.max")
+        if not os.access(limit, os.W_OK):
+            pytest.skip("the memory controller is not delegated to this cgroup's children")
+        limit.write_text(str(megabytes << 20))
+        yield ("sh", "-c", 'echo $$ >"$0" && exec "$@"', group / "cgroup.procs")
+    finally:
+        wait_until(lambda: not (group / "cgroup.procs").read_text(), PATIENCE)
+        group.rmdir()
