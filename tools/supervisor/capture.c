@@ -129,6 +129,8 @@ static bool is_worth_keeping(const struct capture *c)
     char *text = NULL;
     bool confirmed = report(c, "waits", "fail-on", "deadlock", &text) == GOCORE_FINDING;
     free(text);
+    if (!confirmed)
+        send_message(c->request->pipe, (struct message){ MESSAGE_FALSE_ALARM });
     return confirmed;
 }
 

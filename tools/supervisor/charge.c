@@ -142,7 +142,7 @@ static enum cf_status start_capture(struct crew *crew, struct charge *charge, st
     }
     crew->captures.items[crew->captures.len - 1] = pid;
     crew->captures.len -= pid < 0;
-    charge->holder = CF_MAX(pid, 0);
+    charge->last_holder = charge->holder = CF_MAX(pid, 0);
     return pid > 0 ? CF_OK : cf_fail(error, CF_IO, "cannot fork: %s", strerror(errno));
 }
 
@@ -166,6 +166,8 @@ void charge_take_message(struct charge *charge, const struct message *message)
 {
     if (message->kind == MESSAGE_SAMPLE && message->sender == charge->sampler)
         monitor_take_sample(&charge->monitor, message);
+    else if (message->kind == MESSAGE_FALSE_ALARM && message->sender == charge->last_holder)
+        monitor_rearm(&charge->monitor);
     else if (message->kind == MESSAGE_RELEASE)
         charge_note_end_of(charge, message->sender);
 }

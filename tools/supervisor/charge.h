@@ -22,6 +22,7 @@ struct charge {
     int sampler;          /* a pid, or 0 */
     int64_t next_sampler; /* when one may be started */
     int holder;           /* the capture for which it is held, or 0 */
+    int last_holder;
     int64_t held_since;
     const struct condition *condition; /* for which it is being stopped; NULL if a signal asked */
 };

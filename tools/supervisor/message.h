@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 enum message_kind {
-    MESSAGE_RELEASE, /* a capture no longer needs its process held */
+    MESSAGE_RELEASE,     /* a capture no longer needs its process held */
+    MESSAGE_FALSE_ALARM, /* the paused process had no deadlock */
     MESSAGE_SAMPLE
 };
 

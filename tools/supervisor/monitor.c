@@ -97,11 +97,18 @@ const struct condition *monitor_look(struct monitor *monitor, const struct setti
         if (is_due(condition, &monitor->states[i], margin < 0, now) && can_dump && has_waited) {
             monitor->states[i].fired = true;
             monitor->last_dump = now;
+            monitor->last_fired = due != NULL ? monitor->last_fired : i;
             due = due != NULL ? due : condition;
         }
     }
     monitor->next_look = now + period;
     return due;
+}
+
+void monitor_rearm(struct monitor *monitor)
+{
+    monitor->states[monitor->last_fired] = (struct condition_state){ 0 };
+    monitor->values[METRIC_DEADLOCK] = 0;
 }
 
 /* The kernel counts a kill before it sends the signal, so the last survey may have seen this one already. */

@@ -14,6 +14,7 @@ struct monitor {
 
     struct condition_state states[MAX_CONDITIONS + 1];
     int64_t last_dump;
+    size_t last_fired; /* an index of `states` */
     int64_t last_survey;
     int64_t cpu_ticks;     /* at that time */
     uint64_t oom_kills[2]; /* at the last survey, and at the one before it */
@@ -30,6 +31,9 @@ void monitor_take_sample(struct monitor *monitor, const struct message *sample);
 /* Call it once `next_look` has come. Gives a condition that calls for a dump, if `can_dump`, or NULL. */
 const struct condition *monitor_look(struct monitor *monitor, const struct settings *settings, bool can_dump,
                                      int64_t now);
+
+/* Lets the condition that fired last do so again. */
+void monitor_rearm(struct monitor *monitor);
 
 /* For a process that has just got SIGKILL. */
 bool monitor_saw_oom_kill(struct monitor *monitor);
