@@ -9,11 +9,13 @@ from pathlib import Path
 from testcores import Dump, cache, make
 
 from .measure import Command, cost, pause
+from .supervised import overhead, own_memory, right_verdicts
 
 GOCORE = Path(os.environ.get("GOCORE") or Path(__file__).parents[2] / "build/gocore").resolve()
 DELVE_OPTIONS = ("--allow-non-terminal-interactive=true", "--check-go-version=false")
 MB = 10**6
 MILLION = 10**6
+DEATHS = 1000
 FLEET_CORES, FLEET_RUNS = 1000, 20
 # The figures of two runs of one command differ by about this much.
 SAME = 1.1
@@ -170,6 +172,33 @@ def capped() -> Iterator[Line]:
         yield Line(task, cpu(limited), "no cap", cpu(command))
 
 
+def supervised() -> Iterator[Line]:
+    def lines(load: str, order: str, bar: float) -> Iterator[Line]:
+        def plain() -> float:
+            return overhead(GOCORE, order).plain
+
+        def ours() -> float:
+            return overhead(GOCORE, order).supervised
+
+        def again() -> float:
+            return overhead(GOCORE, order).plain_again
+
+        yield Line(f"`run`, {load}", ours, "no `run`", plain, "s wall", within=bar)
+        yield Line("the noise of that: no `run`", again, "no `run`", plain, "s wall")
+
+    yield from lines("8 goroutines that compute", "compute 300000000", 1.01)
+    yield from lines("20,000 HTTP requests", "serve 20000", 1.02)
+    task = "`run`, the supervisor"
+    yield Line(task, lambda: own_memory(GOCORE) / MB, "the limit", lambda: 10, "MB RSS", within=1)
+
+
+def deaths() -> Iterator[Line]:
+    def right() -> float:
+        return right_verdicts(GOCORE, DEATHS)
+
+    yield Line("`run`, deaths of 8 kinds", lambda: DEATHS, "right verdicts", right, "", within=1)
+
+
 USUAL = {
     "small": small_service,
     "goroutines": many_goroutines,
@@ -177,4 +206,4 @@ USUAL = {
     "triage": fleet,
     "live": live,
 }
-EXTRA = {"large": large, "cold": cold, "capped": capped}
+EXTRA = {"large": large, "cold": cold, "capped": capped, "run": supervised, "deaths": deaths}

@@ -192,12 +192,12 @@ static void save_files(struct capture *c)
     if (!store_open(&store, c->settings) || stem == NULL) {
         notice("cannot write to %s: %s; choose another --dir", c->settings->directory, strerror(errno));
     } else {
-        const char *earlier = signature != NULL ? store_find_core(&store, signature) : NULL;
+        const char *earlier = signature != NULL ? store_find_core(&store, stem) : NULL;
         if (earlier == NULL && !c->settings->reports_only)
             save_core(c, &store, stem);
         stop_recording(c->target->inner);
         save_report(c, &store, stem);
-        if (earlier != NULL && (earlier = store_find_core(&store, signature)) != NULL)
+        if (earlier != NULL && (earlier = store_find_core(&store, stem)) != NULL)
             c->same_as = cf_arena_printf(&c->arena, "%s", earlier);
     }
     store_close(&store);

@@ -1,5 +1,6 @@
 #include "store.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 
 enum {
     MAX_PROGRAM_NAME = 64,
+    DAY = 24 * 60 * 60,
     RESERVED_SHARE = 20, /* of the disk, for everything else */
     MOST_RESERVED = 1 << 30
 };
@@ -66,8 +68,8 @@ static bool add_file(struct store *store, const regex_t *pattern, const char *fi
         fstatat(store->directory, file, &info, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(info.st_mode))
         return true;
     struct stored found = { matched(store, file, parts[1]), matched(store, file, parts[2]),
-                            matched(store, file, parts[3]), (uint64_t)info.st_blocks * 512,
-                            cf_has_prefix(file + parts[4].rm_so, "core") };
+                            matched(store, file, parts[3]), info.st_mtime,
+                            (uint64_t)info.st_blocks * 512, cf_has_prefix(file + parts[4].rm_so, "core") };
     if (found.name == NULL || found.time == NULL || found.tag == NULL)
         return false;
     CF_EACH (known, &store->captures) {
@@ -140,11 +142,16 @@ const char *store_new_path(struct cf_arena *arena, const struct settings *settin
                            pid, signature != NULL ? signature : "dump");
 }
 
-const char *store_find_core(const struct store *store, const char *signature)
+const char *store_find_core(const struct store *store, const char *path)
 {
-    CF_EACH (capture, &store->captures)
-        if (capture->has_core && strcmp(capture->tag, signature) == 0)
+    const char *name = cf_base_name(path);
+    const char *tag = strrchr(name, '-') + 1;
+    CF_EACH (capture, &store->captures) {
+        size_t program_length = (size_t)(strstr(capture->name, capture->time) - capture->name);
+        if (capture->has_core && strcmp(capture->tag, tag) == 0 && time(NULL) - capture->written < DAY &&
+            strncmp(capture->name, name, program_length) == 0 && isdigit((unsigned char)name[program_length]))
             return capture->name;
+    }
     return NULL;
 }
 

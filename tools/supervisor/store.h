@@ -11,6 +11,7 @@ struct stored {
     const char *name;
     const char *time;
     const char *tag;
+    time_t written;
     uint64_t size;
     bool has_core;
 };
@@ -39,8 +40,8 @@ void store_close(struct store *store);
 const char *store_new_path(struct cf_arena *arena, const struct settings *settings, const char *program, int64_t pid,
                            const char *signature);
 
-/* The name of a capture that has a core with this signature; NULL if there is none. */
-const char *store_find_core(const struct store *store, const char *signature);
+/* The name of a capture of the last day with a core, and with the program and signature of `path`; NULL if none. */
+const char *store_find_core(const struct store *store, const char *path);
 
 /* The most that a new capture can have, were all the others removed. */
 uint64_t store_capacity(const struct store *store);
