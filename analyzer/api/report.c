@@ -56,6 +56,8 @@ static struct goc_report new_report(const struct goc_command *command, struct go
         .options = asked,
         .digest = (command->flags & GOC_DIGEST) != 0,
         .json = options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL,
+        .pictures = options->format == GOC_FORMAT_HTML,
+        .blames_heap = true,
         .folds = options->format == GOC_FORMAT_HTML || options->format == GOC_FORMAT_MARKDOWN,
     };
 }

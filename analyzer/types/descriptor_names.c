@@ -130,6 +130,9 @@ static bool put_declared(struct goc_descriptor_source *source, const struct goc_
     if (base_size == 0 || cf_mem_uint(source->mem, type->addr + base_size, 4, &offset) != CF_OK ||
         read_name_at_offset(source, type->addr, (int32_t)offset, &path) != CF_OK || path.size == 0)
         return false;
+    /* The compiler's shapes are in a package whose name has a dot, and is never escaped. */
+    if (path.size == strlen("go.shape") && memcmp(path.data, "go.shape", path.size) == 0)
+        return false;
     put_package(text, path);
     cf_text_append(text, dot, short_name.data + short_name.size - dot);
     return true;

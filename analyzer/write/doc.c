@@ -238,6 +238,13 @@ bool goc_doc_shows_pictures(const struct goc_doc *doc)
     return doc->writer->graph != NULL;
 }
 
+void goc_icicle_chart(struct goc_doc *doc, const struct goc_icicle *icicle)
+{
+    settle(doc);
+    if (doc->writer->icicle != NULL)
+        doc->writer->icicle(doc->self, icicle);
+}
+
 void goc_graph_picture(struct goc_doc *doc, const struct goc_graph *graph)
 {
     settle(doc);

@@ -41,4 +41,5 @@ void goc_bar_chart(struct goc_doc *doc, const char *title, const struct goc_bar 
 
 /* For a picture that is costly to prepare. */
 bool goc_doc_shows_pictures(const struct goc_doc *doc);
+void goc_icicle_chart(struct goc_doc *doc, const struct goc_icicle *icicle);
 void goc_graph_picture(struct goc_doc *doc, const struct goc_graph *graph);

@@ -1,5 +1,5 @@
 # The page's style sheet and script are compiled in, as lists of bytes.
-foreach(asset page.css page.js)
+foreach(asset page.css page.js icicle.js)
   set(asset_path ${CMAKE_CURRENT_LIST_DIR}/html/${asset})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset_path})
   file(READ ${asset_path} asset_bytes HEX)

@@ -30,6 +30,23 @@ struct goc_bar {
     uint64_t total; /* bytes; 0 for a plain bar */
 };
 
+/* The first node is the root. Each other comes after its parent, and is no larger. */
+struct goc_icicle_node {
+    const char *step; /* shown before the name; may be empty */
+    const char *name;
+    uint32_t parent;
+    uint64_t value; /* with all below it */
+    uint64_t count; /* of objects; 0 if it has none */
+    int64_t growth;
+};
+struct goc_icicle {
+    const char *title;
+    const struct goc_icicle_node *nodes;
+    size_t count;
+    bool in_bytes;
+    bool has_growth;
+};
+
 struct goc_graph_node {
     const char *label; /* lines are separated by \n */
     bool resource;     /* a lock or channel, not a goroutine */
@@ -87,6 +104,7 @@ struct goc_writer {
     void (*line)(void *self, struct goc_text_spans line);
     void (*table)(void *self, const struct goc_table *table);
     void (*bar_chart)(void *self, const char *title, const struct goc_bar *bars, size_t count);
+    void (*icicle)(void *self, const struct goc_icicle *icicle);
     void (*graph)(void *self, const struct goc_graph *graph);
 };
 

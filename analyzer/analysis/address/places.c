@@ -156,7 +156,7 @@ const char *goc_name_object(const struct goc_namer *namer, cf_addr addr)
     struct goc_query *query = namer->rt->query;
     const char *wanted = cf_arena_printf(query->arena, "0x%" PRIx64, addr);
     struct goc_paths paths;
-    if (wanted == NULL || goc_find_paths(query, namer->census, wanted, 1, &paths) != CF_OK || paths.all.len == 0)
+    if (wanted == NULL || goc_find_paths(query, namer->census, wanted, 1, NULL, &paths) != CF_OK || paths.all.len == 0)
         return NULL;
     return paths.all.items[0].expression;
 }

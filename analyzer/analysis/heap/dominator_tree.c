@@ -1,6 +1,8 @@
 #include "analyzer/analysis/heap/dominator_tree.h"
 
 #include "analyzer/analysis/heap/dominators.h"
+#include "analyzer/analysis/heap/pointers.h"
+#include "analyzer/analysis/heap/slices.h"
 
 enum {
     SPEND_STEP = 1 << 12,
@@ -9,6 +11,7 @@ enum {
 };
 
 static const uint32_t UNVISITED = 1U << 31;
+static const uint32_t STALE = 1U << 31; /* in the label of an edge from an object */
 
 /* An edge that has yet to be taken; or, if `word` is not 0, the rest of the object of vertex `from`. */
 struct visit {
@@ -56,6 +59,20 @@ __attribute__((always_inline)) static inline enum cf_status take_edge(struct sea
     return CF_PUSH(&s->arena, &s->stack, (struct visit){ object, from, via });
 }
 
+/* The part of an array that is within the length of its slice. All of it, unless that is its only holder. */
+static struct goc_window window_of(const struct goc_census *census, struct goc_object array)
+{
+    struct goc_window window = { .used = UINT64_MAX };
+    struct goc_back_link link = census->links[goc_object_id(&census->objects, array)];
+    if (link.joined || link.from == 0 || link.word == GOC_FAR_WORD)
+        return window;
+    if (goc_held_by_root(link))
+        goc_window_in_root(census, &census->root_set.refs.items[link.from - GOC_FROM_ROOT], &window);
+    else
+        goc_window_in_object(census, goc_object_of_id(&census->objects, link.from - 1), link.word, array, &window);
+    return window;
+}
+
 static enum cf_status search_on(struct search *s)
 {
     const struct goc_objects *objects = &s->census->objects;
@@ -79,8 +96,14 @@ static enum cf_status search_on(struct search *s)
         }
         size_t first_child = s->stack.len;
         struct goc_object target;
-        for (unsigned index; goc_run_next(objects, &run, &index, &target);)
-            CF_TRY(take_edge(s, target, vertex, visit.word + index));
+        struct goc_window window = { .used = UINT64_MAX };
+        if (goc_layout_of_tag(&s->census->layouts, s->tag_of[vertex])->role == GOC_ELEMENTS)
+            window = window_of(s->census, visit.object);
+        for (unsigned index; goc_run_next(objects, &run, &index, &target);) {
+            uint32_t word = visit.word + index;
+            bool stale = (uint64_t)word * objects->word_size - window.offset >= window.used;
+            CF_TRY(take_edge(s, target, vertex, stale ? word | STALE : word));
+        }
         /* A depth-first search cannot scan in address order, so it prefetches one level further. */
         for (size_t i = first_child; run.next != 0 && i < s->stack.len; i++)
             goc_prefetch_targets(objects, goc_pointer_run(objects, s->stack.items[i].object, 0), s->vertex_of);
@@ -121,6 +144,8 @@ static enum cf_status gather(const struct search *s, struct goc_tree_builder *bu
             CF_TRY(goc_spend(s->query, SPEND_STEP));
         uint32_t dominator = graph->dominator[vertex];
         struct goc_edge edge = { goc_layout_of_tag(layouts, s->tag_of[dominator]), graph->via[vertex] };
+        if (edge.via != GOC_INDIRECTLY && edge.via >= STALE)
+            edge = (struct goc_edge){ edge.from, edge.via - STALE, true };
         if (s->tag_of[vertex] == 0)
             node_of[vertex] = goc_node_of_root(edge.via);
         else

@@ -1,5 +1,7 @@
 #include "analyzer/analysis/heap/growth.h"
 
+#include "analyzer/analysis/heap/dominator_tree.h"
+
 struct comparison {
     struct cf_arena *arena;
     struct cf_intern_table names;
@@ -82,4 +84,38 @@ enum cf_status goc_heap_growth(struct goc_target *target, const struct goc_censu
     struct goc_growth *growth = CF_NEW(target->query->arena, struct goc_growth, 1);
     *out = growth;
     return growth != NULL ? compare(before, now, target->query->arena, growth) : CF_NO_MEMORY;
+}
+
+/* By node, a hash of the names on the way to it. A parent comes before its children. */
+static uint64_t *hash_paths(const struct goc_heap_tree *tree, struct cf_arena *arena)
+{
+    uint64_t *hashes = CF_NEW(arena, uint64_t, tree->all.len);
+    for (size_t i = 1; hashes != NULL && i < tree->all.len; i++) {
+        const struct goc_heap_node *node = &tree->all.items[i];
+        const char *name = node->type != NULL ? node->type->bytes : goc_node_root_name(node);
+        hashes[i] = cf_hash_mix(cf_hash_mix(hashes[node->parent] + 1, cf_hash_text(node->step)), cf_hash_text(name));
+    }
+    return hashes;
+}
+
+enum cf_status goc_tree_growth(struct goc_target *target, const struct goc_heap_tree *now, struct goc_target *base,
+                               const int64_t **out)
+{
+    const struct goc_heap_tree *before;
+    CF_TRY(goc_dominator_tree(base, &before));
+    struct cf_arena *arena = target->query->arena;
+    const uint64_t *old_paths = hash_paths(before, arena);
+    const uint64_t *paths = hash_paths(now, arena);
+    int64_t *growth = CF_NEW(arena, int64_t, now->all.len);
+    if (old_paths == NULL || paths == NULL || growth == NULL)
+        return CF_NO_MEMORY;
+    struct cf_map old_nodes = { 0 };
+    for (size_t i = 0; i < before->all.len; i++)
+        CF_TRY(cf_map_put(arena, &old_nodes, old_paths[i], &before->all.items[i]));
+    for (size_t i = 0; i < now->all.len; i++) {
+        const struct goc_heap_node *old = cf_map_get(&old_nodes, paths[i]);
+        growth[i] = (int64_t)(now->all.items[i].retained - (old != NULL ? old->retained : 0));
+    }
+    *out = growth;
+    return CF_OK;
 }

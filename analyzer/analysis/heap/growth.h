@@ -1,7 +1,7 @@
 /* Compares the heaps of two cores. Types and roots are matched by name, so the builds may differ. */
 #pragma once
 
-#include "analyzer/analysis/heap/census.h"
+#include "analyzer/analysis/heap/tree.h"
 
 /* A type or a root in two cores. */
 struct goc_change {
@@ -24,3 +24,7 @@ struct goc_growth {
 /* In the question's arena. `*out` is NULL if the older heap cannot be walked; that is noted as damage of `target`. */
 CF_MUST enum cf_status goc_heap_growth(struct goc_target *target, const struct goc_census *now, struct goc_target *base,
                                        const struct goc_growth **out);
+
+/* By node of `now`, how much more it retains than the node with the same path in the dominator tree of `base`. */
+CF_MUST enum cf_status goc_tree_growth(struct goc_target *target, const struct goc_heap_tree *now,
+                                       struct goc_target *base, const int64_t **out);

@@ -1,8 +1,12 @@
 #include "analyzer/analysis/heap/paths.h"
 
+#include "analyzer/analysis/heap/lookup.h"
+#include "analyzer/analysis/heap/pointers.h"
+#include "analyzer/analysis/heap/slices.h"
 #include "analyzer/analysis/heap/tree.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 enum {
     LINKS_AT_EACH_END = 12,
@@ -14,13 +18,15 @@ enum {
 struct reached {
     struct goc_object object;
     uint32_t from; /* an earlier entry, or FROM_ROOT */
-    uint32_t via;
+    uint32_t via : 31;
+    uint32_t stale : 1;
     uint32_t node;
 };
 
 /* The objects of the wanted type on one node. */
 struct group {
     uint32_t nearest;
+    struct goc_heap_object object; /* that one */
     struct goc_tally tally;
 };
 
@@ -29,9 +35,11 @@ struct search {
     struct goc_query *query;
     struct cf_arena arena;
     struct goc_tree_builder tree;
-    const char *type; /* NULL when an address is wanted */
-    uint32_t wanted_id;
+    const struct cf_interned *type; /* NULL when an address is wanted */
+    struct goc_heap_object wanted;
+    bool any_part; /* a pointer to a neighbour in its tiny block will do */
     uint8_t *seen;
+    struct cf_map seen_tiny; /* by address: the wanted ones, which share their block's bit with others */
     CF_VEC(struct reached) queue;
     size_t scanned;
     CF_VEC(struct group) groups; /* by node */
@@ -41,27 +49,58 @@ static struct goc_edge edge_of(const struct search *s, const struct reached *ent
 {
     const struct goc_object_layout *from =
         entry->from == FROM_ROOT ? NULL : goc_layout_of_object(s->census, s->queue.items[entry->from].object);
-    return (struct goc_edge){ from, entry->via };
+    return (struct goc_edge){ from, entry->via, entry->stale };
 }
 
-static enum cf_status arrive(struct search *s, struct reached entry)
+static enum cf_status count_found(struct search *s, uint32_t node, struct goc_heap_object object)
 {
-    const struct goc_objects *objects = &s->census->objects;
-    uint32_t id = goc_object_id(objects, entry.object);
-    const struct goc_object_layout *layout = goc_layout_of_object(s->census, entry.object);
-    if ((s->seen[id / 8] >> id % 8 & 1) != 0 || layout == NULL)
+    while (s->groups.len <= node)
+        CF_TRY(CF_PUSH(&s->arena, &s->groups, (struct group){ 0 }));
+    struct group *group = &s->groups.items[node];
+    if (group->tally.objects == 0)
+        *group = (struct group){ (uint32_t)s->queue.len, object };
+    goc_tally_add(&group->tally, 1, object.size);
+    return CF_OK;
+}
+
+/* `addr` is where the pointer leads. */
+static enum cf_status arrive(struct search *s, struct reached entry, cf_addr addr)
+{
+    const struct goc_census *census = s->census;
+    uint32_t id = goc_object_id(&census->objects, entry.object);
+    bool tiny = census->tiny_bytes[entry.object.span] != NULL;
+    struct goc_heap_object object;
+    if ((!tiny && (s->seen[id / 8] >> id % 8 & 1) != 0) || !goc_is_live(census, id) ||
+        !goc_heap_object_at(census, addr, &object))
         return CF_OK;
     s->seen[id / 8] |= (uint8_t)(1U << id % 8);
+    if (object.layout == NULL)
+        object.layout = goc_layout_of_object(census, entry.object);
+    bool wanted = s->type != NULL ? object.layout->name == s->type
+                  : s->any_part   ? id == goc_object_id(&census->objects, s->wanted.slot)
+                                  : object.addr == s->wanted.addr;
+    if (tiny && (!wanted || cf_map_get(&s->seen_tiny, object.addr) != NULL))
+        return CF_OK;
+    if (tiny)
+        CF_TRY(cf_map_put(&s->arena, &s->seen_tiny, object.addr, s));
     if (s->type != NULL)
-        CF_TRY(goc_tree_child(&s->tree, entry.node, edge_of(s, &entry), layout, &entry.node));
-    if (s->type != NULL ? layout->name->bytes == s->type : id == s->wanted_id) {
-        while (s->groups.len <= entry.node)
-            CF_TRY(CF_PUSH(&s->arena, &s->groups, (struct group){ 0 }));
-        struct group *group = &s->groups.items[entry.node];
-        group->nearest = group->tally.objects == 0 ? (uint32_t)s->queue.len : group->nearest;
-        goc_tally_add(&group->tally, 1, goc_span_of(objects, entry.object)->object_size);
-    }
+        CF_TRY(goc_tree_child(&s->tree, entry.node, edge_of(s, &entry), object.layout, &entry.node));
+    if (wanted && (s->type != NULL || s->groups.len == 0))
+        CF_TRY(count_found(s, s->type != NULL ? entry.node : 0, object));
     return CF_PUSH(&s->arena, &s->queue, entry);
+}
+
+/* The part of an array that the slice by which it was reached has within its length. */
+static struct goc_window window_of(const struct search *s, const struct reached *entry)
+{
+    struct goc_window window = { .used = UINT64_MAX };
+    if (goc_layout_of_object(s->census, entry->object)->role != GOC_ELEMENTS)
+        return window;
+    if (entry->from == FROM_ROOT)
+        goc_window_in_root(s->census, &s->census->root_set.refs.items[entry->via], &window);
+    else
+        goc_window_in_object(s->census, s->queue.items[entry->from].object, entry->via, entry->object, &window);
+    return window;
 }
 
 static enum cf_status spread(struct search *s)
@@ -71,16 +110,12 @@ static enum cf_status spread(struct search *s)
         if (s->scanned % SPEND_STEP == SPEND_STEP - 1)
             CF_TRY(goc_spend(s->query, SPEND_STEP));
         struct reached entry = s->queue.items[s->scanned];
-        if (goc_span_of(objects, entry.object)->bytes == NULL)
-            continue;
-        uint32_t word = 0;
-        do {
-            struct goc_pointer_run run = goc_pointer_run(objects, entry.object, word);
-            struct goc_object target;
-            for (unsigned index; goc_run_next(objects, &run, &index, &target);)
-                CF_TRY(arrive(s, (struct reached){ target, (uint32_t)s->scanned, word + index, entry.node }));
-            word = run.next;
-        } while (word != 0);
+        struct goc_window window = window_of(s, &entry);
+        for (struct goc_pointers p = goc_pointers_of(objects, entry.object); goc_next_pointer(&p);) {
+            bool stale = (uint64_t)p.word * objects->word_size - window.offset >= window.used;
+            CF_TRY(arrive(s, (struct reached){ p.target, (uint32_t)s->scanned, p.word, stale, entry.node },
+                          goc_heap_word(objects, p.bytes, 0)));
+        }
     }
     return CF_OK;
 }
@@ -99,11 +134,13 @@ static enum cf_status run_search(struct search *s)
     if (s->seen == NULL)
         return CF_NO_MEMORY;
     CF_TRY(goc_tree_begin(&s->tree, s->census, &s->arena, &s->arena));
+    s->tree.parts_first_link = true;
     for (unsigned round = 0; round <= 2; round++) {
         for (uint32_t i = 0; i < root_set->refs.len; i++) {
             const struct goc_root_ref *ref = &root_set->refs.items[i];
             if (round_of(&root_set->all.items[ref->root]) == round)
-                CF_TRY(arrive(s, (struct reached){ ref->object, FROM_ROOT, i, goc_node_of_root(ref->root) }));
+                CF_TRY(arrive(s, (struct reached){ ref->object, FROM_ROOT, i, false, goc_node_of_root(ref->root) },
+                              goc_object_addr(&s->census->objects, ref->object) + ref->inner));
         }
         CF_TRY(spread(s));
     }
@@ -141,6 +178,12 @@ static enum cf_status make_path(struct search *s, const struct group *group, str
         if (length == 0)
             path->root = &s->census->root_set.all.items[s->census->root_set.refs.items[entry->via].root];
     }
+    const struct goc_heap_object *object = &group->object;
+    struct goc_link *last = &path->links.items[path->links.len - 1];
+    *last = (struct goc_link){ last->step, object->layout->name->bytes, object->addr, object->size };
+    if (object->layout->role == GOC_ONE_VALUE)
+        path->example = cf_arena_printf(arena, "(*%s)(0x%" PRIx64 ")", object->layout->type->name, object->addr);
+    path->recursive = s->type != NULL && s->tree.tree.all.items[s->queue.items[group->nearest].node].recursive;
     struct cf_text text = cf_text_begin(arena);
     cf_text_printf(&text, "%s", path->root->name);
     for (size_t i = 0; i < path->links.len; i++)
@@ -160,6 +203,11 @@ static int most_bytes_first(const void *left, const void *right)
 static enum cf_status find(struct search *s, size_t most, struct cf_arena *arena, struct goc_paths *out)
 {
     CF_TRY(run_search(s));
+    if (s->groups.len == 0 && s->type == NULL) {
+        s->any_part = true;
+        s->queue.len = s->scanned = 0;
+        CF_TRY(run_search(s));
+    }
     CF_SORT(&s->groups, most_bytes_first);
     for (size_t i = 0; i < s->groups.len && s->groups.items[i].tally.objects > 0; i++) {
         struct goc_path path;
@@ -175,50 +223,34 @@ static enum cf_status find(struct search *s, size_t most, struct cf_arena *arena
     return CF_OK;
 }
 
-/* "http.Server" also finds "net/http.Server", and "*T" the objects that such pointers lead to. */
-static const char *type_named(const struct goc_census *census, const char *name)
-{
-    const char *near = NULL;
-    const char *bare = name + (name[0] == '*');
-    CF_EACH (row, &census->types) {
-        if (strcmp(row->name, name) == 0)
-            return row->name;
-        const char *tail = cf_has_suffix(row->name, bare) ? row->name + strlen(row->name) - strlen(bare) : NULL;
-        if (near == NULL && tail != NULL &&
-            (tail == row->name || (tail[-1] == '/' && strpbrk(row->name, "[* ") == NULL)))
-            near = row->name;
-    }
-    return near;
-}
-
-static enum cf_status want_address(struct search *s, const char *wanted, enum goc_path_outcome *outcome)
+static enum cf_status want_address(struct search *s, const char *wanted, struct cf_error *error,
+                                   enum goc_path_outcome *outcome)
 {
     char *end;
     errno = 0;
     cf_addr addr = strtoull(wanted, &end, 16);
     if (errno != 0 || *end != '\0')
-        return CF_USAGE;
-    const struct goc_objects *objects = &s->census->objects;
-    struct goc_object object;
-    if (!goc_slot_at(objects, addr, &object))
+        return cf_fail(error, CF_USAGE, "%s is not an address; --path takes one such as 0xc000010000, or a type's name",
+                       wanted);
+    if (!goc_heap_object_at(s->census, addr, &s->wanted))
         *outcome = GOC_PATH_NOT_HEAP;
-    else if (!goc_object_at(objects, addr, &object) && goc_layout_of_object(s->census, object) == NULL)
-        *outcome = GOC_PATH_FREE;
-    else
-        s->wanted_id = goc_object_id(objects, object);
+    else if (s->wanted.liveness != GOC_LIVE)
+        *outcome = s->wanted.liveness == GOC_FREED ? GOC_PATH_FREE : GOC_PATH_GARBAGE;
     return CF_OK;
 }
 
 enum cf_status goc_find_paths(struct goc_query *query, const struct goc_census *census, const char *wanted, size_t most,
-                              struct goc_paths *out)
+                              struct cf_error *error, struct goc_paths *out)
 {
     struct search s = { .census = census, .query = query };
     *out = (struct goc_paths){ GOC_PATH_FOUND };
     if (cf_has_prefix(wanted, "0x")) {
-        CF_TRY(want_address(&s, wanted, &out->outcome));
+        CF_TRY(want_address(&s, wanted, error, &out->outcome));
     } else {
-        s.type = type_named(census, wanted);
-        out->outcome = s.type != NULL ? GOC_PATH_FOUND : GOC_PATH_NO_SUCH_TYPE;
+        enum cf_status status = goc_heap_type_named(census, wanted, error, &s.type);
+        if (status == CF_USAGE)
+            return status;
+        out->outcome = status == CF_OK ? GOC_PATH_FOUND : GOC_PATH_NO_SUCH_TYPE;
     }
     enum cf_status status = out->outcome == GOC_PATH_FOUND ? find(&s, most, query->arena, out) : CF_OK;
     cf_arena_fini(&s.arena);

@@ -13,6 +13,8 @@ struct goc_link {
 struct goc_path {
     const struct goc_root *root;
     const char *expression; /* "main.sessions.byToken[…].Buf" */
+    const char *example;    /* the nearest of them, for `print`; may be NULL */
+    bool recursive;         /* the tally includes objects that these lead to */
     struct goc_tally tally; /* the objects that are reached this way; `links` lead to the nearest */
     CF_VEC(struct goc_link) links;
     uint64_t elided; /* links left out before links[elided_at] */
@@ -34,8 +36,8 @@ struct goc_paths {
 };
 
 /*
- * `wanted` is an address that starts with 0x, or a name from the table of types. CF_USAGE for a malformed address.
- * The result is in the question's arena.
+ * `wanted` is an address that starts with 0x, or a name from the table of types. CF_USAGE for a malformed address or an
+ * ambiguous name. The result is in the question's arena.
  */
 CF_MUST enum cf_status goc_find_paths(struct goc_query *query, const struct goc_census *census, const char *wanted,
-                                      size_t most, struct goc_paths *out);
+                                      size_t most, struct cf_error *error, struct goc_paths *out);

@@ -12,6 +12,7 @@
 
 enum {
     NO_ROOT = INT32_MAX,
+    MAP_HEADER_SIZE = 32, /* in any release, up to its last pointer to storage */
     MOST_SELECT_CASES = 1 << 16,
 };
 
@@ -20,6 +21,9 @@ struct finding {
     const struct goc_origin *origin;
     uint32_t offset;
     uint32_t root;
+    bool measured; /* it starts a slice or string, and the next two are known */
+    uint32_t length;
+    uint32_t capacity;
 };
 
 /* Memory whose type is known. `base` is where the origin would start if all of it were there. */
@@ -97,12 +101,13 @@ static enum cf_status adopt_outside_views(struct finder *f, const struct finding
         uint64_t size = view.layout->size * CF_MIN(view.count, (typer->outside.end - view.addr) / view.layout->size);
         if (view.layout->role == GOC_MAP) {
             goc_typer_walk_map(typer, view);
-            continue;
+            size = MAP_HEADER_SIZE;
         }
         struct goc_origin *origin = CF_NEW(f->arena, struct goc_origin, 1);
         if (origin == NULL)
             return CF_NO_MEMORY;
-        *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.layout };
+        *origin = (struct goc_origin){ from->origin, from->offset, NULL, view.layout,
+                                       view.layout->role == GOC_MAP ? view.addr : 0 };
         CF_TRY(CF_PUSH(&f->scan.arena, &f->regions,
                        (struct region){ { view.addr, view.addr + size }, view.addr, origin, from->root }));
     }
@@ -124,9 +129,23 @@ static uint64_t variable_word(const struct finder *f, const struct goc_variable 
     return fallback;
 }
 
-static void follow_in_variable(struct finder *f, struct goc_slot *slot, const struct goc_variable *variable,
-                               cf_addr cfa, uint64_t offset, cf_addr value)
+/* `word` is the slot's own, with its neighbours around it. */
+static void follow(struct finder *f, struct finding *finding, struct goc_slot *slot, const uint8_t *word)
 {
+    if (slot->kind == GOC_SLOT_SLICE || slot->kind == GOC_SLOT_COUNTED) {
+        uint64_t length = goc_heap_word(f->scan.objects, word, 1);
+        uint64_t capacity = slot->kind == GOC_SLOT_SLICE ? goc_heap_word(f->scan.objects, word, 2) : length;
+        finding->measured = CF_MAX(length, capacity) < UINT32_MAX;
+        finding->length = (uint32_t)length;
+        finding->capacity = (uint32_t)capacity;
+    }
+    goc_typer_follow(f->typer, slot, word);
+}
+
+static void follow_in_variable(struct finder *f, struct finding *finding, struct goc_slot *slot,
+                               const struct goc_variable *variable, cf_addr cfa, cf_addr value)
+{
+    uint64_t offset = finding->offset;
     size_t word = f->rt->mem->word_size;
     uint64_t length = variable_word(f, variable, cfa, offset + word, UINT64_MAX);
     const uint64_t values[] = { variable_word(f, variable, cfa, offset - word, 0), value, length,
@@ -134,7 +153,7 @@ static void follow_in_variable(struct finder *f, struct goc_slot *slot, const st
     uint8_t bytes[sizeof values];
     for (size_t i = 0; i < CF_COUNT(values); i++)
         cf_encode_uint(bytes + i * word, word, f->rt->mem->big_endian, values[i]);
-    goc_typer_follow(f->typer, slot, bytes + word);
+    follow(f, finding, slot, bytes + word);
 }
 
 static bool view_region(struct finder *f, struct region region, const uint8_t **out)
@@ -160,9 +179,9 @@ static enum cf_status attribute(struct finder *f, struct region region, const st
         *finding = (struct finding){ region.origin, (uint32_t)offset, region.root };
         struct goc_slot *slot = goc_slot_of(region.origin->layout, offset);
         if (slot != NULL && variable != NULL)
-            follow_in_variable(f, slot, variable, cfa, offset, f->scan.pointers.items[i].value);
+            follow_in_variable(f, finding, slot, variable, cfa, f->scan.pointers.items[i].value);
         else if (slot != NULL && (bytes != NULL || view_region(f, region, &bytes)))
-            goc_typer_follow(f->typer, slot, bytes + offset);
+            follow(f, finding, slot, bytes + offset);
         CF_TRY(adopt_outside_views(f, finding));
     }
     return CF_OK;
@@ -182,6 +201,8 @@ static enum cf_status add_ref(struct finder *f, size_t index, struct finding fin
     struct goc_root_ref ref = {
         .at = pointer->at, .origin = finding.origin, .offset = finding.offset, .root = finding.root
     };
+    ref.length = finding.measured ? finding.length : UINT32_MAX;
+    ref.capacity = finding.capacity;
     ref.unsure = pointer->unsure && finding.origin == NULL;
     if (!goc_object_at(f->scan.objects, pointer->value, &ref.object))
         return CF_OK;

@@ -36,6 +36,7 @@ struct goc_origin {
     uint64_t parent_offset;
     const char *name; /* of a local; NULL otherwise */
     struct goc_object_layout *layout;
+    cf_addr map; /* where it is the header of a map, its address */
 };
 
 /* One pointer from a root into the heap. */
@@ -45,6 +46,8 @@ struct goc_root_ref {
     const struct goc_origin *origin; /* NULL if unknown */
     uint32_t offset;                 /* within the origin */
     uint32_t inner;                  /* how far into the object it points */
+    uint32_t length;                 /* of a slice or string; UINT32_MAX if unknown */
+    uint32_t capacity;
     uint32_t root;
     bool unsure; /* found by a conservative scan, and in no variable */
 };

@@ -6,6 +6,26 @@ enum {
     MOST_SPELLED_ORIGINS = 16
 };
 
+bool goc_is_standard_name(const char *name)
+{
+    static const char roots[] =
+        " archive bufio bytes compress container context crypto database encoding errors expvar fmt go hash html "
+        "image internal io log math mime net os path reflect regexp runtime sort strconv strings sync syscall testing "
+        "text time unicode unique vendor ";
+    size_t length = strcspn(name, "./");
+    for (const char *at = roots; at[1] != '\0'; at = strchr(at + 1, ' ')) {
+        if (strncmp(at + 1, name, length) == 0 && at[1 + length] == ' ')
+            return name[length] == '/' || strcspn(name, "/") >= strcspn(name, "[("); /* go.uber.org/zap is not */
+    }
+    return false;
+}
+
+/* The fields of these are no part of the program's source. */
+static bool is_opaque(const struct goc_type *type)
+{
+    return cf_has_prefix(type->name, "sync/atomic.") || strcmp(type->name, "sync.Map") == 0;
+}
+
 static const struct goc_field *field_holding(const struct goc_type *type, uint64_t offset)
 {
     const struct goc_type_parts *parts = goc_type_parts(type);
@@ -26,7 +46,7 @@ static void spell_within(const struct goc_type *type, uint64_t offset, struct cf
             continue;
         }
         const struct goc_field *field = type->kind == GOC_KIND_STRUCT ? field_holding(type, offset) : NULL;
-        if (field == NULL || cf_has_prefix(type->name, "sync/atomic."))
+        if (field == NULL || is_opaque(type))
             return;
         cf_text_printf(text, ".%s", field->name + (field->name[0] == '&'));
         offset -= field->offset;
@@ -64,7 +84,6 @@ void goc_spell_step(const struct goc_object_layout *layout, uint64_t offset, str
         spell_within(layout->type, offset % layout->size, text);
         break;
     case GOC_MAP_ENTRIES:
-
         if (!spell_column(&map->elems, "[…]", offset % layout->size, text))
             spell_column(&map->keys, "[key]", offset % layout->size, text);
         break;

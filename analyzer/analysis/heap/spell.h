@@ -3,6 +3,9 @@
 
 #include "analyzer/analysis/heap/roots.h"
 
+/* Whether a type, global or function is the standard library's, whose import paths start without a domain. */
+bool goc_is_standard_name(const char *name);
+
 /* Appends the way to the pointer at `offset` in an object, such as "[…].Buf". */
 void goc_spell_step(const struct goc_object_layout *layout, uint64_t offset, struct cf_text *text);
 

@@ -4,6 +4,7 @@
 
 enum {
     RECENT_NODES = 1 << 14,
+    UNFOLDED_LEVELS = 3,
     MAX_NODES = 1 << 18,
 };
 
@@ -28,6 +29,8 @@ void goc_spell_edge(const struct goc_census *census, struct goc_edge edge, struc
         cf_text_printf(text, "…");
     else if (edge.from == NULL)
         goc_spell_ref(&census->root_set, &census->root_set.refs.items[edge.via], text);
+    else if (edge.stale)
+        cf_text_printf(text, "[beyond len]");
     else
         goc_spell_step(edge.from, (uint64_t)edge.via * census->objects.word_size, text);
 }
@@ -52,14 +55,34 @@ enum cf_status goc_tree_begin(struct goc_tree_builder *builder, const struct goc
     return CF_PUSH(arena, &builder->tree.all, (struct goc_heap_node){ .step = "" });
 }
 
+/* The node at or above `parent` that takes in an object of `layout`; 0 if it gets one of its own. */
+static uint32_t fold_target(const struct goc_tree_builder *builder, uint32_t parent,
+                            const struct goc_object_layout *layout)
+{
+    const struct goc_heap_node *all = builder->tree.all.items;
+    if (all[parent].type == layout->name &&
+        (!builder->parts_first_link || layout->role > GOC_MAP || all[all[parent].parent].type == layout->name))
+        return parent;
+    uint32_t nearest = 0;
+    unsigned levels = 0;
+    for (uint32_t at = parent; all[at].type != NULL; at = all[at].parent) {
+        if (all[at].type == layout->name && levels++ == 0)
+            nearest = at;
+    }
+    return levels >= UNFOLDED_LEVELS ? nearest : 0;
+}
+
 static enum cf_status find_node(struct goc_tree_builder *builder, uint32_t parent, struct goc_edge edge,
                                 const struct goc_object_layout *layout, uint32_t *out)
 {
-    const struct goc_heap_node *all = builder->tree.all.items;
-    for (*out = parent; all[*out].type != NULL; *out = all[*out].parent) {
-        if (all[*out].type == layout->name)
-            return CF_OK;
+    struct goc_heap_node *all = builder->tree.all.items;
+    *out = fold_target(builder, parent, layout);
+    if (*out != 0) {
+        all[*out].recursive |= layout->role < GOC_MAP;
+        return CF_OK;
     }
+    for (*out = parent; all[*out].type != NULL;)
+        *out = all[*out].parent;
     /* Past the limits, an object is filed directly under its root. */
     bool over_limit = all[parent].depth + 1 >= GOC_MAX_TREE_DEPTH || builder->keys.by_hash.len >= MAX_NODES;
     struct node_key key = { over_limit ? *out : parent, (uint32_t)layout->name->index };
@@ -76,7 +99,7 @@ static enum cf_status find_node(struct goc_tree_builder *builder, uint32_t paren
     if (!added)
         return CF_OK;
     const char *step = cf_arena_copy(builder->arena, text->data + sizeof key, text->len - sizeof key);
-    struct goc_heap_node node = { step, layout->name, NULL, key.parent, all[key.parent].depth + 1 };
+    struct goc_heap_node node = { step, layout->name, NULL, key.parent, all[key.parent].depth + 1, layout };
     return step != NULL ? CF_PUSH(builder->arena, &builder->tree.all, node) : CF_NO_MEMORY;
 }
 
@@ -88,7 +111,7 @@ enum cf_status goc_tree_child(struct goc_tree_builder *builder, uint32_t parent,
         edge.via = from->type == NULL
                        ? 0
                        : edge.via % (uint32_t)CF_MAX((uint32_t)(from->size / builder->census->objects.word_size), 1);
-    struct goc_recent_node wanted = { parent, from != NULL ? from->id : 0, edge.via, layout->id };
+    struct goc_recent_node wanted = { parent, from != NULL ? from->id : 0, edge.via, layout->id * 2 + edge.stale };
     uint64_t hash = cf_hash_mix(cf_hash_mix(0, (uint64_t)wanted.parent << 32 | wanted.via),
                                 (uint64_t)wanted.from << 32 | wanted.to);
     struct goc_recent_node *recent = &builder->recent[hash % RECENT_NODES];

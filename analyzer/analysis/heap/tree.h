@@ -1,6 +1,7 @@
 /*
  * Objects grouped by the path that leads to them: a tree whose nodes each stand for all objects of one type behind one
- * field. A type that leads back to itself stays one node, so a list of any length is one line.
+ * field. A type that points to itself stays one node, so a list of any length is one line. One that comes back through
+ * others is told apart for three levels.
  */
 #pragma once
 
@@ -15,7 +16,9 @@ struct goc_heap_node {
     const struct cf_interned *type; /* NULL in a root */
     const struct goc_root *root;    /* of a root; NULL in the one for shared memory */
     uint32_t parent;
-    uint32_t depth; /* 0 in a root */
+    uint32_t depth;                         /* 0 in a root */
+    const struct goc_object_layout *layout; /* of its first object */
+    bool recursive;                         /* it also has the objects that its own lead to */
     struct goc_tally self;
     uint64_t retained;               /* with all below it; set by goc_tree_finish, as are the next two */
     struct goc_heap_node **children; /* the most retained first */
@@ -37,6 +40,7 @@ struct goc_tree_builder {
     struct cf_intern_table keys;
     struct goc_recent_node *recent;
     struct cf_text spelling;
+    bool parts_first_link; /* the head of a list gets a node apart from the rest */
 };
 
 static inline uint32_t goc_node_of_root(uint32_t root)
@@ -53,6 +57,7 @@ static inline uint32_t goc_node_of_shared(const struct goc_census *census)
 struct goc_edge {
     const struct goc_object_layout *from; /* NULL for a root's pointer */
     uint32_t via; /* the word within that object, or the index of the root's reference; or GOC_INDIRECTLY */
+    bool stale;   /* it lies in an array, outside the slice that led there */
 };
 
 #define GOC_INDIRECTLY UINT32_MAX /* by more than one path */

@@ -89,9 +89,11 @@ struct goc_report {
     unsigned sections;         /* goc_section_bit */
     struct goc_target *target; /* for `prepare` alone. It may be NULL, and so may its `rt` */
     const struct goc_report_options *options;
-    bool digest; /* this is `analyze`: show people the gist, and name the command for the whole */
-    bool folds;  /* the format can fold what is long, so a digest has room for more */
-    bool json;   /* it will be described, not presented, so `prepare` can leave out what only the other shows */
+    bool digest;      /* this is `analyze`: show people the gist, and name the command for the whole */
+    bool folds;       /* the format can fold what is long, so a digest has room for more */
+    bool pictures;    /* the format shows them */
+    bool blames_heap; /* after a death for lack of memory, a digest walks the heap unasked */
+    bool json;        /* it will be described, not presented, so `prepare` can leave out what only the other shows */
 
     /* Taken from `target` while the report is prepared. Without a target, the caller sets both, or neither for `abi`.
      */

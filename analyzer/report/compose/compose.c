@@ -1,5 +1,6 @@
 #include "analyzer/report/compose/compose.h"
 
+#include "analyzer/analysis/crash/out_of_memory.h"
 #include "analyzer/report/common/identity.h"
 #include "analyzer/report/findings/table.h"
 
@@ -42,9 +43,20 @@ static enum cf_status prepare_section(struct goc_report *report, size_t index, s
     return needed ? section->prepare(report, error, &report->views[index]) : CF_OK;
 }
 
+static bool adds_heap(const struct goc_report *report)
+{
+    if (report->options->heap)
+        return true;
+    struct goc_target *target = report->target;
+    if (!report->blames_heap || target == NULL || target->rt == NULL || target->process->shrunk)
+        return false;
+    const struct goc_verdict *verdict = goc_verdict(target);
+    return verdict != NULL && (goc_ran_out_of_memory(verdict) || verdict->ending.for_memory);
+}
+
 enum cf_status goc_report_prepare(struct goc_report *report, unsigned fail_on, struct cf_error *error)
 {
-    if (report->digest && report->options->heap)
+    if (report->digest && adds_heap(report))
         report->sections |= GOC_SECTION_HEAP;
     if (report->target != NULL)
         report->query = report->target->query;

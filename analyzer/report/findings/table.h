@@ -21,7 +21,8 @@
     ROW(body_not_closed)       \
     ROW(pipe_outlives_child)   \
     ROW(slow_backend)          \
-    ROW(stuck)
+    ROW(stuck)                 \
+    ROW(heap_suspect)
 // clang-format on
 
 #define GOC_ROW_NUMBER(name) GOC_ROW_##name,

@@ -1,6 +1,7 @@
 /* Groups of goroutines, for people. */
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
+#include "analyzer/report/goroutines/picture.h"
 #include "analyzer/report/goroutines/view.h"
 
 #include <inttypes.h>
@@ -154,6 +155,7 @@ void goc_present_goroutines(const struct goc_report *report, const void *prepare
         return;
     goc_begin_section(doc, "Goroutines");
     present_total(doc, view);
+    goc_draw_stacks(&view->selection, doc);
     CF_EACH (group, &view->shown)
         (view->with_variables ? present_members : present_group)(report, doc, view, *group);
     present_rest(report, doc, view);

@@ -1,5 +1,5 @@
 /* The `heap` section, for scripts. */
-#include "analyzer/report/heap/view.h"
+#include "analyzer/report/heap/suspects.h"
 
 static void put_tally(struct goc_sink *out, const char *objects_key, const char *bytes_key, struct goc_tally tally)
 {
@@ -28,6 +28,8 @@ static void describe_types(const struct goc_report *report, struct goc_sink *out
         else
             goc_put_name(out, "name", row->name);
         put_tally(out, "count", "bytes", row->tally);
+        if (row->guessed.objects > 0)
+            put_tally(out, "guessed_count", "guessed_bytes", row->guessed);
         goc_end_record(out);
     }
     goc_end_list(out);
@@ -61,11 +63,11 @@ static void describe_roots(const struct goc_report *report, struct goc_sink *out
     goc_end_list(out);
 }
 
-static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_census *census,
+static void describe_children(const struct goc_report *report, struct goc_sink *out, const struct goc_heap_view *view,
                               const struct goc_heap_node *parent, unsigned level)
 {
     goc_begin_list(out, level == 0 ? "tree" : "children");
-    size_t count = goc_shown_children(report, census, parent, level);
+    size_t count = goc_shown_children(report, view->census, parent, level);
     for (size_t i = 0; i < count; i++) {
         const struct goc_heap_node *node = parent->children[i];
         goc_begin_record(out, NULL);
@@ -73,7 +75,9 @@ static void describe_children(const struct goc_report *report, struct goc_sink *
         goc_put_name(out, "via", node->type != NULL ? node->step : NULL);
         put_tally(out, "count", "bytes", node->self);
         goc_put_count(out, "retained", node->retained);
-        describe_children(report, out, census, node, level + 1);
+        if (view->tree_growth != NULL)
+            goc_put_int(out, "growth", view->tree_growth[node - view->tree->all.items]);
+        describe_children(report, out, view, node, level + 1);
         goc_end_record(out);
     }
     goc_end_list(out);
@@ -84,6 +88,8 @@ static void describe_path(struct goc_sink *out, const struct goc_path *path)
     goc_begin_record(out, NULL);
     goc_put_name(out, "root", path->root->name);
     goc_put_name(out, "path", path->expression);
+    goc_put_name(out, "expression", path->example);
+    goc_put_bool(out, "recursive", path->recursive);
     put_tally(out, "count", "bytes", path->tally);
     goc_put_count(out, "links_elided", path->elided);
     goc_begin_list(out, "links");
@@ -137,7 +143,6 @@ static void describe_growth(const struct goc_report *report, struct goc_sink *ou
 
 void goc_describe_heap(const struct goc_report *report, const void *prepared, struct goc_sink *out)
 {
-
     const struct goc_heap_view *view = prepared;
     const struct goc_census *census = view->census;
     if (census == NULL) {
@@ -150,11 +155,13 @@ void goc_describe_heap(const struct goc_report *report, const void *prepared, st
     put_tally(out, "garbage_objects", "garbage_bytes", census->garbage);
     put_tally(out, "untyped_objects", "untyped_bytes", census->untyped);
     put_tally(out, "shared_objects", "shared_bytes", census->shared);
+    put_tally(out, "guessed_objects", "guessed_bytes", census->guessed);
+    goc_describe_suspects(view, out);
     describe_types(report, out, census, false);
     describe_types(report, out, census, true);
     describe_roots(report, out, census);
-    if (view->tree != NULL)
-        describe_children(report, out, census, view->tree->all.items, 0);
+    if (report->options->tree)
+        describe_children(report, out, view, view->tree->all.items, 0);
     if (view->paths != NULL)
         describe_paths(out, view->paths);
     if (view->growth != NULL)

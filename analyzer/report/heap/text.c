@@ -1,5 +1,6 @@
 /* The `heap` section, for people. */
-#include "analyzer/report/heap/view.h"
+#include "analyzer/report/heap/picture.h"
+#include "analyzer/report/heap/suspects.h"
 
 #include <inttypes.h>
 
@@ -7,7 +8,7 @@ enum {
     DIGEST_ROWS = 5,
     USUAL_ROWS = 15,
     SHARER_ROWS = 5,
-    CHART_BARS = 12,
+    WASTE_ROWS = 5,
 };
 
 static double share(const struct goc_census *census, uint64_t bytes)
@@ -18,6 +19,12 @@ static double share(const struct goc_census *census, uint64_t bytes)
 static size_t rows(const struct goc_report *report, size_t count)
 {
     return goc_heap_rows(report, count, report->digest ? DIGEST_ROWS : USUAL_ROWS);
+}
+
+/* A row that would read 0.0% is folded, unless the user asked for a number of rows. */
+static bool is_trifling(const struct goc_report *report, const struct goc_census *census, uint64_t bytes)
+{
+    return !report->options->all && report->options->top < 0 && share(census, bytes) < 0.05;
 }
 
 static void say_rest(struct goc_doc *doc, size_t count, const char *what)
@@ -31,9 +38,12 @@ static void present_totals(const struct goc_report *report, struct goc_doc *doc,
 {
     const struct goc_census *census = view->census;
     goc_say(doc, GOC_STRONG, "%s live", goc_human_size(census->live.bytes).text);
-    goc_line(doc, GOC_PLAIN, " in %s objects, %s garbage; %.1f%% of the live bytes have a type",
-             goc_human_count(census->live.objects).text, goc_human_size(census->garbage.bytes).text,
-             share(census, census->live.bytes - census->untyped.bytes));
+    goc_say(doc, GOC_PLAIN, " in %s objects, %s garbage; %.1f%% of the live bytes have a type",
+            goc_human_count(census->live.objects).text, goc_human_size(census->garbage.bytes).text,
+            share(census, census->live.bytes - census->untyped.bytes));
+    if (share(census, census->guessed.bytes) >= 0.05)
+        goc_say(doc, GOC_PLAIN, " (%.1f%% by a guess)", share(census, census->guessed.bytes));
+    goc_end_line(doc);
     if (census->incomplete)
         goc_line(doc, GOC_ALERT, "Part of the heap or of its roots is missing: some of that garbage may be live.");
     if (!view->has_dwarf && !report->digest)
@@ -64,6 +74,8 @@ static void say_goroutine_count(struct goc_doc *doc, const struct goc_root *root
 static void present_roots(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
 {
     size_t count = rows(report, census->roots.len);
+    while (count > 1 && is_trifling(report, census, census->roots.items[count - 1]->retained.bytes))
+        count--;
     goc_end_line(doc);
     goc_begin_table(doc, ">Retained|>|>Objects|Root");
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +90,7 @@ static void present_roots(const struct goc_report *report, struct goc_doc *doc, 
 
 static void present_shared(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
 {
-    if (census->shared.objects == 0)
+    if (census->shared.objects == 0 || is_trifling(report, census, census->shared.bytes))
         return;
     goc_end_line(doc);
     goc_begin_table(doc, ">Shared|>|>Objects|Between");
@@ -86,6 +98,8 @@ static void present_shared(const struct goc_report *report, struct goc_doc *doc,
     goc_cell(doc, GOC_PLAIN, "any two or more roots; among them:");
     for (size_t i = 0; i < goc_heap_rows(report, census->sharers.len, report->digest ? 1 : SHARER_ROWS); i++) {
         const struct goc_shared_row *row = &census->sharers.items[i];
+        if (is_trifling(report, census, row->tally.bytes))
+            break;
         tally_cells(doc, census, row->tally);
         goc_cell(doc, style_of(row->roots[0]), "%s", row->roots[0]->name);
         goc_say(doc, GOC_PLAIN, " and ");
@@ -94,25 +108,21 @@ static void present_shared(const struct goc_report *report, struct goc_doc *doc,
     goc_end_table(doc);
 }
 
-static void present_chart(struct goc_doc *doc, const struct goc_census *census)
-{
-    struct goc_bar bars[CHART_BARS + 1];
-    size_t count = 0;
-    for (; count < CF_MIN(census->roots.len, CHART_BARS); count++)
-        bars[count] = (struct goc_bar){ census->roots.items[count]->name, census->roots.items[count]->retained.bytes };
-    bars[count++] = (struct goc_bar){ goc_shared_name, census->shared.bytes };
-    goc_bar_chart(doc, "Retained size by root", bars, count);
-}
-
 static void present_types(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
 {
     size_t count = rows(report, census->types.len);
+    while (count > 1 && is_trifling(report, census, census->types.items[count - 1].tally.bytes))
+        count--;
     goc_end_line(doc);
     goc_begin_table(doc, ">Size|>|>Objects|Type");
     for (size_t i = 0; i < count; i++) {
         const struct goc_type_row *row = &census->types.items[i];
         tally_cells(doc, census, row->tally);
         goc_cell(doc, row->untyped ? GOC_DIM : GOC_TYPE, "%s", row->name);
+        if (row->guessed.objects == row->tally.objects)
+            goc_say(doc, GOC_DIM, "  (guessed)");
+        else if (row->guessed.objects > 0)
+            goc_say(doc, GOC_DIM, "  (%s guessed)", goc_human_count(row->guessed.objects).text);
     }
     goc_end_table(doc);
     say_rest(doc, census->types.len - count, "type");
@@ -124,10 +134,10 @@ static void say_step(struct goc_doc *doc, const char *step)
         goc_say(doc, GOC_PLAIN, "%s -> ", step + strspn(step, ": "));
 }
 
-static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census,
+static void present_children(const struct goc_report *report, struct goc_doc *doc, const struct goc_heap_view *view,
                              const struct goc_heap_node *parent, unsigned level)
 {
-
+    const struct goc_census *census = view->census;
     size_t count = goc_shown_children(report, census, parent, level);
     for (size_t i = 0; i < count; i++) {
         const struct goc_heap_node *node = parent->children[i];
@@ -143,8 +153,11 @@ static void present_children(const struct goc_report *report, struct goc_doc *do
                 goc_say(doc, GOC_PLAIN, "%s x ", goc_human_count(node->self.objects).text);
             goc_say(doc, GOC_TYPE, "%s", node->type->bytes);
         }
+        int64_t growth = view->tree_growth != NULL ? view->tree_growth[node - view->tree->all.items] : 0;
+        if (growth != 0)
+            goc_say(doc, growth > 0 ? GOC_ALERT : GOC_GOOD, "  %s", goc_size_change(growth).text);
         goc_end_line(doc);
-        present_children(report, doc, census, node, level + 1);
+        present_children(report, doc, view, node, level + 1);
     }
     uint64_t rest = 0;
     for (size_t i = count; i < parent->child_count; i++)
@@ -159,8 +172,9 @@ static void present_path(struct goc_doc *doc, const struct goc_path *path)
     goc_end_line(doc);
     goc_begin_group(doc);
     goc_say(doc, GOC_STRONG, "%s", path->expression);
-    goc_line(doc, GOC_PLAIN, "  %s object%s, %s", goc_human_count(path->tally.objects).text,
-             goc_plural(path->tally.objects), goc_human_size(path->tally.bytes).text);
+    goc_line(doc, GOC_PLAIN, "  %s object%s, %s%s", goc_human_count(path->tally.objects).text,
+             goc_plural(path->tally.objects), goc_human_size(path->tally.bytes).text,
+             path->recursive ? ", at this depth and below" : "");
     for (size_t i = 0; i < path->links.len; i++) {
         const struct goc_link *link = &path->links.items[i];
         if (i == path->elided_at && path->elided > 0)
@@ -170,6 +184,8 @@ static void present_path(struct goc_doc *doc, const struct goc_path *path)
         goc_say(doc, GOC_TYPE, "%s", link->type);
         goc_line(doc, GOC_DIM, "  %s", goc_human_size(link->size).text);
     }
+    if (path->example != NULL)
+        goc_line(doc, GOC_COMMAND, "gocore print '%s'", path->example);
     goc_end_group(doc);
 }
 
@@ -188,11 +204,6 @@ static void present_paths(struct goc_doc *doc, const struct goc_paths *paths)
     say_rest(doc, paths->omitted, "path");
 }
 
-static const char *sign_of(int64_t change)
-{
-    return change < 0 ? "-" : change > 0 ? "+" : "";
-}
-
 static void present_changes(const struct goc_report *report, struct goc_doc *doc, const char *columns,
                             const struct goc_changes *changes)
 {
@@ -203,8 +214,8 @@ static void present_changes(const struct goc_report *report, struct goc_doc *doc
     goc_begin_table(doc, columns);
     for (size_t i = 0; i < count; i++) {
         const struct goc_change *change = &changes->all.items[i];
-        goc_cell(doc, GOC_STRONG, "%s%s", sign_of(change->bytes), goc_human_size(imaxabs(change->bytes)).text);
-        goc_cell(doc, GOC_PLAIN, "%s%s", sign_of(change->objects), goc_human_count(imaxabs(change->objects)).text);
+        goc_cell(doc, GOC_STRONG, "%s", goc_size_change(change->bytes).text);
+        goc_cell(doc, GOC_PLAIN, "%s", goc_count_change(change->objects).text);
         goc_cell(doc, GOC_DIM, "%s", goc_human_size(change->bytes_now).text);
         goc_cell(doc, GOC_TYPE, "%s", change->name);
     }
@@ -215,11 +226,27 @@ static void present_changes(const struct goc_report *report, struct goc_doc *doc
 static void present_growth(const struct goc_report *report, struct goc_doc *doc, const struct goc_growth *growth)
 {
     const struct goc_change *live = &growth->live;
-    goc_say(doc, GOC_STRONG, "%s%s", sign_of(live->bytes), goc_human_size(imaxabs(live->bytes)).text);
-    goc_line(doc, GOC_PLAIN, " and %s%s objects since the older core", sign_of(live->objects),
-             goc_human_count(imaxabs(live->objects)).text);
+    goc_say(doc, GOC_STRONG, "%s", goc_size_change(live->bytes).text);
+    goc_line(doc, GOC_PLAIN, " and %s objects since the older core", goc_count_change(live->objects).text);
     present_changes(report, doc, ">Growth|>Objects|>Now|Root", &growth->roots);
     present_changes(report, doc, ">Growth|>Objects|>Now|Type", &growth->types);
+}
+
+/* In `analyze` the suspects are findings, and stand at the top. */
+static void present_suspects(const struct goc_report *report, struct goc_doc *doc, const struct goc_heap_view *view)
+{
+    for (size_t i = 0; !report->digest && i < view->suspects.all.len; i++) {
+        goc_begin_group(doc);
+        goc_say(doc, GOC_ALERT, "SUSPECT");
+        goc_present_suspect(view, &view->suspects.all.items[i], doc);
+        goc_end_group(doc);
+    }
+    size_t count = goc_heap_rows(report, view->waste.all.len, WASTE_ROWS);
+    for (size_t i = 0; i < count; i++)
+        goc_present_waste(&view->waste.all.items[i], doc);
+    say_rest(doc, view->waste.all.len - count, "waste row");
+    if ((!report->digest && view->suspects.all.len > 0) || count > 0)
+        goc_end_line(doc);
 }
 
 static void present_overview(const struct goc_report *report, struct goc_doc *doc, const struct goc_census *census)
@@ -230,7 +257,6 @@ static void present_overview(const struct goc_report *report, struct goc_doc *do
     present_roots(report, doc, census);
     if (!mostly_shared)
         present_shared(report, doc, census);
-    present_chart(doc, census);
     present_types(report, doc, census);
     goc_end_line(doc);
     goc_say(doc, GOC_DIM, "What the roots hold and share: ");
@@ -239,25 +265,36 @@ static void present_overview(const struct goc_report *report, struct goc_doc *do
     goc_line(doc, GOC_COMMAND, "gocore heap --path TYPE");
 }
 
+static void present_heap(const struct goc_report *report, struct goc_doc *doc, const struct goc_heap_view *view)
+{
+    bool tree = report->options->tree;
+    if (view->paths == NULL)
+        present_suspects(report, doc, view);
+    present_totals(report, doc, view);
+    if (view->tree != NULL)
+        goc_draw_heap(view, doc);
+    if (view->growth == NULL && !tree && view->paths == NULL)
+        present_overview(report, doc, view->census);
+    if (view->growth != NULL)
+        present_growth(report, doc, view->growth);
+    if (tree) {
+        goc_end_line(doc);
+        present_children(report, doc, view, view->tree->all.items, 0);
+    }
+    if (view->paths != NULL)
+        present_paths(doc, view->paths);
+    else if (view->waste.sampled && !report->digest)
+        goc_line(doc, GOC_DIM, "Waste was looked for in a sample of the objects; --all reads them all.");
+}
+
 void goc_present_heap(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
-
     const struct goc_heap_view *view = prepared;
     goc_begin_section(doc, "Heap");
     if (view->census == NULL)
         goc_line(doc, GOC_ALERT, "%s",
                  view->shrunk ? "The heap was left out of this core." : "The heap could not be read.");
     else
-        present_totals(report, doc, view);
-    if (view->census != NULL && view->growth == NULL && view->tree == NULL && view->paths == NULL)
-        present_overview(report, doc, view->census);
-    if (view->growth != NULL)
-        present_growth(report, doc, view->growth);
-    if (view->tree != NULL) {
-        goc_end_line(doc);
-        present_children(report, doc, view->census, view->tree->all.items, 0);
-    }
-    if (view->paths != NULL)
-        present_paths(doc, view->paths);
+        present_heap(report, doc, view);
     goc_end_section(doc);
 }

@@ -1,5 +1,7 @@
 #include "analyzer/report/heap/view.h"
 
+#include <inttypes.h>
+
 enum {
     USUAL_CHILDREN = 10,
     USUAL_DEPTH = 12,
@@ -23,4 +25,21 @@ size_t goc_shown_children(const struct goc_report *report, const struct goc_cens
     while (count > 0 && node->children[count - 1]->retained < least)
         count--;
     return count;
+}
+
+static struct goc_human with_sign(int64_t change, struct goc_human amount)
+{
+    struct goc_human out;
+    snprintf(out.text, sizeof out.text, "%s%.32s", change < 0 ? "-" : change > 0 ? "+" : "", amount.text);
+    return out;
+}
+
+struct goc_human goc_size_change(int64_t bytes)
+{
+    return with_sign(bytes, goc_human_size(imaxabs(bytes)));
+}
+
+struct goc_human goc_count_change(int64_t count)
+{
+    return with_sign(count, goc_human_count(imaxabs(count)));
 }

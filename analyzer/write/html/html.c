@@ -16,6 +16,8 @@ static const unsigned char style_sheet[] = {
 
 static const unsigned char script[] = {
 #include "page.js.inc"
+// Strict mode, which page.js turns on, must come first.
+#include "icicle.js.inc"
 };
 
 static const char style_classes[] = {
@@ -190,6 +192,14 @@ static void bar_chart(void *self, const char *title, const struct goc_bar *bars,
     end_element(html, "");
 }
 
+static void icicle(void *self, const struct goc_icicle *picture)
+{
+    struct html_writer *html = self;
+    leave_reserve(html);
+    goc_append_icicle(&html->out, picture);
+    end_element(html, "");
+}
+
 static void graph(void *self, const struct goc_graph *picture)
 {
     struct html_writer *html = self;
@@ -209,5 +219,6 @@ const struct goc_writer goc_html_writer = {
     .line = line,
     .table = table,
     .bar_chart = bar_chart,
+    .icicle = icicle,
     .graph = graph,
 };

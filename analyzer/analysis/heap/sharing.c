@@ -1,0 +1,198 @@
+/* A suspect retains what lies behind it, less all that a pointer from outside leads to. */
+#include "analyzer/analysis/heap/entries.h"
+#include "analyzer/analysis/heap/pointers.h"
+#include "analyzer/analysis/heap/territory.h"
+
+enum {
+    MOST_HOLDERS = 32,
+    LEAST_HOLDER_SHARE = 4, /* a further holder is named if it has this part of the first one's weight */
+};
+
+/* Something outside a suspect that points into it. */
+struct holder {
+    const struct goc_heap_node *node;
+    uint64_t weight; /* about the bytes that it leads to */
+};
+
+struct intrusions {
+    struct holder holders[MOST_HOLDERS];
+    size_t holder_count;
+    uint64_t weight;
+    uint64_t bytes;
+    CF_VEC(struct goc_object) unscanned;
+};
+
+struct sharing {
+    const struct goc_territories *map;
+    const struct goc_spanning_tree *spanning;
+    const struct goc_objects *objects;
+    struct cf_arena arena;
+    uint64_t *escaped; /* a bit per id */
+    struct intrusions by_suspect[GOC_MAX_SUSPECTS + 1];
+};
+
+/* The suspect or the collection that a node is part of. */
+static const struct goc_heap_node *holder_of(const struct sharing *s, uint32_t index)
+{
+    const struct goc_heap_node *node = &s->spanning->tree.all.items[index];
+    if (s->map->suspect_of[index] != 0)
+        return s->map->suspects->all.items[s->map->suspect_of[index] - 1].node;
+    while (node->type != NULL && (node->self.objects > 1 || goc_is_storage(s->spanning, node)))
+        node = goc_parent_node(s->spanning, node);
+    return node;
+}
+
+static void add_weight(struct intrusions *in, const struct goc_heap_node *holder, uint64_t weight)
+{
+    size_t i = 0;
+    while (i < in->holder_count && in->holders[i].node != holder)
+        i++;
+    if (i == in->holder_count && i < MOST_HOLDERS)
+        in->holders[in->holder_count++].node = holder;
+    if (i < MOST_HOLDERS)
+        in->holders[i].weight += weight;
+    in->weight += weight;
+}
+
+static bool is_mostly_shared(const struct sharing *s, unsigned suspect)
+{
+    const struct intrusions *in = &s->by_suspect[suspect];
+    return CF_MAX(in->weight, in->bytes) > s->map->suspects->all.items[suspect - 1].reached / 2;
+}
+
+static bool is_unseen_inside(const struct sharing *s, unsigned suspect, uint32_t id)
+{
+    uint32_t node = s->spanning->node_of[id];
+    return s->map->suspect_of[node] == suspect && !s->map->is_head[node] && !goc_bit(s->escaped, id);
+}
+
+static enum cf_status escape(struct sharing *s, unsigned suspect, struct goc_object object)
+{
+    const struct goc_heap_span *span = goc_span_of(s->objects, object);
+    goc_set_bit(s->escaped, span->first_id + object.slot);
+    s->by_suspect[suspect].bytes += span->object_size;
+    bool worth_scanning = span->bytes != NULL && !is_mostly_shared(s, suspect);
+    return worth_scanning ? CF_PUSH(&s->arena, &s->by_suspect[suspect].unscanned, object) : CF_OK;
+}
+
+static enum cf_status note_pointer(struct sharing *s, uint32_t from_node, struct goc_object target)
+{
+    uint32_t id = goc_object_id(s->objects, target);
+    const struct goc_heap_node *node = &s->spanning->tree.all.items[s->spanning->node_of[id]];
+    unsigned suspect = s->map->suspect_of[s->spanning->node_of[id]];
+    if (suspect == 0 || suspect == s->map->suspect_of[from_node] || !is_unseen_inside(s, suspect, id))
+        return CF_OK;
+    uint64_t weight = goc_span_of(s->objects, target)->object_size;
+    if (node->child_count > 0)
+        weight += (node->retained - node->self.bytes) / node->self.objects;
+    add_weight(&s->by_suspect[suspect], holder_of(s, from_node), weight);
+    return escape(s, suspect, target);
+}
+
+static enum cf_status note_object(struct sharing *s, struct goc_object object)
+{
+    uint32_t node = s->spanning->node_of[goc_object_id(s->objects, object)];
+    for (struct goc_pointers p = goc_pointers_of(s->objects, object); goc_next_pointer(&p);)
+        CF_TRY(note_pointer(s, node, p.target));
+    return CF_OK;
+}
+
+/* Only these pointers are not edges of the spanning tree. */
+static enum cf_status find_intrusions(struct sharing *s)
+{
+    const struct goc_census *census = s->spanning->census;
+    for (uint32_t index = 0; index < s->objects->spans.len; index++) {
+        const struct goc_heap_span *span = &s->objects->spans.items[index];
+        for (uint32_t slot = 0; span->bytes != NULL && slot < span->slots; slot++) {
+            if (census->links[span->first_id + slot].crosslink)
+                CF_TRY(note_object(s, (struct goc_object){ index, slot }));
+        }
+        CF_TRY(goc_spend(s->map->query, 1));
+    }
+    CF_EACH (seed, &s->spanning->seeds) {
+        struct goc_back_link link = census->links[goc_object_id(s->objects, *seed)];
+        if (goc_held_by_root(link))
+            continue;
+        CF_TRY(note_pointer(s, s->spanning->node_of[link.from - 1], *seed));
+        CF_TRY(note_object(s, *seed));
+    }
+    CF_EACH (ref, &census->root_set.refs)
+        CF_TRY(note_pointer(s, goc_node_of_root(ref->root), ref->object));
+    return CF_OK;
+}
+
+static enum cf_status spread(struct sharing *s, unsigned suspect)
+{
+    struct intrusions *in = &s->by_suspect[suspect];
+    while (in->unscanned.len > 0 && !is_mostly_shared(s, suspect)) {
+        struct goc_pointers p = goc_pointers_of(s->objects, in->unscanned.items[--in->unscanned.len]);
+        while (goc_next_pointer(&p)) {
+            if (is_unseen_inside(s, suspect, p.target_id))
+                CF_TRY(escape(s, suspect, p.target));
+        }
+        CF_TRY(goc_spend(s->map->query, 1));
+    }
+    return CF_OK;
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct holder *a = left;
+    const struct holder *b = right;
+    return a->weight != b->weight ? CF_ORDER(b->weight, a->weight) : CF_ORDER(a->node, b->node);
+}
+
+static enum cf_status name_holders(const struct sharing *s, struct intrusions *in, struct goc_suspect *suspect)
+{
+    qsort(in->holders, in->holder_count, sizeof *in->holders, heaviest_first);
+    for (size_t i = 0; i < CF_MIN(in->holder_count, GOC_MAX_COHOLDERS); i++) {
+        struct goc_node_path path;
+        if (in->holders[i].weight < in->holders[0].weight / LEAST_HOLDER_SHARE)
+            break;
+        CF_TRY(goc_node_path(s->spanning, in->holders[i].node, s->map->query->arena, &path));
+        suspect->shared_with[suspect->shared_count++] = path.text;
+    }
+    return CF_OK;
+}
+
+/* Two indexes of the same objects each got those that marking met first through it. */
+static void merge_twins(const struct sharing *s)
+{
+    struct goc_suspect *all = s->map->suspects->all.items;
+    for (size_t i = 0; i < s->map->suspects->all.len; i++) {
+        for (size_t k = 0; k < i && all[i].shared_count > 0; k++) {
+            if (all[k].shared_count == 0 || all[k].retained == 0 ||
+                s->by_suspect[i + 1].holders[0].node != all[k].node ||
+                s->by_suspect[k + 1].holders[0].node != all[i].node)
+                continue;
+            all[k].retained += all[i].retained;
+            all[i].retained = 0;
+        }
+    }
+}
+
+static enum cf_status settle(struct sharing *s)
+{
+    s->escaped = CF_NEW(&s->arena, uint64_t, s->objects->id_count / 64 + 1);
+    CF_TRY(s->escaped != NULL ? find_intrusions(s) : CF_NO_MEMORY);
+    for (unsigned i = 1; i <= s->map->suspects->all.len; i++) {
+        struct goc_suspect *suspect = &s->map->suspects->all.items[i - 1];
+        CF_TRY(spread(s, i));
+        suspect->retained = suspect->reached;
+        if (is_mostly_shared(s, i))
+            CF_TRY(name_holders(s, &s->by_suspect[i], suspect));
+        else
+            suspect->retained -= s->by_suspect[i].bytes;
+    }
+    merge_twins(s);
+    return CF_OK;
+}
+
+enum cf_status goc_settle_sharing(const struct goc_territories *territories)
+{
+    const struct goc_spanning_tree *spanning = territories->suspects->spanning;
+    struct sharing s = { territories, spanning, &spanning->census->objects };
+    enum cf_status status = settle(&s);
+    cf_arena_fini(&s.arena);
+    return status;
+}
