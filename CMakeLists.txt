@@ -37,6 +37,8 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libdw libelf capstone jansson libpcre2-8 libdeflate libzstd liblz4 liblzma zlib)
+find_package(BZip2 REQUIRED)
+target_link_libraries(PkgConfig::LIBS INTERFACE BZip2::BZip2)
 
 # All layers in one archive, for the command, the tests and the development tools.
 add_library(gocore_internal STATIC)

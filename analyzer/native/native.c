@@ -27,6 +27,14 @@ void goc_native_close(struct goc_native *native)
     free(native);
 }
 
+const struct cf_image *goc_native_image_at(const struct goc_native *native, size_t index)
+{
+    CF_EACH (object, &native->objects)
+        if ((*object)->image != NULL && (*object)->image->file->mapping != NULL && index-- == 0)
+            return (*object)->image;
+    return NULL;
+}
+
 /* Through the C++ library where it is installed; gocore does not depend on it. */
 static const char *demangled(struct cf_arena *arena, const char *symbol)
 {

@@ -13,6 +13,9 @@ CF_MUST enum cf_status goc_native_open(struct cf_process *process, const struct 
                                        struct goc_native **out);
 void goc_native_close(struct goc_native *native);
 
+/* The files that were opened so far, by index; NULL past the last. */
+const struct cf_image *goc_native_image_at(const struct goc_native *native, size_t index);
+
 /* The C code at `pc`, computed once, with whatever is known of it. NULL only when out of memory. */
 const struct goc_site *goc_native_site(struct goc_native *native, cf_addr pc);
 

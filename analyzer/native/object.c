@@ -29,7 +29,7 @@ static bool layout_fits(const struct goc_loaded *loaded, const struct cf_image *
 static bool take_library(void *context, const char *path, bool named)
 {
     struct library_search *wanted = context;
-    struct cf_image *image = goc_open_candidate(path);
+    struct cf_image *image = goc_open_candidate(wanted->native->search, path);
     if (image == NULL)
         return false;
     enum goc_match match = goc_build_ids_match(&wanted->loaded->ids, &image->ids);

@@ -20,11 +20,19 @@ enum {
 
 static const char debug_root[] = "/usr/lib/debug";
 
-struct cf_image *goc_open_candidate(const char *path)
+static enum cf_status open_file(const struct goc_search *search, const char *path, struct cf_file **out)
+{
+    for (const struct cf_member *member = search->members; member != NULL; member = member->next)
+        if (strcmp(member->path, path) == 0)
+            return cf_file_open_member(member, out);
+    return cf_file_open_regular(path, NULL, out);
+}
+
+struct cf_image *goc_open_candidate(const struct goc_search *search, const char *path)
 {
     struct cf_file *file;
     struct cf_image *image;
-    if (cf_file_open_regular(path, NULL, &file) != CF_OK || cf_image_open(file, NULL, &image) != CF_OK)
+    if (open_file(search, path, &file) != CF_OK || cf_image_open(file, NULL, &image) != CF_OK)
         return NULL;
     if (image->kind != CF_IMAGE_OTHER)
         return image;
@@ -93,9 +101,9 @@ static void index_path(struct goc_file_index *index, const char *path, int depth
     free(entries);
 }
 
-static const struct cf_build_ids *indexed_ids(struct goc_indexed_file *file)
+static const struct cf_build_ids *indexed_ids(const struct goc_search *search, struct goc_indexed_file *file)
 {
-    struct cf_image *image = file->examined ? NULL : goc_open_candidate(file->path);
+    struct cf_image *image = file->examined ? NULL : goc_open_candidate(search, file->path);
     file->examined = true;
     if (image != NULL) {
         file->ids = image->ids;
@@ -122,11 +130,29 @@ static bool offer_indexed(const struct goc_search *search, const struct cf_build
         CF_EACH (file, &index->files) {
             if (file->packed != packed)
                 continue;
-            bool fits = has_ids ? goc_build_ids_match(ids, indexed_ids(file)) == GOC_MATCH_SAME
+            bool fits = has_ids ? goc_build_ids_match(ids, indexed_ids(search, file)) == GOC_MATCH_SAME
                                 : name != NULL && cf_has_prefix(cf_base_name(file->path), name);
             if (fits && offer(chooser, false, "%s", file->path))
                 return true;
         }
+    return false;
+}
+
+/* People rename what they attach, so a Go program is also tried where the core has no ID that would tell. */
+static bool offer_members(const struct goc_search *search, const struct cf_build_ids *ids, const char *name,
+                          struct goc_chooser chooser)
+{
+    for (const struct cf_member *member = search->members; member != NULL; member = member->next) {
+        struct cf_image *image = goc_open_candidate(search, member->path);
+        if (image == NULL)
+            continue;
+        bool named = name != NULL && strcmp(cf_base_name(member->path), name) == 0;
+        enum goc_match match = goc_build_ids_match(ids, &image->ids);
+        bool fits = named || match == GOC_MATCH_SAME || (match == GOC_MATCH_UNKNOWN && image->ids.go[0] != '\0');
+        cf_image_close(image);
+        if (fits && offer(chooser, named, "%s", member->path))
+            return true;
+    }
     return false;
 }
 
@@ -146,6 +172,8 @@ bool goc_search_file(const struct goc_search *search, const struct goc_loaded *l
     const char *core = search->core_path;
     if (path != NULL && loaded->ids.pe[0] != '\0' && path[0] != '\0' && path[1] == ':')
         path += strlen("C:");
+    if (offer_members(search, &loaded->ids, name, chooser))
+        return true;
     if (path != NULL) {
         if (search->sysroot != NULL && offer(chooser, true, "%s%s%s", search->sysroot, path[0] == '/' ? "" : "/", path))
             return true;
@@ -167,6 +195,7 @@ struct debug_search {
     const char *link; /* the name in .gnu_debuglink, or NULL */
     uint32_t checksum;
     struct cf_image *found;
+    const struct goc_search *search;
 };
 
 static void read_debug_link(const struct cf_image *image, struct debug_search *wanted)
@@ -184,7 +213,7 @@ static bool take_debug_file(void *context, const char *path, bool named)
 {
     (void)named;
     struct debug_search *wanted = context;
-    struct cf_image *image = goc_open_candidate(path);
+    struct cf_image *image = goc_open_candidate(wanted->search, path);
     if (image == NULL)
         return false;
     enum goc_match match = goc_build_ids_match(&wanted->ids, &image->ids);
@@ -214,13 +243,14 @@ static bool offer_under_root(const char *root, const struct debug_search *wanted
 struct cf_image *goc_search_debug_file(const struct goc_search *search, const struct cf_image *image,
                                        const char *loaded_path)
 {
-    struct debug_search wanted = { image->ids };
+    struct debug_search wanted = { image->ids, .search = search };
     struct goc_chooser chooser = { take_debug_file, &wanted };
     read_debug_link(image, &wanted);
 
     const char *path = image->file->path;
     int length = directory_length(path);
-    bool found = (wanted.link != NULL && (offer(chooser, true, "%.*s%s", length, path, wanted.link) ||
+    bool found = offer_members(search, &wanted.ids, wanted.link, chooser) ||
+                 (wanted.link != NULL && (offer(chooser, true, "%.*s%s", length, path, wanted.link) ||
                                           offer(chooser, true, "%.*s.debug/%s", length, path, wanted.link))) ||
                  (search->sysroot != NULL && offer_under_root(search->sysroot, &wanted, loaded_path, chooser)) ||
                  offer_under_root("", &wanted, loaded_path, chooser) ||

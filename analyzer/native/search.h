@@ -22,6 +22,7 @@ struct goc_search {
     const char *sysroot;
     const char *binaries;
     const char *core_path;
+    const struct cf_member *members; /* what came in one archive with the core */
     bool debuginfod;
     struct goc_file_index *index;
 };
@@ -39,7 +40,7 @@ bool goc_search_file(const struct goc_search *search, const struct goc_loaded *l
 struct cf_image *goc_search_debug_file(const struct goc_search *search, const struct cf_image *image,
                                        const char *loaded_path);
 
-/* NULL unless it is a regular file that holds an executable or library. */
-struct cf_image *goc_open_candidate(const char *path);
+/* NULL unless it is a regular file or a member that holds an executable or library. */
+struct cf_image *goc_open_candidate(const struct goc_search *search, const char *path);
 
 bool goc_has_debug_info(const struct cf_image *image);

@@ -1,8 +1,10 @@
 #include "analyzer/shrink/shrink.h"
 
 #include "analyzer/report/compose/compose.h"
+#include "analyzer/shrink/bundle.h"
 #include "analyzer/shrink/debugger_pages.h"
 #include "corefile/elf/writer.h"
+#include "corefile/input/archive.h"
 #include "corefile/live/live.h"
 
 #include <unistd.h>
@@ -14,6 +16,8 @@ static enum cf_status write_core(struct goc_target *target, const struct cf_exte
     CF_TRY(cf_output_open(path, true, error, &output));
     enum cf_status status = isatty(fileno(output->stream))
                                 ? cf_fail(error, CF_USAGE, "a core is binary; write it with -o FILE")
+                            : kind == CF_CORE_SHRUNK && cf_names_archive(path)
+                                ? goc_write_bundle(target, pages, path, output, error)
                                 : cf_write_core(target->process, pages, kind, &target->progress, output, error);
     if (status == CF_OK)
         return cf_output_commit(output, error);

@@ -66,12 +66,13 @@ struct goc_cached_file *goc_cache_add(struct goc_binary_cache *cache, struct cf_
     return cached;
 }
 
-struct goc_cached_file *goc_cache_candidate(struct goc_binary_cache *cache, const char *path)
+struct goc_cached_file *goc_cache_candidate(struct goc_binary_cache *cache, const struct goc_search *search,
+                                            const char *path)
 {
     struct goc_cached_file *cached = goc_cache_find(cache, path);
     if (cached != NULL)
         return cached;
-    struct cf_image *image = goc_open_candidate(path);
+    struct cf_image *image = goc_open_candidate(search, path);
     return image != NULL ? goc_cache_add(cache, image) : NULL;
 }
 

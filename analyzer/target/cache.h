@@ -39,7 +39,8 @@ struct goc_cached_file *goc_cache_find(const struct goc_binary_cache *cache, con
 struct goc_cached_file *goc_cache_add(struct goc_binary_cache *cache, struct cf_image *image);
 
 /* For a path that the user did not give. NULL if it is no executable or library. */
-struct goc_cached_file *goc_cache_candidate(struct goc_binary_cache *cache, const char *path);
+struct goc_cached_file *goc_cache_candidate(struct goc_binary_cache *cache, const struct goc_search *search,
+                                            const char *path);
 
 /* NULL unless it is a supported Go binary. */
 const struct goc_binary *goc_cached_binary(struct goc_binary_cache *cache, struct goc_cached_file *cached);

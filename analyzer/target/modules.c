@@ -33,7 +33,8 @@ static const char *name_of(const struct goc_loaded *loaded)
 static bool take_candidate(void *context, const char *path, bool named)
 {
     struct loader *loader = context;
-    struct choice choice = { loader->current.loaded, goc_cache_candidate(loader->cache, path) };
+    struct choice choice = { loader->current.loaded,
+                             goc_cache_candidate(loader->cache, &loader->target->search, path) };
     if (choice.cached == NULL || !choice.cached->image->has_code)
         return false;
     choice.fit = goc_fit_file(loader->target, loader->cache, choice.cached, choice.loaded);

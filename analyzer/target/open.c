@@ -167,6 +167,7 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     CF_TRY(open_process(target, inputs, error));
     CF_TRY(options->records_pages ? start_recording(target) : CF_OK);
     target->search.core_path = target->core_path;
+    target->search.members = target->process->file != NULL ? target->process->file->members : NULL;
     CF_TRY(goc_loaded_list(target->process, target->query->arena, &target->loaded));
     if (target->loaded.executable->path == NULL)
         target->loaded.executable->path = target->process->name;

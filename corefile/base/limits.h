@@ -3,7 +3,8 @@
 
 enum {
     CF_MAX_SEGMENTS = 1 << 22,
-    CF_MAX_UNPACKED_GIB = 4096, /* of a compressed or piped ELF file */
+    CF_MAX_UNPACKED_GIB = 4096, /* of a compressed or piped core, archive or text */
+    CF_MAX_MEMBERS = 512,       /* executables and libraries in one archive */
     CF_MAX_THREADS = 1 << 17,
     CF_MAX_GOROUTINES = 1 << 25,
     CF_MAX_FRAMES = 1 << 26,     /* of one stack; Go's default limit of 1 GB holds no more */

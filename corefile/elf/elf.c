@@ -79,7 +79,7 @@ static bool read_segment(const struct cf_elf *elf, const struct table *table, ui
     out->memory_size = cf_cursor_uint(&cursor, word);
     if (word == 4)
         out->flags = cf_cursor_uint(&cursor, 4);
-    out->flags &= PF_R | PF_W | PF_X;
+    out->flags &= PF_R | PF_W | PF_X | CF_PF_CUT;
     return !cursor.failed && table->entry_size >= 8 + 6 * word;
 }
 

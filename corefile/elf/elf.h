@@ -6,6 +6,10 @@
 #include "corefile/image/file.h"
 #include "corefile/os/notes.h"
 
+enum {
+    CF_PF_CUT = 1 << 21 /* in a shrunk core: its source had lost this segment */
+};
+
 struct cf_elf_segment {
     uint32_t type;  /* PT_* */
     uint32_t flags; /* PF_* */

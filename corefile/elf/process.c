@@ -59,7 +59,8 @@ static enum cf_status identify_system(struct cf_process *process, const struct c
     char named[CF_DELVE_SYSTEM_SIZE];
     bool by_delve = cf_delve_system(elf, named);
     const struct cf_os *os;
-    for (size_t i = 0; (os = cf_os_at(i)) != NULL && !(by_delve ? strcmp(os->name, named) == 0 : os->wrote(&outline));)
+    for (size_t i = 0; (os = cf_os_at(i)) != NULL &&
+                       !(by_delve ? strcmp(os->name, named) == 0 : os->wrote != NULL && os->wrote(&outline));)
         i++;
     if (by_delve && (os == NULL || os->read_note == NULL))
         return cf_fail(error, CF_UNSUPPORTED,
@@ -144,7 +145,8 @@ static enum cf_status map_segments(struct cf_process *process, struct core *core
             continue;
         struct cf_bytes bytes = cf_elf_segment_bytes(elf, segment);
         uint64_t held = CF_MIN(bytes.size, size);
-        uint64_t written = CF_MIN(segment->file_size, size);
+        uint64_t written =
+            process->shrunk && (segment->flags & CF_PF_CUT) != 0 ? size : CF_MIN(segment->file_size, size);
         const uint8_t *zeros = ends_in_zeros(process, segment) ? core->zeros : NULL;
         if (held > 0)
             regions[count++] = region_of(segment, 0, held, CF_OK, bytes.data);

@@ -47,7 +47,8 @@ static enum cf_status add_piece(struct writer *w, const struct cf_region *region
     struct piece piece = {
         .segment = {
             .type = PT_LOAD,
-            .flags = (region->readable ? PF_R : 0) | (region->writable ? PF_W : 0) | (region->executable ? PF_X : 0),
+            .flags = (region->readable ? PF_R : 0) | (region->writable ? PF_W : 0) | (region->executable ? PF_X : 0) |
+                     (region->status == CF_TRUNCATED ? CF_PF_CUT : 0),
             .address = start,
             .memory_size = end - start,
             .file_size = held ? end - start : 0,

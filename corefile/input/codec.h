@@ -4,7 +4,7 @@
 #include "corefile/base/bytes.h"
 
 enum {
-    CF_MAGIC_SIZE = 6
+    CF_MAGIC_SIZE = 8
 };
 
 struct cf_codec_buffers {
@@ -26,7 +26,12 @@ struct cf_codec {
     void *(*open)(void); /* NULL when out of memory */
     enum cf_codec_result (*step)(void *state, struct cf_codec_buffers *buffers);
     void (*close)(void *state);
+    bool frames_start_with_zero; /* for the others, zeros after a frame are padding */
 };
 
 /* The codec for a stream that starts with these bytes; NULL if it is not compressed. */
-const struct cf_codec *cf_codec_of(const uint8_t start[CF_MAGIC_SIZE]);
+const struct cf_codec *cf_codec_of(struct cf_bytes start);
+
+/* The size of the skippable frame that starts so, or 0. zstd and lz4 share these, so only the next frame tells which.
+ */
+uint64_t cf_skippable_size(struct cf_bytes start);

@@ -1,10 +1,12 @@
 #include "corefile/input/open.h"
 
+#include "corefile/input/apport.h"
+#include "corefile/input/archive.h"
+#include "corefile/input/formats.h"
 #include "corefile/input/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,28 +15,17 @@ static enum cf_status fail_errno(struct cf_error *error, const char *action, con
     return cf_fail(error, errno == ENOENT ? CF_NOT_FOUND : CF_IO, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static enum cf_status map(struct cf_file *file, int fd, struct cf_error *error)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return fail_errno(error, "read", file->path);
-    if (status.st_size == 0)
-        return CF_OK;
-    if ((uint64_t)status.st_size > SIZE_MAX / 2)
-        return cf_fail(error, CF_LIMIT, "%s is too large for this host; use a 64-bit one", file->path);
-    void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (data == MAP_FAILED)
-        return fail_errno(error, "map", file->path);
-    file->mapping = data;
-    file->bytes = (struct cf_bytes){ data, status.st_size };
-    return CF_OK;
-}
-
 static bool can_map(int fd, const struct stat *status)
 {
     uint8_t start[CF_MAGIC_SIZE] = { 0 };
+    struct cf_bytes bytes = { start, sizeof start };
     return S_ISREG(status->st_mode) && lseek(fd, 0, SEEK_CUR) == 0 && pread(fd, start, sizeof start, 0) >= 0 &&
-           cf_codec_of(start) == NULL;
+           cf_codec_of(bytes) == NULL && cf_skippable_size(bytes) == 0;
+}
+
+static ssize_t read_descriptor(void *context, void *buffer, size_t size)
+{
+    return read(*(int *)context, buffer, size);
 }
 
 static enum cf_status load(struct cf_file *file, int fd, const struct cf_progress *progress, struct cf_error *error)
@@ -49,10 +40,12 @@ static enum cf_status load(struct cf_file *file, int fd, const struct cf_progres
     if (S_ISREG(status.st_mode))
         file->modified = status.st_mtime;
     if (can_map(fd, &status))
-        return map(file, fd, error);
+        return cf_file_map(file, fd, error);
     int unpacked;
-    CF_TRY(cf_unpack(file, fd, S_ISREG(status.st_mode) ? status.st_size : 0, progress, error, &unpacked));
-    enum cf_status result = map(file, unpacked, error);
+    struct cf_source source = { read_descriptor, &fd, S_ISREG(status.st_mode) ? status.st_size : 0,
+                                .progress = progress };
+    CF_TRY(cf_unpack(file, &source, error, &unpacked));
+    enum cf_status result = cf_file_map(file, unpacked, error);
     close(unpacked);
     return result;
 }
@@ -85,9 +78,29 @@ static enum cf_status open_path(const char *path, int flags, const struct cf_pro
 enum cf_status cf_file_open(const char *path, const struct cf_progress *progress, struct cf_error *error,
                             struct cf_file **out)
 {
-    if (strcmp(path, "-") == 0)
-        return open_descriptor(STDIN_FILENO, "standard input", progress, error, out);
-    return open_path(path, 0, progress, error, out);
+    struct cf_file *file = NULL;
+    CF_TRY(strcmp(path, "-") == 0 ? open_descriptor(STDIN_FILENO, "standard input", progress, error, &file)
+                                  : open_path(path, 0, progress, error, &file));
+    bool is_archive = cf_is_archive(file->bytes);
+    if (!is_archive && !cf_is_apport_report(file->bytes)) {
+        *out = file;
+        return CF_OK;
+    }
+    enum cf_status status =
+        is_archive ? cf_archive_open_core(file, progress, error, out) : cf_apport_open_core(file, progress, error, out);
+    cf_file_close(file);
+    return status;
+}
+
+enum cf_status cf_file_open_member(const struct cf_member *member, struct cf_file **out)
+{
+    struct cf_file *file = cf_file_of_bytes(member->path, (struct cf_bytes){ 0 });
+    enum cf_status status = file != NULL ? cf_file_map(file, member->fd, NULL) : CF_NO_MEMORY;
+    if (status == CF_OK)
+        *out = file;
+    else
+        cf_file_close(file);
+    return status;
 }
 
 enum cf_status cf_file_open_regular(const char *path, struct cf_error *error, struct cf_file **out)

@@ -3,9 +3,12 @@
 
 #include "corefile/image/file.h"
 
-/* A path that the user gave; "-" is standard input. `progress` may be NULL. */
+/* A path that the user gave; "-" is standard input. `progress` may be NULL.
+ * Of an archive or an apport report, it gives the core inside. */
 CF_MUST enum cf_status cf_file_open(const char *path, const struct cf_progress *progress, struct cf_error *error,
                                     struct cf_file **out);
 
 /* A path that a core or a binary names. Anything but a regular file is refused without being opened. */
 CF_MUST enum cf_status cf_file_open_regular(const char *path, struct cf_error *error, struct cf_file **out);
+
+CF_MUST enum cf_status cf_file_open_member(const struct cf_member *member, struct cf_file **out);

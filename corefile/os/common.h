@@ -18,6 +18,13 @@
     [9] = "SIGKILL", [11] = "SIGSEGV", [13] = "SIGPIPE", [14] = "SIGALRM", [15] = "SIGTERM", [21] = "SIGTTIN",         \
     [22] = "SIGTTOU", [24] = "SIGXCPU", [25] = "SIGXFSZ", [26] = "SIGVTALRM", [27] = "SIGPROF", [28] = "SIGWINCH"
 
+/* Those of System V, which Solaris and Linux on MIPS keep. */
+#define SYSTEM_V_SIGNALS                                                                                               \
+    NULL, "SIGHUP", "SIGINT", "SIGQUIT", "SIGILL", "SIGTRAP", "SIGABRT", "SIGEMT", "SIGFPE", "SIGKILL", "SIGBUS",      \
+        "SIGSEGV", "SIGSYS", "SIGPIPE", "SIGALRM", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGCHLD", "SIGPWR", "SIGWINCH",   \
+        "SIGURG", "SIGIO", "SIGSTOP", "SIGTSTP", "SIGCONT", "SIGTTIN", "SIGTTOU", "SIGVTALRM", "SIGPROF", "SIGXCPU",   \
+        "SIGXFSZ"
+
 /* `S` is the size of time_t, and `size` that of the struct. */
 #define TIMESPEC(size, S, W)                                                                                           \
     {                                                                                                                  \

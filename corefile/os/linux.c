@@ -8,12 +8,7 @@ static const char *const signals[] = {
     [29] = "SIGIO",   [30] = "SIGPWR",  [31] = "SIGSYS",
 };
 
-static const char *const mips_signals[] = {
-    NULL,      "SIGHUP",  "SIGINT",  "SIGQUIT", "SIGILL",    "SIGTRAP", "SIGABRT", "SIGEMT",
-    "SIGFPE",  "SIGKILL", "SIGBUS",  "SIGSEGV", "SIGSYS",    "SIGPIPE", "SIGALRM", "SIGTERM",
-    "SIGUSR1", "SIGUSR2", "SIGCHLD", "SIGPWR",  "SIGWINCH",  "SIGURG",  "SIGIO",   "SIGSTOP",
-    "SIGTSTP", "SIGCONT", "SIGTTIN", "SIGTTOU", "SIGVTALRM", "SIGPROF", "SIGXCPU", "SIGXFSZ",
-};
+static const char *const mips_signals[] = { SYSTEM_V_SIGNALS };
 
 /* clang-format off */
 #define CODES(timer, message_queue, asynchronous_io) \

@@ -1,7 +1,7 @@
 #include "corefile/os/os.h"
 
-static const struct cf_os *const systems[] = { &cf_freebsd,   &cf_openbsd, &cf_netbsd,
-                                               &cf_dragonfly, &cf_windows, &cf_linux };
+static const struct cf_os *const systems[] = { &cf_freebsd, &cf_openbsd, &cf_netbsd,  &cf_dragonfly, &cf_windows,
+                                               &cf_linux,   &cf_darwin,  &cf_solaris, &cf_illumos };
 
 #define FAULT(signal, code, name)                                                                                      \
     {                                                                                                                  \

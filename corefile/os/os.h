@@ -121,6 +121,7 @@ struct cf_abi {
     const struct cf_layout *timespec;
     const struct cf_layout *thread_parameters; /* NULL on most */
     struct cf_layout context;
+    const struct cf_layout *machine_context; /* where the context only points to the registers; else NULL */
     struct cf_frame_rule frame;
     uint32_t page_fault_trap;  /* the context's trap field has this value if its error field describes a page fault */
     const char *go_difference; /* where Go's definitions differ from the kernel's on this CPU alone, or NULL */
@@ -161,6 +162,7 @@ struct cf_os {
     const char *go_difference;
 
     bool trims_zeros; /* what a writable segment lacks at its end is zeros */
+    /* The rest is NULL where gocore reads no cores. */
     bool (*wrote)(const struct cf_core_outline *core);
     /* CF_INVALID for a damaged note, which costs only that note. */
     enum cf_status (*read_note)(struct cf_process *process, const struct cf_note *note);
@@ -169,7 +171,8 @@ struct cf_os {
                                  struct cf_signal_frame *out);
 };
 
-extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly, cf_windows;
+extern const struct cf_os cf_linux, cf_freebsd, cf_netbsd, cf_openbsd, cf_dragonfly, cf_windows, cf_darwin, cf_solaris,
+    cf_illumos;
 
 /* On some CPUs Linux has a table of its own. */
 static inline bool cf_is_linux(const struct cf_os *os)

@@ -4,8 +4,8 @@
 //
 //	dumper TYPE FILE PROGRAM [ARGUMENT...]
 //
-// It debugs the program, and has dbghelp write a minidump of that MINIDUMP_TYPE when the program fails fast, exits or
-// breaks into the debugger.
+// It debugs the program, and has dbghelp write a minidump of that MINIDUMP_TYPE when the program fails fast, exits,
+// leaves an exception unhandled or breaks into the debugger.
 package main
 
 import (
@@ -47,6 +47,7 @@ type context struct {
 type event struct {
 	kind, process, thread uint32
 	record                record
+	firstChance           uint32
 	_                     [64]byte
 }
 
@@ -89,7 +90,7 @@ func read[T any](process, from uintptr, to *T) {
 	call("ReadProcessMemory", process, from, address(to), unsafe.Sizeof(*to), 0)
 }
 
-// describe gives what Windows would report at the last breakpoint, or 0 if that is a plain exit.
+// describe gives what Windows would report of the last exception, or 0 if that is a plain exit.
 func describe(process uintptr) uintptr {
 	if last.record.address == exit {
 		return 0
@@ -141,7 +142,7 @@ func main() {
 		case last.kind == exitProcessEvent:
 			log.Fatal("the program ended without a dump")
 		case last.kind != exceptionEvent:
-		case last.record.code != breakpoint:
+		case last.record.code != breakpoint && last.firstChance != 0:
 			status = notHandled
 		case !loaded: // the loader's own breakpoint
 			loaded = true

@@ -15,7 +15,7 @@ function(find_archives out)
   endforeach()
   set(${out} ${found} PARENT_SCOPE)
 endfunction()
-find_archives(permissive_archives capstone jansson pcre2-8 deflate zstd lz4 protobuf-c)
+find_archives(permissive_archives capstone jansson pcre2-8 deflate zstd lz4 bz2 protobuf-c)
 find_archives(elfutils_archives dw elf z lzma bz2)
 
 add_executable(gocore $<TARGET_OBJECTS:gocore_command>)

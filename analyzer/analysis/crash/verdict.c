@@ -5,6 +5,7 @@
 #include "analyzer/analysis/crash/fatal_text.h"
 #include "analyzer/analysis/crash/panics.h"
 #include "analyzer/extract/goroutines.h"
+#include "analyzer/extract/stack_builder.h"
 #include "analyzer/extract/threads.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/machines.h"
@@ -260,6 +261,23 @@ static void find_abort_message(struct goc_target *target, struct goc_verdict *ve
     verdict->message = length > 0 ? cf_arena_copy(target->query->arena, text, length) : NULL;
 }
 
+/*
+ * On Windows, Go ends a panic by raising the goroutine's fault again from elsewhere. Where the goroutine cannot be
+ * read, that record still names the instruction.
+ */
+static enum cf_status blame_recorded_fault(struct goc_target *target, const struct goc_site *site,
+                                           struct goc_verdict *verdict)
+{
+    struct goc_stack_builder builder;
+    goc_stack_begin(&builder);
+    goc_stack_add(&builder, &(struct goc_frame){ .site = site, .pc = site->pc, .exact_pc = true, .faulted = true });
+    verdict->stack = goc_stack_finish(&builder, CF_NOT_DUMPED, target->native, target->query->arena);
+    if (verdict->stack == NULL)
+        return CF_NO_MEMORY;
+    set_trap(verdict, verdict->stack->calls, site->pc);
+    return CF_OK;
+}
+
 static enum cf_status explain_signal(struct goc_target *target, const struct cf_thread *kernel_thread,
                                      struct goc_verdict *verdict)
 {
@@ -288,6 +306,13 @@ static enum cf_status explain_signal(struct goc_target *target, const struct cf_
     cf_addr pc = frame != NULL ? frame->context.regs.pc : kernel_thread->regs.pc;
     const struct goc_stack *stack = stack_below_handlers(target, thread->stack, pc);
     bool trapped = cf_fault_is_trap(&verdict->fault);
+    cf_addr recorded = verdict->signal.pc;
+    if (trapped && recorded != 0 && verdict->fault.kind != CF_FAULT_OTHER_TRAP && pc - recorded > 1) {
+        const struct goc_site *site = goc_site_at(&target->program, recorded);
+        verdict->thread = kernel_thread;
+        verdict->unexplained = site == NULL;
+        return site != NULL ? blame_recorded_fault(target, site, verdict) : CF_OK;
+    }
     if (!trapped && !is_own_abort(target, verdict, stack) &&
         !is_raised_from_go(target, verdict, kernel_thread, stack)) {
         verdict->unexplained = has_lost_its_m(target, thread, stack);
@@ -311,6 +336,8 @@ static bool runs_no_goroutine(struct goc_runtime *rt, const struct goc_verdict *
     if (rt == NULL || verdict->goroutine != NULL || verdict->thread == NULL)
         return false;
     const struct goc_m *m = goc_m_of_thread(rt, verdict->thread);
+    if (m == NULL && rt->process->lacks_heap)
+        return false;
     return !goc_goroutines(rt)->incomplete || m == NULL || m->curg == 0;
 }
 

@@ -13,7 +13,7 @@ struct layouts {
 static struct layouts layouts_of(const struct cf_abi *abi)
 {
     return (struct layouts){ { abi->sigset, abi->siginfo, abi->stack, &abi->context, abi->timespec,
-                               abi->thread_parameters } };
+                               abi->machine_context != NULL ? abi->machine_context : abi->thread_parameters } };
 }
 
 /* The targets with signal layouts, by index; NULL past the last. */
@@ -80,9 +80,14 @@ struct saved_register {
     const char *rest;
 };
 
+static const struct cf_layout *holder_of_registers(const struct cf_abi *abi)
+{
+    return abi->machine_context != NULL ? abi->machine_context : &abi->context;
+}
+
 static struct saved_register before_first_register(const struct cf_abi *abi)
 {
-    size_t offset = cf_layout_field(&abi->context, CF_ROLE_REGISTERS)->offset;
+    size_t offset = cf_layout_field(holder_of_registers(abi), CF_ROLE_REGISTERS)->offset;
     return (struct saved_register){ .offset = offset - abi->arch->word_size, .rest = abi->context_regs };
 }
 
@@ -182,7 +187,7 @@ static void present_structs(struct goc_doc *doc, const struct cf_abi *abi)
     for (size_t i = 0; layouts.all[i] != NULL; i++)
         present_layout(doc, layouts.all[i]);
     goc_begin_group(doc);
-    goc_line(doc, GOC_PLAIN, "Registers, by offset in the %s", abi->context.name);
+    goc_line(doc, GOC_PLAIN, "Registers, by offset in the %s", holder_of_registers(abi)->name);
     goc_begin_table(doc, ">||>||>||>|");
     size_t count = 0;
     for (struct saved_register at = before_first_register(abi); next_register(abi, &at); count++) {

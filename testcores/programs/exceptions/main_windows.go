@@ -6,6 +6,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	_ "unsafe"
 )
 
 var (
@@ -13,7 +14,6 @@ var (
 	first, second sync.Mutex
 	greeting      = []string{"hello", "Windows"}
 	missing       *struct{ a, b int }
-	zero          int
 )
 
 func transfer(from, to *sync.Mutex, ready *sync.WaitGroup) {
@@ -28,6 +28,18 @@ func store() {
 	missing.b = len(greeting) // NIL
 }
 
+//go:linkname entersyscall runtime.entersyscall
+func entersyscall()
+
+// The runtime cannot turn this fault into a panic, so it dies inside its exception handler.
+//
+//go:nosplit
+//go:noinline
+func storeInSystemCall() {
+	entersyscall()
+	missing.a = 1 // HANDLER
+}
+
 func main() {
 	var ready sync.WaitGroup
 	ready.Add(2)
@@ -38,14 +50,10 @@ func main() {
 	switch os.Args[1] {
 	case "nil":
 		store()
-	case "divide":
-		os.Exit(len(greeting) / zero) // DIVIDE
+	case "handler":
+		storeInSystemCall()
 	case "dll":
 		kernel32.NewProc("GetSystemInfo").Call(0x10) // DLL
-	case "raise":
-		kernel32.NewProc("RaiseException").Call(0xe0001234, 1, 0, 0) // RAISE
-	case "fatal":
-		new(sync.Mutex).Unlock() // FATAL
 	case "break":
 		kernel32.NewProc("DebugBreak").Call()
 	}
