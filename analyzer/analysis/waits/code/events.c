@@ -106,17 +106,19 @@ static enum cf_status add_call(const struct goc_event_finder *finder, const stru
                                          : add_helper(finder, cursor, callee, events);
     if (name != NULL && strcmp(name, "runtime.deferreturn") != 0)
         return CF_OK;
-    return CF_PUSH(
-        finder->arena, &events->all,
-        (struct goc_code_event){ GOC_DO_UNKNOWN, argument(finder, cursor, 0), cursor->at, .callee = pointer });
+    return CF_PUSH(finder->arena, &events->all,
+                   (struct goc_code_event){ GOC_DO_UNKNOWN, argument(finder, cursor, 0), cursor->at,
+                                            .runs_defers = name != NULL || (function->func.defer_return != 0 &&
+                                                                            pointer.term == GOC_TERM_ZERO),
+                                            .callee = pointer });
 }
 
-/* An inlined TryLock calls nothing. It begins by loading the state, with which a Mutex starts. */
-static bool begins_try_lock(const struct goc_event_finder *finder, const struct goc_function *function,
-                            const struct goc_insn *insn)
+/* An inlined TryLock calls nothing. The only memory that it uses is the state, with which a Mutex starts. */
+static bool is_in_try_lock(const struct goc_event_finder *finder, const struct goc_function *function,
+                           const struct goc_insn *insn)
 {
     struct goc_inlined_call call;
-    if (insn->effect != GOC_EFFECT_LOAD || insn->width != sizeof(int32_t) || insn->base == finder->rt->arch->sp_reg ||
+    if (insn->width != sizeof(int32_t) || insn->indexed || insn->base == finder->rt->arch->sp_reg ||
         !goc_func_inlined_call(&function->func, insn->address, &call) || call.name == NULL)
         return false;
     const struct goc_primitive *primitive = goc_primitive_named(call.name);
@@ -173,7 +175,7 @@ static enum cf_status add_access(const struct goc_event_finder *finder, const st
 {
     const struct goc_insn *insn = insn_at(cursor);
     struct goc_symbol address = goc_symbol_plus(goc_cursor_register(cursor, insn->base), insn->offset);
-    if (begins_try_lock(finder, function, insn))
+    if (is_in_try_lock(finder, function, insn))
         return CF_PUSH(finder->arena, &events->all,
                        (struct goc_code_event){ GOC_DO_LOCK, address, cursor->at, true, .taken_at = insn->address });
     if (insn->effect != GOC_EFFECT_STORE || insn->width != finder->rt->arch->word_size)

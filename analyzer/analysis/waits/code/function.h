@@ -41,6 +41,7 @@ struct goc_code_event {
     bool uncertain;           /* the callee does it on some paths only */
     bool in_helper;           /* the call is not of the primitive itself */
     bool deferred;            /* `insn` only defers it */
+    bool runs_defers;         /* an unknown call that is one of the function's deferred ones */
     cf_addr taken_at;         /* of a lock: the call of the primitive, here or in a helper */
     struct goc_symbol callee; /* of GOC_DO_UNKNOWN */
 };

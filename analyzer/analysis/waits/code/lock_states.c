@@ -12,6 +12,7 @@ struct lock {
 struct goc_lock_states {
     CF_VEC(struct lock) all;
     struct states *starts; /* of each block; NULL without locks */
+    bool defers_unlock;    /* so what its deferred calls do is taken to be known */
 };
 
 static bool is_lock_event(const struct goc_code_event *event)
@@ -90,6 +91,7 @@ static enum cf_status list_locks(struct cf_arena *arena, const struct goc_functi
                 CF_TRY(CF_PUSH(arena, &locks->all,
                                (struct lock){ { release_of(event->action), event->object }, event->object }));
             struct goc_lock_fact *fact = &locks->all.items[i].fact;
+            locks->defers_unlock |= event->deferred;
             *(event->deferred                           ? &fact->has_defer
               : goc_action_in(event->action, GOC_LOCKS) ? &fact->has_lock
                                                         : &fact->has_unlock) = true;
@@ -149,7 +151,7 @@ static void apply(const struct goc_lock_states *locks, const struct goc_code_eve
         apply_unlock(locks, event, states);
     } else if (goc_action_in(event->action, GOC_LOCKS)) {
         apply_lock(event, &states->of[index_of(locks, event)]);
-    } else {
+    } else if (!event->runs_defers || !locks->defers_unlock) {
         for (size_t i = 0; i < locks->all.len; i++)
             if ((states->of[i] & GOC_LOCK_HELD) != 0)
                 states->of[i] |= (uint16_t)doubt_from(event, &locks->all.items[i].fact);

@@ -36,6 +36,8 @@ static enum fit fit_of(const struct goc_runtime *rt, const struct goc_waits *wai
         else if (use->object.term != GOC_TERM_ZERO && use->object.offset == lost->offset)
             fit = CF_MAX(fit, FIT_OFFSET);
     }
+    if (fit == FIT_OFFSET && lost->owner.evidence == GOC_EVIDENCE_POSSIBLE)
+        return FIT_NONE;
     /* A waiter's stack has the address anyway. Whether it holds the same lock or its sibling cannot be told. */
     if (goc_waits_on(waits, lost->owner.g, lock))
         return CF_MIN(fit, FIT_OFFSET);

@@ -107,8 +107,10 @@ static enum match match_of(const struct search *search, const struct goc_functio
 }
 
 /* One that may also release its caller's lock has `if c { Lock }` and `if c { Unlock }`, which go together. */
-static enum goc_miss miss_of(const struct goc_lock_fact *fact)
+static enum goc_miss miss_of(const struct goc_function *function, const struct goc_lock_fact *fact)
 {
+    if ((fact->state & GOC_LOCK_IN_DOUBT) != 0 && function->func.defer_return != 0)
+        return GOC_MISS_NONE;
     bool unlocks = fact->has_unlock || fact->has_defer;
     if ((fact->state & GOC_LOCK_HELD) != 0 && (fact->state & GOC_LOCK_RELEASED) == 0)
         return unlocks ? GOC_MISS_ON_SOME_PATH : GOC_MISS_ALWAYS;
@@ -123,7 +125,7 @@ static enum cf_status search_function(struct search *search, const struct goc_fu
     CF_TRY(goc_locks_at_return(search->frames->arena, function, facts, &count));
     for (size_t i = 0; i < count; i++) {
         enum match match = match_of(search, function, &facts[i]);
-        enum goc_miss how = miss_of(&facts[i]);
+        enum goc_miss how = miss_of(function, &facts[i]);
         struct goc_missed_unlocks *found = &search->found[match];
         search->has_releaser |=
             match != MATCH_NONE && facts[i].state == GOC_LOCK_RELEASED && receiver_type(function->func.name).length > 0;

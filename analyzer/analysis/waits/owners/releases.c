@@ -144,7 +144,8 @@ static enum cf_status add_lost_lock(struct goc_release_reader *r, const struct g
 {
     if ((fact->state & GOC_LOCK_RELEASED) != 0 && !fact->has_defer && !forget_lost_lock(r, fact->release))
         r->doubted_in[fact->release] = step;
-    if ((fact->state & GOC_LOCK_HELD) == 0 || (fact->state & GOC_LOCK_MOVED) != 0 || step->unwinding)
+    unsigned held = GOC_LOCK_HELD | (fact->has_unlock || fact->has_defer ? GOC_LOCK_TRIED : 0);
+    if ((fact->state & held) == 0 || (fact->state & GOC_LOCK_MOVED) != 0 || step->unwinding)
         return CF_OK;
     struct goc_wait_owner owner = { r->g, .release = fact->release,
                                     .evidence = is_surely_held(fact) ? GOC_EVIDENCE_LOCKED : GOC_EVIDENCE_POSSIBLE,

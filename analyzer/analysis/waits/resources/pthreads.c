@@ -15,6 +15,10 @@ enum {
 };
 
 enum {
+    MAX_HANDLER_FRAMES = 32
+};
+
+enum {
     ARG_ADDRESS,
     ARG_OPERATION,
     ARG_VALUE,
@@ -59,12 +63,17 @@ static bool read_futex_wait(const struct collector *c, const struct cf_regs *reg
     return cf_map_get(&c->threads, out->thread) != NULL;
 }
 
-static bool wait_of_goroutine(const struct collector *c, const struct goc_g *g, struct goc_resource *out)
+/* The signal that ends the process may have interrupted the wait, and left its registers in a frame. */
+static bool read_wait(const struct collector *c, const struct cf_thread *thread, struct goc_resource *out)
 {
+    struct goc_runtime *rt = c->queues->rt;
     struct goc_unwinder u;
-    goc_unwind_goroutine(&u, c->queues->rt, g);
-    return goc_unwind_next(&u) && u.frame.regs != NULL && u.frame.site->func.module == NULL &&
-           read_futex_wait(c, u.frame.regs, out);
+    goc_unwind_thread(&u, rt, rt->process, rt->native, thread);
+    for (size_t i = 0; i < MAX_HANDLER_FRAMES && goc_unwind_next(&u) && !u.frame.on_goroutine_stack; i++)
+        if (u.frame.regs != NULL && u.frame.exact_pc && u.frame.site->func.module == NULL &&
+            read_futex_wait(c, u.frame.regs, out))
+            return true;
+    return false;
 }
 
 /* A goroutine that is neither in C nor locked to its thread has nothing to do with what C code left locked there. */
@@ -84,7 +93,7 @@ static const struct goc_g *owner_of(const struct collector *c, uint64_t thread_i
         const struct goc_m *m = goc_m_of_thread(rt, thread);
         const struct goc_g *g = m != NULL ? goroutine_on(rt, m) : NULL;
         struct goc_resource next;
-        if (g != NULL || !thread->has_regs || !read_futex_wait(c, &thread->regs, &next))
+        if (g != NULL || !read_wait(c, thread, &next))
             return g;
         thread_id = next.thread;
     }
@@ -123,7 +132,7 @@ static enum cf_status add_wait(struct collector *c, const struct goc_g *g)
     if (c->threads.len == 0)
         CF_EACH (thread, &process->threads)
             CF_TRY(cf_map_put(&c->queues->arena, &c->threads, (uint64_t)thread->id, thread));
-    if (goc_blocked_of(waits, g)->cases != NULL || !wait_of_goroutine(c, g, &found))
+    if (goc_blocked_of(waits, g)->cases != NULL || !read_wait(c, g->m->thread, &found))
         return CF_OK;
     struct goc_resource *resource = goc_resource_at(waits, found.addr);
     if (resource == NULL)
@@ -145,7 +154,8 @@ enum cf_status goc_collect_pthread_waits(struct goc_queues *queues)
             strcmp(queues->rt->process->abi->os->name, "linux") == 0)
             c.regs = conventions[i].regs;
     CF_EACH (m, &goc_goroutines(queues->rt)->ms)
-        if (c.regs != NULL && m->in_cgo && m->g != NULL && m->g->status == GOC_STATUS_SYSCALL)
+        if (c.regs != NULL && m->in_cgo && m->thread != NULL && m->g != NULL && m->g->m == m &&
+            m->g->status == GOC_STATUS_SYSCALL)
             CF_TRY(add_wait(&c, m->g));
     for (size_t i = first; i < queues->waits->resources.len; i++)
         CF_TRY(add_owner(&c, queues->waits->resources.items[i]));
