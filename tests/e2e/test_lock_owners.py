@@ -48,7 +48,9 @@ def check_scenes(dump):
         if f["kind"] == "lock_not_released"
     }
     assert named == {name: [function] for name, function in missed.items()}
-    assert document["undecided"] == []
+    (suspect,) = roles["still-in-channel"]["suspect"]
+    assert [s["goroutine"] for s in wait_of(document, suspect)["suspects"]] == [suspect]
+    assert [u["goroutines"] for u in document["undecided"]] == [[suspect]]
 
 
 @pytest.mark.matrix

@@ -11,6 +11,9 @@ type Switch struct{ current *sync.Mutex }
 //go:noinline
 func (s *Switch) turn(next *sync.Mutex) { s.current = next }
 
+//go:noinline
+func post(doors chan *Door, d *Door) { doors <- d }
+
 // taken gives a mutex that a goroutine holds.
 func taken() *sync.Mutex {
 	mu := new(sync.Mutex)
@@ -46,6 +49,11 @@ func playHandovers() {
 		park("other", func() { a.mu.Lock(); <-locked; b.visit() })
 		park("waiter", func() { b.mu.Lock(); defer b.mu.Unlock(); a.visit() })
 		close(locked)
+	})
+	play("still-in-channel", func() {
+		d, doors := newDoor(), make(chan *Door, 1)
+		park("other", func() { work(); (<-doors).mu.Unlock() })
+		park("suspect", func() { d.mu.Lock(); post(doors, d); d.visit() })
 	})
 	play("timer", func() {
 		d := newDoor()

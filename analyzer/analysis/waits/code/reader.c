@@ -165,13 +165,18 @@ static enum cf_status add_effect(const struct goc_code_reader *reader, struct go
     unsigned passed_on = reader->finder.wanted & ~(GOC_LOCKS | GOC_UNLOCKS);
     if ((reader->finder.wanted & GOC_LOCKS) != 0 && is_small(&function->func))
         passed_on |= 1U << GOC_DO_UNKNOWN | 1U << GOC_DO_STORE;
-    if (!goc_action_in(event->action, passed_on))
+    /* To a caller that holds a lock, these all mean that it may have been handed on. */
+    bool hands_on =
+        (reader->finder.wanted & GOC_LOCKS) != 0 && goc_action_in(event->action, 1U << GOC_DO_GO | 1U << GOC_DO_SEND);
+    if (hands_on)
+        effect.action = GOC_DO_GO;
+    else if (!goc_action_in(event->action, passed_on))
         return CF_OK;
-    effect.known = goc_code_origin(function->code, event->object, &effect.object);
+    effect.known = !hands_on && goc_code_origin(function->code, event->object, &effect.object);
     if (!effect.known)
         effect.object = (struct goc_recipe){ 0 };
     if (event->action == GOC_DO_UNKNOWN ? !goc_code_origin(function->code, event->callee, &effect.callee)
-                                        : !effect.known)
+                                        : !effect.known && !hands_on)
         return CF_OK;
     CF_EACH (known, &function->effects)
         if (known->action == effect.action && recipes_equal(&known->object, &effect.object) &&

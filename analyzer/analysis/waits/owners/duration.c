@@ -56,18 +56,17 @@ int64_t goc_lock_stalled_for(struct goc_runtime *rt, const struct goc_resource *
     return longest;
 }
 
-bool goc_is_at_rest(struct goc_runtime *rt, const struct goc_waits *waits)
+size_t goc_count_active(struct goc_runtime *rt, const struct goc_waits *waits)
 {
+    size_t count = 0;
     for (size_t i = 0; i < waits->g_count; i++) {
         const struct goc_g *g = &waits->gs[i];
         bool dies = g->m != NULL && (g->m->dying != 0 || g->m->throwing != 0);
-        if (!g->system && !dies && (g->status == GOC_STATUS_RUNNING || g->status == GOC_STATUS_RUNNABLE))
-            return false;
+        count += !g->system && !dies && (g->status == GOC_STATUS_RUNNING || g->status == GOC_STATUS_RUNNABLE);
     }
     CF_EACH (resource, &waits->resources) {
         int64_t left;
-        if ((*resource)->kind == GOC_WAIT_SLEEP && goc_time_until(rt, (*resource)->due, &left) && left < soon)
-            return false;
+        count += (*resource)->kind == GOC_WAIT_SLEEP && goc_time_until(rt, (*resource)->due, &left) && left < soon;
     }
-    return true;
+    return count;
 }

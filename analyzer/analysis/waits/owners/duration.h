@@ -6,5 +6,5 @@
 /* The nanoseconds for which nobody has got the lock, at least; 0 if nothing tells. */
 int64_t goc_lock_stalled_for(struct goc_runtime *rt, const struct goc_resource *lock);
 
-/* Whether none of the program's goroutines runs or is about to, except one that is ending the process. */
-bool goc_is_at_rest(struct goc_runtime *rt, const struct goc_waits *waits);
+/* How many of the program's goroutines run or are about to, without one that is ending the process. */
+size_t goc_count_active(struct goc_runtime *rt, const struct goc_waits *waits);

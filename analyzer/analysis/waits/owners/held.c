@@ -21,7 +21,7 @@ struct finder {
     struct cf_map searches;
     struct cf_map rows; /* indexes into `out`, by explanation */
     bool *listed;       /* by goroutine */
-    bool at_rest;
+    size_t active;      /* goroutines */
 };
 
 static enum cf_status open_code(struct finder *f)
@@ -122,11 +122,11 @@ static enum cf_status add(struct finder *f, const struct goc_held_lock *held)
     return CF_OK;
 }
 
-/* Whether a goroutine other than its waiters may hold it. A waiter that does has missed the Unlock in a loop. */
+/* Whether some goroutine may yet release it. A waiter that may hold it has missed the Unlock in a loop. */
 static bool may_have_owner(const struct finder *f, const struct goc_resource *lock)
 {
     for (const struct goc_wait_owner *owner = lock->possible_owners; owner != NULL; owner = owner->next)
-        if (!goc_waits_on(f->waits, owner->g, lock))
+        if (owner->evidence != GOC_EVIDENCE_POSSIBLE || !goc_waits_on(f->waits, owner->g, lock))
             return true;
     return lock->kind == GOC_WAIT_ONCE || f->waits->owners_incomplete;
 }
@@ -137,10 +137,11 @@ static enum cf_status explain_ownerless(struct finder *f, struct goc_held_lock *
     if (lock->released_by_timer || (lock->changing_hands && held->stalled_for == 0))
         return CF_OK;
     held->not_released = true;
-    bool lasts = held->stalled_for > 0 || f->at_rest;
+    bool at_rest = f->active <= 1; /* that may be the one that asked for the core */
+    bool lasts = held->stalled_for > 0 || at_rest;
     if (!may_have_owner(f, lock)) {
         CF_TRY(find_missed(f, held));
-        held->doubtful = held->stalled_for == 0 && (!f->at_rest || held->missed.how == GOC_MISS_LEFT_TO_PEER);
+        held->doubtful = held->stalled_for == 0 && (!at_rest || held->missed.how == GOC_MISS_LEFT_TO_PEER);
         if (lasts || (held->missed.how >= GOC_MISS_ALWAYS && !held->missed.by_offset))
             return add(f, held);
     }
@@ -185,7 +186,7 @@ static enum cf_status explain_owner(struct finder *f, struct goc_held_lock *held
     int64_t left = time_left(f, held->owner->g);
     bool sleeps_long = own != NULL && own->resource->kind == GOC_WAIT_SLEEP && left >= LONG_NS;
     bool lasts = held->stalled_for > 0 || sleeps_long;
-    if ((own != NULL && (goc_is_lock(own->resource) || own->resource->in_deadlock)) || (!lasts && !f->at_rest))
+    if ((own != NULL && (goc_is_lock(own->resource) || own->resource->in_deadlock)) || (!lasts && f->active > 0))
         return CF_OK;
     CF_TRY(is_forgotten(f, held->owner, &held->not_released));
     CF_TRY(held->not_released ? find_missed(f, held) : CF_OK);
@@ -228,7 +229,7 @@ static enum cf_status explain_all(struct finder *f)
         if (!goc_is_lock(*resource) || (*resource)->in_deadlock || (*resource)->waiters->g->system)
             continue;
         if (f->listed == NULL) {
-            f->at_rest = goc_is_at_rest(f->rt, f->waits);
+            f->active = goc_count_active(f->rt, f->waits);
             if ((f->listed = CF_NEW(&f->scratch, bool, f->waits->g_count)) == NULL)
                 return CF_NO_MEMORY;
         }

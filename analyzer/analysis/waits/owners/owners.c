@@ -12,6 +12,7 @@ enum {
 
 /* Where more goroutines claim a resource than can hold it, the lower ranks give way. */
 enum rank {
+    RANK_SUSPECT, /* it waits for what it took and may have handed on, as with a mutex that serves as a semaphore */
     RANK_POSSIBLE,
     RANK_WEAK,   /* it took what a pointer now leads to, or may have handed it on */
     RANK_TAKEN,  /* and shows no Unlock; or it has one ahead, and shows no Lock */
@@ -29,11 +30,12 @@ static bool waits_for_it(const struct goc_waits *waits, const struct goc_candida
     return goc_is_lock(candidate->owner.resource) && goc_waits_on(waits, candidate->owner.g, candidate->owner.resource);
 }
 
-/* That a goroutine holds what it waits for needs more proof: it may use the mutex as a semaphore. */
 static enum rank rank_of(const struct goc_waits *waits, const struct goc_candidate *candidate)
 {
     enum goc_evidence evidence = candidate->owner.evidence;
     bool waits_itself = waits_for_it(waits, candidate);
+    if (waits_itself && candidate->handed_off && evidence == GOC_EVIDENCE_LOCKED)
+        return RANK_SUSPECT;
     if (evidence == GOC_EVIDENCE_POSSIBLE || (waits_itself && !candidate->acquired))
         return RANK_POSSIBLE;
     if (evidence == GOC_EVIDENCE_LOCKED && (candidate->reloaded || candidate->handed_off))
@@ -81,7 +83,7 @@ static enum cf_status add_possible_owners(struct goc_runtime *rt, struct claims 
         struct goc_wait_owner *possible = cf_arena_copy(rt->query->arena, &claims.items[i].owner, sizeof *possible);
         if (possible == NULL)
             return CF_NO_MEMORY;
-        possible->evidence = GOC_EVIDENCE_POSSIBLE;
+
         possible->next = resource->possible_owners;
         resource->possible_owners = possible;
     }

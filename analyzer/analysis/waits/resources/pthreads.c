@@ -76,12 +76,14 @@ static bool read_wait(const struct collector *c, const struct cf_thread *thread,
     return false;
 }
 
-/* A goroutine that is neither in C nor locked to its thread has nothing to do with what C code left locked there. */
+/*
+ * A goroutine that is neither in C nor locked to its thread has nothing to do with what C code left locked there. Nor
+ * has the empty one that a thread of C code borrows to handle a signal.
+ */
 static const struct goc_g *goroutine_on(struct goc_runtime *rt, const struct goc_m *m)
 {
-    if (m->locked_g != 0)
-        return goc_g_at(rt, m->locked_g);
-    return m->in_cgo ? m->g : NULL;
+    const struct goc_g *g = m->locked_g != 0 ? goc_g_at(rt, m->locked_g) : m->in_cgo ? m->g : NULL;
+    return g != NULL && goc_user_call(goc_stack_of(rt, g)) != NULL ? g : NULL;
 }
 
 /* Follows the waits of threads that run no goroutine. NULL if they lead to none. */
