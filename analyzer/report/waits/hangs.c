@@ -60,8 +60,13 @@ static bool has_lost_goroutines(struct goc_runtime *rt)
 static enum cf_status add_doubts(struct goc_report *report, struct goc_waits_view *view)
 {
     struct cf_arena *arena = report->query->arena;
+    struct cf_map explained = { 0 }; /* those that wait behind a missed Unlock */
+    CF_EACH (held, &view->held->all)
+        for (size_t i = 0; i < held->waiters.len && !held->doubtful; i++)
+            CF_TRY(cf_map_put(arena, &explained, held->waiters.items[i]->id, held));
     CF_EACH (resource, &view->waits->resources)
-        if (goc_is_lock(*resource) && (*resource)->owners == NULL && !(*resource)->changing_hands)
+        if (goc_is_lock(*resource) && (*resource)->owners == NULL && !(*resource)->changing_hands &&
+            cf_map_get(&explained, (*resource)->waiters->g->id) == NULL)
             for (const struct goc_waiter *waiter = (*resource)->waiters; waiter != NULL; waiter = waiter->next)
                 CF_TRY(CF_PUSH(arena, &view->doubted, waiter->g));
     CF_EACH (cutoff, &goc_query_notes(report->query)->cutoffs)
