@@ -122,6 +122,13 @@ static struct goc_symbol derive(const struct goc_cursor *cursor, struct derivati
     return symbol_of(how.scale != 0 ? TERM_SUM : TERM_LOAD, 0, index);
 }
 
+/* Large constants lie within the function, and floating-point ones among the read-only data. */
+static bool is_constant(const struct goc_code *code, cf_addr addr)
+{
+    const struct cf_region *region = code->exact ? cf_mem_region(code->rt->mem, addr) : NULL;
+    return (addr >= code->blocks.func.entry && addr < code->blocks.func.end) || (region != NULL && !region->writable);
+}
+
 struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_symbol address)
 {
     struct goc_code *code = cursor->code;
@@ -131,8 +138,7 @@ struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_sy
 
     uint64_t literal;
     cf_addr at = (cf_addr)address.offset;
-    if (address.term == GOC_TERM_ZERO && at >= code->blocks.func.entry && at < code->blocks.func.end &&
-        cf_mem_word(code->rt->mem, at, &literal) == CF_OK)
+    if (address.term == GOC_TERM_ZERO && is_constant(code, at) && cf_mem_word(code->rt->mem, at, &literal) == CF_OK)
         return (struct goc_symbol){ GOC_TERM_ZERO, (int64_t)literal };
     return code->exact ? goc_cursor_unknown(cursor) : derive(cursor, (struct derivation){ address });
 }
@@ -212,6 +218,8 @@ void goc_cursor_step(struct goc_cursor *cursor)
         written = UINT64_MAX;
         forget_slots(cursor, code->sp[cursor->at], code->outgoing);
     }
+    for (int reg = 0; insn->flow == GOC_FLOW_CALL && written != UINT64_MAX && reg < CF_REG_COUNT; reg++)
+        written |= (uint64_t)(code->rt->arch->reg_names[reg] == NULL) << reg; /* only general registers are kept */
     for (written &= ((uint64_t)1 << CF_REG_COUNT) - 1; written != 0; written &= written - 1) {
         size_t reg = (size_t)__builtin_ctzll(written);
         cursor->values[reg] = symbol_of(TERM_RESULT, cursor->at, reg);

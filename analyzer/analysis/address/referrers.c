@@ -196,6 +196,18 @@ static cf_addr start_of_neighborhood(const struct cf_mem *mem, const struct goc_
     return address->extent.end != 0 ? address->extent.start : start;
 }
 
+static void put_own_first(struct goc_address *address)
+{
+    struct goc_referrer_row *rows = address->referrers.items;
+    for (size_t i = 0, own = 0; i < address->referrers.len; i++) {
+        struct goc_referrer_row row = rows[i];
+        if (goc_is_standard_package(goc_package_of(row.name), NULL))
+            continue;
+        memmove(rows + own + 1, rows + own, (i - own) * sizeof row);
+        rows[own++] = row;
+    }
+}
+
 enum cf_status goc_search_referrers(const struct goc_namer *namer, cf_addr pointer, struct goc_address *address)
 {
     struct search s = { namer, address, pointer, address->extent };
@@ -210,5 +222,7 @@ enum cf_status goc_search_referrers(const struct goc_namer *namer, cf_addr point
     CF_TRY(search_globals(&s));
     if (namer->census != NULL)
         CF_TRY(search_heap(&s));
-    return search_stacks(&s);
+    CF_TRY(search_stacks(&s));
+    put_own_first(address);
+    return CF_OK;
 }

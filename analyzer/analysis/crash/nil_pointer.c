@@ -3,6 +3,8 @@
 #include "analyzer/analysis/crash/provenance.h"
 #include "analyzer/dataflow/recover.h"
 
+#include <ctype.h>
+
 enum {
     MAX_LOOKAHEAD = 20
 };
@@ -61,6 +63,16 @@ static const char *without_brackets(struct goc_runtime *rt, const char *text)
     return bracketed ? cf_arena_copy(rt->query->arena, text + 1, strlen(text) - 2) : text;
 }
 
+static bool is_name_part(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c > '~';
+}
+
+static bool starts_with_word(const char *text, const char *word)
+{
+    return cf_has_prefix(text, word) && !is_name_part(text[strlen(word)]);
+}
+
 bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out)
 {
     const struct goc_call *call = verdict->trapped;
@@ -77,12 +89,14 @@ bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict 
     if (insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
         return false;
 
-    struct goc_symbolic word = goc_symbolic_narrow(rt, goc_trace_register(rt, &blocks, call->site, insn->base));
+    struct goc_alias alias;
+    struct goc_symbolic word = goc_trace_with_alias(rt, &blocks, call->site, insn->base, &alias);
+    word = goc_symbolic_narrow(rt, word);
     struct goc_symbolic address = goc_symbolic_add(rt, word, 0);
-    struct goc_nil_pointer found = { address.pointer, address.pointer_type };
+    struct goc_nil_pointer found = { address.pointer, .type = address.pointer_type };
     if (word.form == GOC_SYMBOLIC_CONTENTS && word.offset == 0 &&
         (word.type->kind == GOC_KIND_INTERFACE || word.type->kind == GOC_KIND_FUNC))
-        found = (struct goc_nil_pointer){ word.text, word.type, .use = GOC_NIL_CALLED };
+        found = (struct goc_nil_pointer){ word.text, .type = word.type, .use = GOC_NIL_CALLED };
     /* A pointer that is small but not nil faults elsewhere. Some kernels give only the page. */
     cf_addr expected = (cf_addr)address.offset + (cf_addr)insn->offset;
     if (found.expression == NULL ||
@@ -92,6 +106,37 @@ bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict 
     if (found.use != GOC_NIL_CALLED && access != NULL)
         name_field(rt, address, access, &found);
     found.expression = without_brackets(rt, found.expression);
+    if (found.expression == NULL)
+        return false;
+    if (alias.other != NULL && starts_with_word(found.expression, alias.name)) {
+        found.alternative =
+            cf_arena_printf(rt->query->arena, "%s%s", alias.other, found.expression + strlen(alias.name));
+        found.ambiguous = alias.mixed_up && found.alternative != NULL;
+    }
     *out = found;
-    return found.expression != NULL;
+    return true;
+}
+
+static bool has_expression(const char *line, const char *expression, const char *field)
+{
+    for (const char *at = strstr(line, expression); at != NULL; at = strstr(at + 1, expression)) {
+        const char *rest = at + strlen(expression);
+        if ((at == line || (!is_name_part(at[-1]) && at[-1] != '.')) && !is_name_part(*rest) &&
+            (field == NULL || starts_with_word(rest, field)))
+            return true;
+    }
+    return false;
+}
+
+void goc_choose_expression(struct goc_nil_pointer *pointer, const char *line)
+{
+    const char *const fields[] = { pointer->field, NULL };
+    for (size_t i = 0; i < CF_COUNT(fields) && pointer->alternative != NULL; i++) {
+        bool first = has_expression(line, pointer->expression, fields[i]);
+        if (first == has_expression(line, pointer->alternative, fields[i]))
+            continue;
+        pointer->expression = first ? pointer->expression : pointer->alternative;
+        pointer->alternative = NULL;
+        pointer->ambiguous = false;
+    }
 }

@@ -16,6 +16,7 @@ struct tracer {
     const struct goc_site *site;
     size_t steps;
     int depth;
+    struct goc_alias alias;
 };
 
 struct place {
@@ -55,7 +56,7 @@ static const struct goc_variable *visible_twin(const struct tracer *t, const str
  * Several variables can hold one value; this takes the last declared of the innermost call. It skips those of inlined
  * runtime code, such as Lock, since the line that the verdict shows does not name them.
  */
-static struct goc_symbolic variable_in(const struct tracer *t, uint32_t at, struct place place)
+static struct goc_symbolic variable_in(struct tracer *t, uint32_t at, struct place place)
 {
     const struct goc_site *site = goc_site_at(t->rt->program, insn_at(t, at)->address);
     const struct goc_variable *best = NULL;
@@ -69,8 +70,14 @@ static struct goc_symbolic variable_in(const struct tracer *t, uint32_t at, stru
             if (piece->storage != place.storage || offset >= (place.storage == GOC_IN_FRAME ? piece->size : 1))
                 continue;
             const struct goc_variable *twin = visible_twin(t, variable);
-            if (twin == NULL || goc_is_runtime_location(&t->site->locations[twin->call]) ||
-                (best != NULL && (twin->call > best->call || (twin->call == best->call && twin->line <= best->line))))
+            if (twin == NULL || goc_is_runtime_location(&t->site->locations[twin->call]))
+                continue;
+            bool wins =
+                best == NULL || twin->call < best->call || (twin->call == best->call && twin->line > best->line);
+            if (best != NULL && twin->call == best->call && twin->type == best->type)
+                t->alias = (struct goc_alias){ wins ? twin->name : best->name, wins ? best->name : twin->name,
+                                               twin->line == best->line || twin->role == GOC_ROLE_ARGUMENT };
+            if (!wins)
                 continue;
             best = twin;
             symbolic = (struct goc_symbolic){ variable->boxed ? GOC_SYMBOLIC_ADDRESS : GOC_SYMBOLIC_CONTENTS,
@@ -266,11 +273,22 @@ static struct goc_symbolic trace(struct tracer *t, uint32_t at, struct place pla
     return symbolic;
 }
 
-struct goc_symbolic goc_trace_register(struct goc_runtime *rt, const struct goc_blocks *blocks,
-                                       const struct goc_site *site, int reg)
+struct goc_symbolic goc_trace_with_alias(struct goc_runtime *rt, const struct goc_blocks *blocks,
+                                         const struct goc_site *site, int reg, struct goc_alias *alias)
 {
     struct tracer tracer = { rt, blocks, site };
     uint32_t at = 0;
     uint32_t block = 0;
-    return goc_blocks_find(blocks, site->pc, &at, &block) ? trace_register(&tracer, at, reg) : nothing;
+    struct goc_symbolic traced =
+        goc_blocks_find(blocks, site->pc, &at, &block) ? trace_register(&tracer, at, reg) : nothing;
+    *alias = tracer.alias;
+    return traced;
+}
+
+struct goc_symbolic goc_trace_register(struct goc_runtime *rt, const struct goc_blocks *blocks,
+                                       const struct goc_site *site, int reg)
+{
+    struct goc_alias alias;
+    struct goc_symbolic traced = goc_trace_with_alias(rt, blocks, site, reg, &alias);
+    return alias.mixed_up ? nothing : traced;
 }

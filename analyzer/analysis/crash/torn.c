@@ -22,6 +22,7 @@ enum {
 struct search {
     struct goc_runtime *rt;
     cf_addr fault;
+    bool guess; /* at arguments */
     size_t visits;
     struct goc_torn_value *out;
 };
@@ -93,7 +94,8 @@ static bool search_variables(struct search *s, const struct goc_call_walk *walk)
 {
     struct goc_locals locals = { 0 };
     struct cf_arena *arena = s->rt->query->arena;
-    if (goc_read_locals(walk, arena, &locals) != CF_OK || goc_recover_arguments(walk, false, arena, &locals) != CF_OK)
+    if (goc_read_locals(walk, arena, &locals) != CF_OK ||
+        goc_recover_arguments(walk, s->guess, arena, &locals) != CF_OK)
         return false;
     CF_EACH (local, &locals.all) {
         s->visits = 0;
@@ -185,17 +187,19 @@ static bool search_calls(struct search *s, struct goc_call_walk *walk)
 
 bool goc_find_torn_value(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_torn_value *out)
 {
+    /* The wrapper of a value's method finds the nil pointer itself, and panics without a fault. */
+    bool in_wrapper = verdict->kind == GOC_CRASH_PANIC && verdict->fixed_text != NULL &&
+                      cf_has_prefix(verdict->fixed_text, "value method");
     struct goc_call_walk walk;
-    if (rt == NULL || !goc_is_memory_fault(verdict) || verdict->goroutine == NULL ||
-        !goc_calls_find(&walk, rt, verdict->goroutine->g, verdict->trapped) || goc_walk_location(&walk)->native)
+    if (rt == NULL || (!goc_is_memory_fault(verdict) && !in_wrapper) || verdict->goroutine == NULL ||
+        !goc_calls_find(&walk, rt, verdict->goroutine->g, in_wrapper ? &verdict->call : verdict->trapped) ||
+        goc_walk_location(&walk)->native)
         return false;
     struct goc_torn_value indexed;
-    bool proven = find_indexed(rt, verdict, &indexed);
-    if (search_calls(&(struct search){ rt, verdict->fault.address, .out = out }, &walk)) {
-        out->proven = proven && out->kind == indexed.kind;
-        return true;
-    }
-    if (proven)
+    bool proven = !in_wrapper && find_indexed(rt, verdict, &indexed);
+    bool found = search_calls(&(struct search){ rt, verdict->fault.address, proven, .out = out }, &walk);
+    if (proven && (!found || out->kind != indexed.kind))
         *out = indexed;
-    return proven;
+    out->proven = proven;
+    return proven || (found && (!in_wrapper || out->kind == GOC_KIND_INTERFACE));
 }

@@ -6,6 +6,7 @@
 #include "analyzer/values/expr/bind.h"
 #include "analyzer/values/expr/evaluate.h"
 #include "analyzer/values/expr/type_name.h"
+#include "analyzer/values/variables/arguments.h"
 
 #include <inttypes.h>
 
@@ -50,10 +51,12 @@ static enum cf_status find_local(struct resolver *r, const char *name, size_t le
         if (!goc_calls_seek(&walk, stack, i))
             break;
         CF_TRY(goc_read_locals(&walk, r->target->query->arena, &locals));
+        CF_TRY(goc_recover_arguments(&walk, true, r->target->query->arena, &locals));
         CF_EACH (local, &locals.all) {
             const char *own = local->variable->name;
             if (!local->shadowed && strncmp(own, name, length) == 0 && own[length] == '\0') {
                 *out = local->value;
+                r->answer->source = CF_MAX(r->answer->source, local->source);
                 r->answer->call = &stack->calls[i];
                 r->answer->goroutine = r->g->id;
                 r->answer->frame = i;
@@ -154,13 +157,21 @@ static enum cf_status fail_for_name(const struct resolver *r, const char *name)
                        "cannot find %s: the binary is stripped of DWARF, which holds the names of variables; give "
                        "--debug-file, or print (*T)(0xADDR)",
                        name);
+    struct goc_package package = goc_package_of(name);
+    bool qualified = name[package.length] == '.' && (cf_has_prefix(name, "main.") || strchr(name, '/') != NULL ||
+                                                     goc_is_standard_package(package, NULL));
+    if (r->g != NULL && !qualified && r->request.goroutine < 0 && r->request.frame < 0)
+        return cf_fail(r->error, CF_NOT_FOUND,
+                       "%.*s is in no frame of goroutine %" PRIu64 " and is no global: if it is a local there, it was "
+                       "optimized away (-gcflags='all=-N -l' keeps them); for another goroutine's, add --goroutine N",
+                       (int)package.length, name, r->g->id);
     if (r->request.goroutine < 0 && r->request.frame < 0)
         return cf_fail(r->error, CF_NOT_FOUND,
                        "no global is named %s (the linker drops unused ones); for a local, add --goroutine N --frame K",
                        name);
     return cf_fail(r->error, CF_NOT_FOUND,
-                   "no variable is named %s in %s of goroutine %" PRIu64 "; `gocore goroutines --locals --id %" PRIu64
-                   "` lists them",
+                   "no variable is named %s in %s of goroutine %" PRIu64
+                   ", or it was optimized away; `gocore goroutines --locals --id %" PRIu64 "` lists them",
                    name, r->request.frame >= 0 ? "that frame" : "any frame", r->g->id, r->g->id);
 }
 

@@ -4,6 +4,7 @@
 #include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/target/target.h"
+#include "analyzer/values/variables/locals.h"
 
 struct goc_print_request {
     const char *expression;
@@ -16,6 +17,7 @@ struct goc_answer {
     const struct goc_call *call; /* whose locals were used; NULL if none were */
     uint64_t goroutine;
     size_t frame;
+    enum goc_value_source source; /* of the least sure of those locals */
 };
 
 CF_MUST enum cf_status goc_answer_print(struct goc_target *target, struct goc_print_request request,

@@ -3,7 +3,9 @@
 enum {
     OPCODE_CALL = 0xe8,
     OPCODE_JUMP = 0xe9,
-    DIRECT_CALL_SIZE = 5
+    DIRECT_CALL_SIZE = 5,
+    FIRST_VECTOR = 17, /* xmm0 on amd64 */
+    VECTORS = 16,
 };
 
 /* Each general register with its parts, in amd64's DWARF order. */
@@ -31,6 +33,10 @@ static int number_of(unsigned reg, size_t word)
     for (size_t i = 0; i < CF_COUNT(numbered); i++)
         if (reg >= numbered[i] && reg < numbered[i] + 8)
             return (int)(8 + reg - numbered[i]);
+    static const x86_reg vectors[] = { X86_REG_XMM0, X86_REG_YMM0, X86_REG_ZMM0 };
+    for (size_t i = 0; i < CF_COUNT(vectors) && word == 8; i++)
+        if (reg >= vectors[i] && reg < vectors[i] + VECTORS)
+            return (int)(FIRST_VECTOR + reg - vectors[i]);
     return CF_NO_REG;
 }
 
@@ -116,6 +122,15 @@ static void explain_effect(const cs_insn *decoded, size_t word, struct goc_insn 
     case X86_INS_MOVZX:
         explain_move(to, from, word, insn);
         break;
+    /* A vector register stands for its lowest word, which is all of a float64. */
+    case X86_INS_MOVSD:
+        if (word == 8 && to->type != from->type)
+            explain_move(to, from, word, insn);
+        break;
+    case X86_INS_MOVUPS:
+        if (reg != CF_NO_REG && from->type == X86_OP_REG)
+            goc_insn_sets(insn, reg, number_of(from->reg, word), 0);
+        break;
     case X86_INS_LEA:
         insn->width = 0;
         if (insn->indexed || to->size != word)
@@ -129,7 +144,8 @@ static void explain_effect(const cs_insn *decoded, size_t word, struct goc_insn 
             goc_insn_sets(insn, reg, reg, (decoded->id == X86_INS_ADD ? 1 : -1) * (int64_t)(int32_t)from->imm);
         break;
     case X86_INS_XOR:
-        if (from->type == X86_OP_REG && to->size >= 4 && from->reg == to->reg)
+    case X86_INS_XORPS:
+        if (reg != CF_NO_REG && from->type == X86_OP_REG && to->size >= 4 && from->reg == to->reg)
             goc_insn_sets(insn, reg, CF_NO_REG, 0);
         break;
     default:

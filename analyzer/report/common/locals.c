@@ -1,9 +1,13 @@
 #include "analyzer/report/common/locals.h"
 
+#include "analyzer/analysis/address/argument_words.h"
+#include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/locals/locals.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/values/format/literal.h"
 #include "corefile/base/limits.h"
+
+#include <inttypes.h>
 
 enum {
     DIGEST_VARIABLES = 12,
@@ -21,22 +25,88 @@ struct goc_format_limits goc_chosen_limits(const struct goc_report_options *opti
     return limits;
 }
 
+/* Only who asks for more than the verdict pays for a walk of the heap. */
+static struct goc_word_reader word_reader(const struct goc_report *report, const struct goc_format_limits *limits)
+{
+    bool walks_heap = (report->options->locals || report->options->heap) && !report->target->process->shrunk &&
+                      report->snapshot.identity->origin != CF_ORIGIN_LIVE;
+    return (struct goc_word_reader){ report->target, walks_heap ? goc_census(report->target) : NULL, limits };
+}
+
 enum cf_status goc_prepare_call_variables(const struct goc_report *report, const struct goc_goroutine *goroutine,
                                           const struct goc_call *call, struct goc_call_variables *out)
 {
-    if (!goc_has(&report->snapshot, GOC_HAS_VARIABLES) || goroutine == NULL)
+    if (!goc_has(&report->snapshot, GOC_HAS_MEMORY) || goroutine == NULL)
         return CF_OK;
     struct goc_format_limits limits = goc_chosen_limits(report->options, goc_brief_limits);
-    return goc_read_call_variables(report->target->rt, goroutine->g, call, &limits, out);
+    if (goc_has(&report->snapshot, GOC_HAS_VARIABLES))
+        return goc_read_call_variables(report->target->rt, goroutine->g, call, &limits, out);
+    struct goc_word_reader reader = word_reader(report, &limits);
+    struct goc_call_walk walk;
+    return goc_calls_find(&walk, report->target->rt, goroutine->g, call) ? goc_read_call_words(&reader, &walk, out)
+                                                                         : CF_OK;
+}
+
+static enum cf_status read_stack_words(const struct goc_report *report, const struct goc_goroutine *goroutine,
+                                       const struct goc_format_limits *limits, const struct goc_call_variables **out)
+{
+    const struct goc_stack *stack = goroutine->stack;
+    struct goc_word_reader reader = word_reader(report, limits);
+    struct goc_call_variables *frames = CF_NEW(report->query->arena, struct goc_call_variables, stack->len);
+    if (frames == NULL)
+        return CF_NO_MEMORY;
+    struct goc_call_walk walk;
+    goc_calls_begin(&walk, report->target->rt, goroutine->g);
+    for (size_t i = 0; i < stack->len; i++)
+        if ((report->options->all || !stack->calls[i].system) && goc_calls_seek(&walk, stack, i))
+            CF_TRY(goc_read_call_words(&reader, &walk, &frames[i]));
+    *out = frames;
+    return CF_OK;
 }
 
 enum cf_status goc_prepare_stack_variables(const struct goc_report *report, const struct goc_goroutine *goroutine,
                                            const struct goc_call_variables **out)
 {
-    if (!goc_has(&report->snapshot, GOC_HAS_VARIABLES) || goroutine == NULL)
+    if (!goc_has(&report->snapshot, GOC_HAS_MEMORY) || goroutine == NULL)
         return CF_OK;
     struct goc_format_limits limits = goc_chosen_limits(report->options, goc_brief_limits);
+    if (!goc_has(&report->snapshot, GOC_HAS_VARIABLES))
+        return read_stack_words(report, goroutine, &limits, out);
     return goc_read_stack_variables(report->target->rt, goroutine->g, report->options->all, &limits, out);
+}
+
+void goc_describe_argument_words(struct goc_sink *out, const struct goc_call_variables *variables)
+{
+    if (variables->words == NULL)
+        return;
+    goc_begin_record(out, "arguments");
+    goc_put_text(out, "words", variables->words);
+    goc_begin_list(out, "pointers");
+    CF_EACH (pointer, &variables->pointers) {
+        goc_begin_record(out, NULL);
+        goc_put_word(out, "value", pointer->value);
+        goc_put_name(out, "points_to", pointer->what);
+        goc_put_text(out, "text", pointer->text);
+        goc_end_record(out);
+    }
+    goc_end_list(out);
+    goc_end_record(out);
+}
+
+/* Leaves the last line open. */
+static void say_words(struct goc_doc *doc, const struct goc_call_variables *variables, const char *indent)
+{
+    goc_end_line(doc);
+    goc_say(doc, GOC_PLAIN, "%sargument words: ", indent);
+    goc_say(doc, GOC_DATA, "%s", variables->words);
+    CF_EACH (pointer, &variables->pointers) {
+        goc_end_line(doc);
+        goc_say(doc, GOC_PLAIN, "%s", indent);
+        goc_say(doc, GOC_DATA, "0x%" PRIx64, pointer->value);
+        goc_say(doc, GOC_TYPE, ": %s%s", pointer->what, pointer->text != NULL ? " = " : "");
+        if (pointer->text != NULL)
+            goc_say(doc, GOC_DATA, "%s", pointer->text);
+    }
 }
 
 void goc_describe_variables(struct goc_sink *out, const char *key, const struct goc_call_variables *variables)
@@ -68,6 +138,8 @@ static void say_variables(const struct goc_report *report, struct goc_doc *doc,
 {
     size_t lines = 0;
     size_t gone = 0;
+    if (variables->words != NULL)
+        say_words(doc, variables, indent);
     CF_EACH (variable, &variables->all) {
         const char *text = variable->text;
         const char *type = variable->short_type;
@@ -101,7 +173,7 @@ static void say_variables(const struct goc_report *report, struct goc_doc *doc,
 void goc_present_variables(const struct goc_report *report, struct goc_doc *doc, const struct goc_call *call,
                            const struct goc_call_variables *variables)
 {
-    if (variables->all.len == 0)
+    if (variables->all.len == 0 && variables->words == NULL)
         return;
     goc_end_line(doc);
     goc_begin_group(doc);
@@ -117,6 +189,7 @@ static void describe_annotation(const void *context, struct goc_sink *out, size_
     const struct goc_call_variables *variables = context;
     if (variables[index].known)
         goc_describe_variables(out, "locals", &variables[index]);
+    goc_describe_argument_words(out, &variables[index]);
 }
 
 void goc_describe_stack_with(struct goc_sink *out, const struct goc_stack *stack,

@@ -9,7 +9,7 @@
 /* `limits`, with --depth and --length applied. */
 struct goc_format_limits goc_chosen_limits(const struct goc_report_options *options, struct goc_format_limits limits);
 
-/* For `prepare`. Both need GOC_HAS_VARIABLES; without it, or without a goroutine, the variables stay unknown. */
+/* For `prepare`. Without DWARF they give raw words. Without memory or a goroutine, the variables stay unknown. */
 CF_MUST enum cf_status goc_prepare_call_variables(const struct goc_report *report,
                                                   const struct goc_goroutine *goroutine, const struct goc_call *call,
                                                   struct goc_call_variables *out);
@@ -19,6 +19,7 @@ CF_MUST enum cf_status goc_prepare_stack_variables(const struct goc_report *repo
 
 /* Where they are unknown: null, or nothing. */
 void goc_describe_variables(struct goc_sink *out, const char *key, const struct goc_call_variables *variables);
+void goc_describe_argument_words(struct goc_sink *out, const struct goc_call_variables *variables);
 void goc_present_variables(const struct goc_report *report, struct goc_doc *doc, const struct goc_call *call,
                            const struct goc_call_variables *variables);
 

@@ -36,6 +36,10 @@ enum cf_status goc_prepare_bad_address(const struct goc_report *report, struct g
         return CF_NO_MEMORY;
     if (goc_find_faulting_pointer(rt, view->verdict, pointer))
         *(view->verdict->nil_dereference ? &view->nil : &view->wild) = pointer;
+    const struct goc_call *trapped = view->verdict->trapped;
+    CF_EACH (line, &view->source.lines)
+        if (trapped != NULL && trapped->location == view->own_call->location && line->number == trapped->location->line)
+            goc_choose_expression(pointer, line->text);
     if (view->nil == NULL && goc_find_torn_value(rt, view->verdict, torn))
         view->torn = torn;
     return add_address(report, view);
@@ -96,7 +100,7 @@ void goc_describe_bad_address(struct goc_sink *out, const struct goc_crash_view 
 {
     goc_describe_address(out, "address", view->address, view->bad.known);
     goc_put_name(out, "address_cause", likely_cause(view));
-    goc_put_name(out, "pointer_expression", view->wild != NULL ? view->wild->expression : NULL);
+    goc_put_name(out, "pointer_expression", goc_sure_expression(view->wild));
     if (view->torn != NULL)
         describe_torn(out, view->torn);
     else
@@ -141,10 +145,19 @@ static void present_torn(struct goc_doc *doc, const struct goc_torn_value *torn)
     goc_line(doc, GOC_PLAIN, "  only a data race or unsafe code makes such a value; go build -race finds the race");
 }
 
+void goc_say_expression(struct goc_doc *doc, const struct goc_nil_pointer *pointer)
+{
+    goc_say(doc, GOC_TYPE, "  %s", pointer->expression);
+    if (!pointer->ambiguous)
+        return;
+    goc_say(doc, GOC_PLAIN, " or ");
+    goc_say(doc, GOC_TYPE, "%s", pointer->alternative);
+}
+
 static void present_wild(struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_nil_pointer *wild = view->wild;
-    goc_say(doc, GOC_TYPE, "  %s", wild->expression);
+    goc_say_expression(doc, wild);
     goc_say(doc, GOC_ALERT, " is the bad pointer");
     if (wild->field != NULL) {
         goc_say(doc, GOC_PLAIN, ", %s ", wild->use == GOC_NIL_WRITTEN ? "writing" : "reading");

@@ -80,11 +80,11 @@ static void describe_bystander(struct goc_sink *out, const struct goc_verdict *v
     goc_end_record(out);
 }
 
-static void describe_labels(struct goc_sink *out, const struct goc_goroutine *goroutine)
+static void describe_labels(struct goc_sink *out, const struct goc_labels *labels)
 {
     goc_begin_record(out, "labels");
-    for (size_t i = 0; goroutine != NULL && i < goroutine->labels->all.len; i++)
-        goc_put_text_pair(out, goroutine->labels->all.items[i].key, goroutine->labels->all.items[i].value);
+    for (size_t i = 0; labels != NULL && i < labels->all.len; i++)
+        goc_put_text_pair(out, labels->all.items[i].key, labels->all.items[i].value);
     goc_end_record(out);
 }
 
@@ -94,8 +94,8 @@ void goc_describe_cause(struct goc_sink *out, const struct goc_crash_view *view)
     goc_describe_thread_users(out, view);
     describe_channel(out, view->channel);
     describe_bystander(out, view->verdict);
-    describe_labels(out, view->verdict->goroutine);
-    goc_put_name(out, "nil_expression", view->nil != NULL ? view->nil->expression : NULL);
+    describe_labels(out, view->labels);
+    goc_put_name(out, "nil_expression", goc_sure_expression(view->nil));
     goc_put_name(out, "nil_type", view->nil != NULL ? view->nil->type->name : NULL);
     goc_put_name(out, "nil_field", view->nil != NULL ? view->nil->field : NULL);
     if (view->race != NULL)
@@ -106,7 +106,7 @@ void goc_describe_cause(struct goc_sink *out, const struct goc_crash_view *view)
 
 static void present_nil(struct goc_doc *doc, const struct goc_nil_pointer *nil)
 {
-    goc_say(doc, GOC_TYPE, "  %s", nil->expression);
+    goc_say_expression(doc, nil);
     goc_say(doc, GOC_ALERT, " is nil");
     if (nil->field != NULL) {
         goc_say(doc, GOC_PLAIN, ", %s ", nil->use == GOC_NIL_WRITTEN ? "writing" : "reading");
@@ -237,6 +237,6 @@ void goc_present_cause(const struct goc_report *report, struct goc_doc *doc, con
         present_chain(report, doc, &view->chains[view->verdict->panics.len - 1]);
     if (view->race != NULL)
         present_race(report, doc, view->race);
-    if (verdict->goroutine != NULL && verdict->goroutine->labels->all.len > 0)
-        present_labels(report, doc, verdict->goroutine->labels);
+    if (view->labels != NULL && view->labels->all.len > 0)
+        present_labels(report, doc, view->labels);
 }

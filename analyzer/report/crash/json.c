@@ -122,6 +122,7 @@ void goc_describe_crash(const struct goc_report *report, const void *prepared, s
     goc_describe_call(out, "frame", &verdict->call);
     goc_describe_call(out, "own_frame", view->own_call);
     goc_describe_variables(out, "locals", &view->variables);
+    goc_describe_argument_words(out, &view->variables);
     describe_signal(out, view);
     const struct goc_signature *signature =
         report->hang_signature.hash != NULL ? &report->hang_signature : &view->signature;

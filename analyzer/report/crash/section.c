@@ -1,4 +1,5 @@
 /* Prepares the verdict's section. */
+#include "analyzer/analysis/crash/labels.h"
 #include "analyzer/analysis/crash/out_of_memory.h"
 #include "analyzer/analysis/heap/census.h"
 #include "analyzer/report/common/locals.h"
@@ -29,6 +30,8 @@ static enum cf_status add_cause(const struct goc_report *report, struct goc_cras
     if (channel == NULL || race == NULL)
         return CF_NO_MEMORY;
     CF_TRY(add_error_chains(report, view));
+    if (view->verdict->goroutine != NULL && view->verdict->panics.len > 0)
+        view->labels = goc_labels_before_panic(report->target->rt, view->verdict->goroutine);
     CF_TRY(goc_prepare_bad_address(report, view));
     view->channel = goc_find_closed_channel(report->target->rt, view->verdict, channel) ? channel : NULL;
     view->race = goc_find_map_race(report->target->rt, view->verdict, race) == CF_OK ? race : NULL;
@@ -86,14 +89,15 @@ static enum cf_status fill_view(struct goc_report *report, struct goc_crash_view
     CF_TRY(goc_need(report, GOC_PART_VERDICT));
     const struct goc_verdict *verdict = view->verdict = report->snapshot.verdict;
     view->own_call = verdict->stack != NULL ? goc_waiting_call(verdict->stack) : NULL;
+    view->labels = verdict->goroutine != NULL ? verdict->goroutine->labels : NULL;
     view->chains = CF_NEW(arena, struct goc_error_chain, verdict->panics.len + 1);
     if (view->chains == NULL)
         return CF_NO_MEMORY;
-    if (goc_has(&report->snapshot, GOC_HAS_MEMORY))
-        CF_TRY(add_from_memory(report, view));
     CF_TRY(goc_prepare_thread_users(report, view));
     CF_TRY(goc_list_source(arena, view->own_call != NULL ? view->own_call->location : NULL, report->options->source_dir,
                            report->snapshot.identity->binary_modified, &view->source));
+    if (goc_has(&report->snapshot, GOC_HAS_MEMORY))
+        CF_TRY(add_from_memory(report, view));
     if (!report->json) /* with no stack to blame, the text shows the goroutines that were busy */
         return goc_need(report, verdict->stack == NULL ? GOC_PART_GOROUTINES : 0);
     CF_TRY(goc_need(report, goc_parts_to_sign(verdict)));

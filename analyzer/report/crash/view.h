@@ -30,6 +30,7 @@ struct goc_crash_view {
     const struct goc_verdict *verdict;
     const struct goc_call *own_call; /* the innermost outside the standard library too; may be NULL */
     struct goc_source_listing source;
+    const struct goc_labels *labels;                     /* NULL if no goroutine is at fault */
     CF_VEC(const struct goc_stack_group *) thread_users; /* if it ran out of threads: the largest first */
     struct goc_signature signature;                      /* only for JSON, as is the next */
     struct goc_stack_counter counter;

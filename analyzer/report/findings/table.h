@@ -22,7 +22,8 @@
     ROW(pipe_outlives_child)   \
     ROW(slow_backend)          \
     ROW(stuck)                 \
-    ROW(heap_suspect)
+    ROW(heap_suspect)          \
+    ROW(non_go_memory)
 // clang-format on
 
 #define GOC_ROW_NUMBER(name) GOC_ROW_##name,

@@ -64,7 +64,7 @@ void goc_present_verdict(const struct goc_report *report, const void *view, stru
     bool timed_out = goc_has_hung_test(crash->verdict, report->snapshot.goroutines);
     if (!has_crash(findings) && !timed_out)
         goc_present_crash_summary(report, crash, doc);
-    if (findings->all.len == 0)
+    if (findings->all.len == 0 || findings->all.items[0].row == GOC_ROW_non_go_memory)
         goc_present_hang_hints(report, doc);
     present_undecided(findings, doc);
     if (!timed_out)

@@ -74,10 +74,11 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error,
     if (!goc_has(&report->snapshot, GOC_HAS_GOROUTINES))
         return CF_OK;
     view->filtered = options->goroutine >= 0 || options->status != NULL || options->match != NULL;
-    view->with_variables = options->locals && goc_has(&report->snapshot, GOC_HAS_VARIABLES);
-    if (options->locals && !view->with_variables)
-        cf_damage_remark(report->query->damage,
-                         "--locals shows nothing without DWARF; give a debug file with --debug-file");
+    view->with_variables = options->locals && goc_has(&report->snapshot, GOC_HAS_MEMORY);
+    if (options->locals && !goc_has(&report->snapshot, GOC_HAS_VARIABLES))
+        cf_damage_remark(
+            report->query->damage,
+            "--locals shows only the words of arguments without DWARF; give a debug file with --debug-file");
     CF_TRY(explain(take_list(report, &view->list), error));
     struct goc_goroutine_filter filter = { options->goroutine, options->status, options->match };
     CF_TRY(goc_select_goroutines(report->query->arena, view->list, filter, error, &view->selection));

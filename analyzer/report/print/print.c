@@ -22,6 +22,7 @@ struct item {
     const struct goc_call *call; /* NULL unless a local was used */
     uint64_t goroutine;
     size_t frame;
+    enum goc_value_source source;
 };
 
 struct view {
@@ -54,6 +55,7 @@ static enum cf_status answer(const struct goc_report *report, struct cf_error *e
     item->call = answer.call;
     item->goroutine = answer.goroutine;
     item->frame = answer.frame;
+    item->source = answer.source;
     return read_value(report, answer.value, error, item);
 }
 
@@ -127,6 +129,7 @@ static void describe_item(const struct goc_report *report, struct goc_sink *out,
     goc_put_int_if(out, "goroutine", item->call != NULL, (int64_t)item->goroutine);
     goc_put_int_if(out, "frame_index", item->call != NULL, (int64_t)item->frame);
     goc_describe_call(out, "frame", item->call);
+    goc_put_name(out, "recovered", goc_source_name(item->source));
     goc_put_name(out, "error", item->error != NULL && report->options->redact ? "[redacted]" : item->error);
     goc_end_record(out);
 }
@@ -148,6 +151,9 @@ static void present_value(const struct goc_report *report, struct goc_doc *doc, 
         goc_line(doc, item->value.available ? GOC_DATA : GOC_DIM, "%.*s", length, line);
         line += length + (line[length] != '\0');
     }
+    if (item->source != GOC_AS_KEPT)
+        goc_line(doc, GOC_DIM, "// the argument was not kept; this is from %s",
+                 item->source == GOC_AS_PASSED ? "its value as passed" : "a guess at it");
     if (item->call != NULL && report->options->frame < 0) {
         goc_say(doc, GOC_DIM, "// goroutine %" PRIu64 ", frame %zu: ", item->goroutine, item->frame);
         goc_say_call(doc, item->call);

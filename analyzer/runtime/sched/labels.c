@@ -64,9 +64,14 @@ static enum cf_status collect_labels(void *input, void *result)
 
 const struct goc_labels *goc_labels_of(struct goc_runtime *rt, const struct goc_g *g)
 {
+    return goc_labels_at(rt, g->labels);
+}
+
+const struct goc_labels *goc_labels_at(struct goc_runtime *rt, cf_addr addr)
+{
     static const struct goc_memo memo = { sizeof(struct goc_labels), collect_labels };
     static const struct goc_labels none = { 0 };
     const struct goc_labels *labels =
-        g->labels != 0 ? goc_memo_at(rt->query, &memo, g->labels, &(struct collector){ rt, g->labels }, NULL) : NULL;
+        addr != 0 ? goc_memo_at(rt->query, &memo, addr, &(struct collector){ rt, addr }, NULL) : NULL;
     return labels != NULL ? labels : &none;
 }

@@ -63,6 +63,7 @@ static void read_words(const struct cf_mem *mem, const struct goc_frame *frame, 
         struct goc_argument_word *word = &out->items[out->len++];
         *word = (struct goc_argument_word){ item, .size = CF_MIN(size, sizeof word->value) };
         word->stale = is_stale(&spills, item);
+        word->in_register = item >= spills.first_offset;
         if (cf_mem_uint(mem, frame->argp + item, word->size, &word->value) != CF_OK)
             *word = (struct goc_argument_word){ item, .stale = true };
     }

@@ -14,7 +14,8 @@ struct goc_argument_word {
     uint8_t size;
     uint8_t group_size; /* in the first word of a string, slice, interface or plain struct: its words; else 0 */
     bool stale;         /* its slot may hold something else, or cannot be read */
-    bool is_pointer;    /* by the function's map of pointers */
+    bool in_register;
+    bool is_pointer; /* by the function's map of pointers */
 };
 
 struct goc_argument_words {

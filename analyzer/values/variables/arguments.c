@@ -105,6 +105,15 @@ static bool has_crashed(const struct goc_call_walk *walk)
     return walk->u.frame.faulted || (walk->callee.site != NULL && goc_never_returns(walk->callee.site->func.name));
 }
 
+static const struct goc_variable *argument_named(struct goc_runtime *rt, const struct goc_site *entry, const char *name)
+{
+    CF_EACH (variable, &goc_scope_at(rt, entry)->variables)
+        if (variable->role == GOC_ROLE_ARGUMENT && variable->call + 1 == entry->depth &&
+            strcmp(variable->name, name) == 0)
+            return variable;
+    return NULL;
+}
+
 enum cf_status goc_recover_arguments(const struct goc_call_walk *walk, bool guess, struct cf_arena *arena,
                                      struct goc_locals *locals)
 {
@@ -114,13 +123,14 @@ enum cf_status goc_recover_arguments(const struct goc_call_walk *walk, bool gues
     if (entry == NULL || walk->level + 1 != site->depth)
         return CF_OK;
     CF_EACH (local, &locals->all) {
-        if (local->variable->role != GOC_ROLE_ARGUMENT || !is_lost(local))
-            continue;
-        struct reader r = { &walk->u, guess && has_crashed(walk) && has_only_read(&walk->u) };
-        CF_EACH (variable, &goc_scope_at(rt, entry)->variables) {
-            if (variable->role == GOC_ROLE_ARGUMENT && variable->call + 1 == entry->depth &&
-                strcmp(variable->name, local->variable->name) == 0)
-                CF_TRY(recover(r, variable, arena, local));
+        const struct goc_variable *at_entry =
+            local->variable->role == GOC_ROLE_ARGUMENT ? argument_named(rt, entry, local->variable->name) : NULL;
+        if (at_entry != NULL && goc_is_mixed_up(goc_scope_at(rt, entry), at_entry)) {
+            local->available = false;
+            local->value = goc_value_of(rt, local->value.type, (struct cf_bytes){ 0 }, NULL);
+        } else if (at_entry != NULL && is_lost(local)) {
+            struct reader r = { &walk->u, guess && has_crashed(walk) && has_only_read(&walk->u) };
+            CF_TRY(recover(r, at_entry, arena, local));
         }
     }
     return CF_OK;

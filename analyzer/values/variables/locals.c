@@ -1,8 +1,10 @@
 #include "analyzer/values/variables/locals.h"
 
 #include "analyzer/dataflow/recover.h"
+#include "analyzer/runtime/stack/float_regs.h"
 #include "analyzer/values/variables/liveness.h"
 #include "analyzer/values/variables/variables.h"
+#include "corefile/os/float_regs.h"
 
 enum {
     MAX_COPIED = 4096, /* bytes of a variable that is judged word by word */
@@ -48,7 +50,10 @@ static bool is_in_prologue(const struct goc_frame *frame)
 static bool read_register(const struct reader *r, int64_t number, uint64_t *out)
 {
     const struct goc_unwinder *u = &r->walk->u;
-    if (number < 0 || number >= GENERAL_REGISTERS || u->rt->arch->reg_names[number] == NULL)
+    int index = cf_float_reg_index(u->rt->arch, number);
+    if (index >= 0 && !r->at_entry && (u->frame.regs != NULL || u->frame.preempted))
+        return goc_read_float_reg(u, &r->walk->callee, index, out) == CF_OK;
+    if (number < 0 || number >= GENERAL_REGISTERS || (index < 0 && u->rt->arch->reg_names[number] == NULL))
         return false;
     int reg = (int)number;
     if (r->at_entry)

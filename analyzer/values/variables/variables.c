@@ -19,6 +19,18 @@ const struct goc_scope *goc_scope_at(struct goc_runtime *rt, const struct goc_si
     return scope != NULL ? scope : &empty;
 }
 
+bool goc_is_mixed_up(const struct goc_scope *scope, const struct goc_variable *argument)
+{
+    CF_EACH (other, &scope->variables) {
+        if (other != argument && other->role == GOC_ROLE_ARGUMENT && other->call == argument->call &&
+            other->type == argument->type && other->piece_count > 0 && argument->piece_count > 0 &&
+            other->pieces->size > 0 && other->pieces->storage == argument->pieces->storage &&
+            other->pieces->where == argument->pieces->where)
+            return true;
+    }
+    return false;
+}
+
 struct at_code {
     struct goc_runtime *rt;
     cf_addr code;

@@ -8,6 +8,12 @@
 const struct goc_scope *goc_scope_at(struct goc_runtime *rt, const struct goc_site *site);
 
 /*
+ * Whether another argument is said to be in the same place. After `a, b = b, a`, the compiler gives both the places of
+ * either, for the whole function.
+ */
+bool goc_is_mixed_up(const struct goc_scope *scope, const struct goc_variable *argument);
+
+/*
  * The object that a func value points to, given its first word, as a struct of the captured variables. One that is
  * captured by reference is a pointer named "&x". NULL if it captures nothing, or if DWARF does not tell (before
  * Go 1.23).

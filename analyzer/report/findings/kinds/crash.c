@@ -29,7 +29,7 @@ static enum cf_status find(struct goc_finder *finder)
     };
     if (verdict->goroutine != NULL) {
         CF_TRY(CF_PUSH(finder->arena, &finding.goroutines.all, verdict->goroutine->id));
-        bool has_locals = goc_has(&finder->report->snapshot, GOC_HAS_VARIABLES);
+        bool has_locals = goc_has(&finder->report->snapshot, GOC_HAS_MEMORY);
         if (view->out_of_memory == NULL) /* which names its own next step */
             finding.next = cf_arena_printf(finder->arena, "gocore goroutines --id %" PRIu64 "%s",
                                            verdict->goroutine->id, has_locals ? " --locals" : "");
