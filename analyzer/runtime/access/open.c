@@ -38,6 +38,11 @@ enum cf_status goc_runtime_open(const struct cf_process *process, struct goc_pro
                                 struct goc_native *native, struct goc_types *types, struct goc_query *query,
                                 struct cf_error *error, struct goc_runtime **out)
 {
+    struct goc_func func;
+    if (!goc_func_named(program, "runtime.gopark", &func) && goc_func_named(program, "main.main", &func))
+        return cf_fail(error, CF_UNSUPPORTED,
+                       "it is in a shared library, and -linkshared is not supported; build without it, or give "
+                       "gocore the text of the traceback");
     struct goc_runtime *rt = malloc(sizeof *rt);
     if (rt == NULL)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
