@@ -18,6 +18,7 @@ struct goc_typed_word {
     uint64_t value;
     const char *what; /* a type, or a phrase; it holds none of the program's data */
     const char *text; /* the value, where its type is known; else NULL */
+    bool guessed;     /* the word may not be the argument's */
 };
 
 struct goc_call_variables {

@@ -7,6 +7,7 @@
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/stack/arguments.h"
 #include "analyzer/values/format/literal.h"
+#include "analyzer/values/variables/arguments.h"
 #include "analyzer/values/variables/liveness.h"
 
 #include <inttypes.h>
@@ -15,26 +16,36 @@ enum {
     MAX_TEXT = 80
 };
 
-/* A word that is no pointer may be a float, which takes another kind of register. So the count ends at such a one. */
-static void refresh_stale_words(const struct goc_unwinder *u, struct goc_argument_words *words)
+/*
+ * Replaces stale words by what the code shows was passed. Gives a bit for each that is only a guess: it was loaded
+ * again, or it is or follows a word that may be a float, which takes another kind of register.
+ */
+static unsigned refresh_stale_words(const struct goc_call_walk *walk, struct goc_argument_words *words)
 {
+    const struct goc_unwinder *u = &walk->u;
+    unsigned guessed = 0;
     unsigned reg = 0;
     size_t group_end = 0;
+    bool sure = true;
     for (size_t i = 0; i < words->len && reg < CF_COUNT(u->rt->cpu->argument_regs); i++) {
         struct goc_argument_word *word = &words->items[i];
-        uint64_t value;
         if (word->group_size == 2 && i + 1 < words->len && (word[0].is_pointer || word[1].is_pointer))
             group_end = i + 2;
         if (!word->in_register)
             continue;
-        if (!word->is_pointer && (i >= group_end || word->size != u->rt->mem->word_size))
-            return;
-        if (word->stale && goc_recover_argument(u, goc_argument_recipe(u->rt, reg), true, &value) == CF_OK) {
-            word->value = value;
-            word->stale = false;
-        }
-        reg++;
+        sure = sure && (word->is_pointer || i < group_end);
+        struct goc_recipe argument = goc_argument_recipe(u->rt, reg++);
+        uint64_t value;
+        if (!word->stale || word->size != u->rt->mem->word_size)
+            continue;
+        bool exact = goc_recover_argument(u, argument, true, &value) == CF_OK;
+        if (!exact && (!goc_may_reload_arguments(walk) || goc_recover_argument(u, argument, false, &value) != CF_OK))
+            continue;
+        word->value = value;
+        word->stale = !exact || !sure;
+        guessed |= (unsigned)word->stale << i;
     }
+    return guessed;
 }
 
 static struct goc_typed_word typed_value(const struct goc_word_reader *r, const char *prefix, struct goc_value value)
@@ -142,14 +153,14 @@ enum cf_status goc_read_call_words(const struct goc_word_reader *reader, const s
     goc_read_argument_words(u->rt, &u->frame, &words);
     if (words.len == 0 || walk->level + 1 != u->frame.site->depth)
         return CF_OK;
-    refresh_stale_words(u, &words);
+    unsigned guessed = refresh_stale_words(walk, &words);
     struct cf_text text = cf_text_begin(u->rt->query->arena);
     goc_append_read_words(&text, &u->frame, &words);
     out->words = cf_text_finish(&text);
     for (size_t i = 0; i < words.len; i++) {
         const struct goc_argument_word *word = &words.items[i];
         struct goc_typed_word typed = { 0 };
-        if (!word->is_pointer || word->stale || word->value == 0 ||
+        if (!word->is_pointer || (word->stale && (guessed >> i & 1) == 0) || word->value == 0 ||
             (!goc_is_live_in_frame(u->rt, &u->frame, word->value) && !goc_dead_pointer_is_valid(u, word->value)))
             continue;
         if (!(i > 0 && as_interface(reader, word, &typed)) && !(i + 1 < words.len && as_text(reader, word, &typed)) &&
@@ -157,6 +168,7 @@ enum cf_status goc_read_call_words(const struct goc_word_reader *reader, const s
             !as_object(reader, word->value, &typed))
             typed.what = describe_target(reader->target, word->value);
         typed.value = word->value;
+        typed.guessed = word->stale;
         if (typed.what != NULL)
             CF_TRY(CF_PUSH(u->rt->query->arena, &out->pointers, typed));
     }

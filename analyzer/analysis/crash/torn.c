@@ -37,13 +37,13 @@ static bool explains(const struct search *s, const uint64_t words[3], size_t cou
 }
 
 /* A nil pointer in an interface is legal. A value of any other type always has an address. */
-static bool is_torn_interface(const struct search *s, const struct goc_type *type, const uint64_t words[2],
+static bool is_torn_interface(const struct search *s, bool has_methods, const uint64_t words[2],
                               const char **dynamic_type)
 {
     struct goc_dynamic dynamic;
     if (s->fault >= GOC_NIL_PAGE_SIZE || words[0] == 0 || words[1] != 0)
         return false;
-    if (goc_dynamic_type(s->rt, goc_type_parts(type)->has_methods, words[0], &dynamic) != CF_OK || dynamic.direct)
+    if (goc_dynamic_type(s->rt, has_methods, words[0], &dynamic) != CF_OK || dynamic.direct)
         return false;
     *dynamic_type = dynamic.type->name;
     return true;
@@ -57,8 +57,9 @@ static bool is_torn(struct search *s, struct goc_value value, const char *name)
         torn.word_count++;
     const struct goc_type *elem = torn.kind == GOC_KIND_SLICE ? goc_type_parts(value.type)->elem : NULL;
     bool found = torn.word_count >= 2 &&
-                 (torn.kind == GOC_KIND_INTERFACE ? is_torn_interface(s, value.type, torn.words, &torn.dynamic_type)
-                                                  : explains(s, torn.words, torn.word_count, elem ? elem->size : 1));
+                 (torn.kind == GOC_KIND_INTERFACE
+                      ? is_torn_interface(s, goc_type_parts(value.type)->has_methods, torn.words, &torn.dynamic_type)
+                      : explains(s, torn.words, torn.word_count, elem ? elem->size : 1));
     if (found)
         *s->out = torn;
     return found;
@@ -116,6 +117,14 @@ static bool search_words(struct search *s, const struct goc_call_walk *walk)
         const struct goc_argument_word *word = &words.items[i];
         size_t count = word->group_size;
         uint64_t values[3] = { word[0].value, word[1].value, count == 3 && i + 2 < words.len ? word[2].value : 0 };
+        struct goc_torn_value interface = {
+            .kind = GOC_KIND_INTERFACE, .in = goc_walk_location(walk), 2, { values[0] }
+        };
+        if (count == 2 && !word[0].is_pointer && word[1].is_pointer && !word[0].stale && !word[1].stale &&
+            is_torn_interface(s, true, values, &interface.dynamic_type)) {
+            *s->out = interface;
+            return true;
+        }
         if ((count != 2 && count != 3) || !word[0].is_pointer || word[1].is_pointer || word[0].stale || word[1].stale ||
             values[0] != 0 || !explains(s, values, 2, 1))
             continue;

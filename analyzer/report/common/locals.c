@@ -85,6 +85,7 @@ void goc_describe_argument_words(struct goc_sink *out, const struct goc_call_var
     CF_EACH (pointer, &variables->pointers) {
         goc_begin_record(out, NULL);
         goc_put_word(out, "value", pointer->value);
+        goc_put_bool(out, "guessed", pointer->guessed);
         goc_put_name(out, "points_to", pointer->what);
         goc_put_text(out, "text", pointer->text);
         goc_end_record(out);
@@ -103,7 +104,8 @@ static void say_words(struct goc_doc *doc, const struct goc_call_variables *vari
         goc_end_line(doc);
         goc_say(doc, GOC_PLAIN, "%s", indent);
         goc_say(doc, GOC_DATA, "0x%" PRIx64, pointer->value);
-        goc_say(doc, GOC_TYPE, ": %s%s", pointer->what, pointer->text != NULL ? " = " : "");
+        goc_say(doc, GOC_TYPE, "%s: %s%s", pointer->guessed ? "?" : "", pointer->what,
+                pointer->text != NULL ? " = " : "");
         if (pointer->text != NULL)
             goc_say(doc, GOC_DATA, "%s", pointer->text);
     }

@@ -100,9 +100,11 @@ static bool is_lost(const struct goc_local *local)
                                                    goc_read_word(local->value, 1, &word) == CF_UNAVAILABLE));
 }
 
-static bool has_crashed(const struct goc_call_walk *walk)
+bool goc_may_reload_arguments(const struct goc_call_walk *walk)
 {
-    return walk->u.frame.faulted || (walk->callee.site != NULL && goc_never_returns(walk->callee.site->func.name));
+    bool crashed =
+        walk->u.frame.faulted || (walk->callee.site != NULL && goc_never_returns(walk->callee.site->func.name));
+    return crashed && has_only_read(&walk->u);
 }
 
 static const struct goc_variable *argument_named(struct goc_runtime *rt, const struct goc_site *entry, const char *name)
@@ -129,7 +131,7 @@ enum cf_status goc_recover_arguments(const struct goc_call_walk *walk, bool gues
             local->available = false;
             local->value = goc_value_of(rt, local->value.type, (struct cf_bytes){ 0 }, NULL);
         } else if (at_entry != NULL && is_lost(local)) {
-            struct reader r = { &walk->u, guess && has_crashed(walk) && has_only_read(&walk->u) };
+            struct reader r = { &walk->u, guess && goc_may_reload_arguments(walk) };
             CF_TRY(recover(r, at_entry, arena, local));
         }
     }

@@ -10,3 +10,6 @@
  */
 CF_MUST enum cf_status goc_recover_arguments(const struct goc_call_walk *walk, bool guess, struct cf_arena *arena,
                                              struct goc_locals *locals);
+
+/* Whether the walk's call has crashed before it could change what its caller loaded. */
+bool goc_may_reload_arguments(const struct goc_call_walk *walk);
