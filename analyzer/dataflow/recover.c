@@ -156,7 +156,11 @@ static bool was_nil(const struct goc_unwinder *u, const struct goc_cursor *curso
     struct goc_value g = goc_struct_at(u->rt, "runtime.g", u->g->addr);
     cf_addr pc = 0;
     cf_addr address = 0;
+    uint64_t code = 0;
+    /* A code that goes with any signal, as that of a non-canonical address does, comes with a 0 that means nothing. */
     return goc_read_uint(goc_field(g, "sigpc"), &pc) == CF_OK && pc == insn->address &&
+           goc_read_uint(goc_field(g, "sigcode0"), &code) == CF_OK &&
+           (code == 0 || cf_signal_code_name(u->process->abi->os, 0, (int)code) == NULL) &&
            goc_read_uint(goc_field(g, "sigcode1"), &address) == CF_OK && address == (cf_addr)insn->offset &&
            goc_symbols_equal(symbol, goc_cursor_register(cursor, insn->base));
 }

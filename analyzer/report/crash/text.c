@@ -150,7 +150,7 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
         goc_say(doc, GOC_ALERT, "%s", in_c ? " in C" : "");
         if (verdict->trapped != NULL)
             say_fault(doc, view);
-        else if (!in_c && verdict->stack->len > 0 && !verdict->stack->calls->location->native)
+        else if (verdict->fault.to_thread && (!in_c || verdict->fault.kind != CF_FAULT_ABORT))
             goc_say(doc, GOC_PLAIN, ", which the thread raised at itself");
         if (verdict->message != NULL) {
             goc_say(doc, GOC_PLAIN, ": ");
