@@ -39,6 +39,8 @@ const struct goc_option goc_option_table[] = {
       goc_parse_number, AT(report.depth), "print objects goroutines heap" },
     { { "length", 0, "N", "show this many elements of each string, slice or map" },
       goc_parse_number, AT(report.length), "print objects goroutines" },
+    { { "structs", 0, NULL, "show a URL, a context, a sync.Map and the like by their raw fields" },
+      goc_parse_flag, AT(report.structs), "print objects goroutines" },
     { { "raw", 0, NULL, "write the bytes of a string or byte slice as they are" },
       goc_parse_flag, AT(report.raw), "print", .adds = GOC_BARE_OUTPUT },
 

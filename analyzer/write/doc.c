@@ -1,6 +1,7 @@
 /* Collects what presenters say into lines and tables, withholds data under --redact, and hands them to a writer. */
 #include "analyzer/write/doc.h"
 
+#include "analyzer/values/format/secrets.h"
 #include "analyzer/write/visible.h"
 #include "corefile/base/vec.h"
 
@@ -128,6 +129,13 @@ CF_PRINTF(3, 0) static void say(struct goc_doc *doc, enum goc_style style, const
         return;
     doc->formatted.len = 0;
     cf_text_vprintf(&doc->formatted, format, args);
+    if (doc->formatted.len > 0 && style == GOC_DATA && doc->options.conceal) {
+        const char *concealed = goc_conceal(doc->formatted.arena, doc->formatted.data);
+        if (concealed != doc->formatted.data) {
+            doc->formatted.len = 0;
+            cf_text_append(&doc->formatted, concealed, strlen(concealed));
+        }
+    }
     if (doc->formatted.len > 0)
         add_text(doc, style, doc->formatted.data);
 }

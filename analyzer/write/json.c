@@ -1,6 +1,7 @@
 /* The sink, as JSON. It streams, since a report can be far larger than a tree of it could be in memory. */
 #include "analyzer/write/sink.h"
 
+#include "analyzer/values/format/secrets.h"
 #include "analyzer/write/visible.h"
 #include "corefile/base/map.h"
 
@@ -236,9 +237,14 @@ void goc_put_names(struct goc_sink *out, const char *key, const char *const *nam
     goc_end_list(out);
 }
 
+static const char *shown_text(struct goc_sink *out, const char *text)
+{
+    return out->options.conceal ? goc_conceal(&out->arena, text) : text;
+}
+
 void goc_put_text(struct goc_sink *out, const char *key, const char *text)
 {
-    goc_put_name(out, key, out->options.redact ? NULL : text);
+    goc_put_name(out, key, out->options.redact ? NULL : shown_text(out, text));
 }
 
 void goc_put_word(struct goc_sink *out, const char *key, uint64_t value)
@@ -249,7 +255,7 @@ void goc_put_word(struct goc_sink *out, const char *key, uint64_t value)
 void goc_put_text_pair(struct goc_sink *out, const char *key, const char *text)
 {
     if (!out->options.redact)
-        goc_put_name(out, key != NULL ? key : "", text);
+        goc_put_name(out, key != NULL ? key : "", shown_text(out, text));
 }
 
 /* Writes digits that end at `end`, several times faster than printf, and gives their start. */

@@ -13,6 +13,7 @@ struct goc_sink;
 struct goc_sink_options {
     bool redact;
     bool one_line;
+    bool conceal; /* passwords and tokens in the program's data; see goc_conceal */
 };
 
 /* Writes one JSON value. Closing gives the first failure other than the stream's own, which the stream keeps. */

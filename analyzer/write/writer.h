@@ -88,6 +88,7 @@ struct goc_table {
 struct goc_doc_options {
     const char *title;
     bool redact;
+    bool conceal; /* passwords and tokens in the program's data; see goc_conceal */
     bool color;
     bool verdict_first; /* the first section needs no heading */
 };

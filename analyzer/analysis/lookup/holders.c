@@ -1,8 +1,11 @@
 #include "analyzer/analysis/lookup/holders.h"
 
 #include "analyzer/extract/goroutines.h"
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/data/follow.h"
 #include "analyzer/runtime/heap/spans.h"
+#include "analyzer/runtime/sched/timers.h"
+#include "corefile/base/limits.h"
 
 enum {
     NEAR = 3, /* objects between a stack and a target */
@@ -155,7 +158,7 @@ static enum cf_status scan_stack(struct walk *w, const struct goc_goroutine *gor
     return goc_spend(w->rt->query, slots->frames.len);
 }
 
-/* Scans the queue up to `end`. False if a limit stopped it. */
+/* Scans the queue up to `end`. A limit may stop it earlier. */
 static enum cf_status drain(struct walk *w, size_t end, bool near)
 {
     for (; w->next < CF_MIN(end, w->queue.len) && w->unfound > 0; w->next++) {
@@ -171,6 +174,8 @@ static enum cf_status drain(struct walk *w, size_t end, bool near)
 static enum cf_status scan_other_roots(struct walk *w)
 {
     const struct goc_reference nobody = { 0 };
+    CF_EACH (timer, &goc_timers(w->rt)->all)
+        CF_TRY(visit(w, timer->argument, nobody));
     CF_EACH (module, &w->rt->program->modules) {
         CF_TRY(scan(w, module->data.start, module->data.end - module->data.start, nobody));
         CF_TRY(scan(w, module->bss.start, module->bss.end - module->bss.start, nobody));
@@ -186,11 +191,25 @@ static enum cf_status scan_registers(struct walk *w, const struct goc_goroutine 
     return CF_OK;
 }
 
+/* Its records keep stale addresses as numbers, in the buffer of the write barrier for one. */
+static enum cf_status pass_over_scheduler(struct walk *w)
+{
+    const struct goc_goroutines *all = goc_goroutines(w->rt);
+    struct goc_value allp = goc_global(w->rt, "runtime.allp");
+    struct goc_value p;
+    CF_EACH (g, &all->gs)
+        CF_TRY(cf_map_put(&w->arena, &w->seen, g->addr, w));
+    CF_EACH (m, &all->ms)
+        CF_TRY(cf_map_put(&w->arena, &w->seen, m->addr, w));
+    for (uint64_t i = 0; i < CF_MAX_PROCESSORS && (p = goc_deref(goc_index(allp, i))).status == CF_OK; i++)
+        CF_TRY(cf_map_put(&w->arena, &w->seen, p.addr, w));
+    return CF_OK;
+}
+
 static enum cf_status run(struct walk *w, const struct goc_goroutine_list *list, enum goc_coverage *out)
 {
     const struct goc_type *g_type = goc_runtime_type(w->rt, "runtime.g");
-    for (size_t i = 0; i < list->len; i++)
-        CF_TRY(cf_map_put(&w->arena, &w->seen, list->items[i].g->addr, w));
+    CF_TRY(pass_over_scheduler(w));
     for (const struct goc_goroutine *g = list->items; g < list->items + list->len && w->unfound > 0; g++) {
         if (cf_map_get(&w->search->ignored, g->id) == NULL)
             CF_TRY(scan_stack(w, g, g_type));

@@ -1,6 +1,5 @@
 #include "analyzer/analysis/lookup/stack_contexts.h"
 
-#include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/heap/conform.h"
 
 enum {

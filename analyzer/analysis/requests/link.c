@@ -120,6 +120,8 @@ static enum cf_status link_all(struct linker *l)
     CF_EACH (call, &service->requests) {
         struct goc_request *parent = goc_is_incoming(*call) ? NULL : goc_duty_of(service, (*call)->goroutine)->serves;
         (*call)->parent = parent;
+        if (parent != NULL && goc_duty_of(service, (*call)->goroutine)->link != GOC_LINK_PARENT)
+            parent->age = CF_MAX(parent->age, (*call)->age);
         CF_TRY(parent != NULL ? CF_PUSH(l->rt->query->arena, &parent->calls, *call) : CF_OK);
     }
     return match_ends(l);

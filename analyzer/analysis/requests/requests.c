@@ -14,9 +14,23 @@ enum {
     MAX_NAMING_GOROUTINES = 32
 };
 
+/* How far the true time can be past `latest`: hardly in a busy process, and in an idle one up to its next timer. */
+static int64_t longest_quiet(const struct goc_service_reader *reader, int64_t latest)
+{
+    int64_t quiet = MAX_QUIET_SECONDS * GOC_SECOND;
+    CF_EACH (group, &reader->service->goroutines->groups) {
+        const struct goc_goroutine *first = (*group)->members.items[0];
+        if (!first->system && (first->status == GOC_STATUS_RUNNING || first->status == GOC_STATUS_RUNNABLE))
+            return 0;
+    }
+    CF_EACH (timer, &goc_timers(reader->rt)->all)
+        quiet = timer->when > 0 ? CF_MIN(quiet, CF_MAX(timer->when - latest, 0)) : quiet;
+    return quiet;
+}
+
 /*
  * A collection notes its end on both clocks, which turns the latest monotonic time into a wall time. An idle process
- * has lived on since then, so the time of the core is taken if it is a little later.
+ * has lived on since then. The time of the core tells for how long, unless writing or copying it came much later.
  */
 static void set_clock(struct goc_service_reader *reader)
 {
@@ -25,7 +39,7 @@ static void set_clock(struct goc_service_reader *reader)
     int64_t wall = goc_follow_int(memstats, "last_gc_unix");
     int64_t monotonic = goc_follow_int(memstats, "last_gc_nanotime");
     int64_t started = goc_follow_int(goc_global(rt, "runtime.sched"), "procresizetime");
-    int64_t written = rt->process->time > 0 && rt->process->time < INT32_MAX * 2LL ? rt->process->time * GOC_SECOND : 0;
+    int64_t written = goc_middle_of_second(rt->process->time);
     int64_t latest = 0;
     reader->service->now = written;
     reader->clock_is_checked = rt->process->origin == CF_ORIGIN_LIVE;
@@ -35,8 +49,8 @@ static void set_clock(struct goc_service_reader *reader)
     if (wall <= 0 || wall > INT64_MAX / 2 || monotonic <= 0 || monotonic > latest)
         return;
     int64_t seen = wall + (latest - monotonic);
-    if (written < seen || (written - seen > MAX_QUIET_SECONDS * GOC_SECOND && !reader->clock_is_checked))
-        reader->service->now = seen;
+    int64_t quiet = written - seen > MAX_QUIET_SECONDS * GOC_SECOND ? 0 : CF_MAX(written - seen, 0);
+    reader->service->now = seen + CF_MIN(quiet, longest_quiet(reader, latest));
     reader->clock_is_checked = true;
 }
 

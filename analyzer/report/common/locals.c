@@ -16,6 +16,7 @@ enum {
 
 struct goc_format_limits goc_chosen_limits(const struct goc_report_options *options, struct goc_format_limits limits)
 {
+    limits.as_structs = options->structs;
     if (options->depth >= 0)
         limits.depth = (unsigned)CF_MIN(options->depth, (int64_t)CF_MAX_NESTING);
     if (options->length >= 0)

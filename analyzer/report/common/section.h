@@ -43,6 +43,7 @@ struct goc_report_options {
     int64_t depth;
     int64_t length;
     bool raw;
+    bool structs;
 
     const char *type; /* of `objects` */
     const char *where;
@@ -79,9 +80,9 @@ enum goc_section_bit {
 enum {
     GOC_SECTION_COUNT = 16,
     /* Those of `analyze`. --heap adds the heap's. */
-    GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS | GOC_SECTION_REQUESTS |
-                          GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY | GOC_SECTION_SIGNALS |
-                          GOC_SECTION_TRACE
+    GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS |
+                          GOC_SECTION_REQUESTS | GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY |
+                          GOC_SECTION_SIGNALS | GOC_SECTION_TRACE
 };
 
 struct goc_report {

@@ -106,7 +106,8 @@ static const struct cf_damage *damage_of(const struct goc_report *report)
 static enum cf_status write_data(const struct goc_report *report, const struct goc_format *format, FILE *stream)
 {
     struct goc_sink *out;
-    CF_TRY(goc_begin_report(stream, (struct goc_sink_options){ report->options->redact, format->one_line }, &out));
+    CF_TRY(goc_begin_report(
+        stream, (struct goc_sink_options){ report->options->redact, format->one_line, report->digest }, &out));
     if (report->snapshot.identity != NULL)
         goc_describe_identity(out, &report->snapshot, report->options->environment);
     for (size_t i = 0; i < GOC_SECTION_COUNT; i++)
@@ -166,9 +167,11 @@ static enum cf_status write_document(const struct goc_report *report, const stru
     const char *program = report->snapshot.identity != NULL ? report->snapshot.identity->program : report->options->abi;
     char title[256];
     snprintf(title, sizeof title, "gocore %s %s", report->name, program != NULL ? program : "");
-    struct goc_doc_options options = {
-        .title = title, .redact = report->options->redact, .color = format->color, .verdict_first = report->digest
-    };
+    struct goc_doc_options options = { .title = title,
+                                       .redact = report->options->redact,
+                                       .conceal = report->digest,
+                                       .color = format->color,
+                                       .verdict_first = report->digest };
     struct goc_doc *doc;
     CF_TRY(goc_doc_open(format->writer, stream, &options, &doc));
     present(report, doc);

@@ -5,6 +5,7 @@
 #include "analyzer/report/crash/ending.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/crash/view.h"
+#include "analyzer/report/requests/crash.h"
 
 /* NULL if unknown. */
 static const char *access_name(enum cf_access access)
@@ -119,6 +120,7 @@ void goc_describe_crash(const struct goc_report *report, const void *prepared, s
     goc_put_count_if(out, "goroutine", verdict->goroutine != NULL,
                      verdict->goroutine != NULL ? verdict->goroutine->id : 0);
     goc_put_int_if(out, "thread", verdict->thread != NULL, verdict->thread != NULL ? verdict->thread->id : 0);
+    goc_describe_crash_request(report, out);
     goc_describe_call(out, "frame", &verdict->call);
     goc_describe_call(out, "own_frame", view->own_call);
     goc_describe_variables(out, "locals", &view->variables);

@@ -5,6 +5,7 @@
 #include "analyzer/report/crash/ending.h"
 #include "analyzer/report/crash/out_of_memory.h"
 #include "analyzer/report/crash/view.h"
+#include "analyzer/report/requests/crash.h"
 #include "analyzer/write/visible.h"
 
 #include <inttypes.h>
@@ -292,6 +293,7 @@ void goc_present_crash_summary(const struct goc_report *report, const struct goc
         line += length + (line[length] != '\0');
     }
     goc_present_cause(report, doc, view);
+    goc_present_crash_request(report, doc);
     goc_present_out_of_memory(report, doc, view->out_of_memory);
     if (verdict->stack == NULL && verdict->bystander.stack == NULL && report->snapshot.goroutines != NULL)
         present_busy(doc, report->snapshot.goroutines);

@@ -14,9 +14,9 @@
     ROW(world_not_stopping)    \
     ROW(deadlock)              \
     ROW(finalizer_blocked)     \
+    ROW(rows_not_closed)       \
     ROW(lock_not_released)     \
     ROW(lock_held)             \
-    ROW(rows_not_closed)       \
     ROW(pool_exhausted)        \
     ROW(body_not_closed)       \
     ROW(pipe_outlives_child)   \

@@ -1,6 +1,7 @@
 /* Goroutines and their groups, for scripts. */
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/common/locals.h"
+#include "analyzer/report/common/service.h"
 #include "analyzer/report/goroutines/view.h"
 
 static void describe_call(struct goc_sink *out, const void *call)
@@ -32,6 +33,8 @@ static void describe_goroutine(struct goc_sink *out, const struct goc_goroutines
     put_shared_call(out, "user_frame", view->list->group_of[g - view->list->items]->waiting_call);
     put_shared_call(out, "start_frame", g->start);
     put_shared_call(out, "created_by", g->creator);
+    if (cf_map_get(&view->contexts, (uintptr_t)g) != NULL)
+        goc_describe_context(out, cf_map_get(&view->contexts, (uintptr_t)g));
     goc_begin_record(out, "labels");
     CF_EACH (label, &g->labels->all)
         goc_put_text_pair(out, label->key, label->value);

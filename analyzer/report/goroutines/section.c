@@ -1,4 +1,5 @@
 /* Prepares the goroutines' section. */
+#include "analyzer/analysis/requests/requests.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/goroutines/view.h"
@@ -48,11 +49,33 @@ static enum cf_status add_variables(const struct goc_report *report, const struc
     return CF_OK;
 }
 
+/* `analyze` must know the request, to keep its credentials out. */
+static enum cf_status add_context(const struct goc_report *report, const struct goc_goroutine *goroutine,
+                                  struct goc_goroutines_view *view)
+{
+    if (goroutine->g == NULL || goroutine->system || report->target == NULL)
+        return CF_OK;
+    const struct goc_service *service = report->digest ? goc_service(report->target) : NULL;
+    const struct goc_goroutine *listed =
+        service != NULL ? goc_goroutine_by_id(service->goroutines, goroutine->id) : NULL;
+    const struct goc_request *serves = listed != NULL ? goc_duty_of(service, listed)->serves : NULL;
+    const struct goc_flat_context *context = goc_goroutine_context(report->target->rt, goroutine, serves);
+    if (goc_is_blank_context(context))
+        return CF_OK;
+    const void *shown = report->json ? (const void *)context : goc_context_text(report->query->arena, context);
+    return shown != NULL ? cf_map_put(report->query->arena, &view->contexts, (uintptr_t)goroutine, shown)
+                         : CF_NO_MEMORY;
+}
+
 static enum cf_status add_details(const struct goc_report *report, struct goc_goroutines_view *view)
 {
+    for (size_t i = 0; report->json && !report->digest && i < view->selection.goroutines.len; i++)
+        CF_TRY(add_context(report, view->selection.goroutines.items[i], view));
     if (report->json)
         return add_variables(report, view->selection.goroutines.items, view->selection.goroutines.len, view);
     CF_TRY(choose_groups(report, view));
+    CF_EACH (group, &view->shown)
+        CF_TRY(add_context(report, (*group)->members.items[0], view));
     CF_EACH (group, &view->shown)
         CF_TRY(
             add_variables(report, (*group)->members.items, CF_MIN((*group)->members.len, view->members_shown), view));

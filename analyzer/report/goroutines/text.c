@@ -103,6 +103,11 @@ static void present_group(const struct goc_report *report, struct goc_doc *doc, 
                            report->digest && !all ? DIGEST_STACK_LINES : SIZE_MAX);
     goc_present_creator(doc, first->creator, parent_id);
     present_labels(doc, group);
+    const char *context = cf_map_get(&view->contexts, (uintptr_t)first);
+    if (context != NULL) {
+        goc_say(doc, GOC_DIM, "%s", group->members.len > 1 ? "the first is under " : "under ");
+        goc_line(doc, GOC_DATA, "%s", context);
+    }
     goc_end_group(doc);
 }
 

@@ -10,6 +10,7 @@ struct goc_goroutines_view {
     bool filtered;
     bool with_variables;
     struct cf_map variables; /* by goc_goroutine: the goc_call_variables of each call of its stack */
+    struct cf_map contexts;  /* by goc_goroutine: its goc_flat_context for JSON, and else its text */
 
     /* What the text makes of the selection. */
     CF_VEC(const struct goc_stack_group *) shown;

@@ -31,12 +31,29 @@ static enum cf_status add_details(struct goc_report *report, struct goc_requests
     if (details == NULL)
         return CF_NO_MEMORY;
     const struct goc_flat_context *context = details->context = goc_request_context(report->target->rt, request);
-    if (!report->json && context != NULL &&
-        (context->values.len > 0 || context->has_deadline || context->cancelled || context->children > 0))
+    if (!report->json && !goc_is_blank_context(context))
         details->context_text = goc_context_text(arena, context);
     details->resource = goc_is_incoming(request) ? resource_of(report->target, request->goroutine) : NULL;
     CF_TRY(goc_spend(report->query, 1));
     return cf_map_put(arena, &view->details, (uintptr_t)request, details);
+}
+
+static void add_crash(struct goc_report *report, struct goc_requests_view *view)
+{
+    const struct goc_verdict *verdict = report->snapshot.verdict;
+    if (verdict == NULL || verdict->goroutine == NULL ||
+        (verdict->kind == GOC_CRASH_SIGNAL && !verdict->self_inflicted))
+        return;
+    const struct goc_goroutine *goroutine = goc_goroutine_by_id(view->service->goroutines, verdict->goroutine->id);
+    if (goroutine == NULL)
+        return;
+    view->crashed = *goc_duty_of(view->service, goroutine);
+    const struct goc_flat_context *context = goc_goroutine_context(report->target->rt, goroutine, view->crashed.serves);
+    if (context == NULL && view->crashed.serves != NULL)
+        context = goc_request_context(report->target->rt, view->crashed.serves);
+    view->crash_details.context = context;
+    if (!goc_is_blank_context(context))
+        view->crash_details.context_text = goc_context_text(report->query->arena, context);
 }
 
 static enum cf_status fill_view(struct goc_report *report, struct goc_requests_view *view)
@@ -44,6 +61,7 @@ static enum cf_status fill_view(struct goc_report *report, struct goc_requests_v
     const struct goc_report_options *options = report->options;
     const goc_request_vec *requests = &view->service->requests;
     CF_TRY(goc_group_routes(report->query->arena, requests->items, requests->len, &view->routes));
+    add_crash(report, view);
     view->routes_shown = options->top > 0 ? (size_t)options->top : report->digest ? ROUTES_IN_DIGEST : USUAL_ROUTES;
     view->members_shown = report->digest ? 1 : options->top > 0 ? (size_t)options->top : USUAL_MEMBERS;
     if (options->all || report->json) {

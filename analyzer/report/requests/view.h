@@ -26,6 +26,9 @@ struct goc_requests_view {
     struct cf_map details; /* by the address of a request that is shown */
     size_t routes_shown;   /* in text, as is the next */
     size_t members_shown;
+
+    struct goc_duty crashed; /* of the goroutine at fault, if there is one */
+    struct goc_request_details crash_details;
 };
 
 static inline const struct goc_request_details *goc_details_of_request(const struct goc_requests_view *view,

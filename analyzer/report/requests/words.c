@@ -93,7 +93,7 @@ void goc_say_age(struct goc_doc *doc, int64_t age)
     if (age < GOC_SECOND)
         goc_say(doc, GOC_PLAIN, "under 1 s");
     else if (age < SECONDS_IN_MINUTE * GOC_SECOND)
-        goc_say(doc, GOC_PLAIN, "%" PRId64 " s", age / GOC_SECOND);
+        goc_say(doc, GOC_PLAIN, "%" PRId64 " s", (age + GOC_SECOND / 2) / GOC_SECOND);
     else
         goc_say(doc, GOC_PLAIN, "%s", goc_human_duration(age / GOC_SECOND * GOC_SECOND).text);
 }

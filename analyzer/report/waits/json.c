@@ -1,6 +1,7 @@
 #include "analyzer/report/waits/json.h"
 
 #include "analyzer/report/common/frames.h"
+#include "analyzer/report/common/service.h"
 #include "analyzer/report/waits/words.h"
 
 static void put_time_left(struct goc_sink *out, const char *key, const struct goc_resource_details *details)
@@ -49,6 +50,7 @@ static void describe_channel(const struct goc_waits_view *view, struct goc_sink 
         goc_begin_record(out, "context");
         goc_put_addr(out, "address", details->context);
         goc_put_bool(out, "cancelled", channel->closed);
+        goc_put_count(out, "children", details->context_children);
         put_time_left(out, "deadline_in_ns", details);
         goc_end_record(out);
     }
@@ -89,6 +91,11 @@ static void describe_state(const struct goc_waits_view *view, struct goc_sink *o
         break;
     case GOC_WAIT_NETPOLL:
         goc_put_int(out, "fd", resource->poll.fd);
+        if (details->connection != NULL) {
+            goc_begin_record(out, "connection");
+            goc_describe_connection(out, details->connection);
+            goc_end_record(out);
+        }
         put_time_left(out, "deadline_in_ns", details);
         break;
     case GOC_WAIT_SLEEP:
@@ -102,8 +109,9 @@ static void describe_state(const struct goc_waits_view *view, struct goc_sink *o
 static void describe_evidence(struct goc_sink *out, const char *key, const struct goc_wait_owner *owner)
 {
     static const char *const kinds[] = {
-        [GOC_EVIDENCE_POSSIBLE] = "possible", [GOC_EVIDENCE_LOCKED] = "locked",     [GOC_EVIDENCE_AHEAD] = "ahead",
-        [GOC_EVIDENCE_BETWEEN] = "between",   [GOC_EVIDENCE_DEFERRED] = "deferred", [GOC_EVIDENCE_RECORDED] = "recorded",
+        [GOC_EVIDENCE_POSSIBLE] = "possible", [GOC_EVIDENCE_LOCKED] = "locked",
+        [GOC_EVIDENCE_AHEAD] = "ahead",       [GOC_EVIDENCE_BETWEEN] = "between",
+        [GOC_EVIDENCE_DEFERRED] = "deferred", [GOC_EVIDENCE_RECORDED] = "recorded",
     };
     if (owner == NULL)
         return;

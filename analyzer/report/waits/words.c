@@ -1,6 +1,7 @@
 #include "analyzer/report/waits/words.h"
 
 #include "analyzer/report/common/frames.h"
+#include "analyzer/report/common/service.h"
 
 #include <inttypes.h>
 
@@ -198,6 +199,9 @@ static void say_channel_state(const struct goc_waits_view *view, struct goc_doc 
         goc_say(doc, GOC_PLAIN, "unbuffered");
     else
         goc_say(doc, GOC_PLAIN, "%" PRIu64 "/%" PRIu64 " buffered", channel->len, channel->cap);
+    if (details->context_children > 0)
+        goc_say(doc, GOC_PLAIN, ", %" PRIu64 " child context%s", details->context_children,
+                goc_plural(details->context_children));
     if (channel->closed)
         goc_say(doc, GOC_PLAIN, ", closed");
 }
@@ -258,6 +262,10 @@ void goc_say_state(const struct goc_waits_view *view, struct goc_doc *doc, const
         goc_say(doc, GOC_ALERT, "never wakes");
         return;
     case GOC_WAIT_NETPOLL:
+        if (details->connection != NULL) {
+            goc_say_connection(doc, details->connection);
+            goc_say(doc, GOC_PLAIN, ", ");
+        }
         if (details->due != 0)
             say_due(doc, "deadline", details);
         else
@@ -324,7 +332,8 @@ void goc_say_evidence(struct goc_doc *doc, const struct goc_wait_owner *owner)
     else if (owner->evidence == GOC_EVIDENCE_LOCKED)
         goc_say(doc, GOC_DIM, "; no %s since", release);
     else if (owner->evidence == GOC_EVIDENCE_POSSIBLE)
-        goc_say(doc, GOC_DIM, "; %s", owner->inferred ? "no other goroutine shows a sign of holding it" : "it may have released it since");
+        goc_say(doc, GOC_DIM, "; %s",
+                owner->inferred ? "no other goroutine shows a sign of holding it" : "it may have released it since");
     goc_say(doc, GOC_DIM, ")");
 }
 

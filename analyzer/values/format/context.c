@@ -19,7 +19,7 @@ enum {
 
 struct goc_value goc_parent_context(struct goc_value context)
 {
-    /* Most embed it. The last is that of Go 1.18's net.onlyValuesCtx and of many wrappers. */
+    /* Most embed it. WithoutCancel and the wrappers of other packages name it. */
     struct goc_value parent = goc_follow(context, "Context|c|ctx|parent");
     if (parent.status == CF_OK && strcmp(parent.type->name, "context.Context") != 0)
         return goc_failed_value(context.rt, CF_NOT_FOUND);
@@ -144,12 +144,18 @@ static enum cf_status add_value(struct cf_arena *arena, struct goc_value context
     return pair.text != NULL ? CF_PUSH(arena, &out->values, pair) : CF_NO_MEMORY;
 }
 
+uint64_t goc_context_children(struct goc_value canceller)
+{
+    cf_addr map;
+    uint64_t count;
+    bool known = goc_read_word(goc_follow(canceller, "children"), 0, &map) == CF_OK &&
+                 goc_map_length(canceller.rt, map, &count) == CF_OK;
+    return known ? count : 0;
+}
+
 static void read_cancellation(struct cf_arena *arena, struct goc_value canceller, struct goc_flat_context *out)
 {
-    uint64_t children;
-    if (goc_read_word(goc_follow(canceller, "children"), 0, &children) != CF_OK ||
-        goc_map_length(canceller.rt, children, &out->children) != CF_OK)
-        out->children = 0;
+    out->children = goc_context_children(canceller);
     struct goc_value cause = goc_follow(canceller, "cause|err");
     out->cancelled = goc_dynamic_value(cause).status == CF_OK;
     if (!out->cancelled)

@@ -16,6 +16,9 @@ struct goc_value goc_canceller_of(struct goc_value context);
 /* When its deadline or a parent's is due, on the runtime's clock; 0 if no timer runs for it. */
 int64_t goc_context_due(struct goc_value context);
 
+/* How many contexts its cancellation would reach directly. */
+uint64_t goc_context_children(struct goc_value canceller);
+
 /* Whether it is one of package context's own, other than a root. */
 bool goc_is_derived_context(const struct goc_type *type);
 
@@ -38,6 +41,13 @@ struct goc_flat_context {
 /* `context` is the struct, as goc_referent gives it. */
 CF_MUST enum cf_status goc_flatten_context(struct goc_value context, struct cf_arena *arena,
                                            struct goc_flat_context *out);
+
+/* Whether its text would say nothing. */
+static inline bool goc_is_blank_context(const struct goc_flat_context *context)
+{
+    return context == NULL ||
+           (context->values.len == 0 && !context->has_deadline && !context->cancelled && context->children == 0);
+}
 
 /* ctx{tenant: "acme", deadline in 3s}; NULL when out of memory. */
 const char *goc_context_text(struct cf_arena *arena, const struct goc_flat_context *context);

@@ -3,16 +3,22 @@
 #include "analyzer/runtime/data/channel.h"
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/maps.h"
+#include "analyzer/runtime/data/strings.h"
+#include "analyzer/values/format/context.h"
 #include "analyzer/values/format/instant.h"
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/format/map_entries.h"
 #include "analyzer/values/format/outline.h"
+#include "analyzer/values/format/readable.h"
+#include "analyzer/values/format/secrets.h"
 #include "analyzer/values/variables/variables.h"
 #include "corefile/base/limits.h"
 
 #include <inttypes.h>
 
-const struct goc_format_limits goc_brief_limits = { .depth = 2, .length = 8, .text = 80, .total = 240 };
+const struct goc_format_limits goc_brief_limits = {
+    .depth = 2, .length = 8, .text = 80, .total = 240, .conceals = true
+};
 
 enum {
     PLAIN_FLOAT_DIGITS = 21,
@@ -225,7 +231,12 @@ static void write_fields(struct formatter *f, struct goc_value value)
         bool by_reference = field->name[0] == '&' && goc_deref(part).status == CF_OK;
         write_name(f, field->name + by_reference);
         write_text(f, ": ");
-        write_item(f, by_reference ? goc_deref(part) : part, GOC_TYPE_DECLARED);
+        if (f->limits->conceals && part.type->kind == GOC_KIND_STRING &&
+            (goc_names_secret(field->name) ||
+             (goc_is_type(value, "net/http.Cookie") && strcmp(field->name, "Value") == 0)))
+            write_text(f, GOC_CONCEALED);
+        else
+            write_item(f, by_reference ? goc_deref(part) : part, GOC_TYPE_DECLARED);
     }
     write_text(f, GOC_LIST_CLOSE);
 }
@@ -260,11 +271,24 @@ static bool is_on_path(const struct formatter *f, struct goc_value value)
     return false;
 }
 
+static enum cf_status write_context(struct formatter *f, struct goc_value value)
+{
+    struct cf_arena scratch = { 0 };
+    struct goc_flat_context flat;
+    const char *text = goc_flatten_context(value, &scratch, &flat) == CF_OK ? goc_context_text(&scratch, &flat) : NULL;
+    if (text != NULL)
+        write_text(f, text);
+    cf_arena_fini(&scratch);
+    return text != NULL ? CF_OK : CF_NOT_FOUND;
+}
+
 static enum cf_status write_pointer(struct formatter *f, struct goc_value value, cf_addr addr, enum goc_typing context)
 {
     const struct goc_type *elem = goc_type_parts(value.type)->elem;
     struct goc_value target = goc_value_at(f->rt, elem, addr);
     struct cf_bytes first;
+    if (!f->limits->as_structs && elem != NULL && goc_is_derived_context(elem) && write_context(f, target) == CF_OK)
+        return CF_OK;
     /* Generic code uses one go.shape type for all pointers, so its element type says nothing. */
     if (elem == NULL || elem->kind == GOC_KIND_INVALID || cf_has_prefix(value.type->name, "go.shape.*") ||
         is_at_limit(f) || is_on_path(f, target) ||
@@ -277,6 +301,23 @@ static enum cf_status write_pointer(struct formatter *f, struct goc_value value,
     write_text(f, "&");
     write_value(f, target, literal && context != GOC_TYPE_UNKNOWN ? GOC_TYPE_DECLARED : GOC_TYPE_UNKNOWN);
     return CF_OK;
+}
+
+/* Most headers have one value, which needs no list. */
+static void write_map_element(struct formatter *f, const struct goc_type *type, const struct goc_map_entry *entry)
+{
+    const struct goc_type_parts *parts = goc_type_parts(type);
+    struct goc_value elem = goc_value_at(f->rt, parts->elem, entry->elem);
+    const char *key;
+    uint64_t length;
+    if (f->limits->conceals && parts->key->kind == GOC_KIND_STRING &&
+        goc_read_string(goc_string_at(f->rt, entry->key), &key) == CF_OK && goc_names_secret(key))
+        write_text(f, GOC_CONCEALED);
+    else if (!f->limits->as_structs && strcmp(type->name, "net/http.Header") == 0 &&
+             goc_read_length(elem, &length) == CF_OK && length == 1)
+        write_item(f, goc_index(elem, 0), GOC_TYPE_IMPLIED);
+    else
+        write_item(f, elem, GOC_TYPE_IMPLIED);
 }
 
 static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_addr map, enum goc_typing context)
@@ -293,7 +334,7 @@ static enum cf_status write_map(struct formatter *f, struct goc_value value, cf_
     for (; next_item(f, i, CF_MIN(entries.all.len, f->limits->length)); i++) {
         write_item(f, goc_value_at(f->rt, parts->key, entries.all.items[i].key), GOC_TYPE_IMPLIED);
         write_text(f, ": ");
-        write_item(f, goc_value_at(f->rt, parts->elem, entries.all.items[i].elem), GOC_TYPE_IMPLIED);
+        write_map_element(f, value.type, &entries.all.items[i]);
     }
     close_list(f, i, count);
     if (note_loss(f, status) != CF_OK)
@@ -353,9 +394,77 @@ static enum cf_status write_reference(struct formatter *f, struct goc_value valu
     }
 }
 
+static enum cf_status write_sync_map(struct formatter *f, struct goc_value value)
+{
+    struct goc_sync_entries entries = { .most = f->limits->length };
+    enum cf_status status = goc_read_sync_map(value, &entries);
+    if (status == CF_OK) {
+        open_list(f, value.type, GOC_TYPE_DECLARED);
+        uint64_t i = 0;
+        for (; next_item(f, i, entries.first.len); i++) {
+            write_item(f, entries.first.items[i].key, GOC_TYPE_IMPLIED);
+            write_text(f, ": ");
+            write_item(f, entries.first.items[i].value, GOC_TYPE_IMPLIED);
+        }
+        close_list(f, i, entries.count);
+    }
+    cf_arena_fini(&entries.arena);
+    return status;
+}
+
+/* What goes between the parentheses of url.URL(...) and its like. */
+static enum cf_status write_meaning(struct formatter *f, struct goc_value value)
+{
+    struct goc_elements buffered;
+    struct cf_bytes shown;
+    if (goc_buffered_bytes(value, &buffered) == CF_OK) {
+        CF_TRY(goc_read_bytes(buffered.first, CF_MIN(buffered.count, f->limits->text), &shown));
+        write_quoted(f, shown, buffered.count);
+        return CF_OK;
+    }
+    struct goc_value held = goc_held_value(value);
+    if (held.status == CF_OK || held.status == CF_NIL) {
+        write_value(f, held, GOC_TYPE_UNKNOWN);
+        return CF_OK;
+    }
+    struct cf_arena scratch = { 0 };
+    struct cf_text text = cf_text_begin(&scratch);
+    enum cf_status status = goc_append_readable(value, &text);
+    const char *whole = status == CF_OK && text.len > 0 ? cf_text_finish(&text) : "";
+    whole = f->limits->conceals ? goc_conceal(&scratch, whole) : whole;
+    size_t length = whole != NULL ? strlen(whole) : 0;
+    if (status == CF_OK && whole != NULL)
+        write_quoted(f, (struct cf_bytes){ (const uint8_t *)whole, CF_MIN(length, f->limits->text) }, length);
+    cf_arena_fini(&scratch);
+    return status;
+}
+
+/* False, with nothing written, unless it is a library type that can be shown as what it stands for. */
+static bool write_readable(struct formatter *f, struct goc_value value)
+{
+    static const char *const packages[] = { "net", "math/big.", "bytes.", "strings.", "sync", "reflect.", "context." };
+    if (f->limits->as_structs || !cf_has_any_prefix(value.type->name, packages, CF_COUNT(packages)))
+        return false;
+    if (goc_is_derived_context(value.type))
+        return write_context(f, value) == CF_OK;
+    if (write_sync_map(f, value) == CF_OK)
+        return true;
+    size_t start = f->out.len;
+    write_name(f, value.type->name);
+    write_text(f, "(");
+    if (write_meaning(f, value) != CF_OK) {
+        cf_text_truncate(&f->out, start);
+        return false;
+    }
+    write_text(f, ")");
+    return true;
+}
+
 static enum cf_status write_by_kind(struct formatter *f, struct goc_value value, enum goc_typing context)
 {
     CF_TRY(value.status);
+    if ((value.type->kind == GOC_KIND_STRUCT || value.type->kind == GOC_KIND_SLICE) && write_readable(f, value))
+        return CF_OK;
     switch (value.type->kind) {
     case GOC_KIND_INVALID:
         return CF_UNSUPPORTED;

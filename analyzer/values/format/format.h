@@ -17,6 +17,8 @@ struct goc_format_limits {
     size_t total;    /* bytes of output, after which nothing more is opened */
     size_t width;    /* what is wider is broken into lines; 0 for one line */
     enum goc_typing typing;
+    bool as_structs; /* library types are shown by their fields, not as what they stand for */
+    bool conceals;   /* the values of headers and fields that hold credentials are left out */
 };
 
 /* For a value that shares its line with others. */

@@ -19,12 +19,14 @@ bool goc_names_secret(const char *name)
 static size_t password_length(const char *text, const char *at)
 {
     const char *user = at - 1;
-    while (user > text && strchr(" /?=&", user[-1]) == NULL)
+    while (user > text && strchr(" /?=&\"", user[-1]) == NULL)
         user--;
     bool in_url = user - text >= 2 && user[-1] == '/' && user[-2] == '/';
     if (cf_has_prefix(at, "//") || (user > text && user[-1] == '/' && !in_url))
         return 0;
-    const char *sign = memrchr(at, '@', strcspn(at, in_url ? " /?" : " "));
+    const char *sign = memrchr(at, '@', strcspn(at, in_url ? " /?\"" : " \""));
+    if (sign != NULL && !in_url && memchr(at, '/', (size_t)(sign - at)) != NULL && sign[1] == 'v')
+        return 0; /* a module's version, as in file:/go/pkg/mod/x@v1.0.0 */
     return sign != NULL ? (size_t)(sign - at) : 0;
 }
 
@@ -36,8 +38,9 @@ static size_t secret_length(const char *text, const char *at)
         const char *ends;
         bool starts_text;
     } forms[] = {
-        { "password=", " &;" }, { "passwd=", " &;" },          { "pwd=", " &;" },      { "password='", "'" },
-        { "bearer ", " \r\n" }, { "authorization: ", "\r\n" }, { "cookie: ", "\r\n" }, { "basic ", "", true },
+        { "password=", " &;\"" },    { "passwd=", " &;\"" },     { ";pwd=", " &;\"" },
+        { "password='", "'" },       { "bearer ", " \"\\\r\n" }, { "authorization: ", ",\"\\\r\n" },
+        { "cookie: ", ",\"\\\r\n" }, { "basic ", "", true },
     };
     for (size_t i = 0; i < CF_COUNT(forms); i++) {
         size_t length = strlen(forms[i].before);

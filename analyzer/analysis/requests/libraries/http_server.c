@@ -43,8 +43,8 @@ static enum cf_status read_http1(struct goc_service_reader *reader, const struct
         return req.status == CF_NIL ? CF_OK : req.status;
     CF_TRY(goc_require_text(conn, "remoteAddr", &request.peer));
     int64_t state = goc_follow_int(conn, "curState");
-    if ((state & ((1 << STATE_BITS) - 1)) == STATE_ACTIVE && state >> STATE_BITS < INT64_MAX / GOC_SECOND && state > 0)
-        request.age = goc_age_since(reader, (state >> STATE_BITS) * GOC_SECOND);
+    if ((state & ((1 << STATE_BITS) - 1)) == STATE_ACTIVE)
+        request.age = goc_age_since(reader, goc_middle_of_second(state >> STATE_BITS));
     request.context = goc_referent(goc_follow(req, "ctx"));
     return add(reader, req, request);
 }

@@ -43,6 +43,12 @@ struct goc_pool *goc_pool_at(struct goc_service_reader *reader, cf_addr addr, co
 /* The nanoseconds since a time in Unix nanoseconds; 0 if either end is unknown. */
 int64_t goc_age_since(const struct goc_service_reader *reader, int64_t start);
 
+/* Unix nanoseconds for a time of which only the second is known; 0 if that makes no sense. */
+static inline int64_t goc_middle_of_second(int64_t unix_seconds)
+{
+    return unix_seconds > 0 && unix_seconds <= UINT32_MAX ? unix_seconds * GOC_SECOND + GOC_SECOND / 2 : 0;
+}
+
 /* A time.Time in Unix nanoseconds; 0 if it is zero or has failed. */
 int64_t goc_unix_time(struct goc_value time);
 

@@ -6,6 +6,7 @@
 struct goc_context {
     cf_addr addr;     /* 0 if the resource is not known to be a Done channel */
     int64_t deadline; /* its own or a parent's, on the runtime's clock; 0 if it has none */
+    uint64_t children;
 };
 
 /* `contexts` is zeroed, and parallel to the resources. */

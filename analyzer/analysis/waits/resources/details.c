@@ -1,6 +1,7 @@
 #include "analyzer/analysis/waits/resources/details.h"
 
 #include "analyzer/analysis/names/names.h"
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/query/memo.h"
 #include "analyzer/runtime/sched/timers.h"
 
@@ -100,13 +101,24 @@ static const char *channel_type_name(struct goc_query *query, const struct goc_t
     return name != NULL ? *name : NULL;
 }
 
+static const struct goc_connection *connection_of(struct goc_runtime *rt, const struct goc_resource *resource)
+{
+    const struct goc_goroutine_list *list = goc_all_goroutines(rt, NULL);
+    const struct goc_goroutine *waiter = list != NULL ? goc_goroutine_by_id(list, resource->waiters->g->id) : NULL;
+    const struct goc_connection *connection = waiter != NULL ? goc_connection_of(rt, waiter) : NULL;
+    return connection != NULL && connection->descriptor == resource->poll.fd ? connection : NULL;
+}
+
 static struct goc_resource_details details_of(struct goc_runtime *rt, const struct goc_resource *resource,
                                               struct goc_context context)
 {
     struct goc_resource_details details = {
         .context = context.addr,
+        .context_children = context.children,
         .due = context.addr != 0 ? context.deadline : resource->due,
     };
+    if (resource->kind == GOC_WAIT_NETPOLL && resource->waiters != NULL)
+        details.connection = connection_of(rt, resource);
     if (resource->kind == GOC_WAIT_CHANNEL)
         details.element = goc_type_of_descriptor(rt->types, resource->channel.elem_descriptor);
     details.type =

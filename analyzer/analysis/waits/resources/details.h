@@ -1,6 +1,7 @@
 /* What a full report says about resources beyond the model. It costs more to find, and a signature needs none of it. */
 #pragma once
 
+#include "analyzer/analysis/lookup/descriptors.h"
 #include "analyzer/analysis/names/name.h"
 #include "analyzer/analysis/waits/resources/contexts.h"
 
@@ -9,8 +10,10 @@ struct goc_resource_details {
     const char *type; /* "chan main.Job", "sync.Mutex", ..., one pointer for each; NULL if it has none or is unknown */
     const struct goc_type *element; /* of a channel; NULL if unknown */
     cf_addr context;                /* whose Done channel it is; else 0 */
-    int64_t due;                    /* the resource's own `due`, or the deadline of its context */
-    int64_t time_left;              /* nanoseconds until `due` */
+    uint64_t context_children;
+    const struct goc_connection *connection; /* of a descriptor; NULL if it was not found */
+    int64_t due;                             /* the resource's own `due`, or the deadline of its context */
+    int64_t time_left;                       /* nanoseconds until `due` */
     bool time_left_known;
 };
 

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// fake is a driver and all of its parts. A statement with SLEEP in it takes an hour.
+type fake struct{}
+
+func (f fake) Connect(context.Context) (driver.Conn, error) { return &f, nil }
+func (fake) Driver() driver.Driver                          { return nil }
+func (fake) Prepare(string) (driver.Stmt, error)            { return nil, driver.ErrSkip }
+func (f fake) Begin() (driver.Tx, error)                    { return f, nil }
+func (fake) Close() error                                   { return nil }
+func (fake) Commit() error                                  { return nil }
+func (fake) Rollback() error                                { return nil }
+func (fake) Columns() []string                              { return nil }
+func (fake) Next([]driver.Value) error                      { return nil }
+func (f fake) Query(query string, _ []driver.Value) (driver.Rows, error) {
+	if strings.Contains(query, "SLEEP") {
+		time.Sleep(time.Hour)
+	}
+	return f, nil
+}
+
+func open(max int) *sql.DB {
+	db := sql.OpenDB(fake{})
+	db.SetMaxOpenConns(max)
+	return db
+}
+
+var leaked, nested, busy, single *sql.DB
+
+func twice() {
+	tx, _ := nested.Begin()
+	defer tx.Rollback()
+	arrived.Done()
+	arrived.Wait()
+	nested.Query("SELECT inner")
+}
+
+func pools() {
+	leaked, nested, busy, single = open(3), open(2), open(1), open(0)
+	for i := 0; i < 3; i++ {
+		leaked.Query("SELECT forgotten")
+	}
+	send(serve(func(w http.ResponseWriter, r *http.Request) {
+		done := make(chan struct{})
+		go func(ctx context.Context) {
+			leaked.QueryContext(ctx, "SELECT id FROM "+r.URL.Path[1:])
+			close(done)
+		}(r.Context())
+		arrived.Done()
+		<-done
+	}, false), "/orders?page=%d", 4)
+
+	arrived.Add(2)
+	go twice()
+	go twice()
+
+	go busy.Query("SELECT SLEEP(3600)")
+	settle("main.fake.Query", 1)
+	go busy.Query("SELECT next")
+
+	go func() {
+		conn, _ := single.Conn(context.Background())
+		conn.QueryContext(context.Background(), "SELECT open")
+		conn.Close()
+	}()
+	settle("database/sql.(*DB).conn(", 7)
+	settle("database/sql.(*Conn).close(", 1)
+}
