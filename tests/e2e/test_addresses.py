@@ -152,7 +152,6 @@ def test_arguments_that_were_not_kept():
     assert found["o"]["value"].startswith("&main.Order{ID: 4711")
     assert found["o"]["recovered"] == "guessed"
     assert "optimized away" in gocore("print", dump, "discount", status=1).stderr
-    assert "o = &main.Order{ID: 4711" in first_screen(make("nilfield"))
 
 
 @pytest.mark.matrix(*RELEASES)

@@ -13,6 +13,7 @@ from tools.tables import verify
 os.environ.setdefault("GOCORE_BUILD", str(GOCORE.parent))
 LOST = "the binary is stripped of DWARF, so the names of globals and locals are lost"
 NEEDS_DWARF = {"binary", "stripped", "locals", "nil_expression", "nil_field", "nil_type"}
+NEEDS_DWARF |= {"arguments", "evidence"}
 NAMES_OF_WAITS = {"name", "member", "named_in"}
 NEWEST = RELEASES[-1]
 

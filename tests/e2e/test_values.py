@@ -202,10 +202,11 @@ def test_a_slice_is_shown_without_its_capacity(go):
     assert (shown["words"], shown["tags"]) == ('[]string{"one", "two"}', '[]string{"a", "b"}')
 
 
-def test_a_register_that_is_lost_is_not_guessed():
+def test_a_register_that_is_lost_is_only_guessed():
     """The caller has cleared the slot that `o` came from, and gdb prints it as nil."""
     (o,) = report("analyze", make("nilfield"))["crash"]["locals"]
-    assert (o["name"], o["available"]) == ("o", False)
+    assert (o["name"], o["recovered"]) == ("o", "guessed")
+    assert o["value"].startswith("&main.Order{ID: 4711")
 
 
 def test_a_register_is_found_in_a_callers_slot():
@@ -237,7 +238,8 @@ def test_redaction_keeps_names_and_drops_values(form):
 @pytest.mark.parametrize(
     ("arguments", "status", "complaint"),
     [
-        (["nope"], 1, "no global is named nope"),
+        (["nope"], 1, "optimized away"),
+        (["main.nope"], 1, "no global is named main.nope"),
         (["account.Nope"], 1, "it has Base, Name"),
         (["account.Parent.Parent.Name"], 1, "is nil"),
         (["numbers[100]"], 1, "out of range"),

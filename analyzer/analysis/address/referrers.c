@@ -201,7 +201,7 @@ static void put_own_first(struct goc_address *address)
     struct goc_referrer_row *rows = address->referrers.items;
     for (size_t i = 0, own = 0; i < address->referrers.len; i++) {
         struct goc_referrer_row row = rows[i];
-        if (goc_is_standard_package(goc_package_of(row.name), NULL))
+        if (goc_is_standard_package(goc_package_of(row.name), NULL) || strstr(row.name, "(unnamed)") != NULL)
             continue;
         memmove(rows + own + 1, rows + own, (i - own) * sizeof row);
         rows[own++] = row;

@@ -1,9 +1,14 @@
 #include "analyzer/analysis/crash/bad_address.h"
 
 #include "analyzer/analysis/crash/calls.h"
+#include "analyzer/analysis/crash/operands.h"
 #include "analyzer/dataflow/recover.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/heap/spans.h"
+
+enum {
+    POINTER_ARGUMENTS = 2
+};
 
 /* The bits from `first` up to `end` must all be alike. Other CPUs can use any address. */
 static const struct {
@@ -64,6 +69,20 @@ static bool read_register(struct goc_target *target, const struct goc_verdict *v
     return goc_reload_register(&walk.u, reg, out) == CF_OK;
 }
 
+/* Assembly such as memmove computes its addresses in ways that are not followed, but from its first arguments. */
+static void find_among_arguments(struct goc_target *target, const struct goc_verdict *verdict,
+                                 struct goc_bad_address *out)
+{
+    struct goc_call_walk walk;
+    if (verdict->goroutine == NULL || !goc_calls_find(&walk, target->rt, verdict->goroutine->g, verdict->trapped) ||
+        (walk.u.frame.site->func.flags & GOC_FUNC_ASSEMBLY) == 0)
+        return;
+    for (unsigned i = 0; i < POINTER_ARGUMENTS && !out->known; i++) {
+        out->addr = out->pointer = goc_argument_or_zero(&walk.u, i);
+        out->known = !goc_is_canonical(target->process->abi->arch, out->addr);
+    }
+}
+
 /* x86 raises a protection fault for a non-canonical address, and that comes without one. */
 static bool find_operand(struct goc_target *target, const struct goc_verdict *verdict, const struct goc_insn *insn,
                          struct goc_bad_address *out)
@@ -71,9 +90,12 @@ static bool find_operand(struct goc_target *target, const struct goc_verdict *ve
     bool jumps = insn->width == 0 && insn->target_reg != CF_NO_REG;
     if (!jumps && insn->width == 0 && insn->flow != GOC_FLOW_RETURN)
         return false; /* a privileged instruction, say */
-    if (insn->flow == GOC_FLOW_RETURN ||
-        !read_register(target, verdict, jumps ? insn->target_reg : insn->base, &out->reloaded, &out->pointer))
+    if (insn->flow == GOC_FLOW_RETURN)
         return true;
+    if (!read_register(target, verdict, jumps ? insn->target_reg : insn->base, &out->reloaded, &out->pointer)) {
+        find_among_arguments(target, verdict, out);
+        return true;
+    }
     uint64_t index = 0;
     if (!jumps && insn->indexed && !read_register(target, verdict, insn->index_reg, &out->reloaded, &index))
         index = 0;

@@ -123,8 +123,8 @@ static enum cf_status spread(struct search *s)
 /* Roots are searched in rounds, the most telling first: the program's globals, its locals, then the runtime's roots. */
 static unsigned round_of(const struct goc_root *root)
 {
-    return root->kind == GOC_ROOT_RUNTIME || cf_has_prefix(root->name, "runtime.") ? 2
-                                                                                   : root->kind == GOC_ROOT_FUNCTION;
+    return root->kind == GOC_ROOT_RUNTIME || goc_is_in_package(root->name, "runtime") ? 2
+                                                                                      : root->kind == GOC_ROOT_FUNCTION;
 }
 
 static enum cf_status run_search(struct search *s)

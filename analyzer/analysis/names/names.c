@@ -57,7 +57,7 @@ static bool is_worth_searching(const struct goc_type *type)
 {
     return type != NULL && type->size != 0 && type->kind >= GOC_KIND_ARRAY && type->kind != GOC_KIND_FUNC &&
            type->kind != GOC_KIND_STRING && type->kind != GOC_KIND_UNSAFE_POINTER &&
-           !cf_has_prefix(type->name, "runtime.") && !cf_has_prefix(type->name, "internal/") &&
+           !goc_is_in_package(type->name, "runtime") && !cf_has_prefix(type->name, "internal/") &&
            !cf_has_prefix(type->name, "reflect.");
 }
 
