@@ -366,13 +366,19 @@ static enum cf_status read_goroutine(struct goc_release_reader *r, const struct 
     return CF_OK;
 }
 
-static bool plan_finds_anything(const struct goc_frames *frames)
+/* Most goroutines that wait for a lock have no other, and there can be very many of them. */
+static bool plan_finds_anything(const struct goc_frames *frames, const struct goc_g *g)
 {
     CF_EACH (step, &frames->steps) {
         const struct goc_frame_facts *facts = step->facts;
-        if (step->defers ||
-            (facts != NULL && facts->locks.len + facts->ahead.len + (frames->binds ? facts->calls.len : 0) > 0))
+        if (step->defers || (facts != NULL && facts->ahead.len + (frames->binds ? facts->calls.len : 0) > 0))
             return true;
+        for (size_t i = 0; facts != NULL && i < facts->locks.len; i++) {
+            const struct goc_lock_fact *lock = &facts->locks.items[i].fact;
+            if (g->status != GOC_STATUS_WAITING || lock->state != GOC_LOCK_UNTOUCHED ||
+                lock->unlocked != GOC_ON_NO_PATH)
+                return true;
+        }
     }
     return false;
 }
@@ -384,7 +390,7 @@ enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct
         /* The first goroutine's plan serves the rest, except those on a thread, whose registers differ. */
         if (g == group->members.items || (*g)->g->m != NULL || group->stack->elided > 0)
             CF_TRY(goc_plan_frames(&reader->frames, (*g)->g, thorough));
-        if (!plan_finds_anything(&reader->frames))
+        if (!plan_finds_anything(&reader->frames, (*g)->g))
             break;
         CF_TRY(goc_spend(reader->frames.rt->query, reader->frames.steps.len));
         CF_TRY(read_goroutine(reader, (*g)->g, out));
