@@ -49,6 +49,14 @@ def test_conditions_that_do_not_hold_dump_nothing(tmp_path):
     assert [r["target"]["trigger"] for r in reports_in(tmp_path)] == ["goroutines>20 for 1s"]
 
 
+def test_a_shutdown_that_hangs_is_dumped(tmp_path):
+    with supervised(tmp_path, "--when", "sigterm for 100ms") as program:
+        program.do(f"notify {signal.SIGTERM:d}")
+        program.process.terminate()
+        eventually(lambda: cores_in(tmp_path))
+        assert program.finish()[0] == 0
+
+
 def test_two_dumps_on_request_show_what_grew(tmp_path):
     with supervised(tmp_path) as program:
         for count in (1, 2):

@@ -252,5 +252,6 @@ def test_rss_is_shown_against_the_limit():
     with memory_cgroup(200) as inside, obeying(*inside, build("endings")) as program:
         program.do("keep 50")
         target = report("analyze", "--pid", program.pid)["target"]
-        assert "of the cgroup's limit of 200 MiB" in gocore("analyze", "--pid", program.pid).stdout
+        for command in ("analyze", "top"):
+            assert "cgroup's limit of 200 MiB" in gocore(command, "--pid", program.pid).stdout
     assert 50 << 20 < target["rss_bytes"] < target["memory_limit_bytes"] == 200 << 20

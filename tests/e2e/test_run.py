@@ -1,5 +1,6 @@
 """`gocore run` and `gocore watch`: deaths, and all that must pass through unchanged."""
 
+import json
 import os
 import pty
 import shutil
@@ -57,6 +58,13 @@ def test_a_stripped_program_and_a_shrunk_core_keep_the_last_words(tmp_path):
     crash = report("analyze", *cores_in(tmp_path))["crash"]
     assert crash["exit_function"] == "log.Fatalf"
     assert crash["message"] == "cannot open app.conf: no such key"
+
+
+def test_an_exit_in_answer_to_a_panic_shows_the_panic(tmp_path):
+    run(tmp_path, build("endings"), "recover", status=1)
+    crash = reports_in(tmp_path)[0]["crash"]
+    assert crash["kind"] == "exit" and crash["message"].startswith("recovered: runtime error")
+    assert [panic["frame"]["function"] for panic in crash["panics"]] == ["main.zipOf"]
 
 
 def test_a_clean_exit_leaves_nothing(tmp_path):
@@ -216,7 +224,7 @@ def test_an_oom_kill_names_the_limit_and_the_holder(tmp_path):
     if later["partial"]:
         assert any("took back" in warning for warning in later["warnings"])
     else:
-        assert "main.kept" in errors
+        assert "main.kept" in errors and "main.kept" in json.dumps(later["findings"])
 
 
 def test_near_the_limit_it_dumps_unasked(tmp_path):

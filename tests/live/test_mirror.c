@@ -62,11 +62,45 @@ static void the_same_in_a_temporary_file(void **state)
     check_mirror(true);
 }
 
+static void pages_that_vanished_are_missing_and_not_zeros(void **state)
+{
+    (void)state;
+    size_t page = sysconf(_SC_PAGESIZE);
+    uint8_t *memory = mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cf_addr start = (uintptr_t)memory;
+    struct cf_mapping mapping = { start, start + 4 * page, .path = "", .readable = true, .writable = true };
+    struct cf_remote remote = { getpid(), open("/proc/self/mem", O_RDONLY), -1, page };
+    struct cf_mirror mirror;
+    assert_int_equal(cf_mirror_init(&mirror, remote, &(struct cf_mappings){ { &mapping, 1 } }, -1), CF_OK);
+
+    struct cf_extent touched = { start, start + 3 * page };
+    struct cf_extents resident = { { &touched, 1 } };
+    memset(memory, 7, 3 * page);
+    munmap(memory + page, page);
+    uint64_t lost = 0;
+    assert_false(cf_mirror_is_reaped(&mirror, &resident));
+    assert_int_equal(cf_mirror_copy(&mirror, &resident), CF_OK);
+    assert_int_equal(cf_mirror_drop_uncopied(&mirror, &resident, &lost), CF_OK);
+    assert_int_equal(lost, page);
+
+    struct cf_mem mem = { 8, false, mirror.regions.items, mirror.regions.len };
+    uint64_t value;
+    assert_int_equal(cf_mem_uint(&mem, start + page, 1, &value), CF_NOT_DUMPED);
+    assert_true(cf_mem_uint(&mem, start + 2 * page, 1, &value) == CF_OK && value == 7);
+    assert_true(cf_mem_uint(&mem, start + 3 * page, 1, &value) == CF_OK && value == 0);
+
+    cf_mirror_fini(&mirror);
+    close(remote.memory);
+    munmap(memory, page);
+    munmap(memory + 2 * page, 2 * page);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copied_pages_stay_and_others_are_fetched),
         cmocka_unit_test(the_same_in_a_temporary_file),
+        cmocka_unit_test(pages_that_vanished_are_missing_and_not_zeros),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,7 +63,7 @@ def overhead(gocore: Path, order: str) -> Overhead:
 
 def own_memory(gocore: Path) -> int:
     """The supervisor's highest resident size beside a busy program, shared pages included."""
-    command = [gocore, "run", build("endings")]
+    command: list[str | Path] = [gocore, "run", build("endings")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
         os.write(process.stdin.fileno(), b"lock 200\nserve 20000\n")
@@ -78,8 +78,8 @@ def _is_right(gocore: Path, program: Path, number: int) -> bool:
     """The verdict is read from the core, by a later `analyze`."""
     scene, status, kind, words = DEATHS[number % len(DEATHS)]
     with tempfile.TemporaryDirectory() as folder:
-        command = [gocore, "run", "--dir", folder, program, *scene.split()]
-        done = subprocess.run(command, capture_output=True, env={})
+        command: list[str | Path] = [gocore, "run", "--dir", folder, program]
+        done = subprocess.run([*command, *scene.split()], capture_output=True, env={})
         cores = list(Path(folder).glob("*.core"))
         if done.returncode != status or len(cores) != 1:
             return False

@@ -1,5 +1,7 @@
 #include "store.h"
 
+#include "corefile/live/cgroup.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -51,6 +53,10 @@ uint64_t store_free_space(const struct settings *settings)
     if (disk.f_blocks == 0) /* it does not tell */
         return settings->max_size;
     uint64_t available = disk.f_bavail * (uint64_t)disk.f_frsize;
+    if (store_is_in_memory(settings)) {
+        uint64_t spare = cf_memory_limit_of(getpid()).spare;
+        available = CF_MIN(available, spare / 2);
+    }
     uint64_t reserved = CF_MIN(disk.f_blocks * (uint64_t)disk.f_frsize / RESERVED_SHARE, MOST_RESERVED);
     return available - CF_MIN(available / 2, reserved);
 }

@@ -29,7 +29,7 @@ bool make_store(const struct settings *settings);
 /* Whether files there take memory rather than disk. */
 bool store_is_in_memory(const struct settings *settings);
 
-/* What can be written to the directory's disk without filling it. */
+/* What can be written to the directory without filling its disk, or the memory that it takes. */
 uint64_t store_free_space(const struct settings *settings);
 
 /* Waits until no other capture is being stored. On failure errno says why. Close it either way. */

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/crash/ending.h"
 
 #include "analyzer/analysis/crash/last_write.h"
+#include "analyzer/analysis/crash/panics.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/extract/threads.h"
 #include "analyzer/runtime/access/globals.h"
@@ -46,7 +47,7 @@ static size_t find_exit_call(const struct goc_stack *stack)
     for (size_t i = 0; i < stack->len; i++) {
         const struct goc_location *location = stack->calls[i].location;
         const char *symbol = location->symbol != NULL ? location->symbol : "";
-        if (logs_and_exits(location) || strcmp(symbol, "os.Exit") == 0 ||
+        if (logs_and_exits(location) || (cf_has_suffix(symbol, ".Exit") && !cf_has_prefix(symbol, "main.")) ||
             cf_has_any_prefix(symbol, exit_functions, CF_COUNT(exit_functions)))
             found = i;
     }
@@ -97,7 +98,7 @@ static enum cf_status explain_exit(struct goc_target *target, struct goc_verdict
     const struct goc_call *own = goc_waiting_call(verdict->stack);
     if (own != NULL)
         verdict->call = *own;
-    return CF_OK;
+    return g != NULL ? goc_find_panics(target->rt, verdict) : CF_OK; /* a deferred call may answer one by exiting */
 }
 
 enum cf_status goc_explain_ending(struct goc_target *target, struct goc_verdict *verdict)

@@ -67,6 +67,8 @@ static void present_headline(const struct top_view *view, struct goc_doc *doc)
     if (process->uptime > 0)
         goc_say(doc, GOC_PLAIN, ", uptime %s",
                 goc_human_duration(process->uptime - process->uptime % NANOSECONDS).text);
+    goc_say(doc, GOC_PLAIN, ", ");
+    goc_say_memory_use(doc, &process->memory);
     if (process->pause > 0)
         goc_say(doc, GOC_DIM, ", paused for %s", goc_human_duration(process->pause).text);
     if (process->possibly_inconsistent)

@@ -197,7 +197,8 @@ GOCORE_API gocore_status gocore_run(const gocore_call *call, gocore_error *error
 
 /* The verdict. What is unknown, or what no goroutine is to blame for, is NULL. */
 
-GOCORE_API const char *gocore_crash_kind(gocore_target *target); /* "panic", "fatal", "signal" or "none" */
+/* "panic", "fatal", "signal" or "none"; in a core of `gocore run`, also "exit" or "killed". */
+GOCORE_API const char *gocore_crash_kind(gocore_target *target);
 GOCORE_API const char *gocore_crash_message(gocore_target *target);
 GOCORE_API const char *gocore_crash_signature(gocore_target *target);
 GOCORE_API const gocore_goroutine *gocore_crash_goroutine(gocore_target *target);
