@@ -97,7 +97,8 @@ static struct goc_value search_frames(struct goc_runtime *rt, const struct goc_g
                 if (slot->trust != trust || (trust == GOC_SLOT_STALE && !(*frame)->interrupted))
                     continue;
                 struct goc_value object = goc_value_at(rt, type, goc_slot_word(rt, goroutine, slot->depth));
-                if (!goc_object_conforms(rt, type, object.addr) || !has_required(object, spec))
+                if (!(spec->may_be_field ? goc_fields_conform : goc_object_conforms)(rt, type, object.addr) ||
+                    !has_required(object, spec))
                     continue;
                 if (trust <= GOC_SLOT_OBJECT)
                     *hint = (struct hint){ type, slot->depth };

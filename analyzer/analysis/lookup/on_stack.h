@@ -10,6 +10,7 @@ struct goc_object_spec {
     const char *type_names; /* "a|b" */
     /* Optional. Paths of which each must lead somewhere, so that a zeroed object does not pass. */
     const char *required[2];
+    bool may_be_field; /* of a larger object, so that the allocator cannot vouch for it */
 };
 
 /* Fails with CF_NOT_FOUND if no such function is on the stack, and with CF_UNAVAILABLE if none points to one. */

@@ -63,7 +63,6 @@ static enum cf_status note_unread(struct goc_service_reader *reader, const struc
     return CF_PUSH(reader->arena, &service->unread.items[service->unread.len - 1].goroutines, goroutine);
 }
 
-/* One that was running may be between two states, which says nothing of the library's version. */
 static enum cf_status read_library(struct goc_service_reader *reader, const struct goc_library *library)
 {
     CF_EACH (group, &reader->service->goroutines->groups) {

@@ -34,12 +34,19 @@ static struct goc_word_reader word_reader(const struct goc_report *report, const
     return (struct goc_word_reader){ report->target, walks_heap ? goc_census(report->target) : NULL, limits };
 }
 
+static struct goc_format_limits variable_limits(const struct goc_report *report)
+{
+    struct goc_format_limits limits = goc_chosen_limits(report->options, goc_brief_limits);
+    limits.conceals = report->digest;
+    return limits;
+}
+
 enum cf_status goc_prepare_call_variables(const struct goc_report *report, const struct goc_goroutine *goroutine,
                                           const struct goc_call *call, struct goc_call_variables *out)
 {
     if (!goc_has(&report->snapshot, GOC_HAS_MEMORY) || goroutine == NULL)
         return CF_OK;
-    struct goc_format_limits limits = goc_chosen_limits(report->options, goc_brief_limits);
+    struct goc_format_limits limits = variable_limits(report);
     if (goc_has(&report->snapshot, GOC_HAS_VARIABLES))
         return goc_read_call_variables(report->target->rt, goroutine->g, call, &limits, out);
     struct goc_word_reader reader = word_reader(report, &limits);
@@ -70,7 +77,7 @@ enum cf_status goc_prepare_stack_variables(const struct goc_report *report, cons
 {
     if (!goc_has(&report->snapshot, GOC_HAS_MEMORY) || goroutine == NULL)
         return CF_OK;
-    struct goc_format_limits limits = goc_chosen_limits(report->options, goc_brief_limits);
+    struct goc_format_limits limits = variable_limits(report);
     if (!goc_has(&report->snapshot, GOC_HAS_VARIABLES))
         return read_stack_words(report, goroutine, &limits, out);
     return goc_read_stack_variables(report->target->rt, goroutine->g, report->options->all, &limits, out);

@@ -57,8 +57,9 @@ static void present_request(const struct goc_report *report, const struct goc_re
         goc_say(doc, GOC_PLAIN, "  ");
     }
     say_position(doc, request, details->resource);
-    if (details->context_text != NULL) {
-        goc_say(doc, GOC_PLAIN, " ");
+    if (details->context_text != NULL && (request->parent == NULL || !report->digest)) {
+        goc_end_line(doc);
+        goc_say(doc, GOC_PLAIN, report->digest ? "" : "  ");
         goc_say(doc, GOC_DATA, "%s", details->context_text);
     }
     goc_end_line(doc);

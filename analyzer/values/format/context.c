@@ -163,7 +163,7 @@ static void read_cancellation(struct cf_arena *arena, struct goc_value canceller
     struct cf_text text = cf_text_begin(arena);
     if (goc_is_type(goc_dynamic_value(cause), "context.deadlineExceededError"))
         out->cause = "context deadline exceeded";
-    else if (goc_append_error(cause, &text) == CF_OK)
+    else if (goc_append_error(goc_dynamic_value(cause), &text) == CF_OK)
         out->cause = goc_conceal(arena, cf_text_finish(&text));
 }
 

@@ -275,7 +275,12 @@ static enum cf_status write_context(struct formatter *f, struct goc_value value)
 {
     struct cf_arena scratch = { 0 };
     struct goc_flat_context flat;
-    const char *text = goc_flatten_context(value, &scratch, &flat) == CF_OK ? goc_context_text(&scratch, &flat) : NULL;
+    bool is_read = goc_flatten_context(value, &scratch, &flat) == CF_OK;
+    /* Without its request at hand, there is no telling which string repeats a credential. */
+    for (size_t i = 0; is_read && f->limits->conceals && i < flat.values.len; i++)
+        if (flat.values.items[i].is_string)
+            flat.values.items[i] = (struct goc_context_value){ flat.values.items[i].key, "..." };
+    const char *text = is_read ? goc_context_text(&scratch, &flat) : NULL;
     if (text != NULL)
         write_text(f, text);
     cf_arena_fini(&scratch);

@@ -1,5 +1,6 @@
 #include "analyzer/values/format/network.h"
 
+#include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/data/follow.h"
 #include "analyzer/values/format/secrets.h"
 
@@ -73,6 +74,8 @@ enum cf_status goc_append_netip(struct goc_value addr, struct cf_text *out)
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)(halves[i / 8] >> (56 - i % 8 * 8));
     bool is_v4 = halves[0] == 0 && halves[1] >> 32 == 0xffff && goc_follow_int(detail, "isV6|IsV6") == 0;
+    if (is_v4 && goc_follow(detail, "cmpVal").status == CF_OK)
+        is_v4 = detail.addr != goc_referent(goc_global(addr.rt, "net/netip.z6noz")).addr;
     append_ip_bytes(out, is_v4 ? bytes + IPV6_SIZE - IPV4_SIZE : bytes, is_v4 ? IPV4_SIZE : IPV6_SIZE);
     struct goc_value zone = goc_referent(goc_follow(detail, "zoneV6|ZoneV6|cmpVal"));
     struct goc_elements text;

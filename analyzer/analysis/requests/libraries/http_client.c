@@ -1,5 +1,6 @@
 /* The clients of net/http and golang.org/x/net/http2: calls, the pools of a Transport, and bodies left open. */
 #include "analyzer/analysis/requests/libraries/library.h"
+#include "analyzer/runtime/heap/conform.h"
 #include "analyzer/values/format/network.h"
 
 #define ROUND_TRIP "net/http.(*Transport).roundTrip"
@@ -29,7 +30,8 @@ static const struct goc_object_spec http2_conn_spec = {
 static const struct goc_object_spec http2_stream_spec = {
     HTTP2_BODY,
     "net/http.http2clientStream|net/http/internal/http2.clientStream|golang.org/x/net/http2.clientStream",
-    { "cc.tconn" }
+    { "cc.tconn" },
+    .may_be_field = true
 };
 /* The loop holds the first up to Go 1.22, and then the second, which embeds it. */
 static const struct goc_object_spec answered_spec = { READ_LOOP,
@@ -43,7 +45,7 @@ static enum cf_status read_request(struct goc_service_reader *reader, struct goc
     CF_TRY(goc_append_url(goc_referent(goc_follow(req, "URL")), false, &url));
     request->method = request->method != NULL ? request->method : "GET";
     request->url = cf_text_finish(&url);
-    request->context = goc_referent(goc_follow(req, "ctx"));
+    request->context = goc_referent(goc_follow(req, "ctx|Context"));
     if (request->connection == NULL || request->connection->remote == NULL)
         request->peer = goc_follow_text(req, "URL.Host");
     return CF_OK;
@@ -68,14 +70,27 @@ static void use_http2_conn(struct goc_service_reader *reader, struct goc_value c
     request->age = goc_age_since(reader, goc_unix_time(goc_follow(conn, "lastActive")));
 }
 
-/* Nothing but the response leads from a stream to its request, and from Go 1.27 not even that. */
+/* From Go 1.27 a stream is a field of its request. Before, its response leads there. */
+static struct goc_value request_of_stream(struct goc_value stream)
+{
+    struct goc_value request = goc_follow(stream, "res.Request");
+    struct goc_field field;
+    const struct goc_type *outer = request.status == CF_NOT_FOUND
+                                       ? goc_type_named(stream.rt->types, "net/http/internal/http2.ClientRequest")
+                                       : NULL;
+    if (goc_find_field(outer, "stream", &field) != CF_OK)
+        return request;
+    return goc_value_at(stream.rt, goc_object_conforms(stream.rt, outer, stream.addr - field.offset) ? outer : NULL,
+                        stream.addr - field.offset);
+}
+
 static enum cf_status read_http2_body(struct goc_service_reader *reader, const struct goc_goroutine *goroutine)
 {
     struct goc_request request = { GOC_HTTP_CLIENT, GOC_STAGE_STREAMING, goroutine };
     struct goc_value stream = goc_object_on_stack(reader->rt, goroutine, &http2_stream_spec);
     CF_TRY(stream.status);
     use_http2_conn(reader, goc_follow(stream, "cc"), &request);
-    if (read_request(reader, goc_follow(stream, "res.Request"), &request) != CF_OK)
+    if (read_request(reader, request_of_stream(stream), &request) != CF_OK)
         request.context = goc_referent(goc_follow(stream, "ctx"));
     return goc_add_request(reader, request, NULL);
 }
@@ -109,13 +124,17 @@ static enum cf_status read_call(struct goc_service_reader *reader, const struct 
     return CF_PUSH(reader->arena, &added->pool->leases, lease);
 }
 
-/* Reading a body to its end, or closing it, sends on a chan bool that the loop made with room for two. */
+/* Reading a body to its end, or closing it, sends on the only buffered channel that the loop itself selects on. */
 static cf_addr body_channel(const struct goc_service_reader *reader, const struct goc_goroutine *loop)
 {
     const struct goc_blocked *blocked = goc_blocked_of(reader->waits, loop->g);
-    for (const struct goc_waiter *w = blocked->cases; w != NULL && blocked->parked; w = w->next_case)
-        if (w->resource->kind == GOC_WAIT_CHANNEL && w->resource->channel.cap == 2 &&
-            w->resource->channel.elem_size == 1)
+    const struct goc_call *call = goc_user_call(loop->stack);
+    if (!blocked->parked || !blocked->selects || call == NULL ||
+        !goc_function_matches(call->location->symbol, READ_LOOP))
+        return 0;
+    for (const struct goc_waiter *w = blocked->cases; w != NULL; w = w->next_case)
+        if (w->resource->kind == GOC_WAIT_CHANNEL && w->op == GOC_OP_RECEIVE && w->resource->channel.cap > 0 &&
+            !w->resource->has_timer)
             return w->resource->addr;
     return 0;
 }

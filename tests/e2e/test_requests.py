@@ -1,0 +1,151 @@
+"""Requests, connections, contexts and pools, against what the programs say that they sent."""
+
+import json
+import re
+
+import pytest
+
+import testcores
+from harness import gocore, report
+
+
+def scene(name, go=None, variant="stripped"):
+    return testcores.make("service", go, variant, args=[name])
+
+
+def said(dump, word):
+    return sorted(re.findall(rf"^{word} (.*)$", dump.stdout, re.M))
+
+
+def of_kind(document, kind, key="requests"):
+    return [item for item in document[key] if item["kind"] == kind]
+
+
+@pytest.mark.matrix
+def test_every_stalled_request_is_listed_at_both_ends(go):
+    dump = scene("stalled", go)
+    document = report("analyze", dump)
+    served, sent = of_kind(document, "http_server"), of_kind(document, "http_client")
+    assert sorted(r["url"] for r in served) == said(dump, "sent")
+    paths = [re.sub(r"^https?://bob:xxxxx@[^/]+", "", r["url"]) for r in sent]
+    assert sorted(paths) == said(dump, "sent")
+    sockets = {c["descriptor"]: c for c in document["connections"]}
+    assert {r["peer"] for r in served} == {sockets[r["descriptor"]]["local"] for r in sent}
+    assert {r["peer"] for r in sent} == {c["local"] for c in sockets.values() if c["listening"]}
+    for request in served:
+        assert request["protocol"] == ("HTTP/2" if "two" in request["url"] else "HTTP/1")
+        assert request["context"] == {"tenant": "acme", "who": "xxxxx"}
+        assert 3000e9 < request["context_state"]["deadline_in_ns"] <= 3600e9
+    polled = [w for w in document["waits"] if w["kind"] == "netpoll"]
+    assert polled and all(w["connection"]["local"] == sockets[w["fd"]]["local"] for w in polled)
+    assert document["findings"] == [] and document["undecided"] == []
+
+
+@pytest.mark.matrix
+def test_exhausted_pools_say_who_holds_them(go):
+    document = report("analyze", scene("pools", go))
+    pools = {pool["max"]: pool for pool in of_kind(document, "sql", "pools")}
+    assert [(p["in_use"], p["waiting"]) for p in map(pools.get, (3, 2, 1))] == [
+        (3, 4),
+        (2, 2),
+        (1, 1),
+    ]
+    assert [h["abandoned"] for h in pools[3]["holders"]] == [True] * 3
+    calls = {r["goroutine"]: r for r in of_kind(document, "sql")}
+    for holder in pools[2]["holders"]:
+        assert (holder["through"], calls[holder["goroutine"]]["statement"]) == (
+            "Tx",
+            "SELECT inner",
+        )
+    assert calls[pools[1]["holders"][0]["goroutine"]]["statement"] == "SELECT SLEEP(3600)"
+    for request in of_kind(document, "http_server"):
+        (call,) = request["calls"]
+        assert calls[call]["statement"] == "SELECT id FROM orders"
+    proven = [f["kind"] for f in document["findings"] if f["certainty"] == "proven"]
+    assert proven == ["rows_not_closed", "pool_exhausted"]
+
+
+def test_dwarf_names_the_pools():
+    pools = of_kind(report("requests", scene("pools", variant="default")), "sql", "pools")
+    assert {p["name"] for p in pools} == {"main.leaked", "main.nested", "main.busy", "main.single"}
+
+
+@pytest.mark.matrix
+def test_only_lost_bodies_are_blamed(go):
+    (finding,) = report("analyze", scene("bodies", go))["findings"]
+    assert (finding["kind"], len(finding["goroutines"])) == ("body_not_closed", 5)
+    assert "/health" in finding["evidence"][0] and "/kept" not in json.dumps(finding)
+
+
+@pytest.mark.matrix
+def test_a_pipe_that_outlives_its_child(go):
+    assert [f["kind"] for f in report("analyze", scene("pipe", go))["findings"]] == [
+        "pipe_outlives_child"
+    ]
+
+
+def test_a_slow_backend():
+    dump = scene("proxy")
+    document = report("analyze", dump)
+    (finding,) = document["findings"]
+    assert finding["kind"] == "slow_backend" and said(dump, "backend")[0] in finding["summary"]
+    served = of_kind(document, "http_server")
+    assert len(served) == 6 and all(
+        r["age_ns"] > 2e9 and r["calls"] == [r["goroutine"]] for r in served
+    )
+
+
+def test_a_busy_server_has_no_finding():
+    document = report("analyze", scene("healthy"))
+    assert document["requests"] and document["findings"] == []
+
+
+def test_a_crash_names_its_request():
+    crash = report("analyze", scene("crash"))["crash"]
+    assert (crash["request"]["url"], crash["context"]["tenant"]) == ("/boom/0", "acme")
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_credentials_stay_out_and_redact_drops_the_rest(form):
+    for dump in scene("stalled"), scene("crash", variant="default"), scene("pools"):
+        for command in "analyze", "requests":
+            assert "HUSH" not in gocore(command, dump, "--all", "--format", form).stdout
+            redacted = gocore(command, dump, "--all", "--redact", "--format", form).stdout
+            assert not re.search(r"127\.0\.0\.1|acme|SELECT|/boom|/orders|/one/", redacted)
+
+
+@pytest.mark.parametrize("name", ["stalled", "pools"])
+def test_a_shrunk_core_tells_the_same(name, tmp_path):
+    dump = scene(name)
+    gocore("shrink", dump, "-o", tmp_path / "small")
+    whole, small = report("requests", dump), report("requests", tmp_path / "small", dump.prog)
+    for key in "requests", "connections", "pools", "findings":
+        assert small[key] == whole[key]
+
+
+@pytest.mark.matrix
+def test_library_values_read_as_their_string_methods(go):
+    dump = scene("values", go, "default")
+
+    def shown(field, *flags):
+        return " ".join(gocore("print", dump, f"main.shown.{field}", *flags).stdout.split())
+
+    for field, text in (line.split(" ", 1) for line in dump.stdout.splitlines()):
+        assert shown(field).endswith(f'("{text}")')
+    assert shown("Header") == 'http.Header{"Accept": {"a", "b"}, "Host": "h"}'
+    assert shown("Atomic") == 'atomic.Value("stored")'
+    assert shown("Reflect") == "reflect.Value([]int{4, 5})"
+    assert shown("Context") == 'ctx{tenant: "acme", cancelled: "context canceled"}'
+    entries = re.findall(r'int\((\d+)\): "v\1"', shown("Map"))
+    assert sorted(map(int, entries)) == [i for i in range(40) if i != 3]
+    assert 'Scheme: "https"' in shown("URL", "--structs")
+
+
+@pytest.mark.full
+def test_grpc_calls_are_listed_at_both_ends():
+    dump = testcores.make("grpcservice", variant="stripped")
+    document = report("analyze", dump)
+    for kind in "grpc_server", "grpc_client":
+        assert sorted(r["method"] for r in of_kind(document, kind)) == said(dump, "sent")
+    assert {r["peer"] for r in of_kind(document, "grpc_client")} == set(said(dump, "backend"))
+    assert "HUSH" not in json.dumps(document) and document["findings"] == []
