@@ -53,7 +53,7 @@ set(GOCORE_LAYERS
 
     analyzer/query analyzer/binary analyzer/binary/code analyzer/types analyzer/native
 
-    analyzer/snapshot analyzer/analysis/goroutines analyzer/analysis/signature
+    analyzer/snapshot analyzer/analysis/goroutines analyzer/analysis/signature analyzer/text
 
     analyzer/runtime/access analyzer/runtime/data analyzer/runtime/sched analyzer/runtime/stack analyzer/runtime/sync
     analyzer/runtime/heap
@@ -74,14 +74,14 @@ set(GOCORE_LAYERS
 
     analyzer/analysis/requests/model analyzer/analysis/requests/libraries analyzer/analysis/requests
 
-    analyzer/analysis/snapshot analyzer/analysis/objects analyzer/analysis/print
+    analyzer/analysis/text_waits analyzer/analysis/snapshot analyzer/analysis/objects analyzer/analysis/print
 
     analyzer/write analyzer/export/trace analyzer/export
 
     analyzer/report/common analyzer/report/address analyzer/report/goroutines analyzer/report/signals analyzer/report/sched
     analyzer/report/requests
     analyzer/report/memory analyzer/report/heap analyzer/report/print analyzer/report/objects analyzer/report/waits analyzer/report/crash
-    analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
+    analyzer/report/text_waits analyzer/report/findings/kinds analyzer/report/findings analyzer/report/compose
 
     analyzer/export/sentry analyzer/shrink analyzer/triage analyzer/api)
 

@@ -3,7 +3,9 @@
 
 #include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/analysis/snapshot/take.h"
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/report/compose/hang_signature.h"
+#include "analyzer/text/log.h"
 
 /* An accessor has no way to fail, so the budget or the cancelling of the latest question must not stop it. */
 static struct goc_target *resumed(gocore_target *target)
@@ -12,9 +14,14 @@ static struct goc_target *resumed(gocore_target *target)
     return target->inner;
 }
 
-static const struct goc_g *g_of(const gocore_goroutine *goroutine)
+static const struct goc_verdict *verdict_of(gocore_target *target)
 {
-    return (const struct goc_g *)goroutine;
+    return target->inner->text != NULL ? &target->inner->text->dump->verdict : goc_verdict(resumed(target));
+}
+
+static const struct goc_goroutine *g_of(const gocore_goroutine *goroutine)
+{
+    return (const struct goc_goroutine *)goroutine;
 }
 
 static const struct goc_call *call_of(const gocore_frame *frame)
@@ -24,13 +31,13 @@ static const struct goc_call *call_of(const gocore_frame *frame)
 
 const char *gocore_crash_kind(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(resumed(target));
+    const struct goc_verdict *verdict = verdict_of(target);
     return verdict != NULL ? goc_verdict_kind_name(verdict) : NULL;
 }
 
 const char *gocore_crash_message(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(resumed(target));
+    const struct goc_verdict *verdict = verdict_of(target);
     return verdict != NULL ? verdict->message : NULL;
 }
 
@@ -41,22 +48,27 @@ const char *gocore_crash_signature(gocore_target *target)
 
 const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(resumed(target));
-    return verdict != NULL && verdict->goroutine != NULL ? (const gocore_goroutine *)verdict->goroutine->g : NULL;
+    const struct goc_verdict *verdict = verdict_of(target);
+    return verdict != NULL ? (const gocore_goroutine *)verdict->goroutine : NULL;
 }
 
 const gocore_frame *gocore_crash_frame(gocore_target *target)
 {
-    const struct goc_verdict *verdict = goc_verdict(resumed(target));
+    const struct goc_verdict *verdict = verdict_of(target);
     return verdict != NULL && verdict->call.location != NULL ? (const gocore_frame *)&verdict->call : NULL;
 }
 
 const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
 {
+    if (target->inner->text != NULL) {
+        const struct goc_goroutine_list *list = &target->inner->text->dump->goroutines;
+        return index < list->len ? (const gocore_goroutine *)&list->items[index] : NULL;
+    }
     if (target->inner->rt == NULL)
         return NULL;
     const struct goc_goroutines *all = goc_goroutines(resumed(target)->rt);
-    return index < all->gs.len ? (const gocore_goroutine *)&all->gs.items[index] : NULL;
+    return index < all->gs.len ? (const gocore_goroutine *)goc_goroutine_of(target->inner->rt, &all->gs.items[index])
+                               : NULL;
 }
 
 uint64_t gocore_goroutine_id(const gocore_goroutine *goroutine)
@@ -81,7 +93,8 @@ bool gocore_goroutine_is_system(const gocore_goroutine *goroutine)
 
 const gocore_frame *gocore_frame_at(gocore_target *target, const gocore_goroutine *goroutine, size_t index)
 {
-    const struct goc_stack *stack = goc_stack_of(resumed(target)->rt, g_of(goroutine));
+    (void)target;
+    const struct goc_stack *stack = g_of(goroutine)->stack;
     return index < stack->len ? (const gocore_frame *)&stack->calls[index] : NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "analyzer/api/command.h"
 
 #include "analyzer/shrink/shrink.h"
+#include "analyzer/target/text.h"
 
 void goc_prefetch_shrink(const struct goc_command *command, const gocore_options *options, struct goc_target *target)
 {
@@ -15,7 +16,9 @@ gocore_status gocore_shrink(gocore_target *target, const gocore_options *options
     options = goc_options_or_defaults(options);
     goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
-    enum cf_status status = goc_shrink(target->inner, &goc_options_or_defaults(NULL)->report, options->output, &cause);
+    enum cf_status status = goc_require_core(target->inner, "shrink", &cause);
+    if (status == CF_OK)
+        status = goc_shrink(target->inner, &goc_options_or_defaults(NULL)->report, options->output, &cause);
     /* Once the file is written, it is too late to cancel. */
     if (status != CF_OK)
         status = goc_end_reading(target->inner, status, &cause);
@@ -27,5 +30,7 @@ gocore_status gocore_dump(gocore_target *target, const gocore_options *options, 
     options = goc_options_or_defaults(options);
     goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
-    return goc_conclude(goc_dump(target->inner, options->output, &cause), &cause, NULL, error);
+    enum cf_status status = goc_require_core(target->inner, "dump", &cause);
+    return goc_conclude(status == CF_OK ? goc_dump(target->inner, options->output, &cause) : status, &cause, NULL,
+                        error);
 }

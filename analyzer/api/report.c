@@ -3,6 +3,7 @@
 #include "analyzer/report/compose/hang_signature.h"
 
 #include "analyzer/target/open.h"
+#include "analyzer/target/text.h"
 
 static enum cf_status check_request(const struct goc_command *command, bool has_target, const gocore_options *options,
                                     struct cf_error *error)
@@ -92,8 +93,13 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
         goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
     enum cf_status status = check_request(command, target != NULL, options, &cause);
+    bool takes_text = (command->sections & (GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS)) != 0;
+    if (status == CF_OK && target != NULL && (!takes_text || options->report.heap))
+        status = goc_require_core(target->inner, takes_text ? "--heap" : command->shown.name, &cause);
     if (status == CF_OK && target != NULL && options->base != NULL)
         status = open_base(target->inner, options, &cause, &asked.base);
+    if (status == CF_OK && asked.base != NULL && !takes_text)
+        status = goc_require_core(asked.base, "--base", &cause);
     if (status == CF_OK)
         status = prepare(&report, options, &cause);
     if (status == CF_OK)

@@ -118,12 +118,12 @@ gocore_status gocore_refresh(gocore_target *target, const gocore_options *option
 
 bool gocore_is_live(gocore_target *target)
 {
-    return target->inner->process->origin == CF_ORIGIN_LIVE;
+    return target->inner->text == NULL && target->inner->process->origin == CF_ORIGIN_LIVE;
 }
 
 int64_t gocore_pause_ns(gocore_target *target)
 {
-    return target->inner->process->pause;
+    return target->inner->text == NULL ? target->inner->process->pause : 0;
 }
 
 void gocore_close(gocore_target *target)

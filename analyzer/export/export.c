@@ -1,7 +1,10 @@
 #include "analyzer/export/export.h"
 
 #include "analyzer/export/read_traceback.h"
+#include "analyzer/export/text_traceback.h"
 #include "analyzer/export/trace/recover.h"
+#include "analyzer/target/text.h"
+#include "analyzer/text/log.h"
 
 static const struct goc_export_kind kinds[] = {
     { "traceback", GOC_EXPORT_TRACEBACK },
@@ -45,6 +48,13 @@ static enum cf_status read_profile(struct goc_target *target, struct goc_export 
 
 static enum cf_status read_export(struct goc_target *target, struct goc_export *export, struct cf_error *error)
 {
+    if (export->kind->format == GOC_EXPORT_TRACEBACK && target->text != NULL) {
+        const struct goc_dump *dump = target->text->dump;
+        if (dump->goroutines.len > 0 ? dump->goroutines.items[0].id == 0 : dump->kind != GOC_DUMP_CRASH)
+            return cf_fail(error, CF_UNSUPPORTED, "%s lacks the goroutine headers that a traceback needs",
+                           target->core_path);
+        return goc_traceback_of_dump(target->query->arena, dump, &export->traceback);
+    }
     if (export->kind->format == GOC_EXPORT_TRACEBACK)
         return goc_read_traceback(target, export->options.redact, &export->traceback);
     if (export->kind->format == GOC_EXPORT_TRACE)
@@ -56,7 +66,9 @@ enum cf_status goc_export_prepare(struct goc_target *target, const struct goc_ex
                                   const struct goc_export_options *options, struct cf_error *error,
                                   struct goc_export **out)
 {
-    if (target->rt == NULL) {
+    if (kind->format != GOC_EXPORT_TRACEBACK && kind->build_profile != goc_build_goroutine_profile)
+        CF_TRY(goc_require_core(target, kind->name, error));
+    if (target->rt == NULL && target->text == NULL) {
         size_t count = target->query->damage->warnings.len;
         return cf_fail(error, CF_NOT_FOUND, "cannot export %s: %s", kind->name,
                        count > 0 ? target->query->damage->warnings.items[count - 1].text : "there is no Go runtime");

@@ -1,6 +1,7 @@
 /* The goroutine profile: a count per stack and label set. */
 #include "analyzer/export/profiles.h"
 #include "analyzer/extract/goroutines.h"
+#include "analyzer/text/log.h"
 
 struct tally {
     const struct goc_labels *labels;
@@ -15,6 +16,23 @@ static uint64_t hash_labels(const struct goc_labels *labels)
     return hash;
 }
 
+/* For a source that has no runtime to unwind again. */
+static enum cf_status sample_stack(const struct goc_stack *stack, int64_t count, struct cf_arena *arena,
+                                   struct goc_profile *profile)
+{
+    uint64_t *ids = CF_NEW(arena, uint64_t, stack->len + 1);
+    size_t len = 0;
+    if (ids == NULL)
+        return CF_NO_MEMORY;
+    for (const struct goc_call *call = stack->calls; len < stack->len && call < stack->calls + stack->len; call++)
+        if (!call->location->wrapper &&
+            (call->location->symbol == NULL || strcmp(call->location->symbol, "runtime.goexit") != 0))
+            ids[len++] = goc_profile_location(profile, call->pc != 0 ? call->pc - 1 : 0, &call->location, 1);
+    goc_profile_sample(profile, ids, len, &count);
+    return CF_OK;
+}
+
+/* `rt` is NULL for a text. */
 static enum cf_status add_group(struct goc_runtime *rt, const struct goc_stack_group *group, bool redact,
                                 struct cf_arena *arena, struct goc_profile *profile)
 {
@@ -35,9 +53,13 @@ static enum cf_status add_group(struct goc_runtime *rt, const struct goc_stack_g
 
     /* The group's stack will not do: the runtime's profile has other rules for wrappers and depth. */
     struct goc_callers callers;
-    goc_callers_of_goroutine(rt, group->members.items[0]->g, rt->release.profile_depth, &callers);
+    if (rt != NULL)
+        goc_callers_of_goroutine(rt, group->members.items[0]->g, rt->release.profile_depth, &callers);
     CF_EACH (tally, &tallies) {
-        goc_profile_sample_callers(profile, &callers, &(*tally)->count);
+        if (rt != NULL)
+            goc_profile_sample_callers(profile, &callers, &(*tally)->count);
+        else
+            CF_TRY(sample_stack(group->stack, (*tally)->count, arena, profile));
         CF_EACH (label, &(*tally)->labels->all)
             goc_profile_label(profile, (struct goc_sample_label){ label->key, label->value });
     }
@@ -51,8 +73,9 @@ enum cf_status goc_build_goroutine_profile(struct goc_target *target, const stru
     static const struct goc_profile_kind kind = { { { "goroutine", "count" } },
                                                   .period_type = { "goroutine", "count" },
                                                   .period = 1 };
-    enum cf_status status;
-    const struct goc_goroutine_list *goroutines = goc_all_goroutines(target->rt, &status);
+    enum cf_status status = CF_OK;
+    const struct goc_goroutine_list *goroutines =
+        target->text != NULL ? &target->text->dump->goroutines : goc_all_goroutines(target->rt, &status);
     CF_TRY(goroutines != NULL ? goc_profile_open(target, &kind, out) : status);
     struct cf_arena arena = { 0 };
 

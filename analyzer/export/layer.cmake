@@ -11,4 +11,10 @@ add_custom_command(
 target_sources(gocore_export PRIVATE ${generated}/profile.pb-c.c)
 target_include_directories(gocore_export SYSTEM PRIVATE ${generated})
 target_link_libraries(gocore_export PRIVATE PkgConfig::PROTOBUF_C)
+# The text layer reads profiles with the same code.
+add_custom_target(gocore_profile_proto DEPENDS ${generated}/profile.pb-c.h)
+add_dependencies(gocore_export gocore_profile_proto)
+add_dependencies(gocore_text gocore_profile_proto)
+target_include_directories(gocore_text SYSTEM PRIVATE ${generated})
+target_link_libraries(gocore_text PRIVATE PkgConfig::PROTOBUF_C)
 target_link_libraries(gocore_internal PUBLIC PkgConfig::PROTOBUF_C)

@@ -111,6 +111,9 @@ enum cf_status goc_profile_open(const struct goc_target *target, const struct go
     message->default_sample_type = string_index(profile, kind->default_type);
     message->period_type = value_type(profile, kind->period_type);
     message->period = kind->period;
+    *out = profile;
+    if (target->text != NULL)
+        return CF_OK;
     if (__builtin_mul_overflow(target->process->time, 1000000000, &message->time_nanos))
         message->time_nanos = 0;
 
@@ -119,7 +122,6 @@ enum cf_status goc_profile_open(const struct goc_target *target, const struct go
     CF_EACH (loaded, &target->loaded.all)
         if (*loaded != target->loaded.executable)
             add_mapping(profile, *loaded);
-    *out = profile;
     return CF_OK;
 }
 

@@ -56,7 +56,8 @@ static enum cf_status add_call(struct reader *r, const struct goc_frame *frame, 
     struct cf_arena *arena = r->rt->query->arena;
     struct goc_traceback_call call = { location };
     if (!location->inlined)
-        call = (struct goc_traceback_call){ location, NULL, frame->pc, frame->site->func.entry, frame->cfa, frame->sp };
+        call = (struct goc_traceback_call){ location,   NULL,     frame->pc, frame->pc - frame->site->func.entry,
+                                            frame->cfa, frame->sp };
     if (!location->inlined && !r->redact) {
         cf_text_truncate(&r->words, 0);
         goc_append_argument_words(&r->words, r->rt->mem, frame);
@@ -151,7 +152,7 @@ static struct goc_traceback_signal signal_of(const struct goc_target *target, co
     signal.pc = verdict->signal_frame != NULL ? verdict->signal_frame->context.regs.pc : verdict->fault_pc;
     signal.m_id = m->id;
     signal.code = target->rt->arch->word_size == 4 ? (uint32_t)code : code;
-    signal.shows_address = target->rt->release.traceback_shows_addresses && verdict->signal.origin == CF_SIGNAL_FAULT;
+    signal.shows_address = target->rt->release.traceback_shows_addresses && verdict->fault.kind == CF_FAULT_MEMORY;
     signal.in_cgo = m->in_cgo && m->g != NULL;
     return signal;
 }

@@ -100,16 +100,18 @@ static void print_crash(struct printer *p, const struct goc_verdict *verdict)
         return;
     }
     CF_EACH (panic, &verdict->panics) {
+        if (panic > verdict->panics.items && panic[-1].repanicked)
+            continue;
         PRINT(p, "%spanic: ", panic == verdict->panics.items ? "" : "\t");
         print_message(p, panic->message, panic->fixed_text);
-        PRINT(p, "%s\n", panic->recovered ? " [recovered]" : "");
+        PRINT(p, "%s\n", !panic->recovered ? "" : panic->repanicked ? " [recovered, repanicked]" : " [recovered]");
     }
     if (verdict->kind == GOC_CRASH_FATAL) {
         if (verdict->detail != NULL && !p->redact) {
             print_lines(p, verdict->detail, "\n");
             PRINT(p, "\n");
         }
-        PRINT(p, "fatal error: ");
+        PRINT(p, "%sfatal error: ", verdict->panics.len > 0 ? "\t" : "");
         print_message(p, verdict->message, verdict->fixed_text);
         PRINT(p, "\n");
     }
@@ -132,13 +134,20 @@ static void print_position(struct printer *p, const struct goc_location *call)
 static void print_call(struct printer *p, const struct goc_traceback_call *call)
 {
     const struct goc_location *location = call->location;
+    if (location->native && location->file == NULL) {
+        PRINT(p, "non-Go function at pc=0x%" PRIx64 "\n", call->pc);
+        return;
+    }
     bool is_panic = location->symbol != NULL && strcmp(location->symbol, "runtime.gopanic") == 0;
     print_name(p, is_panic ? "panic" : location->function);
-    PRINT(p, "(%s)", call->arguments != NULL && !p->redact ? call->arguments : "...");
+    if (!location->native)
+        PRINT(p, "(%s)", call->arguments != NULL && !p->redact ? call->arguments : "...");
     print_position(p, location);
-    if (call->pc > call->entry)
-        PRINT(p, " +0x%" PRIx64, call->pc - call->entry);
-    if (call->pc != 0)
+    if (call->offset != 0)
+        PRINT(p, " +0x%" PRIx64, call->offset);
+    if (location->native)
+        PRINT(p, " pc=0x%" PRIx64, call->pc);
+    else if (call->sp != 0)
         PRINT(p, " fp=0x%" PRIx64 " sp=0x%" PRIx64 " pc=0x%" PRIx64, call->fp, call->sp, call->pc);
     PRINT(p, "\n");
 }
@@ -167,26 +176,43 @@ static void print_header(struct printer *p, const struct goc_traceback_goroutine
     print_name(p, goc_state_name(g));
     if (g->status == GOC_STATUS_LEAKED && g->wait_reason != NULL)
         PRINT(p, " (leaked)");
+    if (entry->durable)
+        PRINT(p, " (durable)");
     if ((g->status == GOC_STATUS_WAITING || g->status == GOC_STATUS_SYSCALL) && g->waited >= minute)
         PRINT(p, ", %" PRId64 " minutes", g->waited / minute);
-    PRINT(p, "%s]:\n", g->locked_to_thread ? ", locked to thread" : "");
+    PRINT(p, "%s", g->locked_to_thread ? ", locked to thread" : "");
+    if (entry->bubble != 0)
+        PRINT(p, ", synctest bubble %" PRIu64, entry->bubble);
+    PRINT(p, "]:\n");
+}
+
+static void print_creator(struct printer *p, const struct goc_call *creator, uint64_t parent_id)
+{
+    if (creator->location == NULL)
+        return;
+    PRINT(p, "created by ");
+    print_name(p, creator->location->function);
+    if (parent_id != 0)
+        PRINT(p, " in goroutine %" PRIu64, parent_id);
+    print_position(p, creator->location);
+    uint64_t offset = creator->site != NULL ? creator->pc - creator->site->func.entry : creator->offset;
+    if (offset != 0)
+        PRINT(p, " +0x%" PRIx64, offset);
+    PRINT(p, "\n");
 }
 
 static void print_goroutine(struct printer *p, const struct goc_traceback_goroutine *entry)
 {
-    const struct goc_goroutine *g = entry->goroutine;
     print_header(p, entry);
     print_stack(p, &entry->stack);
-    if (g->creator->location == NULL)
-        return;
-    PRINT(p, "created by ");
-    print_name(p, g->creator->location->function);
-    if (g->parent_id != 0)
-        PRINT(p, " in goroutine %" PRIu64, g->parent_id);
-    print_position(p, g->creator->location);
-    if (g->creator->site != NULL)
-        PRINT(p, " +0x%" PRIx64, g->creator->pc - g->creator->site->func.entry);
-    PRINT(p, "\n");
+    if (entry->stack.count == 0) /* parsers take a header with nothing under it for an error */
+        PRINT(p, "\tgoroutine running on other thread; stack unavailable\n");
+    print_creator(p, entry->goroutine->creator, entry->goroutine->parent_id);
+    CF_EACH (ancestor, &entry->ancestors) {
+        PRINT(p, "[originating from goroutine %" PRIu64 "]:\n", ancestor->id);
+        print_stack(p, &ancestor->stack);
+        print_creator(p, &ancestor->creator, 0);
+    }
 }
 
 enum cf_status goc_write_traceback(const struct goc_traceback *traceback, bool redact, FILE *stream)

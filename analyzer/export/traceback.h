@@ -9,9 +9,9 @@
 struct goc_traceback_call {
     const struct goc_location *location;
     const char *arguments; /* NULL for "..." */
-    cf_addr pc;            /* 0 if unknown, and then the next three are too */
-    cf_addr entry;         /* of the function */
-    cf_addr fp;
+    cf_addr pc;            /* 0 if unknown */
+    uint64_t offset;       /* of the pc in the function */
+    cf_addr fp;            /* 0 if unknown, as is the next */
     cf_addr sp;
 };
 
@@ -23,6 +23,12 @@ struct goc_traceback_stack {
     bool cut; /* an unknown number are left out at the end */
 };
 
+struct goc_traceback_ancestor {
+    uint64_t id;
+    struct goc_call creator; /* with its offset */
+    struct goc_traceback_stack stack;
+};
+
 /* A goroutine of the snapshot, with what only a traceback shows. Its own stack has no arguments or frame addresses. */
 struct goc_traceback_goroutine {
     const struct goc_goroutine *goroutine;
@@ -30,6 +36,9 @@ struct goc_traceback_goroutine {
     cf_addr mp; /* 0 if it has no M */
     int64_t m_id;
     struct goc_traceback_stack stack;
+    uint64_t bubble; /* of testing/synctest; 0 if none */
+    bool durable;    /* it is blocked for good within that */
+    CF_VEC(struct goc_traceback_ancestor) ancestors;
 };
 
 /* The line "PC=0x46c1a1 m=0 sigcode=0" after a fatal signal. */

@@ -72,6 +72,7 @@ enum cf_status goc_group_goroutines(struct goc_query *query, struct goc_goroutin
         struct goc_stack_group *group = find_group(query->arena, list, &by_hash, &list->items[i]);
         CF_TRY(group != NULL ? CF_PUSH(query->arena, &group->members, &list->items[i]) : CF_NO_MEMORY);
         list->group_of[i] = group;
+        group->longest_wait = CF_MAX(group->longest_wait, list->items[i].waited);
     }
     CF_SORT(&list->groups, compare_groups);
     return CF_OK;

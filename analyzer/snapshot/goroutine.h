@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/query/query.h"
-#include "analyzer/snapshot/stack.h"
+#include "analyzer/snapshot/printed.h"
 
 enum goc_status {
     GOC_STATUS_UNKNOWN,
@@ -32,7 +32,7 @@ struct goc_labels {
  * `stack`, `creator`, `start` and `labels` are never NULL.
  */
 struct goc_goroutine {
-    uint64_t id;
+    uint64_t id;             /* 0 in a profile, which has none */
     uint64_t parent_id;      /* 0 if unknown, as before Go 1.21 */
     const char *wait_reason; /* as the traceback spells it; NULL unless it waits */
     int64_t waited;          /* at least so many nanoseconds; 0 if unknown */
@@ -42,6 +42,7 @@ struct goc_goroutine {
     const struct goc_call *start;   /* the function that it was started with */
     const struct goc_labels *labels;
     const struct goc_g *g; /* the runtime's record, for analyses that read memory; NULL if the source has none */
+    const struct goc_printed *printed; /* NULL unless it is from a traceback */
     enum goc_status status;
     bool system; /* the runtime's own, by the traceback's rule */
     bool locked_to_thread;
@@ -53,14 +54,16 @@ struct goc_stack_group {
     const struct goc_stack *stack;
     const struct goc_call *waiting_call;          /* goc_waiting_call of the stack */
     CF_VEC(const struct goc_goroutine *) members; /* by id */
+    int64_t longest_wait;
 };
 
 struct goc_goroutine_list {
     const struct goc_goroutine *items; /* by id */
     size_t len;
-    size_t total;                            /* of the process; more than `len` if only some were asked for */
-    bool incomplete;                         /* the source has lost others */
-    CF_VEC(struct goc_stack_group *) groups; /* the program's before the runtime's, then the largest first */
+    size_t total;    /* of the process; more than `len` if only some were asked for */
+    bool incomplete; /* the source has lost others */
+    CF_VEC(struct goc_stack_group *)
+    groups; /* the program's before the runtime's, then the largest first; in a text, the longest wait first */
     const struct goc_stack_group **group_of; /* parallel to `items` */
 };
 

@@ -33,6 +33,9 @@ struct goc_identity {
     struct cf_memory_use memory;
     const char *trigger; /* as in cf_process */
     uint64_t missing_bytes;
+    uint64_t line;      /* of a text: where the dump starts */
+    size_t crash_count; /* in the whole text */
+    bool is_cut;        /* the text lacks the start or the end of the dump */
     bool shrunk;
     bool possibly_inconsistent;
 };

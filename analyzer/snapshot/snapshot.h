@@ -14,6 +14,7 @@ enum goc_capability {
     GOC_HAS_THREADS = 1 << 1,   /* with their registers and signals */
     GOC_HAS_MEMORY = 1 << 2,    /* there is a target to ask for more */
     GOC_HAS_VARIABLES = 1 << 3, /* memory, and the DWARF to name what is in it */
+    GOC_HAS_TEXT = 1 << 4,      /* what the program printed, and nothing else */
 };
 
 /* Parts cost time to take from a core, so each question names those that it needs. */
@@ -46,6 +47,8 @@ struct goc_snapshot {
     const struct goc_goroutine_list *goroutines;
     const struct goc_threads *threads;
     CF_VEC(struct goc_goroutine_set) deadlocks;
+    const struct goc_race *races;
+    size_t race_count;
 };
 
 static inline bool goc_has(const struct goc_snapshot *snapshot, unsigned capabilities)

@@ -8,6 +8,7 @@ struct goc_call {
     const struct goc_location *location; /* NULL for "no such frame" */
     const struct goc_site *site;         /* NULL unless the source has pcs; the location alone says which frame it is */
     cf_addr pc;
+    uint32_t offset;  /* of the pc in its function; only a text sets it */
     bool interrupted; /* a signal handler runs above it */
     bool faulted;     /* it trapped, and the runtime turned that into a panic */
     bool system;      /* in the Go runtime, libc or generated glue */

@@ -18,6 +18,7 @@ struct goc_panic {
     const char *message;    /* NULL if unknown */
     const char *fixed_text; /* as much of it as is the runtime's own words, with none of the program's data; or NULL */
     bool recovered;
+    bool repanicked;      /* the next one has the same value */
     struct goc_call call; /* the user code that panicked */
     cf_addr record;       /* its runtime._panic */
     cf_addr value;        /* an interface{} that still holds the value as it was passed; 0 if none is left */
@@ -48,6 +49,8 @@ struct goc_verdict {
         const char *doing; /* "sweep that memory" */
     } bystander;
     bool nil_dereference;
+    bool in_c;               /* a text says so, though it has no frames of C */
+    bool survived;           /* the panic was recovered and logged, and the process went on */
     bool outside_goroutines; /* the thread is known to run no goroutine */
     bool unexplained;        /* what would tell how it ended is missing, so the signal is only the last one */
     bool self_inflicted;     /* the signal is a fault or an abort of the thread itself, not one that was sent to it */

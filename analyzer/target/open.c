@@ -3,6 +3,8 @@
 #include "analyzer/native/debuginfod.h"
 #include "analyzer/runtime/access/open.h"
 #include "analyzer/target/modules.h"
+#include "analyzer/target/text.h"
+#include "analyzer/text/log.h"
 #include "analyzer/types/open.h"
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"
@@ -26,7 +28,8 @@ static enum cf_status open_input(struct goc_target *target, struct goc_binary_ca
         return CF_OK;
     struct cf_file *file;
     CF_TRY(cf_file_open(path, target->progress.report != NULL ? &target->progress : NULL, error, &file));
-    if (cf_core_format_of(file->bytes) != NULL) {
+    /* What is neither a core nor an image can only be a text. */
+    if (cf_core_format_of(file->bytes) != NULL || (file->bytes.size > 0 && cf_image_format_of(file->bytes) == NULL)) {
         *core = file;
         return CF_OK;
     }
@@ -55,7 +58,13 @@ static enum cf_status open_argument(struct goc_target *target, struct inputs *in
         return CF_OK;
     }
     if (inputs->core != NULL) {
+        const char *stranger = cf_core_format_of(core->bytes) == NULL           ? path
+                               : cf_core_format_of(inputs->core->bytes) == NULL ? target->core_path
+                                                                                : NULL;
         cf_file_close(core);
+        if (stranger != NULL)
+            return cf_fail(error, CF_INVALID,
+                           "%s is not an ELF file; give a core or a text, and the executable that left it", stranger);
         return cf_fail(error, CF_INVALID,
                        "%s and %s are both cores; pass one core and its binary, or use gocore triage",
                        target->core_path, path);
@@ -77,8 +86,9 @@ static enum cf_status open_inputs(struct goc_target *target, const struct goc_ta
     CF_TRY(open_input(target, inputs->cache, options->debug_file, error, &core, &inputs->debug_file));
     if (core == NULL)
         return CF_OK;
+    const char *what = cf_core_format_of(core->bytes) != NULL ? "a core, not a debug file" : "not an ELF file";
     cf_file_close(core);
-    return cf_fail(error, CF_INVALID, "--debug-file: %s is a core, not a debug file", options->debug_file);
+    return cf_fail(error, CF_INVALID, "--debug-file: %s is %s", options->debug_file, what);
 }
 
 static enum cf_status open_process(struct goc_target *target, struct inputs *inputs, struct cf_error *error)
@@ -164,6 +174,10 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     }
     CF_TRY(plan_search(target, options, inputs->cache, error));
     CF_TRY(open_inputs(target, options, inputs, error));
+    if (target->process == NULL && inputs->core != NULL && cf_core_format_of(inputs->core->bytes) == NULL)
+        CF_TRY(goc_log_open(inputs->core, target->query->damage, error, &target->text));
+    if (target->text != NULL)
+        return goc_open_text_target(target, inputs->cache, inputs->binary, error);
     CF_TRY(open_process(target, inputs, error));
     CF_TRY(options->records_pages ? start_recording(target) : CF_OK);
     target->search.core_path = target->core_path;
@@ -182,12 +196,14 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
     struct goc_target *target = calloc(1, sizeof *target);
     if (target == NULL) {
         cf_file_close(options->core);
+        goc_log_close(options->text);
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
     }
     target->query = &target->own_query;
     goc_query_init(target->query);
     target->core_path = options->core != NULL ? options->core->path : NULL;
     target->process = options->process;
+    target->text = options->text;
     target->progress = options->progress;
     target->program.wrapper_id = -1;
 
@@ -213,6 +229,7 @@ void goc_target_close(struct goc_target *target)
         goc_runtime_close(target->rt);
     if (target->types != NULL)
         goc_types_close(target->types);
+    goc_log_close(target->text);
     goc_native_close(target->native);
     goc_program_fini(&target->program);
     if (target->process != NULL)

@@ -7,6 +7,7 @@
 struct goc_target_options {
     const char *paths[2]; /* the core and the binary, in either order; NULL where left out */
     struct cf_file *core; /* a core that is open already; it is taken over, also on failure */
+    struct goc_log *text; /* or a text that has been read, likewise */
     int64_t pid;          /* a live process instead, if not 0 */
     bool no_stop;
     struct cf_process *process; /* one that is already open, instead; it is taken over only on success */

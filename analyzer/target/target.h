@@ -9,7 +9,8 @@ struct goc_target {
     const char *binary_path; /* NULL if none was found */
     const char *go_build_id; /* NULL if unknown, as is the next */
     const char *gnu_build_id;
-    bool forced; /* the binary is not the core's, and --force was given */
+    bool forced;          /* the binary is not the core's, and --force was given */
+    struct goc_log *text; /* if it is a text; then `process`, `native` and `rt` are NULL */
     struct cf_process *process;
     struct cf_recorder *recorder; /* the pages read so far; NULL unless asked for */
     struct goc_native *native;

@@ -1,6 +1,8 @@
 #include "analyzer/triage/inputs.h"
 
 #include "analyzer/target/open.h"
+#include "analyzer/text/log.h"
+#include "analyzer/triage/encoding.h"
 #include "analyzer/triage/saved.h"
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"
@@ -96,6 +98,74 @@ static enum cf_status examine_core(const char *path, struct cf_file *file, struc
     return status;
 }
 
+struct text_input {
+    const char *path;
+    struct goc_target_options options;
+    FILE *lines;
+    size_t crashes;
+    struct goc_dump *last_other; /* stands for a text without a crash */
+};
+
+static enum cf_status examine_dump(struct text_input *input, struct goc_dump *dump)
+{
+    struct goc_target *target;
+    if (dump->verdict.unexplained ||
+        (dump->kind == GOC_DUMP_CRASH && dump->goroutines.len == 0 && dump->verdict.stack == NULL)) {
+        enum cf_status status =
+            write_failure(input->path, dump->damage.warnings.items[dump->damage.warnings.len - 1].text, input->lines);
+        goc_dump_close(dump);
+        return status;
+    }
+    input->options.text = goc_log_of_dump(dump);
+    CF_TRY(input->options.text != NULL ? goc_target_open(&input->options, NULL, &target) : CF_NO_MEMORY);
+    struct goc_crash_record record = goc_crash_record_of(target);
+    record.core = input->path;
+    enum cf_status status = goc_write_record(&record, false, input->lines);
+    goc_target_close(target);
+    return status;
+}
+
+static enum cf_status take_dump(void *context, struct goc_dump *dump)
+{
+    struct text_input *input = context;
+    if (dump->kind >= GOC_DUMP_RACE) {
+        input->crashes++;
+        return examine_dump(input, dump);
+    }
+    goc_dump_close(input->last_other);
+    input->last_other = dump;
+    return CF_OK;
+}
+
+/* A saved report may quote a traceback, so it is told by its first key. */
+static bool is_saved_report(struct cf_bytes bytes)
+{
+    enum {
+        WINDOW = 64
+    };
+    struct cf_arena arena = { 0 };
+    const char *start = goc_decode_text(&arena, cf_bytes_slice(bytes, 0, CF_MIN(bytes.size, (size_t)WINDOW)));
+    bool is_saved = start != NULL && strstr(start, "\"schema\"") != NULL;
+    cf_arena_fini(&arena);
+    return is_saved;
+}
+
+static enum cf_status examine_text(const char *path, struct cf_file *file, const struct goc_target_options *options,
+                                   FILE *lines)
+{
+    struct text_input input = { path, *options, lines };
+    enum cf_status status = is_saved_report(file->bytes)
+                                ? CF_NOT_FOUND
+                                : goc_read_dumps(file, &(struct goc_dump_sink){ take_dump, &input }, NULL);
+    if (status == CF_NOT_FOUND)
+        return examine_saved(path, file, lines);
+    cf_file_close(file);
+    if (status == CF_OK && input.crashes == 0)
+        return examine_dump(&input, input.last_other);
+    goc_dump_close(input.last_other);
+    return status;
+}
+
 enum cf_status goc_examine_input(const struct goc_triage_input *input, const struct goc_target_options *options,
                                  FILE *lines)
 {
@@ -107,5 +177,5 @@ enum cf_status goc_examine_input(const struct goc_triage_input *input, const str
         return examine_core(input->path, file, *options, lines);
     if (cf_image_format_of(file->bytes) != NULL)
         return skip_image(input->path, file, lines);
-    return examine_saved(input->path, file, lines);
+    return examine_text(input->path, file, options, lines);
 }

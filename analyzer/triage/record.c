@@ -52,7 +52,7 @@ struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const s
         .time = identity->time != 0 ? cf_arena_printf(arena, "%s", goc_human_time(identity->time).text) : NULL,
         .pid = identity->pid,
         .stripped = goc_is_stripped(snapshot),
-        .truncated = identity->missing_bytes > 0,
+        .truncated = identity->missing_bytes > 0 || identity->is_cut,
         .kind = goc_crash_kind_name(verdict->kind),
         .message = verdict->message,
         .signature = signature.hash,
@@ -66,7 +66,8 @@ struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const s
 struct goc_crash_record goc_crash_record_of(struct goc_target *target)
 {
     struct goc_snapshot snapshot = { 0 };
-    if (target->rt == NULL || goc_take_snapshot(target, GOC_PART_IDENTITY | GOC_PART_VERDICT, &snapshot) != CF_OK ||
+    if ((target->rt == NULL && target->text == NULL) ||
+        goc_take_snapshot(target, GOC_PART_IDENTITY | GOC_PART_VERDICT, &snapshot) != CF_OK ||
         goc_take_snapshot(target, goc_parts_to_sign(snapshot.verdict), &snapshot) != CF_OK)
         return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
     struct goc_crash_record record = goc_record_from_snapshot(target->query->arena, &snapshot);

@@ -116,7 +116,8 @@ static void load_crash(struct loader *loader, const json_t *target, const json_t
     record.time = normal_time(loader, record.time);
     record.core = record.core != NULL ? record.core : loader->path;
 
-    if (!is_kind(record.kind) || record.os == NULL || record.arch == NULL)
+    /* A text may not tell its system. */
+    if (!is_kind(record.kind) || json_object_get(target, "os") == NULL || json_object_get(target, "arch") == NULL)
         add_error(loader, "the report lacks its target or its kind of crash; save it again");
     else if (record.signature != NULL ? !is_signature(record.signature) : strcmp(record.kind, "none") != 0)
         add_error(loader, "the report has no signature; save it again, from a whole core with its binary at hand");
@@ -192,7 +193,7 @@ static void load_text(struct loader *loader, const char *text)
         return;
     }
     if (*at != '{' && *at != '[' && strstr(at, "\n{\"schema\"") == NULL) {
-        add_error(loader, "it is neither a core nor a saved JSON report");
+        add_error(loader, "it is neither a core nor a saved JSON report, and holds no Go traceback");
         return;
     }
     for (; at < end && !loader->failed; at += strspn(at, blanks))

@@ -36,7 +36,7 @@ static struct goc_telemetry_program program_of(const struct goc_crash_record *re
 {
     struct goc_telemetry_program program = { or_else(record->package, or_else(record->program, "")),
                                              or_else(record->module_version, ""), or_else(record->go_version, ""),
-                                             record->os, record->arch };
+                                             or_else(record->os, ""), or_else(record->arch, "") };
     if (!cf_has_prefix(program.go_version, "go1") || strchr(program.go_version, '-') != NULL)
         program.go_version = "devel";
     if (cf_has_prefix(program.path, "cmd/"))

@@ -34,6 +34,7 @@ enum cf_origin {
     CF_ORIGIN_GCORE,
     CF_ORIGIN_DELVE,
     CF_ORIGIN_GOCORE,
+    CF_ORIGIN_TEXT, /* never of a process: a text has none */
     CF_ORIGIN_MINIDUMP,
     CF_ORIGIN_LIVE
 };

@@ -59,6 +59,7 @@ static enum cf_status read_chain(struct goc_runtime *rt, struct goc_verdict *ver
             continue;
         struct goc_panic panic = {
             .recovered = recovered != 0,
+            .repanicked = repanicked != 0,
             .record = record.addr,
             .value = goc_field(record, "arg").addr,
         };

@@ -28,14 +28,14 @@ static bool is_source_name(const char *path)
     return false;
 }
 
-static enum cf_status read_lines(struct cf_arena *arena, struct cf_bytes text, int64_t center,
-                                 struct goc_source_listing *listing)
+static enum cf_status read_lines(struct cf_arena *arena, struct cf_bytes text, int64_t center, int64_t before,
+                                 int64_t after, struct goc_source_listing *listing)
 {
     size_t at = 0;
-    for (int64_t number = 1; at < text.size && number <= center + LINES_AROUND && number < INT32_MAX; number++) {
+    for (int64_t number = 1; at < text.size && number <= center + after && number < INT32_MAX; number++) {
         const uint8_t *end = memchr(text.data + at, '\n', text.size - at);
         size_t length = end != NULL ? (size_t)(end - text.data) - at : text.size - at;
-        if (number >= center - LINES_AROUND) {
+        if (number >= center - before) {
             size_t kept = length - (length > 0 && text.data[at + length - 1] == '\r');
             const char *line = cf_arena_copy(arena, text.data + at, CF_MIN(kept, (size_t)MAX_LINE_LENGTH));
             CF_TRY(line != NULL ? CF_PUSH(arena, &listing->lines, (struct goc_source_line){ (int32_t)number, line })
@@ -48,8 +48,8 @@ static enum cf_status read_lines(struct cf_arena *arena, struct cf_bytes text, i
     return CF_OK;
 }
 
-enum cf_status goc_list_source(struct cf_arena *arena, const struct goc_location *location, const char *source_dir,
-                               int64_t built, struct goc_source_listing *out)
+static enum cf_status list_lines(struct cf_arena *arena, const struct goc_location *location, const char *source_dir,
+                                 int64_t built, bool from_start, struct goc_source_listing *out)
 {
     *out = (struct goc_source_listing){ 0 };
     if (location == NULL || location->file == NULL || location->line <= 0 || !is_source_name(location->file))
@@ -59,7 +59,20 @@ enum cf_status goc_list_source(struct cf_arena *arena, const struct goc_location
         return CF_OK;
     out->newer_than_binary = built != 0 && file->modified > built;
     out->path = cf_arena_copy(arena, file->path, strlen(file->path));
-    enum cf_status status = read_lines(arena, file->bytes, location->line, out);
+    enum cf_status status = read_lines(arena, file->bytes, location->line, from_start ? location->line : LINES_AROUND,
+                                       from_start ? 0 : LINES_AROUND, out);
     cf_file_close(file);
     return status;
+}
+
+enum cf_status goc_list_source(struct cf_arena *arena, const struct goc_location *location, const char *source_dir,
+                               int64_t built, struct goc_source_listing *out)
+{
+    return list_lines(arena, location, source_dir, built, false, out);
+}
+
+enum cf_status goc_list_source_up_to(struct cf_arena *arena, const struct goc_location *location,
+                                     const char *source_dir, struct goc_source_listing *out)
+{
+    return list_lines(arena, location, source_dir, 0, true, out);
 }

@@ -20,3 +20,6 @@ struct goc_source_listing {
  */
 CF_MUST enum cf_status goc_list_source(struct cf_arena *arena, const struct goc_location *location,
                                        const char *source_dir, int64_t built, struct goc_source_listing *out);
+/* The same for all lines up to the location's. */
+CF_MUST enum cf_status goc_list_source_up_to(struct cf_arena *arena, const struct goc_location *location,
+                                             const char *source_dir, struct goc_source_listing *out);

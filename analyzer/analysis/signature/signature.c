@@ -171,6 +171,8 @@ static void add_panic_functions(struct builder *builder, const struct goc_stack 
         if (symbol != NULL && strcmp(symbol, "runtime.gopanic") == 0) {
             first_panic = i;
             panics++;
+        } else if (panics == 0 && !stack->calls[i].system) {
+            panics++; /* a traceback leaves out the frame of the last panic */
         }
     }
     add_innermost(builder, stack, first_panic, CRASH_FUNCTIONS);
@@ -289,10 +291,25 @@ unsigned goc_parts_to_sign(const struct goc_verdict *verdict)
     return goc_did_not_crash(verdict) ? GOC_PART_DEADLOCKS : are_all_asleep(verdict) ? GOC_PART_GOROUTINES : 0;
 }
 
+static struct goc_signature sign_race(struct cf_arena *arena, const struct goc_snapshot *snapshot)
+{
+    struct builder builder = { arena, &snapshot->tables };
+    const struct goc_race *race = &snapshot->races[snapshot->race_count - 1];
+    add_part(&builder, "data race");
+    for (size_t i = 0; i < CF_COUNT(race->accesses) && race->accesses[i].stack != NULL; i++)
+        add_part(&builder, chain_of(&builder, race->accesses[i].stack, 1));
+    sort_functions(&builder);
+    return finish(&builder);
+}
+
 struct goc_signature goc_sign_crash(struct cf_arena *arena, const struct goc_snapshot *snapshot)
 {
     const struct goc_verdict *verdict = snapshot->verdict;
     if (!goc_has(snapshot, GOC_HAS_GOROUTINES) || verdict->unexplained)
+        return (struct goc_signature){ 0 };
+    if (verdict->kind == GOC_CRASH_NONE && snapshot->race_count > 0)
+        return sign_race(arena, snapshot);
+    if (goc_has(snapshot, GOC_HAS_TEXT) && snapshot->goroutines->len == 0 && verdict->stack == NULL)
         return (struct goc_signature){ 0 };
     if (goc_has_hung_test(verdict, snapshot->goroutines))
         return sign_timeout(arena, snapshot);

@@ -5,6 +5,7 @@
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/extract/identity.h"
 #include "analyzer/extract/threads.h"
+#include "analyzer/text/log.h"
 
 static struct goc_line_tables tables_of(const struct goc_runtime *rt)
 {
@@ -57,6 +58,10 @@ static enum cf_status take_from_runtime(struct goc_target *target, unsigned part
 
 enum cf_status goc_take_snapshot(struct goc_target *target, unsigned parts, struct goc_snapshot *snapshot)
 {
+    if (target->text != NULL) {
+        *snapshot = goc_snapshot_of_log(target->text);
+        return CF_OK;
+    }
     snapshot->capabilities = GOC_HAS_MEMORY | GOC_HAS_THREADS;
     if ((parts & GOC_PART_IDENTITY) != 0)
         CF_TRY(status_of(target->query, snapshot->identity = goc_read_identity(target)));

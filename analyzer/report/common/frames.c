@@ -20,7 +20,10 @@ static void put_call_keys(struct goc_sink *out, const struct goc_call *call)
     goc_put_name(out, "function", location->function);
     goc_put_name(out, "file", location->file);
     goc_put_int_if(out, "line", location->line > 0, location->line);
-    (is_code(call) ? goc_put_addr : goc_put_word)(out, "pc", call->pc);
+    if (call->pc == 0 && call->site == NULL)
+        goc_put_null(out, "pc");
+    else
+        (is_code(call) ? goc_put_addr : goc_put_word)(out, "pc", call->pc);
     goc_put_bool(out, "inlined", location->inlined);
     if (location->native)
         goc_put_name(out, "library", location->library);
@@ -136,6 +139,10 @@ void goc_say_goroutines(struct goc_doc *doc, const struct goc_g *const *gs, size
 
 void goc_say_members(struct goc_doc *doc, const struct goc_goroutine *const *goroutines, size_t count, size_t most)
 {
+    if (count > 0 && goroutines[0]->id == 0) {
+        goc_say(doc, GOC_PLAIN, "%s goroutine%s", goc_human_count(count).text, goc_plural(count));
+        return;
+    }
     goc_say(doc, GOC_PLAIN, "goroutine%s", goc_plural(count));
     goc_say_ids(doc, goroutines, count, most);
 }

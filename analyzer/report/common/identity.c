@@ -15,8 +15,16 @@ static const struct {
     [CF_ORIGIN_DELVE] = { "delve", "core written by Delve" },
     [CF_ORIGIN_GOCORE] = { "gocore", "core written by gocore" },
     [CF_ORIGIN_MINIDUMP] = { "minidump", "minidump written" },
+    [CF_ORIGIN_TEXT] = { "text", "text" },
     [CF_ORIGIN_LIVE] = { "live", "running process, read" },
 };
+
+static const char *input_name(enum cf_origin origin)
+{
+    if (origin == CF_ORIGIN_LIVE)
+        return "process";
+    return cf_has_prefix(origins[origin].phrase, "core ") ? "core" : origins[origin].name;
+}
 
 static void describe_strings(struct goc_sink *out, const char *key, const struct goc_strings *strings)
 {
@@ -70,9 +78,14 @@ void goc_describe_identity(struct goc_sink *out, const struct goc_snapshot *snap
     describe_build(out, snapshot);
     goc_put_name(out, "core", identity->core_path);
     goc_put_name(out, "binary", identity->binary_path);
+    goc_put_name(out, "input", input_name(identity->origin));
+    if (identity->origin == CF_ORIGIN_TEXT) {
+        goc_put_count(out, "line", identity->line);
+        goc_put_count(out, "crashes", identity->crash_count);
+    }
     goc_put_name(out, "origin", origins[identity->origin].name);
     goc_put_name(out, "time", identity->time != 0 ? goc_human_time(identity->time).text : NULL);
-    goc_put_bool(out, "truncated", identity->missing_bytes > 0);
+    goc_put_bool(out, "truncated", identity->missing_bytes > 0 || identity->is_cut);
     goc_put_count(out, "missing_bytes", identity->missing_bytes);
     goc_put_bool(out, "shrunk", identity->shrunk);
     goc_put_int_if(out, "pause_ns", identity->origin == CF_ORIGIN_LIVE, identity->pause);
@@ -116,6 +129,10 @@ static void present_program(struct goc_doc *doc, const struct goc_snapshot *snap
     if (identity->pid != 0)
         goc_say(doc, GOC_PLAIN, "pid %" PRId64 ", ", identity->pid);
     goc_say(doc, GOC_PLAIN, "%s", origins[identity->origin].phrase);
+    if (identity->line != 0)
+        goc_say(doc, GOC_PLAIN, " from line %" PRIu64, identity->line);
+    if (identity->crash_count > 1)
+        goc_say(doc, GOC_ALERT, ", the last of %zu crashes in it", identity->crash_count);
     if (identity->time != 0)
         goc_say(doc, GOC_PLAIN, " at %s", goc_human_time(identity->time).text);
     if (identity->pause > 0)

@@ -75,10 +75,11 @@ enum goc_section_bit {
     GOC_SECTION_TOP = 1 << 13,
     GOC_SECTION_OBJECTS = 1 << 14,
     GOC_SECTION_ADDRESS = 1 << 15,
+    GOC_SECTION_TEXT_WAITS = 1 << 16, /* takes the place of the waits' */
 };
 
 enum {
-    GOC_SECTION_COUNT = 16,
+    GOC_SECTION_COUNT = 17,
     /* Those of `analyze`. --heap adds the heap's. */
     GOC_DIGEST_SECTIONS = GOC_SECTION_FINDINGS | GOC_SECTION_CRASH | GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS |
                           GOC_SECTION_REQUESTS | GOC_SECTION_SCHED | GOC_SECTION_THREADS | GOC_SECTION_MEMORY |
@@ -102,7 +103,8 @@ struct goc_report {
     struct goc_snapshot snapshot;
 
     /* Set while it is prepared. */
-    unsigned prepared;                   /* `sections`, and those that --fail-on needs besides */
+    unsigned prepared; /* `sections`, and those that --fail-on needs besides */
+    unsigned fail_on;
     unsigned failures;                   /* the bits of --fail-on that hold */
     struct goc_signature hang_signature; /* for JSON; if it has a hash, it takes the place of the crash's */
     const void *views[GOC_SECTION_COUNT];
@@ -149,3 +151,4 @@ extern const struct goc_section goc_trace_section;
 extern const struct goc_section goc_address_section;
 extern const struct goc_section goc_abi_section;
 extern const struct goc_section goc_top_section;
+extern const struct goc_section goc_text_waits_section;

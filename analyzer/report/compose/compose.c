@@ -29,6 +29,7 @@ static const struct {
     { &goc_top_section, GOC_HAS_MEMORY },
     { &goc_objects_section, GOC_HAS_MEMORY },
     { &goc_address_section, GOC_HAS_MEMORY },
+    { &goc_text_waits_section, GOC_HAS_TEXT },
 };
 
 static bool has_section(const struct goc_report *report, size_t index)
@@ -67,6 +68,9 @@ enum cf_status goc_report_prepare(struct goc_report *report, unsigned fail_on, s
     report->prepared = report->sections;
     if (report->query != NULL && fail_on != 0)
         report->prepared |= GOC_SECTION_FINDINGS | goc_sections_to_check(fail_on);
+    report->fail_on = fail_on;
+    report->prepared |= (report->prepared & GOC_SECTION_WAITS) != 0 ? GOC_SECTION_TEXT_WAITS : 0;
+    report->sections |= (report->sections & GOC_SECTION_WAITS) != 0 ? GOC_SECTION_TEXT_WAITS : 0;
     for (size_t i = 0; i < GOC_SECTION_COUNT; i++)
         if (!goc_has(&report->snapshot, sections[i].needs))
             report->prepared &= ~(1U << i);
@@ -211,7 +215,7 @@ static enum cf_status refuse_read(void *was_read, const struct cf_region *region
 enum cf_status goc_report_write(const struct goc_report *report, const struct goc_format *format, FILE *stream,
                                 struct cf_error *error)
 {
-    if (report->target == NULL)
+    if (report->target == NULL || report->target->text != NULL)
         return write_report(report, format, stream, error);
     struct goc_report detached = *report;
     detached.target = NULL;

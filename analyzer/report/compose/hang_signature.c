@@ -1,6 +1,7 @@
 #include "analyzer/report/compose/hang_signature.h"
 
 #include "analyzer/analysis/snapshot/take.h"
+#include "analyzer/analysis/text_waits/model.h"
 #include "analyzer/query/memo.h"
 #include "analyzer/report/compose/compose.h"
 #include "analyzer/report/findings/table.h"
@@ -22,8 +23,24 @@ static const struct goc_finding *top_finding(const struct goc_findings *findings
     return NULL;
 }
 
+/* Of a text's findings, only a deadlock is what a core would show too. As there, the lowest hash stands for several. */
+static void sign_text(struct goc_report *report, struct goc_signature *out)
+{
+    const struct goc_text_waits *waits = goc_view_of(report, GOC_SECTION_TEXT_WAITS);
+    CF_EACH (deadlock, &waits->deadlocks) {
+        struct goc_signature signature =
+            goc_sign_deadlock(report->query->arena, &report->snapshot.tables, &deadlock->members);
+        if (signature.hash != NULL && (out->hash == NULL || strcmp(signature.hash, out->hash) < 0))
+            *out = signature;
+    }
+}
+
 static enum cf_status sign_findings(struct goc_report *report, struct goc_signature *out)
 {
+    if (goc_has(&report->snapshot, GOC_HAS_TEXT)) {
+        sign_text(report, out);
+        return CF_OK;
+    }
     const struct goc_finding *top = top_finding(goc_view_of(report, GOC_SECTION_FINDINGS));
     if (top == NULL)
         return CF_OK;

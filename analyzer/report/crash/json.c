@@ -61,7 +61,8 @@ static void describe_signal(struct goc_sink *out, const struct goc_crash_view *v
     if (view->code.access == CF_ACCESS_EXECUTE && !view->verdict->nil_dereference)
         goc_put_word(out, "pc", view->verdict->fault_pc);
     else
-        goc_put_addr_if(out, "pc", view->verdict->trapped != NULL, view->verdict->fault_pc);
+        goc_put_addr_if(out, "pc", view->verdict->trapped != NULL || view->verdict->fault_pc != 0,
+                        view->verdict->fault_pc);
     goc_put_bool(out, "sent", !view->verdict->self_inflicted && signal->origin != CF_SIGNAL_UNKNOWN);
     goc_put_int_if(out, "sender_pid", signal->has_sender, signal->sender_pid);
     goc_put_int_if(out, "sender_uid", signal->has_sender, signal->sender_uid);
@@ -117,7 +118,7 @@ void goc_describe_crash(const struct goc_report *report, const void *prepared, s
     goc_describe_ending(out, verdict);
     goc_describe_out_of_memory(out, view->out_of_memory);
     describe_panics(report, out, view);
-    goc_put_count_if(out, "goroutine", verdict->goroutine != NULL,
+    goc_put_count_if(out, "goroutine", verdict->goroutine != NULL && verdict->goroutine->id != 0,
                      verdict->goroutine != NULL ? verdict->goroutine->id : 0);
     goc_put_int_if(out, "thread", verdict->thread != NULL, verdict->thread != NULL ? verdict->thread->id : 0);
     goc_describe_crash_request(report, out);

@@ -98,7 +98,8 @@ static void present_sent_signal(const struct goc_report *report, struct goc_doc 
     else if (signal->has_sender)
         goc_say(doc, GOC_PLAIN, " sent by pid %" PRId64 " (uid %" PRId64 ")", signal->sender_pid, signal->sender_uid);
     else if (sent)
-        goc_say(doc, GOC_PLAIN, " sent by a process that the core does not name");
+        goc_say(doc, GOC_PLAIN, " sent by a process that the %s does not name",
+                identity->origin == CF_ORIGIN_TEXT ? "text" : "core");
     else if (signal->origin == CF_SIGNAL_KERNEL)
         goc_say(doc, GOC_PLAIN, " sent by the kernel, as for a key at the terminal");
     goc_line(doc, GOC_PLAIN, "%s", sure ? "" : "; the cause is unknown");
@@ -115,6 +116,13 @@ static void present_no_crash(const struct goc_report *report, struct goc_doc *do
         [CF_ORIGIN_LIVE] = " of a running process",
     };
     const struct goc_identity *identity = report->snapshot.identity;
+    if (identity->origin == CF_ORIGIN_TEXT) {
+        if (report->snapshot.verdict->unexplained)
+            goc_line(doc, GOC_ALERT, "UNKNOWN: the text lacks the lines that say how the process ended");
+        else if (report->snapshot.race_count == 0)
+            goc_line(doc, GOC_GOOD, "SNAPSHOT of goroutines; the text shows no crash");
+        return;
+    }
     if (report->snapshot.verdict->unexplained) {
         goc_line(doc, GOC_ALERT, "UNKNOWN: the core has lost its threads and its signal");
         return;
@@ -139,7 +147,8 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
         }
         goc_end_line(doc);
     } else if (verdict->kind != GOC_CRASH_SIGNAL) {
-        goc_say(doc, GOC_ALERT, "%s ", verdict->kind == GOC_CRASH_PANIC ? "PANIC" : "FATAL");
+        goc_say(doc, GOC_ALERT, "%s%s ", verdict->survived ? "RECOVERED " : "",
+                verdict->kind == GOC_CRASH_PANIC ? "PANIC" : "FATAL");
         say_message(report, doc, verdict->message, verdict->fixed_text);
         goc_end_line(doc);
     } else if (!verdict->self_inflicted) {
@@ -148,8 +157,8 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
         bool in_c = goc_has(&report->snapshot, GOC_HAS_GOROUTINES) && verdict->stack->len > 0 &&
                     (verdict->trapped != NULL ? verdict->trapped : verdict->stack->calls)->location->native;
         say_signal_name(doc, GOC_ALERT, verdict);
-        goc_say(doc, GOC_ALERT, "%s", in_c ? " in C" : "");
-        if (verdict->trapped != NULL)
+        goc_say(doc, GOC_ALERT, "%s", in_c || verdict->in_c ? " in C" : "");
+        if (verdict->trapped != NULL || verdict->fault_pc != 0)
             say_fault(doc, view);
         else if (verdict->fault.to_thread && (!in_c || verdict->fault.kind != CF_FAULT_ABORT))
             goc_say(doc, GOC_PLAIN, ", which the thread raised at itself");
@@ -179,7 +188,9 @@ static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *vi
     }
     if (verdict->goroutine != NULL && verdict->goroutine->system && verdict->call.location == NULL)
         goc_say(doc, GOC_PLAIN, "noticed by the runtime's own ");
-    if (verdict->goroutine != NULL)
+    if (verdict->goroutine != NULL && verdict->goroutine->id == 0)
+        goc_say(doc, GOC_PLAIN, "in a goroutine that the text does not name");
+    else if (verdict->goroutine != NULL)
         goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->goroutine->id, verdict->thread != NULL ? " " : "");
     if (verdict->thread != NULL)
         goc_say(doc, GOC_PLAIN, "on thread %" PRId64 "%s", verdict->thread->id,

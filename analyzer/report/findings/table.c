@@ -6,6 +6,8 @@
 GOC_FINDING_KINDS(DECLARE)
 static const struct goc_finding_kind *const kinds[] = { GOC_FINDING_KINDS(ADDRESS) };
 
+extern const struct goc_finding_kind goc_text_deadlock_finding;
+
 static bool is_wanted(unsigned fail_on, unsigned row)
 {
     return (fail_on >> row & 1) != 0 || (row == GOC_ROW_stuck && (fail_on >> GOC_ROW_LEAK & 1) != 0);
@@ -29,9 +31,14 @@ void goc_require_for(unsigned fail_on, struct goc_report_options *options)
 enum cf_status goc_collect_findings(struct goc_report *report, unsigned prepared, struct goc_findings *out)
 {
     for (unsigned row = 0; row < CF_COUNT(kinds); row++) {
-        struct goc_finder finder = { report, report->query->arena, out, kinds[row], row };
-        if ((kinds[row]->sections & ~prepared) == 0)
-            CF_TRY(kinds[row]->find(&finder));
+        bool is_text = goc_has(&report->snapshot, GOC_HAS_TEXT);
+        const struct goc_finding_kind *kind =
+            is_text && row == GOC_ROW_deadlock ? &goc_text_deadlock_finding : kinds[row];
+        struct goc_finder finder = { report, report->query->arena, out, kind, row };
+        if ((kind->sections & ~prepared) == 0)
+            CF_TRY(kind->find(&finder));
+        else if (is_text && is_wanted(report->fail_on, row))
+            CF_TRY(goc_add_undecided(&finder, (struct goc_undecided){ kind->name, "a text cannot tell; a core can" }));
     }
     return CF_OK;
 }

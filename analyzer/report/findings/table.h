@@ -10,6 +10,7 @@
 // clang-format off
 #define GOC_FINDING_KINDS(ROW) \
     ROW(crash)                 \
+    ROW(data_race)             \
     ROW(hung_test)             \
     ROW(world_not_stopping)    \
     ROW(deadlock)              \
@@ -21,6 +22,7 @@
     ROW(body_not_closed)       \
     ROW(pipe_outlives_child)   \
     ROW(slow_backend)          \
+    ROW(contended_lock)        \
     ROW(stuck)                 \
     ROW(heap_suspect)          \
     ROW(non_go_memory)

@@ -1,5 +1,6 @@
 /* Prepares the goroutines' section. */
 #include "analyzer/analysis/requests/requests.h"
+#include "analyzer/analysis/snapshot/take.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/report/common/locals.h"
 #include "analyzer/report/goroutines/view.h"
@@ -12,7 +13,7 @@ enum {
 /* Asking a core for one goroutine should not unwind the others. */
 static enum cf_status take_list(struct goc_report *report, const struct goc_goroutine_list **out)
 {
-    if (report->options->goroutine >= 0 && report->target != NULL)
+    if (report->options->goroutine >= 0 && goc_has(&report->snapshot, GOC_HAS_MEMORY) && report->options->base == NULL)
         return goc_one_goroutine(report->target->rt, (uint64_t)report->options->goroutine, out);
     CF_TRY(goc_need(report, GOC_PART_GOROUTINES));
     *out = report->snapshot.goroutines;
@@ -87,6 +88,33 @@ static enum cf_status explain(enum cf_status status, struct cf_error *error)
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot list the goroutines: %s", cf_status_text(status));
 }
 
+static enum cf_status compare_with_base(const struct goc_report *report, struct cf_error *error,
+                                        struct goc_goroutines_view *view)
+{
+    struct goc_target *base = report->options->base;
+    struct goc_snapshot older = { 0 };
+    CF_TRY(explain(goc_take_snapshot(base, GOC_PART_IDENTITY | GOC_PART_GOROUTINES, &older), error));
+    if (older.goroutines == NULL)
+        return cf_fail(error, CF_NOT_FOUND, "the goroutines of --base %s cannot be read without its binary",
+                       base->core_path);
+    if (base->query->damage->partial)
+        cf_damage_missing(report->query->damage, "--base is cut or damaged, so its counts may be too low");
+    int64_t pid = report->snapshot.identity->pid;
+    bool same_process = pid == 0 || older.identity->pid == 0 || pid == older.identity->pid;
+    return explain(
+        goc_compare_goroutines(report->query->arena, older.goroutines, view->list, same_process, &view->comparison),
+        error);
+}
+
+/* A text has little else to show, so it gets the tree unasked. */
+static bool shows_tree(const struct goc_report *report, const struct goc_goroutines_view *view)
+{
+    bool has_parents = false;
+    for (size_t i = 0; !has_parents && goc_has(&report->snapshot, GOC_HAS_TEXT) && i < view->list->len; i++)
+        has_parents = view->list->items[i].parent_id != 0 && !view->list->items[i].system;
+    return report->options->tree || (has_parents && view->list->len > 1 && !view->filtered);
+}
+
 static enum cf_status prepare(struct goc_report *report, struct cf_error *error, const void **prepared)
 {
     const struct goc_report_options *options = report->options;
@@ -98,13 +126,18 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error,
         return CF_OK;
     view->filtered = options->goroutine >= 0 || options->status != NULL || options->match != NULL;
     view->with_variables = options->locals && goc_has(&report->snapshot, GOC_HAS_MEMORY);
-    if (options->locals && !goc_has(&report->snapshot, GOC_HAS_VARIABLES))
+    if (options->locals && goc_has(&report->snapshot, GOC_HAS_TEXT))
+        cf_damage_remark(report->query->damage, "--locals needs a core; a text holds no variables");
+    else if (options->locals && !goc_has(&report->snapshot, GOC_HAS_VARIABLES))
         cf_damage_remark(
             report->query->damage,
             "--locals shows only the words of arguments without DWARF; give a debug file with --debug-file");
     CF_TRY(explain(take_list(report, &view->list), error));
     struct goc_goroutine_filter filter = { options->goroutine, options->status, options->match };
     CF_TRY(goc_select_goroutines(report->query->arena, view->list, filter, error, &view->selection));
+    CF_TRY(options->base != NULL ? compare_with_base(report, error, view) : CF_OK);
+    if (shows_tree(report, view))
+        CF_TRY(explain(goc_build_spawn_tree(report->query->arena, view->list, &view->spawn_tree), error));
     return explain(add_details(report, view), error);
 }
 

@@ -63,27 +63,40 @@ static void present_title(const struct goc_report *report, struct goc_doc *doc, 
     CF_EACH (g, &group->members)
         longest = CF_MAX(longest, (*g)->waited);
 
-    if (count > 1)
-        goc_say(doc, GOC_STRONG, "%s goroutines", goc_human_count(count).text);
+    if (count > 1 || first->id == 0)
+        goc_say(doc, GOC_STRONG, "%s goroutine%s", goc_human_count(count).text, goc_plural(count));
     else
         goc_say(doc, GOC_STRONG, "goroutine %" PRIu64, first->id);
     goc_say(doc, GOC_PLAIN, " [%s", goc_state_name(first));
     if (longest >= NANOS_PER_SECOND)
         goc_say(doc, GOC_PLAIN, ", %s %s", count > 1 ? "the longest at least" : "at least",
                 goc_human_duration(longest).text);
+    if (first->printed != NULL && first->printed->bubble != 0)
+        goc_say(doc, GOC_PLAIN, ", synctest bubble %" PRIu64, first->printed->bubble);
     goc_say(doc, GOC_PLAIN, "%s]", count == 1 && first->locked_to_thread ? ", locked to thread" : "");
     const struct goc_call *call = group->waiting_call;
     if (call != NULL) {
         goc_say(doc, GOC_PLAIN, " in ");
         goc_say_call(doc, call);
     }
-    if (count > 1) {
+    if (count > 1 && first->id != 0) {
         goc_say(doc, GOC_PLAIN, ", ids");
         goc_say_ids(doc, group->members.items, count, report->options->all && !report->digest ? count : IDS_SHOWN);
     } else if (first->has_thread) {
         goc_say(doc, GOC_PLAIN, ", on thread %" PRId64, first->thread_id);
     }
     goc_end_line(doc);
+}
+
+static void present_ancestors(struct goc_doc *doc, const struct goc_ancestors *ancestors, bool all)
+{
+    CF_EACH (ancestor, &ancestors->all) {
+        goc_begin_group(doc);
+        goc_line(doc, GOC_DIM, "originating from goroutine %" PRIu64, ancestor->id);
+        goc_present_stack_top(doc, ancestor->stack, all, SIZE_MAX);
+        goc_present_creator(doc, ancestor->creator, 0);
+        goc_end_group(doc);
+    }
 }
 
 static void present_group(const struct goc_report *report, struct goc_doc *doc, const struct goc_goroutines_view *view,
@@ -102,6 +115,8 @@ static void present_group(const struct goc_report *report, struct goc_doc *doc, 
     goc_present_stack_with(report, doc, group->stack, cf_map_get(&view->variables, (uintptr_t)first),
                            report->digest && !all ? DIGEST_STACK_LINES : SIZE_MAX);
     goc_present_creator(doc, first->creator, parent_id);
+    if (first->printed != NULL && !report->digest)
+        present_ancestors(doc, &first->printed->ancestors, all);
     present_labels(doc, group);
     const char *context = cf_map_get(&view->contexts, (uintptr_t)first);
     if (context != NULL) {
@@ -134,7 +149,7 @@ static void present_total(struct goc_doc *doc, const struct goc_goroutines_view 
     if (view->filtered)
         goc_say(doc, GOC_PLAIN, "%s of ", goc_human_count(view->selection.goroutines.len).text);
     goc_say(doc, GOC_PLAIN, "%s goroutine%s", goc_human_count(list->total).text, goc_plural(list->total));
-    if (!view->filtered)
+    if (!view->filtered && system > 0)
         goc_say(doc, GOC_PLAIN, ", %s of them the runtime's", goc_human_count(system).text);
     goc_line(doc, GOC_ALERT, "%s", list->incomplete ? "; others cannot be read" : "");
 }
@@ -156,8 +171,10 @@ static void present_rest(const struct goc_report *report, struct goc_doc *doc, c
 void goc_present_goroutines(const struct goc_report *report, const void *prepared, struct goc_doc *doc)
 {
     const struct goc_goroutines_view *view = prepared;
-    if (view->list == NULL)
+    if (view->list == NULL || (report->digest && view->list->total == 0 && goc_has(&report->snapshot, GOC_HAS_TEXT)))
         return;
+    if (report->options->base != NULL)
+        goc_present_comparison(report, &view->comparison, doc);
     goc_begin_section(doc, "Goroutines");
     present_total(doc, view);
     goc_draw_stacks(&view->selection, doc);
@@ -165,4 +182,6 @@ void goc_present_goroutines(const struct goc_report *report, const void *prepare
         (view->with_variables ? present_members : present_group)(report, doc, view, *group);
     present_rest(report, doc, view);
     goc_end_section(doc);
+    if (view->spawn_tree.children.len > 0)
+        goc_present_spawn_tree(report, &view->spawn_tree, doc);
 }

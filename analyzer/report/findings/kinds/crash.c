@@ -27,7 +27,7 @@ static enum cf_status find(struct goc_finder *finder)
             (verdict->kind == GOC_CRASH_KILLED && !verdict->ending.for_memory),
         .stands_alone = true,
     };
-    if (verdict->goroutine != NULL) {
+    if (verdict->goroutine != NULL && verdict->goroutine->id != 0) {
         CF_TRY(CF_PUSH(finder->arena, &finding.goroutines.all, verdict->goroutine->id));
         bool has_locals = goc_has(&finder->report->snapshot, GOC_HAS_MEMORY);
         if (view->out_of_memory == NULL) /* which names its own next step */

@@ -1,0 +1,29 @@
+/* The lines of a file, as UTF-8 without colour codes. It keeps only a window of the file in memory. */
+#pragma once
+
+#include "corefile/image/file.h"
+
+#include <iconv.h>
+
+struct goc_lines {
+    uint64_t number;   /* of the latest line, from 1 */
+    bool unterminated; /* no newline ends it */
+
+    const struct cf_file *file;
+    size_t taken;    /* bytes of the file */
+    size_t released; /* those whose pages were given back */
+    bool is_utf16;
+    iconv_t converter;
+    char *buffer;
+    size_t start;
+    size_t end;
+};
+
+CF_MUST enum cf_status goc_lines_open(const struct cf_file *file, struct goc_lines *out);
+void goc_lines_close(struct goc_lines *lines);
+
+/* NULL at the end. The caller may change the line, which lasts until the next call. */
+char *goc_next_line(struct goc_lines *lines);
+
+/* Takes out colour codes, carriage returns, NULs and byte order marks, in place. */
+void goc_clean_line(char *line, size_t length);
