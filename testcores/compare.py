@@ -64,18 +64,20 @@ def memstats(dump: Dump, report: Json) -> list[str]:
 def nil_dereference(dump: Dump, report: Json) -> list[str]:
     """The verdict on a program that died of a nil dereference."""
     crash = report["crash"]
-    pattern = r"^panic: (.*)\n\[signal (\w+):.* addr=(\w+) pc=.*\n\ngoroutine (\d+)"
+    pattern = r"^panic: (.*)\n\[signal (\w+)\b.* addr=(\w+) pc=.*\n\ngoroutine (\d+)"
     ((message, signal, address, goroutine),) = re.findall(pattern, dump.stderr, re.M)
     stack = dump.traceback[int(goroutine)].frames
     user_frames = [frame for frame in stack if _in_main(frame.function)]
     (reported,) = (g for g in report["goroutines"] if g["id"] == int(goroutine))
     reported_frames = [_frame(f) for f in reported["frames"] if _in_main(f["function"])]
+    found = crash["signal"] or {}
+    on_windows = signal.startswith("0x")
     pairs = {
         "kind": (crash["kind"], "panic"),
         "message": (crash["message"], message),
         "goroutine": (crash["goroutine"], int(goroutine)),
-        "signal": ((crash["signal"] or {}).get("name"), signal),
-        "address": ((crash["signal"] or {}).get("address"), address),
+        "signal": (hex(found.get("number", 0)) if on_windows else found.get("name"), signal),
+        "address": (found.get("address"), address),
         "frame": (_frame(crash["frame"]), user_frames[0]),
         "stack": (reported_frames, user_frames),
     }

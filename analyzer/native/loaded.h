@@ -16,6 +16,13 @@ struct goc_loaded {
     const struct cf_image *debug_image; /* likewise its separate debug file */
 };
 
+/* A function of such a file. */
+struct goc_native_symbol {
+    const char *name;
+    cf_addr start;
+    cf_addr end;
+};
+
 struct goc_loaded_files {
     struct goc_loaded *executable; /* never NULL, though nothing may be known of it */
     CF_VEC(struct goc_loaded *) all;

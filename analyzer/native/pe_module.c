@@ -1,6 +1,5 @@
 #include "analyzer/native/pe_module.h"
 
-#include "analyzer/native/symbols.h"
 #include "corefile/pe/headers.h"
 
 enum {
@@ -110,7 +109,8 @@ bool goc_pe_symbol_at(const struct cf_process *process, const struct goc_loaded 
     cf_addr start = bounded ? loaded->start + first.start : pc;
     /* A file's own symbols name every function, but exports only some. */
     bool is_export = find_export(mem, loaded, start, arena, &nearest) == CF_OK;
-    if (nearest.name == NULL || (bounded ? nearest.start < start : is_export && pc - nearest.start >= UNSIZED_REACH))
+    if (nearest.name == NULL || nearest.start > pc ||
+        (bounded ? nearest.start < start : is_export && pc - nearest.start >= UNSIZED_REACH))
         return false;
     *out = nearest;
     out->end = bounded ? CF_MAX(loaded->start + part.end, pc + 1) : CF_MAX(nearest.start + UNSIZED_REACH, pc + 1);

@@ -3,8 +3,6 @@
 
 #include "analyzer/native/loaded.h"
 
-struct goc_native_symbol;
-
 /* An entry of amd64's table for unwinding. Addresses are relative to the start of the module. */
 struct goc_pe_function {
     uint32_t start;

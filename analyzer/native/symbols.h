@@ -3,12 +3,6 @@
 
 #include "analyzer/native/object.h"
 
-struct goc_native_symbol {
-    const char *name;
-    cf_addr start;
-    cf_addr end;
-};
-
 /* The function that holds `pc`. */
 bool goc_object_symbol_at(struct goc_native *native, struct goc_object *object, cf_addr pc,
                           struct goc_native_symbol *out);

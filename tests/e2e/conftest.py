@@ -14,7 +14,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--matrix", action="store_true", help="run on every Go release, emulators and real servers"
     )
-    parser.addoption("--all-cpus", action="store_true", help="also boot ppc64le, s390x and riscv64")
+    parser.addoption(
+        "--all-cpus", action="store_true", help="also emulate the CPUs that CI leaves out"
+    )
     parser.addoption("--require-tools", action="store_true", help="a missing tool fails its test")
     parser.addoption("--go", help="run the matrix tests on these releases, such as 1.18,1.27")
     parser.addoption("--questions", type=int, default=10_000, help="questions to one handle")

@@ -116,14 +116,16 @@ class Victim:
         self.folder = folder
         self.paths = {name: folder / name for name in ("core", "prog")}
         process.run(["cp", "--sparse=always", dump.core, dump.prog, folder])
+        self.windows = self.paths["prog"].read_bytes().startswith(b"MZ")
         # Damage to compressed DWARF would only ever test the checksum.
-        process.run(["eu-elfcompress", "--quiet", "--type=none", self.paths["prog"]])
+        if not self.windows:
+            process.run(["eu-elfcompress", "--quiet", "--type=none", self.paths["prog"]])
         self.fds = {name: os.open(path, os.O_RDWR) for name, path in self.paths.items()}
         self.sizes = {name: path.stat().st_size for name, path in self.paths.items()}
         self.extents = {name: list(_extents(fd)) for name, fd in self.fds.items()}
         identity = self.read(Span("prog", 0, 6))
-        self.word = 4 * identity[4]
-        self.order = "little" if identity[5] == 1 else "big"
+        self.word = 8 if self.windows else 4 * identity[4]
+        self.order = "little" if self.windows or identity[5] == 1 else "big"
         self.reads = functools.cache(self._reads)
 
     def close(self):
@@ -133,9 +135,23 @@ class Victim:
     def read(self, span):
         return os.pread(self.fds[span.file], span.size, span.offset)
 
+    def _minidump_structure(self):
+        count, at = struct.unpack("<8xII", self.read(Span("core", 0, 16)))
+        directory = Span("core", at, 12 * count)
+        entries = struct.iter_unpack("<4xII", self.read(directory))
+        streams = [Span("core", offset, min(size, PAGE)) for size, offset in entries if size]
+        return [
+            [Span("core", 0, 32)],
+            [directory],
+            [Span("prog", 0, 1024)],
+            *([s] for s in streams),
+        ]
+
     @functools.cached_property
     def structure(self):
         """Groups of spans: headers, notes, and the binary's tables."""
+        if self.windows:
+            return self._minidump_structure()
         groups = []
         for name, path in self.paths.items():
             text = process.run(["eu-readelf", "-hlS", path])

@@ -6,12 +6,25 @@ import re
 import pytest
 
 from harness import gocore, need, report, shared, shared_dump
-from testcores import build, make, process
+from testcores import build, go_command, make, process
 from testcores.bsd.abi import TARGETS as BSD_TARGETS
 from tools.tables.facts import dwarf_reader
+from tools.tables.probes import HERE
 
 LINUX_CPUS = ["386", "arm64", "arm", "ppc64le", "s390x", "riscv64", "loong64"]
+LINUX_CPUS += ["ppc64", "mips", "mipsle", "mips64", "mips64le"]
+UNEMULATED = ["openbsd/ppc64", "openbsd/riscv64"]
+UNREAD = ["darwin/amd64", "darwin/arm64", "solaris/amd64", "illumos/amd64"]
 OTHER_TARGETS = [*(f"linux/{cpu}" for cpu in LINUX_CPUS), *BSD_TARGETS]
+# Each costs a compilation of the runtime, and shares its layouts with a target that CI checks.
+SECOND_OF_A_KIND = [
+    "linux/ppc64",
+    "linux/mipsle",
+    "linux/mips64le",
+    "darwin/amd64",
+    "solaris/amd64",
+    *UNEMULATED,
+]
 
 GO_TYPES = {
     "sigset": ["sigset"],
@@ -58,12 +71,26 @@ def differences(ours, types, name):
     return {key: pair for key, pair in found.items() if pair[0] != pair[1]}, len(found)
 
 
+def test_every_linux_and_bsd_target_of_go_is_known():
+    listed = go_command(["tool", "dist", "list"]).split()
+    wanted = {target for target in listed if re.match(r"linux/|\w+bsd/|dragonfly/", target)}
+    assert len(wanted) >= 28
+    assert wanted <= {"linux/amd64", *OTHER_TARGETS, *UNEMULATED}
+    assert wanted <= set(re.findall(r"\w+/\w+", gocore("abi", "none/none", status=2).stderr))
+
+
 @pytest.mark.parametrize(
-    "target", ["linux/amd64", *(pytest.param(t, marks=pytest.mark.full) for t in OTHER_TARGETS)]
+    "target",
+    [
+        "linux/amd64",
+        *(pytest.param(t, marks=pytest.mark.full) for t in OTHER_TARGETS + UNEMULATED + UNREAD),
+    ],
 )
-def test_layouts_and_numbers_equal_those_in_go_binaries(target):
+def test_layouts_and_numbers_equal_those_in_go_binaries(target, pytestconfig):
+    if target in SECOND_OF_A_KIND and not pytestconfig.getoption("--all-cpus"):
+        pytest.skip("runs with --all-cpus")
     abi = report("abi", target)["abi"]
-    facts = json.loads(process.run([dwarf_reader(), build("parked", target=target)]))
+    facts = json.loads(process.run([dwarf_reader(), build(HERE / "empty", target=target)]))
     types, constants = facts["types"], facts["constants"]
     compared, differing = 0, {}
     for ours in abi["structs"]:

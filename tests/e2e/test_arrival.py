@@ -13,7 +13,7 @@ from damage import run_capped
 from harness import GOCORE, gocore, goroutines_in, need, report
 from testcores import compare, make, process
 
-PACKERS = {"zstd": ["-1"], "lz4": ["-1"], "xz": ["-0"], "gzip": ["-1"]}
+PACKERS = {"zstd": ["-1"], "lz4": ["-1"], "xz": ["-0"], "gzip": ["-1"], "bzip2": ["-1"]}
 
 
 def pack(tool, data):
@@ -195,7 +195,7 @@ BAD_INPUTS = {
     "inside its ELF header": lambda dump, path: path.write_bytes(b"\x7fELF\2\1"),
     "zstd data that is damaged": lambda dump, path: path.write_bytes(b"\x28\xb5\x2f\xfd\xff\xff"),
     "not a core file": lambda dump, path: shutil.copy(dump.prog, path),
-    "is for mips": lambda dump, path: patched(dump, path, 18, b"\x08\0"),
+    "is for m68k": lambda dump, path: patched(dump, path, 18, b"\x04\0"),
     "Solaris": lambda dump, path: patched(dump, path, 7, b"\x06"),
 }
 

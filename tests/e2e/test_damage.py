@@ -57,6 +57,12 @@ SUBJECTS = (
         partial(make, "census", None, "stripped", "linux/386"), GENERAL, id="386", marks=full
     ),
     pytest.param(partial(make, "census", target="netbsd/arm64"), GENERAL, id="netbsd", marks=full),
+    pytest.param(
+        partial(make, "exceptions", target="windows/amd64", args=["dll"]),
+        GENERAL,
+        id="windows",
+        marks=full,
+    ),
 )
 
 

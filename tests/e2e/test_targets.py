@@ -62,6 +62,8 @@ def test_shared_kernel_cores(name):
         ("linux/arm64", None, "stripped"),
         ("linux/arm64", "1.18", "default"),
         ("linux/arm", None, "stripped"),
+        ("linux/mips", None, "stripped"),
+        ("linux/mips64", None, "stripped"),
     ],
 )
 def test_linux_on_other_cpus(target, go, variant):
@@ -83,8 +85,11 @@ def test_a_chain_of_panics_with_a_link_register():
     assert [panic["frame"]["line"] for panic in panics] == lines
 
 
-@pytest.mark.parametrize("target", ["linux/ppc64le", "linux/s390x", "linux/riscv64"])
-def test_linux_on_the_remaining_cpus(target, pytestconfig):
+@pytest.mark.parametrize(
+    "cpu", ["ppc64le", "s390x", "riscv64", "ppc64", "loong64", "mipsle", "mips64le"]
+)
+def test_linux_on_the_remaining_cpus(cpu, pytestconfig):
+    target = f"linux/{cpu}"
     if not pytestconfig.getoption("--all-cpus"):
         pytest.skip("runs with --all-cpus")
     dump = make("census", None, "stripped", target)

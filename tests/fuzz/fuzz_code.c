@@ -23,7 +23,8 @@ static void locate_registers(struct goc_code *code)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const cpus[] = { "amd64", "386", "arm64", "arm", "ppc64le", "s390x", "riscv64" };
+    static const char *const cpus[] = { "amd64",   "386",   "arm64", "arm",      "ppc64le", "s390x",
+                                        "riscv64", "ppc64", "mips",  "mips64le", "loong64" };
     if (size < 2)
         return 0;
     const struct cf_arch *arch = cf_arch_named(cpus[data[0] / 2 % CF_COUNT(cpus)]);

@@ -1,4 +1,4 @@
-/* A file as a core: decompression, ELF headers, each system's notes, the address space and signal frames. */
+/* A file as a core: wrappers, ELF headers and notes, minidump streams, the address space and signal frames. */
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"
 #include "tests/fuzz/fuzz.h"
@@ -46,14 +46,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cf_file *file;
     struct cf_process *process;
     struct cf_damage damage = { 0 };
+    struct cf_image *image = open_as_image(data, size);
     if (write(fd, data, size) == (ssize_t)size && futimens(fd, long_ago) == 0 &&
         cf_file_open(path, NULL, NULL, &file) == CF_OK && cf_core_open(file, &damage, NULL, &process) == CF_OK) {
-        struct cf_image *image = open_as_image(data, size);
         if (image == NULL || cf_process_back_with(process, image, 0x1000) == CF_OK)
             read_stacks(process);
         cf_process_close(process);
-        cf_image_close(image);
     }
+    cf_image_close(image);
     cf_damage_fini(&damage);
     close(fd);
     return 0;

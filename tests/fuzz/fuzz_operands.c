@@ -5,7 +5,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const cpus[] = { "amd64", "386", "arm64", "arm", "ppc64le", "s390x", "riscv64" };
+    static const char *const cpus[] = { "amd64",   "386",   "arm64", "arm",      "ppc64le", "s390x",
+                                        "riscv64", "ppc64", "mips",  "mips64le", "loong64" };
     const struct goc_range within = { 0x100000, 0x40000000 };
     struct cf_arena arena = { 0 };
     for (size_t i = 0; i < CF_COUNT(cpus); i++) {

@@ -1,11 +1,14 @@
 """Cuts seeds for the fuzz targets from our own cores and binaries. Usage: seeds.py FOLDER"""
 
+import base64
 import gzip
 import lzma
 import os
 import re
+import struct
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 from elftools.construct import Container
@@ -46,8 +49,29 @@ def core():
         yield seed
     yield gzip.compress(seed, mtime=0)
     yield lzma.compress(seed, preset=0)
-    for tool in ("zstd", "lz4"):
-        yield subprocess.run([tool, "-c"], input=seed, capture_output=True, check=True).stdout
+    for tool in ("zstd", "lz4", "lz4 -l", "bzip2"):
+        yield subprocess.run(
+            [*tool.split(), "-c"], input=seed, capture_output=True, check=True
+        ).stdout
+    yield b"ProblemType: Crash\nCoreDump: base64\n " + base64.b64encode(
+        gzip.compress(seed, mtime=0)
+    )
+    member = tarfile.TarInfo("core")
+    member.size = len(seed)
+    yield member.tobuf() + seed
+    minidump = make("exceptions", target="windows/amd64", args=["nil"], coredump_filter=0)
+    yield minidump.core.read_bytes()
+    yield minidump.prog.read_bytes()[:8192]
+
+
+def pe_module():
+    """Headers, one export, and one function whose prologue pushes rbp and makes a frame."""
+    module = bytearray(1024)
+    struct.pack_into("<2s58xI4sH14xH2xH", module, 0, b"MZ", 64, b"PE", 0x8664, 240, 0x20B)
+    struct.pack_into("<III16xII", module, 196, 16, 400, 40, 480, 12)
+    struct.pack_into("<IIIIIIIH4s", module, 420, 1, 1, 440, 444, 448, 600, 450, 0, b"Run")
+    struct.pack_into("<III8B", module, 480, 600, 900, 492, 1, 5, 2, 0, 5, 0x32, 1, 0x50)
+    yield module
 
 
 def saved_report():
@@ -58,7 +82,7 @@ def saved_report():
 
 
 def main(folder):
-    for target in (core, pclntab, operands, saved_report):
+    for target in (core, pclntab, operands, pe_module, saved_report):
         corpus = folder / target.__name__
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(target()):
