@@ -22,7 +22,7 @@ const struct goc_option goc_option_table[] = {
     { { "dot", 0, NULL, "write the wait graph for Graphviz" },
       goc_parse_flag, AT(report.dot), "waits", .adds = GOC_BARE_OUTPUT },
 
-    { { "heap", 0, NULL, "add the top holders of memory; walks the heap" },
+    { { "heap", 0, NULL, "add the suspects and top holders of memory; walks the heap" },
       goc_parse_flag, AT(report.heap), "analyze", .adds = GOC_WALKS_HEAP },
     { { "tree", 0, NULL, "show the dominator tree" },
       goc_parse_flag, AT(report.tree), "heap" },

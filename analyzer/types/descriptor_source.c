@@ -245,6 +245,7 @@ enum cf_status goc_add_descriptor_source(struct goc_types *types, const struct g
         .type_of_descriptor = type_of_descriptor,
         .close = close_source,
         .spelling = spelling,
+        .listed_type = goc_typelinks_at,
         .has_method = has_method,
     };
     struct goc_release release;

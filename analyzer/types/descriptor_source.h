@@ -80,6 +80,9 @@ CF_MUST enum cf_status goc_descriptor_signature(struct goc_descriptor_source *so
 /* NULL if no module describes a type with this full name. */
 const struct goc_type *goc_typelinks_find(struct goc_descriptor_source *source, const char *name);
 
+/* As goc_listed_type, for the module that holds the runtime. `self` is the source. */
+bool goc_typelinks_at(void *self, size_t index, cf_addr *descriptor);
+
 /* NULL if the descriptor holds none. */
 const char *goc_descriptor_spelling(struct goc_descriptor_source *source, cf_addr descriptor);
 bool goc_descriptor_has_method(struct goc_descriptor_source *source, cf_addr descriptor, const char *name);

@@ -26,5 +26,6 @@ struct goc_type_source {
     const struct goc_module *(*module)(const void *self); /* for a source that serves only one */
     const char *(*package_at)(const void *self, size_t index);
     const char *(*spelling)(void *self, cf_addr descriptor);
+    bool (*listed_type)(void *self, size_t index, cf_addr *descriptor);
     bool (*has_method)(void *self, cf_addr descriptor, const char *name);
 };

@@ -98,6 +98,20 @@ static enum cf_status read_link(const struct search *search, size_t index, struc
     return goc_descriptor_short_name(source, type, short_name);
 }
 
+bool goc_typelinks_at(void *self, size_t index, cf_addr *descriptor)
+{
+    struct goc_descriptor_source *source = self;
+    struct search search = { source, source->program->modules.items, source->links };
+    if (!source->links->loaded)
+        load_links(source, search.module, source->links);
+    struct goc_descriptor type;
+    struct cf_bytes name;
+    if (index >= source->links->count || read_link(&search, index, &type, &name) != CF_OK)
+        return false;
+    *descriptor = type.addr;
+    return true;
+}
+
 static int compare_name(struct cf_bytes name, const char *wanted)
 {
     size_t length = strlen(wanted);

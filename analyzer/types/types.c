@@ -115,6 +115,14 @@ const char *goc_type_spelling(struct goc_types *types, const struct goc_type *ty
     return type->name;
 }
 
+bool goc_listed_type(struct goc_types *types, size_t index, cf_addr *descriptor)
+{
+    CF_EACH (link, &types->chain)
+        if (link->source->listed_type != NULL)
+            return link->source->listed_type(link->self, index, descriptor);
+    return false;
+}
+
 bool goc_type_has_method(struct goc_types *types, const struct goc_type *type, const char *name)
 {
     CF_EACH (link, &types->chain)

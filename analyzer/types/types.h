@@ -24,6 +24,9 @@ bool goc_types_have_dwarf(const struct goc_types *types);
 const struct goc_type *goc_type_named(struct goc_types *types, const char *name);
 const struct goc_type *goc_type_of_descriptor(struct goc_types *types, cf_addr descriptor);
 
+/* Index runs over the descriptors that the program lists for reflect: *T for most declared types, and unnamed types. */
+bool goc_listed_type(struct goc_types *types, size_t index, cf_addr *descriptor);
+
 /* Index runs over the import paths of the program's DWARF, some more than once; NULL past the last. */
 const char *goc_package_at(const struct goc_types *types, size_t index);
 

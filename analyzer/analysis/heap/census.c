@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/census.h"
 
 #include "analyzer/analysis/heap/guess_types.h"
+#include "analyzer/analysis/heap/infer_types.h"
 #include "analyzer/analysis/heap/marking.h"
 
 const char goc_shared_name[] = "(shared between roots)";
@@ -210,9 +211,11 @@ static enum cf_status walk(struct goc_target *target, struct goc_census *census,
         return CF_NO_MEMORY;
     CF_TRY(goc_mark_and_type(marks, &census->root_set, typer));
     CF_TRY(goc_type_by_headers(typer, marks->owner_of));
+    CF_TRY(goc_infer_maps(census, typer));
     CF_TRY(note_proven(census));
     CF_TRY(goc_guess_types(typer, marks->owner_of));
     guess_root_types(census, typer);
+    CF_TRY(goc_infer_types(census, typer));
     CF_TRY(count(census, marks, typer));
     CF_TRY(keep_details(census, typer, marks->owner_of));
     return goc_query_status(target->query);

@@ -1,19 +1,23 @@
 #include "analyzer/analysis/heap/fit.h"
 
-#include "analyzer/types/descriptor.h"
+uint64_t goc_pointer_bits(const struct goc_runtime *rt, const struct goc_descriptor *type)
+{
+    uint64_t bits = 0;
+    for (uint64_t i = 0, byte; !type->indirect_mask && i < CF_MIN(type->pointer_bytes / rt->mem->word_size, 64); i += 8)
+        bits |= cf_mem_uint(rt->mem, type->gc_data + i / 8, 1, &byte) == CF_OK ? byte << i : 0;
+    return bits;
+}
 
-/* Of the first 64 words. A type that has no descriptor is taken to have no pointers but its slots. */
+/* A type that has no descriptor is taken to have no pointers but its slots. */
 static uint64_t pointer_bits(const struct goc_object_layouts *layouts, const struct goc_object_layout *layout)
 {
     const struct goc_runtime *rt = layouts->rt;
     uint64_t word = rt->mem->word_size;
     struct goc_descriptor type;
+    if (layout->type != NULL && goc_descriptor_read(rt->mem, &rt->release, layout->type->descriptor, &type) == CF_OK &&
+        !type.indirect_mask)
+        return goc_pointer_bits(rt, &type);
     uint64_t bits = 0;
-    if (goc_descriptor_read(rt->mem, &rt->release, layout->type->descriptor, &type) == CF_OK && !type.indirect_mask) {
-        for (uint64_t i = 0, byte; i < CF_MIN(type.pointer_bytes / word, 64); i += 8)
-            bits |= cf_mem_uint(rt->mem, type.gc_data + i / 8, 1, &byte) == CF_OK ? byte << i : 0;
-        return bits;
-    }
     CF_EACH (slot, &layout->slots)
         bits |= slot->offset / word < 64 ? (uint64_t)1 << slot->offset / word : 0;
     return bits;
@@ -54,7 +58,8 @@ static bool slot_fits(const struct goc_objects *objects, const struct goc_slot *
 }
 
 bool goc_object_fits(const struct goc_object_layouts *layouts, const struct goc_objects *objects,
-                     struct goc_object object, const struct goc_object_layout *layout, const uint8_t *bytes)
+                     struct goc_object object, const struct goc_object_layout *layout, const uint8_t *bytes,
+                     uint64_t count)
 {
     const struct goc_heap_span *span = goc_span_of(objects, object);
     uint64_t expected = pointer_bits(layouts, layout);
@@ -63,6 +68,8 @@ bool goc_object_fits(const struct goc_object_layouts *layouts, const struct goc_
     if (span->bytes != NULL && span->bits_source != GOC_BITS_OF_TYPE) {
         struct goc_pointer_run run = goc_pointer_run(objects, object, 0);
         uint64_t known = run.next != 0 && run.next < 64 ? ((uint64_t)1 << run.next) - 1 : UINT64_MAX;
+        if (count > 1 && layout->size / objects->word_size < 64)
+            known &= ((uint64_t)1 << layout->size / objects->word_size) - 1;
         if (((run.pointers ^ expected) & known) != 0)
             return false;
     }

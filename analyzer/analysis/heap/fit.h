@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/heap/layouts.h"
 #include "analyzer/runtime/heap/objects.h"
+#include "analyzer/types/descriptor.h"
 
 /* Whether the allocator could have rounded `size` up to `room`. It errs on the side of yes. */
 static inline bool goc_nearly_fills(uint64_t size, uint64_t room)
@@ -10,6 +11,11 @@ static inline bool goc_nearly_fills(uint64_t size, uint64_t room)
     return room - size < CF_MAX(room / 4, 16);
 }
 
-/* The collector's pointer bits agree with the type's, and each slice, string and interface in `bytes` makes sense. */
+/* Which of a type's first 64 words are pointers; 0 if its mask is not at hand. */
+uint64_t goc_pointer_bits(const struct goc_runtime *rt, const struct goc_descriptor *type);
+
+/* The collector's pointer bits agree with those of `count` values, and each slice, string and interface in the first
+ * makes sense. */
 bool goc_object_fits(const struct goc_object_layouts *layouts, const struct goc_objects *objects,
-                     struct goc_object object, const struct goc_object_layout *layout, const uint8_t *bytes);
+                     struct goc_object object, const struct goc_object_layout *layout, const uint8_t *bytes,
+                     uint64_t count);

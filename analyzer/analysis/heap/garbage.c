@@ -39,8 +39,9 @@ static enum cf_status search_span(const struct dead_search *s, uint32_t index)
         if (span->bits_source == GOC_BITS_OF_TYPE && span->types[i] != NULL)
             header = span->types[i]->descriptor;
         object.guessed = header == 0 || s->layout->type->descriptor == 0;
-        if (object.guessed ? goc_object_fits(&s->census->layouts, objects, slot, s->layout, bytes + span->header_size)
-                           : header == s->layout->type->descriptor)
+        if (object.guessed
+                ? goc_object_fits(&s->census->layouts, objects, slot, s->layout, bytes + span->header_size, 1)
+                : header == s->layout->type->descriptor)
             CF_TRY(s->visit(s->context, &object));
     }
     return CF_OK;

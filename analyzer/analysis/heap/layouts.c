@@ -407,6 +407,12 @@ struct goc_object_layout *goc_trie_layout(struct goc_object_layouts *layouts, st
     return node->derived[is_entry];
 }
 
+struct goc_object_layout *goc_opaque_layout(struct goc_object_layouts *layouts, const char *name, uint64_t size)
+{
+    struct goc_type type = { .name = name, .kind = GOC_KIND_STRUCT, .size = size };
+    return goc_value_layout(layouts, cf_arena_copy(layouts->arena, &type, sizeof type));
+}
+
 struct goc_object_layout *goc_untyped_layout(struct goc_object_layouts *layouts, uint64_t object_size)
 {
     struct goc_object_layout *layout = cf_map_get(&layouts->untyped, object_size);

@@ -82,6 +82,8 @@ struct goc_object_layout *goc_box_layout(struct goc_object_layouts *layouts, con
 struct goc_object_layout *goc_closure_layout(struct goc_object_layouts *layouts, cf_addr code);
 struct goc_object_layout *goc_channel_layout(struct goc_object_layouts *layouts, const struct goc_type *element);
 struct goc_object_layout *goc_trie_layout(struct goc_object_layouts *layouts, struct goc_slot *slot, bool is_entry);
+/* An object without pointers whose type is known only by name. */
+struct goc_object_layout *goc_opaque_layout(struct goc_object_layouts *layouts, const char *name, uint64_t size);
 /* `object_size` is 0 for large objects. */
 struct goc_object_layout *goc_untyped_layout(struct goc_object_layouts *layouts, uint64_t object_size);
 /* Sets the `target` of a pointer, map, slice or counted slot. */

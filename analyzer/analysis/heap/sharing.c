@@ -11,6 +11,8 @@ enum {
 /* Something outside a suspect that points into it. */
 struct holder {
     const struct goc_heap_node *node;
+    const struct goc_heap_node *source; /* of its first pointer, as is the next */
+    const struct goc_heap_node *target;
     uint64_t weight; /* about the bytes that it leads to */
 };
 
@@ -42,16 +44,16 @@ static const struct goc_heap_node *holder_of(const struct sharing *s, uint32_t i
     return node;
 }
 
-static void add_weight(struct intrusions *in, const struct goc_heap_node *holder, uint64_t weight)
+static void add_weight(struct intrusions *in, struct holder holder)
 {
     size_t i = 0;
-    while (i < in->holder_count && in->holders[i].node != holder)
+    while (i < in->holder_count && in->holders[i].node != holder.node)
         i++;
     if (i == in->holder_count && i < MOST_HOLDERS)
-        in->holders[in->holder_count++].node = holder;
+        in->holders[in->holder_count++] = (struct holder){ holder.node, holder.source, holder.target };
     if (i < MOST_HOLDERS)
-        in->holders[i].weight += weight;
-    in->weight += weight;
+        in->holders[i].weight += holder.weight;
+    in->weight += holder.weight;
 }
 
 static bool is_mostly_shared(const struct sharing *s, unsigned suspect)
@@ -85,7 +87,8 @@ static enum cf_status note_pointer(struct sharing *s, uint32_t from_node, struct
     uint64_t weight = goc_span_of(s->objects, target)->object_size;
     if (node->child_count > 0)
         weight += (node->retained - node->self.bytes) / node->self.objects;
-    add_weight(&s->by_suspect[suspect], holder_of(s, from_node), weight);
+    add_weight(&s->by_suspect[suspect],
+               (struct holder){ holder_of(s, from_node), &s->spanning->tree.all.items[from_node], node, weight });
     return escape(s, suspect, target);
 }
 
@@ -155,6 +158,52 @@ static enum cf_status name_holders(const struct sharing *s, struct intrusions *i
     return CF_OK;
 }
 
+/* Whether the holder has for entries what the suspect has only behind a field of its own entries. */
+static bool has_better_claim(const struct goc_spanning_tree *spanning, const struct holder *holder)
+{
+    const struct goc_heap_node *collection =
+        goc_is_storage(spanning, holder->source) ? goc_parent_node(spanning, holder->source) : holder->source;
+    const struct goc_object_layout *above = goc_parent_node(spanning, holder->target)->layout;
+    return collection == holder->node && goc_collection_of(spanning, collection) != GOC_NO_COLLECTION &&
+           holder->weight >= holder->target->retained / 2 && above != NULL && above->role == GOC_ONE_VALUE;
+}
+
+static void reassign(const struct sharing *s, const struct goc_heap_node *node, size_t suspect)
+{
+    s->map->suspect_of[goc_node_index(s->spanning, node)] = (uint8_t)suspect;
+    for (size_t i = 0; i < node->child_count; i++)
+        reassign(s, node->children[i], suspect);
+}
+
+/* Objects belong to the collection whose entries they are, though marking may have met them through a field first. */
+static enum cf_status hand_over(const struct sharing *s, size_t index)
+{
+    struct goc_suspects *suspects = s->map->suspects;
+    const struct holder *holder = s->by_suspect[index + 1].holders;
+    struct goc_suspect *from = &suspects->all.items[index];
+    if (from->shared_count == 0 || from->retained != from->reached || !has_better_claim(s->spanning, holder) ||
+        suspects->all.len == GOC_MAX_SUSPECTS)
+        return CF_OK;
+    struct goc_node_path path;
+    CF_TRY(goc_node_path(s->spanning, holder->target, s->map->query->arena, &path));
+    from->retained -= holder->target->retained;
+    from->shared_count = 0;
+    size_t to = s->map->suspect_of[goc_node_index(s->spanning, holder->node)];
+    if (to == 0) {
+        struct goc_suspect added = { .node = holder->node,
+                                     .reached = holder->node->retained,
+                                     .retained = holder->node->retained };
+        CF_TRY(CF_PUSH(s->map->query->arena, &suspects->all, added));
+        to = suspects->all.len;
+    }
+    struct goc_suspect *suspect = &suspects->all.items[to - 1];
+    suspect->retained += holder->target->retained;
+    if (suspect->shared_count < GOC_MAX_COHOLDERS)
+        suspect->shared_with[suspect->shared_count++] = path.text;
+    reassign(s, holder->target, to);
+    return CF_OK;
+}
+
 /* Two indexes of the same objects each got those that marking met first through it. */
 static void merge_twins(const struct sharing *s)
 {
@@ -185,6 +234,8 @@ static enum cf_status settle(struct sharing *s)
             suspect->retained -= s->by_suspect[i].bytes;
     }
     merge_twins(s);
+    for (size_t i = 0, count = s->map->suspects->all.len; i < count; i++)
+        CF_TRY(hand_over(s, i));
     return CF_OK;
 }
 

@@ -217,6 +217,8 @@ static enum cf_status describe(const struct goc_spanning_tree *spanning, struct 
                                struct goc_suspect *suspect)
 {
     const struct goc_heap_node *node = suspect->node;
+    if (suspect->kind != GOC_SUSPECT_TYPE)
+        suspect->kind = kind_of(spanning, node);
     CF_TRY(goc_node_path(spanning, node, arena, &suspect->path));
     suspect->expression = goc_node_expression(spanning, node, arena);
     if (node->type != NULL) {
@@ -247,11 +249,12 @@ enum cf_status goc_find_suspects(struct goc_target *target, struct goc_suspects 
     const struct goc_heap_tree *tree = &out->spanning->tree;
     struct cf_arena *arena = target->query->arena;
     uint64_t percent = out->spanning->census->live.bytes / 100;
+    uint64_t least = CF_MAX(percent * LEAST_PERCENT, LEAST_BYTES);
     struct finder f = {
         { target->query, out, CF_NEW(arena, uint8_t, tree->all.len), CF_NEW(arena, bool, tree->all.len) },
         out->spanning,
         out,
-        CF_MAX(percent * LEAST_PERCENT, LEAST_BYTES),
+        least / 2, /* two halves may turn out to be one suspect */
         CF_MAX(percent * LEAST_PERCENT_IF_DIFFUSE, LEAST_BYTES),
         CF_NEW(arena, struct goc_entries, tree->all.len),
     };
@@ -265,7 +268,7 @@ enum cf_status goc_find_suspects(struct goc_target *target, struct goc_suspects 
     CF_TRY(goc_settle_sharing(&f.map));
     CF_TRY(goc_find_allocation_sites(&f.map));
     CF_SORT(&out->all, most_retained_first);
-    while (out->all.items[out->all.len - 1].retained == 0)
+    while (out->all.len > 0 && out->all.items[out->all.len - 1].retained < least)
         out->all.len--;
     CF_EACH (suspect, &out->all)
         CF_TRY(describe(out->spanning, arena, suspect));

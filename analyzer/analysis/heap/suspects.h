@@ -5,7 +5,7 @@
 #include "analyzer/analysis/heap/node_path.h"
 
 enum {
-    GOC_MAX_SUSPECTS = 16,
+    GOC_MAX_SUSPECTS = 32,
     GOC_MAX_COHOLDERS = 3,
 };
 

@@ -48,7 +48,7 @@ static void present_totals(const struct goc_report *report, struct goc_doc *doc,
         goc_line(doc, GOC_ALERT, "Part of the heap or of its roots is missing: some of that garbage may be live.");
     if (!view->has_dwarf && !report->digest)
         goc_line(doc, GOC_DIM,
-                 "Without DWARF, globals have no names, and types come from interfaces and large objects.");
+                 "Without DWARF, globals have no names, and types come from interfaces, large objects and shapes.");
 }
 
 static void tally_cells(struct goc_doc *doc, const struct goc_census *census, struct goc_tally tally)
