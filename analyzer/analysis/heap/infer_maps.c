@@ -1,8 +1,10 @@
 #include "analyzer/analysis/heap/infer_types.h"
 #include "analyzer/analysis/heap/pointers.h"
+#include "analyzer/types/descriptor.h"
 
 enum {
-    STORAGE_LEVELS = 3 /* a directory, a table and its groups */
+    LARGEST_HEADER = 64,
+    STORAGE_LEVELS = 3, /* a directory, a table and its groups */
 };
 
 static enum cf_status find_groups(void *context, enum goc_map_part part, cf_addr addr, uint64_t size)
@@ -17,12 +19,20 @@ static bool has_groups(struct goc_runtime *rt, const struct goc_type *type, cf_a
            CF_CANCELLED;
 }
 
-/* The layout of the map that a group's name, "map[K]V storage", stands for. */
+/* The layout of the listed map type that has such groups. */
 static struct goc_object_layout *map_of(struct goc_object_layouts *layouts, const struct goc_object_layout *groups)
 {
+    struct goc_runtime *rt = layouts->rt;
     const char *name = cf_arena_printf(layouts->arena, "map%s", strchr(groups->type->name, '['));
-    struct goc_slot slot = { .type = name != NULL ? goc_type_named(layouts->rt->types, name) : NULL,
-                             .kind = GOC_SLOT_MAP };
+    struct goc_slot slot = { .type = name != NULL ? goc_type_named(rt->types, name) : NULL, .kind = GOC_SLOT_MAP };
+    /* A descriptor spells a group without import paths. */
+    cf_addr listed;
+    for (size_t i = 0; slot.type == NULL && goc_listed_type(rt->types, i, &listed); i++) {
+        cf_addr group;
+        if (goc_descriptor_word(rt->mem, listed, GOC_WORD_MAP_GROUP, &group) == CF_OK &&
+            group == groups->type->descriptor)
+            slot.type = goc_type_of_descriptor(rt->types, listed);
+    }
     return slot.type != NULL && slot.type->kind == GOC_KIND_MAP ? goc_resolve_slot(layouts, &slot) : NULL;
 }
 
@@ -33,6 +43,7 @@ static enum cf_status adopt_root(struct goc_census *census, struct goc_typer *ty
     cf_addr header = ref->at - goc_storage_offset(&census->objects);
     if (ref->origin != NULL || !has_groups(census->layouts.rt, map->type, header, groups))
         return CF_OK;
+    typer->outside = (struct goc_range){ header, header + LARGEST_HEADER };
     goc_typer_walk_map(typer, (struct goc_view){ header, map, 1 });
     ref->origin =
         cf_arena_copy(census->layouts.arena, &(struct goc_origin){ .layout = map, .map = header }, sizeof *ref->origin);

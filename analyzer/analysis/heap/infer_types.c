@@ -5,10 +5,9 @@
 #include "analyzer/analysis/heap/pointers.h"
 
 enum {
-    MOST_STEPS = 1 << 21,
+    MOST_STEPS = 1 << 19,
     MOST_TRIES = 256, /* of one shape; the rest of it is left */
     LEAST_EVIDENCE = 2,
-    ROUNDS = 2,
     NEGLIGIBLE_SHARE = 100, /* so little of the heap is not worth reading the program's types for */
     SMALLEST_ITAB_TABLE = 1024,
 };
@@ -156,24 +155,27 @@ static struct goc_object_layout *plain_data(struct goc_census *census, struct go
                          : bytes_or_string(census, census->root_set.refs.items[link.from - GOC_FROM_ROOT].at, room);
 }
 
-static void infer_span(struct inference *in, uint32_t index, bool with_pointers)
+static void infer(struct inference *in, struct goc_object object, bool with_pointers)
 {
     struct goc_census *census = in->census;
-    const struct goc_heap_span *span = &census->objects.spans.items[index];
-    if (with_pointers ? span->bytes == NULL || span->bits_source == GOC_BITS_OF_TYPE : span->has_pointers)
+    const struct goc_heap_span *span = goc_span_of(&census->objects, object);
+    uint32_t id = span->first_id + object.slot;
+    if (census->tags[id] != 0 || !goc_is_live(census, id) || span->has_pointers != with_pointers ||
+        (with_pointers &&
+         (span->bytes == NULL || span->bits_source == GOC_BITS_OF_TYPE || in->matcher.steps >= MOST_STEPS)))
         return;
-    for (uint32_t slot = 0; slot < span->slots && (!with_pointers || in->matcher.steps < MOST_STEPS); slot++) {
-        struct goc_object object = { index, slot };
-        if (census->tags[span->first_id + slot] != 0 || !goc_is_live(census, span->first_id + slot))
-            continue;
-        struct goc_object_layout *layout = with_pointers ? only_match(in, object) : plain_data(census, object);
-        if (layout == NULL)
-            continue;
-        uint64_t count = layout->role == GOC_ELEMENTS ? span->object_size / layout->size : 1;
-        goc_typer_assign(in->typer, object,
-                         (struct goc_view){ goc_object_addr(&census->objects, object), layout, count });
-        goc_typer_run(in->typer);
-    }
+    struct goc_object_layout *layout = with_pointers ? only_match(in, object) : plain_data(census, object);
+    if (layout == NULL)
+        return;
+    uint64_t count = layout->role == GOC_ELEMENTS ? span->object_size / layout->size : 1;
+    goc_typer_assign(in->typer, object, (struct goc_view){ goc_object_addr(&census->objects, object), layout, count });
+    goc_typer_run(in->typer);
+}
+
+static void infer_span(struct inference *in, uint32_t index, bool with_pointers)
+{
+    for (uint32_t slot = 0; slot < in->census->objects.spans.items[index].slots; slot++)
+        infer(in, (struct goc_object){ index, slot }, with_pointers);
 }
 
 static uint64_t untyped_bytes(const struct goc_census *census)
@@ -193,7 +195,8 @@ static int largest_first(const void *left, const void *right)
     return a->object_size != b->object_size ? CF_ORDER(b->object_size, a->object_size) : CF_ORDER(a, b);
 }
 
-/* Large objects go first: they have more that tells them apart, and lead to the small ones. */
+/* What the roots point to goes first, then large objects: they have more that tells them apart, and lead to the small
+ * ones. */
 static enum cf_status match_all(struct inference *in)
 {
     struct goc_census *census = in->census;
@@ -203,26 +206,28 @@ static enum cf_status match_all(struct inference *in)
         CF_TRY(add_candidate(in, descriptor));
     in->sync_map_node = goc_value_layout(
         &census->layouts, goc_type_named(rt->types, "internal/sync.indirect[interface {},interface {}]"));
+    CF_EACH (ref, &census->root_set.refs)
+        infer(in, ref->object, true);
     CF_VEC(const struct goc_heap_span *) order = { 0 };
     CF_EACH (span, &census->objects.spans)
         CF_TRY(CF_PUSH(&in->typer->arena, &order, span));
     CF_SORT(&order, largest_first);
-    for (int round = 0; round < ROUNDS; round++) {
-        CF_EACH (span, &order)
-            infer_span(in, (uint32_t)(*span - census->objects.spans.items), true);
-        CF_TRY(goc_spend(rt->query, order.len));
-    }
-    return CF_OK;
+    CF_EACH (span, &order)
+        infer_span(in, (uint32_t)(*span - census->objects.spans.items), true);
+    return goc_spend(rt->query, in->matcher.steps);
 }
 
 enum cf_status goc_infer_types(struct goc_census *census, struct goc_typer *typer)
 {
     struct inference in = { census, typer, { census } };
-    if (goc_types_have_dwarf(census->layouts.rt->types))
-        return CF_OK;
-    if (untyped_bytes(census) > census->objects.allocated_bytes / NEGLIGIBLE_SHARE)
+    bool stripped = !goc_types_have_dwarf(census->layouts.rt->types);
+    if (stripped && untyped_bytes(census) > census->objects.allocated_bytes / NEGLIGIBLE_SHARE) {
+        CF_TRY(goc_infer_globals(census, typer));
         CF_TRY(match_all(&in));
-    for (uint32_t i = 0; i < census->objects.spans.len; i++)
-        infer_span(&in, i, false);
+    }
+    for (uint32_t i = 0; i < census->objects.spans.len; i++) {
+        if (stripped || census->objects.spans.items[i].object_size > 4 * (uint64_t)SMALLEST_ITAB_TABLE)
+            infer_span(&in, i, false);
+    }
     return typer->stopped;
 }

@@ -11,6 +11,9 @@ CF_MUST enum cf_status goc_infer_maps(struct goc_census *census, struct goc_type
 
 CF_MUST enum cf_status goc_infer_types(struct goc_census *census, struct goc_typer *typer);
 
+/* A step of that, on amd64: tries the types that the code names beside each global. */
+CF_MUST enum cf_status goc_infer_globals(struct goc_census *census, struct goc_typer *typer);
+
 /* Where a map's header points to its storage, in every release: after a count and a seed. */
 static inline uint64_t goc_storage_offset(const struct goc_objects *objects)
 {
