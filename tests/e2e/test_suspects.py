@@ -125,7 +125,8 @@ def test_paths_through_finalizers_and_recursion():
     assert sum(paths_to(dump, "main.conn").values()) == 200
     assert paths_to(dump, "context.cancelCtx") == {
         "main.parent": 1,
-        "main.parent.children[key]": 10000,
+        "main.parent.children[key]": 9999,
+        "main.cancels[…].c": 1,
     }
     assert paths_to(hoard("holders"), "main.Link") == {"main.chain": 1, "main.chain.next": 31999}
 

@@ -22,6 +22,10 @@ static bool try_type(struct search *s, const struct goc_root_ref *ref, const str
 {
     struct goc_census *census = s->matcher.census;
     const struct goc_heap_span *span = goc_span_of(&census->objects, ref->object);
+    if (type->kind == GOC_KIND_ARRAY) /* behind a slice literal */
+        type = goc_type_parts(type)->elem;
+    if (type == NULL)
+        return false;
     struct goc_slot slot = { .type = type, .kind = type->kind == GOC_KIND_MAP ? GOC_SLOT_MAP : GOC_SLOT_POINTER };
     struct goc_view view = { goc_object_addr(&census->objects, ref->object), goc_resolve_slot(&census->layouts, &slot),
                              1 };

@@ -220,6 +220,20 @@ static void merge_twins(const struct sharing *s)
     }
 }
 
+/* The other index may have got too few of them to be a suspect. */
+static void add_lesser_twin(const struct sharing *s, size_t index)
+{
+    struct goc_suspect *suspect = &s->map->suspects->all.items[index];
+    const struct holder *holder = s->by_suspect[index + 1].holders;
+    if (suspect->shared_count == 0 || suspect->retained != suspect->reached)
+        return;
+    for (size_t i = 0; i < holder->source->child_count; i++) {
+        const struct goc_heap_node *child = holder->source->children[i];
+        if (child->type == holder->target->type && s->map->suspect_of[goc_node_index(s->spanning, child)] == 0)
+            suspect->retained += child->retained;
+    }
+}
+
 static enum cf_status settle(struct sharing *s)
 {
     s->escaped = CF_NEW(&s->arena, uint64_t, s->objects->id_count / 64 + 1);
@@ -234,8 +248,10 @@ static enum cf_status settle(struct sharing *s)
             suspect->retained -= s->by_suspect[i].bytes;
     }
     merge_twins(s);
-    for (size_t i = 0, count = s->map->suspects->all.len; i < count; i++)
+    for (size_t i = 0, count = s->map->suspects->all.len; i < count; i++) {
         CF_TRY(hand_over(s, i));
+        add_lesser_twin(s, i);
+    }
     return CF_OK;
 }
 
