@@ -147,22 +147,27 @@ enum cf_status goc_recover_argument(const struct goc_unwinder *u, struct goc_rec
                                                                      : CF_NOT_FOUND;
 }
 
-/* A fault's registers are lost, but the g keeps its address. If that is just the offset, the base register was 0. */
-static bool was_nil(const struct goc_unwinder *u, const struct goc_cursor *cursor, struct goc_symbol symbol)
+/* A code that goes with any signal, as that of a non-canonical address does, comes with a 0 that means nothing. */
+bool goc_fault_address(const struct goc_unwinder *u, cf_addr *out)
 {
-    const struct goc_insn *insn = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
-    if (!u->frame.faulted || u->g == NULL || insn->width == 0 || insn->indexed || insn->base == CF_NO_REG)
+    if (!u->frame.faulted || u->g == NULL)
         return false;
     struct goc_value g = goc_struct_at(u->rt, "runtime.g", u->g->addr);
     cf_addr pc = 0;
-    cf_addr address = 0;
     uint64_t code = 0;
-    /* A code that goes with any signal, as that of a non-canonical address does, comes with a 0 that means nothing. */
-    return goc_read_uint(goc_field(g, "sigpc"), &pc) == CF_OK && pc == insn->address &&
+    return goc_read_uint(goc_field(g, "sigpc"), &pc) == CF_OK && pc == u->frame.site->pc &&
            goc_read_uint(goc_field(g, "sigcode0"), &code) == CF_OK &&
            (code == 0 || cf_signal_code_name(u->process->abi->os, 0, (int)code) == NULL) &&
-           goc_read_uint(goc_field(g, "sigcode1"), &address) == CF_OK && address == (cf_addr)insn->offset &&
-           goc_symbols_equal(symbol, goc_cursor_register(cursor, insn->base));
+           goc_read_uint(goc_field(g, "sigcode1"), out) == CF_OK;
+}
+
+/* If the fault's address is just the offset, the base register was 0. */
+static bool was_nil(const struct goc_unwinder *u, const struct goc_cursor *cursor, struct goc_symbol symbol)
+{
+    const struct goc_insn *insn = &goc_code_blocks(cursor->code)->insns.all.items[cursor->at];
+    cf_addr address = 0;
+    return insn->width != 0 && !insn->indexed && insn->base != CF_NO_REG && goc_fault_address(u, &address) &&
+           address == (cf_addr)insn->offset && goc_symbols_equal(symbol, goc_cursor_register(cursor, insn->base));
 }
 
 enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct goc_frame *callee, int reg,

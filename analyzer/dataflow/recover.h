@@ -11,6 +11,9 @@
 /* Decodes a function into the query's arena, without following its values. */
 CF_MUST enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out);
 
+/* A fault's registers are lost, but the g keeps its address. False unless the unwinder's frame is that of the fault. */
+bool goc_fault_address(const struct goc_unwinder *u, cf_addr *out);
+
 /* What `reg` held where the unwinder's frame stopped. `callee` is the frame before it, or NULL. */
 CF_MUST enum cf_status goc_recover_register(const struct goc_unwinder *u, const struct goc_frame *callee, int reg,
                                             uint64_t *out);

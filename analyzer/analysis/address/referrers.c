@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 enum {
-    MAX_ROWS = 8,          /* naming one in the heap takes a search */
+    MAX_ROWS = 12,
+    MAX_KEYS = 64,
     MAX_EXAMINED = 200000, /* pointers that only their type can tell to reach the address */
     MAX_ELEMENT_SIZE = 1 << 16,
 };
@@ -17,10 +18,14 @@ struct search {
     struct goc_range window; /* no pointer outside it counts */
     bool takes_all;
     size_t examined;
-    uint64_t keys[MAX_ROWS];
+    struct {
+        uint64_t key;
+        size_t row;
+    } known[MAX_KEYS];
+    size_t known_count;
 };
 
-/* Where a pointer is stored. Those with equal keys make one row. */
+/* Where a pointer is stored. Those with equal keys make one row, and so do those that are spelled alike. */
 struct holder {
     cf_addr at;
     cf_addr value;
@@ -83,19 +88,33 @@ static const char *name_of(const struct search *s, const struct holder *holder, 
     return cf_arena_printf(arena, "%s at 0x%" PRIx64, where, holder->at);
 }
 
+static enum cf_status add_row(struct search *s, uint64_t key, struct goc_referrer_row referrer)
+{
+    struct goc_address *address = s->address;
+    size_t row = 0;
+    while (row < address->referrers.len && strcmp(address->referrers.items[row].name, referrer.name) != 0)
+        row++;
+    s->known[s->known_count].key = key;
+    s->known[s->known_count++].row = row;
+    if (row == address->referrers.len)
+        return CF_PUSH(s->namer->rt->query->arena, &address->referrers, referrer);
+    address->referrers.items[row].count++;
+    return CF_OK;
+}
+
 static enum cf_status add(struct search *s, const struct holder *holder)
 {
     struct goc_runtime *rt = s->namer->rt;
     struct goc_address *address = s->address;
     if (!reaches(s, holder))
         return CF_OK;
-    for (size_t i = 0; i < address->referrers.len; i++) {
-        if (s->keys[i] == holder->key) {
-            address->referrers.items[i].count++;
+    for (size_t i = 0; i < s->known_count; i++) {
+        if (s->known[i].key == holder->key) {
+            address->referrers.items[s->known[i].row].count++;
             return CF_OK;
         }
     }
-    if (address->referrers.len == MAX_ROWS) {
+    if (address->referrers.len == MAX_ROWS || s->known_count == MAX_KEYS) {
         address->more_referrers += !holder->unsure;
         return CF_OK;
     }
@@ -112,8 +131,7 @@ static enum cf_status add(struct search *s, const struct holder *holder)
         .count = 1,
         .goroutine = holder->g != NULL ? holder->g->id : 0,
     };
-    s->keys[address->referrers.len] = holder->key;
-    return referrer.name != NULL ? CF_PUSH(rt->query->arena, &address->referrers, referrer) : CF_NO_MEMORY;
+    return referrer.name != NULL ? add_row(s, holder->key, referrer) : CF_NO_MEMORY;
 }
 
 static enum cf_status search_globals(struct search *s)

@@ -1,7 +1,7 @@
 /* The other party of a map race has often left the map code by the time that the process stops. */
 #pragma once
 
-#include "analyzer/analysis/crash/map_race.h"
+#include "analyzer/analysis/crash/map_users.h"
 
 /*
  * Adds the goroutines whose innermost functions write a map of that type, themselves or through one call, unless it

@@ -67,14 +67,12 @@ static enum cf_status visit_span(void *context, const struct goc_span *span)
 static bool find_loads(const struct goc_unwinder *u, struct search *s)
 {
     const struct goc_site *site = u->frame.site;
-    struct goc_value g = goc_struct_at(u->rt, "runtime.g", u->g->addr);
     struct goc_blocks blocks;
     uint32_t at;
     uint32_t block;
-    cf_addr pc;
-    if (goc_read_uint(goc_field(g, "sigpc"), &pc) != CF_OK || pc != site->pc ||
-        goc_read_uint(goc_field(g, "sigcode1"), &s->base) != CF_OK ||
-        goc_read_blocks(u->rt, &site->func, &blocks) != CF_OK || !goc_blocks_find(&blocks, pc, &at, &block))
+    cf_addr pc = site->pc;
+    if (!goc_fault_address(u, &s->base) || goc_read_blocks(u->rt, &site->func, &blocks) != CF_OK ||
+        !goc_blocks_find(&blocks, pc, &at, &block))
         return false;
     const struct goc_insn *insn = &blocks.insns.all.items[at];
     s->base -= (cf_addr)insn->offset;
@@ -88,9 +86,9 @@ bool goc_only_suspect(const struct goc_unwinder *u, const struct goc_recipe *arg
     struct search s = { u->rt, type->kind == GOC_KIND_POINTER ? goc_type_parts(type)->elem : NULL };
     uint64_t spans;
     size_t unreadable;
-    if (!u->frame.faulted || u->g == NULL || s.type == NULL || s.type->kind != GOC_KIND_STRUCT ||
-        argument->start != GOC_FROM_REGISTER || !find_loads(u, &s) || s.loads.start != GOC_FROM_REGISTER ||
-        s.loads.reg != argument->reg || s.loads.loads == 0 ||
+    if (s.type == NULL || s.type->kind != GOC_KIND_STRUCT || argument->start != GOC_FROM_REGISTER ||
+        !find_loads(u, &s) || s.loads.start != GOC_FROM_REGISTER || s.loads.reg != argument->reg ||
+        s.loads.loads == 0 ||
         goc_read_length(goc_field(goc_global(u->rt, "runtime.mheap_"), "allspans"), &spans) != CF_OK ||
         spans > MAX_HEAP_SPANS || goc_each_span(u->rt, visit_span, &s, &unreadable) != CF_OK)
         return false;
