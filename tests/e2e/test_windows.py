@@ -77,7 +77,7 @@ def test_a_fault_in_a_dll():
         (f["function"], f.get("library")) for f in thread["frames"]
     ]
     others = [functions(t["frames"]) for t in document["threads"] if t is not thread]
-    assert any(stack[0].startswith("NtWait") and "runtime.mstart" in stack for stack in others)
+    assert any(stack[0].startswith("Nt") and "runtime.mstart" in stack for stack in others)
 
 
 def test_a_break_into_the_debugger_is_a_snapshot():

@@ -25,6 +25,13 @@ static const struct frame_case cases[] = {
     { "linux", "s390x", 168, 296, 0, 8, 16, 384, 48, 176, 168 },
     { "linux", "riscv64", 0, 128, 0, 8, 16, 40, 176, 192, 184 },
     { "linux", "loong64", 0, 128, 0, 8, 16, 40, 176, 208, 192 },
+    { "linux", "ppc64", 1888, 128, 1872, 8, 16, 40, 488, 240, 520 },
+    { "linux", "mips", 24, 152, 0, 4, 12, 616, 36, 276, 292 },
+    { "linux", "mipsle", 24, 152, 0, 4, 12, 616, 32, 272, 288 },
+    { "linux", "mips64", 24, 152, 0, 4, 16, 640, 616, 272, 288 },
+    { "linux", "mips64le", 24, 152, 0, 4, 16, 640, 616, 272, 288 },
+    { "openbsd", "ppc64", 1424, 48, 0, 4, 16, 8, 304, 24, 272 },
+    { "openbsd", "riscv64", 544, 8, 0, 4, 16, 4, 256, 16, 8 },
     { "freebsd", "amd64", 904, 24, 0, 8, 24, 0, 176, 200 },
     { "freebsd", "386", 740, 36, 8, 8, 24, 0, 76, 88 },
     { "freebsd", "arm64", 0, 80, 0, 8, 24, 0, 272, 264, 256 },
@@ -63,7 +70,7 @@ static void check_frame(const struct frame_case *c)
     cf_encode_uint(stack + c->info, 4, big, 11);
     cf_encode_uint(stack + c->info + c->code, 4, big, 2);
     cf_encode_uint(stack + c->info + c->address, word, big, 0x28);
-    cf_encode_uint(stack + c->context + c->mask, big ? word : 4, big, 1U << 2);
+    cf_encode_uint(stack + c->context + c->mask, big ? CF_MIN(word, abi->sigset->size) : 4, big, 1U << 2);
     cf_encode_uint(stack + c->context + c->pc, word, big, 0x401000);
     cf_encode_uint(stack + c->context + c->sp, word, big, 0x7ff0);
     if (c->lr != 0)
@@ -90,7 +97,7 @@ static void every_target_decodes_its_frame(void **state)
 static void every_order_gives_all_registers(void **state)
 {
     (void)state;
-    static const uint8_t zeros[512];
+    static const uint8_t zeros[1024];
     const struct cf_os *os;
     for (size_t i = 0; (os = cf_os_at(i)) != NULL; i++) {
         for (const struct cf_abi *abi = os->abis; abi < os->abis + os->abi_count; abi++) {
