@@ -1,6 +1,7 @@
 #include "analyzer/export/read_traceback.h"
 
 #include "analyzer/extract/goroutines.h"
+#include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/stack/arguments.h"
 
 enum {
@@ -104,6 +105,51 @@ static enum cf_status read_stack(struct reader *r, struct frames *frames, struct
     return out->calls != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
+/* The return addresses of an ancestor give one call each: the innermost, if several are inlined. */
+static enum cf_status read_ancestor(struct reader *r, struct goc_value info, struct goc_traceback_ancestor *out)
+{
+    uint64_t count;
+    cf_addr pc;
+    CF_TRY(goc_read_uint(goc_field(info, "goid"), &out->id));
+    CF_TRY(goc_read_length(goc_field(info, "pcs"), &count));
+    struct goc_traceback_call *calls = CF_NEW(r->rt->query->arena, struct goc_traceback_call, MAX_SHOWN);
+    out->stack.calls = calls;
+    for (size_t i = 0; calls != NULL && i < CF_MIN(count, (uint64_t)MAX_SHOWN); i++) {
+        CF_TRY(goc_read_uint(goc_index(goc_field(info, "pcs"), i), &pc));
+        const struct goc_site *site = goc_site_at(r->rt->program, pc);
+        if (site != NULL)
+            calls[out->stack.count++] = (struct goc_traceback_call){ site->locations, .offset = pc - site->func.entry };
+    }
+    CF_TRY(goc_read_uint(goc_field(info, "gopc"), &pc));
+    const struct goc_site *creator = out->id != 1 ? goc_site_at(r->rt->program, pc - 1) : NULL;
+    if (creator != NULL)
+        out->creator = (struct goc_call){ creator->locations, creator, pc };
+    return CF_OK;
+}
+
+/* Few goroutines have a bubble or ancestors, and older releases have no bubbles, so failed reads are no damage. */
+static enum cf_status read_extras(struct reader *r, const struct goc_g *g, struct goc_traceback_goroutine *entry)
+{
+    static const char *const always_durable[] = { "sleep", "select (no cases)", "chan receive (nil chan)",
+                                                  "chan send (nil chan)", "sync.Cond.Wait", "synctest.Run", "synctest.Wait", "coroutine" };
+    struct goc_value record = goc_struct_at(r->rt, "runtime.g", g->addr);
+    if (goc_read_uint(goc_field(goc_deref(goc_field(record, "bubble")), "id"), &entry->bubble) != CF_OK)
+        entry->bubble = 0;
+    entry->durable = entry->bubble != 0 && cf_has_any_prefix(g->wait_reason, always_durable, CF_COUNT(always_durable)) &&
+                     !cf_has_suffix(g->wait_reason, "(durable)");
+    struct goc_value ancestors = goc_deref(goc_field(record, "ancestors"));
+    uint64_t count;
+    if (goc_read_length(ancestors, &count) != CF_OK)
+        return CF_OK;
+    for (uint64_t i = 0; i < CF_MIN(count, (uint64_t)MAX_SHOWN); i++) {
+        struct goc_traceback_ancestor ancestor = { 0 };
+        if (read_ancestor(r, goc_index(ancestors, i), &ancestor) != CF_OK)
+            break;
+        CF_TRY(CF_PUSH(r->rt->query->arena, &entry->ancestors, ancestor));
+    }
+    return CF_OK;
+}
+
 static enum cf_status add_goroutine(struct reader *r, const struct goc_g *g, struct goc_traceback *traceback)
 {
     struct goc_traceback_goroutine entry = {
@@ -120,6 +166,7 @@ static enum cf_status add_goroutine(struct reader *r, const struct goc_g *g, str
     if (g->m != NULL && g->m->dying != 0)
         skip_fatal_frames(&frames);
     CF_TRY(read_stack(r, &frames, &entry.stack));
+    CF_TRY(read_extras(r, g, &entry));
     return CF_PUSH(r->rt->query->arena, &traceback->goroutines, entry);
 }
 
