@@ -130,12 +130,15 @@ static enum cf_status read_ancestor(struct reader *r, struct goc_value info, str
 /* Few goroutines have a bubble or ancestors, and older releases have no bubbles, so failed reads are no damage. */
 static enum cf_status read_extras(struct reader *r, const struct goc_g *g, struct goc_traceback_goroutine *entry)
 {
-    static const char *const always_durable[] = { "sleep", "select (no cases)", "chan receive (nil chan)",
-                                                  "chan send (nil chan)", "sync.Cond.Wait", "synctest.Run", "synctest.Wait", "coroutine" };
+    static const char *const always_durable[] = {
+        "sleep",          "select (no cases)", "chan receive (nil chan)", "chan send (nil chan)",
+        "sync.Cond.Wait", "synctest.Run",      "synctest.Wait",           "coroutine"
+    };
     struct goc_value record = goc_struct_at(r->rt, "runtime.g", g->addr);
     if (goc_read_uint(goc_field(goc_deref(goc_field(record, "bubble")), "id"), &entry->bubble) != CF_OK)
         entry->bubble = 0;
-    entry->durable = entry->bubble != 0 && cf_has_any_prefix(g->wait_reason, always_durable, CF_COUNT(always_durable)) &&
+    entry->durable = entry->bubble != 0 &&
+                     cf_has_any_prefix(g->wait_reason, always_durable, CF_COUNT(always_durable)) &&
                      !cf_has_suffix(g->wait_reason, "(durable)");
     struct goc_value ancestors = goc_deref(goc_field(record, "ancestors"));
     uint64_t count;

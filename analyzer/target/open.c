@@ -227,6 +227,7 @@ void goc_target_close(struct goc_target *target)
         return;
     if (target->rt != NULL)
         goc_runtime_close(target->rt);
+    goc_runtime_close(target->code);
     if (target->types != NULL)
         goc_types_close(target->types);
     goc_log_close(target->text);
@@ -236,6 +237,7 @@ void goc_target_close(struct goc_target *target)
         cf_process_close(target->process);
     if (target->recorder != NULL)
         cf_recorder_fini(target->recorder);
+    cf_mem_close(target->file_image.mem);
     goc_binary_cache_close(target->own_cache);
     goc_query_fini(target->query);
     free(target);

@@ -29,4 +29,7 @@ struct goc_target {
     struct goc_program program;
     CF_VEC(struct goc_dwarf *) dwarf; /* parallel to program.modules */
     struct goc_types *types;
+    /* With a text and its binary: the file's own segments, and a runtime on them that serves only to read code. */
+    struct cf_process file_image;
+    struct goc_runtime *code;
 };

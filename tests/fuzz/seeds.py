@@ -81,8 +81,15 @@ def saved_report():
     yield process.run([gocore, "triage", dump.core, "--format", "jsonl"]).encode()
 
 
+def text():
+    for name in ("repanic", "abba", "stackoverflow"):
+        yield make(name).stderr.encode()[:4096]
+    for args in (["served"], ["recovered"], ["1", "2"]):
+        yield subprocess.run([build("logged"), *args], capture_output=True, check=True).stderr
+
+
 def main(folder):
-    for target in (core, pclntab, operands, pe_module, saved_report):
+    for target in (core, pclntab, operands, pe_module, saved_report, text):
         corpus = folder / target.__name__
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(target()):

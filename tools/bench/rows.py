@@ -102,6 +102,12 @@ def many_goroutines() -> Iterator[Line]:
     yield Line(f"{task}, stripped", cpu(stripped), "DWARF", cpu(ours), within=SAME)
 
 
+def text_dump() -> Iterator[Line]:
+    text = goroutines(100_000).core.with_name("stderr.txt")
+    ours, theirs = Command((GOCORE, "analyze", text), "main."), Command(("pp", text), "main")
+    yield Line("`analyze`, a text of 100,000", cpu(ours), "`pp`", cpu(theirs), faster=10)
+
+
 def big_heap() -> Iterator[Line]:
     dump, task = heap(10 * MILLION), "`heap`, 10 million objects"
     ours, tenth = gocore_heap(dump), heap(MILLION)
@@ -202,6 +208,7 @@ def deaths() -> Iterator[Line]:
 USUAL = {
     "small": small_service,
     "goroutines": many_goroutines,
+    "text": text_dump,
     "heap": big_heap,
     "triage": fleet,
     "live": live,

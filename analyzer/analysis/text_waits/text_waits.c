@@ -1,5 +1,6 @@
 #include "analyzer/analysis/text_waits/text_waits.h"
 
+#include "analyzer/analysis/text_waits/code_locks.h"
 #include "analyzer/analysis/text_waits/cycles.h"
 #include "analyzer/analysis/text_waits/holders.h"
 #include "analyzer/analysis/text_waits/resources.h"
@@ -9,20 +10,31 @@
 struct evidence {
     struct cf_arena *arena;
     const char *source_dir;
+    struct goc_runtime *code; /* NULL without the binary */
+    struct goc_code_reader *reader;
 };
 
 static enum cf_status read_locks(void *context, const struct goc_call *call, struct goc_call_locks *out)
 {
-    const struct evidence *evidence = context;
-    return goc_locks_in_source(evidence->arena, call->location, evidence->source_dir, out);
+    struct evidence *evidence = context;
+    CF_TRY(goc_locks_in_source(evidence->arena, call->location, evidence->source_dir, out));
+    if (out->known || evidence->code == NULL)
+        return CF_OK;
+    if (evidence->reader == NULL)
+        CF_TRY(goc_code_reader_open(evidence->code, GOC_LOCKS | GOC_UNLOCKS, "lock_owner", evidence->arena,
+                                    &evidence->reader));
+    return goc_locks_in_code(evidence->code, evidence->reader, call, out);
 }
 
 enum cf_status goc_find_text_waits(struct goc_target *target, const char *source_dir, struct goc_text_waits *out)
 {
     const struct goc_goroutine_list *list = &target->text->dump->goroutines;
-    struct evidence evidence = { target->query->arena, source_dir };
+    struct evidence evidence = { target->query->arena, source_dir, target->code };
     *out = (struct goc_text_waits){ 0 };
     CF_TRY(goc_group_text_waiters(target->query, list, out));
-    CF_TRY(goc_find_text_holders(target->query, list, &(struct goc_lock_reader){ read_locks, &evidence }, out));
-    return goc_find_text_cycles(target->query, list, out);
+    enum cf_status status =
+        goc_find_text_holders(target->query, list, &(struct goc_lock_reader){ read_locks, &evidence }, out);
+    if (evidence.reader != NULL)
+        goc_code_reader_close(evidence.reader);
+    return status == CF_OK ? goc_find_text_cycles(target->query, list, out) : status;
 }
