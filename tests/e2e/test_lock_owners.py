@@ -9,7 +9,7 @@ from harness import gocore, goroutines_in, report
 from testcores import make
 
 # Their holders are found by elimination.
-INFERRED = {"conditional", "keyed", "next-round"}
+INFERRED = {"conditional", "each-in-turn", "keyed", "next-round"}
 
 
 def roles_of(dump):

@@ -125,6 +125,17 @@ func (d *Door) lockAndRun(next func()) { d.mu.Lock(); next() }
 //go:noinline
 func (d *Door) acquire() func() { d.mu.Lock(); return d.mu.Unlock }
 
+//go:noinline
+func lockEach(g *gate, doors ...*Door) {
+	for _, d := range doors {
+		d.mu.Lock()
+		g.pass()
+	}
+	for _, d := range doors {
+		d.mu.Unlock()
+	}
+}
+
 // crossed has two goroutines hold one door each, in the manner of hold, and visit the other.
 func crossed(name string, hold func(d *Door, body func())) {
 	play(name, func() {
@@ -194,6 +205,11 @@ func playCycles() {
 		park("member", func() { k.take("a"); <-queued; k.give("a") })
 		park("member", func() { k.take("a"); k.give("a") })
 		close(queued)
+	})
+	play("each-in-turn", func() {
+		a, b, g := newDoor(), newDoor(), new(gate)
+		spawn("member", func() { lockEach(g, a, b) })
+		spawn("member", func() { lockEach(g, b, a) })
 	})
 	play("last-use", func() { spawn("member", newDoor().lockTwice) })
 	play("callee-has-address", func() { spawn("member", newDoor().lockAndVisit) })

@@ -51,8 +51,10 @@ static enum cf_status add_lock(const struct goc_runtime *rt, const struct goc_cu
     struct goc_frame_lock lock = { *fact };
     struct goc_recipe origin;
     lock.located = goc_cursor_locate(cursor, fact->object, registers, &lock.where);
-    lock.reloaded = (lock.located && reads_heap(rt, &lock.where)) ||
-                    (goc_code_origin(cursor->code, fact->object, &origin) && reads_heap(rt, &origin));
+    bool has_origin = goc_code_origin(cursor->code, fact->object, &origin);
+    lock.reloaded = (lock.located && reads_heap(rt, &lock.where)) || (has_origin && reads_heap(rt, &origin));
+    lock.varies = !has_origin && fact->in_call && (fact->state & GOC_LOCK_UNTOUCHED) != 0 &&
+                  (fact->state & GOC_LOCK_HELD) != 0 && fact->unlocked == GOC_ON_NO_PATH;
     return CF_PUSH(arena, &out->locks, lock);
 }
 

@@ -6,6 +6,7 @@
 struct goc_frame_lock {
     struct goc_lock_fact fact;
     bool located;  /* `where` is set */
+    bool varies;   /* a loop has come round to its Lock again, perhaps with another lock than last time */
     bool reloaded; /* its address comes from a pointer in memory, which may have changed since the Lock */
     struct goc_recipe where;
 };

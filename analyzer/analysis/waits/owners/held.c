@@ -126,7 +126,7 @@ static enum cf_status add(struct finder *f, const struct goc_held_lock *held)
 static bool may_have_owner(const struct finder *f, const struct goc_resource *lock)
 {
     for (const struct goc_wait_owner *owner = lock->possible_owners; owner != NULL; owner = owner->next)
-        if (owner->evidence != GOC_EVIDENCE_POSSIBLE || !goc_waits_on(f->waits, owner->g, lock))
+        if (owner->evidence != GOC_EVIDENCE_POSSIBLE || (owner->at_lock && !goc_waits_on(f->waits, owner->g, lock)))
             return true;
     return lock->kind == GOC_WAIT_ONCE || f->waits->owners_incomplete;
 }
@@ -142,7 +142,10 @@ static enum cf_status explain_ownerless(struct finder *f, struct goc_held_lock *
     if (!may_have_owner(f, lock)) {
         CF_TRY(find_missed(f, held));
         held->doubtful = held->stalled_for == 0 && (!at_rest || held->missed.how == GOC_MISS_LEFT_TO_PEER);
-        if (lasts || (held->missed.how >= GOC_MISS_ALWAYS && !held->missed.by_offset))
+        /* Against a goroutine that holds some lock of unknown address, only a sure fault in the code counts. */
+        bool contested = lock->possible_owners != NULL && !lock->possible_owners->at_lock;
+        enum goc_miss least = contested ? GOC_MISS_ON_SOME_PATH : GOC_MISS_ALWAYS;
+        if ((lasts && !contested) || (held->missed.how >= least && !held->missed.by_offset))
             return add(f, held);
     }
     goc_note_cutoff(f->rt->query, "lock_owner", "the code does not show who holds a lock that goroutines wait for");

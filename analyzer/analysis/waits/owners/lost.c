@@ -37,7 +37,7 @@ static enum fit fit_of(const struct goc_runtime *rt, const struct goc_waits *wai
             fit = CF_MAX(fit, FIT_OFFSET);
     }
     if (fit == FIT_OFFSET && lost->owner.evidence == GOC_EVIDENCE_POSSIBLE)
-        return FIT_NONE;
+        return fit;
     /* A waiter's stack has the address anyway. Whether it holds the same lock or its sibling cannot be told. */
     if (goc_waits_on(waits, lost->owner.g, lock))
         return CF_MIN(fit, FIT_OFFSET);
@@ -56,28 +56,48 @@ static bool is_tied_to(const struct goc_waits *waits, const struct goc_g *g, con
     return writer != NULL && goc_waits_on(waits, writer, lock);
 }
 
+/* Whether `g` waits for another lock that has no owner. */
+static bool waits_for_ownerless(const struct goc_waits *waits, const struct goc_g *g, const struct goc_resource *lock)
+{
+    const struct goc_waiter *own = goc_blocked_of(waits, g)->cases;
+    return own != NULL && own->resource != lock && goc_lacks_owner(own->resource);
+}
+
 static enum cf_status match(struct goc_frames *frames, const struct goc_waits *waits, struct goc_resource *lock,
                             struct goc_lock_uses *uses, struct goc_candidates *candidates)
 {
     size_t first = candidates->all.len;
     int best = 1;
     bool all_blocked = true;
+    bool waiter_holds = false;
     CF_TRY(goc_find_lock_uses(frames, lock, uses));
     CF_TRY(goc_spend(frames->rt->query, candidates->lost.len));
-    CF_EACH (lost, &candidates->lost)
-        all_blocked &= goc_blocked_of(waits, lost->owner.g)->parked;
     CF_EACH (lost, &candidates->lost) {
+        all_blocked &= goc_blocked_of(waits, lost->owner.g)->parked || !lost->has_unlock;
+        waiter_holds |= goc_waits_on(waits, lost->owner.g, lock);
+    }
+    CF_EACH (lost, &candidates->lost) {
+        const struct goc_g *g = lost->owner.g;
         enum fit fit = fit_of(frames->rt, waits, lock, uses, lost);
-        bool tied = fit != FIT_NONE && all_blocked && is_tied_to(waits, lost->owner.g, lock);
+        bool waits_itself = goc_waits_on(waits, g, lock);
+        bool tied = fit != FIT_NONE && all_blocked && !waits_itself &&
+                    (is_tied_to(waits, g, lock) || (waiter_holds && waits_for_ownerless(waits, g, lock)));
         /* Most locks come first in their struct, so that offset alone says nothing. */
-        int score = fit == FIT_OFFSET && !tied && lost->offset == 0 ? 0 : 2 * (int)fit + tied;
+        bool vague =
+            fit == FIT_NONE || (fit == FIT_OFFSET && !tied &&
+                                (lost->offset == 0 || waits_itself || lost->owner.evidence == GOC_EVIDENCE_POSSIBLE));
+        int score = !vague ? 2 * (int)fit + tied
+                           : lost->has_unlock && (fit != FIT_NONE || waits_itself) &&
+                                 goc_lock_capacity(lock, lost->owner.release) > 0;
         if (score > best)
             candidates->all.len = first;
         best = CF_MAX(best, score);
-        struct goc_candidate candidate = { lost->owner, .acquired = true };
+        struct goc_candidate candidate = { lost->owner, .acquired = true, .vague = vague };
         candidate.owner.resource = lock;
         candidate.owner.evidence = GOC_EVIDENCE_POSSIBLE;
-        if (score == best)
+        candidate.owner.at_lock = !vague;
+        bool repeats = candidates->all.len > first && candidates->all.items[candidates->all.len - 1].owner.g == g;
+        if (score == best && !repeats)
             CF_TRY(CF_PUSH(frames->arena, &candidates->all, candidate));
     }
     return CF_OK;

@@ -12,7 +12,8 @@ enum {
 
 /* Where more goroutines claim a resource than can hold it, the lower ranks give way. */
 enum rank {
-    RANK_SUSPECT, /* it waits for what it took and may have handed on, as with a mutex that serves as a semaphore */
+    RANK_SUSPECT, /* never an owner: it is vague, or waits for what it took and may have handed on, as with a mutex that
+                     serves as a semaphore */
     RANK_POSSIBLE,
     RANK_WEAK,   /* it took what a pointer now leads to, or may have handed it on */
     RANK_TAKEN,  /* and shows no Unlock; or it has one ahead, and shows no Lock */
@@ -34,7 +35,7 @@ static enum rank rank_of(const struct goc_waits *waits, const struct goc_candida
 {
     enum goc_evidence evidence = candidate->owner.evidence;
     bool waits_itself = waits_for_it(waits, candidate);
-    if (waits_itself && candidate->handed_off && evidence == GOC_EVIDENCE_LOCKED)
+    if (candidate->vague || (waits_itself && candidate->handed_off && evidence == GOC_EVIDENCE_LOCKED))
         return RANK_SUSPECT;
     if (evidence == GOC_EVIDENCE_POSSIBLE || (waits_itself && !candidate->acquired))
         return RANK_POSSIBLE;

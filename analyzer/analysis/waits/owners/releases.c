@@ -150,8 +150,9 @@ static enum cf_status add_lost_lock(struct goc_release_reader *r, const struct g
     struct goc_wait_owner owner = { r->g, .release = fact->release,
                                     .evidence = is_surely_held(fact) ? GOC_EVIDENCE_LOCKED : GOC_EVIDENCE_POSSIBLE,
                                     .call = goc_program_call(r->frames.rt, fact->locked_at), .at_lock = true };
-    return CF_PUSH(r->frames.arena, &r->out->lost,
-                   (struct goc_lost_lock){ owner, fact->object.offset, fact->taken_at });
+    return CF_PUSH(
+        r->frames.arena, &r->out->lost,
+        (struct goc_lost_lock){ owner, fact->object.offset, fact->taken_at, fact->has_unlock || fact->has_defer });
 }
 
 static void add_taken_lock(struct goc_release_reader *r, const struct goc_step *step, const struct goc_frame_lock *lock,
@@ -199,7 +200,7 @@ static enum cf_status add_lock(struct goc_release_reader *r, const struct goc_st
     cf_addr addr = address_of(r, step, lock);
     bool in_motion = r->g->status != GOC_STATUS_WAITING && !r->g->in_syscall && (fact->in_call || step->exact_pc);
     r->out->lock_in_motion |= in_motion && addr == 0 && (fact->in_call || fact->state != GOC_LOCK_UNTOUCHED);
-    if (addr == 0)
+    if (addr == 0 || (lock->varies && !fact->has_defer))
         return add_lost_lock(r, step, fact);
     bool taken = (fact->state & (GOC_LOCK_HELD | GOC_LOCK_RETAKEN | GOC_LOCK_TRIED)) != 0;
     if (!fact->has_lock && fact->unlocked != GOC_ON_NO_PATH)

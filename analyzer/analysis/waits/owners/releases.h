@@ -9,6 +9,7 @@ struct goc_candidate {
     bool acquired;               /* the code shows that it took this lock; a deferred Unlock may come before its Lock */
     bool handed_off;             /* see GOC_LOCK_HANDED_OFF */
     bool reloaded;               /* see goc_frame_lock */
+    bool vague;                  /* it holds some lock, and nothing says that it is this one */
 };
 
 /* A lock that a goroutine holds, and of whose address no frame has a trace. */
@@ -16,6 +17,7 @@ struct goc_lost_lock {
     struct goc_wait_owner owner; /* without its resource */
     int64_t offset;              /* into whatever it is part of */
     cf_addr taken_at;
+    bool has_unlock;
 };
 
 struct goc_candidates {

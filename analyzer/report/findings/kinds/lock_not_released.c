@@ -48,8 +48,9 @@ static void present(const struct goc_report *report, const struct goc_finding *f
     } else {
         goc_say(doc, GOC_PLAIN, "it is %s, and %s",
                 held->lock->kind == GOC_WAIT_RWMUTEX && !held->lock->rwmutex.write_locked ? "read-locked" : "locked",
-                held->lock->possible_owners != NULL ? "only a waiter may have taken it earlier"
-                                                    : "no live frame holds it");
+                held->lock->possible_owners != NULL && held->lock->possible_owners->at_lock
+                    ? "only a waiter may have taken it earlier"
+                    : "no live frame holds it");
     }
     goc_line(doc, GOC_PLAIN, ": an Unlock was probably missed");
     present_missed(report, doc, &held->missed);
