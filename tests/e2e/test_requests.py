@@ -149,3 +149,9 @@ def test_grpc_calls_are_listed_at_both_ends():
         assert sorted(r["method"] for r in of_kind(document, kind)) == said(dump, "sent")
     assert {r["peer"] for r in of_kind(document, "grpc_client")} == set(said(dump, "backend"))
     assert "HUSH" not in json.dumps(document) and document["findings"] == []
+
+
+def test_the_names_of_pools_can_be_given_to_print():
+    dump = scene("pools", variant="default")
+    for pool in of_kind(report("requests", dump), "sql", "pools"):
+        assert int(gocore("print", dump, f"{pool['name']}.maxOpen").stdout) == (pool["max"] or 0)

@@ -42,8 +42,9 @@ static enum cf_status read_connection(void *input, void *result)
     connection->network = network_name(goc_follow_text(object, "net"));
     connection->local = address_text(goc_follow(object, "laddr"));
     connection->remote = address_text(goc_follow(object, "raddr"));
-    connection->listens = goc_referent(goc_follow(object, "raddr")).status == CF_NIL &&
-                          goc_follow_int(object, "isConnected") == 0 && connection->local != NULL;
+    connection->listens = connection->remote == NULL && connection->local != NULL &&
+                          goc_referent(goc_follow(object, "raddr")).status == CF_NIL &&
+                          goc_follow_int(object, "isConnected") == 0;
     return CF_OK;
 }
 

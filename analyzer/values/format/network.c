@@ -20,24 +20,31 @@ static void append(struct cf_text *out, const char *before, const char *text)
     cf_text_append(out, text, strlen(text));
 }
 
-/* snprintf would take most of the time that a connection costs. */
-static void append_number(struct cf_text *out, const char *before, unsigned number)
+/* These spell backwards from `end`, and give the start. snprintf would take most of what a connection costs. */
+static char *spell_number(char *end, uint16_t number)
 {
-    char digits[16] = "";
-    char *first = digits + sizeof digits - 1;
     do
-        *--first = (char)('0' + number % 10);
+        *--end = (char)('0' + number % 10);
     while ((number /= 10) != 0);
-    append(out, before, first);
+    return end;
+}
+
+static char *spell_ipv4(char *end, const uint8_t *bytes)
+{
+    for (size_t i = IPV4_SIZE - 1; i > 0; i--) {
+        end = spell_number(end, bytes[i]);
+        *--end = '.';
+    }
+    return spell_number(end, bytes[0]);
 }
 
 static void append_ip_bytes(struct cf_text *out, const uint8_t *bytes, size_t size)
 {
-    char text[INET6_ADDRSTRLEN];
+    char text[INET6_ADDRSTRLEN] = "";
     if (size == IPV6_SIZE)
         append(out, "", inet_ntop(AF_INET6, bytes, text, sizeof text));
-    for (size_t i = 0; size == IPV4_SIZE && i < size; i++)
-        append_number(out, i > 0 ? "." : "", bytes[i]);
+    else if (size == IPV4_SIZE)
+        append(out, "", spell_ipv4(text + sizeof text - 1, bytes));
 }
 
 /* An IPv4 address in its long form gives its four bytes. */
@@ -86,9 +93,45 @@ enum cf_status goc_append_netip(struct goc_value addr, struct cf_text *out)
     return CF_OK;
 }
 
+struct address_fields {
+    struct goc_field ip;
+    struct goc_field port;
+};
+
+static enum cf_status bind_address(void *type, void *result)
+{
+    struct address_fields *fields = result;
+    CF_TRY(goc_find_field(*(const struct goc_type **)type, "IP", &fields->ip));
+    return goc_find_field(*(const struct goc_type **)type, "Port", &fields->port);
+}
+
+/* An IPv4 address with a port, as most are, in two reads. */
+static bool append_ipv4_addr(struct goc_value addr, struct cf_text *out)
+{
+    static const struct goc_memo memo = { sizeof(struct address_fields), bind_address };
+    const struct address_fields *fields = goc_memo_at(addr.rt->query, &memo, (uintptr_t)addr.type, &addr.type, NULL);
+    struct cf_bytes bytes;
+    struct cf_bytes ip;
+    uint64_t port;
+    if (fields == NULL || goc_read_bytes(addr, addr.type->size, &bytes) != CF_OK)
+        return false;
+    addr = goc_value_of(addr.rt, addr.type, bytes, NULL);
+    if (read_ip(goc_value_part(addr, fields->ip.type, fields->ip.offset), &ip) != CF_OK || ip.size != IPV4_SIZE ||
+        goc_read_bits(addr, fields->port.offset, fields->port.type->size, &port) != CF_OK)
+        return false;
+    char text[sizeof "255.255.255.255:65535"];
+    char *start = spell_number(text + sizeof text, (uint16_t)port);
+    *--start = ':';
+    start = spell_ipv4(start, ip.data);
+    cf_text_append(out, start, (size_t)(text + sizeof text - start));
+    return true;
+}
+
 enum cf_status goc_append_net_addr(struct goc_value addr, struct cf_text *out)
 {
     addr = goc_referent(addr);
+    if (append_ipv4_addr(addr, out))
+        return CF_OK;
     if (goc_is_type(addr, "net.UnixAddr")) {
         append(out, "", goc_follow_text(addr, "Name"));
         return CF_OK;
@@ -102,7 +145,7 @@ enum cf_status goc_append_net_addr(struct goc_value addr, struct cf_text *out)
     append_ip_bytes(out, ip.data, ip.size);
     append(out, "%", ip.size == IPV6_SIZE ? goc_follow_text(addr, "Zone") : NULL);
     if (has_port)
-        append_number(out, bracketed ? "]:" : ":", (unsigned)port);
+        cf_text_printf(out, "%s:%u", bracketed ? "]" : "", (unsigned)port);
     return CF_OK;
 }
 

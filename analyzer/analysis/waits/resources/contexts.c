@@ -27,8 +27,16 @@ static bool could_be_done(const struct search *search, const struct goc_resource
            search->contexts[resource->index].addr == 0;
 }
 
-/* Notes that context and its parents. */
-static void note_contexts(struct search *search, struct goc_value context)
+static bool has_unmatched_case(const struct search *search, const struct goc_g *g)
+{
+    for (const struct goc_waiter *w = goc_blocked_of(search->waits, g)->cases; w != NULL; w = w->next_case)
+        if (w->op == GOC_OP_RECEIVE && could_be_done(search, w->resource))
+            return true;
+    return false;
+}
+
+/* Notes that context and its parents, until `waiter`, if there is one, lacks no more. */
+static void note_contexts(struct search *search, struct goc_value context, const struct goc_g *waiter)
 {
     for (int i = 0; i < GOC_MAX_CONTEXT_CHAIN && context.status == CF_OK; i++, context = goc_parent_context(context)) {
         cf_addr done;
@@ -39,15 +47,9 @@ static void note_contexts(struct search *search, struct goc_value context)
         if (could_be_done(search, channel))
             search->contexts[channel->index] =
                 (struct goc_context){ context.addr, goc_context_due(context), goc_context_children(context) };
+        if (waiter != NULL && !has_unmatched_case(search, waiter))
+            return;
     }
-}
-
-static bool has_unmatched_case(const struct search *search, const struct goc_g *g)
-{
-    for (const struct goc_waiter *w = goc_blocked_of(search->waits, g)->cases; w != NULL; w = w->next_case)
-        if (w->op == GOC_OP_RECEIVE && could_be_done(search, w->resource))
-            return true;
-    return false;
 }
 
 static size_t count_contexts(const struct search *search, const struct goc_g *g)
@@ -67,7 +69,7 @@ static const struct goc_slot *search_stack(struct search *search, const struct g
     size_t count = count_contexts(search, waiter);
     CF_EACH (frame, &slots->frames) {
         CF_EACH (slot, &frame->all) {
-            note_contexts(search, goc_context_in_slot(search->rt, holder, slot));
+            note_contexts(search, goc_context_in_slot(search->rt, holder, slot), waiter);
             search->probes++;
             if (count_contexts(search, waiter) == count)
                 continue;
@@ -89,7 +91,7 @@ static void search_group(struct search *search, const struct goc_stack_group *gr
         if (!has_unmatched_case(search, g))
             continue;
         if (hint != NULL)
-            note_contexts(search, goc_context_in_slot(search->rt, *member, hint));
+            note_contexts(search, goc_context_in_slot(search->rt, *member, hint), g);
         if (member != group->members.items && count_contexts(search, g) > 0)
             continue;
         if (failures == MAX_FAILURES || search->probes >= MAX_PROBES) {
@@ -121,7 +123,7 @@ enum cf_status goc_find_contexts(struct goc_runtime *rt, const struct goc_waits 
         return status;
     CF_EACH (timer, &goc_timers(rt)->all)
         if (timer->function != NULL && cf_has_prefix(timer->function, "context.WithDeadline"))
-            note_contexts(&search, goc_context_of_closure(rt, timer->argument));
+            note_contexts(&search, goc_context_of_closure(rt, timer->argument), NULL);
     CF_EACH (group, &search.goroutines->groups) {
         CF_TRY(goc_spend(rt->query, (*group)->members.len));
         search_group(&search, *group);
