@@ -41,7 +41,7 @@ def test_the_library_knows_every_option():
     options = {(command, o) for command in commands() for o in options_of(command)}
     assert ("heap", "--tree") in options
     for option in options:
-        assert "no option" not in gocore(*option, "1", "--nonsense", status=2).stderr
+        assert "no option" not in gocore(*option, "--nonsense", "--nonsense", status=2).stderr
 
 
 @pytest.mark.parametrize(
