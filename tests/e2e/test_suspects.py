@@ -39,7 +39,8 @@ def test_the_first_line_names_the_leak(go):
     assert not any(" 0.0%" in line for line in lines)
     (suspect,) = report("heap", dump)["heap"]["suspects"]
     assert suspect["allocated_at"]["function"] == "main.quote"
-    assert gocore("print", dump, f"len({suspect['expression']})").stdout.split()[-1] == "2000"
+    for path in (suspect["path"], suspect["expression"]):
+        assert gocore("print", dump, f"len({path})").stdout.strip() == "2000"
 
 
 def test_a_suspect_retains_what_the_dominator_tree_says():

@@ -227,6 +227,14 @@ static void add_lesser_twin(const struct sharing *s, size_t index)
     const struct holder *holder = s->by_suspect[index + 1].holders;
     if (suspect->shared_count == 0 || suspect->retained != suspect->reached)
         return;
+    unsigned other = s->map->suspect_of[goc_node_index(s->spanning, holder->source)];
+    if (holder->source->type == holder->target->type && (other == 0 || holder->node == holder->source)) {
+        /* It is the start of a list that runs through them. */
+        suspect->retained += holder->source->retained;
+        if (other != 0)
+            s->map->suspects->all.items[other - 1].retained = 0;
+        return;
+    }
     for (size_t i = 0; i < holder->source->child_count; i++) {
         const struct goc_heap_node *child = holder->source->children[i];
         if (child->type == holder->target->type && s->map->suspect_of[goc_node_index(s->spanning, child)] == 0)

@@ -278,7 +278,7 @@ enum cf_status goc_find_suspects(struct goc_target *target, struct goc_suspects 
 static enum cf_status subtract_base(const struct goc_spanning_tree *base, struct cf_arena *arena,
                                     struct goc_suspect *suspect)
 {
-    suspect->growth = (int64_t)suspect->reached;
+    suspect->growth = (int64_t)CF_MAX(suspect->reached, suspect->retained);
     suspect->entries_growth = (int64_t)suspect->entries;
     CF_EACH (node, &base->tree.all) {
         bool alike = node->type != NULL ? suspect->type != NULL && strcmp(node->type->bytes, suspect->type) == 0
@@ -297,9 +297,18 @@ static enum cf_status subtract_base(const struct goc_spanning_tree *base, struct
 
 enum cf_status goc_compare_suspects(struct goc_target *target, struct goc_suspects *suspects, struct goc_target *base)
 {
-    const struct goc_spanning_tree *before;
-    CF_TRY(goc_spanning_tree(base, &before));
-    CF_EACH (suspect, &suspects->all)
-        CF_TRY(subtract_base(before, target->query->arena, suspect));
+    struct goc_suspects before;
+    CF_TRY(goc_find_suspects(base, &before));
+    CF_EACH (suspect, &suspects->all) {
+        CF_TRY(subtract_base(before.spanning, target->query->arena, suspect));
+        /* Shared objects lie behind either holder by chance, so a suspect is best compared with itself. */
+        CF_EACH (old, &before.all) {
+            bool swapped = suspect->shared_count > 0 && old->shared_count > 0 &&
+                           strcmp(old->path.text, suspect->shared_with[0]) == 0 &&
+                           strcmp(old->shared_with[0], suspect->path.text) == 0;
+            if (swapped || strcmp(old->path.text, suspect->path.text) == 0)
+                suspect->growth = (int64_t)(suspect->retained - old->retained);
+        }
+    }
     return CF_OK;
 }
