@@ -15,6 +15,8 @@ from pathlib import Path
 from testcores import build
 
 ROUNDS = 11
+# An interrupted benchmark kills its program, which must leave nothing in the current folder.
+RUN = ("run", "--reports-only", "--dir", tempfile.gettempdir())
 
 # Arguments of the program `endings`; then its status, the crash's kind, and a part of the summary.
 DEATHS = (
@@ -53,7 +55,7 @@ def _wall(words: list[str | Path]) -> float:
 @functools.cache
 def overhead(gocore: Path, order: str) -> Overhead:
     plain: list[str | Path] = [build("endings"), order]
-    commands = (plain, plain, [gocore, "run", *plain])
+    commands = (plain, plain, [gocore, *RUN, *plain])
     times: tuple[list[float], ...] = ([], [], [])
     for turn in range(3 * ROUNDS):
         which = (turn + turn // 3) % 3
@@ -63,7 +65,7 @@ def overhead(gocore: Path, order: str) -> Overhead:
 
 def own_memory(gocore: Path) -> int:
     """The supervisor's highest resident size beside a busy program, shared pages included."""
-    command: list[str | Path] = [gocore, "run", build("endings")]
+    command: list[str | Path] = [gocore, *RUN, build("endings")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
         os.write(process.stdin.fileno(), b"lock 200\nserve 20000\n")
