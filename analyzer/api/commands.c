@@ -10,7 +10,8 @@ static const struct goc_command commands[] = {
         "what happened: the verdict, then a digest of everything",
         "Tells what ended the process: a panic, a fatal error, a signal, a deadlock or nothing. Digests of goroutines, "
         "waits, the scheduler, memory and signals follow. CORE and BINARY come in either order and may be compressed; "
-        "BINARY may be stripped, and may be left out if it is still where the core says.",
+        "BINARY may be stripped, and may be left out if it is still where the core says. A log with a "
+        "traceback or a goroutine profile in it may stand for CORE, and needs no BINARY.",
         { { "gocore analyze core.1234 ./server", "what happened?" },
           { "coredumpctl dump server | gocore analyze - ./server", "the same, for systemd's latest core" },
           { "gocore analyze core.1234 --format markdown --redact", "for a public bug report" },
