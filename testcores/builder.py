@@ -24,6 +24,7 @@ VARIANTS = {
     "nodwarf": Variant(ldflags=("-w",)),
     "pie": Variant(flags=("-buildmode=pie",)),
     "trimpath": Variant(flags=("-trimpath",)),
+    "noinline": Variant(flags=("-gcflags=-l",)),
     "noopt": Variant(flags=("-gcflags=all=-N -l",)),
     "race": Variant(flags=("-race",), env=_CGO),
     "cgo": Variant(env=_CGO),

@@ -1,8 +1,12 @@
 #include "analyzer/shrink/shrink.h"
 
+#include "analyzer/analysis/crash/verdict.h"
+#include "analyzer/analysis/waits/leaks/wakeable.h"
+#include "analyzer/analysis/waits/waits.h"
 #include "analyzer/report/compose/compose.h"
 #include "analyzer/shrink/bundle.h"
 #include "analyzer/shrink/debugger_pages.h"
+#include "analyzer/snapshot/hang.h"
 #include "corefile/elf/writer.h"
 #include "corefile/input/archive.h"
 #include "corefile/live/live.h"
@@ -25,7 +29,7 @@ static enum cf_status write_core(struct goc_target *target, const struct cf_exte
     return status;
 }
 
-void goc_read_for_shrink(struct goc_target *target, const struct goc_report_options *defaults)
+static void read_reports(struct goc_target *target, const struct goc_report_options *defaults)
 {
     static const struct goc_report reports[] = {
         { "analyze", GOC_DIGEST_SECTIONS, .digest = true },
@@ -39,7 +43,39 @@ void goc_read_for_shrink(struct goc_target *target, const struct goc_report_opti
         report.options = defaults;
         goc_report_prefetch(&report, 0);
     }
+}
+
+/* Which goroutines of a hang can never wake is told by the heap. The small core gets the answer instead. */
+static bool keep_proof(struct goc_target *target)
+{
+    const struct goc_verdict *verdict = goc_verdict(target);
+    const struct goc_resource_details *details = goc_wait_details(target);
+    struct cf_recorder *recorder = target->recorder;
+    if (recorder == NULL || details == NULL || verdict == NULL || !goc_may_have_hung(verdict))
+        return false;
+    struct cf_mem *mem = target->process->mem;
+    struct cf_mem_observer observer = mem->observer;
+    struct goc_marking marking = { target, goc_waits(target), details, .only_if_cheap = true };
+    struct goc_wakeable wakeable;
+    mem->observer = recorder->next;
+    target->recorder = NULL;
+    enum cf_status status = goc_find_wakeable(&marking, &wakeable);
+    target->recorder = recorder;
+    mem->observer = observer;
+    goc_reach_close(marking.reach);
+    if (status != CF_OK || wakeable.proof != GOC_PROOF_DONE)
+        return false;
+    target->process->proof = goc_encode_wakeable(&target->query->kept, marking.waits, &wakeable);
+    return true;
+}
+
+void goc_read_for_shrink(struct goc_target *target, const struct goc_report_options *defaults)
+{
+    /* The proof comes late, since a memo that it was the first to need would have been read without a record. */
+    read_reports(target, defaults);
     goc_read_for_debuggers(target);
+    if (keep_proof(target))
+        read_reports(target, defaults);
 }
 
 enum cf_status goc_shrink(struct goc_target *target, const struct goc_report_options *defaults, const char *path,

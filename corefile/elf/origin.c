@@ -70,6 +70,8 @@ void cf_build_own_note(struct cf_builder *notes, const struct cf_process *proces
     const char *trigger = process->trigger != NULL ? process->trigger : "";
     cf_text_append(&own.text, trigger, strlen(trigger) + 1);
     cf_build_note(notes, &(struct cf_note){ CF_OWN_NOTE_OWNER, CF_OWN_NOTE_TYPE, cf_built(&own) });
+    if (shrunk && process->proof.size > 0)
+        cf_build_note(notes, &(struct cf_note){ CF_OWN_NOTE_OWNER, CF_PROOF_NOTE_TYPE, process->proof });
     notes->text.failed |= own.text.failed;
 }
 
@@ -142,6 +144,8 @@ void cf_read_origin(struct cf_process *process, const struct cf_elf *core, struc
     if (own.contents.size < OWN_ENDING * sizeof(uint64_t))
         return;
     read_own_note(process, &own);
+    if (process->shrunk)
+        process->proof = cf_elf_note(core, CF_OWN_NOTE_OWNER, CF_PROOF_NOTE_TYPE);
     cf_warn_of_lost_memory(process, damage);
     if (process->missing_bytes > 0)
         cf_damage_missing(damage, "this core was shrunk from one that was truncated");

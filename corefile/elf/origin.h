@@ -8,7 +8,8 @@
 #define CF_OWN_NOTE_OWNER "GOCORE"
 
 enum {
-    CF_OWN_NOTE_TYPE = 0x474f4352
+    CF_OWN_NOTE_TYPE = 0x474f4352,
+    CF_PROOF_NOTE_TYPE = 0x474f4350
 };
 
 /* Appends gocore's note about `process`. */

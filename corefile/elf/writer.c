@@ -82,7 +82,7 @@ static void build_notes(const struct writer *w, struct cf_builder *notes)
 {
     const struct cf_process *process = w->process;
     CF_EACH (note, &cf_process_notes(process)->all)
-        if (note->type != CF_OWN_NOTE_TYPE)
+        if (note->type != CF_OWN_NOTE_TYPE && note->type != CF_PROOF_NOTE_TYPE)
             cf_build_note(notes, note);
     cf_build_own_note(notes, process, w->shrunk);
 }

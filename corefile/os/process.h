@@ -64,8 +64,9 @@ struct cf_process {
     bool possibly_inconsistent;        /* it was read while it ran */
     struct cf_ending ending;
     struct cf_memory_use memory;
-    const char *trigger; /* why a supervisor took this core of a process that went on; else NULL */
-    uint64_t lost_bytes; /* of memory that the kernel took back before it could be copied */
+    struct cf_bytes proof; /* what the analyzer learnt from the memory that a shrunk core leaves out */
+    const char *trigger;   /* why a supervisor took this core of a process that went on; else NULL */
+    uint64_t lost_bytes;   /* of memory that the kernel took back before it could be copied */
 
     /* The rest is for the readers and the writer. */
     struct cf_notes *notes;       /* see notes.h; NULL where the source has none */

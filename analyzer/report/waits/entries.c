@@ -15,16 +15,61 @@ struct cluster {
 
 typedef CF_VEC(struct cluster *) cluster_list;
 
-static uint64_t cluster_key(const struct goc_waits_view *view, const struct goc_resource *resource)
+static int32_t line_of(const struct goc_waits_view *view, const struct goc_waiter *waiter)
 {
+    const struct goc_location *location = goc_position_of(view, waiter->g)->call.location;
+    return location != NULL ? location->line : 0;
+}
+
+/* The waiter by which a resource is classed. It does not depend on the order in which they came. */
+static const struct goc_waiter *leading_waiter(const struct goc_waits_view *view, const struct goc_resource *resource)
+{
+    const struct goc_waiter *best = resource->waiters;
+    for (const struct goc_waiter *waiter = best->next; waiter != NULL; waiter = waiter->next)
+        if (line_of(view, waiter) < line_of(view, best))
+            best = waiter;
+    return best;
+}
+
+static uint64_t cluster_key(const struct goc_waits_view *view, const struct goc_waiter *waiter)
+{
+    const struct goc_resource *resource = waiter->resource;
     const struct goc_resource_details *details = goc_details_of(view, resource);
-    uint64_t key = cf_hash_mix(cf_hash_mix(0, resource->kind), goc_position_of(view, resource->waiters->g)->line_key);
+    uint64_t key = cf_hash_mix(cf_hash_mix(0, resource->kind), goc_position_of(view, waiter->g)->line_key);
     key = cf_hash_mix(key, (uintptr_t)goc_resource_noun(view, resource));
-    key = cf_hash_mix(key, resource->waiters->op * 8 + (details->due != 0) * 4 + resource->has_timer * 2 +
-                               (details->name != NULL));
+    key =
+        cf_hash_mix(key, waiter->op * 8 + (details->due != 0) * 4 + resource->has_timer * 2 + (details->name != NULL));
     if (goc_stands_alone(view, resource))
         return cf_hash_mix(key, resource->index);
     return resource->kind == GOC_WAIT_CHANNEL ? cf_hash_mix(key, resource->channel.cap) : key;
+}
+
+/* Whether the waiter's select has another case that would look the same. */
+static bool has_twin(const struct goc_waits_view *view, const struct goc_waiter *first)
+{
+    const struct goc_resource *resource = first->resource;
+    for (const struct goc_waiter *w = goc_blocked_of(view->waits, first->g)->cases; w != NULL; w = w->next_case)
+        if (w->resource != resource && w->op == first->op && w->resource->kind == resource->kind &&
+            goc_resource_noun(view, w->resource) == goc_resource_noun(view, resource))
+            return true;
+    return false;
+}
+
+/* Keeps apart the channels of one select that look alike. `depths` remembers, by stack, where the cases are. */
+static uint64_t case_key(struct goc_runtime *rt, const struct goc_waits_view *view, struct cf_arena *arena,
+                         struct cf_map *depths, const struct goc_waiter *waiter)
+{
+    const struct goc_g *g = waiter->g;
+    if (!goc_blocked_of(view->waits, g)->selects || !has_twin(view, waiter))
+        return 0;
+    uintptr_t stack = (uintptr_t)goc_position_of(view, g)->stack;
+    uint64_t *depth = cf_map_get(depths, stack);
+    if (depth == NULL &&
+        ((depth = CF_NEW(arena, uint64_t, 1)) == NULL || cf_map_put(arena, depths, stack, depth) != CF_OK ||
+         goc_find_select_cases(rt, g, depth) != CF_OK))
+        return 0;
+    uint64_t index;
+    return goc_select_case_of(rt, g, *depth, waiter->resource->addr, &index) == CF_OK ? index + 1 : 0;
 }
 
 /* Deadlocks come first. Receiving from a channel without a name is mostly idling, so it comes late. */
@@ -48,13 +93,16 @@ static int compare_clusters(const void *a, const void *b)
     return left->waiters != right->waiters ? CF_ORDER(right->waiters, left->waiters) : CF_ORDER(x->index, y->index);
 }
 
-static enum cf_status make_clusters(const struct goc_waits_view *view, struct cf_arena *arena, cluster_list *clusters)
+static enum cf_status make_clusters(struct goc_runtime *rt, const struct goc_waits_view *view, struct cf_arena *arena,
+                                    cluster_list *clusters)
 {
     struct cf_map by_key = { 0 };
+    struct cf_map depths = { 0 };
     CF_EACH (resource, &view->waits->resources) {
         if ((*resource)->waiters->g->system && !view->all)
             continue;
-        uint64_t key = cluster_key(view, *resource);
+        const struct goc_waiter *leader = leading_waiter(view, *resource);
+        uint64_t key = cf_hash_mix(cluster_key(view, leader), case_key(rt, view, arena, &depths, leader));
         struct cluster *cluster = cf_map_get(&by_key, key);
         bool fresh = cluster == NULL;
         if (fresh && (cluster = CF_NEW(arena, struct cluster, 1)) == NULL)
@@ -88,7 +136,7 @@ enum cf_status goc_choose_wait_entries(const struct goc_report *report, struct c
     view->limits = view->all ? no_limits : report->digest ? digest_limits : usual_limits;
     if (report->options->top > 0)
         view->limits.clusters = view->limits.selects = (size_t)report->options->top;
-    CF_TRY(make_clusters(view, arena, &clusters));
+    CF_TRY(make_clusters(report->target->rt, view, arena, &clusters));
     for (size_t i = 0; i < clusters.len; i++) {
         const struct cluster *cluster = clusters.items[i];
         if (i >= view->limits.clusters)

@@ -31,13 +31,13 @@ static struct goc_waiter_rows make_rows(const struct goc_rows *r, struct cf_aren
 }
 
 /* Adds what they wait on, and tells whether that is said of several. */
-static bool say_wait(const struct goc_rows *r, const goc_g_list *gs, const char *if_different)
+static bool say_wait(const struct goc_rows *r, const goc_g_list *gs, const char *if_same, const char *if_different)
 {
     const struct goc_blocked *first = goc_blocked_of(r->view->waits, gs->items[0]);
     bool shared = true;
     for (size_t i = 1; shared && i < gs->len; i++)
         shared = wait_key(goc_blocked_of(r->view->waits, gs->items[i])) == wait_key(first);
-    goc_say(r->doc, GOC_PLAIN, "%s", shared ? "" : if_different);
+    goc_say(r->doc, GOC_PLAIN, "%s", shared ? if_same : if_different);
     goc_say_wait(r->view, r->doc, first, shared && gs->len > 1);
     return shared && gs->len > 1;
 }
@@ -82,7 +82,7 @@ void goc_present_wait(const struct goc_rows *rows, const goc_g_list *gs)
 {
     const struct goc_blocked *blocked = goc_blocked_of(rows->view->waits, gs->items[0]);
     const struct goc_waiter *waiter = blocked->selects ? NULL : blocked->cases;
-    bool plural = say_wait(rows, gs, "the first ");
+    bool plural = say_wait(rows, gs, "", "the first ");
     if (waiter != NULL)
         say_obstacle(rows->doc, waiter);
     if (waiter != NULL && has_telling_state(waiter)) {
@@ -116,8 +116,7 @@ static void present_victim(const struct goc_rows *r, const goc_g_list *gs)
 {
     goc_say(r->doc, GOC_DIM, "stuck behind: ");
     goc_say_goroutines_at(r->view, r->doc, gs->items, gs->len, IDS_SHOWN);
-    goc_say(r->doc, GOC_PLAIN, " ");
-    say_wait(r, gs, "- the first ");
+    say_wait(r, gs, " ", "; the first ");
     goc_end_line(r->doc);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/access/layout.h"
+#include "analyzer/runtime/stack/arguments.h"
 #include "analyzer/runtime/sync/sync.h"
 
 enum {
@@ -149,4 +150,39 @@ static bool is_poll(struct goc_runtime *rt, const struct goc_g *g, cf_addr candi
 enum cf_status goc_find_poll(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, struct goc_poll *out)
 {
     return search_stack(rt, g, hint, is_poll, out);
+}
+
+enum cf_status goc_find_select_cases(struct goc_runtime *rt, const struct goc_g *g, uint64_t *depth)
+{
+    struct goc_unwinder u;
+    for (goc_unwind_goroutine(&u, rt, g); goc_unwind_next(&u) && u.frame.site->func.name != NULL;) {
+        if (strcmp(u.frame.site->func.name, "runtime.gopark") == 0)
+            continue;
+        cf_addr cases;
+        if (strcmp(u.frame.site->func.name, "runtime.selectgo") != 0 ||
+            goc_argument_word(rt->mem, &u.frame, 0, &cases) != CF_OK || !goc_range_has(g->stack, cases))
+            break;
+        *depth = g->stack.end - cases;
+        return CF_OK;
+    }
+    return CF_NOT_FOUND;
+}
+
+enum cf_status goc_select_case_of(struct goc_runtime *rt, const struct goc_g *g, uint64_t depth, cf_addr channel,
+                                  uint64_t *out)
+{
+    enum {
+        CASE_WORDS = 2, /* a channel and a value */
+        MAX_CASES = 64
+    };
+    uint64_t size = (uint64_t)CASE_WORDS * rt->arch->word_size;
+    for (uint64_t i = 0; i < MAX_CASES && (i + 1) * size <= depth; i++) {
+        cf_addr value;
+        CF_TRY(cf_mem_word(rt->mem, g->stack.end - depth + i * size, &value));
+        if (value == channel) {
+            *out = i;
+            return CF_OK;
+        }
+    }
+    return CF_NOT_FOUND;
 }

@@ -30,6 +30,13 @@ static inline bool goc_is_cond_wait(const struct goc_frame *frame)
     return frame->site->func.name != NULL && strcmp(frame->site->func.name, "sync.(*Cond).Wait") == 0;
 }
 
+/* How far below the top of its stack a goroutine in a select has its cases, the same for all with that stack. */
+CF_MUST enum cf_status goc_find_select_cases(struct goc_runtime *rt, const struct goc_g *g, uint64_t *depth);
+
+/* The place of a channel among those cases. */
+CF_MUST enum cf_status goc_select_case_of(struct goc_runtime *rt, const struct goc_g *g, uint64_t depth,
+                                          cf_addr channel, uint64_t *out);
+
 struct goc_poll {
     cf_addr addr; /* of its pollDesc */
     int64_t fd;

@@ -106,6 +106,32 @@ static enum goc_proof check_heap(const struct goc_marking *m)
     return has_cheap_heap(m->target, stats) ? GOC_PROOF_DONE : GOC_PROOF_TOO_COSTLY;
 }
 
+/* A byte for each goroutine, and then one for each resource. */
+struct cf_bytes goc_encode_wakeable(struct cf_arena *arena, const struct goc_waits *waits,
+                                    const struct goc_wakeable *wakeable)
+{
+    size_t size = waits->g_count + waits->resources.len;
+    uint8_t *bytes = CF_NEW(arena, uint8_t, size + 1);
+    if (bytes == NULL)
+        return (struct cf_bytes){ 0 };
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = i < waits->g_count ? wakeable->leaked[i] : wakeable->from_globals[i - waits->g_count];
+    return (struct cf_bytes){ bytes, size };
+}
+
+static bool decode_proof(const struct goc_marking *m, struct goc_wakeable *out)
+{
+    const struct goc_waits *waits = m->waits;
+    struct cf_bytes proof = m->target->process->proof;
+    if (!m->only_if_cheap || proof.size != waits->g_count + waits->resources.len || proof.size == 0)
+        return false;
+    for (size_t i = 0; i < waits->g_count; i++)
+        out->leaked[i] = proof.data[i] != 0 && goc_needs_other_goroutine(waits, m->details, &waits->gs[i]);
+    for (size_t i = 0; i < waits->resources.len; i++)
+        out->from_globals[i] = proof.data[waits->g_count + i] != 0;
+    return true;
+}
+
 /* False if it has not filled `leaked`, because it failed or had no need to. */
 static bool prove(struct goc_marking *m, struct goc_wakeable *out)
 {
@@ -138,7 +164,7 @@ enum cf_status goc_find_wakeable(struct goc_marking *marking, struct goc_wakeabl
     if (out->leaked == NULL || out->from_globals == NULL)
         return CF_NO_MEMORY;
     memset(out->from_globals, true, resources);
-    if (prove(marking, out))
+    if (decode_proof(marking, out) || prove(marking, out))
         return CF_OK;
     CF_TRY(goc_query_status(query));
     goc_reach_close(marking->reach);

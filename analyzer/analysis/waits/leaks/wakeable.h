@@ -29,6 +29,11 @@ struct goc_marking {
 /* The result is in the question's arena. */
 CF_MUST enum cf_status goc_find_wakeable(struct goc_marking *marking, struct goc_wakeable *out);
 
+/* The result as `proof` of a cf_process, which a later goc_find_wakeable takes in place of the heap. Empty on failure.
+ */
+struct cf_bytes goc_encode_wakeable(struct cf_arena *arena, const struct goc_waits *waits,
+                                    const struct goc_wakeable *wakeable);
+
 /* Whether it waits on nothing that a clock, the kernel or the runtime would end. */
 bool goc_needs_other_goroutine(const struct goc_waits *waits, const struct goc_resource_details *details,
                                const struct goc_g *g);

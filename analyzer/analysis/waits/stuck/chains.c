@@ -57,6 +57,39 @@ static void link_goroutine(struct goc_chains *chains, const struct wakers *by_no
         link->behind = NULL;
 }
 
+static bool has_unowed_group(const struct goc_chains *chains, const struct goc_g *g)
+{
+    const struct goc_waiter *waiter = goc_blocked_of(chains->graph.waits, g)->cases;
+    return waiter != NULL && waiter->resource->kind == GOC_WAIT_GROUP && waiter->resource->owners == NULL &&
+           goc_is_doomed(chains, g) && link_of(chains, g)->deadlock == NULL;
+}
+
+/*
+ * Code does not always show who owes a Done. If as many of the waiter's children are stuck as its counter says, it is
+ * taken to wait for them. Children that wait for it in turn do not count.
+ */
+static enum cf_status link_to_children(struct goc_chains *chains)
+{
+    const struct goc_waits *waits = chains->graph.waits;
+    int64_t *children = CF_NEW(&chains->graph.arena, int64_t, waits->g_count);
+    if (children == NULL)
+        return CF_NO_MEMORY;
+    for (int pass = 0; pass < 2; pass++) {
+        for (const struct goc_g *g = waits->gs; g < waits->gs + waits->g_count; g++) {
+            const struct goc_g *parent =
+                goc_is_doomed(chains, g) ? goc_g_by_id(chains->graph.target->rt, g->parent_id) : NULL;
+            if (parent == NULL || link_of(chains, g)->behind == parent || !has_unowed_group(chains, parent) ||
+                goc_is_idle_worker(&chains->graph, g) || has_unowed_group(chains, g))
+                continue;
+            int64_t *count = &children[goc_g_index(waits, parent)];
+            *count += pass == 0;
+            if (pass == 1 && *count == goc_blocked_of(waits, parent)->cases->resource->group.counter)
+                link_of(chains, parent)->behind = g;
+        }
+    }
+    return CF_OK;
+}
+
 /* Walks from `start` to a goroutine with a head, to the end of the chain or round a cycle. `path` is scratch. */
 static void find_head(struct goc_chains *chains, const struct goc_g *start, const struct goc_g **path, bool *on_path)
 {
@@ -93,6 +126,7 @@ enum cf_status goc_link_chains(struct goc_chains *chains, bool everyone)
     for (size_t i = 0; i < waits->g_count; i++)
         if (chains->activity[i] == GOC_BLOCKED && chains->links[i].deadlock == NULL)
             link_goroutine(chains, by_node, &waits->gs[i]);
+    CF_TRY(link_to_children(chains));
     memset(flags, false, waits->g_count);
     for (size_t i = 0; i < waits->g_count; i++)
         find_head(chains, &waits->gs[i], path, flags);

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+)
+
+type Limiter struct {
+	slots chan struct{}
+	wg    sync.WaitGroup
+}
+
+func (l *Limiter) leave() {
+	<-l.slots
+	l.wg.Done()
+}
+
+func (l *Limiter) Go(task func()) {
+	l.slots <- struct{}{}
+	l.wg.Add(1)
+	spawn("cause", func() {
+		defer l.leave()
+		task()
+	})
+}
+
+type Mailbox struct {
+	outer, inner sync.Mutex
+	filled       *sync.Cond
+	full         bool
+}
+
+//go:noinline
+func (m *Mailbox) Take() {
+	m.outer.Lock()
+	defer m.outer.Unlock()
+	m.inner.Lock()
+	for !m.full {
+		m.filled.Wait()
+	}
+	m.inner.Unlock()
+}
+
+//go:noinline
+func (m *Mailbox) Put() {
+	m.outer.Lock()
+	m.full = true
+	m.filled.Signal()
+	m.outer.Unlock()
+}
+
+type Handle struct{ data []byte }
+
+var (
+	results  = make(chan string)
+	audit    = make(chan int)
+	released = make(chan *Handle)
+	ledger   sync.Mutex
+	pending  sync.WaitGroup
+)
+
+func (h *Handle) release() {
+	announce("cause")
+	released <- h
+}
+
+//go:noinline
+func record(entry int) {
+	ledger.Lock()
+	defer ledger.Unlock()
+	audit <- entry
+}
+
+//go:noinline
+func drain(jobs chan int) {
+	for range jobs {
+	}
+}
+
+//go:noinline
+func twins(first, second chan struct{}) {
+	select {
+	case <-first:
+	case <-second:
+	}
+}
+
+//go:noinline
+func awaitReply(reply chan int) {
+	<-reply // AWAIT
+}
+
+func TestQuick(t *testing.T) {}
+
+func TestReply(t *testing.T) {
+	t.Run("slow", func(t *testing.T) {
+		announce("cause")
+		awaitReply(make(chan int))
+	})
+}
+
+func TestNap(t *testing.T) {
+	announce("cause")
+	time.Sleep(time.Hour) // NAP
+}
+
+func runTests(tests ...testing.InternalTest) {
+	os.Args = []string{os.Args[0], "-test.timeout=1s"}
+	testing.Main(func(_, _ string) (bool, error) { return true, nil }, tests, nil, nil)
+}
+
+func init() {
+	scenes["abandoned"] = func() {
+		for i := 0; i < 3; i++ {
+			reply := make(chan int)
+			park("cause", func() { reply <- 1 })
+		}
+	}
+	scenes["owed-done"] = func() {
+		wg, out := new(sync.WaitGroup), make(chan string)
+		wg.Add(1)
+		park("cause", func() { defer wg.Done(); out <- "lost" })
+		begin("victim")
+		wg.Wait()
+	}
+	scenes["nil-select"] = func() {
+		park("cause", func() { twins(nil, nil) })
+	}
+	scenes["holder-leaked"] = func() {
+		park("cause", func() { ledger.Lock(); defer ledger.Unlock(); <-make(chan int) })
+		park("victim", func() { record(1) })
+	}
+	scenes["own-close"] = func() {
+		done := make(chan struct{})
+		join := []func(){func() { <-done }}
+		park("cause", func() { defer close(done); join[len(os.Args)-2]() })
+		park("victim", join[0])
+	}
+	scenes["ping-pong"] = func() {
+		ping, pong := make(chan int), make(chan int)
+		spawn("cause", func() { pong <- <-ping })
+		spawn("cause", func() { ping <- <-pong })
+	}
+	scenes["slots"] = func() {
+		l, start := &Limiter{slots: make(chan struct{}, 2)}, make(chan bool)
+		for i := 0; i < 2; i++ {
+			l.Go(func() { <-start; l.Go(runtime.Gosched) })
+		}
+		close(start)
+		begin("victim")
+		l.wg.Wait()
+	}
+	scenes["cond"] = func() {
+		m := new(Mailbox)
+		m.filled = sync.NewCond(&m.inner)
+		park("cause", m.Take)
+		park("cause", m.Put)
+	}
+	scenes["bystander"] = func() {
+		mu, jobs := new(sync.Mutex), make(chan int)
+		park("other", func() { drain(jobs) })
+		park("cause", func() { mu.Lock(); mu.Lock(); jobs <- 1 })
+	}
+	scenes["global-result"] = func() {
+		park("other", func() { drain(audit) })
+		begin("cause")
+		println(<-results)
+	}
+	scenes["global-done"] = func() {
+		pending.Add(1)
+		begin("cause")
+		pending.Wait()
+	}
+	scenes["global-send"] = func() {
+		listen()
+		park("cause", func() { record(1) })
+		park("victim", func() { record(2) })
+	}
+	scenes["finalizer"] = func() {
+		for i := 0; i < 500; i++ {
+			runtime.SetFinalizer(&Handle{make([]byte, 64)}, (*Handle).release)
+		}
+		runtime.GC()
+		runtime.GC()
+	}
+	scenes["twins"] = func() {
+		for i := 0; i < 10; i++ {
+			go twins(make(chan struct{}), make(chan struct{}))
+		}
+	}
+	scenes["test-reply"] = func() {
+		runTests(testing.InternalTest{Name: "TestQuick", F: TestQuick}, testing.InternalTest{Name: "TestReply", F: TestReply})
+	}
+	scenes["test-nap"] = func() { runTests(testing.InternalTest{Name: "TestNap", F: TestNap}) }
+}
