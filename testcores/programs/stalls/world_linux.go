@@ -25,9 +25,11 @@ func init() {
 	// No Go code can say "ready" once the world is stopping, so a child sends the signal a while after it is told.
 	scenes["world"] = func() {
 		runtime.GOMAXPROCS(2)
-		child := exec.Command("sh", "-c", "read line; sleep 1; kill -ABRT $PPID")
+		child := exec.Command("/bin/sh", "-c", "read line; sleep 1; kill -ABRT $PPID")
 		input, _ := child.StdinPipe()
-		child.Start()
+		if err := child.Start(); err != nil {
+			panic(err)
+		}
 		announce("victim")
 		runtime.GC()
 		spawn("cause", holdP)
