@@ -59,7 +59,8 @@ static void say_obstacle(struct goc_doc *doc, const struct goc_waiter *waiter)
     if (count == 1 && owners[0] == waiter->g) {
         goc_say(doc, GOC_ALERT, ", which only it can release");
     } else if (count > 0) {
-        goc_say(doc, GOC_PLAIN, waiter->op == GOC_OP_LOCK || goc_is_lock(waiter->resource) ? ", held by " : ", which needs ");
+        goc_say(doc, GOC_PLAIN,
+                waiter->op == GOC_OP_LOCK || goc_is_lock(waiter->resource) ? ", held by " : ", which needs ");
         goc_say_goroutines(doc, owners, count, IDS_SHOWN);
     } else if (waiter->resource->kind == GOC_WAIT_CHANNEL && waiter->resource->in_deadlock) {
         goc_say(doc, GOC_PLAIN, ", which has no %s", waiter->op == GOC_OP_SEND ? "receiver" : "sender");
