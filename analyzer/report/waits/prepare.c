@@ -12,10 +12,20 @@ enum {
     LEAKS_IN_DIGEST = 4
 };
 
+/* A wait in errgroup or semaphore is shown at the program's call of it, as one in package sync is. */
+static const struct goc_call *past_sync_helpers(const struct goc_stack *stack, const struct goc_call *waiting)
+{
+    for (const struct goc_call *call = waiting; waiting != NULL && call < stack->calls + stack->len; call++)
+        if (!call->system && call->location->function != NULL &&
+            !cf_has_prefix(call->location->function, "golang.org/x/sync/"))
+            return call;
+    return waiting;
+}
+
 static struct goc_wait_position position_of(struct goc_runtime *rt, const struct goc_stack *stack,
                                             const struct goc_g *g)
 {
-    const struct goc_call *call = goc_waiting_call(stack);
+    const struct goc_call *call = past_sync_helpers(stack, goc_waiting_call(stack));
     if (call == NULL)
         return (struct goc_wait_position){ stack, goc_started_in(rt, g), (uintptr_t)stack };
     uint64_t key = cf_hash_mix(cf_hash_mix(0, (uintptr_t)call->location->file), (uint64_t)call->location->line);
@@ -140,7 +150,9 @@ enum cf_status goc_prepare_waits(struct goc_report *report, struct cf_error *err
     if (target->rt == NULL)
         return CF_OK;
     struct goc_waits_view *view = CF_NEW(target->query->arena, struct goc_waits_view, 1);
-    if (view == NULL || (view->waits = goc_waits(target)) == NULL || (view->details = goc_wait_details(target)) == NULL || (view->held = goc_held_locks(target->rt, view->waits, view->details)) == NULL)
+    if (view == NULL || (view->waits = goc_waits(target)) == NULL ||
+        (view->details = goc_wait_details(target)) == NULL ||
+        (view->held = goc_held_locks(target->rt, view->waits, view->details)) == NULL)
         return fail(target->query, error);
     CF_TRY(goc_prepare_hangs(report, view, error));
     if (fill_view(report, view) != CF_OK)
