@@ -265,7 +265,8 @@ def test_a_costly_proof_is_left_to_leaks_unless_a_cycle_needs_it(tmp_path):
     dump = scene("abandoned", program=program)
     document = report("analyze", dump)
     (undecided,) = document["undecided"]
-    assert (document["findings"], undecided["question"]) == ([], "stuck")
+    assert undecided["question"] == "stuck"
+    assert [finding["certainty"] for finding in document["findings"]] == ["possible"]
     assert f"UNDECIDED stuck: {undecided['reason']}" in gocore("analyze", dump).stdout
     assert "--leaks" in undecided["reason"]
     proven = report("analyze", dump, "--leaks")
