@@ -93,6 +93,7 @@ def test_a_slow_backend():
     assert len(served) == 6 and all(
         r["age_ns"] > 2e9 and r["calls"] == [r["goroutine"]] for r in served
     )
+    assert not any(r["context_state"]["cancelled"] for r in served)
 
 
 def test_a_busy_server_has_no_finding():

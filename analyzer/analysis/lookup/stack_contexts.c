@@ -146,6 +146,16 @@ struct goc_value goc_context_of(struct goc_runtime *rt, const struct goc_gorouti
     return slot != NULL ? goc_context_in_slot(rt, goroutine, slot) : context;
 }
 
+/* One that is cancelled and no longer live belongs to some step that is over, such as a dial. */
+static struct goc_value current_context(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
+                                        const struct goc_slot *slot)
+{
+    struct goc_value context = goc_context_in_slot(rt, goroutine, slot);
+    bool is_over = context.status == CF_OK && slot->trust != GOC_SLOT_LIVE &&
+                   goc_referent(goc_follow(goc_canceller_of(context), "err")).status == CF_OK;
+    return is_over ? goc_failed_value(rt, CF_NOT_FOUND) : context;
+}
+
 /* 0 if it is `base`, or does not descend from it. */
 static int distance(struct goc_value context, struct goc_value base)
 {
@@ -161,7 +171,7 @@ struct goc_value goc_context_below(struct goc_runtime *rt, const struct goc_goro
     struct hint *hint = goc_memo_at(rt->query, &memo, (uintptr_t)goroutine->stack, NULL, NULL);
     if (hint == NULL || base.status != CF_OK)
         return base;
-    struct goc_value best = hint->slot != NULL ? goc_context_in_slot(rt, goroutine, hint->slot) : base;
+    struct goc_value best = hint->slot != NULL ? current_context(rt, goroutine, hint->slot) : base;
     if (distance(best, base) > 0)
         return best;
     if (hint->failures >= MAX_FAILURES)
@@ -171,7 +181,7 @@ struct goc_value goc_context_below(struct goc_runtime *rt, const struct goc_goro
     const struct goc_slots *slots = goc_slots_of(rt, goroutine);
     CF_EACH (frame, &slots->frames) {
         CF_EACH (slot, &frame->all) {
-            struct goc_value context = goc_context_in_slot(rt, goroutine, slot);
+            struct goc_value context = current_context(rt, goroutine, slot);
             int steps = distance(context, base);
             if (steps > furthest) {
                 best = context;

@@ -18,11 +18,14 @@ enum {
 static int64_t longest_quiet(const struct goc_service_reader *reader, int64_t latest)
 {
     int64_t quiet = MAX_QUIET_SECONDS * GOC_SECOND;
+    size_t active = 0; /* one alone may have just woken, to end the process */
     CF_EACH (group, &reader->service->goroutines->groups) {
         const struct goc_goroutine *first = (*group)->members.items[0];
         if (!first->system && (first->status == GOC_STATUS_RUNNING || first->status == GOC_STATUS_RUNNABLE))
-            return 0;
+            active += (*group)->members.len;
     }
+    if (active > 1)
+        return 0;
     CF_EACH (timer, &goc_timers(reader->rt)->all)
         quiet = timer->when > 0 ? CF_MIN(quiet, CF_MAX(timer->when - latest, 0)) : quiet;
     return quiet;

@@ -24,7 +24,7 @@ static enum cf_status append_big_int(struct goc_value value, struct cf_text *out
     size_t count = 0;
     size_t group_count = 0;
     CF_TRY(goc_read_elements(goc_follow(value, "abs"), &words));
-    if (words.count > sizeof limbs / sizeof(uint64_t))
+    if (words.count > MAX_LIMBS / 2)
         return CF_LIMIT;
     for (uint64_t i = 0, word = 0; i < words.count; i++) {
         CF_TRY(goc_read_uint(goc_element(&words, i), &word));
