@@ -338,11 +338,12 @@ static bool wrote(const struct cf_core_outline *core)
     return plain && (core->first.owner == NULL || strcmp(core->first.owner, "QNX") != 0);
 }
 
-#define LINUX(signal_names, signal_codes, last)                                                                        \
+#define LINUX(signal_names, signal_codes, last, more)                                                                  \
     .name = "linux", .abis = abis, .abi_count = CF_COUNT(abis), .signals = (signal_names),                             \
     .signal_count = CF_COUNT(signal_names), .first_realtime = 32, .last_realtime = (last), .codes = (signal_codes),    \
-    .stack_disabled = 2, .go_difference = "Of the siginfo union Go describes only si_addr.", .wrote = wrote,           \
+    .stack_disabled = 2, .go_difference = "Of the siginfo union Go describes only si_addr." more, .wrote = wrote,      \
     .read_note = read_note
 
-const struct cf_os cf_linux = { LINUX(signals, codes, 64) };
-static const struct cf_os linux_mips = { LINUX(mips_signals, mips_codes, 127) };
+const struct cf_os cf_linux = { LINUX(signals, codes, 64, "") };
+static const struct cf_os linux_mips = { LINUX(mips_signals, mips_codes, 127,
+                                               " Its SI_TIMER is -2, as on other CPUs.") };

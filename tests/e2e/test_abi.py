@@ -106,6 +106,8 @@ def test_layouts_and_numbers_equal_those_in_go_binaries(target, pytestconfig):
     numbers = {f"runtime._{row['name']}": row["number"] for row in abi["signals"] + abi["codes"]}
     in_go = {name: constants[name] for name in numbers if name in constants}
     assert len(in_go) >= 35
+    if abi["arch"].startswith("mips"):
+        assert in_go.pop("runtime._SI_TIMER") == -2 and "SI_TIMER" in abi["notes"][0]
     assert in_go == {name: numbers[name] for name in in_go}
 
 

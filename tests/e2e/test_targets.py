@@ -63,7 +63,6 @@ def test_shared_kernel_cores(name):
         ("linux/arm64", "1.18", "default"),
         ("linux/arm", None, "stripped"),
         ("linux/mips", None, "stripped"),
-        ("linux/mips64", None, "stripped"),
     ],
 )
 def test_linux_on_other_cpus(target, go, variant):
@@ -86,7 +85,7 @@ def test_a_chain_of_panics_with_a_link_register():
 
 
 @pytest.mark.parametrize(
-    "cpu", ["ppc64le", "s390x", "riscv64", "ppc64", "loong64", "mipsle", "mips64le"]
+    "cpu", ["ppc64le", "s390x", "riscv64", "ppc64", "loong64", "mips64", "mipsle", "mips64le"]
 )
 def test_linux_on_the_remaining_cpus(cpu, pytestconfig):
     target = f"linux/{cpu}"
