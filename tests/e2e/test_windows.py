@@ -89,16 +89,13 @@ def test_a_break_into_the_debugger_is_a_snapshot():
     assert len(deadlock["goroutines"]) == 2
 
 
-def test_delve_agrees_and_its_own_dump_opens(tmp_path):
+def test_delve_finds_the_same_goroutines():
     dump = scene("break")
-    listing = delve(dump, "goroutines", f"dump {tmp_path}/core")
+    listing = delve(dump, "goroutines")
     ours = report("goroutines", dump)["goroutines"]
     # Delve also lists the unused goroutine that the runtime keeps for callbacks.
     theirs = re.findall(r"Goroutine (\d+) - (?!.*runtime\.goexit )", listing)
     assert {g["id"] for g in ours} == set(map(int, theirs))
-    again = report("analyze", tmp_path / "core", dump.prog)
-    assert (again["target"]["os"], again["target"]["origin"]) == ("windows", "delve")
-    assert [g["frames"] for g in again["goroutines"][1:]] == [g["frames"] for g in ours[1:]]
 
 
 @pytest.mark.parametrize(

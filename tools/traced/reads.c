@@ -4,7 +4,7 @@
  * real ones.
  */
 #include "analyzer/binary/program.h"
-#include "corefile/elf/elf.h"
+#include "corefile/input/formats.h"
 #include "corefile/mem/mem.h"
 
 #include <execinfo.h>
@@ -60,12 +60,18 @@ static void remember(const struct cf_file *file)
     result __wrap_##name parameters;                                                                                   \
     result __wrap_##name parameters
 
-WRAP(enum cf_status, cf_elf_read,
-     (const struct cf_file *file, struct cf_arena *arena, struct cf_error *error, struct cf_elf *out))
+WRAP(enum cf_status, cf_core_open,
+     (struct cf_file * file, struct cf_damage *damage, struct cf_error *error, struct cf_process **out))
+{
+    remember(file);
+    return __real_cf_core_open(file, damage, error, out);
+}
+
+WRAP(enum cf_status, cf_image_open, (struct cf_file * file, struct cf_error *error, struct cf_image **out))
 {
     if (file->mapping != NULL)
         remember(file);
-    return __real_cf_elf_read(file, arena, error, out);
+    return __real_cf_image_open(file, error, out);
 }
 
 WRAP(enum cf_status, cf_mem_view, (const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out))
