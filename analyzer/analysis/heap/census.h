@@ -1,73 +1,10 @@
 /* What is live in the heap: by type, and by the root that retains it. */
 #pragma once
 
-#include "analyzer/analysis/heap/links.h"
-#include "analyzer/analysis/heap/roots.h"
-#include "analyzer/target/target.h"
-
-struct goc_type_row {
-    const char *name;
-    struct goc_tally tally;        /* a tiny object counts as one, although it shares its block */
-    struct goc_tally guessed;      /* the part of that whose type is a guess */
-    const struct cf_interned *key; /* the `name` of its layouts */
-    bool untyped;
-    uint64_t object_size; /* of untyped objects; 0 for large ones */
-};
-
-/* Memory that these two roots both reach, and perhaps others too. */
-struct goc_shared_row {
-    const struct goc_root *roots[2];
-    struct goc_tally tally;
-};
-
-struct goc_census {
-    bool incomplete; /* pointers were lost with a part of the core, so some of the garbage may be live */
-    struct goc_tally live;
-    struct goc_tally garbage;
-    struct goc_tally untyped;
-    struct goc_tally guessed;
-    struct goc_tally shared;
-    /* Each list has the most bytes first. */
-    CF_VEC(struct goc_type_row) types;
-    CF_VEC(const struct goc_root *) roots;
-    CF_VEC(struct goc_shared_row) sharers;
-
-    /* The graph itself, for questions about paths. */
-    struct goc_objects objects;
-    struct goc_object_layouts layouts;
-    struct goc_root_set root_set;
-    uint32_t *tags; /* as the typer's; set for every live object */
-    struct goc_back_link *links;
-    uint64_t *proven;                    /* a bit per id: its type is no guess */
-    const struct goc_tiny_piece *pieces; /* by id */
-    size_t piece_count;
-    uint8_t **tiny_bytes;                         /* as the typer's */
-    CF_VEC(struct goc_object) kept_by_finalizers; /* have a finalizer, and are reached from no other root */
-};
+#include "analyzer/analysis/heap/census_model.h"
 
 /* Walks the heap on first use. NULL if it cannot, which is noted as damage, or if the question was stopped. */
 const struct goc_census *goc_census(struct goc_target *target);
-
-static inline const struct goc_object_layout *goc_layout_of_object(const struct goc_census *census,
-                                                                   struct goc_object object)
-{
-    return goc_layout_of_tag(&census->layouts, census->tags[goc_object_id(&census->objects, object)]);
-}
-
-static inline bool goc_is_live(const struct goc_census *census, uint32_t id)
-{
-    return census->links[id].from != 0;
-}
-
-static inline bool goc_bit(const uint64_t *bits, uint32_t index)
-{
-    return (bits[index / 64] >> index % 64 & 1) != 0;
-}
-
-static inline void goc_set_bit(uint64_t *bits, uint32_t index)
-{
-    bits[index / 64] |= (uint64_t)1 << index % 64;
-}
 
 /* The name under which shared memory appears among the roots. */
 extern const char goc_shared_name[];

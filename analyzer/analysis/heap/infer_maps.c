@@ -1,4 +1,5 @@
 #include "analyzer/analysis/heap/infer_types.h"
+#include "analyzer/analysis/heap/match.h"
 #include "analyzer/analysis/heap/pointers.h"
 #include "analyzer/types/descriptor.h"
 

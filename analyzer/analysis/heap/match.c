@@ -1,7 +1,6 @@
 #include "analyzer/analysis/heap/match.h"
 
 #include "analyzer/analysis/heap/fit.h"
-#include "analyzer/analysis/heap/infer_types.h"
 
 enum {
     DEPTH = 3,

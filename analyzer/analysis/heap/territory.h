@@ -1,7 +1,7 @@
 /* Which suspect each node of the spanning tree belongs to, and what follows from that for its objects. */
 #pragma once
 
-#include "analyzer/analysis/heap/suspects.h"
+#include "analyzer/analysis/heap/suspects_model.h"
 
 struct goc_territories {
     struct goc_query *query;

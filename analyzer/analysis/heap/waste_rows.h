@@ -1,7 +1,7 @@
 /* What the searches for each kind of waste share. */
 #pragma once
 
-#include "analyzer/analysis/heap/waste.h"
+#include "analyzer/analysis/heap/waste_model.h"
 
 struct goc_waste_search {
     struct goc_query *query;
