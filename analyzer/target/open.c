@@ -28,8 +28,9 @@ static enum cf_status open_input(struct goc_target *target, struct goc_binary_ca
         return CF_OK;
     struct cf_file *file;
     CF_TRY(cf_file_open(path, target->progress.report != NULL ? &target->progress : NULL, error, &file));
-    /* What is neither a core nor an image can only be a text. */
-    if (cf_core_format_of(file->bytes) != NULL || (file->bytes.size > 0 && cf_image_format_of(file->bytes) == NULL)) {
+    /* What has no format that gocore knows of can only be a text. */
+    if (cf_core_format_of(file->bytes) != NULL ||
+        (file->bytes.size > 0 && cf_image_format_of(file->bytes) == NULL && cf_describe_foreign(file->bytes) == NULL)) {
         *core = file;
         return CF_OK;
     }

@@ -191,7 +191,7 @@ BAD_INPUTS = {
     "No such file": lambda dump, path: None,
     "is a directory": lambda dump, path: path.mkdir(),
     "is empty": lambda dump, path: path.touch(),
-    "not an ELF file": lambda dump, path: path.write_text("goroutine 1 [running]:\n"),
+    "not an ELF file": lambda dump, path: path.write_text("a note\n"),
     "inside its ELF header": lambda dump, path: path.write_bytes(b"\x7fELF\2\1"),
     "zstd data that is damaged": lambda dump, path: path.write_bytes(b"\x28\xb5\x2f\xfd\xff\xff"),
     "not a core file": lambda dump, path: shutil.copy(dump.prog, path),
