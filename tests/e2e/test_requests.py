@@ -77,6 +77,41 @@ def test_only_lost_bodies_are_blamed(go):
     assert "/health" in finding["evidence"][0] and "/kept" not in json.dumps(finding)
 
 
+def suggested(finding):
+    return re.findall(r"perhaps opened in (\S+)", "\n".join(finding["evidence"]))
+
+
+@pytest.mark.matrix
+def test_lost_bodies_exhaust_a_transport(go):
+    document = report("analyze", scene("limited", go))
+    (pool,) = of_kind(document, "http", "pools")
+    assert (pool["max"], pool["in_use"], pool["waiting"]) == (2, 2, 3)
+    assert [holder["abandoned"] for holder in pool["holders"]] == [True, True]
+    findings = {finding["kind"]: finding for finding in document["findings"]}
+    assert set(findings) == {"pool_exhausted", "body_not_closed"}
+    assert suggested(findings["body_not_closed"]) == ["main.careless"]
+
+
+@pytest.mark.matrix
+def test_the_function_that_closes_no_rows_is_suggested(go):
+    (finding,) = report("analyze", testcores.make("lostrows", go, "stripped"))["findings"]
+    assert suggested(finding) == ["main.(*store).exists"]
+
+
+def test_an_unknown_version_of_a_library_is_undecided(tmp_path):
+    dump = scene("stalled")
+    (tmp_path / "prog").write_bytes(dump.prog.read_bytes().replace(b"\x06curReq", b"\x06newReq"))
+    document = report("analyze", dump.core, tmp_path / "prog")
+    assert {r["protocol"] for r in of_kind(document, "http_server")} == {"HTTP/2"}
+    (undecided,) = document["undecided"]
+    assert undecided["question"] == "requests" and len(undecided["goroutines"]) == 4
+
+
+def test_a_commit_behind_open_rows():
+    (finding,) = report("analyze", scene("commit"))["findings"]
+    assert finding["kind"] == "rows_not_closed" and "Tx.Commit" in finding["summary"]
+
+
 @pytest.mark.matrix
 def test_a_pipe_that_outlives_its_child(go):
     assert [f["kind"] for f in report("analyze", scene("pipe", go))["findings"]] == [
@@ -88,9 +123,10 @@ def test_a_slow_backend():
     dump = scene("proxy")
     document = report("analyze", dump)
     (finding,) = document["findings"]
-    assert finding["kind"] == "slow_backend" and said(dump, "backend")[0] in finding["summary"]
+    assert finding["kind"] == "slow_backend" and dump.stdout.split()[1] in finding["summary"]
     served = of_kind(document, "http_server")
-    assert len(served) == 6 and all(
+    assert len(finding["goroutines"]) == 6 and "/api/" in finding["evidence"][0]
+    assert len(served) == 12 and all(
         r["age_ns"] > 2e9 and r["calls"] == [r["goroutine"]] for r in served
     )
     assert not any(r["context_state"]["cancelled"] for r in served)
@@ -104,6 +140,15 @@ def test_a_busy_server_has_no_finding():
 def test_a_crash_names_its_request():
     crash = report("analyze", scene("crash"))["crash"]
     assert (crash["request"]["url"], crash["context"]["tenant"]) == ("/boom/0", "acme")
+
+
+def test_a_message_loses_only_its_password():
+    dump = scene("crash")
+    (printed,) = re.findall("^panic: (.*)$", dump.stderr, re.M)
+    crash = report("analyze", dump)["crash"]
+    assert crash["message"] == printed.replace("HUSHdsn", "xxxxx") != printed
+    (bucket,) = report("triage", dump.core)["buckets"]
+    assert crash["signature"] == bucket["signature"]
 
 
 @pytest.mark.parametrize("form", ["text", "json"])

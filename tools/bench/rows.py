@@ -102,6 +102,14 @@ def many_goroutines() -> Iterator[Line]:
     yield Line(f"{task}, stripped", cpu(stripped), "DWARF", cpu(ours), within=SAME)
 
 
+def many_requests() -> Iterator[Line]:
+    def crowd(protocol: str) -> Measure:
+        return cpu(analyze(make("crowd", variant="stripped", args=[protocol])))
+
+    task, against = "`analyze`, 10,000 requests", "as many goroutines, and no request"
+    yield Line(task, crowd("http"), against, crowd("none"), within=2)
+
+
 def text_dump() -> Iterator[Line]:
     text = goroutines(100_000).core.with_name("stderr.txt")
     ours, theirs = Command((GOCORE, "analyze", text), "main."), Command(("pp", text), "main")
@@ -208,6 +216,7 @@ def deaths() -> Iterator[Line]:
 USUAL = {
     "small": small_service,
     "goroutines": many_goroutines,
+    "requests": many_requests,
     "text": text_dump,
     "heap": big_heap,
     "triage": fleet,

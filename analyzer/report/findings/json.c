@@ -9,7 +9,7 @@ char *goc_finding_text(const struct goc_report *report, const struct goc_finding
     if (stream == NULL)
         return NULL;
     struct goc_doc *doc;
-    struct goc_doc_options options = { .redact = report->options->redact };
+    struct goc_doc_options options = { .redact = report->options->redact, .conceal = report->digest };
     enum cf_status status = goc_doc_open(&goc_text_writer, stream, &options, &doc);
     if (status == CF_OK) {
         finding->kind->present(report, finding, doc);

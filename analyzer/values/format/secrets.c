@@ -15,6 +15,25 @@ bool goc_names_secret(const char *name)
     return false;
 }
 
+/* Whether a network, a port or a database follows the "@". A mail address and an image's digest have none. */
+static bool starts_data_source(const char *host)
+{
+    const char *end = host + strcspn(host, "(/: \"");
+    return *end == '(' || *end == '/' || (*end == ':' && end[1] >= '0' && end[1] <= '9' && !cf_has_prefix(host, "sha"));
+}
+
+/* Whether a sentence goes on at `at`, as in "invalid bearer token" or "cookie: not set". */
+static bool is_prose(const char *text, const char *label, const char *at, size_t length)
+{
+    if (strspn(at, "abcdefghijklmnopqrstuvwxyz ,.:;'") < length)
+        return false;
+    if (at[-2] == ':') /* a header's value may be one word, or a scheme and one */
+        return strncmp(at, "bearer ", strlen("bearer ")) != 0 && strncmp(at, "basic ", strlen("basic ")) != 0 &&
+               (*label >= 'a' || memchr(at, ' ', length) != NULL);
+    return (*label == 'b' && (label > text || label[1] == 'a' || at[length] == ' ')) ||
+           (length <= strlen("tokens:") && cf_has_prefix(at, "token"));
+}
+
 /* Of "user:password@host", with `at` just past the colon. A slash before it shows that it is part of a path. */
 static size_t password_length(const char *text, const char *at)
 {
@@ -25,6 +44,8 @@ static size_t password_length(const char *text, const char *at)
     if (cf_has_prefix(at, "//") || (user > text && user[-1] == '/' && !in_url))
         return 0;
     const char *sign = memrchr(at, '@', strcspn(at, in_url ? " /?\"" : " \""));
+    if (sign != NULL && !in_url && !starts_data_source(sign + 1))
+        return 0;
     if (sign != NULL && !in_url && memchr(at, '/', (size_t)(sign - at)) != NULL && sign[1] == 'v')
         return 0; /* a module's version, as in file:/go/pkg/mod/x@v1.0.0 */
     return sign != NULL ? (size_t)(sign - at) : 0;
@@ -46,8 +67,10 @@ static size_t secret_length(const char *text, const char *at)
         size_t length = strlen(forms[i].before);
         if ((size_t)(at - text) < length || strncasecmp(at - length, forms[i].before, length) != 0 || *at == '\'')
             continue;
-        if (!forms[i].starts_text || (at - length == text && strchr(at, ' ') == NULL))
-            return strcspn(at, forms[i].ends);
+        if (forms[i].starts_text && (at - length != text || strchr(at, ' ') != NULL))
+            continue;
+        size_t secret = strcspn(at, forms[i].ends);
+        return at[-1] == ' ' && is_prose(text, at - length, at, secret) ? 0 : secret;
     }
     return at[-1] == ':' ? password_length(text, at) : 0;
 }

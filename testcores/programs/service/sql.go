@@ -19,7 +19,7 @@ func (f fake) Begin() (driver.Tx, error)                    { return f, nil }
 func (fake) Close() error                                   { return nil }
 func (fake) Commit() error                                  { return nil }
 func (fake) Rollback() error                                { return nil }
-func (fake) Columns() []string                              { return nil }
+func (fake) Columns() []string                              { return []string{"a"} }
 func (fake) Next([]driver.Value) error                      { return nil }
 func (f fake) Query(query string, _ []driver.Value) (driver.Rows, error) {
 	if strings.Contains(query, "SLEEP") {
@@ -74,4 +74,17 @@ func pools() {
 	}()
 	settle("database/sql.(*DB).conn(", 7)
 	settle("database/sql.(*Conn).close(", 1)
+}
+
+// From Go 1.21, Rows that were scanned into RawBytes stay locked until their next call, so Commit cannot close them.
+func commit() {
+	single = open(0)
+	go func() {
+		tx, _ := single.Begin()
+		rows, _ := tx.Query("SELECT raw")
+		rows.Next()
+		rows.Scan(new(sql.RawBytes))
+		tx.Commit()
+	}()
+	settle("database/sql.(*Tx).Commit(", 1)
 }

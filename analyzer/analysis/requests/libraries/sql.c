@@ -6,6 +6,7 @@
 #define SQL "database/sql."
 #define GET_CONN SQL "(*DB).conn"
 #define AWAIT_DONE SQL "(*Rows).awaitDone|" SQL "(*Tx).awaitDone"
+#define LOCK "sync.(*RWMutex).Lock|" SQL "(*closingMutex).Lock"
 #define OPENER SQL "(*DB).connectionOpener"
 
 enum {
@@ -96,8 +97,7 @@ static struct goc_value db_of(struct goc_runtime *rt, const struct goc_goroutine
 static enum cf_status note_blocked_close(struct goc_service_reader *reader, struct goc_request *request)
 {
     const struct goc_goroutine *goroutine = request->goroutine;
-    const struct goc_call *lock =
-        goc_call_among(reader->rt, goroutine->stack, "sync.(*RWMutex).Lock|" SQL "(*closingMutex).Lock");
+    const struct goc_call *lock = goc_call_among(reader->rt, goroutine->stack, LOCK);
     if (goroutine->status != GOC_STATUS_WAITING || lock == NULL ||
         lock + 1 == goroutine->stack->calls + goroutine->stack->len || lock[1].location == NULL)
         return CF_OK;
@@ -118,6 +118,9 @@ static enum cf_status read_call(struct goc_service_reader *reader, const struct 
     for (size_t i = 0; request.method == NULL && i < CF_COUNT(methods); i++)
         request.method = goc_is_in(reader, goroutine, methods[i].functions) ? methods[i].name : NULL;
     if (request.method == NULL && !goc_is_in(reader, goroutine, OPENER))
+        return CF_OK;
+    /* The library's own goroutine, which waits for the program and not for the database. */
+    if (goc_is_in(reader, goroutine, SQL "(*Rows).awaitDone") && goc_is_in(reader, goroutine, LOCK))
         return CF_OK;
     enum cf_status status = read_pool(reader, db_of(reader->rt, goroutine), &request.pool);
     if (request.method == NULL || (status != CF_OK && status != CF_UNAVAILABLE && status != CF_NOT_FOUND))
@@ -224,6 +227,10 @@ static enum cf_status ignore_caretakers(struct goc_service_reader *reader, struc
             if ((*member)->status != GOC_STATUS_WAITING)
                 continue; /* it is about to give the connection back */
             CF_TRY(cf_map_put(scratch, &search->ignored, (*member)->id, *member));
+            /* One that waits for the lock of its Rows has a sudog that points to them. */
+            for (const struct goc_waiter *w = goc_blocked_of(reader->waits, (*member)->g)->cases; w != NULL;
+                 w = w->next_case)
+                CF_TRY(cf_map_put(scratch, &search->barriers, w->sudog, w));
             if (lease != NULL && goc_follow_int(user, users[i].ended) == 0) {
                 lease->caretaker = *member;
                 lease->through = users[i].name;

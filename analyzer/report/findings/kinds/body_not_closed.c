@@ -38,6 +38,7 @@ static enum cf_status find(struct goc_finder *finder)
         return CF_OK;
     struct goc_finding finding = { proven ? GOC_PROVEN : GOC_LIKELY };
     CF_TRY(goc_blame_calls(finder, service, &lost, &finding));
+    CF_TRY(goc_suggest_unclosed(finder, GOC_CLOSABLE_BODY, &finding));
     CF_TRY(add_write_loops(finder, service, &finding.victims));
     return goc_add_finding(finder, finding);
 }
@@ -50,6 +51,7 @@ static void present(const struct goc_report *report, const struct goc_finding *f
     goc_line(doc, GOC_STRONG, ": %s HTTP response%s that no goroutine holds", goc_human_count(affected->calls).text,
              goc_plural(affected->calls));
     goc_present_routes(doc, &affected->routes);
+    goc_present_unclosed(doc, affected);
     goc_line(doc, GOC_PLAIN, "each keeps its connection, a readLoop and a writeLoop until resp.Body.Close is called");
     goc_end_group(doc);
 }

@@ -46,6 +46,14 @@ static bool judge(const struct goc_service *service, const struct goc_pool *pool
     return pool->never_served;
 }
 
+static bool has_lost_rows(const struct goc_pool *pool)
+{
+    CF_EACH (lease, &pool->leases)
+        if (lease->abandoned && (lease->through == NULL || strcmp(lease->through, "Rows") == 0))
+            return true;
+    return false;
+}
+
 static enum cf_status add_unread(struct goc_finder *finder, const struct goc_unread_library *library)
 {
     struct goc_undecided undecided = { "requests" };
@@ -71,6 +79,8 @@ static enum cf_status find(struct goc_finder *finder)
         if (!goc_is_exhausted(*pool) || !judge(service, *pool, &finding.certainty))
             continue;
         CF_TRY(goc_blame_calls(finder, *pool, &(*pool)->waiters, &finding));
+        if (has_lost_rows(*pool))
+            CF_TRY(goc_suggest_unclosed(finder, GOC_CLOSABLE_ROWS, &finding));
         CF_EACH (lease, &(*pool)->leases)
             if (lease->caretaker != NULL && (*pool)->is_sql)
                 CF_TRY(CF_PUSH(finder->arena, &finding.victims.all, lease->caretaker->id));
@@ -93,6 +103,7 @@ static void present(const struct goc_report *report, const struct goc_finding *f
                 goc_plural(affected->incoming));
     goc_end_line(doc);
     goc_present_leases(doc, pool);
+    goc_present_unclosed(doc, affected);
     goc_present_routes(doc, &affected->routes);
     goc_end_group(doc);
 }

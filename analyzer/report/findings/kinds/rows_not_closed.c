@@ -27,6 +27,10 @@ static enum cf_status find(struct goc_finder *finder)
         struct goc_finding finding = { proven ? GOC_PROVEN : GOC_LIKELY };
         CF_TRY(goc_blame_calls(finder, *first, cf_map_get(&by_stack, (uintptr_t)(*first)->request->goroutine->stack),
                                &finding));
+        CF_EACH (blocked, &service->blocked_closes)
+            if (blocked->lease.caretaker != NULL &&
+                blocked->request->goroutine->stack == (*first)->request->goroutine->stack)
+                CF_TRY(CF_PUSH(finder->arena, &finding.victims.all, blocked->lease.caretaker->id));
         CF_TRY(goc_add_finding(finder, finding));
     }
     return CF_OK;

@@ -1,5 +1,11 @@
 #include "analyzer/report/findings/kinds/service_finding.h"
 
+#include "analyzer/report/common/frames.h"
+
+enum {
+    MAX_SUGGESTIONS = 3 /* more would tell nothing */
+};
+
 const struct goc_service *goc_service_of(const struct goc_finder *finder)
 {
     const struct goc_requests_view *view = goc_view_of(finder->report, GOC_SECTION_REQUESTS);
@@ -45,4 +51,22 @@ enum cf_status goc_blame_calls(struct goc_finder *finder, const void *cause, con
     finding->call = goc_waiting_call(calls->items[0]->goroutine->stack);
     finding->next = "gocore requests";
     return goc_group_routes(finder->arena, shown.items, shown.len, &affected->routes);
+}
+
+enum cf_status goc_suggest_unclosed(struct goc_finder *finder, enum goc_closable what, struct goc_finding *finding)
+{
+    struct goc_affected *affected = (struct goc_affected *)finding->subject;
+    enum cf_status status = goc_find_unclosed(finder->report->target->rt, what, &affected->unclosed);
+    if (status != CF_OK || affected->unclosed.len > MAX_SUGGESTIONS)
+        affected->unclosed.len = 0;
+    return status == CF_NO_MEMORY ? status : CF_OK;
+}
+
+void goc_present_unclosed(struct goc_doc *doc, const struct goc_affected *affected)
+{
+    CF_EACH (location, &affected->unclosed) {
+        goc_say(doc, GOC_PLAIN, "perhaps opened in ");
+        goc_say_call(doc, &(struct goc_call){ *location });
+        goc_line(doc, GOC_PLAIN, ", whose code has no call to Close");
+    }
 }

@@ -1,15 +1,18 @@
-/* Many requests that have long waited for one other process. Streams are meant to last, and do not count. */
+/* Many requests that have long waited for one other process. Streams and long polls are meant to last, and do not
+ * count. */
 #include "analyzer/report/findings/kinds/service_finding.h"
 
 enum {
     MIN_CALLS = 5,
-    MIN_SECONDS = 2 /* a server notes only the second in which a request came */
+    MIN_BACKGROUND_CALLS = 20, /* a server keeps a few open for no request, to hear of jobs or new settings */
+    MIN_SECONDS = 2            /* a server notes only the second in which a request came */
 };
 
 struct backend {
     const char *peer;
     goc_request_vec calls;
     size_t old;
+    size_t old_for_requests;
 };
 
 /* A handler may have done much before it called, so its age counts only if most calls are that old. */
@@ -18,9 +21,39 @@ static bool is_old(const struct goc_request *call)
     return CF_MAX(call->age, call->parent != NULL ? call->parent->age : 0) >= MIN_SECONDS * GOC_SECOND;
 }
 
+/* Its URL asks the other side to answer only when there is news. */
+static bool is_long_poll(const struct goc_request *call)
+{
+    static const char *const signs[] = { "?wait=",   "&wait=",    "watch=true", "watch=1",  "/watch",    "/poll",
+                                         "longpoll", "long-poll", "long_poll",  "=polling", "/subscribe" };
+    for (size_t i = 0; call->url != NULL && i < CF_COUNT(signs); i++) {
+        const char *at = strcasestr(call->url, signs[i]);
+        if (at != NULL && (signs[i][0] != '/' || strchr("/?", at[strlen(signs[i])]) != NULL))
+            return true;
+    }
+    return false;
+}
+
+static bool is_server(const struct goc_service *service)
+{
+    CF_EACH (group, &service->goroutines->groups)
+        if (goc_find_call((*group)->stack, "net/http.(*Server).Serve") != NULL ||
+            goc_find_call((*group)->stack, "google.golang.org/grpc.(*Server).Serve") != NULL)
+            return true;
+    return false;
+}
+
+static bool is_slow(const struct goc_service *service, const struct backend *backend)
+{
+    if (backend->old < MIN_CALLS || 2 * backend->old < backend->calls.len)
+        return false;
+    return backend->old_for_requests >= MIN_CALLS || backend->old >= MIN_BACKGROUND_CALLS || !is_server(service);
+}
+
 static const char *backend_of(const struct goc_request *call)
 {
-    if (call->served_here || (call->stage != GOC_STAGE_AWAITING && call->stage != GOC_STAGE_CONNECTING))
+    if (call->served_here || is_long_poll(call) ||
+        (call->stage != GOC_STAGE_AWAITING && call->stage != GOC_STAGE_CONNECTING))
         return NULL;
     if (call->stage == GOC_STAGE_AWAITING || call->pool == NULL)
         return call->peer;
@@ -53,10 +86,11 @@ static enum cf_status find(struct goc_finder *finder)
         }
         CF_TRY(CF_PUSH(finder->arena, &backend->calls, *call));
         backend->old += is_old(*call);
+        backend->old_for_requests += is_old(*call) && (*call)->parent != NULL;
     }
     CF_EACH (backend, &backends) {
         struct goc_finding finding = { GOC_LIKELY };
-        if ((*backend)->old < MIN_CALLS || 2 * (*backend)->old < (*backend)->calls.len)
+        if (!is_slow(service, *backend))
             continue;
         CF_TRY(goc_blame_calls(finder, *backend, &(*backend)->calls, &finding));
         CF_TRY(goc_add_finding(finder, finding));
