@@ -59,6 +59,32 @@ def test_groups_have_the_largest_first():
     assert "1,000 live objects of main.Order" in text and '"zeta"' in text and "50.0%" in text
 
 
+def test_equal_numbers_of_different_types_are_different_groups():
+    groups = objects("main.Ticket", "--group-by", "Reason")["object_groups"]
+    assert sorted(g["count"] for g in groups) == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "count"),
+    [
+        ("main.Ticket", 'Tags["tier"] != "gold"', 5),
+        ("main.Ticket", 'len("ab")*Weight == 400', 5),
+        ("main.Flag", 'Set && Name == "set"', 1),
+        ("main.Flag", "Set == false", 1),
+        ("string", f'self == "{"long " * 9}"', 1),
+    ],
+)
+def test_conditions_follow_go(kind, condition, count):
+    summary = objects(kind, "--where", condition)["object_summary"]
+    assert (summary["count"], summary["failures"]) == (count, 0)
+
+
+@pytest.mark.parametrize("variant", ["default", "stripped"])
+def test_names_of_generic_code_are_not_garbled(variant):
+    text = gocore("heap", make("orders", variant=variant), "--all").stdout
+    assert "Box[" in text and "%2e" not in text and "shape.shape" not in text
+
+
 def test_objects_without_an_answer_are_counted_not_dropped():
     summary = objects("main.Order", "--where", 'Customer.Region == "EU"')["object_summary"]
     assert summary["count"] == make("orders").facts["European"]
@@ -100,6 +126,7 @@ def test_redaction_leaves_no_values(form, options):
         (("main.Order", "--where", "ID"), 1, "no condition"),
         (("main.Order", "--where", "Tennant == `a`"), 1, "no field of main.Order"),
         (("main.Order", "--where", "Customer.Regin == `a`"), 1, "has no field Regin"),
+        (("main.Ticket", "--where", "At == {Y: 1, Z: 1}"), 1, "does not take"),
         (("main.Order", "--fields", "Tenant.Size"), 1, "has no field Size"),
         (("main.Order", "--fields", "ID", "--group-by", "ID"), 2, "does not go with"),
     ],
@@ -117,7 +144,11 @@ def test_any_comparable_value_is_a_key(go):
         "byFloat[0.1] + byFloat[2]": "tenthtwo",
         "byArray[[2]int{3, 4}]": "array",
         "byAny[main.State(1)] + byAny[uint8(1)] + byAny[nil]": "statebytenothing",
-        "byAny[main.Point{X: 5}]": "point",
+        "byAny[main.Point{X: 5}] + byAny[Spot{X: 5}]": "pointspot",
+        "byAny[1] + byAny[1.0]": "intfloat",
+        "byArray[key]": [3, 4],
+        "queue[…]": "next",
+        "spare[beyond len]": "out",
         "byWave[complex(1, -2)]": "wave",
         "byWait[1m30s]": "wait",
         "byOrder[store.orders[3]]": "third",

@@ -14,9 +14,12 @@ static void choose_type(struct goc_instances *instances)
         if ((*known)->name == instances->live_name && (layout == NULL || layout->type == NULL))
             layout = *known;
     enum goc_role role = layout != NULL && layout->type != NULL ? layout->role : GOC_UNTYPED;
+    const struct goc_type *string = goc_type_named(instances->rt->types, "string");
     instances->is_value = role == GOC_ONE_VALUE;
     if (role == GOC_ONE_VALUE || role == GOC_MAP)
         instances->type = layout->type;
+    else if (string != NULL && strcmp(instances->name, string->name) == 0)
+        instances->type = string;
     else
         instances->type =
             goc_slice_of(instances->rt, instances->rt->query->arena, role == GOC_ELEMENTS ? layout->type : &byte_type);
@@ -63,6 +66,15 @@ enum cf_status goc_each_instance(const struct goc_instances *instances, bool liv
                : CF_OK;
 }
 
+/* Only a string's holders know its length. The rest of its slot is mostly zeros. */
+static uint64_t text_length(const struct cf_mem *mem, cf_addr addr, uint64_t size)
+{
+    uint64_t last = 0;
+    while (size > 0 && cf_mem_uint(mem, addr + size - 1, 1, &last) == CF_OK && last == 0)
+        size--;
+    return size;
+}
+
 struct goc_value goc_instance_value(const struct goc_instances *instances, cf_addr addr, uint64_t size,
                                     struct goc_header *header)
 {
@@ -71,6 +83,8 @@ struct goc_value goc_instance_value(const struct goc_instances *instances, cf_ad
         return goc_value_at(instances->rt, type, addr);
     const struct cf_mem *mem = instances->rt->mem;
     uint64_t length = type->kind == GOC_KIND_SLICE ? size / CF_MAX(goc_type_parts(type)->elem->size, 1) : 0;
+    if (type->kind == GOC_KIND_STRING)
+        length = text_length(mem, addr, size);
     const uint64_t words[] = { addr, length, length };
     for (size_t i = 0; i < CF_COUNT(words); i++)
         cf_encode_uint(header->bytes + i * mem->word_size, mem->word_size, mem->big_endian, words[i]);

@@ -21,11 +21,12 @@ struct selector {
     struct cf_arena key_arena;
 };
 
-/* Equal values give equal bytes. The kind comes first, since an interface can hold any. */
+/* Equal values give equal bytes. What an interface holds starts with the name of its type. */
 static enum cf_status key_of(struct selector *s, struct goc_scalar *scalar, uint8_t *room, size_t size,
                              struct cf_bytes *out)
 {
     static const struct goc_format_limits limits = { .depth = 4, .length = 1000, .text = 1 << 16, .total = 1 << 20 };
+    bool is_boxed = scalar->kind == GOC_SCALAR_OTHER && scalar->type->kind == GOC_KIND_INTERFACE;
     enum cf_status status = goc_open_scalar(scalar);
     if (status == CF_NIL)
         *scalar = (struct goc_scalar){ GOC_SCALAR_NIL, .bits = 0 };
@@ -40,12 +41,14 @@ static enum cf_status key_of(struct selector *s, struct goc_scalar *scalar, uint
         const char *text = goc_format_value(&s->scratch, scalar->value, &limits);
         contents = (struct cf_bytes){ (const uint8_t *)text, strlen(text) };
     }
-    uint8_t *key = contents.size < size ? room : cf_arena_alloc(&s->scratch, 1, contents.size + 1);
+    const char *type = is_boxed ? goc_scalar_type_name(scalar) : "";
+    size_t start = strlen(type) + 1;
+    uint8_t *key = start + contents.size <= size ? room : cf_arena_alloc(&s->scratch, 1, start + contents.size);
     if (key == NULL)
         return CF_NO_MEMORY;
-    key[0] = (uint8_t)scalar->kind;
-    memcpy(key + 1, contents.data, contents.size);
-    *out = (struct cf_bytes){ key, contents.size + 1 };
+    memcpy(key, type, start);
+    memcpy(key + start, contents.data, contents.size);
+    *out = (struct cf_bytes){ key, start + contents.size };
     return CF_OK;
 }
 

@@ -113,6 +113,16 @@ static enum cf_status bind_pattern(const struct goc_evaluator *e, struct goc_exp
     return cf_pattern_compile(e->arena, "matches", (const char *)source->constant.text.data, e->error, &expr->pattern);
 }
 
+/* Only the name counts, so a type that cannot be looked up still equals the values that have that name. */
+static enum cf_status bind_literal(const struct goc_evaluator *e, struct goc_expr *expr)
+{
+    const struct goc_type named = { .name = expr->text, .kind = GOC_KIND_STRUCT };
+    expr->type = goc_type_spelled(e->rt, e->arena, expr->text);
+    if (expr->type == NULL)
+        expr->type = cf_arena_copy(e->arena, &named, sizeof named);
+    return expr->type != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
 static enum cf_status bind(const struct goc_evaluator *e, struct goc_expr *list)
 {
     for (struct goc_expr *expr = list; expr != NULL; expr = expr->next) {
@@ -127,6 +137,8 @@ static enum cf_status bind(const struct goc_evaluator *e, struct goc_expr *list)
                            expr->text);
         if (expr->operation == GOC_EXPR_NAME)
             CF_TRY(bind_name(e, expr));
+        else if (expr->operation == GOC_EXPR_LITERAL && expr->text != NULL)
+            CF_TRY(bind_literal(e, expr));
         else if (expr->operation == GOC_EXPR_BINARY && expr->op == GOC_MATCHES)
             CF_TRY(bind_pattern(e, expr));
     }

@@ -85,24 +85,34 @@ static const struct goc_scalar *item_for(const struct goc_scalar *literal, const
     return NULL;
 }
 
+/* Whether the type has a part for each item. A misspelled field must not pass for a difference. */
+static bool fits(const struct goc_scalar *literal, const struct goc_type *type)
+{
+    size_t used = 0;
+    uint64_t parts = type->kind == GOC_KIND_STRUCT ? part_count(type) : CF_MIN(part_count(type), literal->list.count);
+    for (uint64_t i = 0; i < parts; i++)
+        used += item_for(literal, type, i) != NULL;
+    return used == literal->list.count;
+}
+
 /* `b` is a literal, or has the type of `a`. */
 static enum cf_status equal_parts(const struct goc_scalar *a, const struct goc_scalar *b, int depth, bool *out)
 {
-    size_t items_used = 0;
+    if (b->kind == GOC_SCALAR_LIST && !fits(b, a->type))
+        return CF_INVALID;
     *out = true;
     for (uint64_t i = 0; *out && i < part_count(a->type); i++) {
         struct goc_scalar x;
         struct goc_scalar y;
         CF_TRY(read_part(a->value, i, &x));
         const struct goc_scalar *item = b->kind == GOC_SCALAR_LIST ? item_for(b, a->type, i) : NULL;
-        items_used += item != NULL;
         if (b->kind == GOC_SCALAR_LIST)
             y = item != NULL ? *item : zero_like(&x);
         else
             CF_TRY(read_part(b->value, i, &y));
         CF_TRY(equal(&x, &y, depth + 1, out));
     }
-    return *out && b->kind == GOC_SCALAR_LIST && items_used < b->list.count ? CF_INVALID : CF_OK;
+    return CF_OK;
 }
 
 static enum cf_status is_nil(const struct goc_scalar *scalar, bool *out)

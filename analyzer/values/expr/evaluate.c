@@ -41,7 +41,7 @@ static enum cf_status evaluate_literal(const struct goc_evaluator *e, const stru
         CF_TRY(goc_evaluate_scalar(e, item, &scalar));
         CF_TRY(CF_PUSH(e->arena, &items, (struct goc_scalar_item){ item->label, scalar }));
     }
-    *out = (struct goc_scalar){ GOC_SCALAR_LIST, .list = { items.items, items.len } };
+    *out = (struct goc_scalar){ GOC_SCALAR_LIST, .type = expr->type, .list = { items.items, items.len } };
     return CF_OK;
 }
 
@@ -64,6 +64,7 @@ enum cf_status goc_evaluate_scalar(const struct goc_evaluator *e, const struct g
     case GOC_EXPR_LEN:
     case GOC_EXPR_CAP:
         *out = (struct goc_scalar){ GOC_SCALAR_INTEGER };
+        out->type = goc_default_type(out);
         CF_TRY(goc_evaluate(e, expr->operand, &value));
         return goc_measure(e, expr, value, &out->bits);
     default:
@@ -96,6 +97,10 @@ static enum cf_status evaluate_step(const struct goc_evaluator *e, const struct 
         return goc_convert(e, expr, value);
     case GOC_EXPR_DEREFERENCE:
         return goc_dereference(e, value);
+    case GOC_EXPR_ANY_KEY:
+        return goc_first_key(e, value);
+    case GOC_EXPR_SPARE:
+        return goc_first_spare_element(e, value);
     case GOC_EXPR_ADDRESS:
         if (!goc_has_address(*value))
             return cf_fail(e->error, CF_INVALID, "the %s has no address: it is not in one place", value->type->name);

@@ -248,8 +248,12 @@ static struct goc_expr *parse_name(struct parser *p)
     if (head < length && syntax->is_variable != NULL && syntax->is_variable(syntax->context, p->at, head))
         length = head;
     struct goc_expr *name = make_with_text(p, GOC_EXPR_NAME, length);
-    if (name != NULL && accept(p, '{'))
-        return parse_literal(p, "}");
+    if (name != NULL && accept(p, '{')) {
+        struct goc_expr *literal = parse_literal(p, "}");
+        if (literal != NULL)
+            literal->text = name->text;
+        return literal;
+    }
     return name != NULL && accept(p, '(') ? parse_call(p, name) : name;
 }
 
@@ -283,14 +287,28 @@ static struct goc_expr *parse_selector(struct parser *p)
     return expr;
 }
 
+/* What reports write between brackets where they mean no element in particular. */
+static bool accept_placeholder(struct parser *p, enum goc_operation *out)
+{
+    const struct goc_syntax *syntax = p->syntax;
+    if (cf_has_prefix(p->at, "…]") || cf_has_prefix(p->at, "...]"))
+        *out = GOC_EXPR_INDEX;
+    else if (cf_has_prefix(p->at, "beyond len]"))
+        *out = GOC_EXPR_SPARE;
+    else if (cf_has_prefix(p->at, "key]") &&
+             (syntax->is_variable == NULL || !syntax->is_variable(syntax->context, p->at, strlen("key"))))
+        *out = GOC_EXPR_ANY_KEY;
+    else
+        return false;
+    p->at = strchr(p->at, ']') + 1;
+    return true;
+}
+
 static struct goc_expr *parse_brackets(struct parser *p)
 {
     struct goc_expr expr = { GOC_EXPR_INDEX };
-    /* Reports write m[…] for any element. */
-    if (cf_has_prefix(p->at, "…]") || cf_has_prefix(p->at, "...]")) {
-        p->at = strchr(p->at, ']') + 1;
+    if (accept_placeholder(p, &expr.operation))
         return make(p, expr);
-    }
     if (peek(p) != ':' && (expr.first = parse_whole(p)) == NULL)
         return NULL;
     if (accept(p, ':')) {

@@ -4,6 +4,7 @@
 #include "analyzer/values/format/literal.h"
 
 static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
+static const struct goc_type bool_type = { .name = "bool", .kind = GOC_KIND_BOOL, .size = 1 };
 
 bool goc_is_made_string(const struct goc_type *type)
 {
@@ -30,9 +31,20 @@ static enum cf_status read_text(struct goc_value value, struct goc_scalar *out)
     return goc_read_bytes(bytes.first, bytes.count, &out->text);
 }
 
+/* It is stored as a uint32. */
+static enum cf_status read_atomic_bool(struct goc_value value, struct goc_scalar *out)
+{
+    uint64_t bits = 0;
+    CF_TRY(goc_read_uint(value, &bits));
+    *out = (struct goc_scalar){ GOC_SCALAR_BOOL, .type = &bool_type, .bits = bits != 0 };
+    return CF_OK;
+}
+
 enum cf_status goc_read_scalar(struct goc_value value, struct goc_scalar *out)
 {
     CF_TRY(value.status);
+    if (value.type->kind == GOC_KIND_STRUCT && cf_has_suffix(value.type->name, "atomic.Bool"))
+        return read_atomic_bool(value, out);
     if (value.type->kind == GOC_KIND_STRUCT && strstr(value.type->name, "atomic.") != NULL)
         value = goc_unwrap(value);
     enum goc_kind kind = value.type->kind;
@@ -95,27 +107,38 @@ static uint64_t float_bits(double real, size_t width)
     return width == sizeof narrow ? narrow_bits : bits;
 }
 
-enum cf_status goc_scalar_value(const struct goc_evaluator *e, const struct goc_scalar *scalar, struct goc_value *out)
+const struct goc_type *goc_default_type(const struct goc_scalar *constant)
 {
-    static const struct goc_type bool_type = { .name = "bool", .kind = GOC_KIND_BOOL, .size = 1 };
     static const struct goc_type int_type = { .name = "int", .kind = GOC_KIND_INT64, .size = 8 };
     static const struct goc_type uint_type = { .name = "uint64", .kind = GOC_KIND_UINT64, .size = 8 };
     static const struct goc_type float_type = { .name = "float64", .kind = GOC_KIND_FLOAT64, .size = 8 };
+    static const struct goc_type string_type = { .name = "string", .kind = GOC_KIND_STRING };
+    switch (constant->kind) {
+    case GOC_SCALAR_BOOL:
+        return &bool_type;
+    case GOC_SCALAR_INTEGER:
+        return constant->is_unsigned ? &uint_type : &int_type;
+    case GOC_SCALAR_FLOAT:
+        return &float_type;
+    case GOC_SCALAR_STRING:
+        return &string_type;
+    default:
+        return NULL;
+    }
+}
+
+enum cf_status goc_scalar_value(const struct goc_evaluator *e, const struct goc_scalar *scalar, struct goc_value *out)
+{
     static const struct goc_type nil_type = { .name = "unsafe.Pointer", .kind = GOC_KIND_UNSAFE_POINTER, .size = 8 };
-    const struct goc_type *type = scalar->type;
+    const struct goc_type *type = scalar->type != NULL ? scalar->type : goc_default_type(scalar);
     switch (scalar->kind) {
     case GOC_SCALAR_NIL:
         return goc_make_value(e, &nil_type, &(uint64_t){ 0 }, 1, out);
     case GOC_SCALAR_BOOL:
         return goc_make_value(e, &bool_type, &scalar->bits, 1, out);
     case GOC_SCALAR_INTEGER:
-        return goc_make_value(e,
-                              type != NULL          ? type
-                              : scalar->is_unsigned ? &uint_type
-                                                    : &int_type,
-                              &scalar->bits, 1, out);
+        return goc_make_value(e, type, &scalar->bits, 1, out);
     case GOC_SCALAR_FLOAT:
-        type = type != NULL ? type : &float_type;
         return goc_make_value(e, type, &(uint64_t){ float_bits(scalar->real, type->size) }, 1, out);
     case GOC_SCALAR_STRING:
         return make_string(e, scalar->text, out);

@@ -10,6 +10,9 @@ CF_MUST enum cf_status goc_read_scalar(struct goc_value value, struct goc_scalar
 /* Replaces an interface by what it holds. */
 CF_MUST enum cf_status goc_open_scalar(struct goc_scalar *scalar);
 
+/* The type that Go gives an untyped constant where nothing else decides; NULL for nil and a literal. */
+const struct goc_type *goc_default_type(const struct goc_scalar *constant);
+
 /* A value that has no address. A string becomes one for which goc_is_made_string holds. */
 CF_MUST enum cf_status goc_scalar_value(const struct goc_evaluator *e, const struct goc_scalar *scalar,
                                         struct goc_value *out);

@@ -11,7 +11,8 @@
 #include <inttypes.h>
 
 enum {
-    MAX_LISTED_FIELDS = 30
+    MAX_LISTED_FIELDS = 30,
+    MAX_ZERO_VALUE = 1 << 16,
 };
 
 /* Moves `value` on to `next`, or explains why that step from it failed. */
@@ -92,8 +93,10 @@ enum cf_status goc_select_field(const struct goc_evaluator *e, const char *name,
 struct search {
     struct goc_runtime *rt;
     const struct goc_type *key_type;
-    const struct goc_scalar *key;
-    cf_addr found;
+    const struct goc_scalar *key; /* NULL for any */
+    bool found;
+    cf_addr found_key;
+    cf_addr found_elem;
 };
 
 static enum cf_status match_key(void *context, cf_addr key, cf_addr elem)
@@ -103,28 +106,76 @@ static enum cf_status match_key(void *context, cf_addr key, cf_addr elem)
     bool equal = true;
     CF_TRY(goc_read_scalar(goc_value_at(search->rt, search->key_type, key), &candidate));
     CF_TRY(search->key != NULL ? goc_equal(&candidate, search->key, &equal) : CF_OK);
-    search->found = equal ? elem : 0;
+    *search = (struct search){ search->rt, search->key_type, search->key, equal, key, elem };
     return equal ? CF_LIMIT : CF_OK;
 }
 
 /* The hash is seeded and differs by CPU, so every key is compared. */
+static enum cf_status find_entry(const struct goc_evaluator *e, struct goc_value map, const struct goc_scalar *key,
+                                 struct search *out)
+{
+    *out = (struct search){ e->rt, goc_type_parts(map.type)->key, key };
+    cf_addr addr = 0;
+    CF_TRY(goc_explain(e, goc_read_word(map, 0, &addr), map.type));
+    struct goc_map_visitor visitor = { .entry = match_key, .context = out };
+    enum cf_status status = goc_map_walk(e->rt, map.type, addr, &visitor);
+    if (!out->found && status == CF_INVALID && key != NULL)
+        return cf_fail(e->error, status, "that %s is no key of a %s, or the map is damaged", goc_scalar_type_name(key),
+                       map.type->name);
+    return out->found ? CF_OK : goc_explain(e, status, map.type);
+}
+
+static enum cf_status make_zero(const struct goc_evaluator *e, const struct goc_type *type, struct goc_value *out)
+{
+    uint8_t *bytes = CF_NEW(e->arena, uint8_t, type->size + 1);
+    *out = goc_value_of(e->rt, type, (struct cf_bytes){ bytes, type->size }, NULL);
+    return bytes != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
 static enum cf_status look_up(const struct goc_evaluator *e, const struct goc_scalar *key, struct goc_value *value)
 {
     const struct goc_type_parts *parts = goc_type_parts(value->type);
-    struct search search = { e->rt, parts->key, key };
-    cf_addr map = 0;
-    CF_TRY(goc_explain(e, goc_read_word(*value, 0, &map), value->type));
-    struct goc_map_visitor visitor = { .entry = match_key, .context = &search };
-    enum cf_status status = goc_map_walk(e->rt, value->type, map, &visitor);
-    if (search.found == 0 && status == CF_INVALID && key != NULL)
-        return cf_fail(e->error, status, "that %s is no key of a %s, or the map is damaged", goc_scalar_type_name(key),
-                       value->type->name);
-    if (search.found == 0 && status != CF_OK)
-        return goc_explain(e, status, value->type);
-    if (search.found == 0)
+    /* As keys of an interface type, 1, uint8(1) and 1.0 differ. */
+    struct goc_scalar typed;
+    if (key != NULL && key->type == NULL && parts->key->kind == GOC_KIND_INTERFACE) {
+        typed = *key;
+        typed.type = goc_default_type(key);
+        key = &typed;
+    }
+    struct search search;
+    CF_TRY(find_entry(e, *value, key, &search));
+    /* A condition on many objects needs Go's rule. One who prints an element wants to hear that it is missing. */
+    if (!search.found && key != NULL && e->subject.type != NULL && parts->elem->size <= MAX_ZERO_VALUE)
+        return make_zero(e, parts->elem, value);
+    if (!search.found)
         return cf_fail(e->error, CF_NOT_FOUND, "the %s has no such key; print the map to see its keys",
                        value->type->name);
-    *value = goc_value_at(e->rt, parts->elem, search.found);
+    *value = goc_value_at(e->rt, parts->elem, search.found_elem);
+    return CF_OK;
+}
+
+enum cf_status goc_first_key(const struct goc_evaluator *e, struct goc_value *value)
+{
+    CF_TRY(look_inside(e, value));
+    if (value->type->kind != GOC_KIND_MAP)
+        return cf_fail(e->error, CF_INVALID, "no variable is named key, and a %s has no keys", value->type->name);
+    struct search search;
+    CF_TRY(find_entry(e, *value, NULL, &search));
+    if (!search.found)
+        return cf_fail(e->error, CF_NOT_FOUND, "the %s is empty", value->type->name);
+    *value = goc_value_at(e->rt, search.key_type, search.found_key);
+    return CF_OK;
+}
+
+static enum cf_status first_buffered(const struct goc_evaluator *e, struct goc_value *value)
+{
+    cf_addr addr = 0;
+    struct goc_channel channel = { 0 };
+    CF_TRY(goc_explain(e, goc_read_word(*value, 0, &addr), value->type));
+    CF_TRY(goc_explain(e, addr != 0 ? goc_read_channel(e->rt, addr, &channel) : CF_NIL, value->type));
+    if (channel.len == 0)
+        return cf_fail(e->error, CF_NOT_FOUND, "the %s is empty", value->type->name);
+    *value = goc_value_at(e->rt, goc_type_parts(value->type)->elem, goc_channel_value(&channel, 0));
     return CF_OK;
 }
 
@@ -158,6 +209,8 @@ enum cf_status goc_index_value(const struct goc_evaluator *e, const struct goc_s
     CF_TRY(look_inside(e, value));
     if (value->type->kind == GOC_KIND_MAP)
         return look_up(e, key, value);
+    if (value->type->kind == GOC_KIND_CHAN && key == NULL)
+        return first_buffered(e, value);
     struct goc_elements elements = { 0 };
     uint64_t index = 0;
     CF_TRY(read_elements(e, *value, "indexed", &elements));
@@ -165,6 +218,21 @@ enum cf_status goc_index_value(const struct goc_evaluator *e, const struct goc_s
     if (index >= elements.count)
         return fail_for_range(e, index, elements.count);
     *value = goc_element(&elements, index);
+    return CF_OK;
+}
+
+enum cf_status goc_first_spare_element(const struct goc_evaluator *e, struct goc_value *value)
+{
+    CF_TRY(look_inside(e, value));
+    if (value->type->kind != GOC_KIND_SLICE)
+        return cf_fail(e->error, CF_INVALID, "a %s has nothing beyond len", value->type->name);
+    struct goc_elements elements = { 0 };
+    uint64_t capacity = 0;
+    CF_TRY(goc_explain(e, goc_read_elements(*value, &elements), value->type));
+    CF_TRY(goc_explain(e, goc_read_word(*value, 2, &capacity), value->type));
+    if (capacity <= elements.count)
+        return cf_fail(e->error, CF_NOT_FOUND, "the %s has no capacity beyond len", value->type->name);
+    *value = goc_element(&elements, elements.count);
     return CF_OK;
 }
 

@@ -8,6 +8,9 @@ CF_MUST enum cf_status goc_dereference(const struct goc_evaluator *e, struct goc
 /* With no `key`, the first element. */
 CF_MUST enum cf_status goc_index_value(const struct goc_evaluator *e, const struct goc_scalar *key,
                                        struct goc_value *value);
+CF_MUST enum cf_status goc_first_key(const struct goc_evaluator *e, struct goc_value *value);
+/* s[:cap(s)][len(s)]. */
+CF_MUST enum cf_status goc_first_spare_element(const struct goc_evaluator *e, struct goc_value *value);
 /* Either bound may be NULL. */
 CF_MUST enum cf_status goc_slice_value(const struct goc_evaluator *e, const struct goc_scalar *low,
                                        const struct goc_scalar *high, struct goc_value *value);

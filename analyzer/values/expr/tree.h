@@ -68,6 +68,8 @@ enum goc_operation {
     GOC_EXPR_CONSTANT, /* `constant` */
     GOC_EXPR_FIELD,    /* operand.text */
     GOC_EXPR_INDEX,    /* operand[first], or its first element if that is NULL */
+    GOC_EXPR_ANY_KEY,  /* operand[key], as reports write it */
+    GOC_EXPR_SPARE,    /* operand[beyond len], likewise */
     GOC_EXPR_SLICE,    /* operand[first:second], where either may be NULL */
     GOC_EXPR_ASSERT,   /* operand.(text) */
     GOC_EXPR_CONVERT,  /* (text)(operand) */
@@ -77,7 +79,7 @@ enum goc_operation {
     GOC_EXPR_CAP,
     GOC_EXPR_NOT,
     GOC_EXPR_BINARY,  /* first `op` second */
-    GOC_EXPR_LITERAL, /* {first, ...}, linked by `next`. Its type is that of what it is compared with */
+    GOC_EXPR_LITERAL, /* text{first, ...}, linked by `next`. Only an interface looks at the type, if there is one */
 
     /* Binding turns each name into one of these, or a constant, and the fields after it. */
     GOC_EXPR_VARIABLE, /* `value` */
