@@ -117,6 +117,11 @@ def test_torn_values(go):
     assert crash_of("arguments", go)[1]["torn"] is None
 
 
+def test_a_torn_interface_without_dwarf():
+    assert crash_of("interface", variant="stripped")[1]["torn"]["kind"] == "interface"
+    assert crash_of("arguments", variant="stripped")[1]["torn"] is None
+
+
 @pytest.mark.matrix(*RELEASES)
 def test_the_closed_channel_is_named(go):
     names = {"send": "main.watcher.events", "select": "main.watcher.events", "close": "done"}

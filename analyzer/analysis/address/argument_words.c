@@ -2,51 +2,17 @@
 
 #include "analyzer/analysis/address/classify.h"
 #include "analyzer/analysis/heap/lookup.h"
-#include "analyzer/dataflow/recover.h"
-#include "analyzer/runtime/access/cpu.h"
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/stack/arguments.h"
 #include "analyzer/values/format/literal.h"
-#include "analyzer/values/variables/arguments.h"
 #include "analyzer/values/variables/liveness.h"
+#include "analyzer/values/variables/stale_words.h"
 
 #include <inttypes.h>
 
 enum {
     MAX_TEXT = 80
 };
-
-/*
- * Replaces stale words by what the code shows was passed. Gives a bit for each that is only a guess: it was loaded
- * again, or it is or follows a word that may be a float, which takes another kind of register.
- */
-static unsigned refresh_stale_words(const struct goc_call_walk *walk, struct goc_argument_words *words)
-{
-    const struct goc_unwinder *u = &walk->u;
-    unsigned guessed = 0;
-    unsigned reg = 0;
-    size_t group_end = 0;
-    bool sure = true;
-    for (size_t i = 0; i < words->len && reg < CF_COUNT(u->rt->cpu->argument_regs); i++) {
-        struct goc_argument_word *word = &words->items[i];
-        if (word->group_size == 2 && i + 1 < words->len && (word[0].is_pointer || word[1].is_pointer))
-            group_end = i + 2;
-        if (!word->in_register)
-            continue;
-        sure = sure && (word->is_pointer || i < group_end);
-        struct goc_recipe argument = goc_argument_recipe(u->rt, reg++);
-        uint64_t value;
-        if (!word->stale || word->size != u->rt->mem->word_size)
-            continue;
-        bool exact = goc_recover_argument(u, argument, true, &value) == CF_OK;
-        if (!exact && (!goc_may_reload_arguments(walk) || goc_recover_argument(u, argument, false, &value) != CF_OK))
-            continue;
-        word->value = value;
-        word->stale = !exact || !sure;
-        guessed |= (unsigned)word->stale << i;
-    }
-    return guessed;
-}
 
 static struct goc_typed_word typed_value(const struct goc_word_reader *r, const char *prefix, struct goc_value value)
 {
@@ -153,7 +119,7 @@ enum cf_status goc_read_call_words(const struct goc_word_reader *reader, const s
     goc_read_argument_words(u->rt, &u->frame, &words);
     if (words.len == 0 || walk->level + 1 != u->frame.site->depth)
         return CF_OK;
-    unsigned guessed = refresh_stale_words(walk, &words);
+    unsigned guessed = goc_refresh_stale_words(walk, &words);
     struct cf_text text = cf_text_begin(u->rt->query->arena);
     goc_append_read_words(&text, &u->frame, &words);
     out->words = cf_text_finish(&text);

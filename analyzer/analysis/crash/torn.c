@@ -9,6 +9,7 @@
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/stack/arguments.h"
 #include "analyzer/values/variables/arguments.h"
+#include "analyzer/values/variables/stale_words.h"
 
 enum {
     MAX_CALLS = 24, /* from the fault outwards */
@@ -113,6 +114,7 @@ static bool search_words(struct search *s, const struct goc_call_walk *walk)
 {
     struct goc_argument_words words;
     goc_read_argument_words(s->rt, &walk->u.frame, &words);
+    goc_refresh_stale_words(walk, &words);
     for (size_t i = 0; i + 1 < words.len; i++) {
         const struct goc_argument_word *word = &words.items[i];
         size_t count = word->group_size;
