@@ -206,9 +206,14 @@ static enum cf_status write_sequence(struct formatter *f, struct goc_value value
         write_text(f, ")");
         return CF_OK;
     }
+    uint64_t most = CF_MIN(elements.count, f->limits->length);
+    /* A mapped file is mostly not in the core, which is said once. */
+    if (elements.first.type->kind == GOC_KIND_UINT8 && most > 1 && goc_read_bytes(elements.first, 1, &shown) != CF_OK &&
+        goc_read_bytes(goc_element(&elements, most - 1), 1, &shown) != CF_OK)
+        most = 1;
     open_list(f, value.type, context);
     uint64_t i = 0;
-    for (; next_item(f, i, CF_MIN(elements.count, f->limits->length)); i++)
+    for (; next_item(f, i, most); i++)
         write_item(f, goc_element(&elements, i), GOC_TYPE_IMPLIED);
     close_list(f, i, elements.count);
     return CF_OK;
