@@ -32,7 +32,8 @@ def test_the_first_line_names_the_leak(go):
     dump = hoard("server", go=go)
     lines = gocore("heap", dump).stdout.splitlines()
     assert re.fullmatch(
-        r"SUSPECT main\.Server\.cache\.m retains 4\.\d MiB \(9\d%\) in 2,000 entries of \*main\.Quote",
+        r"SUSPECT main\.Server\.cache\.m retains 4\.\d MiB \(9\d%\) "
+        r"in 2,000 entries of \*main\.Quote",
         lines[1],
     )
     assert lines[2] == '  keys begin with "zeta|" 75%, "acme|" 25%'
@@ -69,6 +70,17 @@ def test_objects_with_two_holders_are_one_suspect():
         frozenset(["main.byID", "main.byName"]),
     }
     assert all(retained >= 2000 * QUOTE for retained in holders.values())
+
+
+def test_indexes_of_some_entries_do_not_split_a_suspect():
+    (suspect,) = report("heap", hoard("subsets"))["heap"]["suspects"]
+    assert (suspect["path"], suspect["entries"]) == ("main.byID", 2000)
+    assert suspect["retained"] >= 2000 * QUOTE
+
+
+def test_what_finalizers_keep_is_named_by_their_objects():
+    suspects = report("heap", hoard("waste"))["heap"]["suspects"]
+    assert by("path", suspects)["main.conn.buf"]["entries"] == 200
 
 
 def test_goroutines_and_their_local_maps():
@@ -157,7 +169,8 @@ def test_a_stripped_heap_has_the_types_of_its_twin():
 USE_THE_CHARTS = """<script>
 const seen = {};
 const [stacks, memory] = document.querySelectorAll("figure.icicle");
-const press = (key) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+const press = (key) =>
+  document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 seen.stacks = [...stacks.querySelectorAll(".cells > div")].map((cell) => cell.ariaLabel);
 memory.querySelector(".cells > [tabindex='0']").focus();
 press("ArrowDown");

@@ -71,6 +71,39 @@ static void append_steps(const struct chain *chain, size_t from, struct cf_text 
     }
 }
 
+/*
+ * The runtime makes roots of the fields of an object that has a finalizer. Names that field, if all the node's objects
+ * hang on the same one.
+ */
+static bool spell_finalized_field(const struct goc_spanning_tree *spanning, const struct goc_heap_node *node,
+                                  struct cf_text *text)
+{
+    const struct goc_census *census = spanning->census;
+    const struct goc_object_layout *layout = NULL;
+    uint64_t offset = 0;
+    for (struct goc_members m = goc_members_of(spanning, node); goc_next_member(&m);) {
+        struct goc_back_link link = census->links[goc_object_id(&census->objects, m.object)];
+        if (!goc_held_by_root(link))
+            continue;
+        cf_addr at = census->root_set.refs.items[link.from - GOC_FROM_ROOT].at;
+        struct goc_object owner;
+        if (!goc_object_at(&census->objects, at, &owner))
+            return false;
+        const struct goc_object_layout *own = goc_layout_of_object(census, owner);
+        uint64_t own_offset = at - goc_object_addr(&census->objects, owner);
+        if (own == NULL || own->role != GOC_ONE_VALUE ||
+            (layout != NULL && (own->name != layout->name || own_offset != offset)))
+            return false;
+        layout = own;
+        offset = own_offset;
+    }
+    if (layout == NULL)
+        return false;
+    cf_text_printf(text, "%s", layout->name->bytes);
+    goc_spell_step(layout, offset, text);
+    return true;
+}
+
 enum cf_status goc_node_path(const struct goc_spanning_tree *spanning, const struct goc_heap_node *node,
                              struct cf_arena *arena, struct goc_node_path *out)
 {
@@ -78,7 +111,12 @@ enum cf_status goc_node_path(const struct goc_spanning_tree *spanning, const str
     size_t anchor = anchor_of(spanning, &chain);
     const struct goc_heap_node *start = chain.nodes[anchor];
     struct cf_text text = cf_text_begin(arena);
-    cf_text_printf(&text, "%s", anchor == 0 ? start->root->name : start->type->bytes);
+    const struct goc_root_set *roots = &spanning->census->root_set;
+    if (anchor == 0 && chain.len > 1 && start->root == &roots->all.items[roots->finalizers] &&
+        spell_finalized_field(spanning, chain.nodes[1], &text))
+        anchor = 1;
+    else
+        cf_text_printf(&text, "%s", anchor == 0 ? start->root->name : start->type->bytes);
     append_steps(&chain, anchor, &text);
     *out = (struct goc_node_path){ cf_text_finish(&text), start->root };
     return out->text != NULL ? CF_OK : CF_NO_MEMORY;

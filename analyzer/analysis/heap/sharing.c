@@ -31,6 +31,7 @@ struct sharing {
     struct cf_arena arena;
     uint64_t *escaped; /* a bit per id */
     struct intrusions by_suspect[GOC_MAX_SUSPECTS + 1];
+    uint8_t merged_into[GOC_MAX_SUSPECTS + 1]; /* 0 for one that still stands */
 };
 
 /* The suspect or the collection that a node is part of. */
@@ -205,7 +206,7 @@ static enum cf_status hand_over(const struct sharing *s, size_t index)
 }
 
 /* Two indexes of the same objects each got those that marking met first through it. */
-static void merge_twins(const struct sharing *s)
+static void merge_twins(struct sharing *s)
 {
     struct goc_suspect *all = s->map->suspects->all.items;
     for (size_t i = 0; i < s->map->suspects->all.len; i++) {
@@ -216,6 +217,7 @@ static void merge_twins(const struct sharing *s)
                 continue;
             all[k].retained += all[i].retained;
             all[i].retained = 0;
+            s->merged_into[i + 1] = (uint8_t)(k + 1);
         }
     }
 }
@@ -242,6 +244,50 @@ static void add_lesser_twin(const struct sharing *s, size_t index)
     }
 }
 
+/* The bytes that a suspect lost because that holder reaches them too. */
+static uint64_t take_back(struct sharing *s, size_t suspect, const struct goc_heap_node *holder)
+{
+    struct intrusions *in = &s->by_suspect[suspect];
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < in->holder_count && !is_mostly_shared(s, (unsigned)suspect); i++)
+        bytes += in->holders[i].node == holder ? in->holders[i].weight : 0;
+    bytes = CF_MIN(bytes, in->bytes);
+    in->bytes -= bytes;
+    return bytes;
+}
+
+/* An index of some of a collection's entries would free nothing. What marking met through it is the collection's. */
+static enum cf_status merge_subset(struct sharing *s, size_t index)
+{
+    struct goc_suspect *all = s->map->suspects->all.items;
+    struct goc_suspect *part = &all[index];
+    const struct intrusions *in = &s->by_suspect[index + 1];
+    if (part->shared_count == 0 || s->merged_into[index + 1] != 0 || part->retained != part->reached ||
+        in->weight < part->reached / 4 * 3)
+        return CF_OK;
+    const struct goc_heap_node *holder = in->holders[0].node;
+    size_t other = s->map->suspect_of[goc_node_index(s->spanning, holder)];
+    while (s->merged_into[other] != 0)
+        other = s->merged_into[other];
+    if (other == 0 || other == index + 1 || all[other - 1].retained == 0 ||
+        goc_collection_of(s->spanning, holder) == GOC_NO_COLLECTION ||
+        goc_collection_of(s->spanning, part->node) == GOC_NO_COLLECTION)
+        return CF_OK;
+    struct goc_suspect *whole = &all[other - 1];
+    struct goc_node_path path;
+    CF_TRY(goc_node_path(s->spanning, part->node, s->map->query->arena, &path));
+    whole->retained += part->retained + take_back(s, other, part->node);
+    part->retained = 0;
+    s->merged_into[index + 1] = (uint8_t)other;
+    for (size_t i = 0; i < whole->shared_count; i++) {
+        if (strcmp(whole->shared_with[i], path.text) == 0)
+            return CF_OK;
+    }
+    if (whole->shared_count < GOC_MAX_COHOLDERS)
+        whole->shared_with[whole->shared_count++] = path.text;
+    return CF_OK;
+}
+
 static enum cf_status settle(struct sharing *s)
 {
     s->escaped = CF_NEW(&s->arena, uint64_t, s->objects->id_count / 64 + 1);
@@ -260,6 +306,8 @@ static enum cf_status settle(struct sharing *s)
         CF_TRY(hand_over(s, i));
         add_lesser_twin(s, i);
     }
+    for (size_t i = 0; i < s->map->suspects->all.len; i++)
+        CF_TRY(merge_subset(s, i));
     return CF_OK;
 }
 

@@ -50,19 +50,21 @@ static void present_keys(const struct goc_keys *keys, struct goc_doc *doc)
         goc_end_line(doc);
 }
 
-static void present_holders(const struct goc_suspect *suspect, struct goc_doc *doc)
+static void present_holders(const struct goc_root_set *roots, const struct goc_suspect *suspect, struct goc_doc *doc)
 {
     for (size_t i = 0; i < suspect->shared_count; i++) {
         goc_say(doc, GOC_PLAIN, i == 0 ? "together with " : ", ");
         goc_say(doc, GOC_TYPE, "%s", suspect->shared_with[i]);
     }
     if (suspect->shared_count > 0)
-        goc_line(doc, GOC_PLAIN, ", which reach%s most of the same objects", suspect->shared_count == 1 ? "es" : "");
+        goc_line(doc, GOC_PLAIN, ", which reach%s many of the same objects", suspect->shared_count == 1 ? "es" : "");
     const struct goc_root *root = suspect->path.root;
     if (suspect->kind == GOC_SUSPECT_TYPE)
         goc_line(doc, GOC_PLAIN, "they are held in many places, none of them large");
     else if (suspect->kind == GOC_SUSPECT_GOROUTINES)
         goc_line(doc, GOC_PLAIN, "their stacks take %s more", goc_human_size(root->stack_bytes).text);
+    else if (root == &roots->all.items[roots->finalizers])
+        goc_line(doc, GOC_PLAIN, "held for finalizers that have not run");
     else if (root != NULL && root->goroutines == 1)
         goc_line(doc, GOC_PLAIN, "held by goroutine %" PRIu64, root->last_goroutine->id);
     else if (root != NULL && root->goroutines > 1)
@@ -123,7 +125,7 @@ void goc_present_suspect(const struct goc_heap_view *view, const struct goc_susp
         goc_line(doc, GOC_STRONG, "%s and %s entries since the older core", goc_size_change(suspect->growth).text,
                  goc_count_change(suspect->entries_growth).text);
     present_keys(&suspect->keys, doc);
-    present_holders(suspect, doc);
+    present_holders(&view->census->root_set, suspect, doc);
     const struct goc_location *site = suspect->allocated_at;
     if (site != NULL) {
         goc_say(doc, GOC_PLAIN, "allocated mostly in ");
