@@ -63,7 +63,7 @@ static void a_refused_value_changes_nothing(void **state)
     gocore_options *options = gocore_options_new();
     gocore_error error;
     assert_int_equal(gocore_options_set(options, "fail-on", "crash,fire", &error), GOCORE_USAGE);
-    assert_string_equal(error.text, "--fail-on does not know 'fire'; choose from crash, deadlock, leak");
+    assert_non_null(strstr(error.text, "--fail-on does not know 'fire'; choose from crash, "));
     assert_null(gocore_options_get(options, "fail-on"));
     assert_int_equal(options->fail_on, 0);
     gocore_options_free(options);

@@ -166,6 +166,8 @@ def says_less(damaged, path):
         return not damaged
     if path.endswith(".value") and isinstance(damaged, str):
         return bool(re.search(r"<unreadable|\(\*\S+\)\(0x\w+\)", damaged))
+    if re.fullmatch(r"\.findings\[\d+\]\.evidence\[\d+\]", path):
+        return "0x" in damaged  # a lock is named by its type and address
     return bool(re.fullmatch(r"\.waits\[\d+\]\.(name|named_\w+)", path))
 
 

@@ -40,7 +40,9 @@ static void present_values(struct printer *p, const struct goc_resource *resourc
 
 static void present_owners(struct printer *p, const struct goc_resource *resource)
 {
-    const char *title = resource->kind == GOC_WAIT_GROUP ? "owed by" : goc_is_lock(resource) || resource->kind == GOC_WAIT_C_MUTEX ? "held by" : "served by";
+    const char *title = resource->kind == GOC_WAIT_GROUP                              ? "owed by"
+                        : goc_is_lock(resource) || resource->kind == GOC_WAIT_C_MUTEX ? "held by"
+                                                                                      : "served by";
     size_t count = 0;
     for (const struct goc_wait_owner *owner = resource->owners; owner != NULL; owner = owner->next) {
         if (count++ >= p->view->limits.lines)

@@ -26,7 +26,7 @@ static void append_node(struct cf_text *out, const struct goc_icicle_node *node,
     for (char *c = label; *c != '\0'; c++)
         *c = (char)(*c == '\t' || *c == '\n' ? ' ' : *c);
     goc_append_label(out, label);
-    goc_append_markup(out, "\t");
+    goc_append_markup(out, "\n");
 }
 
 void goc_append_icicle(struct cf_text *out, const struct goc_icicle *icicle)

@@ -10,7 +10,7 @@ function humanSize(bytes) {
 // Each node is "parent value count growth label"; they come largest first, and the first is the root.
 function readNodes(figure) {
   const nodes = [];
-  for (const line of figure.querySelector("template").content.textContent.split("\t").filter(Boolean)) {
+  for (const line of figure.querySelector("template").content.textContent.split("\n").filter(Boolean)) {
     const words = line.split(" ");
     const [parent, value, count, growth] = words.splice(0, 4).map(Number);
     const node = { parent: nodes[parent], value, count, growth, label: words.join(" "), children: [] };

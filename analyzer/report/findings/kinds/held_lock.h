@@ -4,7 +4,6 @@
 #include "analyzer/report/findings/kinds/finding.h"
 #include "analyzer/report/waits/view.h"
 
-
 CF_MUST enum cf_status goc_add_held_locks(struct goc_finder *finder, bool not_released);
 
 /* The summary, which starts with `words`; and the waiters, after the kind's own evidence. */
