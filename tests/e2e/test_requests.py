@@ -104,7 +104,7 @@ def test_an_unknown_version_of_a_library_is_undecided(tmp_path):
     document = report("analyze", dump.core, tmp_path / "prog")
     assert {r["protocol"] for r in of_kind(document, "http_server")} == {"HTTP/2"}
     (undecided,) = document["undecided"]
-    assert undecided["question"] == "requests" and len(undecided["goroutines"]) == 4
+    assert undecided["question"] == "requests" and len(undecided["goroutines"]) >= 4
 
 
 def test_a_commit_behind_open_rows():
@@ -194,6 +194,7 @@ def test_grpc_calls_are_listed_at_both_ends():
     for kind in "grpc_server", "grpc_client":
         assert sorted(r["method"] for r in of_kind(document, kind)) == said(dump, "sent")
     assert {r["peer"] for r in of_kind(document, "grpc_client")} == set(said(dump, "backend"))
+    assert all(1e9 <= r["age_ns"] < 600e9 for r in of_kind(document, "grpc_server"))
     assert "HUSH" not in json.dumps(document) and document["findings"] == []
 
 

@@ -99,10 +99,10 @@ static const struct goc_location *opening_call(const struct search *s, cf_addr p
     return NULL;
 }
 
-static void note_call(const struct search *s, const struct goc_insn *insn, struct uses *uses)
+static void note_call(struct search *s, const struct goc_insn *insn, struct uses *uses)
 {
     struct goc_func callee;
-    if (uses->opens == NULL && is_opener((void *)s, insn->target)) {
+    if (uses->opens == NULL && is_opener(s, insn->target)) {
         uses->opens = opening_call(s, insn->address);
         uses->callee = cf_map_get(&s->callees, insn->target);
     } else if (s->what == GOC_CLOSABLE_ROWS && goc_func_at(s->rt->program, insn->target, &callee)) {

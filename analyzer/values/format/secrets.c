@@ -30,8 +30,9 @@ static bool is_prose(const char *text, const char *label, const char *at, size_t
     if (at[-2] == ':') /* a header's value may be one word, or a scheme and one */
         return strncmp(at, "bearer ", strlen("bearer ")) != 0 && strncmp(at, "basic ", strlen("basic ")) != 0 &&
                (*label >= 'a' || memchr(at, ' ', length) != NULL);
-    return (*label == 'b' && (label > text || label[1] == 'a' || at[length] == ' ')) ||
-           (length <= strlen("tokens:") && cf_has_prefix(at, "token"));
+    bool is_whole_text = label == text && at[length] == '\0';
+    bool says_token = length <= strlen("tokens:") && cf_has_prefix(at, "token");
+    return says_token || cf_has_prefix(label, "basic") || (*label == 'b' && !is_whole_text);
 }
 
 /* Of "user:password@host", with `at` just past the colon. A slash before it shows that it is part of a path. */

@@ -27,6 +27,7 @@ static enum cf_status read_server(struct goc_service_reader *reader, const struc
     request.method = request.url;
     request.connection = goc_connection_in(goc_follow(stream, "st.conn"));
     request.peer = goc_follow_text(stream, "st.req.RemoteAddr"); /* under Server.ServeHTTP */
+    request.age = goc_age_at_least(reader, goroutine, goc_follow_int(stream, "st.lastRead"));
     request.context = goc_referent(goc_follow(stream, "ctx"));
     return goc_add_request(reader, request, NULL);
 }

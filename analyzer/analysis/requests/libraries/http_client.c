@@ -67,7 +67,7 @@ static void use_http2_conn(struct goc_service_reader *reader, struct goc_value c
 {
     request->protocol = "HTTP/2";
     request->connection = goc_connection_in(goc_follow(conn, "tconn"));
-    request->age = goc_age_since(reader, goc_unix_time(goc_follow(conn, "lastActive")));
+    request->age = goc_age_at_least(reader, request->goroutine, goc_unix_time(goc_follow(conn, "lastActive")));
 }
 
 /* From Go 1.27 a stream is a field of its request. Before, its response leads there. */

@@ -57,6 +57,12 @@ int64_t goc_age_since(const struct goc_service_reader *reader, int64_t start)
     return reader->clock_is_checked || age <= reader->uptime + MAX_IDLE_SECONDS * GOC_SECOND ? age : 0;
 }
 
+int64_t goc_age_at_least(const struct goc_service_reader *reader, const struct goc_goroutine *goroutine, int64_t time)
+{
+    int64_t age = goc_age_since(reader, time);
+    return age >= GOC_SECOND && age > goroutine->waited ? age : 0;
+}
+
 int64_t goc_unix_time(struct goc_value time)
 {
     uint64_t wall;

@@ -43,6 +43,10 @@ struct goc_pool *goc_pool_at(struct goc_service_reader *reader, cf_addr addr, co
 /* The nanoseconds since a time in Unix nanoseconds; 0 if either end is unknown. */
 int64_t goc_age_since(const struct goc_service_reader *reader, int64_t start);
 
+/* An age for a request that began by `time`. 0 if that tells nothing: on a busy connection an old one would look new.
+ */
+int64_t goc_age_at_least(const struct goc_service_reader *reader, const struct goc_goroutine *goroutine, int64_t time);
+
 /* Unix nanoseconds for a time of which only the second is known; 0 if that makes no sense. */
 static inline int64_t goc_middle_of_second(int64_t unix_seconds)
 {
