@@ -1,6 +1,7 @@
 """The verdict on hangs, against the roles that the programs' goroutines print."""
 
 import collections
+import os
 import re
 import shutil
 
@@ -24,6 +25,10 @@ HANGS = {
     "global-result": ("stuck", "possible"),
     "global-done": ("stuck", "possible"),
     "global-send": ("stuck", "possible"),
+    "worker-gone": ("stuck", "possible"),
+    "unread-result": ("stuck", "possible"),
+    "never-closed": ("stuck", "possible"),
+    "unread-pipe": ("stuck", "possible"),
     "finalizer": ("finalizer_blocked", "likely"),
 }
 RECENT_HANGS = {
@@ -32,6 +37,7 @@ RECENT_HANGS = {
     "pull-dropped": ("stuck", "proven"),
 }
 HEALTHY = ["parked", "server", "signals", "notify-context", "slow-producer", "deadline"]
+HEALTHY += ["after-func", "generators", "backlog", "hidden-consumer"]
 
 
 def scene(name, go=None, variant="default", program="stalls", **options):
@@ -170,6 +176,30 @@ def test_without_the_goroutines_a_deadlock_is_undecided(tmp_path):
     assert "UNDECIDED deadlock" in text
     assert "No deadlock found" not in text
     gocore("waits", tmp_path / "cut", dump.prog, "--fail-on", "deadlock,undecided", status=4)
+
+
+def test_a_cycle_that_a_cut_core_cannot_confirm_is_undecided(tmp_path):
+    dump = scene("own-close")
+    shutil.copy(dump.core, tmp_path / "cut")
+    size = dump.core.stat().st_size
+    for kept in (0.99, 0.97, 0.95, 0.9, 0.5):
+        os.truncate(tmp_path / "cut", int(size * kept))
+        gocore("waits", tmp_path / "cut", dump.prog, "--fail-on", "deadlock,undecided", status=4)
+
+
+def test_with_the_wrong_binary_a_deadlock_is_undecided():
+    core, other = scene("ping-pong").core, make("nilfield").prog
+    assert report("waits", core, other, "--force", status=3)["undecided"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("variant", ["default", "stripped"])
+def test_the_limits_of_x_sync_deadlock(variant):
+    dump = make("xsync", variant=variant, stop="abort")
+    cast = roles(dump)
+    assert sorted(verdict(report("analyze", dump))) == sorted(
+        ("deadlock", "proven", sorted(cast[role]), []) for role in ("errgroup", "semaphore")
+    )
 
 
 # Each of these changes a program in a way that must not change its verdict.

@@ -110,3 +110,11 @@ def test_cycles_through_pthreads(variant):
     assert wait_of(document, roles["join"]["member"][0])["kind"] == "pthread_join"
     wait = wait_of(document, roles["slow"]["waiter"][0])
     assert (wait["kind"], wait["holders"]) == ("pthread_mutex", roles["slow"]["holder"])
+
+
+def test_a_callback_that_waits_for_init_closes_a_cycle():
+    document = report("analyze", make("pthreads", args=["init"]))
+    (deadlock,) = document["deadlocks"]
+    main, callback = deadlock["goroutines"]
+    assert main == 1
+    assert [wait_of(document, g)["kind"] for g in (main, callback)] == ["pthread_join", "init"]

@@ -14,7 +14,7 @@ static enum cf_status add_names(struct goc_runtime *rt, struct goc_waits_view *v
     for (size_t i = 0; i < view->stalls->all.len && i < NAMED_STALLS; i++) {
         const struct goc_stall *stall = view->stalls->all.items[i];
         CF_TRY(CF_PUSH(arena, &gs, stall->members.items[0]));
-        if (stall->cycle && stall->members.len > 1)
+        if (stall->cycles > 0 && stall->members.len > 1)
             CF_TRY(CF_PUSH(arena, &gs, stall->members.items[1]));
         if (stall->victims.len > 0)
             CF_TRY(CF_PUSH(arena, &gs, stall->victims.items[0]));
@@ -73,7 +73,9 @@ static enum cf_status add_doubts(struct goc_report *report, struct goc_waits_vie
         if (strcmp(cutoff->question, "deadlock") == 0 ||
             (strcmp(cutoff->question, "lock_owner") == 0 && view->doubted.len > 0))
             CF_TRY(CF_PUSH(arena, &view->doubts, cutoff->reason));
-    if (view->waits->incomplete || has_lost_goroutines(report->target->rt))
+    if (report->target->forced)
+        CF_TRY(CF_PUSH(arena, &view->doubts, "what was read with --force may be wrong; name the core's own binary"));
+    else if (view->waits->incomplete || has_lost_goroutines(report->target->rt))
         CF_TRY(CF_PUSH(arena, &view->doubts, "not all goroutines and their waits could be read; take a whole core"));
     return CF_OK;
 }

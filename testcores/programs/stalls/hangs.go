@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io"
+	"log"
 	"os"
 	"runtime"
 	"sync"
@@ -178,6 +180,35 @@ func init() {
 		listen()
 		park("cause", func() { record(1) })
 		park("victim", func() { record(2) })
+	}
+	scenes["worker-gone"] = func() {
+		listen()
+		for i := 0; i < 5; i++ {
+			park("cause", func() { audit <- 1 })
+		}
+	}
+	scenes["unread-result"] = func() {
+		listen()
+		pending.Add(1)
+		park("cause", func() { defer pending.Done(); results <- "lost" })
+		begin("victim")
+		pending.Wait()
+	}
+	scenes["never-closed"] = func() {
+		for i := 0; i < 3; i++ {
+			pending.Add(1)
+			park("cause", func() { defer pending.Done(); drain(audit) })
+		}
+		begin("victim")
+		pending.Wait()
+	}
+	scenes["unread-pipe"] = func() {
+		listen()
+		_, writer := io.Pipe()
+		log.SetOutput(writer)
+		for _, role := range []string{"cause", "victim"} {
+			park(role, func() { log.Print("lost") })
+		}
 	}
 	scenes["finalizer"] = func() {
 		for i := 0; i < 500; i++ {

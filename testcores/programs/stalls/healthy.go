@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -65,6 +66,41 @@ func init() {
 		park("other", func() { time.Sleep(time.Hour); results <- "late" })
 		begin("other")
 		println(<-results)
+	}
+	scenes["after-func"] = func() {
+		time.AfterFunc(time.Hour, func() { results <- "late" })
+		begin("other")
+		println(<-results)
+	}
+	scenes["generators"] = func() {
+		listen()
+		for i := 0; i < 5; i++ {
+			park("other", func() {
+				for id := 0; ; id++ {
+					queue <- id
+				}
+			})
+		}
+	}
+	scenes["backlog"] = func() {
+		listen()
+		park("other", func() {
+			for range queue {
+				time.Sleep(time.Hour)
+			}
+		})
+		for i := 0; i < 6; i++ {
+			park("other", func() { queue <- 1 })
+		}
+	}
+	scenes["hidden-consumer"] = func() {
+		listen()
+		reader, writer := io.Pipe()
+		kept = append(kept, writer, func() { drain(queue) })
+		park("other", func() { reader.Read(make([]byte, 1)); kept[len(kept)-1].(func())() })
+		for i := 0; i < 5; i++ {
+			park("other", func() { queue <- 1 })
+		}
 	}
 	scenes["deadline"] = func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)

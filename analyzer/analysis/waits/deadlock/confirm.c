@@ -81,13 +81,13 @@ static bool is_private(struct check *c, const struct goc_resource *channel)
         c->changed = true; /* the goroutines are added in the next round */
         return true;
     }
-    if (c->reach == NULL || goc_reach_has(c->reach, channel->addr))
+    if (c->reach == NULL)
         return false;
     if (!goc_reach_is_complete(c->reach))
         goc_note_cutoff(
             c->graph->target->query, "deadlock",
             "a cycle of channel receives was not checked, as not all pointers could be followed; take a whole core");
-    return goc_reach_is_complete(c->reach);
+    return goc_reach_is_complete(c->reach) && !goc_reach_has(c->reach, channel->addr);
 }
 
 /*

@@ -49,11 +49,21 @@ static bool is_partner(struct goc_runtime *rt, const struct goc_waits *waits, co
     return !goc_waits_on(waits, owner->g, owner->resource) || waits_for_itself(rt, owner);
 }
 
+static bool only_receives(const struct goc_blocked *blocked)
+{
+    for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case)
+        if (waiter->op != GOC_OP_RECEIVE)
+            return false;
+    return true;
+}
+
 static void note_loop(struct goc_wait_graph *graph, const struct goc_wait_owner *owner)
 {
-    if (owner->release == GOC_RELEASE_RECEIVE && owner->evidence == GOC_EVIDENCE_AHEAD &&
-        owner->resource->waiters->op == GOC_OP_RECEIVE && goc_waits_on(graph->waits, owner->g, owner->resource))
-        graph->loops[goc_g_index(graph->waits, owner->g)] = true;
+    size_t index = goc_g_index(graph->waits, owner->g);
+    if (owner->evidence != GOC_EVIDENCE_AHEAD || !goc_waits_on(graph->waits, owner->g, owner->resource))
+        return;
+    graph->loops[index] |= owner->release == GOC_RELEASE_RECEIVE && only_receives(&graph->waits->blocked[index]);
+    graph->sends_again[index] |= owner->release == GOC_RELEASE_SEND;
 }
 
 /* No code shows who will resume an iterator. The goroutine that called Pull is taken for it, which must be confirmed.
@@ -155,7 +165,11 @@ static enum cf_status begin_search(struct goc_wait_graph *graph, unsigned wanted
                                    struct goc_release_reader **out)
 {
     graph->partners.all.len = 0;
-    if (graph->loops == NULL && (graph->loops = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1)) == NULL)
+    if (graph->loops == NULL) {
+        graph->loops = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1);
+        graph->sends_again = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1);
+    }
+    if (graph->loops == NULL || graph->sends_again == NULL)
         return CF_NO_MEMORY;
     CF_TRY(add_pullers(graph));
     return goc_release_reader_open(graph->target->rt, graph->waits, wanted, question, &graph->arena, out);

@@ -18,9 +18,5 @@ bool goc_waits_at_same_lock_call(struct goc_runtime *rt, const struct goc_waiter
 /* Whether it is a worker that waits for its next job, and for which nobody waits. Needs a search that has read it. */
 static inline bool goc_is_idle_worker(const struct goc_wait_graph *graph, const struct goc_g *g)
 {
-    const struct goc_blocked *blocked = goc_blocked_of(graph->waits, g);
-    for (const struct goc_waiter *waiter = blocked->cases; waiter != NULL; waiter = waiter->next_case)
-        if (waiter->op != GOC_OP_RECEIVE)
-            return false;
-    return graph->loops[goc_g_index(graph->waits, g)] && blocked->owned == NULL && g->id != 1;
+    return graph->loops[goc_g_index(graph->waits, g)] && goc_blocked_of(graph->waits, g)->owned == NULL && g->id != 1;
 }

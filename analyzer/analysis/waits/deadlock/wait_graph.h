@@ -13,7 +13,9 @@ struct goc_wait_graph {
     struct goc_target *target;
     const struct goc_waits *waits;
     struct goc_candidates partners; /* the goroutines that are going to use the other end of a channel */
-    bool *loops; /* by goroutine: once woken, it comes back to receive from the same channel. Set with the partners */
+    /* By goroutine, and set with the partners. Once woken, it comes back to the same channel: */
+    bool *loops;       /* to receive, in a wait that only receives */
+    bool *sends_again; /* to send */
     struct goc_stuck_graph stuck;
     struct cf_arena arena;
 };

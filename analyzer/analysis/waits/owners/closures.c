@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/waits/code/primitives.h"
 #include "analyzer/runtime/access/cpu.h"
+#include "analyzer/runtime/sched/timers.h"
 
 enum {
     MAX_INDIRECTIONS = 3
@@ -69,4 +70,18 @@ enum cf_status goc_closure_releases_of(struct goc_runtime *rt, struct goc_code_r
     out->all.len = 0;
     cf_regs_set(&regs, rt->cpu->closure_reg, closure);
     return function != NULL ? add_effects(&(struct reading){ rt, code, arena, out }, function, &regs, 0) : CF_OK;
+}
+
+enum cf_status goc_timer_releases(struct goc_runtime *rt, struct goc_code_reader *code, struct cf_arena *arena,
+                                  struct goc_closure_releases *out)
+{
+    struct goc_closure_releases releases = { 0 };
+    CF_EACH (timer, &goc_timers(rt)->all) {
+        if (timer->kind != GOC_TIMER_FUNCTION)
+            continue;
+        CF_TRY(goc_closure_releases_of(rt, code, timer->argument, arena, &releases));
+        CF_EACH (release, &releases.all)
+            CF_TRY(CF_PUSH(arena, &out->all, *release));
+    }
+    return CF_OK;
 }

@@ -16,3 +16,7 @@ struct goc_closure_releases {
 /* Replaces what `out` holds. */
 CF_MUST enum cf_status goc_closure_releases_of(struct goc_runtime *rt, struct goc_code_reader *code, cf_addr closure,
                                                struct cf_arena *arena, struct goc_closure_releases *out);
+
+/* Appends what the pending calls of time.AfterFunc are going to release. */
+CF_MUST enum cf_status goc_timer_releases(struct goc_runtime *rt, struct goc_code_reader *code, struct cf_arena *arena,
+                                          struct goc_closure_releases *out);

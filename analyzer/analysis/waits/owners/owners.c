@@ -3,7 +3,6 @@
 #include "analyzer/analysis/waits/owners/closures.h"
 #include "analyzer/analysis/waits/owners/lost.h"
 #include "analyzer/extract/goroutines.h"
-#include "analyzer/runtime/sched/timers.h"
 
 /* More would not help to find the real one. */
 enum {
@@ -133,15 +132,11 @@ static enum cf_status accept_all(struct goc_runtime *rt, struct goc_waits *waits
 static enum cf_status find_unlocking_timers(struct goc_frames *frames, const struct goc_waits *waits)
 {
     struct goc_closure_releases releases = { 0 };
-    CF_EACH (timer, &goc_timers(frames->rt)->all) {
-        if (timer->kind != GOC_TIMER_FUNCTION)
-            continue;
-        CF_TRY(goc_closure_releases_of(frames->rt, frames->code, timer->argument, frames->arena, &releases));
-        CF_EACH (release, &releases.all) {
-            struct goc_resource *lock = goc_resource_at(waits, release->addr);
-            if (lock != NULL && goc_is_lock(lock) && release->release == GOC_RELEASE_UNLOCK)
-                lock->released_by_timer = lock->changing_hands = true;
-        }
+    CF_TRY(goc_timer_releases(frames->rt, frames->code, frames->arena, &releases));
+    CF_EACH (release, &releases.all) {
+        struct goc_resource *lock = goc_resource_at(waits, release->addr);
+        if (lock != NULL && goc_is_lock(lock) && release->release == GOC_RELEASE_UNLOCK)
+            lock->released_by_timer = lock->changing_hands = true;
     }
     return CF_OK;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/waits/stuck/chains.h"
 
 #include "analyzer/analysis/waits/deadlock/partners.h"
+#include "analyzer/analysis/waits/owners/closures.h"
 #include "analyzer/runtime/heap/stack_roots.h"
 
 /* The goroutines that can end the waits of one node of the wait graph. */
@@ -133,6 +134,30 @@ enum cf_status goc_link_chains(struct goc_chains *chains, bool everyone)
     return goc_spend(graph->target->query, waits->g_count);
 }
 
+static void serve_waiters(struct goc_chains *chains, cf_addr addr, bool *referenced)
+{
+    const struct goc_resource *resource = goc_resource_at(chains->graph.waits, addr);
+    if (resource == NULL || goc_is_lock(resource) || referenced[resource->index])
+        return;
+    referenced[resource->index] = true;
+    for (const struct goc_waiter *waiter = resource->waiters; waiter != NULL; waiter = waiter->next)
+        link_of(chains, waiter->g)->served = true;
+}
+
+static enum cf_status serve_from_timers(struct goc_chains *chains, struct cf_arena *arena, bool *referenced)
+{
+    struct goc_runtime *rt = chains->graph.target->rt;
+    struct goc_closure_releases releases = { 0 };
+    struct goc_code_reader *code;
+    CF_TRY(
+        goc_code_reader_open(rt, GOC_CHANNEL_ACTIONS | GOC_GROUP_ACTIONS | GOC_SEARCH_DEEP, "partner", arena, &code));
+    enum cf_status status = goc_timer_releases(rt, code, arena, &releases);
+    goc_code_reader_close(code);
+    CF_EACH (release, &releases.all)
+        serve_waiters(chains, release->addr, referenced);
+    return status;
+}
+
 static enum cf_status serve_from_stacks(struct goc_chains *chains, struct goc_root_scan *scan, bool *referenced)
 {
     const struct goc_waits *waits = chains->graph.waits;
@@ -141,14 +166,8 @@ static enum cf_status serve_from_stacks(struct goc_chains *chains, struct goc_ro
             continue;
         CF_TRY(goc_spend(scan->rt->query, 1));
         CF_TRY(goc_scan_stack(scan, &waits->gs[i]));
-        CF_EACH (pointer, &scan->pointers) {
-            const struct goc_resource *resource = goc_resource_at(waits, pointer->value);
-            if (resource == NULL || resource->waiters == NULL || goc_is_lock(resource) || referenced[resource->index])
-                continue;
-            referenced[resource->index] = true;
-            for (const struct goc_waiter *waiter = resource->waiters; waiter != NULL; waiter = waiter->next)
-                link_of(chains, waiter->g)->served = true;
-        }
+        CF_EACH (pointer, &scan->pointers)
+            serve_waiters(chains, pointer->value, referenced);
     }
     return CF_OK;
 }
@@ -160,6 +179,8 @@ enum cf_status goc_serve_referenced(struct goc_chains *chains)
     struct goc_root_scan scan = { .rt = rt, .objects = &objects, .unfiltered = true };
     bool *referenced = CF_NEW(&scan.arena, bool, chains->graph.waits->resources.len + 1);
     enum cf_status status = referenced != NULL ? serve_from_stacks(chains, &scan, referenced) : CF_NO_MEMORY;
+    if (status == CF_OK)
+        status = serve_from_timers(chains, &scan.arena, referenced);
     cf_arena_fini(&scan.arena);
     return status;
 }

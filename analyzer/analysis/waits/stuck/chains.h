@@ -31,5 +31,5 @@ static inline bool goc_is_doomed(const struct goc_chains *chains, const struct g
 /* Fills `links`, whose deadlocks must be set. With `everyone` false, only doomed goroutines' code is read. */
 CF_MUST enum cf_status goc_link_chains(struct goc_chains *chains, bool everyone);
 
-/* Sets `served` where a goroutine that can go on has what is waited on in a live variable. */
+/* Sets `served` where a goroutine that can go on has what is waited on in a live variable, or a timer will use it. */
 CF_MUST enum cf_status goc_serve_referenced(struct goc_chains *chains);

@@ -3,7 +3,12 @@
 #include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/analysis/waits/deadlock/partners.h"
 #include "analyzer/analysis/waits/stuck/chains.h"
+#include "analyzer/binary/package.h"
 #include "analyzer/extract/goroutines.h"
+
+enum {
+    MANY_SENDERS = 4
+};
 
 /* What waits behind the head of a chain. */
 struct tail {
@@ -22,6 +27,7 @@ struct search {
     bool *is_main;              /* by goroutine, as is the next: main, or a test */
     struct tail *tails;
     struct cf_map by_line;
+    struct cf_map busy_packages;
     struct goc_stalls *out;
 };
 
@@ -65,13 +71,20 @@ static bool holds_lock(const struct search *s, size_t i)
     return false;
 }
 
+/* As a server's handlers do once the worker has gone, or the slots of a semaphore have been lost. */
+static bool piles_up(const struct search *s, size_t i)
+{
+    return only_sends(s, i) && s->activity < GOC_RUNNING && wait_of(s, i)->resource->waiter_count >= MANY_SENDERS;
+}
+
 /* Whether it could be part of a stall that cannot be proven. Only then is all code worth reading. */
 static bool is_suspect(const struct search *s, size_t i)
 {
     if (s->occasion == GOC_STALLS_OF_CRASH || s->chains.leaks->wakeable.leaked[i])
         return false;
+    bool owes_and_sends = only_sends(s, i) && s->waits->blocked[i].owned != NULL;
     return (s->is_main[i] && main_looks_hung(s, i)) || (only_sends(s, i) && s->activity <= GOC_SLEEPING) ||
-           (holds_lock(s, i) && s->activity < GOC_RUNNING);
+           ((holds_lock(s, i) || owes_and_sends) && s->activity < GOC_RUNNING) || piles_up(s, i);
 }
 
 /* A wait that has no partner ahead of it may still be ended by others, unless it is for a lock or a WaitGroup. */
@@ -100,17 +113,66 @@ static bool is_behind_head(const struct search *s, size_t i)
     return true;
 }
 
+static uint64_t package_key(const struct goc_call *call)
+{
+    struct goc_package package = goc_package_of(call->location->function != NULL ? call->location->function : "");
+    uint64_t key = 1;
+    for (size_t i = 0; i < package.length; i++)
+        key = cf_hash_mix(key, (uint8_t)package.path[i]);
+    return key;
+}
+
+/* The innermost call that is no part of the wait itself; NULL if there is none. */
+static const struct goc_call *caller_of_wait(const struct goc_stack *stack)
+{
+    for (const struct goc_call *call = stack->calls; call < stack->calls + stack->len; call++) {
+        const char *name = call->location->function;
+        if (!call->system && name != NULL && !goc_is_in_package(name, "sync") &&
+            !goc_is_in_package(name, "internal/sync") && !goc_is_in_package(name, "time"))
+            return call;
+    }
+    return NULL;
+}
+
+/* A package is busy while a goroutine waits in a call from it into another, unless that is for a new connection. */
+static enum cf_status find_busy_packages(struct search *s)
+{
+    CF_EACH (group, &s->goroutines->groups) {
+        const struct goc_stack *stack = (*group)->stack;
+        const struct goc_call *waiting = caller_of_wait(stack);
+        if (waiting == NULL || goc_find_call(stack, "internal/poll.(*FD).Accept") != NULL)
+            continue;
+        for (const struct goc_call *call = waiting; call < stack->calls + stack->len; call++)
+            if (package_key(call) != package_key(waiting))
+                CF_TRY(cf_map_put(&s->chains.graph.arena, &s->busy_packages, package_key(call), *group));
+    }
+    return CF_OK;
+}
+
+/*
+ * A generator that is ahead of its consumers sends in a loop. A consumer that is at work may come back by a way that
+ * its code does not show, as through an interface.
+ */
+static bool sends_in_vain(const struct search *s, size_t i)
+{
+    const struct goc_call *call = s->goroutines->group_of[i]->waiting_call;
+    return only_sends(s, i) && !s->chains.graph.sends_again[i] && call != NULL &&
+           cf_map_get(&s->busy_packages, package_key(call)) == NULL;
+}
+
 static void count_victims(struct search *s)
 {
     for (size_t i = 0; i < s->waits->g_count; i++) {
         const struct goc_link *link = &s->chains.links[i];
-        struct tail *tail = &s->tails[goc_g_index(s->waits, link->head)];
+        size_t head = goc_g_index(s->waits, link->head);
+        struct tail *tail = &s->tails[head];
         bool victim = is_behind_head(s, i);
         if (!victim && !link->in_cycle && link->behind != NULL)
             continue;
         tail->victims += victim;
         tail->has_main |= s->is_main[i] && is_blocked(s, i) && (victim || !link->served) &&
-                          (goc_is_doomed(&s->chains, link->head) || main_looks_hung(s, i));
+                          (goc_is_doomed(&s->chains, link->head) || main_looks_hung(s, i) ||
+                           (sends_in_vain(s, head) && main_looks_hung(s, head)));
         /* Workers that take turns to wait for a job under one lock are idle. */
         tail->has_locker |= victim && goc_is_lock(wait_of(s, i)->resource) &&
                             !(s->chains.graph.loops[goc_g_index(s->waits, link->behind)] &&
@@ -145,7 +207,7 @@ static bool is_stalled_head(const struct search *s, size_t i)
     const struct goc_resource *resource = wait_of(s, i)->resource;
     if (link->served || s->occasion == GOC_STALLS_OF_CRASH || resource->changing_hands)
         return false;
-    if (tail->has_locker && s->activity < GOC_RUNNING)
+    if ((tail->has_locker && s->activity < GOC_RUNNING) || (piles_up(s, i) && sends_in_vain(s, i)))
         return true;
     /* If no global leads to it, then some goroutine that can wake does. */
     if (!s->chains.leaks->wakeable.from_globals[resource->index] && s->activity != GOC_BLOCKED &&
@@ -172,7 +234,6 @@ static enum cf_status open_stall(struct search *s, size_t i)
         .ground = s->chains.leaks->wakeable.leaked[i] ? GOC_STALL_UNREACHABLE
                   : s->activity == GOC_BLOCKED        ? GOC_STALL_ALL_BLOCKED
                                                       : GOC_STALL_UNSERVED,
-        .cycle = s->chains.links[i].in_cycle,
         .idle = goc_is_idle_worker(&s->chains.graph, head),
     };
     uint64_t key = line_key(s, head) + fresh.ground;
@@ -186,8 +247,21 @@ static enum cf_status open_stall(struct search *s, size_t i)
         CF_TRY(CF_PUSH(arena, &s->out->all, stall));
     }
     stall->holds_up_main |= s->tails[i].has_main;
+    stall->cycles += s->chains.links[i].in_cycle;
     s->tails[i].stall = stall;
     return CF_OK;
+}
+
+/* A WaitGroup's waiter is linked to one of the workers only, though those beside it are as stuck. */
+static void add_peers(struct search *s, size_t i)
+{
+    uint64_t line = line_key(s, &s->waits->gs[i]);
+    for (const struct goc_waiter *waiter = wait_of(s, i)->resource->waiters; waiter != NULL; waiter = waiter->next) {
+        size_t peer = goc_g_index(s->waits, waiter->g);
+        if (s->chains.links[peer].behind == NULL && is_blocked(s, peer) && !s->waits->blocked[peer].selects &&
+            line_key(s, waiter->g) == line)
+            s->tails[peer].stall = s->tails[i].stall;
+    }
 }
 
 /* The list that a goroutine belongs in; NULL if none. */
@@ -223,9 +297,15 @@ static int compare_stalls(const void *a, const void *b)
 
 static enum cf_status fill_stalls(struct search *s)
 {
-    for (size_t i = 0; i < s->waits->g_count; i++)
-        if (is_stalled_head(s, i))
-            CF_TRY(open_stall(s, i));
+    for (size_t i = 0; i < s->waits->g_count; i++) {
+        if (!is_stalled_head(s, i))
+            continue;
+        bool is_peer = s->tails[i].stall != NULL;
+        CF_TRY(open_stall(s, i));
+        if (!is_peer && s->tails[i].has_main && s->tails[i].stall->ground != GOC_STALL_UNREACHABLE &&
+            !s->chains.links[i].in_cycle)
+            add_peers(s, i);
+    }
     for (size_t i = 0; i < s->waits->g_count; i++) {
         goc_g_list *list = list_for(s, i);
         if (list != NULL)
@@ -266,8 +346,10 @@ static enum cf_status find(struct search *s)
     if (!any_leaked && !any_suspect)
         return CF_OK;
     CF_TRY(goc_link_chains(&s->chains, any_suspect));
-    if (any_suspect)
+    if (any_suspect) {
         CF_TRY(goc_serve_referenced(&s->chains));
+        CF_TRY(find_busy_packages(s));
+    }
     count_victims(s);
     return fill_stalls(s);
 }

@@ -14,7 +14,7 @@ struct goc_stall {
     goc_g_list members; /* by id, as are the victims */
     goc_g_list victims;
     enum goc_stall_ground ground;
-    bool cycle;         /* the members wait for each other */
+    size_t cycles;      /* in which the members wait for each other */
     bool holds_up_main; /* main or a test is one of them, or a victim */
     bool idle;          /* they are workers that wait for a job */
 };

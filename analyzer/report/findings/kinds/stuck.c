@@ -49,7 +49,7 @@ static enum cf_status find(struct goc_finder *finder)
 
 static void present_ground(struct goc_doc *doc, const struct goc_stall *stall, const struct goc_blocked *blocked)
 {
-    const char *it = stall->cycle || blocked->cases->next_case != NULL ? "any of them" : "it";
+    const char *it = stall->cycles > 0 || blocked->cases->next_case != NULL ? "any of them" : "it";
     if (stall->ground == GOC_STALL_ALL_BLOCKED)
         goc_line(doc, GOC_PLAIN, "every goroutine is blocked, and no timer is pending");
     else if (stall->ground == GOC_STALL_UNSERVED)
@@ -66,15 +66,18 @@ static void present(const struct goc_report *report, const struct goc_finding *f
     struct goc_rows rows = { report, view, doc, .by_line = true };
     goc_begin_finding(doc, finding->certainty, finding->certainty == GOC_PROVEN ? "STUCK" : "HANG");
     goc_say(doc, GOC_STRONG, "%s: ", finding->certainty == GOC_PROVEN ? " for good" : "");
-    if (stall->cycle)
+    if (stall->cycles > 1)
+        goc_say(doc, GOC_PLAIN, "%s goroutines that wait for each other in %s cycles",
+                goc_human_count(stall->members.len).text, goc_human_count(stall->cycles).text);
+    else if (stall->cycles == 1)
         goc_say(doc, GOC_PLAIN, "%s goroutines that wait for each other", goc_human_count(stall->members.len).text);
     else
         goc_say_goroutines_at(view, doc, stall->members.items, stall->members.len, IDS_SHOWN);
     goc_say_victim_count(doc, stall->members.len, stall->victims.len);
     goc_end_line(doc);
-    (stall->cycle ? goc_present_members : goc_present_wait)(&rows, &stall->members);
+    (stall->cycles > 0 ? goc_present_members : goc_present_wait)(&rows, &stall->members);
     present_ground(doc, stall, goc_blocked_of(view->waits, first));
-    if (!stall->cycle)
+    if (stall->cycles == 0)
         goc_present_creator(doc, view->goroutines->items[goc_g_index(view->waits, first)].creator, 0);
     goc_present_victims(&rows, &stall->victims);
     goc_end_group(doc);
