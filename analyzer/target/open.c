@@ -15,19 +15,22 @@
 struct inputs {
     struct goc_binary_cache *cache;
     struct cf_file *core;
+    struct cf_stream *stream; /* the rest of `core`, if that is a text that streams */
     struct goc_cached_file *binary;
     struct goc_cached_file *debug_file;
 };
 
-/* Sets `core` or `cached`, by what the file is. */
+/* Sets `core`, with its `stream` if it has one, or `cached`, by what the file is. */
 static enum cf_status open_input(struct goc_target *target, struct goc_binary_cache *cache, const char *path,
-                                 struct cf_error *error, struct cf_file **core, struct goc_cached_file **cached)
+                                 struct cf_error *error, struct cf_file **core, struct cf_stream **stream,
+                                 struct goc_cached_file **cached)
 {
     *cached = goc_cache_find(cache, path);
     if (*cached != NULL)
         return CF_OK;
     struct cf_file *file;
-    CF_TRY(cf_file_open(path, target->progress.report != NULL ? &target->progress : NULL, error, &file));
+    CF_TRY(cf_file_open_or_stream(path, target->progress.report != NULL ? &target->progress : NULL, goc_is_plain_text,
+                                  error, &file, stream));
     /* What has no format that gocore knows of can only be a text. */
     if (cf_core_format_of(file->bytes) != NULL ||
         (file->bytes.size > 0 && cf_image_format_of(file->bytes) == NULL && cf_describe_foreign(file->bytes) == NULL)) {
@@ -49,8 +52,9 @@ static enum cf_status open_argument(struct goc_target *target, struct inputs *in
                                     struct cf_error *error)
 {
     struct cf_file *core = NULL;
+    struct cf_stream *stream = NULL;
     struct goc_cached_file *cached;
-    CF_TRY(open_input(target, inputs->cache, path, error, &core, &cached));
+    CF_TRY(open_input(target, inputs->cache, path, error, &core, &stream, &cached));
     if (cached != NULL && inputs->binary != NULL)
         return cf_fail(error, CF_INVALID, "%s is not a core file, and neither is %s; pass a core and its binary",
                        inputs->binary->image->file->path, path);
@@ -63,6 +67,7 @@ static enum cf_status open_argument(struct goc_target *target, struct inputs *in
                                : cf_core_format_of(inputs->core->bytes) == NULL ? target->core_path
                                                                                 : NULL;
         cf_file_close(core);
+        cf_stream_close(stream);
         if (stranger != NULL)
             return cf_fail(error, CF_INVALID,
                            "%s is not an ELF file; give a core or a text, and the executable that left it", stranger);
@@ -71,6 +76,7 @@ static enum cf_status open_argument(struct goc_target *target, struct inputs *in
                        target->core_path, path);
     }
     inputs->core = core;
+    inputs->stream = stream;
     target->core_path = cf_arena_copy(target->query->arena, path, strlen(path));
     return target->core_path != NULL ? CF_OK : CF_NO_MEMORY;
 }
@@ -84,11 +90,13 @@ static enum cf_status open_inputs(struct goc_target *target, const struct goc_ta
     if (options->debug_file == NULL)
         return CF_OK;
     struct cf_file *core = NULL;
-    CF_TRY(open_input(target, inputs->cache, options->debug_file, error, &core, &inputs->debug_file));
+    struct cf_stream *stream = NULL;
+    CF_TRY(open_input(target, inputs->cache, options->debug_file, error, &core, &stream, &inputs->debug_file));
     if (core == NULL)
         return CF_OK;
     const char *what = cf_core_format_of(core->bytes) != NULL ? "a core, not a debug file" : "not an ELF file";
     cf_file_close(core);
+    cf_stream_close(stream);
     return cf_fail(error, CF_INVALID, "--debug-file: %s is %s", options->debug_file, what);
 }
 
@@ -176,7 +184,7 @@ static enum cf_status open_parts(struct goc_target *target, const struct goc_tar
     CF_TRY(plan_search(target, options, inputs->cache, error));
     CF_TRY(open_inputs(target, options, inputs, error));
     if (target->process == NULL && inputs->core != NULL && cf_core_format_of(inputs->core->bytes) == NULL)
-        CF_TRY(goc_log_open(inputs->core, target->query->damage, error, &target->text));
+        CF_TRY(goc_log_open(inputs->core, inputs->stream, target->query->damage, error, &target->text));
     if (target->text != NULL)
         return goc_open_text_target(target, inputs->cache, inputs->binary, error);
     CF_TRY(open_process(target, inputs, error));
@@ -212,6 +220,7 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
     struct cf_error cause = { "" };
     enum cf_status status = open_parts(target, options, &inputs, &cause);
     cf_file_close(inputs.core);
+    cf_stream_close(inputs.stream);
     if (status != CF_OK) {
         if (options->process != NULL)
             target->process = NULL;

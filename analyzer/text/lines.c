@@ -20,10 +20,12 @@ static const char *utf16_name(struct cf_bytes bytes)
     return start == 0xfffe || (start != 0 && (start & 0xff) == 0) ? "UTF-16LE" : NULL;
 }
 
-enum cf_status goc_lines_open(const struct cf_file *file, struct goc_lines *out)
+enum cf_status goc_lines_open(const struct cf_file *file, struct cf_stream *stream, struct goc_lines *out)
 {
     const char *encoding = utf16_name(file->bytes);
-    *out = (struct goc_lines){ .file = file, .buffer = malloc(GOC_MAX_LINE + CHUNK + 1) };
+    *out = (struct goc_lines){
+        .file = file, .stream = stream, .bytes = file->bytes, .buffer = malloc(GOC_MAX_LINE + CHUNK + 1)
+    };
     if (out->buffer == NULL)
         return CF_NO_MEMORY;
     if (encoding == NULL)
@@ -45,7 +47,7 @@ void goc_lines_close(struct goc_lines *lines)
 /* Gives the number of bytes that it made. */
 static size_t decode(struct goc_lines *lines, char *to)
 {
-    struct cf_bytes bytes = lines->file->bytes;
+    struct cf_bytes bytes = lines->bytes;
     char *from = (char *)bytes.data + lines->taken;
     size_t left = bytes.size - lines->taken;
     size_t room = CHUNK;
@@ -78,6 +80,16 @@ static void fill(struct goc_lines *lines)
         madvise((char *)lines->file->mapping + lines->released, RELEASE_STEP, MADV_DONTNEED);
 }
 
+static bool has_more(struct goc_lines *lines)
+{
+    if (lines->taken == lines->bytes.size && lines->stream != NULL && lines->taken > 0) {
+        lines->status = cf_stream_next(lines->stream, &lines->error);
+        lines->bytes = lines->status == CF_OK ? lines->stream->chunk : (struct cf_bytes){ 0 };
+        lines->taken = 0;
+    }
+    return lines->taken < lines->bytes.size;
+}
+
 char *goc_next_line(struct goc_lines *lines)
 {
     char *newline;
@@ -85,7 +97,7 @@ char *goc_next_line(struct goc_lines *lines)
     while ((newline = memchr(lines->buffer + lines->start + searched, '\n', lines->end - lines->start - searched)) ==
            NULL) {
         searched = lines->end - lines->start;
-        if (lines->taken == lines->file->bytes.size || searched >= GOC_MAX_LINE)
+        if (!has_more(lines) || searched >= GOC_MAX_LINE)
             break;
         fill(lines);
     }

@@ -1,7 +1,7 @@
-/* The lines of a file, as UTF-8 without colour codes. It keeps only a window of the file in memory. */
+/* The lines of a file or a stream, as UTF-8 without colour codes. It keeps only a window of them in memory. */
 #pragma once
 
-#include "corefile/image/file.h"
+#include "corefile/input/stream.h"
 
 #include <iconv.h>
 
@@ -9,9 +9,14 @@ struct goc_lines {
     uint64_t number;   /* of the latest line, from 1 */
     bool unterminated; /* no newline ends it */
 
+    enum cf_status status; /* of the stream; the lines end where it fails */
+    struct cf_error error;
+
     const struct cf_file *file;
-    size_t taken;    /* bytes of the file */
-    size_t released; /* those whose pages were given back */
+    struct cf_stream *stream;
+    struct cf_bytes bytes; /* the whole file, or the stream's latest chunk */
+    size_t taken;          /* of them */
+    size_t released;       /* those whose pages were given back */
     bool is_utf16;
     iconv_t converter;
     char *buffer;
@@ -19,7 +24,8 @@ struct goc_lines {
     size_t end;
 };
 
-CF_MUST enum cf_status goc_lines_open(const struct cf_file *file, struct goc_lines *out);
+/* `stream` is NULL unless the file has only its start. A stream cannot be UTF-16. */
+CF_MUST enum cf_status goc_lines_open(const struct cf_file *file, struct cf_stream *stream, struct goc_lines *out);
 void goc_lines_close(struct goc_lines *lines);
 
 /* NULL at the end. The caller may change the line, which lasts until the next call. */

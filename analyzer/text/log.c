@@ -48,7 +48,7 @@ struct goc_log *goc_log_of_dump(struct goc_dump *dump)
     return NULL;
 }
 
-static void note_gaps(const struct goc_log *log, const struct cf_file *file, struct cf_damage *damage)
+static void note_gaps(const struct goc_log *log, bool cut_short, struct cf_damage *damage)
 {
     const struct goc_dump *dump = log->dump;
     if (log->alike > 1 && dump->kind == GOC_DUMP_CRASH)
@@ -62,26 +62,27 @@ static void note_gaps(const struct goc_log *log, const struct cf_file *file, str
     if (log->race_reports > log->races.len)
         cf_damage_remark(damage, "only the first %zu of %zu race reports are shown; `gocore triage` sorts them all",
                          log->races.len, log->race_reports);
-    if (file->cut_short)
+    if (cut_short)
         cf_damage_missing(damage, "the compressed text is cut short or damaged, so its end is missing");
     CF_EACH (warning, &dump->damage.warnings)
         cf_damage_add(damage, *warning);
     damage->partial |= dump->damage.partial;
 }
 
-enum cf_status goc_log_open(const struct cf_file *file, struct cf_damage *damage, struct cf_error *error,
-                            struct goc_log **out)
+enum cf_status goc_log_open(const struct cf_file *file, struct cf_stream *stream, struct cf_damage *damage,
+                            struct cf_error *error, struct goc_log **out)
 {
     struct goc_log *log = calloc(1, sizeof *log);
     if (log == NULL)
         return CF_NO_MEMORY;
-    enum cf_status status = goc_read_dumps(file, &(struct goc_dump_sink){ take, log }, error);
+    enum cf_status status = goc_read_dumps(file, stream, &(struct goc_dump_sink){ take, log }, error);
     if (status != CF_OK) {
         goc_log_close(log);
         return status;
     }
-    note_gaps(log, file, damage);
-    log->dump->identity.is_cut |= file->cut_short;
+    bool cut_short = stream != NULL ? stream->cut_short : file->cut_short;
+    note_gaps(log, cut_short, damage);
+    log->dump->identity.is_cut |= cut_short;
     log->dump->identity.crash_count = log->dump->kind == GOC_DUMP_CRASH ? log->alike : 0;
     *out = log;
     return CF_OK;

@@ -11,9 +11,9 @@ struct goc_log {
     struct cf_arena arena;
 };
 
-/* Adds what is missing from the text, and what was passed over, to `damage`. */
-CF_MUST enum cf_status goc_log_open(const struct cf_file *file, struct cf_damage *damage, struct cf_error *error,
-                                    struct goc_log **out);
+/* Adds what is missing from the text, and what was passed over, to `damage`. `stream` may be NULL. */
+CF_MUST enum cf_status goc_log_open(const struct cf_file *file, struct cf_stream *stream, struct cf_damage *damage,
+                                    struct cf_error *error, struct goc_log **out);
 /* One of just that dump, which it takes over, also on failure. NULL when out of memory. */
 struct goc_log *goc_log_of_dump(struct goc_dump *dump);
 /* Takes NULL too. */

@@ -165,11 +165,16 @@ static enum cf_status read_message(const Pprof__Profile *profile, const struct g
     return goc_profile_end(&reader, sink);
 }
 
+/* Go starts with the time or a sample type: a tag, and then a byte that no text has there. */
+bool goc_may_be_binary_profile(struct cf_bytes start)
+{
+    return start.size > 2 &&
+           ((start.data[0] == 'H' && start.data[1] >= 0x80) || (start.data[0] < 'a' && start.data[1] < '\t'));
+}
+
 enum cf_status goc_read_binary_profile(struct cf_bytes bytes, const struct goc_dump_sink *sink)
 {
-    /* Go starts with the time or a sample type: a tag, and then a byte that no text has there. */
-    bool may_be = bytes.size > 2 && bytes.size <= MAX_PROFILE_SIZE &&
-                  ((bytes.data[0] == 'H' && bytes.data[1] >= 0x80) || (bytes.data[0] < 'a' && bytes.data[1] < '\t'));
+    bool may_be = bytes.size <= MAX_PROFILE_SIZE && goc_may_be_binary_profile(bytes);
     Pprof__Profile *profile = may_be ? pprof__profile__unpack(NULL, bytes.size, bytes.data) : NULL;
     if (profile == NULL)
         return CF_NOT_FOUND;

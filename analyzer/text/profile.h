@@ -21,3 +21,4 @@ CF_MUST enum cf_status goc_profile_end(struct goc_profile_reader *reader, const 
 
 /* The binary form, unzipped. CF_NOT_FOUND if the bytes are no profile, and CF_UNSUPPORTED if one of another kind. */
 CF_MUST enum cf_status goc_read_binary_profile(struct cf_bytes bytes, const struct goc_dump_sink *sink);
+bool goc_may_be_binary_profile(struct cf_bytes start);

@@ -3,6 +3,7 @@
 #include "analyzer/text/lines.h"
 #include "analyzer/text/log_entry.h"
 #include "analyzer/text/parser.h"
+#include "corefile/input/formats.h"
 
 /* The output of one process. */
 struct source {
@@ -204,31 +205,44 @@ static enum cf_status read_lines(struct reader *reader)
     return reader->dump_count > 0 ? CF_OK : CF_NOT_FOUND;
 }
 
-static enum cf_status read_text(const struct cf_file *file, const struct goc_dump_sink *sink)
+static enum cf_status read_text(const struct cf_file *file, struct cf_stream *stream, const struct goc_dump_sink *sink,
+                                struct cf_error *cause)
 {
     struct reader reader = { .counting_sink = { count_dump, &reader }, .sink = sink };
-    CF_TRY(goc_lines_open(file, &reader.lines));
+    CF_TRY(goc_lines_open(file, stream, &reader.lines));
     enum cf_status status = read_lines(&reader);
     for (size_t i = 0; i < reader.source_count; i++) {
         clear_source(reader.sources[i]);
         free(reader.sources[i]);
     }
     goc_lines_close(&reader.lines);
-    return status;
+    *cause = reader.lines.error;
+    return reader.lines.status != CF_OK ? reader.lines.status : status;
 }
 
-enum cf_status goc_read_dumps(const struct cf_file *file, const struct goc_dump_sink *sink, struct cf_error *error)
+bool goc_is_plain_text(struct cf_bytes start)
 {
+    /* What has NULs is unpacked instead, which bounds its size. */
+    return start.size > 0 && memchr(start.data, 0, CF_MIN(start.size, CF_PROBE_SIZE)) == NULL &&
+           cf_core_format_of(start) == NULL && cf_image_format_of(start) == NULL && cf_describe_foreign(start) == NULL && !goc_may_be_binary_profile(start);
+}
+
+enum cf_status goc_read_dumps(const struct cf_file *file, struct cf_stream *stream, const struct goc_dump_sink *sink,
+                              struct cf_error *error)
+{
+    struct cf_error cause = { "" };
     enum cf_status status = goc_read_binary_profile(file->bytes, sink);
     if (status == CF_UNSUPPORTED)
         return cf_fail(error, CF_NOT_FOUND, "%s is a profile, but not of goroutines; `go tool pprof` reads it",
                        file->path);
     if (status == CF_NOT_FOUND)
-        status = read_text(file, sink);
+        status = read_text(file, stream, sink, &cause);
     if (status == CF_NOT_FOUND)
         return cf_fail(error, status,
                        "%s is not an ELF file, and holds no Go traceback; give a core and its executable, or the "
                        "standard error of the program",
                        file->path);
+    if (cause.text[0] != '\0')
+        return cf_fail(error, status, "%s", cause.text);
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot read %s: %s", file->path, cf_status_text(status));
 }

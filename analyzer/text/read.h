@@ -2,8 +2,12 @@
 #pragma once
 
 #include "analyzer/text/dump.h"
-#include "corefile/image/file.h"
+#include "corefile/input/stream.h"
 
-/* Hands each to the sink. CF_NOT_FOUND if there is none; `error` then says what the file is instead. */
-CF_MUST enum cf_status goc_read_dumps(const struct cf_file *file, const struct goc_dump_sink *sink,
-                                      struct cf_error *error);
+/* Whether what starts so is a text that can be read as it comes, for cf_file_open_or_stream. */
+bool goc_is_plain_text(struct cf_bytes start);
+
+/* Hands each to the sink. CF_NOT_FOUND if there is none; `error` then says what the file is instead. `stream` may be
+ * NULL. */
+CF_MUST enum cf_status goc_read_dumps(const struct cf_file *file, struct cf_stream *stream,
+                                      const struct goc_dump_sink *sink, struct cf_error *error);

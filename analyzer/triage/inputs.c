@@ -150,13 +150,22 @@ static bool is_saved_report(struct cf_bytes bytes)
     return is_saved;
 }
 
-static enum cf_status examine_text(const char *path, struct cf_file *file, const struct goc_target_options *options,
-                                   FILE *lines)
+/* Saved reports are read whole, in whatever order a tool has left their keys. */
+static bool can_stream(struct cf_bytes start)
+{
+    static const char schema[] = "\"schema\"";
+    static const char signature[] = "\"signature_parts\"";
+    return goc_is_plain_text(start) && memmem(start.data, start.size, schema, strlen(schema)) == NULL &&
+           memmem(start.data, start.size, signature, strlen(signature)) == NULL;
+}
+
+static enum cf_status examine_text(const char *path, struct cf_file *file, struct cf_stream *stream,
+                                   const struct goc_target_options *options, FILE *lines)
 {
     struct text_input input = { path, *options, lines };
     enum cf_status status = is_saved_report(file->bytes)
                                 ? CF_NOT_FOUND
-                                : goc_read_dumps(file, &(struct goc_dump_sink){ take_dump, &input }, NULL);
+                                : goc_read_dumps(file, stream, &(struct goc_dump_sink){ take_dump, &input }, NULL);
     if (status == CF_NOT_FOUND)
         return examine_saved(path, file, lines);
     cf_file_close(file);
@@ -171,11 +180,14 @@ enum cf_status goc_examine_input(const struct goc_triage_input *input, const str
 {
     struct cf_error error = { "" };
     struct cf_file *file;
-    if (input->error != NULL || cf_file_open(input->path, NULL, &error, &file) != CF_OK)
+    struct cf_stream *stream;
+    if (input->error != NULL || cf_file_open_or_stream(input->path, NULL, can_stream, &error, &file, &stream) != CF_OK)
         return write_failure(input->path, input->error != NULL ? input->error : error.text, lines);
     if (cf_core_format_of(file->bytes) != NULL)
         return examine_core(input->path, file, *options, lines);
     if (cf_image_format_of(file->bytes) != NULL)
         return skip_image(input->path, file, lines);
-    return examine_text(input->path, file, options, lines);
+    enum cf_status status = examine_text(input->path, file, stream, options, lines);
+    cf_stream_close(stream);
+    return status;
 }

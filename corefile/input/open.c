@@ -23,12 +23,41 @@ static bool can_map(int fd, const struct stat *status)
            cf_codec_of(bytes) == NULL && cf_skippable_size(bytes) == 0;
 }
 
-static ssize_t read_descriptor(void *context, void *buffer, size_t size)
+/* How the caller wants a file opened. A zeroed one gives it whole, without reports of progress. */
+struct request {
+    const struct cf_progress *progress;
+    bool (*can_stream)(struct cf_bytes start);
+    struct cf_stream *stream; /* the result, if it does */
+};
+
+static bool is_container(struct cf_bytes start)
 {
-    return read(*(int *)context, buffer, size);
+    return cf_is_archive(start) || cf_is_apport_report(start);
 }
 
-static enum cf_status load(struct cf_file *file, int fd, const struct cf_progress *progress, struct cf_error *error)
+static enum cf_status load_stream(struct cf_file *file, int fd, uint64_t size, struct request *request,
+                                  struct cf_error *error)
+{
+    struct cf_stream *stream;
+    struct cf_source source = { .size = size, .progress = request->progress, .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+    if (source.fd < 0)
+        return fail_errno(error, "read", file->path);
+    CF_TRY(cf_stream_open(file->path, &source, error, &stream));
+    if (request->can_stream != NULL && !is_container(stream->first) && request->can_stream(stream->first)) {
+        file->bytes = stream->first;
+        request->stream = stream;
+        return CF_OK;
+    }
+    int unpacked;
+    enum cf_status status = cf_unpack_stream(file, stream, error, &unpacked);
+    cf_stream_close(stream);
+    CF_TRY(status);
+    status = cf_file_map(file, unpacked, error);
+    close(unpacked);
+    return status;
+}
+
+static enum cf_status load(struct cf_file *file, int fd, struct request *request, struct cf_error *error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -41,22 +70,16 @@ static enum cf_status load(struct cf_file *file, int fd, const struct cf_progres
         file->modified = status.st_mtime;
     if (can_map(fd, &status))
         return cf_file_map(file, fd, error);
-    int unpacked;
-    struct cf_source source = { read_descriptor, &fd, S_ISREG(status.st_mode) ? status.st_size : 0,
-                                .progress = progress };
-    CF_TRY(cf_unpack(file, &source, error, &unpacked));
-    enum cf_status result = cf_file_map(file, unpacked, error);
-    close(unpacked);
-    return result;
+    return load_stream(file, fd, S_ISREG(status.st_mode) ? status.st_size : 0, request, error);
 }
 
-static enum cf_status open_descriptor(int fd, const char *path, const struct cf_progress *progress,
-                                      struct cf_error *error, struct cf_file **out)
+static enum cf_status open_descriptor(int fd, const char *path, struct request *request, struct cf_error *error,
+                                      struct cf_file **out)
 {
     struct cf_file *file = cf_file_of_bytes(path, (struct cf_bytes){ 0 });
     if (file == NULL)
         return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    enum cf_status status = load(file, fd, progress, error);
+    enum cf_status status = load(file, fd, request, error);
     if (status == CF_OK)
         *out = file;
     else
@@ -64,13 +87,13 @@ static enum cf_status open_descriptor(int fd, const char *path, const struct cf_
     return status;
 }
 
-static enum cf_status open_path(const char *path, int flags, const struct cf_progress *progress, struct cf_error *error,
+static enum cf_status open_path(const char *path, int flags, struct request *request, struct cf_error *error,
                                 struct cf_file **out)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags);
     if (fd < 0)
         return fail_errno(error, "open", path);
-    enum cf_status status = open_descriptor(fd, path, progress, error, out);
+    enum cf_status status = open_descriptor(fd, path, request, error, out);
     close(fd);
     return status;
 }
@@ -78,16 +101,25 @@ static enum cf_status open_path(const char *path, int flags, const struct cf_pro
 enum cf_status cf_file_open(const char *path, const struct cf_progress *progress, struct cf_error *error,
                             struct cf_file **out)
 {
+    struct cf_stream *none;
+    return cf_file_open_or_stream(path, progress, NULL, error, out, &none);
+}
+
+enum cf_status cf_file_open_or_stream(const char *path, const struct cf_progress *progress,
+                                      bool (*can_stream)(struct cf_bytes start), struct cf_error *error,
+                                      struct cf_file **out, struct cf_stream **stream)
+{
     struct cf_file *file = NULL;
-    CF_TRY(strcmp(path, "-") == 0 ? open_descriptor(STDIN_FILENO, "standard input", progress, error, &file)
-                                  : open_path(path, 0, progress, error, &file));
-    bool is_archive = cf_is_archive(file->bytes);
-    if (!is_archive && !cf_is_apport_report(file->bytes)) {
+    struct request request = { progress, can_stream };
+    CF_TRY(strcmp(path, "-") == 0 ? open_descriptor(STDIN_FILENO, "standard input", &request, error, &file)
+                                  : open_path(path, 0, &request, error, &file));
+    *stream = request.stream;
+    if (!is_container(file->bytes)) {
         *out = file;
         return CF_OK;
     }
-    enum cf_status status =
-        is_archive ? cf_archive_open_core(file, progress, error, out) : cf_apport_open_core(file, progress, error, out);
+    enum cf_status status = cf_is_archive(file->bytes) ? cf_archive_open_core(file, progress, error, out)
+                                                       : cf_apport_open_core(file, progress, error, out);
     cf_file_close(file);
     return status;
 }
@@ -113,5 +145,5 @@ enum cf_status cf_file_open_regular(const char *path, struct cf_error *error, st
     /* Files in /proc pass for regular and empty, and reading some of them has effects. */
     if (status.st_size == 0)
         return cf_fail(error, CF_INVALID, "%s is empty", path);
-    return open_path(path, O_NONBLOCK, NULL, error, out);
+    return open_path(path, O_NONBLOCK, &(struct request){ 0 }, error, out);
 }

@@ -8,6 +8,14 @@
 CF_MUST enum cf_status cf_file_open(const char *path, const struct cf_progress *progress, struct cf_error *error,
                                     struct cf_file **out);
 
+struct cf_stream;
+
+/* The same, but a pipe or a compressed file whose start `can_stream` accepts is not unpacked. The file then has only
+ * that start, and `*stream`, which is otherwise NULL, reads on. Close the two together. */
+CF_MUST enum cf_status cf_file_open_or_stream(const char *path, const struct cf_progress *progress,
+                                              bool (*can_stream)(struct cf_bytes start), struct cf_error *error,
+                                              struct cf_file **out, struct cf_stream **stream);
+
 /* A path that a core or a binary names. Anything but a regular file is refused without being opened. */
 CF_MUST enum cf_status cf_file_open_regular(const char *path, struct cf_error *error, struct cf_file **out);
 

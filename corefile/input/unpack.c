@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 enum {
-    CHUNK = 128 << 10,
     REPORT_EVERY = 16 << 20,
     HEADERS_END = 256 << 20, /* the longest table of segments ends before this */
     MAX_OTHER = 1 << 30      /* of what is neither a core, an ELF file, an archive nor text */
@@ -19,16 +18,13 @@ enum {
 struct unpacker {
     struct cf_file *file;
     struct cf_error *error;
-    const struct cf_source *source;
+    struct cf_stream *stream;
     const char *directory;
     int sink;
-    uint64_t consumed;
     uint64_t written;
     uint64_t enough;                                  /* the rest is not unpacked */
     uint64_t most;                                    /* more is refused */
     uint64_t (*declared_size)(struct cf_bytes start); /* NULL if its headers give none */
-    uint8_t in[CHUNK];
-    uint8_t out[CHUNK];
 };
 
 static enum cf_status fail_to_store(const struct unpacker *u)
@@ -37,26 +33,9 @@ static enum cf_status fail_to_store(const struct unpacker *u)
                    u->file->path, u->directory, strerror(errno));
 }
 
-/* A whole chunk unless the input ends, so that pages of zeros stay aligned. It starts with what is left in `out`. */
-static enum cf_status fill(struct unpacker *u, struct cf_bytes *out)
-{
-    size_t size = out->size;
-    if (size > 0)
-        memmove(u->in, out->data, size);
-    for (ssize_t got = 1; got != 0 && size < CHUNK;) {
-        got = u->source->read(u->source->context, u->in + size, CHUNK - size);
-        if (got < 0 && errno != EINTR)
-            return cf_fail(u->error, CF_IO, "cannot read %s: %s", u->file->path, strerror(errno));
-        size += CF_MAX(got, 0);
-    }
-    u->consumed += size - out->size;
-    *out = (struct cf_bytes){ u->in, size };
-    return CF_OK;
-}
-
 static void report(const struct unpacker *u, uint64_t done, uint64_t total)
 {
-    const struct cf_progress *progress = u->source->progress;
+    const struct cf_progress *progress = u->stream->source.progress;
     if (progress != NULL && progress->report != NULL && u->written >= REPORT_EVERY)
         progress->report(progress->context, "unpacking", done, total);
 }
@@ -80,7 +59,7 @@ static enum cf_status check_declared_size(struct unpacker *u)
 
 static enum cf_status choose_limit(struct unpacker *u, struct cf_bytes start)
 {
-    if (u->source->wanted != NULL && !u->source->wanted(start))
+    if (u->stream->source.wanted != NULL && !u->stream->source.wanted(start))
         return CF_NOT_FOUND;
     const struct cf_core_format *format = cf_core_format_of(start);
     u->declared_size = format != NULL ? format->declared_size : cf_is_elf(start) ? cf_elf_declared_size : NULL;
@@ -102,108 +81,43 @@ static enum cf_status store(struct unpacker *u, struct cf_bytes bytes)
     if (!cf_write_sparse(u->sink, u->written, bytes))
         return fail_to_store(u);
     u->written += bytes.size;
+    uint64_t total = u->stream->source.size;
     if (u->written % REPORT_EVERY == 0)
-        report(u, u->source->size > 0 ? CF_MIN(u->consumed, u->source->size - 1) : u->written, u->source->size);
+        report(u, total > 0 ? CF_MIN(u->stream->consumed, total - 1) : u->written, total);
     return CF_OK;
 }
 
-static enum cf_status copy(struct unpacker *u, struct cf_bytes chunk)
+static enum cf_status copy(struct unpacker *u)
 {
-    while (chunk.size > 0 && u->written < u->enough) {
-        CF_TRY(store(u, chunk));
-        chunk.size = 0;
-        CF_TRY(fill(u, &chunk));
-    }
-    return CF_OK;
-}
-
-static enum cf_status skip_padding(struct unpacker *u, struct cf_bytes *in)
-{
-    while (in->size > 0 && in->data[0] == 0) {
-        *in = cf_bytes_slice(*in, 1, in->size - 1);
-        if (in->size == 0)
-            CF_TRY(fill(u, in));
-    }
-    return CF_OK;
-}
-
-static enum cf_status decode(struct unpacker *u, const struct cf_codec *codec, void *state, struct cf_bytes first)
-{
-    struct cf_codec_buffers buffers = { first, u->out, CHUNK };
-    bool complete = false;
-    for (bool moved = true; moved && u->written < u->enough;) {
-        if (buffers.in.size == 0)
-            CF_TRY(fill(u, &buffers.in));
-        if (complete && !codec->frames_start_with_zero)
-            CF_TRY(skip_padding(u, &buffers.in));
-        if (complete && buffers.in.size == 0)
+    while (u->stream->chunk.size > 0) {
+        CF_TRY(store(u, u->stream->chunk));
+        if (u->written >= u->enough)
             break;
-        size_t before = buffers.in.size + buffers.room;
-        enum cf_codec_result result = codec->step(state, &buffers);
-        complete = result == CF_CODEC_END;
-        moved = result != CF_CODEC_DAMAGED && buffers.in.size + buffers.room < before;
-        if (buffers.room == 0) {
-            CF_TRY(store(u, (struct cf_bytes){ u->out, CHUNK }));
-            buffers = (struct cf_codec_buffers){ buffers.in, u->out, CHUNK };
-        }
+        CF_TRY(cf_stream_next(u->stream, u->error));
     }
-    u->file->cut_short = !complete && u->written < u->enough;
-    CF_TRY(store(u, (struct cf_bytes){ u->out, CHUNK - buffers.room }));
-    if (!complete && u->written == 0)
-        return cf_fail(u->error, CF_INVALID, "%s is %s data that is damaged or cut at its start; copy it again",
-                       u->file->path, codec->name);
-    return CF_OK;
+    u->file->compressed = u->stream->codec != NULL;
+    u->file->cut_short = u->stream->cut_short && u->written < u->enough;
+    return ftruncate(u->sink, (off_t)u->written) == 0 ? CF_OK : fail_to_store(u);
 }
 
-static enum cf_status skip_frames(struct unpacker *u, struct cf_bytes *in)
+enum cf_status cf_unpack_stream(struct cf_file *file, struct cf_stream *stream, struct cf_error *error, int *out)
 {
-    for (uint64_t left = cf_skippable_size(*in); left > 0 && in->size > 0;) {
-        size_t skipped = CF_MIN(left, in->size);
-        *in = cf_bytes_slice(*in, skipped, in->size - skipped);
-        left -= skipped;
-        if (in->size < CF_MAGIC_SIZE)
-            CF_TRY(fill(u, in));
-        if (left == 0)
-            left = cf_skippable_size(*in);
-    }
-    return in->size > 0 && in->data != u->in ? fill(u, in) : CF_OK;
-}
-
-static enum cf_status transfer(struct unpacker *u)
-{
-    struct cf_bytes first = { 0 };
-    CF_TRY(fill(u, &first));
-    CF_TRY(skip_frames(u, &first));
-    const struct cf_codec *codec = cf_codec_of(first);
-    if (codec == NULL)
-        return copy(u, first);
-    u->file->compressed = true;
-    void *state = codec->open();
-    if (state == NULL)
-        return cf_fail(u->error, CF_NO_MEMORY, "out of memory");
-    enum cf_status status = decode(u, codec, state, first);
-    codec->close(state);
+    struct unpacker u = { file, error, stream, .enough = UINT64_MAX };
+    u.sink = cf_open_temporary(&u.directory);
+    enum cf_status status = u.sink >= 0 ? copy(&u) : fail_to_store(&u);
+    report(&u, stream->consumed, stream->consumed);
+    if (status == CF_OK)
+        *out = u.sink;
+    else if (u.sink >= 0)
+        close(u.sink);
     return status;
 }
 
 enum cf_status cf_unpack(struct cf_file *file, const struct cf_source *source, struct cf_error *error, int *out)
 {
-    struct unpacker *u = calloc(1, sizeof *u);
-    if (u == NULL)
-        return cf_fail(error, CF_NO_MEMORY, "out of memory");
-    u->file = file;
-    u->error = error;
-    u->source = source;
-    u->enough = UINT64_MAX;
-    u->sink = cf_open_temporary(&u->directory);
-    enum cf_status status = u->sink >= 0 ? transfer(u) : fail_to_store(u);
-    if (status == CF_OK && ftruncate(u->sink, (off_t)u->written) != 0)
-        status = fail_to_store(u);
-    report(u, u->consumed, u->consumed);
-    if (status == CF_OK)
-        *out = u->sink;
-    else if (u->sink >= 0)
-        close(u->sink);
-    free(u);
+    struct cf_stream *stream;
+    CF_TRY(cf_stream_open(file->path, source, error, &stream));
+    enum cf_status status = cf_unpack_stream(file, stream, error, out);
+    cf_stream_close(stream);
     return status;
 }

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (nowhere == NULL)
         abort();
     struct cf_file file = { "input", { data, size } };
-    enum cf_status status = goc_read_dumps(&file, &(struct goc_dump_sink){ use_dump, nowhere }, NULL);
+    enum cf_status status = goc_read_dumps(&file, NULL, &(struct goc_dump_sink){ use_dump, nowhere }, NULL);
     if (status != CF_OK && status != CF_NOT_FOUND)
         abort();
     fclose(nowhere);
