@@ -18,9 +18,12 @@ enum {
 static const struct goc_m *find_dying_m(struct goc_target *target)
 {
     const struct goc_m *found = NULL;
+    bool any_dying = false;
+    CF_EACH (m, &goc_goroutines(target->rt)->ms)
+        any_dying |= m->dying != 0;
     CF_EACH (m, &goc_goroutines(target->rt)->ms) {
-        /* On Windows, an exception that is fatal leaves `dying` as it is. */
-        if (m->dying == 0 && (m->throwing == 0 || m->caught_signal == 0))
+        /* On Windows, an exception that is fatal leaves `dying` as it is. So does the SIGQUIT that a crash relays. */
+        if (m->dying == 0 && (any_dying || m->throwing == 0 || m->caught_signal == 0))
             continue;
         if (m->thread != NULL && m->thread == target->process->signalled)
             return m;
