@@ -59,7 +59,7 @@ enum cf_status goc_locks_in_code(struct goc_runtime *code, struct goc_code_reade
             return CF_NO_MEMORY;
         if (lock->fact.in_lock)
             out->wanted = use;
-        else if (lock->fact.state == GOC_LOCK_HELD && !lock->fact.in_call)
+        if (lock->fact.state == GOC_LOCK_HELD && (lock->fact.in_lock || !lock->fact.in_call))
             CF_TRY(CF_PUSH(arena, &out->held, use));
     }
     return CF_OK;

@@ -85,6 +85,14 @@ static cf_addr address_of(const struct goc_lock_use *use, const struct field *fi
     return has_offset ? object + field->offset : 0;
 }
 
+/* A use from the binary has no name, but is then the very same one. */
+static bool is_taken_again(const struct goc_lock_use *wanted, const struct goc_lock_use *held)
+{
+    if (wanted->name == NULL || held->name == NULL)
+        return wanted->field == held->field;
+    return strcmp(wanted->name, held->name) == 0 && strchr(held->name, '[') == NULL;
+}
+
 /* Without an address, a field points to a lock only if just one other lock of its name is waited for. */
 static enum cf_status match(struct matcher *m, const struct goc_goroutine *g, size_t index,
                             const struct goc_call_locks *locks, const struct goc_lock_use *use)
@@ -93,8 +101,7 @@ static enum cf_status match(struct matcher *m, const struct goc_goroutine *g, si
     struct goc_text_resource *own = m->waits->resource_of[g - m->list->items];
     cf_addr address = address_of(use, field, goc_printed_argument(g, index, use->argument));
     struct goc_text_resource *found = address != 0 ? cf_map_get(&m->by_address, address) : NULL;
-    if (own != NULL && locks->wanted.name != NULL && use->name != NULL && strcmp(locks->wanted.name, use->name) == 0 &&
-        strchr(use->name, '[') == NULL)
+    if (own != NULL && is_taken_again(&locks->wanted, use))
         found = own;
     if (found != NULL || field == NULL || (!use->is_global && field->resources.len > 2))
         return found != NULL ? add_holder(m, found, (struct goc_text_holder){ g, use }) : CF_OK;
@@ -134,6 +141,24 @@ static void drop_guesses_if_sure(struct goc_text_resource *resource)
     resource->holders.len = kept > 0 ? kept : resource->holders.len;
 }
 
+/* A lock has one exclusive holder, so where several seem to be, some have unlocked unseen, as through a helper.
+ * That is likeliest of those that are taking it again. */
+static void settle_rivals(const struct matcher *m, struct goc_text_resource *resource)
+{
+    size_t kept = 0;
+    bool is_exclusive = false;
+    CF_EACH (holder, &resource->holders)
+        is_exclusive |= !holder->use->shared;
+    if (!is_exclusive || resource->holders.len < 2)
+        return;
+    CF_EACH (holder, &resource->holders)
+        if (m->waits->resource_of[holder->goroutine - m->list->items] != resource)
+            resource->holders.items[kept++] = *holder;
+    resource->holders.len = kept > 0 ? kept : resource->holders.len;
+    CF_EACH (holder, &resource->holders)
+        holder->by_field |= resource->holders.len > 1;
+}
+
 enum cf_status goc_find_text_holders(struct goc_query *query, const struct goc_goroutine_list *list,
                                      const struct goc_lock_reader *reader, struct goc_text_waits *waits)
 {
@@ -149,7 +174,9 @@ enum cf_status goc_find_text_holders(struct goc_query *query, const struct goc_g
     }
     for (size_t i = 0; has_locks && i < list->groups.len; i++)
         CF_TRY(match_group(&m, list->groups.items[i]));
-    CF_EACH (resource, &waits->resources)
+    CF_EACH (resource, &waits->resources) {
         drop_guesses_if_sure(*resource);
+        settle_rivals(&m, *resource);
+    }
     return CF_OK;
 }

@@ -27,7 +27,7 @@ struct goc_call_locks {
 struct goc_text_holder {
     const struct goc_goroutine *goroutine;
     const struct goc_lock_use *use;
-    bool by_field; /* it holds that field of some object, which may be another */
+    bool by_field; /* a guess: it holds that field of an object that may be another, or it has rivals */
 };
 
 struct goc_text_waiter {

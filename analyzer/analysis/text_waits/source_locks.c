@@ -20,20 +20,57 @@ static bool is_name_char(char c)
     return isalnum((uint8_t)c) || c == '_' || (uint8_t)c >= 0x80;
 }
 
-/* Blocks that ended before the line are left out: a branch that unlocks mostly returns too. */
+static bool is_jump(const char *text)
+{
+    static const char *const jumps[] = { "return", "continue", "goto", "panic" };
+    for (size_t i = 0; i < CF_COUNT(jumps); i++)
+        if (cf_has_prefix(text, jumps[i]) && !is_name_char(text[strlen(jumps[i])]))
+            return true;
+    return false;
+}
+
+static bool begins_other_branch(const char *text)
+{
+    static const char *const starts[] = { "} else", "case ", "default:" };
+    return cf_has_any_prefix(text, starts, CF_COUNT(starts));
+}
+
+/* Adds the unlocks between two lines of a block, unless a jump follows them. One that may have run ends a hold. */
+static enum cf_status add_inner_unlocks(struct cf_arena *arena, const struct goc_source_line *above,
+                                        const struct goc_source_line *below, struct path *out)
+{
+    size_t jump_indent = SIZE_MAX;
+    for (const struct goc_source_line *line = below - 1; line > above; line--) {
+        size_t indent = indent_of(line->text);
+        const char *text = line->text + indent;
+        if (*text == '\0' || indent >= jump_indent)
+            continue;
+        jump_indent = is_jump(text) ? indent : SIZE_MAX;
+        if (cf_has_suffix(text, "Unlock()"))
+            CF_TRY(CF_PUSH(arena, &out->lines, line));
+    }
+    return CF_OK;
+}
+
+/* Of the blocks that ended before the line, it has only unlocks, and none of deferred calls or other branches. */
 static enum cf_status find_path(struct cf_arena *arena, const struct goc_source_listing *source, struct path *out)
 {
     const struct goc_source_line *line = &source->lines.items[source->lines.len - 1];
     size_t indent = indent_of(line->text);
+    bool in_other_branch = false;
     CF_TRY(CF_PUSH(arena, &out->lines, line));
-    while (indent > 0 && line-- > source->lines.items) {
+    for (const struct goc_source_line *below = line; indent > 0 && line-- > source->lines.items;) {
         size_t own = indent_of(line->text);
         const char *text = line->text + own;
         if (*text == '\0' || own > indent || cf_has_prefix(text, "//") ||
             (own == 0 && !cf_has_prefix(text, "func") && cf_has_suffix(text, ":")))
             continue;
         bool opens_block = own < indent;
+        if (!in_other_branch && !cf_has_prefix(text, "defer "))
+            CF_TRY(add_inner_unlocks(arena, line, below, out));
+        in_other_branch = (opens_block || in_other_branch) && begins_other_branch(text);
         indent = own;
+        below = line;
         CF_TRY(CF_PUSH(arena, &out->lines, line));
         if (opens_block && (strstr(text, "func(") != NULL || cf_has_prefix(text, "func ")))
             break;
@@ -131,11 +168,29 @@ static void release(struct goc_call_locks *locks, const char *name)
             locks->held.items[i--] = locks->held.items[--locks->held.len];
 }
 
+/* After `n = n.next`, n.mu is another lock. */
+static void forget_assigned(struct goc_call_locks *locks, const char *text)
+{
+    const char *end = strstr(text, " = ");
+    end = end != NULL ? end : strstr(text, " := ");
+    for (const char *at = text + indent_of(text); end != NULL && at < end; at += strspn(at, ", ")) {
+        size_t length = strcspn(at, ", ");
+        for (size_t i = 0; i < locks->held.len; i++) {
+            const char *name = locks->held.items[i].name;
+            if (strncmp(name, at, length) == 0 && !is_name_char(name[length]))
+                locks->held.items[i--] = locks->held.items[--locks->held.len];
+        }
+        at += length;
+    }
+}
+
 static enum cf_status follow(const struct function *function, const struct path *path, struct goc_call_locks *out)
 {
     struct cf_arena *arena = function->arena;
     for (size_t i = path->lines.len; i-- > 0;) {
         const struct goc_source_line *line = path->lines.items[i];
+        if (i > 0)
+            forget_assigned(out, line->text);
         release(out, receiver_of(arena, line->text, ".Unlock()"));
         release(out, receiver_of(arena, line->text, ".RUnlock()"));
         const char *name = receiver_of(arena, line->text, ".Lock()");

@@ -14,16 +14,36 @@ struct evidence {
     struct goc_code_reader *reader;
 };
 
+/* The source has the names, but only the code shows what helpers unlock. */
+static void keep_confirmed(struct goc_call_locks *source, const struct goc_call_locks *code)
+{
+    size_t kept = 0;
+    CF_EACH (use, &source->held) {
+        bool is_confirmed = false;
+        CF_EACH (other, &code->held)
+            is_confirmed |= other->place->line == use->place->line;
+        if (is_confirmed)
+            source->held.items[kept++] = *use;
+    }
+    source->held.len = kept;
+}
+
 static enum cf_status read_locks(void *context, const struct goc_call *call, struct goc_call_locks *out)
 {
     struct evidence *evidence = context;
+    struct goc_call_locks in_code = { 0 };
     CF_TRY(goc_locks_in_source(evidence->arena, call->location, evidence->source_dir, out));
-    if (out->known || evidence->code == NULL)
+    if (evidence->code == NULL || (out->known && out->held.len == 0))
         return CF_OK;
     if (evidence->reader == NULL)
         CF_TRY(goc_code_reader_open(evidence->code, GOC_LOCKS | GOC_UNLOCKS, "lock_owner", evidence->arena,
                                     &evidence->reader));
-    return goc_locks_in_code(evidence->code, evidence->reader, call, out);
+    CF_TRY(goc_locks_in_code(evidence->code, evidence->reader, call, &in_code));
+    if (!out->known)
+        *out = in_code;
+    else if (in_code.known)
+        keep_confirmed(out, &in_code);
+    return CF_OK;
 }
 
 enum cf_status goc_find_text_waits(struct goc_target *target, const char *source_dir, struct goc_text_waits *out)
