@@ -2,6 +2,7 @@
 
 #include "analyzer/target/open.h"
 #include "analyzer/text/log.h"
+#include "analyzer/text/scan.h"
 #include "analyzer/triage/encoding.h"
 #include "analyzer/triage/saved.h"
 #include "corefile/input/formats.h"
@@ -137,26 +138,26 @@ static enum cf_status take_dump(void *context, struct goc_dump *dump)
     return CF_OK;
 }
 
-/* A saved report may quote a traceback, so it is told by its first key. */
+/* A saved report may quote a traceback, so it is told by its keys, in whatever order a tool has left them. */
 static bool is_saved_report(struct cf_bytes bytes)
 {
-    enum {
-        WINDOW = 64
-    };
     struct cf_arena arena = { 0 };
-    const char *start = goc_decode_text(&arena, cf_bytes_slice(bytes, 0, CF_MIN(bytes.size, (size_t)WINDOW)));
-    bool is_saved = start != NULL && strstr(start, "\"schema\"") != NULL;
+    const char *start = goc_decode_text(&arena, cf_bytes_slice(bytes, 0, CF_MIN(bytes.size, (size_t)CF_STREAM_CHUNK)));
+    start = start != NULL ? start + strspn(start, " \t\r\n") : "";
+    const char *key = start + strspn(start, "{[ \t\r\n");
+    const char *value = key;
+    bool has_version = goc_take(&value, "\"schema\"") && goc_is_digit(value[strspn(value, ": ")]);
+    bool is_saved = key > start && *key == '"' && (has_version || strstr(key, "\"signature_parts\"") != NULL);
     cf_arena_fini(&arena);
     return is_saved;
 }
 
-/* Saved reports are read whole, in whatever order a tool has left their keys. */
+/* What may hold saved reports is read whole. */
 static bool can_stream(struct cf_bytes start)
 {
     static const char schema[] = "\"schema\"";
-    static const char signature[] = "\"signature_parts\"";
-    return goc_is_plain_text(start) && memmem(start.data, start.size, schema, strlen(schema)) == NULL &&
-           memmem(start.data, start.size, signature, strlen(signature)) == NULL;
+    return goc_is_plain_text(start) && !is_saved_report(start) &&
+           memmem(start.data, start.size, schema, strlen(schema)) == NULL;
 }
 
 static enum cf_status examine_text(const char *path, struct cf_file *file, struct cf_stream *stream,

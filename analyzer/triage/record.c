@@ -51,6 +51,7 @@ struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const s
         .go_version = build->go_version,
         .time = identity->time != 0 ? cf_arena_printf(arena, "%s", goc_human_time(identity->time).text) : NULL,
         .pid = identity->pid,
+        .is_text = identity->origin == CF_ORIGIN_TEXT,
         .stripped = goc_is_stripped(snapshot),
         .truncated = identity->missing_bytes > 0 || identity->is_cut,
         .kind = goc_crash_kind_name(verdict->kind),
@@ -103,6 +104,8 @@ static void describe_crash(struct goc_sink *out, const struct goc_crash_record *
     for (const struct goc_record_string *string = goc_target_strings; string->key != NULL; string++)
         goc_put_name(out, string->key, *(const char *const *)((const char *)record + string->offset));
     goc_put_int_if(out, "pid", record->pid != 0, record->pid);
+    if (record->is_text)
+        goc_put_name(out, "input", "text");
     goc_put_bool(out, "stripped", record->stripped);
     goc_put_bool(out, "truncated", record->truncated);
     goc_end_record(out);
@@ -126,7 +129,7 @@ enum cf_status goc_write_record(const struct goc_crash_record *record, bool reda
         describe_crash(out, record);
     }
     if (record->truncated)
-        cf_damage_missing(&damage, "the core is truncated");
+        cf_damage_missing(&damage, record->is_text ? "the traceback is cut off" : "the core is truncated");
     enum cf_status status = goc_end_report(out, &damage);
     cf_damage_fini(&damage);
     return status;

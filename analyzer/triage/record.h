@@ -23,6 +23,7 @@ struct goc_crash_record {
     const char *go_version;
     const char *time; /* RFC 3339 in UTC, so it sorts as text */
     int64_t pid;
+    bool is_text;
     bool stripped;
     bool truncated;
 

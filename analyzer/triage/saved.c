@@ -100,8 +100,10 @@ static void load_frame(struct loader *loader, const json_t *frame, struct goc_cr
 
 static void load_crash(struct loader *loader, const json_t *target, const json_t *crash)
 {
+    const char *input = json_string_value(json_object_get(target, "input"));
     struct goc_crash_record record = {
         .pid = count_at(target, "pid"),
+        .is_text = input != NULL && strcmp(input, "text") == 0,
         .stripped = json_is_true(json_object_get(target, "stripped")),
         .truncated = json_is_true(json_object_get(target, "truncated")),
         .kind = string_at(loader, crash, "kind"),

@@ -154,9 +154,12 @@ static void present(const struct goc_triage *triage, const struct goc_report_opt
 {
     size_t cores = triage->records.all.len - triage->failures;
     size_t shown = rows_shown(options, BUCKETS_SHOWN);
+    bool has_texts = false;
+    CF_EACH (record, &triage->records.all)
+        has_texts |= record->is_text;
     goc_begin_section(doc, "Buckets");
-    goc_say(doc, GOC_STRONG, "%s core%s in %s bucket%s", goc_human_count(cores).text, goc_plural(cores),
-            goc_human_count(triage->buckets.len).text, goc_plural(triage->buckets.len));
+    goc_say(doc, GOC_STRONG, "%s %s%s in %s bucket%s", goc_human_count(cores).text, has_texts ? "dump" : "core",
+            goc_plural(cores), goc_human_count(triage->buckets.len).text, goc_plural(triage->buckets.len));
     if (triage->failures > 0)
         goc_say(doc, GOC_ALERT, "; %s failed", goc_human_count(triage->failures).text);
     goc_end_line(doc);
