@@ -85,7 +85,7 @@ static void print_fatal_signal(struct printer *p, const struct goc_verdict *verd
     print_signal_name(p, verdict->signal.number);
     PRINT(p, "\n");
     const struct goc_traceback_signal *signal = p->signal;
-    if (signal->pc == 0)
+    if (signal->pc == 0 && !cf_fault_is_trap(&verdict->fault))
         return;
     PRINT(p, "PC=0x%" PRIx64 " m=%" PRId64 " sigcode=%" PRIu64, signal->pc, signal->m_id, signal->code);
     if (signal->shows_address)

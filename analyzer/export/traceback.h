@@ -44,7 +44,7 @@ struct goc_traceback_goroutine {
 /* The line "PC=0x46c1a1 m=0 sigcode=0" after a fatal signal. */
 struct goc_traceback_signal {
     const char *name; /* NULL if it has none */
-    cf_addr pc;       /* 0 if there is no such line */
+    cf_addr pc;       /* 0 if there is no such line, but for a jump to address 0 */
     int64_t m_id;
     uint64_t code;
     bool shows_address;

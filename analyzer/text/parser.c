@@ -48,7 +48,7 @@ enum cf_status goc_parser_end(struct goc_parser *parser)
     /* A second thread may have begun to die while the first was printing. */
     bool is_echo = parser->traceback.preamble != NULL && parser->traceback.foreign_lines == 0;
     if (has_pending(parser) && pending->kind != GOC_CRASH_NONE && !pending->is_mid_line && !is_echo &&
-        pending->foreign_lines <= MAX_LAST_WORDS && (pending->kind != GOC_CRASH_SIGNAL || pending->signal.pc != 0))
+        pending->foreign_lines <= MAX_LAST_WORDS && (pending->kind != GOC_CRASH_SIGNAL || pending->signal.has_pc))
         CF_TRY(begin_crash(parser));
     if (parser->pending != NULL)
         goc_preamble_clear(parser->pending);
@@ -63,7 +63,7 @@ static bool leads_to(const struct goc_parser *parser, const struct goc_header_li
     if (pending->kind == GOC_CRASH_NONE || (pending->is_mid_line && pending->foreign_lines > 0 && !shares_prefix))
         return false;
     if (pending->kind == GOC_CRASH_SIGNAL)
-        return pending->signal.pc != 0 && !(reader->in_other_threads && reader->foreign_lines == 0);
+        return pending->signal.has_pc && !(reader->in_other_threads && reader->foreign_lines == 0);
     if (header != NULL && goc_reader_lacks_stack_of(reader, header->id))
         return false;
     if (header == NULL || header->id == 0 || header->status == GOC_STATUS_RUNNING)
@@ -83,6 +83,15 @@ static enum cf_status take_header(struct goc_parser *parser, const struct goc_he
     else if (has_pending(parser))
         goc_preamble_clear(parser->pending);
     return header != NULL ? goc_reader_goroutine(reader, header) : goc_reader_runtime_stack(reader);
+}
+
+/* On Windows, the stack of an exception has no header. */
+static bool begins_exception_stack(const struct goc_preamble *pending, const char *text, size_t length)
+{
+    struct goc_substring function;
+    struct goc_substring arguments;
+    return pending != NULL && pending->kind == GOC_CRASH_SIGNAL && pending->signal.has_pc &&
+           cf_has_prefix(pending->signal.name, "0x") && goc_parse_call(text, length, &function, &arguments);
 }
 
 /* CF_NOT_FOUND unless the text begins a stack, a race report or a profile. */
@@ -194,6 +203,8 @@ enum cf_status goc_parse_line(struct goc_parser *parser, char *line)
             pending->open_message = NULL;
         return CF_OK;
     }
+    if (begins_exception_stack(pending, text, length))
+        CF_TRY(take_header(parser, &(struct goc_header_line){ 0 }, shares_prefix));
     enum cf_status status = take_report_line(parser, text, length);
     if (status == CF_NOT_FOUND)
         status = take_start(parser, text, shares_prefix);

@@ -120,6 +120,7 @@ static bool take_signal_detail(struct goc_preamble *preamble, const char *text)
         signal->has_code = goc_find_hex(at, " code=", &signal->code);
         goc_find_hex(at, " pc=", &signal->pc);
     } else if (goc_take(&at, "PC=") && goc_take_hex(&at, &signal->pc)) {
+        signal->has_pc = true;
         if (goc_take(&at, " m="))
             goc_take_decimal(&at, &signal->m);
         const char *code = strstr(at, " sigcode=");

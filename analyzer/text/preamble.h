@@ -11,6 +11,7 @@ struct goc_printed_panic {
 
 struct goc_printed_signal {
     char name[24]; /* empty if there is none; a number in hex on Windows */
+    bool has_pc;
     bool has_code;
     bool has_address;
     bool in_cgo;

@@ -224,7 +224,8 @@ bool goc_is_plain_text(struct cf_bytes start)
 {
     /* What has NULs is unpacked instead, which bounds its size. */
     return start.size > 0 && memchr(start.data, 0, CF_MIN(start.size, CF_PROBE_SIZE)) == NULL &&
-           cf_core_format_of(start) == NULL && cf_image_format_of(start) == NULL && cf_describe_foreign(start) == NULL && !goc_may_be_binary_profile(start);
+           cf_core_format_of(start) == NULL && cf_image_format_of(start) == NULL &&
+           cf_describe_foreign(start) == NULL && !goc_may_be_binary_profile(start);
 }
 
 enum cf_status goc_read_dumps(const struct cf_file *file, struct cf_stream *stream, const struct goc_dump_sink *sink,

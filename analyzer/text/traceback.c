@@ -13,6 +13,7 @@ void goc_reader_abandon(struct goc_traceback_reader *reader)
     reader->preamble = NULL;
     reader->index_by_id = (struct cf_map){ 0 };
     reader->thread_stack = NULL;
+    reader->last_dying = 0;
     reader->block = GOC_BLOCK_NONE;
     reader->in_other_threads = reader->lacks_start = reader->has_garbled_lines = false;
 }
@@ -55,6 +56,15 @@ static void end_stack(struct goc_traceback_reader *reader)
     }
 }
 
+/* Of the threads that notice one race on a map, the last to print ends the process, and so its core blames that. */
+static bool died_of_same_race(const struct goc_traceback_reader *reader)
+{
+    const char *message = reader->preamble != NULL ? reader->preamble->fatal.data : NULL;
+    const struct goc_stack *stack = reader->goroutine.stack;
+    return message != NULL && cf_has_prefix(message, "concurrent map ") && !reader->in_other_threads &&
+           (goc_find_call(stack, "runtime.throw") != NULL || goc_find_call(stack, "runtime.fatal") != NULL);
+}
+
 /* With GOTRACEBACK=crash each thread prints the goroutine that it runs, which the first could not. */
 static enum cf_status store_goroutine(struct goc_traceback_reader *reader)
 {
@@ -70,6 +80,8 @@ static enum cf_status store_goroutine(struct goc_traceback_reader *reader)
         return cf_map_put(&builder->scratch, &reader->index_by_id, id, (const void *)(uintptr_t)(count + 1));
     if (builder->goroutines.items[known - 1].stack->len == 0)
         builder->goroutines.items[known - 1] = builder->goroutines.items[count];
+    if (died_of_same_race(reader))
+        reader->last_dying = id;
     builder->goroutines.len--;
     return CF_OK;
 }
@@ -123,6 +135,7 @@ static enum cf_status conclude(struct goc_traceback_reader *reader, struct goc_d
     CF_TRY(end_block(reader));
     bool has_first = builder->goroutines.len > 0 && reader->thread_stack == NULL;
     uint64_t first_id = has_first ? builder->goroutines.items[0].id : 0;
+    first_id = reader->last_dying != 0 ? reader->last_dying : first_id;
     struct goc_dump_clues clues = { reader->preamble != NULL ? reader->preamble : &none, reader->logged_value, NULL,
                                     reader->thread_stack, reader->lacks_start };
     CF_TRY(goc_builder_finish(builder, out));
@@ -174,14 +187,16 @@ bool goc_reader_lacks_stack_of(const struct goc_traceback_reader *reader, uint64
     size_t known = (uintptr_t)cf_map_get(&reader->index_by_id, id);
     if (known != 0)
         return reader->builder.goroutines.items[known - 1].stack->status == CF_UNAVAILABLE;
-    return reader->block == GOC_BLOCK_GOROUTINE && reader->goroutine.id == id && reader->builder.status == CF_UNAVAILABLE;
+    return reader->block == GOC_BLOCK_GOROUTINE && reader->goroutine.id == id &&
+           reader->builder.status == CF_UNAVAILABLE;
 }
 
 /* Call it between two goroutines. */
 static bool starts_another_dump(const struct goc_traceback_reader *reader, const struct goc_header_line *header)
 {
     const struct goc_dump_builder *builder = &reader->builder;
-    if (builder->goroutines.len == 0 || reader->in_other_threads || header->id == 0 || goc_reader_lacks_stack_of(reader, header->id))
+    if (builder->goroutines.len == 0 || reader->in_other_threads || header->id == 0 ||
+        goc_reader_lacks_stack_of(reader, header->id))
         return false;
     if (builder->goroutines.items[0].id == 0 || cf_map_get(&reader->index_by_id, header->id) != NULL)
         return true;

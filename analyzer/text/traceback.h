@@ -28,6 +28,7 @@ struct goc_traceback_reader {
     struct goc_dump_builder builder;
     struct cf_map index_by_id; /* each is 1 more than the goroutine's index */
     const struct goc_stack *thread_stack;
+    uint64_t last_dying; /* the id of a goroutine that died at the same time as the first; 0 if none */
     bool lacks_start;
     bool has_garbled_lines;
 

@@ -89,22 +89,11 @@ static const struct cf_os *signal_table(const struct goc_dump *dump)
     return os != NULL ? os : &cf_freebsd;
 }
 
-static void set_exception(struct goc_dump *dump, const struct goc_printed_signal *printed)
-{
-    static const unsigned long access_violation = 0xc0000005;
-    struct goc_verdict *verdict = &dump->verdict;
-    unsigned long code = strtoul(printed->name, NULL, 16);
-    verdict->signal.number = (int)(uint32_t)code;
-    verdict->signal.origin = CF_SIGNAL_FAULT;
-    verdict->fault = (struct cf_fault){ code == access_violation ? CF_FAULT_MEMORY : CF_FAULT_OTHER_TRAP,
-                                        cf_arena_copy(&dump->arena, printed->name, strlen(printed->name)),
-                                        .has_address = printed->has_address, .address = printed->address };
-}
-
 static void set_signal(struct goc_dump *dump, const struct goc_printed_signal *printed)
 {
     struct goc_verdict *verdict = &dump->verdict;
-    const struct cf_os *os = signal_table(dump);
+    bool is_exception = cf_has_prefix(printed->name, "0x");
+    const struct cf_os *os = is_exception ? &cf_windows : signal_table(dump);
     struct cf_siginfo *signal = &verdict->signal;
     *signal = (struct cf_siginfo){ .code = (int)(uint32_t)printed->code,
                                    .has_code = printed->has_code,
@@ -115,11 +104,11 @@ static void set_signal(struct goc_dump *dump, const struct goc_printed_signal *p
             signal->number = number;
     if (printed->has_code)
         signal->origin = cf_signal_origin(os, signal->number, signal->code);
-    if (verdict->kind != GOC_CRASH_SIGNAL) /* only a fault becomes a panic */
+    if (is_exception)
+        signal->number = (int)(uint32_t)strtoul(printed->name, NULL, 16);
+    if (is_exception || verdict->kind != GOC_CRASH_SIGNAL) /* only a fault becomes a panic */
         signal->origin = CF_SIGNAL_FAULT;
     verdict->fault = cf_fault_of_signal(os, signal, NULL);
-    if (cf_has_prefix(printed->name, "0x"))
-        set_exception(dump, printed);
     verdict->self_inflicted = cf_fault_is_trap(&verdict->fault);
     dump->signal_pc = printed->pc;
     dump->signal_m = (int64_t)(printed->m & INT32_MAX);
@@ -133,6 +122,17 @@ static void blame(struct goc_verdict *verdict, const struct goc_dump_clues *clue
     verdict->stack = clues->first != NULL ? clues->first->stack : clues->thread_stack;
 }
 
+/* A signal that a thread sends itself arrives as tgkill returns. */
+static bool is_in_tgkill(const struct goc_goroutine *g)
+{
+    for (size_t i = 0; g != NULL && i < g->stack->len && g->stack->calls[i].location->symbol != NULL; i++) {
+        const char *name = g->stack->calls[i].location->symbol;
+        if (strstr(name, "Syscall") == NULL)
+            return i > 0 && cf_has_suffix(name, ".Tgkill");
+    }
+    return false;
+}
+
 static void explain_signal(struct goc_dump *dump, const struct goc_dump_clues *clues)
 {
     struct goc_verdict *verdict = &dump->verdict;
@@ -140,6 +140,7 @@ static void explain_signal(struct goc_dump *dump, const struct goc_dump_clues *c
     bool in_c = preamble->signal.in_cgo || clues->thread_stack != NULL;
     verdict->self_inflicted |=
         verdict->fault.kind == CF_FAULT_ABORT && ((verdict->fault.to_thread && in_c) || preamble->assertion.len > 0);
+    verdict->self_inflicted |= verdict->fault.to_thread && !in_c && is_in_tgkill(clues->first);
     if (!verdict->self_inflicted)
         return;
     blame(verdict, clues);

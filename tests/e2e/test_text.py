@@ -2,16 +2,35 @@
 
 import gzip
 import json
+import os
 import random
+import re
 import subprocess
 
 import pytest
 
 from harness import gocore, goroutines_in, report
-from testcores import build, make
+from testcores import build, capture, go_command, goroot, make, source_dir
 
 STAMP = "2026-03-01T03:00:00.123456789Z"
-PROGRAMS = "nilfield indexrange panicerr repanic stackoverflow mapwrites asleep oom abba".split()
+PROGRAMS = [
+    "nilfield",
+    "indexrange",
+    "panicerr",
+    "repanic",
+    "stackoverflow",
+    "mapwrites",
+    "asleep",
+    "oom",
+    "abba",
+]
+
+SIGNALS = [
+    ("cgosegv", [], None),
+    ("mixed", ["nilcall"], None),
+    ("addresses", ["raise"], None),
+    ("cgoabort", [], "1.18"),  # the last thread to print ends the process, not the first
+]
 
 
 def each(change):
@@ -80,6 +99,27 @@ def test_wrappings_change_nothing(wrapping):
     assert (gist(wrapped), wrapped["goroutines"]) == (gist(clean), clean["goroutines"])
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_long_log_streams(pack, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "/nowhere")
+    text, noise = make("repanic").stderr, f"{STAMP} served\n" * 20000
+    log = pack((noise + text + noise).encode())
+    assert gist(read(log)) == gist(read(text))
+    assert read(log)["target"]["line"] == 20001
+    assert "1 dump in 1 bucket" in gocore("triage", "-", input=log, text=False).stdout.decode()
+    if pack is gzip.compress:
+        assert "cut short" in str(read(log[:-20], status=3)["warnings"])
+
+
+@pytest.mark.parametrize(("name", "scene", "go"), SIGNALS)
+def test_signals_share_the_signature_of_the_core(name, scene, go):
+    dump = make(name, go, args=scene)
+    core = report("analyze", dump)["crash"]
+    for text in (dump.stderr, gocore("export", dump, "--to", "traceback").stdout):
+        crash = read(text)["crash"]
+        assert (crash["kind"], crash["signature"]) == ("signal", core["signature"])
+
+
 def test_a_cut_text_gives_the_same_crash_or_says_so():
     text, chance = make("repanic").stderr, random.Random(15)
     for at in chance.sample(range(200, len(text) - 400), 12):
@@ -125,3 +165,73 @@ def test_holders_come_from_the_source_or_the_binary():
     assert read(moved, dump.prog)["deadlocks"][0]["goroutines"] == truth
     assert read(moved)["deadlocks"] is None
     assert read(moved)["undecided"][0]["question"] == "deadlock"
+
+
+def test_only_a_true_relock_is_a_deadlock():
+    program = build("logged")
+
+    def deadlocks(scene, *binary):
+        return read(printed(program, "relock", scene), *binary)["deadlocks"]
+
+    assert len(deadlocks("twice")) == len(deadlocks("twice", program)) == 1
+    moved = printed(program, "relock", "twice").replace(b"\t/", b"\t/nowhere/")
+    assert len(read(moved, program)["deadlocks"]) == 1
+    assert [deadlocks(scene) for scene in ("branches", "walk", "rival")] == [None] * 3
+    assert deadlocks("helper", program) is None
+
+
+def test_a_wrong_binary_is_noticed():
+    dump = make("nilfield")
+    assert read(dump.stderr, dump.prog)["warnings"] == []
+    assert "another build" in read(dump.stderr, make("repanic").prog)["warnings"][0]
+
+
+@pytest.fixture(scope="module")
+def tested(tmp_path_factory):
+    binary = tmp_path_factory.mktemp("tested") / "prog"
+    arguments = ["test", "-vet=off", "-c", "-o", binary]
+    go_command(arguments, cwd=source_dir("tested"), env={"CGO_ENABLED": "0"})
+    return binary
+
+
+@pytest.mark.parametrize("flags", [[], ["-json"]])
+def test_go_test(flags):
+    go = [goroot(None) / "bin/go", "test", "-vet=off", "-run=Panic", *flags]
+    env = os.environ | {"CGO_ENABLED": "0"}
+    done = subprocess.run(go, cwd=source_dir("tested"), env=env, capture_output=True)
+    _, message, _, parts = gist(read(done.stdout))
+    assert message == "secret" and "TestPanic.func1" in parts
+
+
+@pytest.mark.parametrize(
+    ("test", "mark"), [("Bubble", r"\[.*bubble \d+\]"), ("Ancestors", r"\[originating .*")]
+)
+def test_bubbles_and_ancestors_are_exported_as_printed(tested, test, mark):
+    dump = capture(tested, [f"-test.run={test}"], {"GODEBUG": "tracebackancestors=5"})
+    truth = sorted(re.findall(mark, dump.stderr))
+    assert truth and gist(read(dump.stderr)) == gist(report("analyze", dump))
+    for inputs in (dump, dump.dir / "stderr.txt"):
+        exported = gocore("export", inputs, "--to", "traceback").stdout
+        assert sorted(re.findall(mark, exported)) == truth
+
+
+def test_a_windows_exception_has_its_name_and_stack():
+    text = (
+        "Exception 0xc0000005 0x1 0x0 0x140091e50\nPC=0x140091e50\n\n"
+        "main.store()\n\tC:/app/main.go:39 +0x9\nmain.main()\n\tC:/app/main.go:54 +0x277\n"
+    )
+    _, _, frame, parts = gist(read(text))
+    assert (frame, parts[0]) == (("main.store", 39), "signal: EXCEPTION_ACCESS_VIOLATION")
+
+
+def test_a_race_report():
+    text = printed(build("tested", variant="race"))
+    assert re.match(r"DATA RACE: .*main\.add", gocore("analyze", "-", input=text.decode()).stdout)
+
+
+def test_redact_leaves_no_message_or_label(tested):
+    text = printed(tested, "-test.run=Ancestors", GODEBUG="tracebacklabels=1").decode()
+    formats = [["analyze", "--format", name] for name in ("text", "json", "markdown", "html")]
+    for command, *words in [*formats, ["goroutines"], ["triage"], ["export", "--to", "traceback"]]:
+        assert "secret" in gocore(command, "-", *words, input=text).stdout
+        assert "secret" not in gocore(command, "-", *words, "--redact", input=text).stdout
