@@ -1,6 +1,8 @@
 /* The commands. With option_table.c, this drives parsing, dispatch, --help, the man page and the completions. */
 #include "analyzer/api/command.h"
 
+GOC_IN_TOOL goc_runner goc_serve_mcp;
+GOC_IN_TOOL goc_runner goc_serve_dap;
 GOC_IN_TOOL goc_runner goc_run_program;
 GOC_IN_TOOL goc_runner goc_watch_process;
 
@@ -187,6 +189,26 @@ static const struct goc_command commands[] = {
         "Does what 'run' does for a process that is already running, until that ends or this is interrupted.",
         { { "gocore watch --pid 1234 --dir /var/crash --when 'rss>90%'", "as a sidecar" } } },
       .run = goc_watch_process },
+
+    { { "mcp",
+        "CORE [BINARY]",
+        "serve a core to a coding assistant",
+        "Speaks the Model Context Protocol on standard input and output. Its tools are the reports, in pages. They "
+        "write nothing, and a client can name no file.",
+        { { "gocore mcp core ./server", "the command for an assistant's settings" },
+          { "gocore mcp core ./server --redact", "and show it none of the program's data" } } },
+      .flags = GOC_READS_TARGET | GOC_WALKS_HEAP,
+      .run = goc_serve_mcp },
+
+    { { "dap",
+        "[CORE [BINARY]]",
+        "serve a core to an editor",
+        "Speaks the Debug Adapter Protocol on standard input and output, so that an editor shows the verdict, "
+        "goroutines, stacks and variables. Without operands, the launch request names the files as coreFilePath and "
+        "program.",
+        { { "gocore dap core ./server", "the command for an editor's settings" } } },
+      .flags = GOC_READS_TARGET | GOC_WALKS_HEAP,
+      .run = goc_serve_dap },
 
     { { "abi",
         "OS/ARCH",

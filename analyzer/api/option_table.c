@@ -117,7 +117,7 @@ const struct goc_option goc_option_table[] = {
     { { "output", 'o', "FILE", "write to FILE, whole or not at all" },
       goc_parse_text, AT(output), "export shrink dump", GOC_WRITES_REPORT, .required_by = "shrink dump" },
     { { "redact", 0, NULL, "leave out all that the program's data could have reached" },
-      goc_parse_flag, AT(report.redact), "export", GOC_WRITES_REPORT },
+      goc_parse_flag, AT(report.redact), "export mcp", GOC_WRITES_REPORT },
     { { "all", 'a', NULL, "show the runtime's goroutines and frames, and lists in full" },
       goc_parse_flag, AT(report.all), "triage", GOC_TARGET_REPORT },
     { { "top", 0, "N", "show this many rows of each list" },

@@ -1,5 +1,5 @@
 # The command sees only the public header.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c servers/*.c)
 add_library(gocore_command OBJECT ${sources})
 target_include_directories(gocore_command PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/api/include)
 
