@@ -8,9 +8,9 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from test_formats import planted, traces_in
 
 from harness import GOCORE, ROOT, gocore, need, shared_dump, words
-from test_formats import planted, traces_in
 from testcores import cache, make, process
 
 NPM_PACKAGES = ("@modelcontextprotocol/sdk@1.32.3", "@vscode/debugadapter-testsupport@1.68.0")
@@ -253,6 +253,14 @@ def test_an_editor_opens_at_the_fault_of_a_stripped_or_foreign_core(kind):
             assert "DWARF" in editor.children(editor.scope(frame, "Locals"))["(unknown)"]["value"]
         else:
             assert editor.ask("evaluate", expression="main.widgets[7].ID")["result"] == "7"
+
+
+def test_the_first_source_that_neovim_gets_is_the_one_at_fault():
+    with editing(make("parked")) as editor:
+        editor.ask("initialize", clientID="neovim")
+        editor.ask("launch")
+        frames = editor.ask("stackTrace", threadId=1)["stackFrames"]
+        assert next(f["name"] for f in frames if "source" in f) == "main.(*Account).balance"
 
 
 def test_an_editor_expands_and_evaluates_variables():

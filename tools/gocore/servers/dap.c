@@ -41,6 +41,7 @@ static json_t *initialize(struct session *session, const json_t *arguments)
 {
     session->lines_start_at_0 = json_is_false(json_object_get(arguments, "linesStartAt1"));
     session->columns_start_at_0 = json_is_false(json_object_get(arguments, "columnsStartAt1"));
+    session->opens_first_source = has_string(arguments, "clientID", "neovim");
     adapter_of(session)->stage = INITIALIZED;
     return json_pack("{sb sb sb sb sb}", "supportsConfigurationDoneRequest", true, "supportsEvaluateForHovers", true,
                      "supportsExceptionInfoRequest", true, "supportsDelayedStackTraceLoading", true,

@@ -36,6 +36,7 @@ struct session {
     json_t *substitutions; /* "substitutePath" of the launch request; may be NULL */
     bool lines_start_at_0;
     bool columns_start_at_0;
+    bool opens_first_source; /* the client opens the innermost frame that has a source, whatever its hint */
     struct node *nodes;
     size_t node_count;
     size_t node_capacity;

@@ -134,8 +134,8 @@ static json_t *local_path(const struct session *session, const char *file)
 static json_t *describe_frame(struct session *session, const gocore_goroutine *goroutine, size_t index, bool is_dim)
 {
     const gocore_frame *frame = gocore_frame_at(session->target, goroutine, index);
-    const char *file = gocore_frame_file(frame);
-    int line = gocore_frame_line(frame);
+    const char *file = is_dim && session->opens_first_source ? NULL : gocore_frame_file(frame);
+    int line = file != NULL ? gocore_frame_line(frame) : 0;
     json_t *shown =
         json_pack("{sI so si si so ss}", "id", add_node(session, (struct node){ NODE_FRAME, goroutine, index }), "name",
                   frame_name(frame), "line", line > 0 ? line - session->lines_start_at_0 : 0, "column",

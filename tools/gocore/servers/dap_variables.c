@@ -113,7 +113,7 @@ static json_t *item_name(const struct node *node, size_t index)
         const gocore_item *item = gocore_list_item(node->list, index);
         return format_text(item->is_shadowed ? "(%s)" : "%s", item->name != NULL ? item->name : "?");
     }
-    json_t *name = value_text(key, in_brief);
+    json_t *name = value_text(key, in_full);
     gocore_value_free(key);
     return name;
 }
