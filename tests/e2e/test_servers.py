@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import pytest
 from test_formats import planted, traces_in
 
-from harness import GOCORE, ROOT, gocore, need, shared_dump, words
-from testcores import cache, make, process
+from harness import GOCORE, ROOT, attaches, gocore, need, shared_dump, words
+from testcores import build, cache, make, process, running
 
 NPM_PACKAGES = ("@modelcontextprotocol/sdk@1.32.3", "@vscode/debugadapter-testsupport@1.68.0")
 HUGE = b'{"padding": "' + b"x" * (3 << 20) + b'"}'
@@ -159,6 +159,16 @@ def test_the_mcp_server_outlives_bad_messages():
 def test_the_one_version_that_has_batches_gets_them():
     answers = exchange([make("parked")], hello("2025-03-26"), [request("ping", n) for n in (5, 6)])
     assert [answer["id"] for answer in answers[1]] == [5, 6]
+
+
+@attaches
+def test_a_running_process_is_served_from_one_copy():
+    with running(build("living")) as living:
+        answers = results(["--pid", living.pid], call("analyze"), call("heap"))
+        with editing("--pid", living.pid) as editor:
+            assert editor.open()["name"].startswith("main.")
+    assert not any(answer["isError"] for answer in answers)
+    assert all("main." in text_of(answer) for answer in answers)
 
 
 class Editor:
