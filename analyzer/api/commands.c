@@ -17,7 +17,7 @@ static const struct goc_command commands[] = {
         { { "gocore analyze core.1234 ./server", "what happened?" },
           { "coredumpctl dump server | gocore analyze - ./server", "the same, for systemd's latest core" },
           { "gocore analyze core.1234 --format markdown --redact", "for a public bug report" },
-          { "gocore analyze --pid 1234 --fail-on deadlock", "is this running process stuck?" } } },
+          { "gocore analyze --pid 1234 --fail-on deadlock,undecided", "is this running process stuck?" } } },
       .flags = GOC_TARGET_REPORT | GOC_DIGEST,
       .sections = GOC_DIGEST_SECTIONS },
 
