@@ -85,6 +85,19 @@ def test_text_and_export_agree_with_the_core(go, name):
         assert gist(document) == gist(core)
 
 
+@pytest.mark.parametrize("name", ["causes", "deaths"])
+def test_every_scene_agrees_with_its_core(name):
+    scenes = re.findall(r'"(\w+)": +func', (source_dir(name) / "main.go").read_text())
+    assert len(scenes) > 20
+    for scene in sorted(set(scenes) - {"race", "crowd"}):  # there, threads die at once
+        dump = make(name, args=[scene])
+        core, text = (
+            gist(json.loads(gocore("analyze", inputs, "--format", "json").stdout))
+            for inputs in (dump, dump.dir / "stderr.txt")
+        )
+        assert text == core, scene
+
+
 @pytest.mark.parametrize("level", ["single", "all", "system"])
 @pytest.mark.parametrize("name", ["nilfield", "repanic"])
 def test_every_level_gives_the_same_crash(name, level):
@@ -222,6 +235,7 @@ def test_a_windows_exception_has_its_name_and_stack():
     )
     _, _, frame, parts = gist(read(text))
     assert (frame, parts[0]) == (("main.store", 39), "signal: EXCEPTION_ACCESS_VIOLATION")
+    assert "at main.store main.go:39" in gocore("analyze", "-", input=text).stdout
 
 
 def test_a_race_report():

@@ -173,7 +173,8 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
 static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_verdict *verdict = view->verdict;
-    if (verdict->goroutine == NULL && verdict->thread == NULL)
+    bool is_unnamed = verdict->goroutine != NULL ? verdict->goroutine->id == 0 : verdict->thread == NULL;
+    if (verdict->goroutine == NULL && verdict->thread == NULL && verdict->call.location == NULL)
         return;
     goc_say(doc, GOC_PLAIN, "  ");
     if (verdict->call.location != NULL) {
@@ -188,7 +189,7 @@ static void present_culprit(struct goc_doc *doc, const struct goc_crash_view *vi
     }
     if (verdict->goroutine != NULL && verdict->goroutine->system && verdict->call.location == NULL)
         goc_say(doc, GOC_PLAIN, "noticed by the runtime's own ");
-    if (verdict->goroutine != NULL && verdict->goroutine->id == 0)
+    if (is_unnamed)
         goc_say(doc, GOC_PLAIN, "in a goroutine that the text does not name");
     else if (verdict->goroutine != NULL)
         goc_say(doc, GOC_STRONG, "goroutine %" PRIu64 "%s", verdict->goroutine->id, verdict->thread != NULL ? " " : "");
