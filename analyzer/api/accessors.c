@@ -6,17 +6,26 @@
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/report/compose/hang_signature.h"
 #include "analyzer/text/log.h"
+#include "corefile/base/guard.h"
 
 /* An accessor has no way to fail, so the budget or the cancelling of the latest question must not stop it. */
 static struct goc_target *resumed(gocore_target *target)
 {
+    cf_guard_for(target->inner);
     goc_query_resume(target->inner->query);
     return target->inner;
 }
 
+/* NULL if a file was lost, since the result may then be made of zeros. */
+static const void *checked(gocore_target *target, const void *result)
+{
+    return goc_conclude(CF_OK, NULL, target->inner, NULL) != GOCORE_FAILED ? result : NULL;
+}
+
 static const struct goc_verdict *verdict_of(gocore_target *target)
 {
-    return target->inner->text != NULL ? &target->inner->text->dump->verdict : goc_verdict(resumed(target));
+    return checked(target,
+                   target->inner->text != NULL ? &target->inner->text->dump->verdict : goc_verdict(resumed(target)));
 }
 
 static const struct goc_goroutine *g_of(const gocore_goroutine *goroutine)
@@ -43,7 +52,7 @@ const char *gocore_crash_message(gocore_target *target)
 
 const char *gocore_crash_signature(gocore_target *target)
 {
-    return goc_bucket_signature(resumed(target)).hash;
+    return checked(target, goc_bucket_signature(resumed(target)).hash);
 }
 
 const gocore_goroutine *gocore_crash_goroutine(gocore_target *target)
@@ -58,7 +67,7 @@ const gocore_frame *gocore_crash_frame(gocore_target *target)
     return verdict != NULL && verdict->call.location != NULL ? (const gocore_frame *)&verdict->call : NULL;
 }
 
-const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
+static const gocore_goroutine *goroutine_at(gocore_target *target, size_t index)
 {
     if (target->inner->text != NULL) {
         const struct goc_goroutine_list *list = &target->inner->text->dump->goroutines;
@@ -69,6 +78,11 @@ const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
     const struct goc_goroutines *all = goc_goroutines(resumed(target)->rt);
     return index < all->gs.len ? (const gocore_goroutine *)goc_goroutine_of(target->inner->rt, &all->gs.items[index])
                                : NULL;
+}
+
+const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
+{
+    return checked(target, goroutine_at(target, index));
 }
 
 uint64_t gocore_goroutine_id(const gocore_goroutine *goroutine)

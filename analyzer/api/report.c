@@ -4,6 +4,9 @@
 
 #include "analyzer/target/open.h"
 #include "analyzer/target/text.h"
+#include "corefile/base/guard.h"
+
+#include <gocore/values.h>
 
 static enum cf_status check_request(const struct goc_command *command, bool has_target, const gocore_options *options,
                                     struct cf_error *error)
@@ -76,6 +79,7 @@ static enum cf_status prepare(struct goc_report *report, const gocore_options *o
     struct goc_target *base = report->options->base;
     if (base != NULL)
         goc_begin_question(base, options);
+    cf_guard_for(report->target); /* the base's files count as its own */
     enum cf_status status = goc_report_prepare(report, options->fail_on, error);
     if (status == CF_OK)
         status = goc_sign_report(report, error);
@@ -106,7 +110,6 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
         status = goc_write_output(options, stream, write_report, &report, &cause);
     if (asked.base != NULL)
         goc_target_close(asked.base);
-    if (status == CF_OK && (report.failures & options->fail_on) != 0)
-        return GOCORE_FINDING;
-    return goc_conclude(status, &cause, report.target, error);
+    gocore_status result = goc_conclude(status, &cause, report.target, error);
+    return gocore_last_code() == GOCORE_E_OK && (report.failures & options->fail_on) != 0 ? GOCORE_FINDING : result;
 }

@@ -4,6 +4,7 @@
 #include "analyzer/export/export.h"
 #include "analyzer/target/live.h"
 #include "analyzer/target/open.h"
+#include "corefile/base/guard.h"
 #include "corefile/base/output.h"
 
 const char *gocore_version(void)
@@ -66,13 +67,20 @@ static enum cf_status open_target(const gocore_options *asked, const struct goc_
     gocore_target *target = calloc(1, sizeof *target);
     if (target == NULL)
         return CF_NO_MEMORY;
+    cf_guard_for(target);
     enum cf_status status = options->pid != 0 ? open_live(asked, options, NULL, error, &target->inner)
                                               : goc_target_open(options, error, &target->inner);
+    if (cf_guard_check(target, error) != CF_OK && status != CF_OK)
+        status = CF_IO;
     if (status == CF_OK) {
-        status = check_output(asked, target->inner, error);
+        cf_guard_transfer(target, target->inner);
+        status = cf_guard_check(target->inner, error);
+        if (status == CF_OK)
+            status = check_output(asked, target->inner, error);
         if (status != CF_OK)
             goc_target_close(target->inner);
     }
+    cf_guard_for(NULL);
     if (status != CF_OK) {
         free(target);
         return status;
@@ -102,7 +110,9 @@ static enum cf_status refresh(gocore_target *target, const gocore_options *optio
     struct goc_target_options where = options->target;
     struct goc_target *next;
     where.pid = target->inner->process->pid;
+    cf_guard_for(target->inner);
     CF_TRY(open_live(options, &where, target->inner, error, &next));
+    cf_guard_transfer(target->inner, next);
     goc_target_close(target->inner);
     cf_arena_fini(&target->arena);
     *target = (gocore_target){ next };
@@ -131,6 +141,7 @@ void gocore_close(gocore_target *target)
     if (target == NULL)
         return;
     goc_target_close(target->inner);
+    cf_guard_for(NULL);
     cf_arena_fini(&target->arena);
     free(target);
 }

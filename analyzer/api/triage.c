@@ -3,6 +3,7 @@
 
 #include "analyzer/triage/summary.h"
 #include "analyzer/triage/telemetry.h"
+#include "corefile/base/guard.h"
 #include "corefile/base/output.h"
 
 #include <errno.h>
@@ -91,6 +92,7 @@ gocore_status gocore_triage_with(gocore_scheduler *scheduler, const char *const 
 {
     struct request request = { scheduler, goc_options_or_defaults(options) };
     struct cf_error cause = { "" };
+    cf_guard_for(NULL); /* a worker that loses its file dies, and that is its failure */
     gocore_status status = goc_conclude(run(&request, paths, count, stream, &cause), &cause, NULL, error);
     if (status == GOCORE_OK && request.triage.damage.partial)
         status = GOCORE_PARTIAL;

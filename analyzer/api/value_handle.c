@@ -53,23 +53,6 @@ enum cf_status goc_begin_value_question(gocore_target *target, struct cf_error *
 
 gocore_code goc_conclude_code(enum cf_status status, const struct cf_error *cause, gocore_error *error)
 {
-    static const gocore_code codes[] = {
-        [CF_UNMAPPED] = GOCORE_E_UNMAPPED,
-        [CF_NOT_DUMPED] = GOCORE_E_NOT_DUMPED,
-        [CF_TRUNCATED] = GOCORE_E_TRUNCATED,
-        [CF_INVALID] = GOCORE_E_INVALID,
-        [CF_NOT_FOUND] = GOCORE_E_NOT_FOUND,
-        [CF_UNSUPPORTED] = GOCORE_E_UNSUPPORTED,
-        [CF_LIMIT] = GOCORE_E_LIMIT,
-        [CF_NO_MEMORY] = GOCORE_E_NO_MEMORY,
-        [CF_IO] = GOCORE_E_IO,
-        [CF_USAGE] = GOCORE_E_USAGE,
-        [CF_CANCELLED] = GOCORE_E_CANCELLED,
-        [CF_NIL] = GOCORE_E_NIL,
-        [CF_UNAVAILABLE] = GOCORE_E_UNAVAILABLE,
-    };
-    if (status == CF_OK)
-        return GOCORE_E_OK;
     goc_conclude(status, cause, NULL, error);
-    return (size_t)status < CF_COUNT(codes) ? codes[status] : GOCORE_E_INVALID;
+    return gocore_last_code();
 }

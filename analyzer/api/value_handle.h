@@ -8,7 +8,7 @@
 
 /* What a question made, such as derived types and the bytes of variables. It ends with the last handle into it. */
 struct goc_value_storage {
-    size_t users;
+    atomic_size_t users;              /* a garbage collector frees handles on any thread */
     struct goc_value_storage *parent; /* that it may point into; may be NULL */
     struct cf_arena arena;
 };

@@ -7,6 +7,7 @@
 #include "analyzer/values/expr/scalar.h"
 #include "analyzer/values/expr/steps.h"
 #include "analyzer/values/format/literal.h"
+#include "corefile/base/guard.h"
 #include "corefile/base/limits.h"
 
 #include <inttypes.h>
@@ -22,6 +23,8 @@ gocore_code gocore_read(gocore_target *target, uint64_t address, void *buffer, s
     struct cf_error cause = { "" };
     if (status != CF_OK)
         cf_fail(&cause, status, "cannot read %zu bytes at 0x%" PRIx64 ": %s", size, address, cf_status_text(status));
+    if (cf_guard_check(target->inner, &cause) != CF_OK)
+        status = CF_IO;
     return goc_conclude_code(status, &cause, error);
 }
 
@@ -113,6 +116,8 @@ static gocore_code end_step(struct step *step, const gocore_value *from, enum cf
     cf_arena_fini(&step->scratch);
     if (step->cause.text[0] == '\0')
         status = goc_explain(&step->evaluator, status, from->value.type);
+    if (cf_guard_check(from->target->inner, &step->cause) != CF_OK)
+        status = CF_IO;
     if (status == CF_OK && out != NULL)
         status = goc_new_value(from->target, from->storage, step->value, out);
     return goc_conclude_code(status, &step->cause, error);
@@ -204,6 +209,9 @@ static enum cf_status read_bytes(struct step *step, const void **bytes, size_t *
     struct cf_bytes all;
     CF_TRY(goc_read_elements(step->value, &elements));
     CF_TRY(goc_read_bytes(elements.first, elements.count, &all));
+    /* If the file has shrunk, that must show now and not when the caller reads. */
+    if (all.size > 0)
+        (void)((const volatile uint8_t *)all.data)[all.size - 1];
     *bytes = all.data;
     *size = all.size;
     return CF_OK;
@@ -226,7 +234,7 @@ char *gocore_value_format(const gocore_value *value, unsigned depth, uint64_t le
     goc_query_resume(value->target->inner->query);
     const char *text =
         goc_is_available(value->value) ? goc_format_result(&scratch, value->value, &limits, NULL) : GOC_UNAVAILABLE;
-    char *copy = strdup(text);
+    char *copy = strdup(cf_guard_check(value->target->inner, NULL) == CF_OK ? text : GOC_UNAVAILABLE);
     cf_arena_fini(&scratch);
     return copy;
 }

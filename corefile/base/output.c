@@ -1,6 +1,7 @@
 #include "corefile/base/output.h"
 
 #include "corefile/base/bytes.h"
+#include "corefile/base/guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,8 +118,10 @@ enum cf_status cf_output_commit(struct cf_output *output, struct cf_error *error
 {
     struct file_output *file = (struct file_output *)output;
     bool written = fflush(output->stream) == 0 && !ferror(output->stream);
-    enum cf_status status =
-        written && (!output->is_new_file || publish(file)) ? CF_OK : fail_to_write(error, file->path);
+    /* What was copied from a lost input is zeros. */
+    enum cf_status status = cf_guard_check(cf_guard_owner(), error);
+    if (status == CF_OK && !(written && (!output->is_new_file || publish(file))))
+        status = fail_to_write(error, file->path);
     cf_output_discard(output);
     return status;
 }

@@ -1,5 +1,7 @@
 #include "corefile/image/file.h"
 
+#include "corefile/base/guard.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -19,8 +21,10 @@ struct cf_file *cf_file_of_bytes(const char *path, struct cf_bytes bytes)
 
 void cf_file_close(struct cf_file *file)
 {
-    if (file != NULL && file->mapping != NULL)
+    if (file != NULL && file->mapping != NULL) {
+        cf_guard_remove(file->mapping);
         munmap(file->mapping, file->bytes.size);
+    }
     while (file != NULL && file->members != NULL) {
         struct cf_member *member = file->members;
         file->members = member->next;
@@ -44,5 +48,5 @@ enum cf_status cf_file_map(struct cf_file *file, int fd, struct cf_error *error)
         return cf_fail(error, CF_IO, "cannot map %s: %s", file->path, strerror(errno));
     file->mapping = data;
     file->bytes = (struct cf_bytes){ data, status.st_size };
-    return CF_OK;
+    return cf_guard_add(data, status.st_size) ? CF_OK : cf_fail(error, CF_NO_MEMORY, "out of memory");
 }

@@ -23,6 +23,6 @@ LD_LIBRARY_PATH=$libdir ./goroutines "$dump/core" "$dump/prog" >listing.txt
 [[ $(grep -c '^goroutine ' listing.txt) == $(jq '.goroutines | length' report.json) ]]
 grep -q '^  main.shippingZone .*main.go:' listing.txt
 
-# The library exports what the header declares, and nothing else.
+# The library exports what the headers declare, and nothing else.
 diff <(nm -D --defined-only "$libdir/libgocore.so" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort) \
-    <(grep '^GOCORE_API' "$prefix/include/gocore/gocore.h" | grep -o 'gocore_[a-z_]*(' | tr -d '(' | sort)
+    <(grep -h '^GOCORE_API' "$prefix"/include/gocore/*.h | grep -o 'gocore_[a-z_]*(' | tr -d '(' | sort)

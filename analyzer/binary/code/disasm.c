@@ -2,6 +2,7 @@
 
 #include "analyzer/binary/code/isa.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 /* How far before a pc decoding may start, to stay in step from a function's entry. */
@@ -23,6 +24,19 @@ static const struct goc_isa *const isas[] = {
 
 static const struct goc_isa plain_words = { .min_size = 4, .max_size = 4 };
 
+/* Capstone 4 sorts a global table of x86 registers when it first decodes, without a lock. */
+static void warm_up_x86(void)
+{
+    static const uint8_t nop = 0x90;
+    csh handle;
+    cs_insn *decoded;
+    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+        return;
+    if (cs_disasm(handle, &nop, 1, 0, 1, &decoded) == 1)
+        cs_free(decoded, 1);
+    cs_close(&handle);
+}
+
 enum cf_status goc_disasm_open(const struct cf_arch *arch, const struct cf_mem *mem, struct goc_disasm **out)
 {
     struct goc_disasm *disasm = calloc(1, sizeof *disasm);
@@ -35,6 +49,8 @@ enum cf_status goc_disasm_open(const struct cf_arch *arch, const struct cf_mem *
             disasm->isa = isas[i];
 
     const struct goc_isa *isa = disasm->isa;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, warm_up_x86);
     if (isa->has_capstone && cs_open(isa->capstone_arch, isa->capstone_mode, &disasm->handle) == CS_ERR_OK) {
         cs_option(disasm->handle, CS_OPT_DETAIL, CS_OPT_ON);
         disasm->decoded = cs_malloc(disasm->handle);

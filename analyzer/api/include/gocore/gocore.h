@@ -2,8 +2,9 @@
  * libgocore: post-mortem analysis of Go programs.
  *
  * Handles are opaque and options go by name, so a program built against this header keeps working with later releases
- * of the same major version. The library never exits and writes only where it is told to. Use it from one thread at a
- * time. Strings that it returns belong to the handle that they came from, and may hold any bytes of the target's.
+ * of the same major version. The library never exits and writes only where it is told to. Use each target from one
+ * thread at a time. Strings that the library returns belong to the handle that they came from, and may hold any bytes
+ * of the target's.
  */
 #ifndef GOCORE_GOCORE_H
 #define GOCORE_GOCORE_H

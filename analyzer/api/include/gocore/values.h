@@ -32,6 +32,9 @@ typedef enum gocore_code {
     GOCORE_E_IO = 13
 } gocore_code;
 
+/* Why the latest call on this thread that gives a gocore_status failed; GOCORE_E_OK if it had a result. */
+GOCORE_API gocore_code gocore_last_code(void);
+
 typedef struct gocore_type gocore_type;
 typedef struct gocore_value gocore_value;
 typedef struct gocore_list gocore_list;

@@ -1,0 +1,30 @@
+# The Python module. `pip install` builds it through pyproject.toml; the tests import it from python/ in the build.
+if(SKBUILD)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+else()
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+endif()
+if(NOT Python_FOUND)
+  return()
+endif()
+
+add_library(gocore_python_objects OBJECT module.c target.c value.c)
+target_include_directories(gocore_python_objects PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/api/include)
+target_link_libraries(gocore_python_objects PRIVATE Python::Module)
+if(GOCORE_SANITIZE)
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/gocore)
+add_library(gocore_python MODULE $<TARGET_OBJECTS:gocore_python_objects>)
+target_link_libraries(gocore_python PRIVATE gocore_internal)
+target_link_options(gocore_python PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(gocore_python PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so
+                      LIBRARY_OUTPUT_DIRECTORY ${package})
+install(TARGETS gocore_python DESTINATION gocore COMPONENT python EXCLUDE_FROM_ALL)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/gocore gocore/*.py gocore/*.pyi gocore/py.typed)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/gocore/${source} ${package}/${source} SYMBOLIC)
+endforeach()
