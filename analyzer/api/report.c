@@ -98,6 +98,8 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
     struct cf_error cause = { "" };
     enum cf_status status = check_request(command, target != NULL, options, &cause);
     bool takes_text = (command->sections & (GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS)) != 0;
+    if (status == CF_OK && target != NULL)
+        status = cf_guard_check(target->inner, &cause);
     if (status == CF_OK && target != NULL && (!takes_text || options->report.heap))
         status = goc_require_core(target->inner, takes_text ? "--heap" : command->shown.name, &cause);
     if (status == CF_OK && target != NULL && options->base != NULL)

@@ -1,5 +1,7 @@
 #include "analyzer/api/value_handle.h"
 
+#include "corefile/base/guard.h"
+
 struct goc_value_storage *goc_keep_question(gocore_target *target, struct goc_value_storage *parent)
 {
     struct goc_value_storage *storage = malloc(sizeof *storage);
@@ -45,6 +47,7 @@ void gocore_value_free(gocore_value *value)
 enum cf_status goc_begin_value_question(gocore_target *target, struct cf_error *error)
 {
     goc_begin_question(target->inner, goc_options_or_defaults(NULL));
+    CF_TRY(cf_guard_check(target->inner, error));
     if (target->inner->rt == NULL)
         return cf_fail(error, CF_UNSUPPORTED,
                        "values need a core and its Go binary; `gocore analyze` says what is missing");

@@ -20,7 +20,7 @@ void goc_calls_begin(struct goc_call_walk *walk, struct goc_runtime *rt, const s
 
 bool goc_calls_next(struct goc_call_walk *walk)
 {
-    if (walk->count++ > 0 && ++walk->level < walk->u.frame.site->depth)
+    if (walk->count++ > 0 && walk->u.frame.site != NULL && ++walk->level < walk->u.frame.site->depth)
         return true;
     walk->callee = walk->count > 1 ? walk->u.frame : (struct goc_frame){ 0 };
     walk->callee.regs = NULL;
