@@ -11,6 +11,8 @@
 
 enum {
     MAX_MODULES = 1 << 14,
+    MAX_PATH_UNITS = 1024, /* many records can share one string, and each gets a copy */
+    MAX_NAME_UNITS = 64,
     THREAD_NAME_SIZE = 12,
     EXCEPTION_RECORD = 8,
     EXCEPTION_RECORD_SIZE = 152,
@@ -58,7 +60,7 @@ static enum cf_status read_modules(struct reader *r)
         uint64_t fields[] = { address_at(r, module, 0), cf_minidump_uint(module, 8, 4),
                               cf_minidump_uint(module, 16, 4) };
         struct cf_builder note = begin_note(r, fields, CF_COUNT(fields));
-        cf_minidump_string(&r->dump, cf_minidump_uint(module, 20, 4), &note.text);
+        cf_minidump_string(&r->dump, cf_minidump_uint(module, 20, 4), MAX_PATH_UNITS, &note.text);
         if (fields[0] == cf_minidump_uint(module, 0, 8) || !r->is_wow64)
             CF_TRY(add_note(r, CF_WINDOWS_MODULE, note, (struct cf_bytes){ 0 }));
     }
@@ -124,7 +126,7 @@ static enum cf_status read_thread(struct reader *r, struct cf_bytes thread)
     if (named == NULL)
         return CF_OK;
     struct cf_builder name = begin_note(r, NULL, 0);
-    cf_minidump_string(&r->dump, cf_decode_uint(named + 4, 8, false), &name.text);
+    cf_minidump_string(&r->dump, cf_decode_uint(named + 4, 8, false), MAX_NAME_UNITS, &name.text);
     return add_note(r, CF_WINDOWS_THREAD_NAME, name, (struct cf_bytes){ 0 });
 }
 
@@ -150,7 +152,7 @@ static bool has_module(const struct cf_minidump *dump, const char *name)
     bool found = false;
     for (size_t i = 0; !found && i < CF_MIN(modules.count, MAX_MODULES); i++) {
         struct cf_text path = cf_text_begin(&arena);
-        cf_minidump_string(dump, cf_minidump_uint(cf_record_at(&modules, i), 20, 4), &path);
+        cf_minidump_string(dump, cf_minidump_uint(cf_record_at(&modules, i), 20, 4), MAX_PATH_UNITS, &path);
         found = !path.failed && strcasecmp(cf_base_name(path.data), name) == 0;
     }
     cf_arena_fini(&arena);

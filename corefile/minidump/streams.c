@@ -4,8 +4,7 @@
 
 enum {
     HEADER_SIZE = 32,
-    DIRECTORY_ENTRY_SIZE = 12,
-    MAX_STRING_BYTES = 8192
+    DIRECTORY_ENTRY_SIZE = 12
 };
 
 bool cf_is_minidump(struct cf_bytes start)
@@ -65,10 +64,10 @@ static void append_utf8(struct cf_text *out, uint32_t point)
     cf_text_append(out, bytes, more + 1);
 }
 
-void cf_minidump_string(const struct cf_minidump *dump, uint64_t offset, struct cf_text *out)
+void cf_minidump_string(const struct cf_minidump *dump, uint64_t offset, size_t max_units, struct cf_text *out)
 {
     uint64_t size = cf_minidump_uint(dump->file, offset, 4);
-    struct cf_bytes units = cf_bytes_slice(dump->file, offset + 4, CF_MIN(size, MAX_STRING_BYTES));
+    struct cf_bytes units = cf_bytes_slice(dump->file, offset + 4, CF_MIN(size, 2 * max_units));
     for (size_t at = 0; at + 2 <= units.size; at += 2) {
         uint32_t point = cf_minidump_uint(units, at, 2);
         uint32_t next = cf_minidump_uint(units, at + 2, 2);

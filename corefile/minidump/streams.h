@@ -58,4 +58,4 @@ static inline struct cf_bytes cf_record_at(const struct cf_records *records, siz
 struct cf_bytes cf_minidump_located(const struct cf_minidump *dump, struct cf_bytes record, size_t offset);
 
 /* Appends the UTF-16 string at a file offset as UTF-8, with slashes for its backslashes, and then a NUL. */
-void cf_minidump_string(const struct cf_minidump *dump, uint64_t offset, struct cf_text *out);
+void cf_minidump_string(const struct cf_minidump *dump, uint64_t offset, size_t max_units, struct cf_text *out);

@@ -6,6 +6,7 @@
 enum {
     SYMBOL_SIZE = 18,
     SHORT_NAME_SIZE = 8,
+    MAX_NAME_SIZE = 4096, /* any number of symbols can share one name */
     CLASS_EXTERNAL = 2,
     CLASS_STATIC = 3
 };
@@ -22,7 +23,9 @@ struct symbols {
 /* Names of more than eight bytes follow the symbols. */
 static const char *long_name(const struct cf_image *image, const struct cf_pe *pe, uint64_t offset)
 {
-    return cf_bytes_string(image->file->bytes, pe->symbols_at + (uint64_t)pe->symbol_count * SYMBOL_SIZE + offset);
+    struct cf_bytes file = image->file->bytes;
+    uint64_t at = pe->symbols_at + (uint64_t)pe->symbol_count * SYMBOL_SIZE + offset;
+    return cf_bytes_string(cf_bytes_slice(file, at, CF_MIN(file.size - at, MAX_NAME_SIZE)), 0);
 }
 
 static enum cf_status add_section(struct cf_image *image, const struct cf_pe *pe, const struct cf_pe_section *raw)

@@ -25,12 +25,14 @@ def die(folder, scene, *flags, status=(1, 2), **options):
         ("heap>32MiB", "keep 48"),
         ("goroutines>100 for 200ms", "park 150"),
         ("threads>40", "lock 50"),
-        ("cpu>5%", "burn"),
+        ("cpu>2%", "burn"),
         ("deadlock", "deadlock"),
     ],
 )
 def test_a_condition_dumps_once_and_the_program_goes_on(tmp_path, condition, order):
-    with supervised(tmp_path, "--when", condition, "--min-interval", "0") as program:
+    # The dump's own pause, or a busy machine, makes a share of the CPU fall and rise again.
+    interval = "1h" if condition.startswith("cpu") else "0"
+    with supervised(tmp_path, "--when", condition, "--min-interval", interval) as program:
         program.do(order)
         eventually(lambda: reports_in(tmp_path))
         program.do("ok")

@@ -32,6 +32,13 @@ def run(folder, *arguments, **options):
     return gocore("run", "--dir", folder, *arguments, **options)
 
 
+def watch(folder, pid):
+    command = [GOCORE, "watch", "--pid", str(pid), "--dir", folder]
+    watcher = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    assert "watching" in watcher.stderr.readline()
+    return watcher
+
+
 @pytest.mark.matrix
 @pytest.mark.parametrize(
     ("scene", "status", "kind", "message", "function"),
@@ -58,6 +65,11 @@ def test_a_stripped_program_and_a_shrunk_core_keep_the_last_words(tmp_path):
     crash = report("analyze", *cores_in(tmp_path))["crash"]
     assert crash["exit_function"] == "log.Fatalf"
     assert crash["message"] == "cannot open app.conf: no such key"
+
+
+def test_the_last_words_are_marked_as_inferred_and_found_behind_a_deep_writer(tmp_path):
+    done = run(tmp_path, "--reports-only", build("endings"), "deep", status=1)
+    assert "by log.Fatal, likely after writing: out of luck\n" in done.stderr
 
 
 def test_an_exit_in_answer_to_a_panic_shows_the_panic(tmp_path):
@@ -238,19 +250,23 @@ def test_near_the_limit_it_dumps_unasked(tmp_path):
 
 
 @attaches
-def test_watch_catches_a_death_and_leaves_when_told(tmp_path):
-    def watch(pid):
-        command = [GOCORE, "watch", "--pid", str(pid), "--dir", tmp_path]
-        watcher = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-        assert "watching" in watcher.stderr.readline()
-        return watcher
+def test_watch_sees_an_oom_kill_from_outside_the_cgroup(tmp_path):
+    with memory_cgroup(96) as inside, obeying(*inside, build("endings")) as program:
+        with watch(tmp_path, program.pid) as watcher:
+            program.tell("keep 1000")
+            errors = watcher.stderr.read()
+        assert (program.finish()[0], watcher.returncode) == (-signal.SIGKILL, 0)
+    assert "KILLED for memory" in errors and "96 MiB" in errors
 
+
+@attaches
+def test_watch_catches_a_death_and_leaves_when_told(tmp_path):
     with obeying(build("endings")) as program:
-        with watch(program.pid) as watcher:
+        with watch(tmp_path, program.pid) as watcher:
             watcher.terminate()
         assert watcher.returncode == 0
         program.do("lock 5")
-        with watch(program.pid) as watcher:
+        with watch(tmp_path, program.pid) as watcher:
             program.tell("nil")
             assert "PANIC" in watcher.stderr.read()
         assert (program.finish()[0], watcher.returncode) == (2, 0)

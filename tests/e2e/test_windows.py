@@ -142,6 +142,18 @@ def test_a_dump_without_the_heap():
     )
     assert crash["frame"]["line"] == dump.line("NIL", SOURCE)
     assert any("runtime.sysmon" in functions(t["frames"]) for t in document["threads"])
+    assert document["undecided"] and "UNDECIDED" not in gocore("analyze", dump, status=3).stdout
+
+
+def test_symbols_that_share_an_endless_name_do_not_stall_it(tmp_path):
+    dump = scene("nil", coredump_filter=0)
+    image = bytearray(dump.prog.read_bytes())
+    count = 300_000
+    symbol_table = struct.unpack_from("<I", image, 0x3C)[0] + 12
+    struct.pack_into("<II", image, symbol_table, len(image), count)
+    image += struct.pack("<IIIHHBB", 0, 4, 0, 1, 0, 2, 0) * count + b"x" * (32 << 20)
+    (tmp_path / "prog.exe").write_bytes(image)
+    assert "main.store" in gocore("analyze", dump.core, tmp_path / "prog.exe", status=3).stdout
 
 
 def constructed(cpu, base, size, pc, context):

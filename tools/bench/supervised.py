@@ -23,7 +23,7 @@ DEATHS = (
     ("panic 3", 2, "panic", "order 3 is lost"),
     ("nil", 2, "panic", "nil pointer dereference"),
     ("fatal", 2, "fatal", "unlock of unlocked mutex"),
-    ("log", 1, "exit", "log.Fatalf: cannot open app.conf: no such key"),
+    ("log", 1, "exit", "likely after writing: cannot open app.conf: no such key"),
     ("exit 7", 7, "exit", "status 7 by os.Exit"),
     (f"raise {signal.SIGTERM:d}", -signal.SIGTERM, "killed", "SIGTERM"),
     (f"raise {signal.SIGKILL:d}", -signal.SIGKILL, "killed", "SIGKILL"),

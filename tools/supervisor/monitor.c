@@ -14,6 +14,9 @@ enum {
     STAT_SYSTEM_TIME = 15
 };
 
+/* GOMEMLIMIT can keep a healthy heap swinging about the threshold, and each of these dumps is a long pause. */
+static const int64_t UNASKED_DUMP_INTERVAL = 3600LL * 1000 * MILLISECOND;
+
 /* A wrapper script or a service manager may move the process at any time. Tells whether it has. */
 static bool follow_cgroup(struct monitor *monitor)
 {
@@ -94,7 +97,11 @@ const struct condition *monitor_look(struct monitor *monitor, const struct setti
         /* With a limit, the look that is too late comes after the kill. */
         if (condition->metric == METRIC_RSS && margin >= 0)
             period = CF_MIN(period, CF_MAX((int64_t)margin / FASTEST_GROWTH, SHORTEST_PERIOD));
-        if (is_due(condition, &monitor->states[i], margin < 0, now) && can_dump && has_waited) {
+        bool is_unasked = settings->dumps_near_limit && i + 1 == settings->condition_count;
+        bool may_dump = can_dump && has_waited && (!is_unasked || now >= monitor->next_unasked_dump);
+        if (is_due(condition, &monitor->states[i], margin < 0, now) && may_dump) {
+            if (is_unasked)
+                monitor->next_unasked_dump = now + UNASKED_DUMP_INTERVAL;
             monitor->states[i].fired = true;
             monitor->last_dump = now;
             monitor->last_fired = due != NULL ? monitor->last_fired : i;

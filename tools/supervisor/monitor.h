@@ -14,6 +14,7 @@ struct monitor {
 
     struct condition_state states[MAX_CONDITIONS + 1];
     int64_t last_dump;
+    int64_t next_unasked_dump;
     size_t last_fired; /* an index of `states` */
     int64_t last_survey;
     int64_t cpu_ticks;     /* at that time */

@@ -41,10 +41,13 @@ static struct message take_sample(const struct settings *settings, gocore_target
 static void sample_forever(const struct settings *settings, gocore_target *target, const gocore_options *options,
                            int pipe)
 {
-    int64_t began = 0; /* the first sample also pays for reading the binary */
+    int64_t began = 0;
+    int64_t last_cost = 0;
     while (target->inner->rt != NULL && send_message(pipe, take_sample(settings, target, options))) {
         int64_t now = cf_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-        int64_t rest = CF_MAX(began != 0 ? (now - began) * IDLE_PER_BUSY : 0, LEAST_PERIOD_NS);
+        /* The lesser of two, since any sample may be the one that pays for reading a part of the binary. */
+        int64_t rest = CF_MAX(CF_MIN(now - began, last_cost) * IDLE_PER_BUSY, LEAST_PERIOD_NS);
+        last_cost = began != 0 ? now - began : 0;
         nanosleep(&(struct timespec){ rest / 1000000000, rest % 1000000000 }, NULL);
         began = now;
         if (gocore_refresh(target, options, NULL) != GOCORE_OK)

@@ -142,7 +142,7 @@ static void present_headline(const struct goc_report *report, struct goc_doc *do
     } else if (verdict->kind == GOC_CRASH_EXIT || verdict->kind == GOC_CRASH_KILLED) {
         goc_say_ending(report, doc, verdict);
         if (verdict->message != NULL) {
-            goc_say(doc, GOC_PLAIN, ": ");
+            goc_say(doc, GOC_PLAIN, "%s", verdict->kind == GOC_CRASH_EXIT ? ", likely after writing: " : ": ");
             say_data(report, doc, verdict->message);
         }
         goc_end_line(doc);

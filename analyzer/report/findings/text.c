@@ -43,9 +43,18 @@ static bool has_crash(const struct goc_findings *findings)
     return false;
 }
 
-static void present_undecided(const struct goc_findings *findings, struct goc_doc *doc)
+static bool crash_is_the_cause(const struct goc_findings *findings)
 {
+    return findings->all.len > 0 && findings->all.items->row == GOC_ROW_crash && !findings->all.items->is_symptom;
+}
+
+/* Under a crash that explains the death, a deadlock is no open question unless some goroutine raises it. */
+static void present_undecided(const struct goc_report *report, const struct goc_findings *findings, struct goc_doc *doc)
+{
+    bool is_explained = report->digest && report->fail_on == 0 && crash_is_the_cause(findings);
     CF_EACH (undecided, &findings->undecided) {
+        if (is_explained && undecided->goroutines.all.len == 0 && strcmp(undecided->question, "deadlock") == 0)
+            continue;
         goc_say(doc, GOC_STRONG, "UNDECIDED %s: ", undecided->question);
         goc_line(doc, GOC_PLAIN, "%s", undecided->reason);
     }
@@ -55,7 +64,7 @@ void goc_present_verdict(const struct goc_report *report, const void *view, stru
 {
     const struct goc_findings *findings = view;
     if (!report->digest) {
-        present_undecided(findings, doc);
+        present_undecided(report, findings, doc);
         return;
     }
     const struct goc_crash_view *crash = goc_view_of(report, GOC_SECTION_CRASH);
@@ -66,7 +75,7 @@ void goc_present_verdict(const struct goc_report *report, const void *view, stru
         goc_present_crash_summary(report, crash, doc);
     if (findings->all.len == 0 || findings->all.items[0].row == GOC_ROW_non_go_memory)
         goc_present_hang_hints(report, doc);
-    present_undecided(findings, doc);
+    present_undecided(report, findings, doc);
     if (!timed_out)
         goc_present_crash_details(report, crash, doc);
     goc_end_section(doc);
