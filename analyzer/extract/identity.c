@@ -73,6 +73,9 @@ const struct goc_identity *goc_read_identity(struct goc_target *target)
         .forced = target->forced,
         .core_path = target->core_path,
         .origin = process->origin,
+        /* Linux has recorded the signal's code since 3.7. */
+        .may_be_emulated = process->origin == CF_ORIGIN_KERNEL && strcmp(process->abi->os->name, "linux") == 0 &&
+                           process->signal.number != 0 && !process->signal.has_code,
         .time = process->time,
         .pause = process->pause,
         .memory = process->memory,

@@ -28,6 +28,7 @@ struct goc_identity {
 
     const char *core_path;
     enum cf_origin origin;
+    bool may_be_emulated; /* it passes for the kernel's, but QEMU's user mode writes the same */
     int64_t time;
     int64_t pause; /* of a live process, in nanoseconds */
     struct cf_memory_use memory;

@@ -57,6 +57,7 @@ static const char *mount_point(char *line, bool is_v1, const char **root)
 struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid)
 {
     struct cf_cgroup found = { 0 };
+    pid = cf_living_thread(pid); /* version 1 lists a main thread that has ended in the root group */
     const char *path = read_membership(arena, pid, &found.is_v1);
     if (path == NULL)
         return found;

@@ -250,8 +250,11 @@ def test_near_the_limit_it_dumps_unasked(tmp_path):
 
 
 @attaches
-def test_watch_sees_an_oom_kill_from_outside_the_cgroup(tmp_path):
-    with memory_cgroup(96) as inside, obeying(*inside, build("endings")) as program:
+@pytest.mark.parametrize("scene", [(), ("headless",)])
+def test_watch_sees_an_oom_kill_from_outside_the_cgroup(tmp_path, scene):
+    with memory_cgroup(96) as inside, obeying(*inside, build("endings"), *scene) as program:
+        if scene:
+            eventually(lambda: state_of(program.pid) == "Z")
         with watch(tmp_path, program.pid) as watcher:
             program.tell("keep 1000")
             errors = watcher.stderr.read()

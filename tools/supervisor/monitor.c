@@ -21,7 +21,7 @@ static const int64_t UNASKED_DUMP_INTERVAL = 3600LL * 1000 * MILLISECOND;
 static bool follow_cgroup(struct monitor *monitor)
 {
     struct cf_arena arena = { 0 };
-    struct cf_bytes groups = cf_read_pseudo_file(&arena, "/proc/%d/cgroup", monitor->pid);
+    struct cf_bytes groups = cf_read_pseudo_file(&arena, "/proc/%d/cgroup", cf_living_thread(monitor->pid));
     uint64_t membership = groups.data != NULL ? cf_hash_text((const char *)groups.data) : monitor->membership;
     cf_arena_fini(&arena);
     if (membership == monitor->membership)

@@ -128,7 +128,8 @@ static void present_program(struct goc_doc *doc, const struct goc_snapshot *snap
     goc_cell(doc, GOC_PLAIN, "%s", "");
     if (identity->pid != 0)
         goc_say(doc, GOC_PLAIN, "pid %" PRId64 ", ", identity->pid);
-    goc_say(doc, GOC_PLAIN, "%s", origins[identity->origin].phrase);
+    goc_say(doc, GOC_PLAIN, "%s",
+            identity->may_be_emulated ? "core written by QEMU or an old kernel" : origins[identity->origin].phrase);
     if (identity->line != 0)
         goc_say(doc, GOC_PLAIN, " from line %" PRIu64, identity->line);
     if (identity->crash_count > 1)
