@@ -3,6 +3,7 @@
 
 GOC_IN_TOOL goc_runner goc_serve_mcp;
 GOC_IN_TOOL goc_runner goc_serve_dap;
+GOC_IN_TOOL goc_runner goc_run_shell;
 GOC_IN_TOOL goc_runner goc_run_program;
 GOC_IN_TOOL goc_runner goc_watch_process;
 
@@ -121,6 +122,18 @@ static const struct goc_command commands[] = {
       .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP,
       .sections = GOC_SECTION_ADDRESS,
       .operand = { "address", "an address, such as 0xc000012345" } },
+
+    { { "shell",
+        "CORE [BINARY]",
+        "many questions on one load, at a prompt or from a pipe",
+        "Reads commands, one a line and without CORE and BINARY. It keeps a current goroutine and frame; 'help' lists "
+        "the commands that move them. Tab completes globals, types and fields, and Ctrl-C cancels a question. "
+        "'gocore BINARY -c CORE', which coredumpctl passes, opens it too, or analyzes if there is no terminal.",
+        { { "gocore shell core ./server", "look around" },
+          { "gocore shell core ./server --format json <questions.txt", "a line of JSON for each line" },
+          { "coredumpctl debug --debugger=gocore server", "on systemd's latest core" } } },
+      .flags = GOC_READS_TARGET | GOC_WALKS_HEAP,
+      .run = goc_run_shell },
 
     { { "export",
         "CORE [BINARY] --to KIND",

@@ -1,5 +1,6 @@
 /* Cores as output. */
 #include "analyzer/api/command.h"
+#include "analyzer/api/overwrite.h"
 
 #include "analyzer/shrink/shrink.h"
 #include "analyzer/target/text.h"
@@ -18,6 +19,8 @@ gocore_status gocore_shrink(gocore_target *target, const gocore_options *options
     struct cf_error cause = { "" };
     enum cf_status status = goc_require_core(target->inner, "shrink", &cause);
     if (status == CF_OK)
+        status = goc_spare_inputs(options, target->inner, &cause);
+    if (status == CF_OK)
         status = goc_shrink(target->inner, &goc_options_or_defaults(NULL)->report, options->output, &cause);
     /* Once the file is written, it is too late to cancel. */
     if (status != CF_OK)
@@ -31,6 +34,8 @@ gocore_status gocore_dump(gocore_target *target, const gocore_options *options, 
     goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
     enum cf_status status = goc_require_core(target->inner, "dump", &cause);
+    if (status == CF_OK)
+        status = goc_spare_inputs(options, target->inner, &cause);
     return goc_conclude(status == CF_OK ? goc_dump(target->inner, options->output, &cause) : status, &cause, NULL,
                         error);
 }

@@ -1,6 +1,7 @@
 /* Files for Go's own tools. */
 #include "analyzer/export/export.h"
 #include "analyzer/api/command.h"
+#include "analyzer/api/overwrite.h"
 #include "analyzer/export/sentry/event.h"
 
 #include <unistd.h>
@@ -80,9 +81,11 @@ gocore_status gocore_export(gocore_target *target, const gocore_options *options
     };
     goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
-    if (is_for_sentry(options))
+    enum cf_status status = goc_spare_inputs(options, target->inner, &cause);
+    if (status == CF_OK && is_for_sentry(options))
         return goc_conclude(export_event(target->inner, options, &cause), &cause, target->inner, error);
-    enum cf_status status = check_request(&request, options->export_kind, &cause);
+    if (status == CF_OK)
+        status = check_request(&request, options->export_kind, &cause);
     if (status == CF_OK)
         status = goc_write_output(options, NULL, write_export, &request, &cause);
     return goc_conclude(status, &cause, target->inner, error);

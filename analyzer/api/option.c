@@ -67,6 +67,24 @@ enum cf_status goc_parse_number(const struct goc_option *option, const char *val
     return CF_OK;
 }
 
+enum cf_status goc_parse_ids(const struct goc_option *option, const char *value, gocore_options *options, void *field,
+                             struct cf_error *error)
+{
+    (void)field;
+    struct goc_report_options parsed = { 0 };
+    do {
+        size_t length = strcspn(value, ",");
+        const char *word = cf_arena_copy(&options->arena, value, length);
+        int64_t id = 0;
+        CF_TRY(word != NULL ? goc_parse_number(option, word, options, &id, error) : CF_NO_MEMORY);
+        CF_TRY(CF_PUSH(&options->arena, &parsed.ids, id));
+        value += length;
+    } while (*value++ == ',');
+    options->report.ids = parsed.ids;
+    options->report.goroutine = parsed.ids.items[0];
+    return CF_OK;
+}
+
 enum cf_status goc_parse_seconds(const struct goc_option *option, const char *value, gocore_options *options,
                                  void *field, struct cf_error *error)
 {

@@ -14,6 +14,7 @@ goc_option_parser goc_parse_text;    /* const char * */
 goc_option_parser goc_parse_texts;   /* goc_text_list, which it adds to */
 goc_option_parser goc_parse_ignore;  /* adds to report.ignore */
 goc_option_parser goc_parse_number;  /* int64_t, from `least` up */
+goc_option_parser goc_parse_ids;     /* replaces report.ids, and sets report.goroutine */
 goc_option_parser goc_parse_seconds; /* int64_t, in milliseconds */
 goc_option_parser goc_parse_choice;  /* unsigned: the index of one of its choices */
 goc_option_parser goc_parse_choices; /* unsigned: a bit for each that is listed, by its index */

@@ -6,8 +6,8 @@
 
 /* clang-format off */
 const struct goc_option goc_option_table[] = {
-    { { "id", 0, "N", "only this goroutine" },
-      goc_parse_number, AT(report.goroutine), "goroutines" },
+    { { "id", 0, "N,...", "only these goroutines; may be repeated" },
+      goc_parse_ids, 0, "goroutines" },
     { { "status", 0, "STATE", "only goroutines with this status or wait reason", "running runnable waiting syscall" },
       goc_parse_text, AT(report.status), "goroutines" },
     { { "match", 0, "REGEX", "only goroutines with a matching frame" },
@@ -112,12 +112,14 @@ const struct goc_option goc_option_table[] = {
     /* The output. */
     { { "format", 0, "FORMAT", "how to write the report", "text json markdown html" },
       .group = GOC_WRITES_REPORT, .except = "triage" },
+    { { "format", 0, "FORMAT", "json answers each line in one line", "text json" },
+      .commands = "shell" },
     { { "format", 0, "FORMAT", "how to write the buckets", "text json markdown html jsonl telemetry" },
       goc_parse_choice, AT(format), "triage" },
-    { { "output", 'o', "FILE", "write to FILE, whole or not at all" },
+    { { "output", 'o', "FILE", "write to FILE, whole or not at all; a report takes its format from .json, .html or .md" },
       goc_parse_text, AT(output), "export shrink dump", GOC_WRITES_REPORT, .required_by = "shrink dump" },
     { { "redact", 0, NULL, "leave out all that the program's data could have reached" },
-      goc_parse_flag, AT(report.redact), "export mcp", GOC_WRITES_REPORT },
+      goc_parse_flag, AT(report.redact), "export mcp shell", GOC_WRITES_REPORT },
     { { "all", 'a', NULL, "show the runtime's goroutines and frames, and lists in full" },
       goc_parse_flag, AT(report.all), "triage", GOC_TARGET_REPORT },
     { { "top", 0, "N", "show this many rows of each list" },
@@ -125,11 +127,11 @@ const struct goc_option goc_option_table[] = {
     { { "env", 0, NULL, "show the program's environment" },
       goc_parse_flag, AT(report.environment), .group = GOC_TARGET_REPORT },
     { { "source-dir", 0, "DIR", "look for source files here too" },
-      goc_parse_text, AT(report.source_dir), "analyze waits signals" },
+      goc_parse_text, AT(report.source_dir), "analyze waits signals shell" },
     { { "fail-on", 0, "LIST", "exit with 4 on any of these, separated by commas", GOC_FAIL_ON_WORDS },
       goc_parse_choices, AT(fail_on), .group = GOC_TARGET_REPORT },
     { { "color", 0, "WHEN", "colour the text (auto honours NO_COLOR)", "auto always never" },
-      goc_parse_choice, AT(color), "top", GOC_WRITES_REPORT },
+      goc_parse_choice, AT(color), "top shell", GOC_WRITES_REPORT },
 
     /* The target. */
     { { "pid", 'p', "PID", "read this running process instead of a core" },

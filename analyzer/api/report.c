@@ -1,5 +1,6 @@
 /* Reports about one target. */
 #include "analyzer/api/command.h"
+#include "analyzer/api/overwrite.h"
 #include "analyzer/report/compose/hang_signature.h"
 
 #include "analyzer/target/open.h"
@@ -21,7 +22,7 @@ static enum cf_status check_request(const struct goc_command *command, bool has_
         return cf_fail(error, CF_USAGE, "--%s does not go with --format", options->report.raw ? "raw" : "dot");
     if (options->report.raw && options->report.redact)
         return cf_fail(error, CF_USAGE, "--raw writes the program's data, so it does not go with --redact");
-    return CF_OK;
+    return goc_check_directory("--source-dir", options->report.source_dir, error) == CF_OK ? CF_OK : CF_USAGE;
 }
 
 /* An older core is most often of the same binary; if not, it may name its own. */
@@ -97,6 +98,8 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
         goc_begin_question(target->inner, options);
     struct cf_error cause = { "" };
     enum cf_status status = check_request(command, target != NULL, options, &cause);
+    if (status == CF_OK && stream == NULL)
+        status = goc_spare_inputs(options, report.target, &cause);
     bool takes_text = (command->sections & (GOC_SECTION_GOROUTINES | GOC_SECTION_WAITS)) != 0;
     if (status == CF_OK && target != NULL)
         status = cf_guard_check(target->inner, &cause);

@@ -1,24 +1,15 @@
 /* Opens, refreshes and closes targets. */
 #include "analyzer/api/command.h"
+#include "analyzer/api/overwrite.h"
 
 #include "analyzer/export/export.h"
 #include "analyzer/target/live.h"
 #include "analyzer/target/open.h"
 #include "corefile/base/guard.h"
-#include "corefile/base/output.h"
 
 const char *gocore_version(void)
 {
     return GOCORE_VERSION;
-}
-
-static enum cf_status check_output(const gocore_options *options, const struct goc_target *target,
-                                   struct cf_error *error)
-{
-    const char *const inputs[] = { target->core_path, target->binary_path, options->target.debug_file, options->base };
-    for (size_t i = 0; i < CF_COUNT(inputs); i++)
-        CF_TRY(cf_output_spares(options->output, inputs[i], error));
-    return CF_OK;
 }
 
 /* The command that a target is opened for. The first, analyze, is the default. */
@@ -76,7 +67,7 @@ static enum cf_status open_target(const gocore_options *asked, const struct goc_
         cf_guard_transfer(target, target->inner);
         status = cf_guard_check(target->inner, error);
         if (status == CF_OK)
-            status = check_output(asked, target->inner, error);
+            status = goc_spare_inputs(asked, target->inner, error);
         if (status != CF_OK)
             goc_target_close(target->inner);
     }

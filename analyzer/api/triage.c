@@ -1,5 +1,6 @@
 /* Reports about many cores. */
 #include "analyzer/api/command.h"
+#include "analyzer/api/overwrite.h"
 
 #include "analyzer/triage/summary.h"
 #include "analyzer/triage/telemetry.h"
@@ -76,12 +77,12 @@ static enum cf_status run(struct request *request, const char *const *paths, siz
         return cf_fail(error, CF_USAGE, "triage needs cores, saved reports or directories of them");
     if (options->telemetry_config != NULL && options->format != GOC_FORMAT_TELEMETRY)
         return cf_fail(error, CF_USAGE, "--telemetry-config goes with --format telemetry");
-    for (size_t i = 0; i < count; i++)
-        CF_TRY(cf_output_spares(options->output, paths[i], error));
-    CF_TRY(cf_output_spares(options->output, options->telemetry_config, error));
+    CF_TRY(goc_spare_inputs(options, NULL, error));
     if (options->telemetry_config != NULL)
         CF_TRY(goc_upload_config_open(options->telemetry_config, error, &request->config));
     CF_TRY(goc_triage_begin(&request->triage, paths, count, &options->target, error));
+    CF_EACH (input, &request->triage.inputs.all)
+        CF_TRY(cf_output_spares(options->output, input->path, error));
     CF_TRY(read_inputs(request, error));
     CF_TRY(goc_triage_end(&request->triage));
     return goc_write_output(options, stream, write_triage, request, error);

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import resource
+import shutil
 import subprocess
 
 import pytest
@@ -61,6 +62,12 @@ def test_the_library_knows_every_option():
         (["export", "a"], "--to"),
         (["shrink", "a"], "--output"),
         (["triage"], "needs cores"),
+        (["analzye", "a"], "did you mean 'analyze'?"),
+        (["analyze", "a", "--fromat=json"], "did you mean --format?"),
+        (["analyze", "a", "-redact"], "did you mean --redact?"),
+        (["analyze", "a", "-o", "--redact"], "--output needs a value"),
+        (["goroutines", "a", "--id", "1,"], "whole number"),
+        (["shell", "-"], "must be a file"),
     ],
 )
 def test_wrong_usage_gets_one_line_and_status_2(arguments, complaint):
@@ -133,6 +140,74 @@ def test_an_output_file_is_whole_or_untouched(tmp_path):
     assert path.stat().st_mode & 0o077 == 0
     gocore(*arguments, status=1, preexec_fn=limit_files)
     assert json.loads(path.read_text())["schema"] == 1 and os.listdir(tmp_path) == [path.name]
+
+
+def test_the_name_of_the_output_implies_its_format(tmp_path):
+    for name, form in (("a.html", "html"), ("a.md", "markdown"), ("a.JSON", "json"), ("a", "text")):
+        gocore("sched", crashed(), "-o", tmp_path / name)
+        assert (tmp_path / name).read_text() == gocore("sched", crashed(), "--format", form).stdout
+    gocore("sched", crashed(), "-o", tmp_path / "a.html", "--format", "json")
+    assert json.loads((tmp_path / "a.html").read_text())["sched"]
+
+
+def test_a_selection_is_whole_or_refused(tmp_path):
+    def ids(*options):
+        return [g["id"] for g in report("goroutines", crashed(), *options)["goroutines"]]
+
+    assert ids("--id", "3,1", "--id", 2, "--id", 1) == [1, 2, 3]
+    assert ids("--match", r"asm_\w+\d\d\.s$") == ids("--match", "asm_.*64.s$") != []
+    assert ids("--status", "IO wait") == []
+    assert "no goroutine 999" in gocore("goroutines", crashed(), "--id", "1,999", status=1).stderr
+    assert "'running'" in gocore("goroutines", crashed(), "--status", "runing", status=2).stderr
+    refused = gocore("analyze", crashed(), "--source-dir", tmp_path / "absent", status=2)
+    assert "No such file" in refused.stderr
+
+
+def test_the_form_of_coredumpctl_analyzes_without_a_terminal():
+    dump = crashed()
+    assert gocore(dump.prog, "-c", dump.core).stdout == gocore("analyze", dump).stdout
+
+
+def test_no_output_replaces_an_input(tmp_path):
+    dump = crashed()
+    (tmp_path / "bin").mkdir()
+    shutil.copy(dump.prog, tmp_path / "bin/server")
+    shutil.copy(dump.core.parent / "stderr.txt", tmp_path / "log")
+    gocore("shrink", dump, "-o", tmp_path / "c1")
+    gocore("shrink", dump, "-o", tmp_path / "bundle.zip")
+    (tmp_path / "main.go").write_text("package main\n")
+    (tmp_path / "soft").symlink_to("c1")
+    (tmp_path / ".hard").hardlink_to(tmp_path / "c1")
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    for line in (
+        "triage . -o c1",
+        "triage . -o .hard",
+        "triage c1 --binaries bin -o bin/server",
+        "analyze c1 -o soft",
+        "analyze c1 --binaries bin -o bin/server",
+        "analyze c1 --source-dir . -o main.go",
+        "analyze log -o log",
+        "analyze bundle.zip -o bundle.zip",
+        "goroutines c1 --base log -o log",
+        "export soft --to traceback -o c1",
+    ):
+        assert "one of the inputs" in gocore(*line.split(), cwd=tmp_path, status=2).stderr
+    lines = [
+        "analyze -o soft",
+        "export --to traceback -o c1",
+        "export --to sentry -o bin/server",
+        "shrink -o c1",
+        "goroutines --base log -o log",
+        "triage log -o c1",
+        "abi linux/arm64 -o c1",
+    ]
+    done = gocore("shell", "c1", "bin/server", input="\n".join(lines), cwd=tmp_path)
+    assert done.stderr.count("one of the inputs") == len(lines)
+    assert contents() == before
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 # The command sees only the public header.
-file(GLOB sources CONFIGURE_DEPENDS *.c servers/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c servers/*.c shell/*.c)
 add_library(gocore_command OBJECT ${sources})
-target_include_directories(gocore_command PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/api/include)
+target_include_directories(gocore_command PRIVATE . ${PROJECT_SOURCE_DIR}/analyzer/api/include)
+pkg_check_modules(EDITOR REQUIRED IMPORTED_TARGET libedit)
+target_link_libraries(gocore_command PRIVATE PkgConfig::EDITOR)
 
 # Sets `out` to the static archives that this system has of the named libraries.
 function(find_archives out)
@@ -15,7 +17,7 @@ function(find_archives out)
   endforeach()
   set(${out} ${found} PARENT_SCOPE)
 endfunction()
-find_archives(permissive_archives capstone jansson pcre2-8 deflate zstd lz4 bz2 protobuf-c)
+find_archives(permissive_archives capstone jansson pcre2-8 deflate zstd lz4 bz2 protobuf-c edit tinfo bsd)
 find_archives(elfutils_archives dw elf z lzma bz2)
 
 add_executable(gocore $<TARGET_OBJECTS:gocore_command>)
@@ -25,6 +27,7 @@ if(GOCORE_FAST_START AND NOT GOCORE_SANITIZE)
   target_link_libraries(gocore PRIVATE ${permissive_archives})
   target_link_options(gocore PRIVATE -no-pie LINKER:--as-needed)
 endif()
+target_link_libraries(gocore PRIVATE PkgConfig::EDITOR)
 
 add_executable(gocore-static EXCLUDE_FROM_ALL $<TARGET_OBJECTS:gocore_command> static/no_dlopen.c)
 add_dependencies(gocore-static gocore_internal)

@@ -1,99 +1,12 @@
 /* The gocore command: reads its arguments, and leaves the work to the library. */
+#include "arguments.h"
 #include "help.h"
+#include "suggest.h"
 #include "terminal.h"
 
 #include <errno.h>
-#include <getopt.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    FIRST_LONG_OPTION = 256
-};
-
-/* What getopt_long needs to know. It is told of all options, so that one of another command gets a useful error. */
-struct getopt_tables {
-    struct option *names;
-    char *letters;
-};
-
-/* The program then owns the words after its name, and inherits what gocore was told to do with signals. */
-static bool starts_program(const char *command)
-{
-    return strcmp(command, "run") == 0;
-}
-
-/* False when out of memory. The caller frees both tables either way. */
-static bool fill_getopt_tables(struct getopt_tables *tables, const gocore_command *command)
-{
-    size_t count = 0;
-    while (gocore_option_at(count) != NULL)
-        count++;
-    tables->names = calloc(count + 2, sizeof *tables->names);
-    tables->letters = calloc(2 * count + sizeof "+:h", 1);
-    if (tables->names == NULL || tables->letters == NULL)
-        return false;
-    tables->names[0] = (struct option){ "help", no_argument, NULL, 'h' };
-    char *letter = stpcpy(tables->letters, starts_program(command->name) ? "+:h" : ":h");
-    for (size_t i = 0; i < count; i++) {
-        const gocore_option *option = gocore_option_at(i);
-        tables->names[i + 1] = (struct option){ option->name, option->value != NULL ? required_argument : no_argument,
-                                                NULL, FIRST_LONG_OPTION + (int)i };
-        if (option->letter != 0)
-            *letter++ = option->letter;
-        if (option->letter != 0 && option->value != NULL)
-            *letter++ = ':';
-    }
-    return true;
-}
-
-__attribute__((format(printf, 2, 3))) static gocore_status wrong_usage(gocore_error *error, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    vsnprintf(error->text, sizeof error->text, format, args);
-    va_end(args);
-    return GOCORE_USAGE;
-}
-
-/* `code` is what getopt_long returned. */
-static gocore_status apply_option(const gocore_call *call, int code, gocore_error *error)
-{
-    const char *name = code >= FIRST_LONG_OPTION ? gocore_option_at((size_t)code - FIRST_LONG_OPTION)->name : "";
-    EACH_OPTION (option) {
-        if (code >= FIRST_LONG_OPTION ? strcmp(option->name, name) != 0 : option->letter != code)
-            continue;
-        name = option->name;
-        if (gocore_command_takes(call->command, option))
-            return gocore_options_set(call->options, name, option->value != NULL ? optarg : NULL, error);
-    }
-    return wrong_usage(error, "%s has no option --%s", call->command->name, name);
-}
-
-/* `argv` starts with the command's name. */
-static gocore_status parse_and_run(gocore_call *call, const struct getopt_tables *tables, int argc, char **argv,
-                                   gocore_error *error)
-{
-    for (int code; (code = getopt_long(argc, argv, tables->letters, tables->names, NULL)) != -1;) {
-        if (code == 'h') {
-            print_command_help(stdout, call->command);
-            return GOCORE_OK;
-        }
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_OPTION)
-            return wrong_usage(error, "unknown option '-%c'", optopt);
-        if (code == '?' || code == ':')
-            return wrong_usage(error, code == '?' ? "unknown option '%s'" : "%s needs a value", argv[optind - 1]);
-        gocore_status status = apply_option(call, code, error);
-        if (status != GOCORE_OK)
-            return status;
-    }
-    call->operands = (const char *const *)argv + optind;
-    call->operand_count = (size_t)(argc - optind);
-    show_progress(call->options);
-    return gocore_run(call, error);
-}
 
 static void print_notice(void *context, const char *line)
 {
@@ -106,12 +19,14 @@ static gocore_status run_command(const gocore_command *command, int argc, char *
 {
     gocore_error error = { "out of memory" };
     gocore_call call = { .command = command, .options = gocore_options_new(), .notice = print_notice };
-    struct getopt_tables tables;
-    gocore_status status = GOCORE_FAILED;
-    if (fill_getopt_tables(&tables, command) && call.options != NULL)
-        status = parse_and_run(&call, &tables, argc, argv, &error);
-    free(tables.names);
-    free(tables.letters);
+    bool wants_help;
+    gocore_status status = parse_arguments(&call, argc, argv, &wants_help, &error);
+    if (wants_help) {
+        print_command_help(stdout, command);
+    } else if (status == GOCORE_OK) {
+        show_progress(call.options);
+        status = gocore_run(&call, &error);
+    }
     gocore_options_free(call.options);
     clear_progress();
     if (status == GOCORE_USAGE)
@@ -123,8 +38,15 @@ static gocore_status run_command(const gocore_command *command, int argc, char *
 
 static gocore_status refuse_command(const char *word)
 {
+    const char *name = word + strspn(word, "-");
+    struct suggestion suggestion = { name, strlen(name) };
+    consider_commands(&suggestion);
+    consider_name(&suggestion, "help");
+    consider_name(&suggestion, "version");
     if (access(word, F_OK) == 0)
         fprintf(stderr, "gocore: a command comes first, as in 'gocore analyze %s'\n", word);
+    else if (suggestion.best != NULL)
+        fprintf(stderr, "gocore: unknown command '%s'; did you mean '%s'?\n", word, suggestion.best);
     else
         fprintf(stderr, "gocore: unknown command '%s' (see 'gocore --help')\n", word);
     return GOCORE_USAGE;
@@ -148,6 +70,23 @@ static gocore_status print_help(const char *topic)
     return GOCORE_OK;
 }
 
+/* gdb's form, BINARY -c CORE, is what coredumpctl passes. Gives the place of -c, or 0. */
+static int find_core_flag(int argc, char **argv)
+{
+    for (int i = 1; i + 1 < argc; i++)
+        if (strcmp(argv[i], "-c") == 0)
+            return i;
+    return 0;
+}
+
+static gocore_status run_as_debugger(int argc, char **argv, int flag)
+{
+    /* The core becomes an operand. The NULL at the end moves too. */
+    memmove(argv + flag, argv + flag + 1, (size_t)(argc - flag) * sizeof *argv);
+    bool has_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    return run_command(gocore_command_named(has_terminal ? "shell" : "analyze"), argc - 1, argv);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || !starts_program(argv[1]))
@@ -159,6 +98,8 @@ int main(int argc, char **argv)
     const char *first = argv[1];
     if (gocore_command_named(first) != NULL)
         return run_command(gocore_command_named(first), argc - 1, argv + 1);
+    if (find_core_flag(argc, argv) > 0)
+        return run_as_debugger(argc, argv, find_core_flag(argc, argv));
 
     gocore_status status = GOCORE_OK;
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)

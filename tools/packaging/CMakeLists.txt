@@ -36,7 +36,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 # The libraries that are linked into the command ask that their notices go with it.
-foreach(library capstone jansson pcre2 deflate zstd lz4 protobuf-c)
+foreach(library capstone jansson pcre2 deflate zstd lz4 protobuf-c edit ncurses bsd)
   file(REAL_PATH /usr/share/doc/lib${library}-dev/copyright notice)
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices RENAME ${library} OPTIONAL)
 endforeach()

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/goroutines/selection.h"
 
+#include "analyzer/analysis/goroutines/states.h"
 #include "corefile/base/pattern.h"
 
 #include <inttypes.h>
@@ -55,18 +56,41 @@ static enum cf_status select_groups(struct cf_arena *arena, const struct goc_gor
     return CF_OK;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return CF_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Each is a group of its own, so that all of them are shown. */
+static enum cf_status select_ids(struct cf_arena *arena, const struct goc_goroutine_list *list,
+                                 struct goc_goroutine_filter filter, struct cf_pattern *pattern,
+                                 struct goc_selection *out)
+{
+    int64_t *ids = CF_NEW(arena, int64_t, filter.id_count);
+    if (ids == NULL)
+        return CF_NO_MEMORY;
+    memcpy(ids, filter.ids, filter.id_count * sizeof *ids);
+    qsort(ids, filter.id_count, sizeof *ids, compare_ids);
+    for (size_t i = 0; i < filter.id_count; i++)
+        if (i == 0 || ids[i] != ids[i - 1])
+            CF_TRY(select_one(arena, goc_goroutine_by_id(list, (uint64_t)ids[i]), filter.status, pattern, out));
+    return CF_OK;
+}
+
 enum cf_status goc_select_goroutines(struct cf_arena *arena, const struct goc_goroutine_list *list,
                                      struct goc_goroutine_filter filter, struct cf_error *error,
                                      struct goc_selection *out)
 {
-    const struct goc_goroutine *only = filter.id >= 0 ? goc_goroutine_by_id(list, (uint64_t)filter.id) : NULL;
-    if (filter.id >= 0 && only == NULL)
-        return cf_fail(error, CF_NOT_FOUND,
-                       "there is no goroutine %" PRId64 "; `gocore goroutines` lists those there are", filter.id);
+    for (size_t i = 0; i < filter.id_count; i++)
+        if (goc_goroutine_by_id(list, (uint64_t)filter.ids[i]) == NULL)
+            return cf_fail(error, CF_NOT_FOUND,
+                           "there is no goroutine %" PRId64 "; `gocore goroutines` lists those there are",
+                           filter.ids[i]);
+    CF_TRY(filter.status != NULL ? goc_check_state(arena, list, filter.status, error) : CF_OK);
     struct cf_pattern *pattern = NULL;
     CF_TRY(filter.match != NULL ? cf_pattern_compile(arena, "--match", filter.match, error, &pattern) : CF_OK);
     *out = (struct goc_selection){ 0 };
-    enum cf_status status = only != NULL ? select_one(arena, only, filter.status, pattern, out)
-                                         : select_groups(arena, list, filter.status, pattern, out);
+    enum cf_status status = filter.id_count > 0 ? select_ids(arena, list, filter, pattern, out)
+                                                : select_groups(arena, list, filter.status, pattern, out);
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot list the goroutines: %s", cf_status_text(status));
 }

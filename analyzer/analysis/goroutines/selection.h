@@ -3,11 +3,12 @@
 
 #include "analyzer/snapshot/goroutine.h"
 
-/* What is NULL or negative selects all. */
+/* What is NULL or empty selects all. */
 struct goc_goroutine_filter {
-    int64_t id;
+    const int64_t *ids;
+    size_t id_count;
     const char *status; /* a status or a wait reason */
-    const char *match;  /* an extended regular expression, for any function or file of the stack or its go statement */
+    const char *match;  /* a regular expression, for any function or file of the stack or its go statement */
 };
 
 struct goc_selection {
@@ -15,7 +16,7 @@ struct goc_selection {
     CF_VEC(const struct goc_goroutine *) goroutines; /* by id */
 };
 
-/* CF_USAGE for a bad expression; CF_NOT_FOUND for an id that no goroutine has. */
+/* CF_USAGE for a bad expression or an unknown status; CF_NOT_FOUND for an id that no goroutine has. */
 CF_MUST enum cf_status goc_select_goroutines(struct cf_arena *arena, const struct goc_goroutine_list *list,
                                              struct goc_goroutine_filter filter, struct cf_error *error,
                                              struct goc_selection *out);

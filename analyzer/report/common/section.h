@@ -22,7 +22,8 @@ struct goc_report_options {
     int64_t top;      /* --top N: rows per list */
     const char *source_dir;
 
-    int64_t goroutine; /* --id, --goroutine */
+    int64_t goroutine;   /* --goroutine, or the first of --id */
+    CF_VEC(int64_t) ids; /* all of --id */
     const char *status;
     const char *match;
     bool locals;

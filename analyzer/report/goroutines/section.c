@@ -13,7 +13,8 @@ enum {
 /* Asking a core for one goroutine should not unwind the others. */
 static enum cf_status take_list(struct goc_report *report, const struct goc_goroutine_list **out)
 {
-    if (report->options->goroutine >= 0 && goc_has(&report->snapshot, GOC_HAS_MEMORY) && report->options->base == NULL)
+    bool wants_one = report->options->goroutine >= 0 && report->options->ids.len <= 1;
+    if (wants_one && goc_has(&report->snapshot, GOC_HAS_MEMORY) && report->options->base == NULL)
         return goc_one_goroutine(report->target->rt, (uint64_t)report->options->goroutine, out);
     CF_TRY(goc_need(report, GOC_PART_GOROUTINES));
     *out = report->snapshot.goroutines;
@@ -133,7 +134,12 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error,
             report->query->damage,
             "--locals shows only the words of arguments without DWARF; give a debug file with --debug-file");
     CF_TRY(explain(take_list(report, &view->list), error));
-    struct goc_goroutine_filter filter = { options->goroutine, options->status, options->match };
+    struct goc_goroutine_filter filter = { &options->goroutine, options->goroutine >= 0, options->status,
+                                           options->match };
+    if (options->ids.len > 1) {
+        filter.ids = options->ids.items;
+        filter.id_count = options->ids.len;
+    }
     CF_TRY(goc_select_goroutines(report->query->arena, view->list, filter, error, &view->selection));
     CF_TRY(options->base != NULL ? compare_with_base(report, error, view) : CF_OK);
     if (shows_tree(report, view))

@@ -1,0 +1,19 @@
+/* Reads the words of a command, from the command line or from a line of the shell. */
+#pragma once
+
+#include <gocore/gocore.h>
+
+/* Sets the options and operands of `call`, or else `wants_help`. `argv` starts with the command's name, and is
+ * permuted. */
+gocore_status parse_arguments(gocore_call *call, int argc, char **argv, bool *wants_help, gocore_error *error);
+
+/* The program then owns the words after its name, and inherits what gocore was told to do with signals. */
+bool starts_program(const char *command);
+
+bool takes_option(const gocore_command *command, const char *name);
+
+/* Whether the options ask for output that has no format, as --raw does. */
+bool is_formatless(const gocore_options *options);
+
+__attribute__((format(printf, 2, 3))) gocore_status wrong_usage(gocore_error *error, const char *format, ...);
+gocore_status out_of_memory(gocore_error *error);
