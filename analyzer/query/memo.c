@@ -1,5 +1,7 @@
 #include "analyzer/query/memo.h"
 
+#include "analyzer/query/hint.h"
+
 #include <stdalign.h>
 #include <string.h>
 
@@ -27,6 +29,7 @@ struct entry {
 struct goc_memo_frame {
     struct history history;
     struct cf_map used;
+    struct cf_map hints;
     enum cf_status interruption; /* of a memo that it used, or CF_OK */
 };
 
@@ -118,21 +121,21 @@ static void compute(struct goc_query *query, const struct goc_memo *memo, void *
     query->computing = outer_frame;
 }
 
-/* The value of `key` in a map of the kept arena, added as `size` zeroed bytes if it is absent. */
-static void *find_or_add(struct goc_query *query, struct cf_map *map, uint64_t key, size_t size)
+/* The value of `key` in a map of `arena`, added as `size` zeroed bytes if it is absent. */
+static void *find_or_add(struct cf_arena *arena, struct cf_map *map, uint64_t key, size_t size)
 {
     void *value = cf_map_get(map, key);
     if (value != NULL)
         return value;
-    value = cf_arena_alloc(&query->kept, 1, size);
-    return cf_map_put(&query->kept, map, key, value) == CF_OK ? value : NULL;
+    value = cf_arena_alloc(arena, 1, size);
+    return value != NULL && cf_map_put(arena, map, key, value) == CF_OK ? value : NULL;
 }
 
 void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t key, void *input,
                   enum cf_status *status)
 {
-    struct cf_map *entries = find_or_add(query, &query->memos, (uintptr_t)memo, sizeof *entries);
-    struct entry *entry = entries != NULL ? find_or_add(query, entries, key, sizeof *entry + memo->size) : NULL;
+    struct cf_map *entries = find_or_add(&query->kept, &query->memos, (uintptr_t)memo, sizeof *entries);
+    struct entry *entry = entries != NULL ? find_or_add(&query->kept, entries, key, sizeof *entry + memo->size) : NULL;
     enum cf_status outcome = entry == NULL ? CF_NO_MEMORY : entry->settled ? CF_OK : goc_query_status(query);
     if (outcome == CF_OK) {
         if (!entry->settled)
@@ -146,4 +149,32 @@ void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t
     if (status != NULL)
         *status = outcome;
     return outcome == CF_OK ? entry->result : NULL;
+}
+
+/* The map itself lies in the question's arena, so it is forgotten when the number changes. */
+static struct cf_map *hints_of_question(struct goc_query *query)
+{
+    static const char name = 0;
+    struct {
+        uint64_t number;
+        struct cf_map map;
+    } *hints = find_or_add(&query->kept, &query->memos, (uintptr_t)&name, sizeof *hints);
+    if (hints == NULL)
+        return NULL;
+    if (hints->number != query->number)
+        hints->map = (struct cf_map){ 0 };
+    hints->number = query->number;
+    return &hints->map;
+}
+
+void *goc_hint_at(struct goc_query *query, const struct goc_hint_kind *kind, uint64_t key)
+{
+    struct goc_memo_frame *frame = query->computing;
+    struct cf_arena *arena = frame != NULL ? &frame->history.notes.damage.arena : &query->question_arena;
+    struct cf_map *kinds = frame != NULL ? &frame->hints : hints_of_question(query);
+    struct cf_map *hints = kinds != NULL ? find_or_add(arena, kinds, (uintptr_t)kind, sizeof *hints) : NULL;
+    void *hint = hints != NULL ? find_or_add(arena, hints, key, kind->size) : NULL;
+    if (hint == NULL && frame != NULL)
+        frame->interruption = CF_NO_MEMORY;
+    return hint;
 }

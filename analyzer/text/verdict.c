@@ -19,7 +19,7 @@ bool goc_prints_itself(const struct goc_stack *stack)
                               is_call_of(stack->calls, "runtime/pprof.writeGoroutine"));
 }
 
-static const char *keep(struct goc_dump *dump, const struct cf_text *text)
+static char *keep(struct goc_dump *dump, const struct cf_text *text)
 {
     return text->arena != NULL ? cf_arena_copy(&dump->arena, text->len > 0 ? text->data : "", text->len) : NULL;
 }
@@ -28,7 +28,7 @@ static enum cf_status add_panic(struct goc_dump *dump, const struct cf_text *pri
 {
     static const char recovered[] = " [recovered]";
     static const char repanicked[] = " [recovered, repanicked]";
-    char *message = (char *)keep(dump, printed);
+    char *message = keep(dump, printed);
     if (message == NULL)
         return CF_NO_MEMORY;
     bool again = cf_has_suffix(message, repanicked);

@@ -1,3 +1,4 @@
+#include "analyzer/query/hint.h"
 #include "analyzer/query/memo.h"
 #include "tests/support/unit.h"
 
@@ -213,6 +214,32 @@ static void a_memo_that_needs_itself_is_refused(void **state)
     assert_int_equal(runs, 1);
 }
 
+static int count_in_hint(void)
+{
+    static const struct goc_hint_kind kind = { sizeof(int) };
+    return ++*(int *)goc_hint_at(&query, &kind, 7);
+}
+
+static enum cf_status count_twice(void *input, void *result)
+{
+    (void)input;
+    count_in_hint();
+    *(int *)result = count_in_hint();
+    return CF_OK;
+}
+
+static void a_hint_reaches_no_other_question_or_memo(void **state)
+{
+    (void)state;
+    static const struct goc_memo counter = { sizeof(int), count_twice };
+    for (uint64_t key = 0; key < 2; key++) {
+        goc_query_begin(&query, GOC_UNLIMITED);
+        assert_int_equal(count_in_hint(), 1);
+        assert_int_equal(*(int *)goc_memo_at(&query, &counter, key, NULL, NULL), 2);
+        assert_int_equal(count_in_hint(), 2);
+    }
+}
+
 static int set_up(void **state)
 {
     (void)state;
@@ -245,6 +272,7 @@ int main(void)
         TEST(cancelling_stops_one_question),
         TEST(a_budget_allows_exactly_its_steps),
         TEST(a_memo_that_needs_itself_is_refused),
+        TEST(a_hint_reaches_no_other_question_or_memo),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* The heap profile marks each object that it samples, so its stacks can be told apart by suspect. */
 #include "analyzer/analysis/heap/spell.h"
-#include "analyzer/analysis/heap/territory.h"
+#include "analyzer/analysis/heap/suspect_map.h"
 #include "analyzer/runtime/heap/specials.h"
 #include "analyzer/runtime/stack/callers.h"
 #include "analyzer/snapshot/authorship.h"
@@ -15,7 +15,7 @@ struct site {
 };
 
 struct tally {
-    const struct goc_territories *territories;
+    const struct goc_suspect_map *suspect_map;
     struct cf_map sites[GOC_MAX_SUSPECTS + 1];
     struct site best[GOC_MAX_SUSPECTS + 1];
 };
@@ -23,13 +23,13 @@ struct tally {
 static enum cf_status count_sample(void *context, cf_addr addr, cf_addr bucket)
 {
     struct tally *tally = context;
-    const struct goc_spanning_tree *spanning = tally->territories->suspects->spanning;
+    const struct goc_spanning_tree *spanning = tally->suspect_map->suspects->spanning;
     const struct goc_objects *objects = &spanning->census->objects;
     struct goc_object object;
     if (!goc_slot_at(objects, addr, &object))
         return CF_OK;
-    unsigned suspect = tally->territories->suspect_of[spanning->node_of[goc_object_id(objects, object)]];
-    struct cf_arena *arena = tally->territories->query->arena;
+    unsigned suspect = tally->suspect_map->suspect_of[spanning->node_of[goc_object_id(objects, object)]];
+    struct cf_arena *arena = tally->suspect_map->query->arena;
     struct site *site = cf_map_get(&tally->sites[suspect], bucket);
     if (site == NULL) {
         site = CF_NEW(arena, struct site, 1);
@@ -65,15 +65,15 @@ static const struct goc_location *allocating_call(struct goc_runtime *rt, cf_add
     return library;
 }
 
-enum cf_status goc_find_allocation_sites(const struct goc_territories *territories)
+enum cf_status goc_find_allocation_sites(const struct goc_suspect_map *suspect_map)
 {
-    const struct goc_census *census = territories->suspects->spanning->census;
-    struct tally tally = { territories };
+    const struct goc_census *census = suspect_map->suspects->spanning->census;
+    struct tally tally = { suspect_map };
     /* Damage to these records was noted when the finalizers among them were read. */
     if (goc_each_sampled_object(census->layouts.rt, &census->objects, count_sample, &tally) == CF_NO_MEMORY)
         return CF_NO_MEMORY;
-    for (size_t i = 0; i < territories->suspects->all.len; i++)
-        territories->suspects->all.items[i].allocated_at =
+    for (size_t i = 0; i < suspect_map->suspects->all.len; i++)
+        suspect_map->suspects->all.items[i].allocated_at =
             allocating_call(census->layouts.rt, tally.best[i + 1].bucket);
     return CF_OK;
 }

@@ -1,7 +1,7 @@
 /* A suspect retains what lies behind it, less all that a pointer from outside leads to. */
 #include "analyzer/analysis/heap/entries.h"
 #include "analyzer/analysis/heap/pointers.h"
-#include "analyzer/analysis/heap/territory.h"
+#include "analyzer/analysis/heap/suspect_map.h"
 
 enum {
     MOST_HOLDERS = 32,
@@ -25,7 +25,7 @@ struct intrusions {
 };
 
 struct sharing {
-    const struct goc_territories *map;
+    const struct goc_suspect_map *map;
     const struct goc_spanning_tree *spanning;
     const struct goc_objects *objects;
     struct cf_arena arena;
@@ -311,10 +311,10 @@ static enum cf_status settle(struct sharing *s)
     return CF_OK;
 }
 
-enum cf_status goc_settle_sharing(const struct goc_territories *territories)
+enum cf_status goc_settle_sharing(const struct goc_suspect_map *suspect_map)
 {
-    const struct goc_spanning_tree *spanning = territories->suspects->spanning;
-    struct sharing s = { territories, spanning, &spanning->census->objects };
+    const struct goc_spanning_tree *spanning = suspect_map->suspects->spanning;
+    struct sharing s = { suspect_map, spanning, &spanning->census->objects };
     enum cf_status status = settle(&s);
     cf_arena_fini(&s.arena);
     return status;

@@ -1,7 +1,7 @@
 #include "analyzer/analysis/heap/suspects.h"
 
 #include "analyzer/analysis/heap/entries.h"
-#include "analyzer/analysis/heap/territory.h"
+#include "analyzer/analysis/heap/suspect_map.h"
 
 enum {
     LEAST_BYTES = 1 << 20,
@@ -13,7 +13,7 @@ enum {
 };
 
 struct finder {
-    struct goc_territories map;
+    struct goc_suspect_map map;
     const struct goc_spanning_tree *spanning;
     struct goc_suspects *out;
     uint64_t least;

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/lookup/on_stack.h"
 
+#include "analyzer/query/hint.h"
 #include "analyzer/runtime/access/alternatives.h"
 #include "analyzer/runtime/data/strings.h"
 #include "analyzer/runtime/heap/conform.h"
@@ -112,8 +113,8 @@ static struct goc_value search_frames(struct goc_runtime *rt, const struct goc_g
 struct goc_value goc_object_on_stack(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
                                      const struct goc_object_spec *spec)
 {
-    static const struct goc_memo memo = { sizeof(struct hint) };
-    struct hint *hint = goc_memo_at(rt->query, &memo, key_of(goroutine->stack, spec), NULL, NULL);
+    static const struct goc_hint_kind kind = { sizeof(struct hint) };
+    struct hint *hint = goc_hint_at(rt->query, &kind, key_of(goroutine->stack, spec));
     if (hint != NULL && hint->type != NULL) {
         struct goc_value object = goc_value_at(rt, hint->type, goc_slot_word(rt, goroutine, hint->depth));
         if (goc_fields_conform(rt, object.type, object.addr) && has_required(object, spec))

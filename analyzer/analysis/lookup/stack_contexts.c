@@ -1,5 +1,6 @@
 #include "analyzer/analysis/lookup/stack_contexts.h"
 
+#include "analyzer/query/hint.h"
 #include "analyzer/runtime/heap/conform.h"
 
 enum {
@@ -131,8 +132,8 @@ static const struct goc_slot *find_innermost(struct goc_runtime *rt, const struc
 
 struct goc_value goc_context_of(struct goc_runtime *rt, const struct goc_goroutine *goroutine)
 {
-    static const struct goc_memo memo = { sizeof(struct hint) };
-    struct hint *hint = goc_memo_at(rt->query, &memo, (uintptr_t)goroutine->stack, NULL, NULL);
+    static const struct goc_hint_kind kind = { sizeof(struct hint) };
+    struct hint *hint = goc_hint_at(rt->query, &kind, (uintptr_t)goroutine->stack);
     struct goc_value context = goc_failed_value(rt, CF_NOT_FOUND);
     if (hint == NULL || types_of(rt) == NULL)
         return context;
@@ -167,8 +168,8 @@ static int distance(struct goc_value context, struct goc_value base)
 
 struct goc_value goc_context_below(struct goc_runtime *rt, const struct goc_goroutine *goroutine, struct goc_value base)
 {
-    static const struct goc_memo memo = { sizeof(struct hint) };
-    struct hint *hint = goc_memo_at(rt->query, &memo, (uintptr_t)goroutine->stack, NULL, NULL);
+    static const struct goc_hint_kind kind = { sizeof(struct hint) };
+    struct hint *hint = goc_hint_at(rt->query, &kind, (uintptr_t)goroutine->stack);
     if (hint == NULL || base.status != CF_OK)
         return base;
     struct goc_value best = hint->slot != NULL ? current_context(rt, goroutine, hint->slot) : base;

@@ -28,7 +28,7 @@ struct event {
     struct goc_sink *out;
 };
 
-static const char *cut(const struct event *e, const char *text, size_t length, size_t room)
+static char *cut(const struct event *e, const char *text, size_t length, size_t room)
 {
     return cf_arena_copy(e->arena, text, goc_utf8_prefix(text, length, room));
 }
@@ -161,7 +161,7 @@ static void put_threads(const struct event *e)
 /* Leaves out what is unknown. Tags and releases have no control characters, and releases no slashes. */
 static void put_short(const struct event *e, const char *key, const char *text)
 {
-    char *copy = text != NULL && *text != '\0' ? (char *)cut(e, text, strlen(text), MAX_TAG) : NULL;
+    char *copy = text != NULL && *text != '\0' ? cut(e, text, strlen(text), MAX_TAG) : NULL;
     for (char *c = copy; c != NULL && *c != '\0'; c++)
         if ((unsigned char)*c < ' ' || *c == '/' || *c == '\\')
             *c = '_';

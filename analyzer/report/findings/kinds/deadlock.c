@@ -65,8 +65,7 @@ static enum cf_status find(struct goc_finder *finder)
     const struct goc_waits_view *view = goc_view_of(finder->report, GOC_SECTION_WAITS);
     if (view == NULL)
         return goc_add_undecided(
-            finder,
-            (struct goc_undecided){ "deadlock", "the goroutines cannot be read; name the Go binary after the core" });
+            finder, (struct goc_undecided){ "deadlock", "the goroutines cannot be read; the warnings say why" });
     struct cf_map by_key = { 0 };
     CF_EACH (deadlock, &view->waits->deadlocks)
         CF_TRY(add_deadlock(finder, view, &by_key, deadlock));

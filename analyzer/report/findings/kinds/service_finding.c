@@ -55,7 +55,10 @@ enum cf_status goc_blame_calls(struct goc_finder *finder, const void *cause, con
 
 enum cf_status goc_suggest_unclosed(struct goc_finder *finder, enum goc_closable what, struct goc_finding *finding)
 {
-    struct goc_affected *affected = (struct goc_affected *)finding->subject;
+    struct goc_affected *affected = cf_arena_copy(finder->arena, finding->subject, sizeof *affected);
+    if (affected == NULL)
+        return CF_NO_MEMORY;
+    finding->subject = affected;
     enum cf_status status = goc_find_unclosed(finder->report->target->rt, what, &affected->unclosed);
     if (status != CF_OK || affected->unclosed.len > MAX_SUGGESTIONS)
         affected->unclosed.len = 0;

@@ -3,7 +3,7 @@
 
 #include "analyzer/analysis/heap/suspects_model.h"
 
-struct goc_territories {
+struct goc_suspect_map {
     struct goc_query *query;
     struct goc_suspects *suspects;
     uint8_t *suspect_of; /* by node: its index + 1, or 0 */
@@ -11,7 +11,7 @@ struct goc_territories {
 };
 
 /* Sets `retained` and `shared_with`. Two suspects that hold the same objects become one, and the other retains 0. */
-CF_MUST enum cf_status goc_settle_sharing(const struct goc_territories *territories);
+CF_MUST enum cf_status goc_settle_sharing(const struct goc_suspect_map *suspect_map);
 
 /* Sets `allocated_at`. */
-CF_MUST enum cf_status goc_find_allocation_sites(const struct goc_territories *territories);
+CF_MUST enum cf_status goc_find_allocation_sites(const struct goc_suspect_map *suspect_map);
