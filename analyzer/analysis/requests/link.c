@@ -37,8 +37,8 @@ static struct goc_request *request_of_ancestor(const struct linker *l, const str
 {
     for (int i = 0; i < MAX_ANCESTORS && goroutine != NULL && goroutine->parent_id != 0; i++) {
         goroutine = goc_goroutine_by_id(l->service->goroutines, goroutine->parent_id);
-        if (goroutine != NULL && goc_duty_of(l->service, goroutine)->serves != NULL)
-            return goc_duty_of(l->service, goroutine)->serves;
+        if (goroutine != NULL && goc_work_of(l->service, goroutine)->serves != NULL)
+            return goc_work_of(l->service, goroutine)->serves;
         if (goroutine != NULL && goc_call_among(l->rt, goroutine->stack, PLUMBING) != NULL)
             break;
     }
@@ -48,26 +48,26 @@ static struct goc_request *request_of_ancestor(const struct linker *l, const str
 static void link_by_context(const struct linker *l, const struct goc_goroutine *goroutine, struct goc_value context,
                             bool *is_foreign)
 {
-    struct goc_duty *duty = goc_duty_of(l->service, goroutine);
-    if (duty->serves == NULL && (duty->serves = request_of_context(l, context, is_foreign)) != NULL)
-        duty->link = GOC_LINK_CONTEXT;
+    struct goc_goroutine_work *work = goc_work_of(l->service, goroutine);
+    if (work->serves == NULL && (work->serves = request_of_context(l, context, is_foreign)) != NULL)
+        work->link = GOC_LINK_CONTEXT;
 }
 
 static enum cf_status link_goroutines(struct linker *l)
 {
     const struct goc_goroutine_list *list = l->service->goroutines;
     for (const struct goc_goroutine *g = list->items; g < list->items + list->len; g++) {
-        struct goc_duty *duty = goc_duty_of(l->service, g);
+        struct goc_goroutine_work *work = goc_work_of(l->service, g);
         bool is_foreign = false;
         CF_TRY(goc_spend(l->rt->query, 1));
-        if (duty->link == GOC_LINK_GOROUTINE || g->system || goc_call_among(l->rt, g->stack, PLUMBING) != NULL)
+        if (work->link == GOC_LINK_GOROUTINE || g->system || goc_call_among(l->rt, g->stack, PLUMBING) != NULL)
             continue;
-        if (duty->serves == NULL)
+        if (work->serves == NULL)
             link_by_context(l, g, goc_context_of(l->rt, g), &is_foreign);
-        if (duty->serves == NULL && !is_foreign && (duty->serves = request_of_ancestor(l, g)) != NULL)
-            duty->link = GOC_LINK_PARENT;
-        if (duty->serves != NULL)
-            CF_TRY(CF_PUSH(l->rt->query->arena, &duty->serves->workers, g));
+        if (work->serves == NULL && !is_foreign && (work->serves = request_of_ancestor(l, g)) != NULL)
+            work->link = GOC_LINK_PARENT;
+        if (work->serves != NULL)
+            CF_TRY(CF_PUSH(l->rt->query->arena, &work->serves->workers, g));
     }
     return CF_OK;
 }
@@ -103,9 +103,9 @@ static enum cf_status link_all(struct linker *l)
         if (!goc_is_incoming(*request))
             continue;
         has_incoming = true;
-        struct goc_duty *duty = goc_duty_of(service, (*request)->goroutine);
-        duty->serves = *request;
-        duty->link = GOC_LINK_GOROUTINE;
+        struct goc_goroutine_work *work = goc_work_of(service, (*request)->goroutine);
+        work->serves = *request;
+        work->link = GOC_LINK_GOROUTINE;
         struct goc_value canceller = goc_canceller_of((*request)->context);
         if (canceller.status == CF_OK)
             CF_TRY(cf_map_put(&l->scratch, &l->by_context, canceller.addr, *request));
@@ -118,9 +118,9 @@ static enum cf_status link_all(struct linker *l)
             link_by_context(l, (*call)->goroutine, (*call)->context, &is_foreign);
     CF_TRY(link_goroutines(l));
     CF_EACH (call, &service->requests) {
-        struct goc_request *parent = goc_is_incoming(*call) ? NULL : goc_duty_of(service, (*call)->goroutine)->serves;
+        struct goc_request *parent = goc_is_incoming(*call) ? NULL : goc_work_of(service, (*call)->goroutine)->serves;
         (*call)->parent = parent;
-        if (parent != NULL && goc_duty_of(service, (*call)->goroutine)->link != GOC_LINK_PARENT)
+        if (parent != NULL && goc_work_of(service, (*call)->goroutine)->link != GOC_LINK_PARENT)
             parent->age = CF_MAX(parent->age, (*call)->age);
         CF_TRY(parent != NULL ? CF_PUSH(l->rt->query->arena, &parent->calls, *call) : CF_OK);
     }

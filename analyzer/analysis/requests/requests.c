@@ -90,9 +90,9 @@ static enum cf_status read_descriptors(struct goc_service_reader *reader)
             continue;
         CF_TRY(goc_spend(reader->rt->query, (*group)->members.len));
         CF_EACH (member, &(*group)->members) {
-            struct goc_duty *duty = goc_duty_of(reader->service, *member);
-            duty->connection = goc_connection_of(reader->rt, *member);
-            CF_TRY(goc_add_connection(reader, duty->connection));
+            struct goc_goroutine_work *work = goc_work_of(reader->service, *member);
+            work->connection = goc_connection_of(reader->rt, *member);
+            CF_TRY(goc_add_connection(reader, work->connection));
         }
     }
     return CF_OK;
@@ -148,7 +148,7 @@ static enum cf_status read_service(void *input, void *result)
     struct goc_service_reader reader = { target->rt, target->query->arena, goc_waits(target), service };
     service->goroutines = goc_all_goroutines(target->rt, NULL);
     if (reader.waits == NULL || service->goroutines == NULL ||
-        (service->duties = CF_NEW(reader.arena, struct goc_duty, service->goroutines->len + 1)) == NULL)
+        (service->work = CF_NEW(reader.arena, struct goc_goroutine_work, service->goroutines->len + 1)) == NULL)
         return CF_NO_MEMORY;
     set_clock(&reader);
     CF_TRY(read_descriptors(&reader));

@@ -60,7 +60,7 @@ static enum cf_status add_context(const struct goc_report *report, const struct 
     const struct goc_service *service = report->digest ? goc_service(report->target) : NULL;
     const struct goc_goroutine *listed =
         service != NULL ? goc_goroutine_by_id(service->goroutines, goroutine->id) : NULL;
-    const struct goc_request *serves = listed != NULL ? goc_duty_of(service, listed)->serves : NULL;
+    const struct goc_request *serves = listed != NULL ? goc_work_of(service, listed)->serves : NULL;
     const struct goc_flat_context *context = goc_goroutine_context(report->target->rt, goroutine, serves);
     if (goc_is_blank_context(context))
         return CF_OK;

@@ -47,7 +47,7 @@ static void add_crash(struct goc_report *report, struct goc_requests_view *view)
     const struct goc_goroutine *goroutine = goc_goroutine_by_id(view->service->goroutines, verdict->goroutine->id);
     if (goroutine == NULL)
         return;
-    view->crashed = *goc_duty_of(view->service, goroutine);
+    view->crashed = *goc_work_of(view->service, goroutine);
     const struct goc_flat_context *context = goc_goroutine_context(report->target->rt, goroutine, view->crashed.serves);
     if (context == NULL && view->crashed.serves != NULL)
         context = goc_request_context(report->target->rt, view->crashed.serves);

@@ -27,7 +27,7 @@ struct goc_requests_view {
     size_t routes_shown;   /* in text, as is the next */
     size_t members_shown;
 
-    struct goc_duty crashed; /* of the goroutine at fault, if there is one */
+    struct goc_goroutine_work crashed; /* of the goroutine at fault, if there is one */
     struct goc_request_details crash_details;
 };
 

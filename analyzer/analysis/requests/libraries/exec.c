@@ -14,7 +14,7 @@ static const struct goc_object_spec command_spec = { WAIT "|os/exec.(*Cmd).await
 static const struct goc_goroutine *user_of(const struct goc_service *service, cf_addr file)
 {
     for (size_t i = 0; file != 0 && i < service->goroutines->len; i++) {
-        const struct goc_connection *connection = service->duties[i].connection;
+        const struct goc_connection *connection = service->work[i].connection;
         if (connection != NULL && connection->addr == file &&
             service->goroutines->items[i].status == GOC_STATUS_WAITING)
             return &service->goroutines->items[i];
@@ -37,7 +37,7 @@ static enum cf_status read_wait(struct goc_service_reader *reader, const struct 
         const struct goc_goroutine *copier = user_of(reader->service, goc_follow_addr(goc_element(&pipes, i), "file"));
         if (copier == NULL || !goc_is_in(reader, copier, "os/exec.(*Cmd)."))
             continue;
-        struct goc_outlived_command found = { goroutine, copier, goc_duty_of(reader->service, copier)->connection,
+        struct goc_outlived_command found = { goroutine, copier, goc_work_of(reader->service, copier)->connection,
                                               goc_follow_text(command, "Path"), goc_follow_int(state, "pid") };
         return CF_PUSH(reader->arena, &reader->service->commands, found);
     }

@@ -181,7 +181,7 @@ static enum cf_status find_readers(struct goc_service_reader *reader, struct cf_
             CF_TRY(cf_map_put(scratch, &by_socket, body->request->connection->addr, body));
     for (size_t i = 0; i < service->goroutines->len; i++) {
         const struct goc_goroutine *goroutine = &service->goroutines->items[i];
-        const struct goc_connection *socket = service->duties[i].connection;
+        const struct goc_connection *socket = service->work[i].connection;
         struct goc_open_body *body = socket != NULL ? cf_map_get(&by_socket, socket->addr) : NULL;
         if (body == NULL || !goc_is_in(reader, goroutine, "net/http.(*bodyEOFSignal).Read"))
             continue;

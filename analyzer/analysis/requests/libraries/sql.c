@@ -126,7 +126,7 @@ static enum cf_status read_call(struct goc_service_reader *reader, const struct 
     if (request.method == NULL || (status != CF_OK && status != CF_UNAVAILABLE && status != CF_NOT_FOUND))
         return status == CF_NO_MEMORY || request.method != NULL ? status : CF_OK;
     request.statement = statement_of(reader->rt, goroutine);
-    request.connection = goc_duty_of(reader->service, goroutine)->connection;
+    request.connection = goc_work_of(reader->service, goroutine)->connection;
     const struct goc_call *getting = goc_call_among(reader->rt, goroutine->stack, GET_CONN);
     /* Else it is in the driver, which connects. */
     if (getting != NULL && getting > goroutine->stack->calls && getting[-1].location != NULL &&

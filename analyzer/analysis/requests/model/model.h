@@ -126,7 +126,7 @@ struct goc_unread_library {
 };
 
 /* What one goroutine does for the service. */
-struct goc_duty {
+struct goc_goroutine_work {
     struct goc_request *serves; /* incoming */
     enum goc_request_link link;
     const struct goc_connection *connection; /* that it waits on */
@@ -134,7 +134,7 @@ struct goc_duty {
 
 struct goc_service {
     const struct goc_goroutine_list *goroutines;
-    struct goc_duty *duties;                           /* parallel to them */
+    struct goc_goroutine_work *work;                   /* parallel to them */
     int64_t now;                                       /* Unix nanoseconds; 0 if unknown */
     goc_request_vec requests;                          /* incoming ones first, then the oldest */
     CF_VEC(const struct goc_connection *) connections; /* by descriptor */
@@ -146,7 +146,8 @@ struct goc_service {
     CF_VEC(struct goc_unread_library) unread;
 };
 
-static inline struct goc_duty *goc_duty_of(const struct goc_service *service, const struct goc_goroutine *goroutine)
+static inline struct goc_goroutine_work *goc_work_of(const struct goc_service *service,
+                                                     const struct goc_goroutine *goroutine)
 {
-    return &service->duties[goroutine - service->goroutines->items];
+    return &service->work[goroutine - service->goroutines->items];
 }
