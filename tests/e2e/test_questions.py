@@ -239,3 +239,9 @@ def test_a_budget_gives_the_whole_answer_or_none(question, tmp_path):
         assert limited == expected[1] or limited.startswith("\nstatus 1 the answer takes more work")
         assert later == expected
     assert outcomes == {False, True}
+
+
+def test_a_second_id_replaces_the_first(tmp_path):
+    asked = (f"goroutines {ids} format=json" for ids in ("id=1,3 id=2", "id=2", "id=1,2"))
+    replaced, alone, both = Subject(make(LEDGER), tmp_path).texts(*asked)
+    assert replaced == alone != both and "\nstatus 0 " in both
