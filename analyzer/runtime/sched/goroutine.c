@@ -8,7 +8,7 @@
 #include "corefile/base/limits.h"
 
 enum {
-    PREFETCH_AHEAD = 4
+    PREFETCH_AHEAD = 8
 };
 
 enum {
@@ -200,6 +200,13 @@ static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_
     return cf_damage_note(decoder->rt->query->damage, status, addr, "a goroutine");
 }
 
+static void prefetch_key(const struct decoder *decoder, cf_addr addr)
+{
+    const struct goc_bound_field *fields = decoder->layout->fields;
+    cf_mem_prefetch(decoder->rt->mem, addr + fields[G_STACK_LOW].offset, 1);
+    cf_mem_prefetch(decoder->rt->mem, addr + fields[G_ID].offset, 1);
+}
+
 static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_goroutines *all, g_keys *keys)
 {
     struct goc_runtime *rt = decoder->rt;
@@ -214,6 +221,10 @@ static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_gorout
         CF_TRY(cf_mem_word(rt->mem, list.data + i * rt->arch->word_size, &addr));
         if (addr == 0 && previous == 0 && i > 0)
             return CF_INVALID;
+        cf_addr later;
+        if (list.len - i > PREFETCH_AHEAD &&
+            cf_mem_word(rt->mem, list.data + (i + PREFETCH_AHEAD) * rt->arch->word_size, &later) == CF_OK)
+            prefetch_key(decoder, later);
         CF_TRY(add_key(decoder, addr, all, keys));
         previous = addr;
     }

@@ -339,6 +339,14 @@ static enum cf_status visit(struct goc_release_reader *r, const struct goc_step 
     return CF_OK;
 }
 
+static bool has_deferring_frame(const struct goc_frames *frames)
+{
+    CF_EACH (step, &frames->steps)
+        if (step->defers)
+            return true;
+    return false;
+}
+
 static enum cf_status read_goroutine(struct goc_release_reader *r, const struct goc_g *g, struct goc_candidates *out)
 {
     struct goc_runtime *rt = r->frames.rt;
@@ -348,7 +356,8 @@ static enum cf_status read_goroutine(struct goc_release_reader *r, const struct 
     r->pending.len = r->linked.all.len = 0;
     r->all_released = false;
     memset((void *)r->doubted_in, 0, sizeof r->doubted_in);
-    enum cf_status status = goc_linked_defers(rt, g, r->frames.arena, &r->linked);
+    enum cf_status status =
+        has_deferring_frame(&r->frames) ? goc_linked_defers(rt, g, r->frames.arena, &r->linked) : CF_OK;
     r->frames.incomplete |= status != CF_OK;
     if (status != CF_OK)
         CF_TRY(cf_damage_note(rt->query->damage, status, g->addr, "a goroutine's deferred calls"));
@@ -384,6 +393,28 @@ static bool plan_finds_anything(const struct goc_frames *frames, const struct go
     return false;
 }
 
+/* The members of a group lie far apart. Each link on the way to a stack is fetched some turns before it is followed. */
+static void prefetch_members(const struct goc_frames *frames, const struct goc_goroutine *const *next, size_t left)
+{
+    enum {
+        STACK_AHEAD = 4,
+        G_AHEAD = 8,
+        MEMBER_AHEAD = 12,
+        STACK_BYTES = 512
+    };
+    if (left <= MEMBER_AHEAD)
+        return;
+    __builtin_prefetch(&next[MEMBER_AHEAD]->g);
+    __builtin_prefetch(&next[G_AHEAD]->g->stack.end);
+    __builtin_prefetch(&next[G_AHEAD]->g->m);
+    const struct goc_g *g = next[STACK_AHEAD]->g;
+    uint64_t depth = frames->steps.items[0].sp;
+    if (goc_range_has(g->stack, g->stack.end - depth))
+        cf_mem_prefetch(frames->rt->mem, g->stack.end - depth, CF_MIN(depth, (uint64_t)STACK_BYTES));
+    if (has_deferring_frame(frames))
+        cf_mem_prefetch(frames->rt->mem, g->addr, 1);
+}
+
 enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_stack_group *group, bool thorough,
                                  struct goc_candidates *out)
 {
@@ -393,6 +424,7 @@ enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct
             CF_TRY(goc_plan_frames(&reader->frames, (*g)->g, thorough));
         if (!plan_finds_anything(&reader->frames, (*g)->g))
             break;
+        prefetch_members(&reader->frames, g, (size_t)(group->members.items + group->members.len - g));
         CF_TRY(goc_spend(reader->frames.rt->query, reader->frames.steps.len));
         CF_TRY(read_goroutine(reader, (*g)->g, out));
     }

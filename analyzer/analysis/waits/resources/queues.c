@@ -28,9 +28,24 @@ static enum cf_status index_waiter(struct goc_queues *queues, struct goc_waiter 
     return CF_OK;
 }
 
+static struct goc_waiter *new_waiter(struct goc_queues *queues)
+{
+    struct goc_waiter_pool *pool = queues->pool;
+    if (pool == NULL)
+        return CF_NEW(queues->rt->query->arena, struct goc_waiter, 1);
+    if (pool->left == 0) {
+        pool->next = CF_NEW(queues->rt->query->arena, struct goc_waiter, pool->refill);
+        if (pool->next == NULL)
+            return NULL;
+        pool->left = pool->refill;
+    }
+    pool->left--;
+    return pool->next++;
+}
+
 static struct goc_waiter *add_case(struct goc_queues *queues, const struct goc_waiter *waiter)
 {
-    struct goc_waiter *copy = CF_NEW(queues->rt->query->arena, struct goc_waiter, 1);
+    struct goc_waiter *copy = new_waiter(queues);
     if (copy != NULL) {
         struct goc_blocked *blocked = &queues->waits->blocked[goc_g_index(queues->waits, waiter->g)];
         *copy = *waiter;
@@ -46,7 +61,30 @@ static void enqueue(struct goc_waiter *waiter)
     *(resource->waiters == NULL ? &resource->waiters : &resource->last_waiter->next) = waiter;
     resource->last_waiter = waiter;
     resource->waiter_count++;
+    waiter->next = NULL;
     waiter->queued = true;
+}
+
+/*
+ * Goroutines mostly queue up in the order in which they are read. Until a waiter is queued, its `next` is the one
+ * that was read after it, if that has its next sudog. This saves the look-up.
+ */
+static void link_to_previous(struct goc_waiter *waiter)
+{
+    struct goc_resource *resource = waiter->resource;
+    if (resource->waiters != NULL)
+        return;
+    if (resource->last_waiter != NULL && resource->last_waiter->next_sudog == waiter->sudog)
+        resource->last_waiter->next = waiter;
+    resource->last_waiter = waiter;
+}
+
+/* Gives the waiter with its next sudog, or NULL. */
+static struct goc_waiter *enqueue_and_advance(const struct goc_queues *queues, struct goc_waiter *waiter)
+{
+    struct goc_waiter *next = waiter->next;
+    enqueue(waiter);
+    return next != NULL || waiter->next_sudog == 0 ? next : waiter_at(queues, waiter->next_sudog);
 }
 
 static bool has_list(const struct goc_resource *resource)
@@ -72,6 +110,7 @@ enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter wa
     struct goc_waiter *added = add_case(queues, &waiter);
     if (added == NULL)
         return CF_NO_MEMORY;
+    link_to_previous(added);
     if (!listed && (sudog->leads || waiter.op == GOC_OP_DRAIN))
         CF_TRY(CF_PUSH(&queues->arena, &queues->leaders, added));
     return index_waiter(queues, added);
@@ -98,8 +137,8 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
                                   enum goc_wait_op op)
 {
     struct cf_walk walk = cf_walk_begin(CF_MAX_GOROUTINES);
-    while (addr != 0) {
-        struct goc_waiter *waiter = waiter_at(queues, addr);
+    for (struct goc_waiter *waiter = NULL; addr != 0;) {
+        waiter = waiter != NULL ? waiter : waiter_at(queues, addr);
         enum cf_status status = cf_walk_step(&walk, addr);
         if (status == CF_OK && waiter == NULL)
             status = skip_unknown_sudog(queues, resource, &addr);
@@ -111,8 +150,8 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
         if (waiter != NULL) {
             waiter->op = op;
             waiter->value = op == GOC_OP_SEND ? waiter->value : 0;
-            enqueue(waiter);
             addr = waiter->next_sudog;
+            waiter = enqueue_and_advance(queues, waiter);
         }
     }
     return CF_OK;
@@ -146,9 +185,8 @@ enum cf_status goc_queues_fill(struct goc_queues *queues)
         }
     }
     CF_EACH (leader, &queues->leaders)
-        for (struct goc_waiter *waiter = *leader; waiter != NULL && !waiter->queued && !has_list(waiter->resource);
-             waiter = waiter_at(queues, waiter->next_sudog))
-            enqueue(waiter);
+        for (struct goc_waiter *waiter = *leader; waiter != NULL && !waiter->queued && !has_list(waiter->resource);)
+            waiter = enqueue_and_advance(queues, waiter);
     for (size_t i = 0; i < queues->waits->g_count; i++)
         drop_unqueued_cases(&queues->waits->blocked[i]);
     return CF_OK;

@@ -3,10 +3,18 @@
 
 #include "analyzer/analysis/waits/model/model.h"
 
+/* Waiters with the same stack mostly share a queue. Kept side by side, they make every walk along it fast. */
+struct goc_waiter_pool {
+    struct goc_waiter *next;
+    size_t left;
+    size_t refill; /* how many to allocate at a time; at least 1 */
+};
+
 /* A zeroed one with `rt` and `waits` set is ready. */
 struct goc_queues {
     struct goc_runtime *rt;
     struct goc_waits *waits;
+    struct goc_waiter_pool *pool;        /* for the next waiters; may be NULL */
     struct cf_map by_block;              /* of the sudogs' addresses */
     CF_VEC(struct goc_waiter *) leaders; /* of the queues on semaphores */
     struct cf_arena arena;

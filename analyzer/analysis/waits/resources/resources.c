@@ -14,6 +14,7 @@ struct group_wait {
     struct goc_wait_class how;
     bool waits;
     size_t hint; /* where on the stack the last one had what it waits on */
+    struct goc_waiter_pool pool;
 };
 
 struct collector {
@@ -218,6 +219,7 @@ static struct group_wait *group_wait_of(struct collector *c, const struct goc_st
     struct group_wait *group_wait = cf_map_get(&c->group_waits, (uintptr_t)group);
     if (group_wait != NULL || (group_wait = CF_NEW(&c->queues.arena, struct group_wait, 1)) == NULL)
         return group_wait;
+    group_wait->pool.refill = group->members.len;
     group_wait->waits = goc_classify_wait(group, &group_wait->how);
     return cf_map_put(&c->queues.arena, &c->group_waits, (uintptr_t)group, group_wait) == CF_OK ? group_wait : NULL;
 }
@@ -226,7 +228,7 @@ static struct group_wait *group_wait_of(struct collector *c, const struct goc_st
 static enum cf_status collect_all(struct collector *c, const struct goc_goroutine_list *goroutines)
 {
     enum {
-        PREFETCH_AHEAD = 4,
+        PREFETCH_AHEAD = 8,
         PREFETCH_BYTES = 96
     };
     const struct goc_goroutines *all = goc_goroutines(c->rt);
@@ -237,12 +239,14 @@ static enum cf_status collect_all(struct collector *c, const struct goc_goroutin
         struct group_wait *group_wait = group_wait_of(c, goroutines->group_of[g - c->waits->gs]);
         if (group_wait == NULL)
             return CF_NO_MEMORY;
+        c->queues.pool = &group_wait->pool;
         enum cf_status status = group_wait->waits ? collect_one(c, g, group_wait->how, &group_wait->hint) : CF_OK;
         c->waits->blocked[goc_g_index(c->waits, g)].parked = status == CF_OK;
         c->waits->incomplete |= status != CF_OK;
         if (status != CF_OK)
             CF_TRY(cf_damage_note(c->rt->query->damage, status, g->addr, "what a goroutine waits on"));
     }
+    c->queues.pool = NULL;
     CF_TRY(goc_queues_fill(&c->queues));
     attach_timers(c);
     CF_TRY(goc_collect_coroutines(&c->queues, goroutines));
