@@ -92,7 +92,8 @@ static enum cf_status keep_history(struct cf_arena *arena, const struct history 
     return CF_OK;
 }
 
-static void compute(struct goc_query *query, const struct goc_memo *memo, void *input, struct entry *entry)
+__attribute__((noinline)) static void compute(struct goc_query *query, const struct goc_memo *memo, void *input,
+                                              struct entry *entry)
 {
     struct cf_arena *outer_arena = query->arena;
     struct goc_notes *outer_notes = query->notes;
@@ -121,14 +122,17 @@ static void compute(struct goc_query *query, const struct goc_memo *memo, void *
     query->computing = outer_frame;
 }
 
+__attribute__((noinline)) static void *add(struct cf_arena *arena, struct cf_map *map, uint64_t key, size_t size)
+{
+    void *value = cf_arena_alloc(arena, 1, size);
+    return value != NULL && cf_map_put(arena, map, key, value) == CF_OK ? value : NULL;
+}
+
 /* The value of `key` in a map of `arena`, added as `size` zeroed bytes if it is absent. */
-static void *find_or_add(struct cf_arena *arena, struct cf_map *map, uint64_t key, size_t size)
+static inline void *find_or_add(struct cf_arena *arena, struct cf_map *map, uint64_t key, size_t size)
 {
     void *value = cf_map_get(map, key);
-    if (value != NULL)
-        return value;
-    value = cf_arena_alloc(arena, 1, size);
-    return value != NULL && cf_map_put(arena, map, key, value) == CF_OK ? value : NULL;
+    return value != NULL ? value : add(arena, map, key, size);
 }
 
 void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t key, void *input,

@@ -17,6 +17,7 @@ struct joined_view {
 
 struct cf_mem_store {
     struct cf_mem mem;
+    size_t largest;       /* of the regions */
     pthread_mutex_t lock; /* for the next two */
     struct cf_arena arena;
     struct cf_map joined; /* by address */
@@ -48,6 +49,18 @@ static cf_addr covered_end(const struct cf_mem *mem)
     return mem->region_count > 0 ? mem->regions[mem->region_count - 1].end : 0;
 }
 
+static void note_largest(struct cf_mem *mem)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; mem->store != NULL && i < mem->region_count; i++) {
+        const struct cf_region *region = &mem->regions[i];
+        if (region->status == CF_OK && region->end - region->start > most) {
+            most = region->end - region->start;
+            mem->store->largest = i;
+        }
+    }
+}
+
 enum cf_status cf_mem_open(uint8_t word_size, bool big_endian, const struct cf_region *regions, size_t count,
                            struct cf_mem **out)
 {
@@ -64,6 +77,7 @@ enum cf_status cf_mem_open(uint8_t word_size, bool big_endian, const struct cf_r
         qsort(memcpy(sorted, regions, count * sizeof *sorted), count, sizeof *sorted, compare_regions);
     for (size_t i = 0; i < count; i++)
         append_part(&store->mem, sorted[i], covered_end(&store->mem), UINT64_MAX);
+    note_largest(&store->mem);
     *out = &store->mem;
     return CF_OK;
 }
@@ -96,16 +110,24 @@ enum cf_status cf_mem_underlay(struct cf_mem *mem, struct cf_region region)
     free(mem->regions);
     mem->regions = merged.regions;
     mem->region_count = merged.region_count;
+    note_largest(mem);
     return CF_OK;
 }
 
-/* Addresses from a heap scan defeat branch prediction, so the search has no branch but its loop. */
+/*
+ * The largest region is the heap of a large process, and has most of what is read. Other addresses defeat branch
+ * prediction, so the search has no branch but its loop.
+ */
 static inline const struct cf_region *find_region(const struct cf_mem *mem, cf_addr addr)
 {
     const struct cf_region *region = mem->regions;
     size_t count = mem->region_count;
     if (count == 0)
         return NULL;
+    const struct cf_region *largest =
+        mem->store != NULL && mem->store->largest < count ? region + mem->store->largest : region;
+    if (addr - largest->start < largest->end - largest->start)
+        return largest;
     while (count > 1) {
         size_t half = count / 2;
         region = region[half].start <= addr ? region + half : region;

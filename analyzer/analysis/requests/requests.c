@@ -26,7 +26,8 @@ static int64_t longest_quiet(const struct goc_service_reader *reader, int64_t la
     }
     if (active > 1)
         return 0;
-    CF_EACH (timer, &goc_timers(reader->rt)->all)
+    const struct goc_timers *timers = goc_timers(reader->rt);
+    CF_EACH (timer, &timers->all)
         quiet = timer->when > 0 ? CF_MIN(quiet, CF_MAX(timer->when - latest, 0)) : quiet;
     return quiet;
 }

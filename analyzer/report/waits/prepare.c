@@ -48,7 +48,7 @@ static enum cf_status add_positions(struct goc_runtime *rt, struct goc_waits_vie
                 if ((kept = cf_arena_copy(rt->query->arena, &position, sizeof position)) == NULL)
                     return CF_NO_MEMORY;
             }
-            view->positions[goc_g_index(view->waits, (*g)->g)] = kept;
+            view->positions[*g - view->goroutines->items] = kept;
         }
     }
     return CF_OK;

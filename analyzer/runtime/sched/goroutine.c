@@ -167,6 +167,40 @@ static int compare_keys(const void *a, const void *b)
     return left->id != right->id ? CF_ORDER(left->id, right->id) : CF_ORDER(left->addr, right->addr);
 }
 
+/* A radix sort by id. Only damage makes two ids equal. */
+static enum cf_status sort_keys(struct cf_arena *arena, g_keys *keys)
+{
+    enum {
+        DIGIT_BITS = 9,
+        DIGITS = 1 << DIGIT_BITS
+    };
+    uint64_t bits = 0;
+    CF_EACH (key, keys)
+        bits |= key->id;
+    struct g_key *spare = CF_NEW(arena, struct g_key, keys->cap);
+    if (spare == NULL)
+        return CF_NO_MEMORY;
+    for (unsigned shift = 0; bits != 0; shift += DIGIT_BITS, bits >>= DIGIT_BITS) {
+        size_t next[DIGITS + 1] = { 0 };
+        CF_EACH (key, keys)
+            next[(key->id >> shift) % DIGITS + 1]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            next[digit + 1] += next[digit];
+        CF_EACH (key, keys)
+            spare[next[(key->id >> shift) % DIGITS]++] = *key;
+        struct g_key *sorted = spare;
+        spare = keys->items;
+        keys->items = sorted;
+    }
+    cf_arena_release(arena, spare, keys->cap * sizeof *spare);
+    bool repeats = false;
+    for (size_t i = 1; i < keys->len; i++)
+        repeats |= keys->items[i].id == keys->items[i - 1].id;
+    if (repeats)
+        CF_SORT(keys, compare_keys);
+    return CF_OK;
+}
+
 static bool has_stack(const struct goc_record *g)
 {
     return goc_record_uint(g, G_STACK_LOW) < goc_record_uint(g, G_STACK_HIGH);
@@ -259,7 +293,7 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
         if (status == CF_TRUNCATED)
             CF_TRY(add_salvaged_keys(decoder, &keys));
     }
-    CF_SORT(&keys, compare_keys);
+    CF_TRY(sort_keys(rt->query->arena, &keys));
     all->gs.items = cf_arena_table(rt->query->arena, keys.len, sizeof *all->gs.items);
     if (all->gs.items == NULL)
         return CF_NO_MEMORY;

@@ -82,7 +82,8 @@ static enum cf_status record_cycles(struct goc_wait_graph *graph, struct goc_wai
 static enum cf_status record_sleepers(struct goc_runtime *rt, struct goc_waits *waits)
 {
     struct goc_deadlock deadlock = { 0 };
-    CF_EACH (g, &goc_goroutines(rt)->gs) {
+    const struct goc_goroutines *all = goc_goroutines(rt);
+    CF_EACH (g, &all->gs) {
         if (g->system)
             continue;
         CF_TRY(CF_PUSH(rt->query->arena, &deadlock.members, g));

@@ -34,7 +34,8 @@ static bool runs_timer(struct goc_target *target, const struct goc_m *m)
 static enum cf_status add_timers(struct goc_target *target, struct goc_reach *reach)
 {
     struct goc_runtime *rt = target->rt;
-    CF_EACH (timer, &goc_timers(rt)->all)
+    const struct goc_timers *timers = goc_timers(rt);
+    CF_EACH (timer, &timers->all)
         CF_TRY(goc_reach_add_pointer(reach, timer->addr));
     CF_EACH (m, &goc_goroutines(rt)->ms) {
         size_t size = runs_timer(target, m) ? SCHEDULER_STACK_BYTES : 0;

@@ -76,7 +76,8 @@ enum cf_status goc_timer_releases(struct goc_runtime *rt, struct goc_code_reader
                                   struct goc_closure_releases *out)
 {
     struct goc_closure_releases releases = { 0 };
-    CF_EACH (timer, &goc_timers(rt)->all) {
+    const struct goc_timers *timers = goc_timers(rt);
+    CF_EACH (timer, &timers->all) {
         if (timer->kind != GOC_TIMER_FUNCTION)
             continue;
         CF_TRY(goc_closure_releases_of(rt, code, timer->argument, arena, &releases));

@@ -3,6 +3,10 @@
 #include "analyzer/analysis/waits/owners/closures.h"
 #include "analyzer/runtime/stack/defers.h"
 
+enum {
+    TOUCHED_TOGETHER = 32 /* stacks */
+};
+
 /* All that the frames visited so far say of one release of one resource. */
 struct pending {
     struct goc_candidate candidate;
@@ -393,26 +397,43 @@ static bool plan_finds_anything(const struct goc_frames *frames, const struct go
     return false;
 }
 
-/* The members of a group lie far apart. Each link on the way to a stack is fetched some turns before it is followed. */
-static void prefetch_members(const struct goc_frames *frames, const struct goc_goroutine *const *next, size_t left)
+/* How far below the top of the stack the plan reads. */
+static uint64_t depth_read(const struct goc_frames *frames)
+{
+    CF_EACH (step, &frames->steps) {
+        const struct goc_frame_facts *facts = step->facts;
+        if (step->defers || (facts != NULL && facts->locks.len + facts->ahead.len + facts->calls.len > 0))
+            return step->sp;
+    }
+    return 0;
+}
+
+/*
+ * The members of a group lie far apart, so each read of one waits for memory. Reads that come back to back wait
+ * together. They are real ones, since a CPU drops prefetches that come this fast.
+ */
+static void touch_stacks(const struct goc_frames *frames, const struct goc_goroutine *const *members, size_t count)
 {
     enum {
-        STACK_AHEAD = 4,
-        G_AHEAD = 8,
-        MEMBER_AHEAD = 12,
-        STACK_BYTES = 512
+        CACHE_LINE = 64,
+        MAX_BYTES = 768
     };
-    if (left <= MEMBER_AHEAD)
-        return;
-    __builtin_prefetch(&next[MEMBER_AHEAD]->g);
-    __builtin_prefetch(&next[G_AHEAD]->g->stack.end);
-    __builtin_prefetch(&next[G_AHEAD]->g->m);
-    const struct goc_g *g = next[STACK_AHEAD]->g;
-    uint64_t depth = frames->steps.items[0].sp;
-    if (goc_range_has(g->stack, g->stack.end - depth))
-        cf_mem_prefetch(frames->rt->mem, g->stack.end - depth, CF_MIN(depth, (uint64_t)STACK_BYTES));
-    if (has_deferring_frame(frames))
-        cf_mem_prefetch(frames->rt->mem, g->addr, 1);
+    const struct goc_g *gs[TOUCHED_TOGETHER];
+    const uint8_t *stacks[TOUCHED_TOGETHER];
+    uint64_t depth = depth_read(frames);
+    size_t size = CF_MIN(depth, (uint64_t)MAX_BYTES);
+    size_t readable = 0;
+    for (size_t i = 0; i < count; i++) {
+        gs[i] = members[i]->g;
+        __builtin_prefetch(&gs[i]->stack);
+        __builtin_prefetch(&gs[i]->status);
+    }
+    for (size_t i = 0; i < count; i++)
+        readable += goc_range_has(gs[i]->stack, gs[i]->stack.end - depth) &&
+                    cf_mem_view(frames->rt->mem, gs[i]->stack.end - depth, size, &stacks[readable]) == CF_OK;
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        for (size_t i = 0; i < readable; i++)
+            (void)*(const volatile uint8_t *)(stacks[i] + at);
 }
 
 enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_stack_group *group, bool thorough,
@@ -424,7 +445,9 @@ enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct
             CF_TRY(goc_plan_frames(&reader->frames, (*g)->g, thorough));
         if (!plan_finds_anything(&reader->frames, (*g)->g))
             break;
-        prefetch_members(&reader->frames, g, (size_t)(group->members.items + group->members.len - g));
+        size_t done = (size_t)(g - group->members.items);
+        if (done % TOUCHED_TOGETHER == 1)
+            touch_stacks(&reader->frames, g, CF_MIN(group->members.len - done, (size_t)TOUCHED_TOGETHER));
         CF_TRY(goc_spend(reader->frames.rt->query, reader->frames.steps.len));
         CF_TRY(read_goroutine(reader, (*g)->g, out));
     }

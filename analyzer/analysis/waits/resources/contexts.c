@@ -121,7 +121,8 @@ enum cf_status goc_find_contexts(struct goc_runtime *rt, const struct goc_waits 
     if (!has_unmatched_channel(&search) || goc_type_named(rt->types, "context.cancelCtx") == NULL ||
         (search.goroutines = goc_all_goroutines(rt, &status)) == NULL)
         return status;
-    CF_EACH (timer, &goc_timers(rt)->all)
+    const struct goc_timers *timers = goc_timers(rt);
+    CF_EACH (timer, &timers->all)
         if (timer->function != NULL && cf_has_prefix(timer->function, "context.WithDeadline"))
             note_contexts(&search, goc_context_of_closure(rt, timer->argument), NULL);
     CF_EACH (group, &search.goroutines->groups) {

@@ -170,7 +170,8 @@ static enum cf_status collect_one(struct collector *c, const struct goc_g *g, st
 /* Up to Go 1.22, and with GODEBUG=asynctimerchan=1, only the timer knows of its channel. */
 static void attach_timers(struct collector *c)
 {
-    CF_EACH (timer, &goc_timers(c->rt)->all) {
+    const struct goc_timers *timers = goc_timers(c->rt);
+    CF_EACH (timer, &timers->all) {
         struct goc_resource *channel =
             timer->kind == GOC_TIMER_CHANNEL ? goc_resource_at(c->waits, timer->argument) : NULL;
         if (channel != NULL && channel->kind == GOC_WAIT_CHANNEL) {
@@ -200,17 +201,19 @@ static enum cf_status sort_resources(struct collector *c)
     struct goc_resource **sorted = CF_NEW(c->rt->query->arena, struct goc_resource *, waits->resources.len + 1);
     if (sorted == NULL)
         return CF_NO_MEMORY;
-    uint32_t count = 0;
-    for (enum goc_wait_kind kind = 0; kind < GOC_WAIT_KIND_COUNT; kind++) {
-        CF_EACH (resource, &waits->resources) {
-            if ((*resource)->kind == kind && (*resource)->waiters != NULL) {
-                (*resource)->index = count;
-                sorted[count++] = *resource;
-            }
+    uint32_t next[GOC_WAIT_KIND_COUNT + 1] = { 0 }; /* the next place of each kind */
+    CF_EACH (resource, &waits->resources)
+        next[(*resource)->kind + 1] += (*resource)->waiters != NULL;
+    for (size_t kind = 0; kind < GOC_WAIT_KIND_COUNT; kind++)
+        next[kind + 1] += next[kind];
+    CF_EACH (resource, &waits->resources) {
+        if ((*resource)->waiters != NULL) {
+            (*resource)->index = next[(*resource)->kind]++;
+            sorted[(*resource)->index] = *resource;
         }
     }
     waits->resources.items = sorted;
-    waits->resources.len = waits->resources.cap = count;
+    waits->resources.len = waits->resources.cap = next[GOC_WAIT_KIND_COUNT];
     return CF_OK;
 }
 

@@ -47,7 +47,8 @@ enum goc_activity goc_find_activity(struct goc_runtime *rt, const struct goc_wai
                 most = CF_MAX(most, activity);
         }
     }
-    CF_EACH (timer, &goc_timers(rt)->all)
+    const struct goc_timers *timers = goc_timers(rt);
+    CF_EACH (timer, &timers->all)
         if (timer->kind == GOC_TIMER_FUNCTION)
             most = CF_MAX(most, GOC_TICKING);
     return most;
