@@ -59,6 +59,10 @@ def gocore_heap(dump: Dump, *options: str) -> Command:
     return Command((GOCORE, "heap", dump.core, dump.prog, *options), "main.records")
 
 
+def gocore_objects(dump: Dump, name: str, *options: str) -> Command:
+    return Command((GOCORE, "objects", dump.core, dump.prog, name, *options), f"objects of {name}")
+
+
 def delve(dump: Dump, script: str) -> Command:
     return Command(("dlv", "core", dump.prog, dump.core, *DELVE_OPTIONS), "main.", f"{script}\nq\n")
 
@@ -128,6 +132,10 @@ def big_heap() -> Iterator[Line]:
     yield memory_line(task, ours, 10 * MILLION)
     yield Line("`heap --tree`, the same", cpu(tree), "`heap`", cpu(ours), within=3)
     yield memory_line("`heap --tree`, the same", tree, 10 * MILLION)
+    for options in ([], ["--where", "val[0] > 5"], ["--group-by", "val[0]%4"]):
+        name = " ".join(["objects", *options[:1]])
+        listing = gocore_objects(dump, "main.listNode", *options)
+        yield Line(f"`{name}`, the same", cpu(listing), "`heap`", cpu(ours), within=1.5)
 
 
 def fleet() -> Iterator[Line]:

@@ -1,5 +1,7 @@
 #include "analyzer/analysis/heap/graph.h"
 
+#include "analyzer/analysis/heap/batch.h"
+
 enum cf_status goc_graph_open(struct goc_target *target, struct cf_arena *arena, struct goc_objects *out)
 {
     struct goc_runtime *rt = target->rt;
@@ -50,7 +52,8 @@ static enum cf_status shared_by(struct goc_marks *marks, uint32_t first, uint32_
     return CF_OK;
 }
 
-static inline enum cf_status reach(struct goc_marks *marks, struct goc_object object, uint32_t owner)
+__attribute__((always_inline)) static inline enum cf_status reach(struct goc_marks *marks, struct goc_object object,
+                                                                  uint32_t owner)
 {
     const struct goc_heap_span *span = goc_span_of(marks->objects, object);
     uint32_t *mark = &marks->owner_of[span->first_id + object.slot];
@@ -71,28 +74,52 @@ enum cf_status goc_mark(struct goc_marks *marks, struct goc_object object, uint3
     return reach(marks, object, owner);
 }
 
+__attribute__((always_inline)) static inline enum cf_status
+follow(struct goc_marks *marks, uint32_t from, uint32_t word, struct goc_object target, uint32_t owner)
+{
+    uint32_t to = goc_object_id(marks->objects, target);
+    if (marks->links != NULL)
+        goc_link_objects(marks->links, from, word, to, marks->owner_of[to] == 0);
+    return reach(marks, target, owner);
+}
+
+static enum cf_status scan_long_object(struct goc_marks *marks, struct goc_object object, uint32_t owner)
+{
+    const struct goc_objects *objects = marks->objects;
+    uint32_t id = goc_object_id(objects, object);
+    struct goc_pointer_batch batch;
+    uint32_t word = 0;
+    do {
+        batch.len = 0;
+        do {
+            struct goc_pointer_run run = goc_any_pointer_run(objects, object, word);
+            goc_batch_add_run(&batch, objects, run, id, word);
+            word = run.next;
+        } while (word != 0 && !goc_batch_is_full(&batch));
+        goc_batch_resolve(&batch, objects, marks->owner_of);
+        for (size_t i = 0; marks->links != NULL && i < batch.len; i++)
+            __builtin_prefetch(&marks->links[batch.items[i].target_id]);
+        CF_EACH (pointer, &batch)
+            CF_TRY(follow(marks, id, pointer->word, pointer->target, owner));
+    } while (word != 0);
+    return CF_OK;
+}
+
 enum cf_status goc_marks_scan(struct goc_marks *marks, uint64_t most, uint64_t *scanned)
 {
     uint64_t count = 0;
     const struct goc_objects *objects = marks->objects;
-    struct goc_back_link *links = marks->links;
     for (struct goc_object object; count < most && goc_queue_take(&marks->queue, &object); count++) {
         uint32_t id = goc_object_id(objects, object);
         uint32_t owner = marks->owner_of[id];
-        uint32_t word = 0;
-        do {
-            struct goc_pointer_run run = goc_pointer_run(objects, object, word);
-            struct goc_object target;
-            if (run.next != 0)
-                goc_prefetch_targets(objects, run, marks->owner_of);
-            for (unsigned index; goc_run_next(objects, &run, &index, &target);) {
-                uint32_t to = goc_object_id(objects, target);
-                if (links != NULL)
-                    goc_link_objects(links, id, word + index, to, marks->owner_of[to] == 0);
-                CF_TRY(reach(marks, target, owner));
-            }
-            word = run.next;
-        } while (word != 0);
+        struct goc_pointer_run run = goc_pointer_run(objects, object, 0);
+        if (run.next != 0) {
+            CF_TRY(scan_long_object(marks, object, owner));
+            continue;
+        }
+        struct goc_object target;
+        for (unsigned word; goc_run_next(objects, &run, &word, &target);)
+            CF_TRY(follow(marks, id, word, target, owner));
     }
     *scanned = count;
     return CF_OK;

@@ -1,7 +1,8 @@
 #include "analyzer/analysis/heap/queue.h"
 
 enum {
-    SORT_THRESHOLD = 32 /* the ring is sorted by address once one in so many chunks is waiting */
+    SORT_THRESHOLD = 32, /* the ring is sorted by address once one in so many chunks is waiting */
+    PREFETCHED_OBJECTS = 16,
 };
 
 enum cf_status goc_queue_init(struct goc_object_queue *queue, const struct goc_objects *objects, struct cf_arena *arena)
@@ -29,6 +30,18 @@ static void put_in_order(struct goc_object_queue *queue)
     queue->ordered = queue->tail;
 }
 
+/* Starts to load the first objects of a chunk, which goc_prefetch_around does not see coming. */
+__attribute__((always_inline)) static inline void prefetch_chunk(const struct goc_object_queue *queue,
+                                                                 struct goc_object first)
+{
+    const struct goc_heap_span *span = goc_span_of(queue->objects, first);
+    if (span->bits_source == GOC_BITS_IN_SPAN)
+        __builtin_prefetch(span->bitmap + first.slot * span->object_size / 64);
+    uint64_t bits = queue->waiting[span->first_chunk + first.slot / 64];
+    for (int i = 0; bits != 0 && i < PREFETCHED_OBJECTS; bits &= bits - 1, i++)
+        __builtin_prefetch(span->bytes + (first.slot + (uint32_t)__builtin_ctzll(bits)) * span->object_size);
+}
+
 bool goc_queue_advance(struct goc_object_queue *queue)
 {
     const struct goc_objects *objects = queue->objects;
@@ -42,5 +55,9 @@ bool goc_queue_advance(struct goc_object_queue *queue)
     queue->first = queue->ring[queue->head];
     queue->head = queue->head + 1 < room ? queue->head + 1 : 0;
     queue->current = &queue->waiting[goc_span_of(objects, queue->first)->first_chunk + queue->first.slot / 64];
+    if (count > 1)
+        prefetch_chunk(queue, queue->ring[queue->head]);
+    if (count > 2)
+        __builtin_prefetch(goc_span_of(objects, queue->ring[queue->head + 1 < room ? queue->head + 1 : 0]));
     return true;
 }

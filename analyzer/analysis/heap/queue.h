@@ -38,8 +38,8 @@ static inline void goc_queue_add(struct goc_object_queue *queue, struct goc_obje
 static inline void goc_prefetch_around(const struct goc_heap_span *span, uint32_t slot)
 {
     uintptr_t at = (uintptr_t)span->bytes + slot * span->object_size;
-    __builtin_prefetch((const void *)(at - 512));
-    __builtin_prefetch((const void *)(at + 512));
+    __builtin_prefetch((const void *)(at - 1024));
+    __builtin_prefetch((const void *)(at + 1024));
 }
 
 /* Starts to load the entries of `table`, which is by object id, for the objects that a long run points to. */

@@ -1,4 +1,5 @@
 /* A suspect retains what lies behind it, less all that a pointer from outside leads to. */
+#include "analyzer/analysis/heap/batch.h"
 #include "analyzer/analysis/heap/entries.h"
 #include "analyzer/analysis/heap/pointers.h"
 #include "analyzer/analysis/heap/suspect_map.h"
@@ -32,6 +33,7 @@ struct sharing {
     uint64_t *escaped; /* a bit per id */
     struct intrusions by_suspect[GOC_MAX_SUSPECTS + 1];
     uint8_t merged_into[GOC_MAX_SUSPECTS + 1]; /* 0 for one that still stands */
+    struct goc_pointer_batch pending;          /* `from` is the holder's node */
 };
 
 /* The suspect or the collection that a node is part of. */
@@ -93,11 +95,31 @@ static enum cf_status note_pointer(struct sharing *s, uint32_t from_node, struct
     return escape(s, suspect, target);
 }
 
+static enum cf_status note_pending(struct sharing *s)
+{
+    goc_batch_resolve(&s->pending, s->objects, s->spanning->node_of);
+    CF_EACH (pointer, &s->pending)
+        __builtin_prefetch(&s->escaped[pointer->target_id / 64]);
+    CF_EACH (pointer, &s->pending)
+        CF_TRY(note_pointer(s, pointer->from, pointer->target));
+    s->pending.len = 0;
+    return CF_OK;
+}
+
+/* The last of its pointers are left for note_pending. */
 static enum cf_status note_object(struct sharing *s, struct goc_object object)
 {
+    if (goc_span_of(s->objects, object)->bytes == NULL)
+        return CF_OK;
     uint32_t node = s->spanning->node_of[goc_object_id(s->objects, object)];
-    for (struct goc_pointers p = goc_pointers_of(s->objects, object); goc_next_pointer(&p);)
-        CF_TRY(note_pointer(s, node, p.target));
+    uint32_t word = 0;
+    do {
+        struct goc_pointer_run run = goc_pointer_run(s->objects, object, word);
+        goc_batch_add_run(&s->pending, s->objects, run, node, word);
+        if (goc_batch_is_full(&s->pending))
+            CF_TRY(note_pending(s));
+        word = run.next;
+    } while (word != 0);
     return CF_OK;
 }
 
@@ -113,12 +135,14 @@ static enum cf_status find_intrusions(struct sharing *s)
         }
         CF_TRY(goc_spend(s->map->query, 1));
     }
+    CF_TRY(note_pending(s));
     CF_EACH (seed, &s->spanning->seeds) {
         struct goc_back_link link = census->links[goc_object_id(s->objects, *seed)];
         if (goc_held_by_root(link))
             continue;
         CF_TRY(note_pointer(s, s->spanning->node_of[link.from - 1], *seed));
         CF_TRY(note_object(s, *seed));
+        CF_TRY(note_pending(s));
     }
     CF_EACH (ref, &census->root_set.refs)
         CF_TRY(note_pointer(s, goc_node_of_root(ref->root), ref->object));

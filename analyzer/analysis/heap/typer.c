@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/typer.h"
 
+#include "analyzer/analysis/heap/batch.h"
 #include "analyzer/analysis/heap/fit.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/channel.h"
@@ -367,18 +368,22 @@ __attribute__((always_inline)) static inline bool scan_values(struct goc_typer *
     return found_new;
 }
 
-static void prefetch_tags(const struct goc_typer *typer, const struct goc_typing_work *work)
+/* Always inlined, since gcc drops a call that does nothing but prefetch. */
+__attribute__((always_inline)) static inline void prefetch_tags(const struct goc_typer *typer,
+                                                                const struct goc_typing_work *work)
 {
     const struct goc_objects *objects = typer->objects;
     const struct goc_heap_span *span = &objects->spans.items[work->span];
     const uint8_t *bytes = span->bytes + (work->view.addr - span->start);
+    struct goc_pointer_batch batch;
+    batch.len = 0;
     for (uint64_t i = 0; i < work->view.count; i++, bytes += work->view.layout->size) {
         CF_EACH (slot, &work->view.layout->slots) {
-            struct goc_object target;
-            if (goc_slot_at(objects, goc_heap_word(objects, bytes + slot->offset, 0), &target))
-                __builtin_prefetch(&typer->tags[goc_object_id(objects, target)]);
+            if (!goc_batch_is_full(&batch))
+                goc_batch_add(&batch, goc_heap_word(objects, bytes + slot->offset, 0), 0, 0);
         }
     }
+    goc_batch_resolve(&batch, objects, typer->tags);
 }
 
 static void scan_top(struct goc_typer *typer)

@@ -94,13 +94,19 @@ static inline cf_addr goc_object_addr(const struct goc_objects *objects, struct 
     return span->start + object.slot * span->object_size + span->header_size;
 }
 
-/* The slot that `addr` points into, allocated or not. */
-static inline bool goc_slot_at(const struct goc_objects *objects, cf_addr addr, struct goc_object *out)
+/* The index + 1 of the span that `addr` lies in, or 0. */
+static inline uint32_t goc_span_entry(const struct goc_objects *objects, cf_addr addr)
 {
     uint64_t index = (addr >> objects->arena_shift) - objects->first_arena;
     if (index >= objects->arena_count || objects->arenas[index] == NULL)
-        return false;
-    uint32_t entry = objects->arenas[index]->span_of_page[addr >> GOC_PAGE_SHIFT & objects->page_mask];
+        return 0;
+    return objects->arenas[index]->span_of_page[addr >> GOC_PAGE_SHIFT & objects->page_mask];
+}
+
+/* The slot that `addr` points into, allocated or not. */
+static inline bool goc_slot_at(const struct goc_objects *objects, cf_addr addr, struct goc_object *out)
+{
+    uint32_t entry = goc_span_entry(objects, addr);
     if (entry == 0)
         return false;
     const struct goc_heap_span *span = &objects->spans.items[entry - 1];
