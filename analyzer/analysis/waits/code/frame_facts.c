@@ -58,17 +58,67 @@ static enum cf_status add_lock(const struct goc_runtime *rt, const struct goc_cu
     return CF_PUSH(arena, &out->locks, lock);
 }
 
-static enum cf_status add_call(const struct goc_cursor *cursor, bool registers, struct goc_symbol callee,
+/* By block: whether it is `block` or leads to it. NULL when out of memory. */
+static const bool *blocks_behind(const struct goc_blocks *blocks, uint32_t block, struct cf_arena *arena)
+{
+    bool *seen = CF_NEW(arena, bool, blocks->all.len);
+    uint32_t *queue = CF_NEW(arena, uint32_t, blocks->all.len);
+    if (seen == NULL || queue == NULL)
+        return NULL;
+    queue[0] = block;
+    seen[block] = true;
+    for (size_t done = 0, count = 1; done < count; done++) {
+        CF_EACH (previous, &blocks->all.items[queue[done]].previous) {
+            if (!seen[*previous])
+                queue[count++] = *previous;
+            seen[*previous] = true;
+        }
+    }
+    return seen;
+}
+
+static struct goc_frame_call *call_of(const struct goc_frame_facts *facts, const struct goc_code_event *event)
+{
+    for (size_t i = 0; event->action == GOC_DO_UNKNOWN && i < facts->calls.len; i++)
+        if (goc_symbols_equal(facts->calls.items[i].callee, event->callee))
+            return &facts->calls.items[i];
+    return NULL;
+}
+
+static enum cf_status add_call(const struct goc_cursor *cursor, bool registers, const struct goc_code_event *event,
                                struct cf_arena *arena, struct goc_frame_facts *out)
 {
-    struct goc_frame_call call = { callee };
-    CF_EACH (known, &out->calls)
-        if (goc_symbols_equal(known->callee, callee))
-            return CF_OK;
+    struct goc_frame_call call = { event->callee };
     /* A constant callee is a deferred closure, which is found as such. */
-    if (callee.term == GOC_TERM_ZERO || !goc_cursor_locate(cursor, callee, registers, &call.where))
+    if (call_of(out, event) != NULL || call.callee.term == GOC_TERM_ZERO ||
+        !goc_cursor_locate(cursor, call.callee, registers, &call.where))
         return CF_OK;
     return CF_PUSH(arena, &out->calls, call);
+}
+
+static enum cf_status place_calls(const event_list *ahead, bool exact_pc, struct cf_arena *arena,
+                                  struct goc_frame_facts *facts)
+{
+    const struct goc_blocks *blocks = goc_code_blocks(facts->function->code);
+    const bool *behind = blocks_behind(blocks, facts->block, arena);
+    if (behind == NULL)
+        return CF_NO_MEMORY;
+    CF_EACH (index, &blocks->order) {
+        CF_EACH (event, &facts->function->events[*index].all) {
+            struct goc_frame_call *call = call_of(facts, event);
+            if (call != NULL) {
+                /* The entry leads to no block that a recovered panic resumes in, so anything may be behind one. */
+                call->on_path |= behind[*index] || !blocks->all.items[facts->block].reachable;
+                call->in_progress |= !exact_pc && event->insn == facts->insn && !event->in_helper;
+            }
+        }
+    }
+    CF_EACH (event, ahead) {
+        struct goc_frame_call *call = call_of(facts, *event);
+        if (call != NULL)
+            call->on_path = true;
+    }
+    return CF_OK;
 }
 
 enum cf_status goc_frame_facts_of(const struct goc_runtime *rt, const struct goc_function *function, cf_addr pc,
@@ -89,10 +139,11 @@ enum cf_status goc_frame_facts_of(const struct goc_runtime *rt, const struct goc
     CF_EACH (index, &goc_code_blocks(function->code)->order)
         CF_EACH (event, &function->events[*index].all)
             if (event->action == GOC_DO_UNKNOWN)
-                CF_TRY(add_call(cursor, registers, event->callee, arena, out));
+                CF_TRY(add_call(cursor, registers, event, arena, out));
 
     event_list ahead = { 0 };
     CF_TRY(list_events_ahead(function, out->block, exact_pc ? out->insn : out->insn + 1, arena, &ahead));
+    CF_TRY(out->calls.len > 0 ? place_calls(&ahead, exact_pc, arena, out) : CF_OK);
     CF_EACH (event, &ahead) {
         struct goc_frame_release release = { (enum goc_release_op)(*event)->action,
                                              goc_code_blocks(function->code)->insns.all.items[(*event)->insn].address };

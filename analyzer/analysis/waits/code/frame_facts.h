@@ -21,6 +21,8 @@ struct goc_frame_release {
 struct goc_frame_call {
     struct goc_symbol callee;
     struct goc_recipe where;
+    bool on_path;     /* it may have been made, or may yet be; else it is on a branch that the frame has not taken */
+    bool in_progress; /* the next frame inwards is its callee */
 };
 
 struct goc_frame_facts {

@@ -42,15 +42,39 @@ static enum cf_status find_facts(struct goc_frames *frames, struct goc_step *ste
     return CF_OK;
 }
 
+static bool acts_on_locks(const struct goc_function *callee)
+{
+    for (size_t i = 0; callee != NULL && i < callee->effects.len; i++)
+        if (goc_action_in(callee->effects.items[i].action, GOC_LOCKS | GOC_UNLOCKS))
+            return true;
+    return callee != NULL && callee->primitive != NULL;
+}
+
+/* `callee` is the entry of the next frame inwards, or 0. It is the same for all goroutines with this stack. */
+static bool needs_binding(struct goc_frames *frames, const struct goc_step *step, cf_addr callee)
+{
+    if (!frames->binds || step->facts == NULL)
+        return false;
+    CF_EACH (call, &step->facts->calls) {
+        if (call->in_progress && callee != 0 ? acts_on_locks(goc_read_callee(frames->code, callee))
+                                             : call->on_path || step->defers || step->facts->locks.len > 0)
+            return true;
+    }
+    return false;
+}
+
 enum cf_status goc_plan_frames(struct goc_frames *frames, const struct goc_g *g, bool thorough)
 {
     struct goc_unwinder u;
     bool unwinding = false;
     cf_addr top = g->stack.end;
+    cf_addr inner = 0;
     frames->steps.len = 0;
     for (goc_unwind_goroutine(&u, frames->rt, g); goc_unwind_next(&u);) {
         const struct goc_frame *frame = &u.frame;
         const struct goc_site *site = frame->site;
+        cf_addr callee = inner;
+        inner = frame->on_goroutine_stack && site->func.module != NULL ? site->func.entry : 0;
         CF_TRY(goc_spend(frames->rt->query, 1));
         if (!frame->on_goroutine_stack || site->func.module == NULL || site->func.name == NULL ||
             (!thorough && goc_is_standard_location(&site->locations[site->depth - 1])))
@@ -69,6 +93,7 @@ enum cf_status goc_plan_frames(struct goc_frames *frames, const struct goc_g *g,
             .waits_on_cond = goc_is_cond_wait(frame),
         };
         CF_TRY(find_facts(frames, &step));
+        step.binds = needs_binding(frames, &step, callee);
         bool parks = frames->steps.len == 0 && goc_is_runtime_location(&site->locations[site->depth - 1]) &&
                      (step.facts == NULL || step.facts->locks.len + step.facts->ahead.len + step.facts->calls.len == 0);
         if ((step.facts != NULL && !parks) || step.defers || step.waits_on_cond)
@@ -85,19 +110,11 @@ cf_addr goc_step_value(const struct goc_frames *frames, const struct goc_g *g, c
     return goc_recipe_value(frames->rt, recipe, g->stack.end - step->cfa, step->regs, &addr) == CF_OK ? addr : 0;
 }
 
-static bool acts_on_locks(const struct goc_function *callee)
-{
-    for (size_t i = 0; callee != NULL && i < callee->effects.len; i++)
-        if (goc_action_in(callee->effects.items[i].action, GOC_LOCKS | GOC_UNLOCKS))
-            return true;
-    return callee != NULL && callee->primitive != NULL;
-}
-
 enum cf_status goc_bound_facts(struct goc_frames *frames, const struct goc_g *g, const struct goc_step *step,
                                const struct goc_frame_facts **out)
 {
     *out = step->facts;
-    if (!frames->binds || step->facts == NULL)
+    if (!step->binds)
         return CF_OK;
     frames->bindings.all.len = 0;
     CF_EACH (call, &step->facts->calls) {

@@ -14,6 +14,7 @@ struct goc_step {
     uint64_t varp;
     bool exact_pc;
     bool defers;
+    bool binds;     /* where its indirect calls go may matter, and differ between goroutines */
     bool unwinding; /* a panic or Goexit runs its deferred calls */
     bool waits_on_cond;
 };

@@ -385,7 +385,7 @@ static bool plan_finds_anything(const struct goc_frames *frames, const struct go
 {
     CF_EACH (step, &frames->steps) {
         const struct goc_frame_facts *facts = step->facts;
-        if (step->defers || (facts != NULL && facts->ahead.len + (frames->binds ? facts->calls.len : 0) > 0))
+        if (step->defers || step->binds || (facts != NULL && facts->ahead.len > 0))
             return true;
         for (size_t i = 0; facts != NULL && i < facts->locks.len; i++) {
             const struct goc_lock_fact *lock = &facts->locks.items[i].fact;
@@ -402,7 +402,7 @@ static uint64_t depth_read(const struct goc_frames *frames)
 {
     CF_EACH (step, &frames->steps) {
         const struct goc_frame_facts *facts = step->facts;
-        if (step->defers || (facts != NULL && facts->locks.len + facts->ahead.len + facts->calls.len > 0))
+        if (step->defers || step->binds || (facts != NULL && facts->locks.len + facts->ahead.len > 0))
             return step->sp;
     }
     return 0;
@@ -431,9 +431,9 @@ static void touch_stacks(const struct goc_frames *frames, const struct goc_gorou
     for (size_t i = 0; i < count; i++)
         readable += goc_range_has(gs[i]->stack, gs[i]->stack.end - depth) &&
                     cf_mem_view(frames->rt->mem, gs[i]->stack.end - depth, size, &stacks[readable]) == CF_OK;
-    for (size_t at = 0; at < size; at += CACHE_LINE)
+    for (size_t at = 0; size > 0 && at < size + CACHE_LINE - 1; at += CACHE_LINE)
         for (size_t i = 0; i < readable; i++)
-            (void)*(const volatile uint8_t *)(stacks[i] + at);
+            (void)*(const volatile uint8_t *)(stacks[i] + CF_MIN(at, size - 1));
 }
 
 enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_stack_group *group, bool thorough,
