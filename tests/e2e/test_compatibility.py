@@ -92,6 +92,7 @@ def lost(old, new, path):
 def test_the_stored_shrunk_core_gives_all_of_the_stored_report(stored_binary):
     old = json.loads(STORED_REPORT.read_text())
     old["target"] |= {"core": str(STORED_CORE), "binary": str(stored_binary), "shrunk": True}
+    old["sched"]["stopping_world"] = False  # that release took every crash for a stop of the world
     new = report("analyze", STORED_CORE, stored_binary)
     assert list(lost(old, new, "")) == []
     assert "main.parentBalance" in functions(new["goroutines"][0]["frames"])

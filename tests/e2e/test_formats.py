@@ -180,7 +180,7 @@ def test_the_page_draws_the_wait_graph_and_charts_and_runs_no_data(tmp_path):
         const sizes = (selector) => [...document.querySelectorAll(selector)]
           .map((element) => element.getBoundingClientRect().width).filter((width) => width > 20);
         return { title: document.title, cycle: sizes("svg .node.alert").length,
-                 charts: sizes(".bars").length, images: document.images.length,
+                 charts: sizes(".bars, .icicle").length, images: document.images.length,
                  verdict: document.querySelector(".verdict").innerText };
     """
     seen = in_chromium(page, script, tmp_path)

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import select
 import shutil
 import signal
 import subprocess
@@ -131,6 +132,7 @@ def test_a_signal_to_the_process_group_arrives_once(tmp_path):
 def test_job_control_and_keys_at_a_terminal(tmp_path):
     shell, terminal = pty.fork()
     if shell == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job's parent has it ignored
         os.execlp("bash", "bash", "--norc", "--noediting", "-i")
     seen = b""
 
@@ -138,10 +140,10 @@ def test_job_control_and_keys_at_a_terminal(tmp_path):
         nonlocal seen
         os.write(terminal, keys.encode())
         while answer.encode() not in seen:
+            assert select.select([terminal], [], [], PATIENCE)[0], f"no {answer!r} in {seen!r}"
             seen += os.read(terminal, 4096)
         seen = seen.partition(answer.encode())[2]
 
-    signal.alarm(PATIENCE)
     try:
         expect(f"{GOCORE} run --dir {tmp_path} {build('endings')}\n", "ready ")
         expect("\x1a", "Stopped")
@@ -150,7 +152,6 @@ def test_job_control_and_keys_at_a_terminal(tmp_path):
         expect("\x03", "KILLED by SIGINT")
         expect("echo status $?\n", "status 130")
     finally:
-        signal.alarm(0)
         os.close(terminal)
         os.waitpid(shell, 0)
 

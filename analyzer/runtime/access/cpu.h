@@ -11,7 +11,7 @@ struct goc_cpu {
     bool saves_frame_pointer;
     int8_t closure_reg;
     uint8_t vfork_return_reg; /* has the return address while a vfork's child may overwrite the stack; 0 if none does */
-    int8_t argument_regs[5]; /* the first ones, where the release passes arguments in registers */
+    int8_t argument_regs[5];  /* the first ones, where the release passes arguments in registers */
     int8_t
         race_sp_reg; /* keeps the goroutine's sp during a call into the race detector; 0 where that is not followed */
 };

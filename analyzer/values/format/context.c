@@ -61,9 +61,14 @@ static enum cf_status index_timers(void *input, void *result)
     struct goc_runtime *rt = input;
     CF_EACH (timer, &goc_timers(rt)->all) {
         cf_addr context;
-        if (timer->function != NULL && cf_has_prefix(timer->function, "context.WithDeadline") &&
-            cf_mem_word(rt->mem, timer->argument + rt->mem->word_size, &context) == CF_OK)
-            CF_TRY(cf_map_put(rt->query->arena, result, context, timer));
+        if (timer->function == NULL || !cf_has_prefix(timer->function, "context.WithDeadline") ||
+            cf_mem_word(rt->mem, timer->argument + rt->mem->word_size, &context) != CF_OK)
+            continue;
+        CF_TRY(cf_map_put(rt->query->arena, result, context, timer));
+        /* In Go 1.20 its cancelCtx is an object of its own, and that is what a frame may hold. */
+        struct goc_value inner = goc_deref(goc_field(goc_struct_at(rt, "context.timerCtx", context), "cancelCtx"));
+        if (inner.status == CF_OK)
+            CF_TRY(cf_map_put(rt->query->arena, result, inner.addr, timer));
     }
     return CF_OK;
 }
