@@ -142,6 +142,8 @@ enum cf_status goc_read_bits(struct goc_value value, uint64_t offset, size_t wid
     CF_TRY(value.status);
     if (width > sizeof *out || !cf_fits(offset, width, value.type->size))
         return CF_INVALID;
+    if (value.bytes == NULL && width > 0)
+        return cf_mem_uint(value.rt->mem, value.addr + offset, width, out);
     struct cf_bytes raw;
     CF_TRY(goc_read_bytes(goc_value_part(value, value.type, offset), width, &raw));
     *out = cf_decode_uint(raw.data, width, value.rt->mem->big_endian);

@@ -52,8 +52,8 @@ static bool is_slow(const struct goc_service *service, const struct backend *bac
 
 static const char *backend_of(const struct goc_request *call)
 {
-    if (call->served_here || is_long_poll(call) ||
-        (call->stage != GOC_STAGE_AWAITING && call->stage != GOC_STAGE_CONNECTING))
+    if (call->served_here || (call->stage != GOC_STAGE_AWAITING && call->stage != GOC_STAGE_CONNECTING) ||
+        is_long_poll(call))
         return NULL;
     if (call->stage == GOC_STAGE_AWAITING || call->pool == NULL)
         return call->peer;
