@@ -116,7 +116,9 @@ def many_requests() -> Iterator[Line]:
 
 def text_dump() -> Iterator[Line]:
     text = goroutines(100_000).core.with_name("stderr.txt")
-    ours, theirs = Command((GOCORE, "analyze", text), "main."), Command(("pp", text), "main")
+    ours = Command((GOCORE, "analyze", text), "main.")
+    # By default pp also parses the sources for each goroutine, which takes minutes here.
+    theirs = Command(("pp", "-parse=false", "-rebase=false", text), "main")
     yield Line("`analyze`, a text of 100,000", cpu(ours), "`pp`", cpu(theirs), faster=10)
 
 
