@@ -172,6 +172,7 @@ static enum cf_status list_objects(gocore_list *list, const char *type, const ch
     struct goc_evaluator evaluator = { target->rt, target->query->arena,
                                        error,      goc_resolve_global,
                                        &scope,     goc_value_at(target->rt, list->instances.type, 0) };
+    evaluator.missing_keys_are_zero = true;
     struct goc_object_filter filter = { .garbage = garbage, .most = UINT64_MAX };
     CF_TRY(where != NULL ? goc_compile(&evaluator, where, &filter.where) : CF_OK);
     CF_TRY(goc_select_objects(&list->instances, &evaluator, &filter, &list->objects));

@@ -84,7 +84,10 @@ def check_output(words, status, folder):
     assert b"the worker that read it died" not in stdout + stderr
     if status == 1 and words[0] != "triage":
         assert stderr.startswith(b"gocore: "), "no error message"
-        assert not stdout and not (folder / "out").exists(), "output despite an error"
+        if stdout and words[0] in ("print", "objects"):  # their errors are JSON too
+            assert json.loads(stdout)["error"], "a report despite an error"
+        else:
+            assert not stdout and not (folder / "out").exists(), "output despite an error"
     elif "out" in words:
         written = (folder / "out").read_bytes()
         if any(word.startswith("pprof-") for word in words):

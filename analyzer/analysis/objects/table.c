@@ -116,6 +116,7 @@ enum cf_status goc_tabulate_objects(struct goc_target *target, const struct goc_
     t.evaluator =
         (struct goc_evaluator){ target->rt,       target->query->arena, error,
                                 request->resolve, request->context,     goc_value_at(target->rt, t.instances.type, 0) };
+    t.evaluator.missing_keys_are_zero = true;
     struct goc_object_filter filter = { .garbage = request->garbage, .most = request->most };
     CF_TRY(compile(&t, &filter));
     CF_TRY(request->by_retained ? goc_retained_sizes(target, &filter.retained) : CF_OK);

@@ -19,6 +19,8 @@ struct goc_evaluator {
      * change to another value of the same type.
      */
     struct goc_value subject;
+    /* A condition on many objects needs Go's rule. One who asks for an element wants to hear that it is missing. */
+    bool missing_keys_are_zero;
 };
 
 /* Words the failure to read a value of that type, if `status` is one. */

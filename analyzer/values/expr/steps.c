@@ -144,8 +144,7 @@ static enum cf_status look_up(const struct goc_evaluator *e, const struct goc_sc
     }
     struct search search;
     CF_TRY(find_entry(e, *value, key, &search));
-    /* A condition on many objects needs Go's rule. One who prints an element wants to hear that it is missing. */
-    if (!search.found && key != NULL && e->subject.type != NULL && parts->elem->size <= MAX_ZERO_VALUE)
+    if (!search.found && key != NULL && e->missing_keys_are_zero && parts->elem->size <= MAX_ZERO_VALUE)
         return make_zero(e, parts->elem, value);
     if (!search.found)
         return cf_fail(e->error, CF_NOT_FOUND, "the %s has no such key; print the map to see its keys",
