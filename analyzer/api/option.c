@@ -35,24 +35,6 @@ enum cf_status goc_parse_texts(const struct goc_option *option, const char *valu
     return CF_PUSH(&options->arena, (goc_text_list *)field, value);
 }
 
-enum cf_status goc_parse_ignore(const struct goc_option *option, const char *value, gocore_options *options,
-                                void *field, struct cf_error *error)
-{
-    (void)option;
-    (void)field;
-    (void)error;
-    size_t count = options->report.ignore_count;
-    const char **patterns = CF_NEW(&options->arena, const char *, count + 1);
-    if (patterns == NULL)
-        return CF_NO_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        patterns[i] = options->report.ignore[i];
-    patterns[count] = value;
-    options->report.ignore = patterns;
-    options->report.ignore_count++;
-    return CF_OK;
-}
-
 enum cf_status goc_parse_number(const struct goc_option *option, const char *value, gocore_options *options,
                                 void *field, struct cf_error *error)
 {

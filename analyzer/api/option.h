@@ -12,7 +12,6 @@ typedef enum cf_status goc_option_parser(const struct goc_option *option, const 
 goc_option_parser goc_parse_flag;    /* bool */
 goc_option_parser goc_parse_text;    /* const char * */
 goc_option_parser goc_parse_texts;   /* goc_text_list, which it adds to */
-goc_option_parser goc_parse_ignore;  /* adds to report.ignore */
 goc_option_parser goc_parse_number;  /* int64_t, from `least` up */
 goc_option_parser goc_parse_ids;     /* replaces report.ids, and sets report.goroutine */
 goc_option_parser goc_parse_seconds; /* int64_t, in milliseconds */

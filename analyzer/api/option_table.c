@@ -18,7 +18,7 @@ const struct goc_option goc_option_table[] = {
     { { "leaks", 0, NULL, "prove which goroutines can never wake; walks the heap" },
       goc_parse_flag, AT(report.leaks), "analyze waits", .adds = GOC_WALKS_HEAP },
     { { "ignore", 0, "REGEX", "a goroutine with a matching frame is no leak; may be repeated" },
-      goc_parse_ignore, 0, "analyze waits" },
+      goc_parse_texts, AT(report.ignore), "analyze waits" },
     { { "dot", 0, NULL, "write the wait graph for Graphviz" },
       goc_parse_flag, AT(report.dot), "waits", .adds = GOC_BARE_OUTPUT },
 

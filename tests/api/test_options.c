@@ -46,14 +46,14 @@ static void an_option_can_be_taken_back(void **state)
     assert_false(options->report.leaks);
     assert_null(gocore_options_get(options, "leaks"));
     assert_int_equal(options->command_flags, 0);
-    assert_int_equal(options->report.ignore_count, 0);
+    assert_int_equal(options->report.ignore.len, 0);
     assert_int_equal(options->report.top, 3);
     gocore_options_free(options);
 
     assert_string_equal(gocore_options_get(copy, "leaks"), "");
     assert_string_equal(gocore_options_get(copy, "ignore"), "b");
-    assert_int_equal(copy->report.ignore_count, 2);
-    assert_string_equal(copy->report.ignore[0], "a");
+    assert_int_equal(copy->report.ignore.len, 2);
+    assert_string_equal(copy->report.ignore.items[0], "a");
     gocore_options_free(copy);
 }
 

@@ -30,8 +30,7 @@ struct goc_report_options {
 
     bool leaks;
     bool dot;
-    const char *const *ignore;
-    size_t ignore_count;
+    goc_text_list ignore;
 
     bool heap; /* analyze --heap */
     bool tree;

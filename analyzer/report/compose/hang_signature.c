@@ -82,7 +82,7 @@ enum cf_status goc_sign_report(struct goc_report *report, struct cf_error *error
     const struct goc_report_options *options = report->options;
     if (!report->json || (report->sections & GOC_SECTION_CRASH) == 0 || !has_hung(&report->snapshot))
         return CF_OK;
-    bool is_plain = report->digest && !options->leaks && options->ignore_count == 0;
+    bool is_plain = report->digest && !options->leaks && options->ignore.len == 0;
     enum cf_status status = is_plain ? sign_findings(report, &report->hang_signature)
                                      : goc_sign_top_finding(report->target, &report->hang_signature);
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot sign the findings: %s", cf_status_text(status));

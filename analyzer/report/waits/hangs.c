@@ -88,7 +88,7 @@ enum cf_status goc_prepare_hangs(struct goc_report *report, struct goc_waits_vie
     if (status == CF_OK && (options->leaks || report->digest))
         status = goc_need(report, GOC_PART_VERDICT);
     if (status == CF_OK && (options->leaks || (report->digest && goc_may_have_hung(report->snapshot.verdict)))) {
-        struct goc_leak_options asked = { !options->leaks, options->ignore, options->ignore_count };
+        struct goc_leak_options asked = { !options->leaks, options->ignore.items, options->ignore.len };
         CF_TRY(goc_find_leaks(report->target, view->waits, view->details, asked, error, leaks));
         view->leaks = options->leaks ? leaks : NULL;
         status = add_stalls(report, leaks, view);
