@@ -18,10 +18,11 @@
          ? ((vec)->items[(vec)->len] = (__VA_ARGS__), (vec)->len++, CF_OK)                                             \
          : CF_NO_MEMORY)
 
-/* Runs over pointers to the items. */
+/* Runs over pointers to the items that the vector has when the loop begins. */
 #define CF_EACH(item, vec)                                                                                             \
-    for (__typeof__((vec)->items + 0)(item) = (vec)->items; (item) != NULL && (item) < (vec)->items + (vec)->len;      \
-         (item)++)
+    for (__typeof__((vec)->items + 0)(item) = (vec)->items,                                                            \
+                                   item##_limit = (item) != NULL ? (item) + (vec)->len : NULL;                         \
+         (item) != item##_limit; (item)++)
 
 #define CF_SORT(vec, compare)                                                                                          \
     ((vec)->len > 1 ? qsort((vec)->items, (vec)->len, sizeof *(vec)->items, compare) : (void)0)

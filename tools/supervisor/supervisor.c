@@ -123,6 +123,7 @@ static void on_gone(struct supervisor *s, const struct cf_event *event)
         *capture = s->crew.captures.items[--s->crew.captures.len];
         if (s->crew.ballast.size == 0 && !s->is_done)
             s->crew.ballast = take_ballast();
+        break;
     }
     for (struct cf_tracee *tracee = s->tracer.tracees; tracee != NULL; tracee = tracee->next)
         if (tracee->context != NULL)
