@@ -44,7 +44,6 @@ struct gocore_options {
     const char *export_kind; /* --to */
     bool export_text;
 
-    int64_t jobs;
     const char *telemetry_config;
 
     const char *purpose; /* the command that a target is opened for */
@@ -64,6 +63,9 @@ struct gocore_target {
 
 /* `options`, or the defaults if that is NULL. */
 const gocore_options *goc_options_or_defaults(const gocore_options *options);
+
+/* Those that open a target, with the default of --jobs filled in. */
+struct goc_target_options goc_target_options_of(const gocore_options *options);
 
 /* Drops the target's last question, and gives the new one the budget in `options`. */
 void goc_begin_question(struct goc_target *target, const gocore_options *options);

@@ -68,7 +68,7 @@ const struct goc_option goc_option_table[] = {
       .commands = "export" },
 
     { { "jobs", 'j', "N", "read this many cores at once; the default is one per CPU" },
-      goc_parse_number, AT(jobs), "triage", .least = 1 },
+      .commands = "triage" },
     { { "telemetry-config", 0, "FILE", "keep only what this Go telemetry upload config lists" },
       goc_parse_text, AT(telemetry_config), "triage" },
 
@@ -146,6 +146,8 @@ const struct goc_option goc_option_table[] = {
       goc_parse_text, AT(target.debug_file), .group = GOC_READS_TARGET },
     { { "debuginfod", 0, NULL, "ask the servers in DEBUGINFOD_URLS for missing files" },
       goc_parse_flag, AT(target.debuginfod), "triage", GOC_READS_TARGET },
+    { { "jobs", 'j', "N", "use at most this many threads; the default is one per CPU" },
+      goc_parse_number, AT(target.jobs), .group = GOC_READS_TARGET, .least = 1 },
     { { "force", 0, NULL, "go on with a binary that is not the core's" },
       goc_parse_flag, AT(target.force), .group = GOC_READS_TARGET },
     { { "budget", 0, "STEPS", "fail rather than look at more than about this many objects, frames and instructions" },

@@ -1,11 +1,19 @@
 /* Options by name. */
 #include "analyzer/api/option.h"
 
+#include "corefile/live/cpus.h"
+
 static const gocore_options defaults = {
     .report = { .top = -1, .goroutine = -1, .frame = -1, .depth = -1, .length = -1 },
     .budget = -1,
-    .jobs = -1,
 };
+
+struct goc_target_options goc_target_options_of(const gocore_options *options)
+{
+    struct goc_target_options where = options->target;
+    where.jobs = where.jobs > 0 ? where.jobs : (int64_t)cf_usable_cpus();
+    return where;
+}
 
 static enum cf_status find_option(const char *name, struct cf_error *error, const struct goc_option **out)
 {

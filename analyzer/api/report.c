@@ -29,7 +29,7 @@ static enum cf_status check_request(const struct goc_command *command, bool has_
 static enum cf_status open_base(const struct goc_target *newer, const gocore_options *options, struct cf_error *error,
                                 struct goc_target **out)
 {
-    struct goc_target_options where = options->target;
+    struct goc_target_options where = goc_target_options_of(options);
     where.pid = 0;
     where.no_stop = false;
     where.paths[0] = options->base;

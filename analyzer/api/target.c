@@ -86,7 +86,7 @@ gocore_status gocore_open(const char *core, const char *binary, const gocore_opt
                           gocore_target **target)
 {
     options = goc_options_or_defaults(options);
-    struct goc_target_options where = options->target;
+    struct goc_target_options where = goc_target_options_of(options);
     where.records_pages = (purpose_of(options)->flags & GOC_RECORDS_PAGES) != 0;
     where.paths[0] = core != NULL ? core : binary;
     where.paths[1] = core != NULL ? binary : NULL;
@@ -98,7 +98,7 @@ static enum cf_status refresh(gocore_target *target, const gocore_options *optio
 {
     if (!gocore_is_live(target))
         return cf_fail(error, CF_USAGE, "only a running process can be read anew");
-    struct goc_target_options where = options->target;
+    struct goc_target_options where = goc_target_options_of(options);
     struct goc_target *next;
     where.pid = target->inner->process->pid;
     cf_guard_for(target->inner);

@@ -6,13 +6,9 @@
 #include "analyzer/triage/telemetry.h"
 #include "corefile/base/guard.h"
 #include "corefile/base/output.h"
+#include "corefile/base/parallel.h"
 
 #include <errno.h>
-#include <sched.h>
-
-enum {
-    MAX_JOBS = 256
-};
 
 struct request {
     gocore_scheduler *scheduler;
@@ -49,17 +45,11 @@ static void report_progress(void *context, size_t done)
         progress->report(progress->context, "reading cores", done, request->triage.inputs.all.len);
 }
 
-static size_t count_cpus(void)
-{
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-}
-
 static enum cf_status read_inputs(struct request *request, struct cf_error *error)
 {
     size_t count = request->triage.inputs.all.len;
-    size_t jobs = request->options->jobs > 0 ? (size_t)request->options->jobs : count_cpus();
-    gocore_tasks tasks = { count,       CF_MIN(CF_MIN(jobs, count), (size_t)MAX_JOBS),
+    size_t jobs = (size_t)goc_target_options_of(request->options).jobs;
+    gocore_tasks tasks = { count,       CF_MIN(CF_MIN(jobs, count), (size_t)CF_MAX_JOBS),
                            request,     run_task,
                            take_output, report_progress };
     enum cf_status status = CF_OK;
@@ -80,7 +70,9 @@ static enum cf_status run(struct request *request, const char *const *paths, siz
     CF_TRY(goc_spare_inputs(options, NULL, error));
     if (options->telemetry_config != NULL)
         CF_TRY(goc_upload_config_open(options->telemetry_config, error, &request->config));
-    CF_TRY(goc_triage_begin(&request->triage, paths, count, &options->target, error));
+    struct goc_target_options where = options->target;
+    where.jobs = 1; /* the jobs are processes here, each with inputs of its own */
+    CF_TRY(goc_triage_begin(&request->triage, paths, count, &where, error));
     CF_EACH (input, &request->triage.inputs.all)
         CF_TRY(cf_output_spares(options->output, input->path, error));
     CF_TRY(read_inputs(request, error));

@@ -30,6 +30,7 @@ struct goc_query {
     struct cf_damage *damage;
     /* Lasts as long as the target. Only for a memo that goes on growing after it was computed, such as a pool. */
     struct cf_arena kept;
+    size_t jobs; /* for cf_parallel. Its turns may call goc_query_status, but must change nothing here */
 
     /* The rest belongs to this folder. */
     struct goc_notes *notes; /* those that `damage` is part of */

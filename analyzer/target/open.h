@@ -17,6 +17,7 @@ struct goc_target_options {
     const char *binaries; /* a directory to search by build ID */
     bool debuginfod;
     bool force;
+    int64_t jobs;                   /* the most threads to use; 0 is as 1 */
     struct goc_binary_cache *cache; /* may be NULL */
     struct cf_progress progress;
 };

@@ -17,16 +17,16 @@ static const struct {
                { "total_inactive_file ", "total_active_file " } },
 };
 
-static bool lists_memory(char *names)
+static bool lists(char *names, const char *controller)
 {
     for (const char *name; (name = strsep(&names, ",")) != NULL;)
-        if (strcmp(name, "memory") == 0)
+        if (strcmp(name, controller) == 0)
             return true;
     return false;
 }
 
-/* A line is "id:controllers:path". Where both versions are mounted, the first has the memory controller. */
-static const char *read_membership(struct cf_arena *arena, int pid, bool *is_v1)
+/* A line is "id:controllers:path". Where both versions are mounted, the first has the controller. */
+static const char *read_membership(struct cf_arena *arena, int pid, const char *controller, bool *is_v1)
 {
     char *rest = (char *)cf_read_pseudo_file(arena, "/proc/%d/cgroup", pid).data;
     const char *unified = NULL;
@@ -35,7 +35,7 @@ static const char *read_membership(struct cf_arena *arena, int pid, bool *is_v1)
         char *controllers = strsep(&line, ":");
         if (line != NULL && *controllers == '\0') {
             unified = line;
-        } else if (line != NULL && lists_memory(controllers)) {
+        } else if (line != NULL && lists(controllers, controller)) {
             *is_v1 = true;
             return line;
         }
@@ -44,27 +44,27 @@ static const char *read_membership(struct cf_arena *arena, int pid, bool *is_v1)
 }
 
 /* A line is "id parent device root mount-point options... - type source options". Gives NULL for another mount. */
-static const char *mount_point(char *line, bool is_v1, const char **root)
+static const char *mount_point(char *line, const char *controller, bool is_v1, const char **root)
 {
     char *type = strstr(line, is_v1 ? " - cgroup " : " - cgroup2 ");
-    if (type == NULL || (is_v1 && !lists_memory(strrchr(type, ' ') + 1)))
+    if (type == NULL || (is_v1 && !lists(strrchr(type, ' ') + 1, controller)))
         return NULL;
     for (int field = 0; field < 4; field++)
         *root = strsep(&line, " ");
     return strsep(&line, " ");
 }
 
-struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid)
+struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid, const char *controller)
 {
     struct cf_cgroup found = { 0 };
     pid = cf_living_thread(pid); /* version 1 lists a main thread that has ended in the root group */
-    const char *path = read_membership(arena, pid, &found.is_v1);
+    const char *path = read_membership(arena, pid, controller, &found.is_v1);
     if (path == NULL)
         return found;
     char *rest = (char *)cf_read_pseudo_file(arena, "/proc/self/mountinfo").data;
     for (char *line; !cf_has_prefix(path, "/..") && (line = strsep(&rest, "\n")) != NULL;) {
         const char *root = "";
-        const char *mount = mount_point(line, found.is_v1, &root);
+        const char *mount = mount_point(line, controller, found.is_v1, &root);
         size_t length = mount == NULL || strcmp(root, "/") == 0 ? 0 : strlen(root);
         if (mount == NULL || strncmp(path, root, length) != 0 || (path[length] != '/' && path[length] != '\0'))
             continue;
@@ -74,9 +74,18 @@ struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid)
             return found;
     }
     /* From a sidecar, another container's group shows only in that container's own mounts. */
-    found.directory = cf_arena_printf(arena, "/proc/%d/root/sys/fs/cgroup%s", pid, found.is_v1 ? "/memory" : "");
+    found.directory = cf_arena_printf(arena, "/proc/%d/root/sys/fs/cgroup/%s", pid, found.is_v1 ? controller : "");
     found.mount_length = found.directory != NULL ? strlen(found.directory) : 0;
     return found;
+}
+
+bool cf_next_cgroup_level(const struct cf_cgroup *cgroup, size_t *length)
+{
+    const char *directory = cgroup->directory;
+    if (directory == NULL || directory[*length] == '\0')
+        return false;
+    *length = *length == 0 ? cgroup->mount_length : (size_t)(strchrnul(directory + *length + 1, '/') - directory);
+    return true;
 }
 
 /* Takes in the group whose directory is the first `length` bytes of that of `cgroup`. */
@@ -105,10 +114,8 @@ struct cf_memory_limit cf_read_memory_limit(const struct cf_cgroup *cgroup)
     struct cf_bytes machine = cf_read_pseudo_file(&arena, "/proc/meminfo");
     struct cf_memory_limit limit = { cf_labelled_number(machine, "MemTotal:", 10) << 10,
                                      cf_labelled_number(machine, "MemAvailable:", 10) << 10 };
-    const char *directory = cgroup->directory;
-    for (size_t end = cgroup->mount_length; directory != NULL && end <= strlen(directory); end++)
-        if (directory[end] == '/' || directory[end] == '\0')
-            tighten(&arena, cgroup, (int)end, &limit);
+    for (size_t end = 0; cf_next_cgroup_level(cgroup, &end);)
+        tighten(&arena, cgroup, (int)end, &limit);
     cf_arena_fini(&arena);
     return limit;
 }
@@ -129,7 +136,7 @@ uint64_t cf_count_oom_kills(const struct cf_cgroup *cgroup)
 struct cf_memory_limit cf_memory_limit_of(int pid)
 {
     struct cf_arena arena = { 0 };
-    struct cf_cgroup cgroup = cf_find_cgroup(&arena, pid);
+    struct cf_cgroup cgroup = cf_find_cgroup(&arena, pid, "memory");
     struct cf_memory_limit limit = cf_read_memory_limit(&cgroup);
     cf_arena_fini(&arena);
     return limit;

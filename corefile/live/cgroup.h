@@ -1,10 +1,10 @@
-/* The limits on a process's memory: those of its control groups, of either version, and the machine's. */
+/* A process's control groups, of either version, and the limits that they and the machine set on its memory. */
 #pragma once
 
 #include "corefile/base/arena.h"
 
 struct cf_cgroup {
-    const char *directory; /* of its memory controller; NULL if that cannot be found */
+    const char *directory; /* NULL if that cannot be found */
     size_t mount_length;   /* the start of `directory` that is the mount point */
     bool is_v1;
 };
@@ -15,7 +15,11 @@ struct cf_memory_limit {
     bool is_cgroup; /* else it is the machine's memory */
 };
 
-struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid);
+/* `controller` is "memory" or "cpu". */
+struct cf_cgroup cf_find_cgroup(struct cf_arena *arena, int pid, const char *controller);
+
+/* Steps `*length`, from 0, over the starts of `directory` that are the outermost group down to this one. */
+bool cf_next_cgroup_level(const struct cf_cgroup *cgroup, size_t *length);
 
 struct cf_memory_limit cf_read_memory_limit(const struct cf_cgroup *cgroup);
 

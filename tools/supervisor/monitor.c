@@ -28,7 +28,7 @@ static bool follow_cgroup(struct monitor *monitor)
         return false;
     monitor->membership = membership;
     cf_arena_fini(&monitor->arena);
-    monitor->cgroup = cf_find_cgroup(&monitor->arena, monitor->pid);
+    monitor->cgroup = cf_find_cgroup(&monitor->arena, monitor->pid, "memory");
     return true;
 }
 
