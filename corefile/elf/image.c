@@ -7,7 +7,6 @@
 
 enum {
     NOTE_GO_BUILD_ID = 4,
-    NOTE_ALIGNMENT = 4,
     COMPRESS_ZSTD = 2 /* older <elf.h> lack ELFCOMPRESS_ZSTD */
 };
 
@@ -36,20 +35,12 @@ static void set_gnu(struct cf_build_ids *ids, struct cf_bytes id)
 
 void cf_elf_build_ids(struct cf_bytes notes, bool big_endian, struct cf_build_ids *ids)
 {
-    struct cf_cursor cursor = cf_cursor_at(notes, 0, big_endian);
-    while (cf_cursor_left(&cursor) > 0) {
-        uint64_t owner_size = cf_cursor_uint(&cursor, 4);
-        uint64_t size = cf_cursor_uint(&cursor, 4);
-        uint64_t type = cf_cursor_uint(&cursor, 4);
-        const char *owner = cf_bytes_string(cf_cursor_take(&cursor, cf_align_up(owner_size, NOTE_ALIGNMENT)), 0);
-        struct cf_bytes contents = cf_cursor_take(&cursor, size);
-        if (cursor.failed || owner == NULL)
-            return;
-        if (type == NOTE_GO_BUILD_ID && strcmp(owner, "Go") == 0)
-            set_go(ids, contents);
-        if (type == NT_GNU_BUILD_ID && strcmp(owner, "GNU") == 0)
-            set_gnu(ids, contents);
-        cf_cursor_take(&cursor, -size % NOTE_ALIGNMENT);
+    struct cf_note note;
+    for (struct cf_cursor cursor = cf_cursor_at(notes, 0, big_endian); cf_note_next(&cursor, &note);) {
+        if (note.type == NOTE_GO_BUILD_ID && strcmp(note.owner, "Go") == 0)
+            set_go(ids, note.contents);
+        if (note.type == NT_GNU_BUILD_ID && strcmp(note.owner, "GNU") == 0)
+            set_gnu(ids, note.contents);
     }
 }
 

@@ -1,5 +1,4 @@
-/* One list has the bytes and others say what the memory is for, each with its own bounds. They are laid over each
- * other. */
+/* One list has the bytes and others say what the memory is for. Their bounds differ, so they are laid as layers. */
 #include "corefile/minidump/memory.h"
 
 #include "corefile/base/limits.h"

@@ -55,6 +55,8 @@ static cf_addr address_at(const struct reader *r, struct cf_bytes record, size_t
 static enum cf_status read_modules(struct reader *r)
 {
     struct cf_records modules = cf_minidump_list(&r->dump, CF_STREAM_MODULES, CF_MINIDUMP_MODULE_SIZE);
+    if (modules.count > MAX_MODULES)
+        cf_damage_missing(r->damage, "the dump has %zu modules; gocore reads the first %d", modules.count, MAX_MODULES);
     for (size_t i = 0; i < CF_MIN(modules.count, MAX_MODULES); i++) {
         struct cf_bytes module = cf_record_at(&modules, i);
         uint64_t fields[] = { address_at(r, module, 0), cf_minidump_uint(module, 8, 4),

@@ -3,6 +3,7 @@
 #include "corefile/base/cursor.h"
 #include "corefile/base/damage.h"
 #include "corefile/base/map.h"
+#include "corefile/base/pattern.h"
 #include "corefile/base/text.h"
 #include "corefile/base/walk.h"
 
@@ -69,6 +70,32 @@ static void damage_counts_repeats_and_tells_remarks_apart(void **state)
     cf_damage_fini(&log);
 }
 
+static void damage_says_where_its_warnings_end(void **state)
+{
+    (void)state;
+    struct cf_damage log = { 0 };
+    for (int i = 0; i < 300; i++)
+        cf_damage_remark(&log, "remark %d", i);
+    cf_damage_missing(&log, "a loss past the end");
+    assert_int_equal(log.warnings.len, 201);
+    assert_string_equal(log.warnings.items[199].text, "remark 199");
+    assert_string_equal(log.warnings.items[200].text, "further warnings are left out");
+    assert_true(log.partial);
+    cf_damage_fini(&log);
+}
+
+static void a_pattern_that_backtracking_cannot_finish_still_matches(void **state)
+{
+    (void)state;
+    struct cf_arena arena = { 0 };
+    struct cf_pattern *pattern = NULL;
+    assert_int_equal(cf_pattern_compile(&arena, "", "(\\w+\\.?)*Order$", NULL, &pattern), CF_OK);
+    assert_true(cf_pattern_matches(pattern, "internalaccountingandreportingserviceofthecompany/api.handleOrder"));
+    assert_false(cf_pattern_matches(pattern, "internalaccountingandreportingserviceofthecompany/api.handleOrders"));
+    assert_true(cf_pattern_matches(pattern, "\xff.handleOrder"));
+    cf_arena_fini(&arena);
+}
+
 static void text_grows(void **state)
 {
     (void)state;
@@ -89,6 +116,8 @@ int main(void)
         cmocka_unit_test(cursor_decodes_both_byte_orders_and_stops_at_the_end),
         cmocka_unit_test(walk_stops_at_a_cycle_and_at_its_limit),
         cmocka_unit_test(damage_counts_repeats_and_tells_remarks_apart),
+        cmocka_unit_test(damage_says_where_its_warnings_end),
+        cmocka_unit_test(a_pattern_that_backtracking_cannot_finish_still_matches),
         cmocka_unit_test(text_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

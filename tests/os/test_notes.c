@@ -25,7 +25,7 @@ static enum cf_status read_note(struct cf_process *process, const char *owner, u
         if (values->text != NULL)
             memcpy(raw + values->offset, values->text, values->width);
         else
-            cf_encode_uint(raw + values->offset, values->width, false, values->number);
+            cf_encode_uint(raw + values->offset, values->width, process->abi->arch->big_endian, values->number);
     }
     return cf_process_read_note(process, &(struct cf_note){ owner, type, { raw, size } });
 }
@@ -54,6 +54,8 @@ static void every_bsd_gives_its_thread(void **state)
         { "openbsd", "386", "OpenBSD@77", 20, 64, 0, 32, 16 },
         { "openbsd", "arm64", "OpenBSD@77", 20, 280, 0, 256, 248 },
         { "openbsd", "arm", "OpenBSD@77", 20, 68, 0, 60, 52 },
+        { "openbsd", "riscv64", "OpenBSD@77", 20, 264, 0, 248, 8 },
+        { "openbsd", "ppc64", "OpenBSD@77", 20, 312, 0, 292, 12 }, /* the low halves of big-endian words */
     };
     for (size_t i = 0; i < CF_COUNT(cases); i++) {
         struct cf_process *process = new_process(cases[i].os, cases[i].arch);
