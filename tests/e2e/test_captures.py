@@ -43,7 +43,7 @@ def test_a_condition_dumps_once_and_the_program_goes_on(tmp_path, condition, ord
 
 
 def test_conditions_that_do_not_hold_dump_nothing(tmp_path):
-    never = ["--when=rss>1M for 1h", "--when=heap>90%", "--when=deadlock", "--when=sigterm"]
+    never = ["--when=rss>1M for 1h30m", "--when=heap>90%", "--when=deadlock", "--when=sigterm"]
     with supervised(tmp_path, *never, "--when=goroutines>20 for 1s") as program:
         program.do("park 30")
         eventually(lambda: reports_in(tmp_path))

@@ -86,7 +86,7 @@ static void stop_recording(struct goc_target *target)
     target->recorder = NULL;
 }
 
-/* `extra` is an option that takes `value`, or NULL. */
+/* `extra` is an option that takes `value`. */
 static gocore_status report(const struct capture *c, const char *name, const char *extra, const char *value,
                             char **text)
 {
@@ -122,7 +122,7 @@ static bool is_worth_keeping(const struct capture *c)
     const char *package = binary != NULL ? binary->build.path : NULL;
     if (c->settings->follows_children && package != NULL && cf_has_prefix(package, "cmd/") &&
         c->process->ending.kind == CF_EXITED)
-        return strcmp(gocore_crash_kind(c->target), "exit") != 0;
+        return gocore_crash_kind(c->target) == NULL || strcmp(gocore_crash_kind(c->target), "exit") != 0;
     /* The sampler reads a process that runs, and may see what never was. */
     if (c->request->condition == NULL || c->request->condition->metric != METRIC_DEADLOCK)
         return true;

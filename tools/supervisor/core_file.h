@@ -12,8 +12,7 @@ struct core_request {
     uint64_t other_bytes; /* of the capture's other files */
 };
 
-/* Gives its path, in `arena`. Where the core that was asked for cannot be had, it says why and writes a small one or
- * none. */
+/* Gives its path, in `arena`. If the core asked for cannot be had, it says why and writes a small one or none. */
 const char *write_core_file(const struct core_request *request, struct cf_arena *arena);
 
 /* Writes a private file, whole or not at all. On failure it says why. */

@@ -16,7 +16,6 @@
 enum {
     MAX_VERDICT_LINES = 24,
     MAX_TERMINATION_MESSAGE = 4096, /* the kubelet keeps the end of a longer one */
-    MAX_HOOK_WORDS = 64,
     HOOK_SECONDS = 300
 };
 
@@ -85,23 +84,21 @@ static void await_hook(const char *name, pid_t pid)
 void run_hook(const char *command, const char *const *paths, size_t count)
 {
     char *copy = strdup(command);
-    char *words[MAX_HOOK_WORDS + 1];
+    char **words = (char **)calloc(strlen(command) + count + 1, sizeof *words);
     size_t used = 0;
     const char *separators = access(command, X_OK) == 0 ? "" : " \t"; /* a path may have blanks */
-    char *rest = copy;
-    for (char *word; used + count < MAX_HOOK_WORDS && (word = strsep(&rest, separators)) != NULL;)
+    for (char *rest = copy, *word; words != NULL && (word = strsep(&rest, separators)) != NULL;)
         if (*word != '\0')
             words[used++] = word;
-    int failure = used == 0 ? ENOENT : rest != NULL ? E2BIG : 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; used > 0 && i < count; i++)
         if (paths[i] != NULL)
             words[used++] = (char *)paths[i];
-    words[used] = NULL;
     pid_t pid = 0;
-    failure = failure != 0 ? failure : spawn(words, &pid);
+    int failure = copy == NULL || words == NULL ? ENOMEM : used == 0 ? ENOENT : spawn(words, &pid);
     if (failure != 0)
         notice("cannot run --exec %s: %s", command, strerror(failure));
     else
         await_hook(words[0], pid);
+    free((void *)words);
     free(copy);
 }

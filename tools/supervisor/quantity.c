@@ -38,13 +38,17 @@ bool parse_duration(const char **text, int64_t *nanoseconds)
         const char *name;
         double nanoseconds;
     } units[] = { { "ms", 1e6 }, { "s", 1e9 }, { "m", 60e9 }, { "h", 3600e9 }, { "", 1e9 } };
-    double number;
-    if (!parse_number(text, &number))
-        return false;
-    size_t i = 0;
-    while (strncmp(*text, units[i].name, strlen(units[i].name)) != 0)
-        i++;
-    *text += strlen(units[i].name);
-    *nanoseconds = (int64_t)fmin(number * units[i].nanoseconds, LARGEST);
+    double sum = 0;
+    do {
+        double number;
+        if (!parse_number(text, &number))
+            return false;
+        size_t i = 0;
+        while (strncmp(*text, units[i].name, strlen(units[i].name)) != 0)
+            i++;
+        *text += strlen(units[i].name);
+        sum += number * units[i].nanoseconds;
+    } while (isdigit((unsigned char)**text));
+    *nanoseconds = (int64_t)fmin(sum, LARGEST);
     return true;
 }

@@ -24,18 +24,22 @@ bool needs_sampler(const struct settings *settings)
     return watches(settings, METRIC_HEAP) || watches(settings, METRIC_GOROUTINES) || watches(settings, METRIC_DEADLOCK);
 }
 
-static struct message take_sample(const struct settings *settings, gocore_target *target, const gocore_options *options)
+/* What cannot be read in a process that runs keeps its last value, so that a condition does not lapse. */
+static void update_sample(const struct settings *settings, gocore_target *target, const gocore_options *options,
+                          struct message *sample)
 {
-    struct message sample = { MESSAGE_SAMPLE };
     struct goc_runtime *rt = target->inner->rt;
     const struct goc_memstats *stats = watches(settings, METRIC_HEAP) ? goc_memstats(rt) : NULL;
-    sample.heap_bytes = stats != NULL ? stats->value[GOC_STAT_HEAP_ALLOC] : 0;
-    if (watches(settings, METRIC_GOROUTINES))
-        CF_EACH (g, &goc_goroutines(rt)->gs)
-            sample.goroutines += !g->system;
-    sample.deadlocked =
+    if (stats != NULL)
+        sample->heap_bytes = stats->value[GOC_STAT_HEAP_ALLOC];
+    const struct goc_goroutines *all = watches(settings, METRIC_GOROUTINES) ? goc_goroutines(rt) : NULL;
+    if (all != NULL && all->gs.len > 0) {
+        sample->goroutines = 0;
+        CF_EACH (g, &all->gs)
+            sample->goroutines += !g->system;
+    }
+    sample->deadlocked =
         watches(settings, METRIC_DEADLOCK) && gocore_report(target, "waits", options, NULL, NULL) == GOCORE_FINDING;
-    return sample;
 }
 
 static void sample_forever(const struct settings *settings, gocore_target *target, const gocore_options *options,
@@ -43,7 +47,11 @@ static void sample_forever(const struct settings *settings, gocore_target *targe
 {
     int64_t began = 0;
     int64_t last_cost = 0;
-    while (target->inner->rt != NULL && send_message(pipe, take_sample(settings, target, options))) {
+    struct message sample = { MESSAGE_SAMPLE };
+    while (target->inner->rt != NULL) {
+        update_sample(settings, target, options, &sample);
+        if (!send_message(pipe, sample))
+            return;
         int64_t now = cf_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
         /* The lesser of two, since any sample may be the one that pays for reading a part of the binary. */
         int64_t rest = CF_MAX(CF_MIN(now - began, last_cost) * IDLE_PER_BUSY, LEAST_PERIOD_NS);

@@ -76,16 +76,31 @@ static bool add_file(struct store *store, const regex_t *pattern, const char *fi
     struct stored found = { matched(store, file, parts[1]), matched(store, file, parts[2]),
                             matched(store, file, parts[3]), info.st_mtime,
                             (uint64_t)info.st_blocks * 512, cf_has_prefix(file + parts[4].rm_so, "core") };
-    if (found.name == NULL || found.time == NULL || found.tag == NULL)
-        return false;
-    CF_EACH (known, &store->captures) {
-        if (strcmp(known->name, found.name) == 0) {
-            known->size += found.size;
-            known->has_core |= found.has_core;
-            return true;
+    return found.name != NULL && found.time != NULL && found.tag != NULL &&
+           CF_PUSH(&store->arena, &store->captures, found) == CF_OK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct stored *)a)->name, ((const struct stored *)b)->name);
+}
+
+/* Turns a row for each file into one for each capture. */
+static void merge_files(struct store *store)
+{
+    CF_SORT(&store->captures, compare_names);
+    struct stored *rows = store->captures.items;
+    size_t count = 0;
+    for (size_t i = 0; i < store->captures.len; i++) {
+        store->size += rows[i].size;
+        if (count > 0 && compare_names(&rows[count - 1], &rows[i]) == 0) {
+            rows[count - 1].size += rows[i].size;
+            rows[count - 1].has_core |= rows[i].has_core;
+        } else {
+            rows[count++] = rows[i];
         }
     }
-    return CF_PUSH(&store->arena, &store->captures, found) == CF_OK;
+    store->captures.len = count;
 }
 
 /* The reports of a crash loop must not push out its one core. */
@@ -109,6 +124,7 @@ static bool list_captures(struct store *store)
     if (listing != NULL)
         closedir(listing);
     regfree(&pattern);
+    merge_files(store);
     CF_SORT(&store->captures, compare_worth);
     return listed;
 }
@@ -161,17 +177,9 @@ const char *store_find_core(const struct store *store, const char *path)
     return NULL;
 }
 
-static uint64_t stored_size(const struct store *store)
-{
-    uint64_t size = 0;
-    CF_EACH (capture, &store->captures)
-        size += capture->size;
-    return size;
-}
-
 uint64_t store_capacity(const struct store *store)
 {
-    return CF_MIN(store->settings->max_size, store_free_space(store->settings) + stored_size(store));
+    return CF_MIN(store->settings->max_size, store_free_space(store->settings) + store->size);
 }
 
 bool store_make_room(struct store *store, uint64_t size)
@@ -179,12 +187,13 @@ bool store_make_room(struct store *store, uint64_t size)
     uint64_t capacity = store_capacity(store);
     if (size > capacity)
         return false;
-    while (store->captures.len >= store->settings->max_count || stored_size(store) > capacity - size) {
+    while (store->captures.len >= store->settings->max_count || store->size > capacity - size) {
         for (size_t i = 0; i < CF_COUNT(suffixes); i++) {
             char file[NAME_MAX + 1];
             snprintf(file, sizeof file, "%s%s", store->captures.items->name, suffixes[i]);
             unlinkat(store->directory, file, 0);
         }
+        store->size -= store->captures.items->size;
         store->captures.items++;
         store->captures.len--;
     }

@@ -20,6 +20,7 @@ struct store {
     const struct settings *settings;
     int directory;
     CF_VEC(struct stored) captures; /* in the order in which they are given up */
+    uint64_t size;                  /* of them all */
     struct cf_arena arena;
 };
 
