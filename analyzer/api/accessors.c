@@ -85,6 +85,22 @@ const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index)
     return checked(target, goroutine_at(target, index));
 }
 
+static const struct goc_goroutine *goroutine_by_id(gocore_target *target, uint64_t id)
+{
+    if (target->inner->text != NULL) {
+        CF_EACH (goroutine, &target->inner->text->dump->goroutines)
+            if (goroutine->id == id)
+                return goroutine;
+    }
+    const struct goc_g *g = target->inner->rt != NULL ? goc_g_by_id(resumed(target)->rt, id) : NULL;
+    return g != NULL ? goc_goroutine_of(target->inner->rt, g) : NULL;
+}
+
+const gocore_goroutine *gocore_goroutine_by_id(gocore_target *target, uint64_t id)
+{
+    return checked(target, goroutine_by_id(target, id));
+}
+
 uint64_t gocore_goroutine_id(const gocore_goroutine *goroutine)
 {
     return g_of(goroutine)->id;
@@ -110,6 +126,13 @@ const gocore_frame *gocore_frame_at(gocore_target *target, const gocore_goroutin
     (void)target;
     const struct goc_stack *stack = g_of(goroutine)->stack;
     return index < stack->len ? (const gocore_frame *)&stack->calls[index] : NULL;
+}
+
+uint64_t gocore_frames_elided(gocore_target *target, const gocore_goroutine *goroutine, size_t index)
+{
+    (void)target;
+    const struct goc_stack *stack = g_of(goroutine)->stack;
+    return index == stack->elided_at ? stack->elided : 0;
 }
 
 const char *gocore_frame_function(const gocore_frame *frame)

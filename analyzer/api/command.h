@@ -14,7 +14,6 @@ enum goc_command_flag {
     GOC_WALKS_HEAP = 1 << 4,     /* so a running process is copied whole */
     GOC_COPIES_PROCESS = 1 << 5, /* whole, and with all that a core file needs */
     GOC_RECORDS_PAGES = 1 << 6,  /* the target keeps a list of the pages that are read */
-    GOC_JSON_ERRORS = 1 << 7,    /* with --format json, a failure is written as JSON too */
 };
 
 struct goc_command;

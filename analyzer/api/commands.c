@@ -96,8 +96,9 @@ static const struct goc_command commands[] = {
         { { "gocore objects core ./server main.Quote --group-by Tenant", "whose are they?" },
           { "gocore objects core ./server http.Request --where 'Method == \"POST\"' --fields URL.Path",
             "some of them" },
-          { "gocore objects core ./server main.Session --sort retained", "which keep the most alive?" } } },
-      .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP | GOC_JSON_ERRORS,
+          { "gocore objects core ./server main.Session --sort retained", "which keep the most alive?" } },
+        GOCORE_EVALUATES },
+      .flags = GOC_TARGET_REPORT | GOC_WALKS_HEAP,
       .sections = GOC_SECTION_OBJECTS,
       .operand = { "type", "a type" } },
 
@@ -108,8 +109,9 @@ static const struct goc_command commands[] = {
         "Go's operators on those. Names of variables need DWARF.",
         { { "gocore print core ./server 'main.config.Limits[\"acme\"]'", "part of a global" },
           { "gocore print core ./server req --goroutine 18 --frame 3", "a local" },
-          { "gocore print core ./server main.lastBody --raw -o body.bin", "save the bytes of a string or slice" } } },
-      .flags = GOC_TARGET_REPORT | GOC_JSON_ERRORS,
+          { "gocore print core ./server main.lastBody --raw -o body.bin", "save the bytes of a string or slice" } },
+        GOCORE_EVALUATES },
+      .flags = GOC_TARGET_REPORT,
       .sections = GOC_SECTION_VALUE,
       .operand = { "expression", "an expression", "next-expression" } },
 
@@ -131,7 +133,8 @@ static const struct goc_command commands[] = {
         "'gocore BINARY -c CORE', which coredumpctl passes, opens it too, or analyzes if there is no terminal.",
         { { "gocore shell core ./server", "look around" },
           { "gocore shell core ./server --format json <questions.txt", "a line of JSON for each line" },
-          { "coredumpctl debug --debugger=gocore server", "on systemd's latest core" } } },
+          { "coredumpctl debug --debugger=gocore server", "on systemd's latest core" } },
+        GOCORE_KEEPS_RUNNING },
       .flags = GOC_READS_TARGET | GOC_WALKS_HEAP,
       .run = goc_run_shell },
 
@@ -151,7 +154,8 @@ static const struct goc_command commands[] = {
         "a small core for a bug report",
         "Writes a compressed core with only the pages that 'analyze' needs. Its stacks can still hold secrets.",
         { { "gocore shrink core ./server -o core.small.zst", "small enough to attach" },
-          { "gocore shrink core ./server -o crash.zip", "with the binary and libraries; also .tar.gz" } } },
+          { "gocore shrink core ./server -o crash.zip", "with the binary and libraries; also .tar.gz" } },
+        GOCORE_WRITES_CORE },
       .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT | GOC_RECORDS_PAGES,
       .ask = gocore_shrink,
       .prefetch = goc_prefetch_shrink },
@@ -181,7 +185,8 @@ static const struct goc_command commands[] = {
         "--pid PID -o FILE",
         "a core of a running process",
         "Writes a sparse core that gocore, Delve and gdb open, and lets the process go on.",
-        { { "gocore dump --pid 1234 -o core.1234", "keep the evidence before a restart" } } },
+        { { "gocore dump --pid 1234 -o core.1234", "keep the evidence before a restart" } },
+        GOCORE_WRITES_CORE },
       .flags = GOC_READS_TARGET | GOC_BARE_OUTPUT | GOC_COPIES_PROCESS,
       .ask = gocore_dump },
 
@@ -193,14 +198,16 @@ static const struct goc_command commands[] = {
         "and can be a container's entrypoint.",
         { { "gocore run --dir /var/crash -- ./server", "a core and a verdict for any death" },
           { "gocore run --children -- go test ./...", "catch a test that times out" },
-          { "gocore run --when 'goroutines>10000 for 1m' --when deadlock -- ./server", "and dump it before that" } } },
+          { "gocore run --when 'goroutines>10000 for 1m' --when deadlock -- ./server", "and dump it before that" } },
+        GOCORE_KEEPS_RUNNING | GOCORE_STARTS_PROGRAM },
       .run = goc_run_program },
 
     { { "watch",
         "--pid PID",
         "catch the death of a running process",
         "Does what 'run' does for a process that is already running, until that ends or this is interrupted.",
-        { { "gocore watch --pid 1234 --dir /var/crash --when 'rss>90%'", "as a sidecar" } } },
+        { { "gocore watch --pid 1234 --dir /var/crash --when 'rss>90%'", "as a sidecar" } },
+        GOCORE_KEEPS_RUNNING },
       .run = goc_watch_process },
 
     { { "mcp",
@@ -209,7 +216,8 @@ static const struct goc_command commands[] = {
         "Speaks the Model Context Protocol on standard input and output. Its tools are the reports, in pages. They "
         "write nothing, and a client can name no file.",
         { { "gocore mcp core ./server", "the command for an assistant's settings" },
-          { "gocore mcp core ./server --redact", "and show it none of the program's data" } } },
+          { "gocore mcp core ./server --redact", "and show it none of the program's data" } },
+        GOCORE_KEEPS_RUNNING },
       .flags = GOC_READS_TARGET | GOC_WALKS_HEAP,
       .run = goc_serve_mcp },
 
@@ -219,7 +227,8 @@ static const struct goc_command commands[] = {
         "Speaks the Debug Adapter Protocol on standard input and output, so that an editor shows the verdict, "
         "goroutines, stacks and variables. Without operands, the launch request names the files as coreFilePath and "
         "program.",
-        { { "gocore dap core ./server", "the command for an editor's settings" } } },
+        { { "gocore dap core ./server", "the command for an editor's settings" } },
+        GOCORE_KEEPS_RUNNING },
       .flags = GOC_READS_TARGET | GOC_WALKS_HEAP,
       .run = goc_serve_dap },
 

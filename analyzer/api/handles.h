@@ -55,8 +55,9 @@ struct gocore_options {
 
 struct gocore_target {
     struct goc_target *inner;
-    /* The warnings that were handed out, and the names of types that were asked for. They outlast their question, and
-     * each is stored once. */
+    _Atomic(struct goc_query *) base; /* of the option "base", while a question works on it */
+    atomic_int cancellers;            /* calls of gocore_cancel that may still use `base` */
+    /* The warnings that were handed out and the names of types that were asked for, which outlast their question. */
     struct cf_intern_table strings;
     struct cf_arena arena;
 };
@@ -69,6 +70,9 @@ struct goc_target_options goc_target_options_of(const gocore_options *options);
 
 /* Drops the target's last question, and gives the new one the budget in `options`. */
 void goc_begin_question(struct goc_target *target, const gocore_options *options);
+
+/* Lets gocore_cancel reach the question that was begun on `base`, until this is called with NULL. */
+void goc_share_cancelling(gocore_target *target, struct goc_query *base);
 
 /*
  * Call it when a question has done its reading, with the `status` of that. A question that was cancelled or ran out of

@@ -28,30 +28,44 @@ struct gocore_list {
     struct goc_object_selection objects;
 };
 
-/* Begins a question. NULL when out of memory, or if the target has no values; `status` says which. */
-static gocore_list *begin_list(gocore_target *target, struct cf_error *cause, enum cf_status *status)
+/* The arguments of a question. Each kind of list uses a few. */
+struct request {
+    const gocore_value *map;
+    uint64_t goroutine;
+    size_t frame;
+    const char *type;
+    const char *where;
+    bool garbage;
+    cf_addr address;
+    size_t most;
+};
+
+typedef enum cf_status list_filler(gocore_list *list, const struct request *request, struct cf_error *error);
+
+static enum cf_status fill_list(gocore_list *list, list_filler *fill, const struct request *request,
+                                struct cf_error *error)
 {
-    *status = goc_begin_value_question(target, cause);
-    gocore_list *list = *status == CF_OK ? calloc(1, sizeof *list) : NULL;
-    if (list != NULL)
-        list->target = target;
-    else if (*status == CF_OK)
-        *status = CF_NO_MEMORY;
-    return list;
+    CF_TRY(goc_begin_value_question(list->target, error));
+    CF_TRY(goc_end_reading(list->target->inner, fill(list, request, error), error));
+    list->count = list->rows.len + list->entries.all.len + list->objects.objects.len;
+    list->storage = goc_keep_question(list->target, request->map != NULL ? request->map->storage : NULL);
+    return list->storage != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
-static gocore_code end_list(gocore_list *list, struct goc_value_storage *parent, enum cf_status status,
-                            struct cf_error *cause, gocore_error *error, gocore_list **out)
+static gocore_code ask(gocore_target *target, list_filler *fill, struct request request, gocore_error *error,
+                       gocore_list **out)
 {
-    if (list != NULL)
-        status = goc_end_reading(list->target->inner, status, cause);
-    if (list != NULL && status == CF_OK && (list->storage = goc_keep_question(list->target, parent)) != NULL) {
-        list->count = list->rows.len + list->entries.all.len + list->objects.objects.len;
+    struct cf_error cause = { "" };
+    gocore_list *list = malloc(sizeof *list);
+    if (list == NULL)
+        return goc_conclude_code(CF_NO_MEMORY, NULL, error);
+    *list = (gocore_list){ target };
+    enum cf_status status = fill_list(list, fill, &request, &cause);
+    if (status == CF_OK)
         *out = list;
-        return GOCORE_E_OK;
-    }
-    gocore_list_free(list);
-    return goc_conclude_code(status != CF_OK ? status : CF_NO_MEMORY, cause, error);
+    else
+        gocore_list_free(list);
+    return goc_conclude_code(status, &cause, error);
 }
 
 static enum cf_status add_row(gocore_list *list, struct row row)
@@ -66,10 +80,12 @@ static enum cf_status require_dwarf(const struct goc_runtime *rt, struct cf_erro
                : cf_fail(error, CF_UNSUPPORTED, "the binary is stripped of DWARF, which holds the names of variables");
 }
 
-static enum cf_status list_variables(gocore_list *list, uint64_t id, size_t frame, struct cf_error *error)
+static enum cf_status list_variables(gocore_list *list, const struct request *request, struct cf_error *error)
 {
     struct goc_runtime *rt = list->target->inner->rt;
     CF_TRY(require_dwarf(rt, error));
+    uint64_t id = request->goroutine;
+    size_t frame = request->frame;
     const struct goc_g *g = goc_g_by_id(rt, id);
     if (g == NULL || frame >= goc_stack_of(rt, g)->len)
         return cf_fail(error, CF_NOT_FOUND, "there is no frame %zu of goroutine %" PRIu64, frame, id);
@@ -92,15 +108,12 @@ static enum cf_status list_variables(gocore_list *list, uint64_t id, size_t fram
 gocore_code gocore_variables(gocore_target *target, uint64_t goroutine, size_t frame, gocore_error *error,
                              gocore_list **list)
 {
-    struct cf_error cause = { "" };
-    enum cf_status status;
-    gocore_list *made = begin_list(target, &cause, &status);
-    return end_list(made, NULL, made != NULL ? list_variables(made, goroutine, frame, &cause) : status, &cause, error,
-                    list);
+    return ask(target, list_variables, (struct request){ .goroutine = goroutine, .frame = frame }, error, list);
 }
 
-static enum cf_status list_globals(gocore_list *list, struct cf_error *error)
+static enum cf_status list_globals(gocore_list *list, const struct request *request, struct cf_error *error)
 {
+    (void)request;
     struct goc_runtime *rt = list->target->inner->rt;
     const struct goc_global *globals = NULL;
     size_t count = 0;
@@ -117,14 +130,12 @@ static enum cf_status list_globals(gocore_list *list, struct cf_error *error)
 
 gocore_code gocore_globals(gocore_target *target, gocore_error *error, gocore_list **list)
 {
-    struct cf_error cause = { "" };
-    enum cf_status status;
-    gocore_list *made = begin_list(target, &cause, &status);
-    return end_list(made, NULL, made != NULL ? list_globals(made, &cause) : status, &cause, error, list);
+    return ask(target, list_globals, (struct request){ 0 }, error, list);
 }
 
-static enum cf_status list_entries(gocore_list *list, struct goc_value map, struct cf_error *error)
+static enum cf_status list_entries(gocore_list *list, const struct request *request, struct cf_error *error)
 {
+    struct goc_value map = request->map->value;
     if (map.type->kind != GOC_KIND_MAP)
         return cf_fail(error, CF_INVALID, "a %s is no map", map.type->name);
     cf_addr addr = 0;
@@ -139,15 +150,12 @@ static enum cf_status list_entries(gocore_list *list, struct goc_value map, stru
 
 gocore_code gocore_value_entries(const gocore_value *map, gocore_error *error, gocore_list **list)
 {
-    struct cf_error cause = { "" };
-    enum cf_status status;
-    gocore_list *made = begin_list(map->target, &cause, &status);
-    return end_list(made, map->storage, made != NULL ? list_entries(made, map->value, &cause) : status, &cause, error,
-                    list);
+    return ask(map->target, list_entries, (struct request){ map }, error, list);
 }
 
-static enum cf_status list_heap_types(gocore_list *list, struct cf_error *error)
+static enum cf_status list_heap_types(gocore_list *list, const struct request *request, struct cf_error *error)
 {
+    (void)request;
     const struct goc_census *census = NULL;
     CF_TRY(goc_require_census(list->target->inner, error, &census));
     CF_EACH (type, &census->types)
@@ -157,24 +165,20 @@ static enum cf_status list_heap_types(gocore_list *list, struct cf_error *error)
 
 gocore_code gocore_heap_types(gocore_target *target, gocore_error *error, gocore_list **list)
 {
-    struct cf_error cause = { "" };
-    enum cf_status status;
-    gocore_list *made = begin_list(target, &cause, &status);
-    return end_list(made, NULL, made != NULL ? list_heap_types(made, &cause) : status, &cause, error, list);
+    return ask(target, list_heap_types, (struct request){ 0 }, error, list);
 }
 
-static enum cf_status list_objects(gocore_list *list, const char *type, const char *where, bool garbage,
-                                   struct cf_error *error)
+static enum cf_status list_objects(gocore_list *list, const struct request *request, struct cf_error *error)
 {
     struct goc_target *target = list->target->inner;
-    CF_TRY(goc_find_instances(target, type, error, &list->instances));
+    CF_TRY(goc_find_instances(target, request->type, error, &list->instances));
     struct goc_global_scope scope = { target, list->instances.name, error };
     struct goc_evaluator evaluator = { target->rt, target->query->arena,
                                        error,      goc_resolve_global,
                                        &scope,     goc_value_at(target->rt, list->instances.type, 0) };
     evaluator.missing_keys_are_zero = true;
-    struct goc_object_filter filter = { .garbage = garbage, .most = UINT64_MAX };
-    CF_TRY(where != NULL ? goc_compile(&evaluator, where, &filter.where) : CF_OK);
+    struct goc_object_filter filter = { .garbage = request->garbage, .most = UINT64_MAX };
+    CF_TRY(request->where != NULL ? goc_compile(&evaluator, request->where, &filter.where) : CF_OK);
     CF_TRY(goc_select_objects(&list->instances, &evaluator, &filter, &list->objects));
     if (list->objects.failures > 0)
         cf_damage_remark(target->query->damage,
@@ -186,11 +190,7 @@ static enum cf_status list_objects(gocore_list *list, const char *type, const ch
 gocore_code gocore_objects(gocore_target *target, const char *type, const char *where, bool garbage,
                            gocore_error *error, gocore_list **list)
 {
-    struct cf_error cause = { "" };
-    enum cf_status status;
-    gocore_list *made = begin_list(target, &cause, &status);
-    return end_list(made, NULL, made != NULL ? list_objects(made, type, where, garbage, &cause) : status, &cause, error,
-                    list);
+    return ask(target, list_objects, (struct request){ .type = type, .where = where, .garbage = garbage }, error, list);
 }
 
 static enum cf_status find_object(struct goc_target *target, cf_addr addr, struct cf_error *error,
@@ -202,14 +202,16 @@ static enum cf_status find_object(struct goc_target *target, cf_addr addr, struc
                : cf_fail(error, CF_NOT_FOUND, "0x%" PRIx64 " is not in the heap", addr);
 }
 
-static enum cf_status list_referrers(gocore_list *list, cf_addr addr, size_t most, struct cf_error *error)
+static enum cf_status list_referrers(gocore_list *list, const struct request *request, struct cf_error *error)
 {
     struct goc_target *target = list->target->inner;
     const struct goc_census *census = NULL;
     struct goc_heap_object object;
     struct goc_referrers referrers = { 0 };
-    CF_TRY(find_object(target, addr, error, &census, &object));
-    CF_TRY(goc_find_referrers(target->query, census, addr, most, &referrers));
+    CF_TRY(find_object(target, request->address, error, &census, &object));
+    CF_TRY(goc_find_referrers(target->query, census, request->address, request->most, &referrers));
+    if (referrers.omitted > 0)
+        cf_damage_remark(target->query->damage, "%" PRIu64 " more referrers are left out", referrers.omitted);
     CF_EACH (referrer, &referrers.all)
         CF_TRY(add_row(list, (struct row){ { referrer->name, .address = referrer->at } }));
     return CF_OK;
@@ -218,11 +220,7 @@ static enum cf_status list_referrers(gocore_list *list, cf_addr addr, size_t mos
 gocore_code gocore_referrers(gocore_target *target, uint64_t address, size_t most, gocore_error *error,
                              gocore_list **list)
 {
-    struct cf_error cause = { "" };
-    enum cf_status status;
-    gocore_list *made = begin_list(target, &cause, &status);
-    return end_list(made, NULL, made != NULL ? list_referrers(made, address, most, &cause) : status, &cause, error,
-                    list);
+    return ask(target, list_referrers, (struct request){ .address = address, .most = most }, error, list);
 }
 
 static enum cf_status retained_size(gocore_target *target, cf_addr addr, struct cf_error *error, uint64_t *out)

@@ -5,6 +5,7 @@
 #include "corefile/base/guard.h"
 
 #include <gocore/values.h>
+#include <sched.h>
 
 static _Thread_local gocore_code last_code;
 
@@ -23,6 +24,20 @@ void goc_begin_question(struct goc_target *target, const gocore_options *options
 void gocore_cancel(gocore_target *target)
 {
     goc_query_cancel(target->inner->query);
+    target->cancellers++;
+    struct goc_query *base = target->base;
+    if (base != NULL)
+        goc_query_cancel(base);
+    target->cancellers--;
+}
+
+void goc_share_cancelling(gocore_target *target, struct goc_query *base)
+{
+    target->base = base;
+    while (target->cancellers > 0)
+        sched_yield();
+    if (base != NULL && goc_query_status(target->inner->query) == CF_CANCELLED)
+        goc_query_cancel(base);
 }
 
 enum cf_status goc_end_reading(struct goc_target *target, enum cf_status status, struct cf_error *error)

@@ -75,17 +75,22 @@ void goc_prefetch_report(const struct goc_command *command, const gocore_options
         goc_report_prefetch(&report, options->fail_on);
 }
 
-static enum cf_status prepare(struct goc_report *report, const gocore_options *options, struct cf_error *error)
+static enum cf_status prepare(gocore_target *target, struct goc_report *report, const gocore_options *options,
+                              struct cf_error *error)
 {
     struct goc_target *base = report->options->base;
-    if (base != NULL)
+    if (base != NULL) {
         goc_begin_question(base, options);
+        goc_share_cancelling(target, base->query);
+    }
     cf_guard_for(report->target); /* the base's files count as its own */
     enum cf_status status = goc_report_prepare(report, options->fail_on, error);
     if (status == CF_OK)
         status = goc_sign_report(report, error);
-    if (base != NULL)
+    if (base != NULL) {
+        goc_share_cancelling(target, NULL);
         status = goc_end_reading(base, status, error);
+    }
     return report->target != NULL ? goc_end_reading(report->target, status, error) : status;
 }
 
@@ -110,7 +115,7 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
     if (status == CF_OK && asked.base != NULL && !takes_text)
         status = goc_require_core(asked.base, "--base", &cause);
     if (status == CF_OK)
-        status = prepare(&report, options, &cause);
+        status = prepare(target, &report, options, &cause);
     if (status == CF_OK)
         status = goc_write_output(options, stream, write_report, &report, &cause);
     if (asked.base != NULL)

@@ -12,9 +12,15 @@ static gocore_status refuse(const struct cf_error *cause, gocore_error *error)
 static enum cf_status check_required(const gocore_call *call, struct cf_error *error)
 {
     const char *name = call->command->name;
-    for (const struct goc_option *option = goc_option_table; option->shown.name != NULL; option++)
-        if (goc_has_word(option->required_by, name) && gocore_options_get(call->options, option->shown.name) == NULL)
-            return cf_fail(error, CF_USAGE, "%s needs --%s %s", name, option->shown.name, option->shown.value);
+    for (const struct goc_option *option = goc_option_table; option->shown.name != NULL; option++) {
+        if (!goc_has_word(option->required_by, name))
+            continue;
+        bool is_pid_of_target = call->target != NULL && option->field == offsetof(gocore_options, target.pid);
+        if (is_pid_of_target ? !gocore_is_live(call->target)
+                             : gocore_options_get(call->options, option->shown.name) == NULL)
+            return cf_fail(error, CF_USAGE, "%s needs --%s %s%s", name, option->shown.name, option->shown.value,
+                           is_pid_of_target ? " when the target is opened" : "");
+    }
     return CF_OK;
 }
 
@@ -30,6 +36,8 @@ static bool is_file(const char *operand)
 static size_t count_files(const gocore_call *call)
 {
     const struct goc_command *command = goc_command_of(call->command);
+    if (call->target != NULL)
+        return 0;
     size_t most = call->operand_count - (command->operand.option != NULL);
     if (command->operand.next_option == NULL)
         return most;
@@ -48,7 +56,9 @@ static enum cf_status check_operands(const gocore_call *call, struct cf_error *e
             return cf_fail(error, CF_USAGE, "%s needs %s", name, command->operand.noun);
         return CF_OK;
     }
-    if (own > 0 && call->operand_count < own + !has_pid)
+    if (call->target != NULL && call->operand_count > own && command->operand.next_option == NULL)
+        return cf_fail(error, CF_USAGE, "%s does not take '%s', since the target is open", name, call->operands[own]);
+    if (call->target == NULL && own > 0 && call->operand_count < own + !has_pid)
         return cf_fail(error, CF_USAGE, "%s needs a core or --pid, and then %s", name, command->operand.noun);
     if (count_files(call) > (has_pid ? 1 : 2))
         return cf_fail(error, CF_USAGE, has_pid ? "--pid takes the place of the core" : "too many operands");
@@ -64,10 +74,22 @@ static void notice_warnings(const gocore_call *call, gocore_target *target)
         goc_notice(call, "warning: %s", warning);
 }
 
-/* The first `count` operands name the target. */
-static gocore_status run_on_target(const gocore_call *call, size_t count, gocore_error *error)
+static gocore_status ask(const gocore_call *call, gocore_target *target, gocore_error *error)
 {
     const struct goc_command *command = goc_command_of(call->command);
+    /* `top` has both. It would refresh the target, so the caller's own gets the report once. */
+    bool reports = command->ask == NULL || (target == call->target && command->sections != 0);
+    gocore_status status = reports ? goc_answer_report(command, target, call->options, call->stream, error)
+                                   : command->ask(target, call->options, error);
+    bool is_bare = ((command->flags | call->options->command_flags) & GOC_BARE_OUTPUT) != 0;
+    if (is_bare && status != GOCORE_FAILED && status != GOCORE_USAGE)
+        notice_warnings(call, target);
+    return status;
+}
+
+/* The first `count` operands name the target. */
+static gocore_status open_and_ask(const gocore_call *call, size_t count, gocore_error *error)
+{
     gocore_target *target;
     gocore_status status = gocore_options_set(call->options, "purpose", call->command->name, error);
     if (status == GOCORE_OK)
@@ -75,11 +97,7 @@ static gocore_status run_on_target(const gocore_call *call, size_t count, gocore
                              error, &target);
     if (status != GOCORE_OK)
         return status;
-    status = command->ask != NULL ? command->ask(target, call->options, error)
-                                  : goc_answer_report(command, target, call->options, NULL, error);
-    bool is_bare = ((command->flags | call->options->command_flags) & GOC_BARE_OUTPUT) != 0;
-    if (is_bare && status != GOCORE_FAILED && status != GOCORE_USAGE)
-        notice_warnings(call, target);
+    status = ask(call, target, error);
     gocore_close(target);
     return status;
 }
@@ -105,8 +123,9 @@ static gocore_status run(const gocore_call *call, gocore_error *error)
                                     call->operands[i], error);
     if (status != GOCORE_OK)
         return status;
-    return (command->flags & GOC_READS_TARGET) != 0 ? run_on_target(call, count, error)
-                                                    : goc_answer_report(command, NULL, call->options, NULL, error);
+    if ((command->flags & GOC_READS_TARGET) == 0)
+        return goc_answer_report(command, NULL, call->options, call->stream, error);
+    return call->target != NULL ? ask(call, call->target, error) : open_and_ask(call, count, error);
 }
 
 static enum cf_status write_error(const void *subject, const struct goc_format *format, FILE *stream,
@@ -126,11 +145,11 @@ gocore_status gocore_run(const gocore_call *call, gocore_error *error)
     error = error != NULL ? error : &own;
     gocore_status status = run(call, error);
     /* An output file is written whole or not at all, and an error can quote the program's data. */
-    bool wants_json = (goc_command_of(call->command)->flags & GOC_JSON_ERRORS) != 0 && options->output == NULL &&
+    bool wants_json = (call->command->flags & GOCORE_EVALUATES) != 0 && options->output == NULL &&
                       (options->format == GOC_FORMAT_JSON || options->format == GOC_FORMAT_JSONL);
     if (wants_json && (status == GOCORE_FAILED || status == GOCORE_USAGE) &&
-        goc_write_output(options, NULL, write_error, options->report.redact ? "[redacted]" : error->text, NULL) !=
-            CF_OK)
+        goc_write_output(options, call->stream, write_error, options->report.redact ? "[redacted]" : error->text,
+                         NULL) != CF_OK)
         return GOCORE_FAILED;
     return status;
 }

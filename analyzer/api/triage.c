@@ -99,7 +99,7 @@ gocore_status gocore_triage_with(gocore_scheduler *scheduler, const char *const 
 gocore_status goc_run_triage(const gocore_call *call, gocore_error *error)
 {
     gocore_error own = { "" };
-    gocore_status status = gocore_triage(call->operands, call->operand_count, call->options, NULL, &own);
+    gocore_status status = gocore_triage(call->operands, call->operand_count, call->options, call->stream, &own);
     if (status == GOCORE_PARTIAL && call->options->format == GOC_FORMAT_TELEMETRY)
         goc_notice(call, "warning: %s; --format text says why", own.text);
     if (status != GOCORE_OK && error != NULL)

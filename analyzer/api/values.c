@@ -127,7 +127,13 @@ gocore_code gocore_value_field(const gocore_value *value, const char *name, goco
 {
     struct step step;
     begin_step(&step, value);
-    return end_step(&step, value, goc_select_field(&step.evaluator, name, &step.value), error, result);
+    enum cf_status status = goc_select_field(&step.evaluator, name, &step.value);
+    /* To an expression that is a type error. An interface that could not be opened is damaged. */
+    struct goc_selector unused;
+    if (status == CF_INVALID && step.value.type->kind != GOC_KIND_INTERFACE &&
+        !goc_find_selector(step.value.type, name, &unused))
+        status = CF_NOT_FOUND;
+    return end_step(&step, value, status, error, result);
 }
 
 gocore_code gocore_value_element(const gocore_value *value, uint64_t index, gocore_error *error, gocore_value **result)

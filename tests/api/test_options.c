@@ -69,12 +69,34 @@ static void a_refused_value_changes_nothing(void **state)
     gocore_options_free(options);
 }
 
+static void cancelling_reaches_the_base_for_as_long_as_it_is_shared(void **state)
+{
+    (void)state;
+    struct goc_query own;
+    struct goc_query base;
+    goc_query_init(&own);
+    goc_query_init(&base);
+    gocore_target target = { &(struct goc_target){ .query = &own } };
+    goc_share_cancelling(&target, &base);
+    assert_int_equal(goc_query_status(&base), CF_OK);
+    gocore_cancel(&target);
+    assert_int_equal(goc_query_status(&base), CF_CANCELLED);
+
+    goc_share_cancelling(&target, NULL);
+    goc_query_resume(&base);
+    gocore_cancel(&target);
+    assert_int_equal(goc_query_status(&base), CF_OK);
+    goc_share_cancelling(&target, &base); /* as when it was cancelled while the base was being opened */
+    assert_int_equal(goc_query_status(&base), CF_CANCELLED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tables_agree),
         cmocka_unit_test(an_option_can_be_taken_back),
         cmocka_unit_test(a_refused_value_changes_nothing),
+        cmocka_unit_test(cancelling_reaches_the_base_for_as_long_as_it_is_shared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

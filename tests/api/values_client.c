@@ -97,7 +97,9 @@ static void show_codes(gocore_target *target)
     printf("codes");
     for (size_t i = 0; i < sizeof expressions / sizeof *expressions; i++)
         printf(" %d", gocore_evaluate(target, expressions[i], -1, -1, NULL, &value));
-    printf("\n");
+    gocore_value *order = evaluate(target, "store.orders[0]");
+    printf(" %d\n", gocore_value_field(order, "Nothing", NULL, &value));
+    gocore_value_free(order);
 }
 
 int main(int argc, char **argv)

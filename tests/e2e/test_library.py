@@ -32,7 +32,7 @@ def test_values_lists_and_codes():
         "field": "Tenant",
         "twice": "777",
         "key": "4",
-        "codes": "1 2 4 3 6",  # usage, not found, nil, invalid, unmapped
+        "codes": "1 2 4 3 6 2",  # usage, not found, nil, invalid, unmapped, not found
         "first": '"zeta!"',
     }
 

@@ -98,6 +98,7 @@ def test_goroutines_findings_and_waits(gocore, source):
             g.id for g in p.goroutines() if any(f.function == "main.transfer" for f in g.frames)
         }
         assert len(stuck) == 2 and stuck < dump.traceback.keys()
+        assert all(p.goroutine(g.id).frames == g.frames for g in p.goroutines())
         assert stuck <= {waiter for wait in p.waits() for waiter in wait.waiters}
         if source == "core":
             assert (p.findings()[0].kind, set(p.findings()[0].goroutines)) == ("deadlock", stuck)
@@ -105,6 +106,44 @@ def test_goroutines_findings_and_waits(gocore, source):
             with pytest.raises(gocore.Error) as refusal:
                 p.requests()
             assert refusal.value.code == gocore.Code.UNSUPPORTED
+
+
+def test_lists_of_options_lose_nothing(gocore, opened):
+    dump = make("values")
+    with opened(dump) as p:
+        assert p.report("goroutines", id=[1, 2]) == report("goroutines", dump, "--id", "1,2")
+        names = ["main.huge", "main.tiny"]
+        assert p.report("print", expression=names) == report("print", dump, *names)
+        text = p.text("objects", type="main.Node", fields=["Value", "Next"], format="markdown")
+        assert "Value" in text and "Next" in text and text.startswith("#")
+        assert "main.Account" in p.text("address", address=int(p["main.account"]))
+        for wrong in {"match": ["a", "b"]}, {"format": "html"}, {"output": "report.json"}:
+            with pytest.raises(gocore.Error):
+                p.report("goroutines", **wrong)
+    with gocore.open(dump.core, dump.prog, id=1) as p:
+        assert [g["id"] for g in p.report("goroutines")["goroutines"]] == [1]
+
+
+def test_a_large_map_and_a_field_that_ends_in_an_underscore(opened):
+    with opened(quotes()) as p:
+        by_serial = dict(p["main.bySerial"])  # minutes, were each key searched for
+        assert len(by_serial) == QUOTES // 4 and by_serial[28].Serial == 28
+        assert p["main.source"].Type_ == "feed" and p["main.source"].type_.name == "main.Source"
+        assert not hasattr(p["main.source"], "Kind_")
+
+
+def test_nothing_is_left_out_unsaid(gocore, opened):
+    with opened(quotes()) as p:
+        assert len(p.referrers(p["main.quotes[4]"], most=1)) == 1
+        assert any("more referrers" in warning for warning in p.warnings)
+    dump = make("stackoverflow")
+    with opened(dump) as p:
+        listed = max(p.report("goroutines")["goroutines"], key=lambda g: g["frames_elided"])
+        gaps = {
+            f.index: f.elided_before for f in p.goroutine(listed["id"]).frames if f.elided_before
+        }
+        assert gaps == {listed["frames_elided_at"]: listed["frames_elided"]}
+        assert p.undecided() == [each["reason"] for each in report("analyze", dump)["undecided"]]
 
 
 def test_errors_have_codes(gocore, opened, tmp_path):
@@ -119,6 +158,7 @@ def test_errors_have_codes(gocore, opened, tmp_path):
         assert code(p.report, "heap", budget=1) == "LIMIT"
         assert code(p.eval, "main.missing") == "NOT_FOUND"
         assert code(p.read, 8, 1) == "UNMAPPED"
+        assert code(p.goroutine, 99999) == "NOT_FOUND"
 
 
 def test_what_outlives_its_target_raises(gocore, opened):

@@ -5,12 +5,14 @@ import json
 import os
 import re
 import subprocess
+import time
 from contextlib import contextmanager
 
 import pytest
 from test_formats import planted, traces_in
+from test_python import quotes
 
-from harness import GOCORE, ROOT, attaches, gocore, need, shared_dump, words
+from harness import GOCORE, ROOT, attaches, gocore, need, report, shared_dump, words
 from testcores import build, cache, make, process, running
 
 NPM_PACKAGES = ("@modelcontextprotocol/sdk@1.32.3", "@vscode/debugadapter-testsupport@1.68.0")
@@ -154,6 +156,41 @@ def test_the_mcp_server_outlives_bad_messages():
     assert "nil pointer dereference" in text_of(answers[-1]["result"])
     wrong = [call("goroutines", id="1"), call("print"), call("waits", page=0), call("heap", top=-1)]
     assert all(result["isError"] for result in results([make("parked")], *wrong))
+
+
+def test_parameters_as_models_write_them():
+    plain, padded = results(
+        [make("parked")],
+        call("goroutines", id=1),
+        call("goroutines", id=1.0, match="", status="", locals=False, page=1.0),
+    )
+    assert padded == plain and not plain["isError"]
+
+
+def test_an_assistant_can_cancel_a_question():
+    # A megabyte is searched for each of many objects, which would take an hour.
+    endless = "matches(string(main.quotes[7].Body), `(\\x00|a)[0-9]`)"
+    command = [GOCORE, "mcp", *words([quotes()])]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as mcp:
+
+        def send(*messages):
+            print(*map(json.dumps, messages), sep="\n", file=mcp.stdin, flush=True)
+
+        def cancel(number):
+            params = {"requestId": number}
+            return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}
+
+        try:
+            slow = call("objects", type="main.Quote", where=endless)
+            send(hello(), slow | {"id": 2}, slow | {"id": "waiting"})
+            assert json.loads(mcp.stdout.readline())["id"] == 1
+            time.sleep(0.3)
+            send(cancel("waiting"), cancel(2), cancel(99))
+            send(call("objects", type="main.Quote", where="Serial == 7") | {"id": 3})
+            (answer,) = map(json.loads, mcp.communicate(timeout=120)[0].splitlines())
+        finally:
+            mcp.kill()
+    assert answer["id"] == 3 and "1 of 200,000" in text_of(answer["result"])
 
 
 def test_the_one_version_that_has_batches_gets_them():
@@ -320,6 +357,38 @@ def test_every_goroutine_is_on_one_page(count):
         assert last["value"].startswith(f"goroutine {ids[count]} ")
         assert "main.worker" in editor.children(last)
         assert next(iter(editor.children(editor.children(everyone)["[1000:]"]))) == "[1000]"
+
+
+def test_an_editor_can_cancel_a_question():
+    with editing(quotes()) as editor:
+        editor.open()
+        # The first answer is more than a pipe holds, so the second request has to wait.
+        for seq, command, arguments in (
+            (100, "evaluate", {"expression": "main.quotes", "context": "clipboard"}),
+            (101, "evaluate", {"expression": "gocore heap"}),
+            (102, "cancel", {"requestId": 101}),
+        ):
+            message = {"seq": seq, "type": "request", "command": command, "arguments": arguments}
+            editor.write(framed(json.dumps(message).encode()))
+        # So is this. Once it is written, the server has read the cancelling.
+        editor.write(framed(b'{"padding": "%s"}' % (b"x" * 900_000)))
+        *responses, _ = (editor.response() for _ in range(4))
+        assert [r["request_seq"] for r in responses] == [100, 101, 102]
+        assert [r.get("message") for r in responses[1:]] == ["cancelled", None]
+        assert "main.Quote" in editor.ask("evaluate", expression="gocore heap")["result"]
+
+
+def test_an_editor_copies_a_whole_value_and_sees_where_frames_are_missing():
+    with editing(make("values")) as editor:
+        editor.open()
+        copied = editor.ask("evaluate", expression="main.long", context="clipboard")["result"]
+        assert copied == '"' + "0123456789" * 300 + '"'
+    dump = make("stackoverflow")
+    elided = max(g["frames_elided"] for g in report("goroutines", dump)["goroutines"])
+    with editing(dump) as editor:
+        editor.open()
+        stack = editor.ask("stackTrace", threadId=editor.events["stopped"]["threadId"])
+    assert sum(f"({elided} frames elided)" in f["name"] for f in stack["stackFrames"]) == 1
 
 
 def test_the_dap_server_outlives_bad_messages():

@@ -50,6 +50,10 @@ def test_a_bad_line_gets_an_error_and_the_shell_lives_on():
         "sched -o /dev/stdout": "standard output",
         "export --to traceback": "-o FILE",
         "triage -": "reads its commands",
+        "waits extra": "does not take 'extra'",
+        "objects main.Widget extra": "does not take 'extra'",
+        "shrink": "-o FILE",
+        "top": "--pid",
         "shell": "inside the shell",
         b"a\0b": "NUL",
         b"\xff\x1b": "unknown command",
@@ -87,6 +91,11 @@ def test_it_keeps_a_goroutine_and_a_frame():
     assert "\na = nil\n" in gocore("shell", dump, input="up 0\nlocals").stdout
 
 
+def test_a_stack_says_where_frames_are_left_out():
+    text = gocore("shell", make("stackoverflow"), input="bt").stdout
+    assert len(re.findall(r"\n +\.\.\. \d{4,} frames elided\n", text)) == 1
+
+
 def test_redaction_holds_for_every_line(tmp_path):
     lines = ["p main.widgets[1].Name", "objects main.Widget", f"p main.widgets -o {tmp_path}/a.md"]
     assert "widget-1" in str(answers(lines, make("parked")))
@@ -109,7 +118,9 @@ def test_each_answer_is_flushed_and_an_interrupt_spares_the_shell():
 @attaches
 def test_a_running_process(tmp_path):
     with obeying(build("endings")) as program:
-        heap, dumped = answers(["heap", f"dump -o {tmp_path}/core"], "--pid", program.pid)
+        lines = ["heap", "top", f"dump -o {tmp_path}/core"]
+        heap, top, dumped = answers(lines, "--pid", program.pid)
+    assert "error" not in top
     assert heap["heap"]["live_objects"] > 0
     assert report("sched", dumped["shell"]["output"])["target"]["pid"] == program.pid
 

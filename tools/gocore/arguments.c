@@ -20,11 +20,6 @@ struct getopt_tables {
     char *letters;
 };
 
-bool starts_program(const char *command)
-{
-    return strcmp(command, "run") == 0;
-}
-
 /* False when out of memory. The caller frees both tables either way. */
 static bool fill_getopt_tables(struct getopt_tables *tables, const gocore_command *command)
 {
@@ -36,7 +31,7 @@ static bool fill_getopt_tables(struct getopt_tables *tables, const gocore_comman
     if (tables->names == NULL || tables->letters == NULL)
         return false;
     tables->names[0] = (struct option){ "help", no_argument, NULL, 'h' };
-    char *letter = stpcpy(tables->letters, starts_program(command->name) ? "+:h" : ":h");
+    char *letter = stpcpy(tables->letters, (command->flags & GOCORE_STARTS_PROGRAM) != 0 ? "+:h" : ":h");
     for (size_t i = 0; i < count; i++) {
         const gocore_option *option = gocore_option_at(i);
         tables->names[i + 1] = (struct option){ option->name, option->value != NULL ? required_argument : no_argument,

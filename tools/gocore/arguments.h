@@ -3,12 +3,8 @@
 
 #include <gocore/gocore.h>
 
-/* Sets the options and operands of `call`, or else `wants_help`. `argv` starts with the command's name, and is
- * permuted. */
+/* Sets the options and operands of `call`, or else `wants_help`. It permutes `argv`, which starts with the command. */
 gocore_status parse_arguments(gocore_call *call, int argc, char **argv, bool *wants_help, gocore_error *error);
-
-/* The program then owns the words after its name, and inherits what gocore was told to do with signals. */
-bool starts_program(const char *command);
 
 bool takes_option(const gocore_command *command, const char *name);
 

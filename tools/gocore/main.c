@@ -8,13 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static void print_notice(void *context, const char *line)
-{
-    (void)context;
-    clear_progress();
-    fprintf(stderr, "gocore: %s\n", line);
-}
-
 static gocore_status run_command(const gocore_command *command, int argc, char **argv)
 {
     gocore_error error = { "out of memory" };
@@ -89,15 +82,17 @@ static gocore_status run_as_debugger(int argc, char **argv, int flag)
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || !starts_program(argv[1]))
+    const gocore_command *command = gocore_command_named(argc > 1 ? argv[1] : NULL);
+    /* A program is to inherit what gocore was told to do with signals. */
+    if (command == NULL || (command->flags & GOCORE_STARTS_PROGRAM) == 0)
         handle_signals();
     if (argc < 2) {
         print_overview(stderr);
         return GOCORE_USAGE;
     }
     const char *first = argv[1];
-    if (gocore_command_named(first) != NULL)
-        return run_command(gocore_command_named(first), argc - 1, argv + 1);
+    if (command != NULL)
+        return run_command(command, argc - 1, argv + 1);
     if (find_core_flag(argc, argv) > 0)
         return run_as_debugger(argc, argv, find_core_flag(argc, argv));
 

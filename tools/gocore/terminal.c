@@ -60,6 +60,13 @@ void show_progress(gocore_options *options)
         gocore_options_on_progress(options, draw_progress, NULL);
 }
 
+void print_notice(void *context, const char *line)
+{
+    (void)context;
+    clear_progress();
+    fprintf(stderr, "gocore: %s\n", line);
+}
+
 /* An output file gets its name only when it is whole, so there is nothing to remove. */
 static void on_interrupt(int number)
 {

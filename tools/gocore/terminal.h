@@ -7,6 +7,9 @@
 void show_progress(gocore_options *options);
 void clear_progress(void);
 
+/* For gocore_call.notice. */
+void print_notice(void *context, const char *line);
+
 void handle_signals(void);
 
 /* Whether the reader of the output has gone away, so that complaining about it would be noise. */

@@ -112,7 +112,8 @@ static PyObject *read_memory(struct target *self, PyObject *args)
     Py_ssize_t size;
     if (!PyArg_ParseTuple(args, "Kn", &address, &size) || !is_ready(self))
         return NULL;
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, size);
+    PyObject *bytes =
+        size >= 0 ? PyBytes_FromStringAndSize(NULL, size) : PyErr_Format(PyExc_ValueError, "negative size");
     if (bytes == NULL)
         return NULL;
     gocore_error error;
@@ -221,37 +222,49 @@ static PyObject *retained_size(struct target *self, PyObject *args)
     return answered ? PyLong_FromUnsignedLongLong(q.size) : NULL;
 }
 
-/* For an accessor that gave NULL. */
-static PyObject *none_or_failure(void)
+/* `args` are a number, and whether that is an id rather than an index. NULL without an exception if there is none. */
+static const gocore_goroutine *find_goroutine(struct target *self, PyObject *args)
 {
-    return gocore_last_code() == GOCORE_E_OK ? Py_NewRef(Py_None) : fail(gocore_last_code(), NULL);
+    unsigned long long number;
+    int is_id;
+    if (!PyArg_ParseTuple(args, "Kp", &number, &is_id) || !is_ready(self))
+        return NULL;
+    const gocore_goroutine *g =
+        is_id ? gocore_goroutine_by_id(self->handle, number) : gocore_goroutine_at(self->handle, (size_t)number);
+    if (g == NULL && gocore_last_code() != GOCORE_E_OK)
+        fail(gocore_last_code(), NULL);
+    return g;
 }
 
 static PyObject *goroutine(struct target *self, PyObject *args)
 {
-    Py_ssize_t index;
-    if (!PyArg_ParseTuple(args, "n", &index) || !is_ready(self))
-        return NULL;
-    const gocore_goroutine *g = gocore_goroutine_at(self->handle, (size_t)index);
+    const gocore_goroutine *g = find_goroutine(self, args);
     if (g == NULL)
-        return none_or_failure();
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     return Py_BuildValue("KNNN", (unsigned long long)gocore_goroutine_id(g), new_text(gocore_goroutine_status(g)),
                          new_text(gocore_goroutine_wait_reason(g)), PyBool_FromLong(gocore_goroutine_is_system(g)));
 }
 
-static PyObject *frame(struct target *self, PyObject *args)
+static PyObject *frames(struct target *self, PyObject *args)
 {
-    Py_ssize_t goroutine_index;
-    Py_ssize_t index;
-    if (!PyArg_ParseTuple(args, "nn", &goroutine_index, &index) || !is_ready(self))
-        return NULL;
-    const gocore_goroutine *g = gocore_goroutine_at(self->handle, (size_t)goroutine_index);
-    const gocore_frame *f = g != NULL ? gocore_frame_at(self->handle, g, (size_t)index) : NULL;
-    if (f == NULL)
-        return none_or_failure();
-    return Py_BuildValue("NNiKN", new_text(gocore_frame_function(f)), new_text(gocore_frame_file(f)),
-                         gocore_frame_line(f), (unsigned long long)gocore_frame_pc(f),
-                         PyBool_FromLong(gocore_frame_is_inlined(f)));
+    const gocore_goroutine *g = find_goroutine(self, args);
+    PyObject *rows = PyErr_Occurred() ? NULL : PyList_New(0);
+    for (size_t i = 0; g != NULL && !PyErr_Occurred(); i++) {
+        /* Making an object can run a finalizer, which may close the target. */
+        const gocore_frame *f = is_ready(self) ? gocore_frame_at(self->handle, g, i) : NULL;
+        if (f == NULL)
+            break;
+        PyObject *row = Py_BuildValue("NNiKNK", new_text(gocore_frame_function(f)), new_text(gocore_frame_file(f)),
+                                      gocore_frame_line(f), (unsigned long long)gocore_frame_pc(f),
+                                      PyBool_FromLong(gocore_frame_is_inlined(f)),
+                                      (unsigned long long)gocore_frames_elided(self->handle, g, i));
+        if (row != NULL)
+            PyList_Append(rows, row);
+        Py_XDECREF(row);
+    }
+    if (PyErr_Occurred())
+        Py_CLEAR(rows);
+    return rows;
 }
 
 static PyMethodDef methods[] = {
@@ -269,7 +282,7 @@ static PyMethodDef methods[] = {
     { "referrers", (PyCFunction)referrers, METH_VARARGS },
     { "retained_size", (PyCFunction)retained_size, METH_VARARGS },
     { "goroutine", (PyCFunction)goroutine, METH_VARARGS },
-    { "frame", (PyCFunction)frame, METH_VARARGS },
+    { "frames", (PyCFunction)frames, METH_VARARGS },
     { NULL },
 };
 

@@ -102,21 +102,28 @@ static PyObject *new_plain(struct target *target, gocore_value *handle)
     return plain;
 }
 
-/* A name that ends in an underscore is Python's, as are all of a map's. Any other is a Go field's. */
+/* A map's attributes are Python's. Of other values, those that end in an underscore are, unless Python has none such.
+ */
 static PyObject *get_attribute(struct value *self, PyObject *name)
 {
     Py_ssize_t length;
     const char *text = PyUnicode_AsUTF8AndSize(name, &length);
     if (text == NULL)
         return NULL;
-    if (length == 0 || text[length - 1] == '_' || (PyObject *)Py_TYPE((PyObject *)self) == classes.map)
-        return PyObject_GenericGetAttr((PyObject *)self, name);
+    bool is_map = (PyObject *)Py_TYPE((PyObject *)self) == classes.map;
+    if (is_map || length == 0 || text[length - 1] == '_') {
+        PyObject *own = PyObject_GenericGetAttr((PyObject *)self, name);
+        /* Python and its tools probe any object for names such as __array__ and _repr_html_. */
+        if (own != NULL || is_map || text[0] == '_' || !PyErr_ExceptionMatches(PyExc_AttributeError))
+            return own;
+        PyErr_Clear();
+    }
     if (!is_ready(self->target))
         return NULL;
     gocore_error error;
     gocore_value *field;
     gocore_code code = gocore_value_field(self->handle, text, &error, &field);
-    if (code == GOCORE_E_NOT_FOUND || code == GOCORE_E_INVALID)
+    if (code == GOCORE_E_NOT_FOUND)
         return PyErr_Format(PyExc_AttributeError, "%s", error.text);
     return code == GOCORE_E_OK ? new_plain(self->target, field) : fail(code, &error);
 }

@@ -15,8 +15,8 @@ static const char *text_or(const gocore_options *options, const char *name, cons
 
 static enum cf_status read_conditions(const gocore_call *call, struct cf_error *error, struct settings *out)
 {
-    out->dumps_near_limit =
-        strcmp(call->command->name, "run") == 0 && gocore_options_get(call->options, "no-limit-dump") == NULL;
+    out->dumps_near_limit = (call->command->flags & GOCORE_STARTS_PROGRAM) != 0 &&
+                            gocore_options_get(call->options, "no-limit-dump") == NULL;
     CF_EACH (setting, &call->options->settings) {
         if (strcmp(setting->option->shown.name, "when") != 0)
             continue;

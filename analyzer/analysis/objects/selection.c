@@ -99,6 +99,7 @@ static enum cf_status consider(struct selector *s, const struct goc_heap_object 
 static enum cf_status visit(void *context, const struct goc_heap_object *object)
 {
     struct selector *s = context;
+    CF_TRY(goc_query_status(s->instances->rt->query)); /* a condition can be slow */
     if (++s->out->examined % OBJECTS_PER_SCRATCH == 0)
         cf_arena_fini(&s->scratch);
     enum cf_status status = consider(s, object);

@@ -14,10 +14,15 @@ type Quote struct {
 	Next   *Quote
 }
 
+// Source has a field named as generated code does.
+type Source struct{ Type_ string }
+
 var (
-	quotes  []*Quote
-	balance atomic.Int64
-	ready   atomic.Bool
+	source   Source
+	bySerial = map[int]*Quote{}
+	quotes   []*Quote
+	balance  atomic.Int64
+	ready    atomic.Bool
 )
 
 //go:noinline
@@ -34,6 +39,10 @@ func main() {
 	for i := 0; i < n; i++ {
 		quotes = append(quotes, &Quote{Tenant: tenants[i%len(tenants)], Serial: i})
 	}
+	for i := 0; i < n; i += 4 {
+		bySerial[i] = quotes[i]
+	}
+	source.Type_ = "feed"
 	quotes[7].Body = make([]byte, 1<<20)
 	copy(quotes[7].Body, "%PDF")
 	balance.Store(-5)

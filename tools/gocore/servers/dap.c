@@ -1,7 +1,8 @@
 /* `gocore dap`: the course of a session of the Debug Adapter Protocol, with a program that is stopped for good. */
+#include "arguments.h"
 #include "dap_stacks.h"
 #include "dap_variables.h"
-#include "messages.h"
+#include "serve.h"
 #include "target.h"
 
 #include <stdlib.h>
@@ -43,9 +44,9 @@ static json_t *initialize(struct session *session, const json_t *arguments)
     session->columns_start_at_0 = json_is_false(json_object_get(arguments, "columnsStartAt1"));
     session->opens_first_source = has_string(arguments, "clientID", "neovim");
     adapter_of(session)->stage = INITIALIZED;
-    return json_pack("{sb sb sb sb sb}", "supportsConfigurationDoneRequest", true, "supportsEvaluateForHovers", true,
+    return json_pack("{sb sb sb sb sb sb}", "supportsConfigurationDoneRequest", true, "supportsEvaluateForHovers", true,
                      "supportsExceptionInfoRequest", true, "supportsDelayedStackTraceLoading", true,
-                     "supportsClipboardContext", true);
+                     "supportsClipboardContext", true, "supportsCancelRequest", true);
 }
 
 static const char *path_at(const json_t *arguments, const char *key)
@@ -61,7 +62,7 @@ static gocore_status open_target(struct session *session, const json_t *argument
         return open_operands(call, &session->error, &session->target);
     const char *core = path_at(arguments, "coreFilePath");
     if (core == NULL)
-        return refuse_with(GOCORE_USAGE, &session->error,
+        return wrong_usage(&session->error,
                            "name the core as \"coreFilePath\" and its binary as \"program\"; gocore runs no program");
     return open_served(call, core, path_at(arguments, "program"), &session->error, &session->target);
 }
@@ -170,6 +171,14 @@ static json_t *refuse_to_run(struct session *session, const json_t *arguments)
     return fail_request(session, "a core cannot run");
 }
 
+/* The reading thread has done it. */
+static json_t *acknowledge_cancel(struct session *session, const json_t *arguments)
+{
+    (void)session;
+    (void)arguments;
+    return json_object();
+}
+
 static json_t *disconnect(struct session *session, const json_t *arguments)
 {
     (void)arguments;
@@ -181,6 +190,7 @@ static const struct {
     const char *command;
     unsigned stages; /* in which it may come */
     dap_handler *handler;
+    bool is_stoppable; /* it can take long, and leaves nothing half done if its question fails */
 } requests[] = {
     { "initialize", NEW, initialize },
     { "launch", INITIALIZED, launch },
@@ -192,13 +202,14 @@ static const struct {
     { "threads", OPEN, answer_threads },
     { "stackTrace", OPEN, answer_stack_trace },
     { "scopes", OPEN, answer_scopes },
-    { "variables", OPEN, answer_variables },
-    { "evaluate", STOPPED, evaluate },
+    { "variables", OPEN, answer_variables, true },
+    { "evaluate", STOPPED, evaluate, true },
     { "exceptionInfo", STOPPED, exception_info },
     { "continue", STOPPED, refuse_to_run },
     { "next", STOPPED, refuse_to_run },
     { "stepIn", STOPPED, refuse_to_run },
     { "stepOut", STOPPED, refuse_to_run },
+    { "cancel", INITIALIZED | OPEN, acknowledge_cancel },
     { "disconnect", NEW | INITIALIZED | OPEN, disconnect },
 };
 
@@ -207,9 +218,12 @@ static const char *next_step(enum stage stage)
     return stage == NEW ? "initialize" : stage == INITIALIZED ? "launch or attach" : "configurationDone";
 }
 
-static json_t *answer(struct adapter *adapter, const json_t *request)
+static json_t *answer(struct adapter *adapter, struct request *received)
 {
     struct session *session = &adapter->session;
+    const json_t *request = received->inbox.message;
+    if (received->receipt != RECEIVED)
+        return fail_request(session, "%s", received->inbox.problem);
     const char *command = string_at(request, "command");
     const json_t *arguments = json_object_get(request, "arguments");
     if (!has_string(request, "type", "request") || command == NULL || !json_is_integer(json_object_get(request, "seq")))
@@ -223,6 +237,7 @@ static json_t *answer(struct adapter *adapter, const json_t *request)
             return fail_request(session, "%s comes only once, at the start", command);
         if ((requests[i].stages & adapter->stage) == 0)
             return fail_request(session, "%s must wait for %s", command, next_step(adapter->stage));
+        received->target = requests[i].is_stoppable ? session->target : NULL;
         fail_request(session, "out of memory");
         return requests[i].handler(session, arguments);
     }
@@ -235,9 +250,16 @@ static void send_message(struct adapter *adapter, json_t *message)
     send_framed(message);
 }
 
-/* `request` is NULL if it could not be read. */
-static void respond(struct adapter *adapter, const json_t *request, json_t *body)
+static bool respond(void *context, struct request *received)
 {
+    struct adapter *adapter = context;
+    const json_t *request = received->inbox.message;
+    json_t *body = received->is_cancelled ? NULL : answer(adapter, received);
+    /* The protocol prescribes this word. What was stopped may lack rows. */
+    if (received->is_cancelled && (body == NULL || received->target != NULL)) {
+        json_decref(body);
+        body = fail_request(&adapter->session, "cancelled");
+    }
     json_int_t seq = json_integer_value(json_object_get(request, "seq"));
     json_t *response = json_pack("{ss sI so sb}", "type", "response", "request_seq", seq, "command",
                                  text_of(string_at(request, "command")), "success", body != NULL);
@@ -251,6 +273,18 @@ static void respond(struct adapter *adapter, const json_t *request, json_t *body
     for (size_t i = 0; i < json_array_size(adapter->events); i++)
         send_message(adapter, json_incref(json_array_get(adapter->events, i)));
     json_array_clear(adapter->events);
+    return adapter->stage != ENDED;
+}
+
+static const json_t *cancelled_id(const json_t *request)
+{
+    bool cancels = has_string(request, "command", "cancel");
+    return cancels ? json_object_get(json_object_get(request, "arguments"), "requestId") : NULL;
+}
+
+static bool may_end(const json_t *request)
+{
+    return has_string(request, "command", "disconnect");
 }
 
 gocore_status goc_serve_dap(const gocore_call *call, gocore_error *error);
@@ -261,18 +295,9 @@ gocore_status goc_serve_dap(const gocore_call *call, gocore_error *error)
     if (status != GOCORE_OK)
         return status;
     struct adapter adapter = { { call }, NEW, .events = json_array() };
-    struct inbox inbox = { 0 };
-    for (enum receipt receipt;
-         adapter.stage != ENDED && !ferror(stdout) && (receipt = receive_framed(&inbox)) != END_OF_INPUT;) {
-        if (receipt != RECEIVED) {
-            respond(&adapter, NULL, fail_request(&adapter.session, "%s", inbox.problem));
-            continue;
-        }
-        respond(&adapter, inbox.message, answer(&adapter, inbox.message));
-        json_decref(inbox.message);
-    }
+    status = serve(&(struct protocol){ receive_framed, respond, "seq", cancelled_id, may_end }, &adapter, error);
     json_decref(adapter.events);
     free(adapter.analysis);
     end_session(&adapter.session);
-    return finish_serving(error);
+    return status;
 }

@@ -49,12 +49,13 @@ size_t count_at(const json_t *arguments, const char *key)
 void end_session(struct session *session)
 {
     for (size_t i = 0; i < session->node_count; i++) {
-        gocore_list_free(session->nodes[i].list);
+        if (session->nodes[i].list != session->globals)
+            gocore_list_free(session->nodes[i].list);
         gocore_value_free(session->nodes[i].value);
     }
     free(session->nodes);
+    gocore_list_free(session->globals);
     free((void *)session->goroutines);
     json_decref(session->substitutions);
-    if (session->target != NULL)
-        gocore_close(session->target);
+    gocore_close(session->target);
 }

@@ -21,7 +21,7 @@ struct node {
     const gocore_goroutine *goroutine;
     size_t index; /* of the frame */
     size_t parent;
-    gocore_value *value; /* its own, as is the next */
+    gocore_value *value; /* its own */
     gocore_list *list;   /* read when first needed */
 };
 
@@ -37,6 +37,7 @@ struct session {
     bool lines_start_at_0;
     bool columns_start_at_0;
     bool opens_first_source; /* the client opens the innermost frame that has a source, whatever its hint */
+    gocore_list *globals;    /* read when first needed, and shared by their nodes */
     struct node *nodes;
     size_t node_count;
     size_t node_capacity;

@@ -1,5 +1,6 @@
 #include "dap_stacks.h"
 
+#include "crash_frame.h"
 #include "messages.h"
 
 #include <inttypes.h>
@@ -64,11 +65,10 @@ static bool is_runtime_frame(const gocore_frame *frame)
 /* Where an editor should open: the frame at fault, or else the innermost one that does more than wait. */
 static size_t focus_of(const struct session *session, const gocore_goroutine *goroutine)
 {
-    const gocore_frame *fault = goroutine == session->goroutines[0] ? gocore_crash_frame(session->target) : NULL;
+    size_t fault;
+    if (find_crash_frame(session->target, goroutine, &fault))
+        return fault;
     const gocore_frame *frame;
-    for (size_t i = 0; fault != NULL && (frame = gocore_frame_at(session->target, goroutine, i)) != NULL; i++)
-        if (gocore_frame_pc(frame) == gocore_frame_pc(fault) && gocore_frame_line(frame) == gocore_frame_line(fault))
-            return i;
     for (size_t i = 0; (frame = gocore_frame_at(session->target, goroutine, i)) != NULL; i++)
         if (!is_runtime_frame(frame))
             return i;
@@ -84,9 +84,13 @@ json_t *describe_goroutine(const struct session *session, const gocore_goroutine
                        reason != NULL ? reason : gocore_goroutine_status(goroutine), function != NULL ? function : "?");
 }
 
-json_t *frame_name(const gocore_frame *frame)
+json_t *frame_name(const struct session *session, const gocore_goroutine *goroutine, size_t index)
 {
+    const gocore_frame *frame = gocore_frame_at(session->target, goroutine, index);
     const char *function = gocore_frame_function(frame);
+    uint64_t elided = gocore_frames_elided(session->target, goroutine, index);
+    if (elided > 0)
+        return format_text("(%" PRIu64 " frames elided) %s", elided, function != NULL ? function : "?");
     return function != NULL ? text_of(function) : format_text("0x%" PRIx64, gocore_frame_pc(frame));
 }
 
@@ -138,8 +142,8 @@ static json_t *describe_frame(struct session *session, const gocore_goroutine *g
     int line = file != NULL ? gocore_frame_line(frame) : 0;
     json_t *shown =
         json_pack("{sI so si si so ss}", "id", add_node(session, (struct node){ NODE_FRAME, goroutine, index }), "name",
-                  frame_name(frame), "line", line > 0 ? line - session->lines_start_at_0 : 0, "column",
-                  file != NULL && !session->columns_start_at_0, "instructionPointerReference",
+                  frame_name(session, goroutine, index), "line", line > 0 ? line - session->lines_start_at_0 : 0,
+                  "column", file != NULL && !session->columns_start_at_0, "instructionPointerReference",
                   format_text("0x%" PRIx64, gocore_frame_pc(frame)), "presentationHint", is_dim ? "subtle" : "normal");
     if (file == NULL)
         return shown;
@@ -155,10 +159,8 @@ json_t *answer_stack_trace(struct session *session, const json_t *arguments)
     const json_t *id = json_object_get(arguments, "threadId");
     if (json_integer_value(id) == NOTE_THREAD)
         return json_pack("{s[] si}", "stackFrames", "totalFrames", 0);
-    const gocore_goroutine *goroutine = NULL;
-    for (size_t i = 0; json_is_integer(id) && goroutine == NULL && i < session->goroutine_count; i++)
-        if ((json_int_t)gocore_goroutine_id(session->goroutines[i]) == json_integer_value(id))
-            goroutine = session->goroutines[i];
+    const gocore_goroutine *goroutine =
+        json_is_integer(id) ? gocore_goroutine_by_id(session->target, (uint64_t)json_integer_value(id)) : NULL;
     if (goroutine == NULL)
         return fail_request(session, "there is no such goroutine");
     size_t total = count_frames(session, goroutine);

@@ -12,7 +12,7 @@ json_int_t first_thread(const struct session *session);
 
 size_t count_frames(const struct session *session, const gocore_goroutine *goroutine);
 json_t *describe_goroutine(const struct session *session, const gocore_goroutine *goroutine);
-json_t *frame_name(const gocore_frame *frame);
+json_t *frame_name(const struct session *session, const gocore_goroutine *goroutine, size_t index);
 
 dap_handler answer_threads;
 dap_handler answer_stack_trace;

@@ -18,6 +18,7 @@ struct detail {
 
 static const struct detail in_brief = { 1, 16 };
 static const struct detail in_full = { 5, 64 };
+static const struct detail for_clipboard = { 16, 1 << 16 };
 
 static gocore_kind kind_of(const gocore_value *value)
 {
@@ -128,7 +129,8 @@ static json_t *frame_row(struct session *session, const gocore_goroutine *gorout
 {
     const gocore_frame *frame = gocore_frame_at(session->target, goroutine, index);
     const char *file = gocore_frame_file(frame);
-    return plain_row(frame_name(frame), format_text("%s:%d", file != NULL ? file : "?", gocore_frame_line(frame)),
+    return plain_row(frame_name(session, goroutine, index),
+                     format_text("%s:%d", file != NULL ? file : "?", gocore_frame_line(frame)),
                      add_node(session, (struct node){ NODE_FRAME, goroutine, index }));
 }
 
@@ -150,6 +152,14 @@ static json_t *child_row(struct session *session, const struct node *node, size_
     return value_row(session, format_text("[%zu]", index), value);
 }
 
+static bool read_globals(struct session *session, struct node *node)
+{
+    if (session->globals == NULL && gocore_globals(session->target, &session->error, &session->globals) != GOCORE_E_OK)
+        return false;
+    node->list = session->globals;
+    return true;
+}
+
 /* False, with the session's error, if the children cannot be listed. */
 static bool read_list(struct session *session, struct node *node)
 {
@@ -159,7 +169,7 @@ static bool read_list(struct session *session, struct node *node)
         return gocore_variables(session->target, gocore_goroutine_id(node->goroutine), node->index, &session->error,
                                 &node->list) == GOCORE_E_OK;
     if (node->kind == NODE_GLOBALS)
-        return gocore_globals(session->target, &session->error, &node->list) == GOCORE_E_OK;
+        return read_globals(session, node);
     if (node->kind == NODE_VALUE && kind_of(node->value) == GOCORE_MAP)
         return gocore_value_entries(node->value, &session->error, &node->list) == GOCORE_E_OK;
     return true;
@@ -258,5 +268,6 @@ json_t *answer_expression(struct session *session, const json_t *arguments)
                         &value) != GOCORE_E_OK)
         return NULL;
     bool is_brief = has_string(arguments, "context", "hover") || has_string(arguments, "context", "watch");
-    return describe_value(session, value, "result", is_brief ? in_brief : in_full);
+    bool is_copied = has_string(arguments, "context", "clipboard");
+    return describe_value(session, value, "result", is_brief ? in_brief : is_copied ? for_clipboard : in_full);
 }

@@ -1,6 +1,6 @@
 /* `gocore mcp`: the Model Context Protocol, which is JSON-RPC with one message a line. */
 #include "mcp_tools.h"
-#include "messages.h"
+#include "serve.h"
 #include "target.h"
 
 #include <string.h>
@@ -175,6 +175,32 @@ static json_t *answer_batch(struct server *server, const json_t *batch)
     return responses;
 }
 
+/* A request that was cancelled gets no response. */
+static bool respond(void *context, struct request *request)
+{
+    struct server *server = context;
+    const json_t *message = request->inbox.message;
+    json_t *response = NULL;
+    request->target = server->tools.target;
+    if (request->receipt != RECEIVED) {
+        int code = request->receipt == MALFORMED ? PARSE_ERROR : INVALID_REQUEST;
+        response = with_id(error_of(code, text_of(request->inbox.problem)), json_null());
+    } else if (!request->is_cancelled) {
+        response = (is_batch(server, message) ? answer_batch : answer)(server, message);
+    }
+    if (response != NULL && !request->is_cancelled)
+        send_line(response);
+    else
+        json_decref(response);
+    return true;
+}
+
+static const json_t *cancelled_id(const json_t *message)
+{
+    bool cancels = has_string(message, "method", "notifications/cancelled");
+    return cancels ? json_object_get(json_object_get(message, "params"), "requestId") : NULL;
+}
+
 gocore_status goc_serve_mcp(const gocore_call *call, gocore_error *error);
 
 gocore_status goc_serve_mcp(const gocore_call *call, gocore_error *error)
@@ -184,19 +210,8 @@ gocore_status goc_serve_mcp(const gocore_call *call, gocore_error *error)
     gocore_status status = open_operands(call, error, &server.tools.target);
     if (status != GOCORE_OK)
         return status;
-    struct inbox inbox = { 0 };
-    for (enum receipt receipt; !ferror(stdout) && (receipt = receive_line(&inbox)) != END_OF_INPUT;) {
-        if (receipt != RECEIVED) {
-            int code = receipt == MALFORMED ? PARSE_ERROR : INVALID_REQUEST;
-            send_line(with_id(error_of(code, text_of(inbox.problem)), json_null()));
-            continue;
-        }
-        json_t *response = (is_batch(&server, inbox.message) ? answer_batch : answer)(&server, inbox.message);
-        if (response != NULL)
-            send_line(response);
-        json_decref(inbox.message);
-    }
+    status = serve(&(struct protocol){ receive_line, respond, "id", cancelled_id }, &server, error);
     forget_answer(&server.tools);
     gocore_close(server.tools.target);
-    return finish_serving(error);
+    return status;
 }

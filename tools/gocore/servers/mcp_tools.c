@@ -1,5 +1,6 @@
 #include "mcp_tools.h"
 
+#include "arguments.h"
 #include "messages.h"
 #include "target.h"
 
@@ -35,18 +36,11 @@ struct tool {
     bool probes_data;
 };
 
-#define TOP                                                                                                            \
-    {                                                                                                                  \
-        "top", NUMBER, "Show this many rows of each list."                                                             \
-    }
-#define ALL                                                                                                            \
-    {                                                                                                                  \
-        "all", FLAG, "Show the runtime's own goroutines and frames, and lists in full."                                \
-    }
-#define LEAKS                                                                                                          \
-    {                                                                                                                  \
-        "leaks", FLAG, "Also prove which goroutines can never wake. Walks the heap."                                   \
-    }
+/* clang-format off */
+#define TOP { "top", NUMBER, "Show this many rows of each list." }
+#define ALL { "all", FLAG, "Show the runtime's own goroutines and frames, and lists in full." }
+#define LEAKS { "leaks", FLAG, "Also prove which goroutines can never wake. Walks the heap." }
+/* clang-format on */
 
 static const struct tool tools[] = {
     { "analyze",
@@ -155,6 +149,14 @@ const struct tool *find_tool(const struct toolbox *box, const char *name)
     return NULL;
 }
 
+/* To JSON Schema, 5.0 is an integer too. */
+static bool read_integer(const json_t *value, json_int_t *out)
+{
+    double real = json_real_value(value);
+    *out = json_is_real(value) && real > -0x1p53 && real < 0x1p53 ? (json_int_t)real : json_integer_value(value);
+    return json_is_integer(value) || (json_is_real(value) && (double)*out == real);
+}
+
 static gocore_status set_argument(const struct tool *tool, const char *name, const json_t *value,
                                   gocore_options *options, gocore_error *error)
 {
@@ -162,17 +164,20 @@ static gocore_status set_argument(const struct tool *tool, const char *name, con
     while (parameter->name != NULL && strcmp(parameter->name, name) != 0)
         parameter++;
     if (parameter->name == NULL)
-        return refuse_with(GOCORE_USAGE, error, "%s has no parameter '%.100s'", tool->name, name);
-    if (json_is_null(value) || (parameter->type == FLAG && json_is_false(value)))
+        return wrong_usage(error, "%s has no parameter '%.100s'", tool->name, name);
+    /* Models often fill in every parameter, and give an empty string for those that they do not want. */
+    if (json_is_null(value) || (parameter->type == FLAG && json_is_false(value)) ||
+        (parameter->type == TEXT && json_is_string(value) && json_string_length(value) == 0))
         return GOCORE_OK;
     if (parameter->type == FLAG && json_is_true(value))
         return gocore_options_set(options, name, NULL, error);
     if (parameter->type == TEXT && json_is_string(value))
         return gocore_options_set(options, name, json_string_value(value), error);
-    if (parameter->type != NUMBER || !json_is_integer(value))
-        return refuse_with(GOCORE_USAGE, error, "'%s' must be of type %s", name, type_names[parameter->type]);
+    json_int_t number;
+    if (parameter->type != NUMBER || !read_integer(value, &number))
+        return wrong_usage(error, "'%s' must be of type %s", name, type_names[parameter->type]);
     char digits[32];
-    snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, number);
     return gocore_options_set(options, name, digits, error);
 }
 
@@ -244,8 +249,8 @@ void forget_answer(struct toolbox *box)
 json_t *call_tool(struct toolbox *box, const struct tool *tool, json_t *arguments)
 {
     const json_t *page = json_object_get(arguments, "page");
-    long long number = page == NULL || json_is_null(page) ? 1 : json_integer_value(page);
-    if (number < 1)
+    json_int_t number = 1;
+    if (page != NULL && !json_is_null(page) && (!read_integer(page, &number) || number < 1))
         return failure(text_of("'page' must be an integer from 1"));
     json_t *question = arguments != NULL ? json_copy(arguments) : json_object();
     json_object_del(question, "page");

@@ -35,7 +35,7 @@ static enum receipt parse(struct inbox *inbox, size_t size)
 enum receipt receive_line(struct inbox *inbox)
 {
     size_t size = 0;
-    for (int c; (c = getchar()) != EOF && (c != '\n' || size == 0);) {
+    for (int c; (c = getchar_unlocked()) != EOF && (c != '\n' || size == 0);) {
         if (size < sizeof body)
             body[size] = (char)c;
         size += size > 0 || !isspace(c);
@@ -45,13 +45,12 @@ enum receipt receive_line(struct inbox *inbox)
     return size > sizeof body ? reject_size(inbox) : parse(inbox, size);
 }
 
-/* Of a long line it keeps the end, where the next header follows a body that was not read. False at the end of input.
- */
+/* Of a long line it keeps the end, where the next header follows an unread body. False at the end of input. */
 static bool read_header_line(char line[HEADER_BYTES])
 {
     size_t size = 0;
     int c;
-    while ((c = getchar()) != EOF && c != '\n') {
+    while ((c = getchar_unlocked()) != EOF && c != '\n') {
         if (size == HEADER_BYTES - 1) {
             size = HEADER_BYTES / 2;
             memmove(line, line + size - 1, size);
@@ -143,12 +142,16 @@ json_t *text_of(const char *bytes)
 
 json_t *format_text(const char *format, ...)
 {
-    char buffer[2048];
+    char *bytes;
     va_list args;
     va_start(args, format);
-    vsnprintf(buffer, sizeof buffer, format, args);
+    int length = vasprintf(&bytes, format, args);
     va_end(args);
-    return text_of(buffer);
+    if (length < 0)
+        return NULL;
+    json_t *text = text_of(bytes);
+    free(bytes);
+    return text;
 }
 
 const char *string_at(const json_t *object, const char *key)

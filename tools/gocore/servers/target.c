@@ -1,18 +1,10 @@
 #include "target.h"
 
-#include <stdarg.h>
+#include "arguments.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-gocore_status refuse_with(gocore_status status, gocore_error *error, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    vsnprintf(error->text, sizeof error->text, format, args);
-    va_end(args);
-    return status;
-}
 
 static bool is_stream(const char *path)
 {
@@ -25,7 +17,7 @@ gocore_status open_served(const gocore_call *call, const char *core, const char 
                           gocore_target **target)
 {
     if (is_stream(core) || is_stream(binary))
-        return refuse_with(GOCORE_USAGE, error, "%s reads files, not standard input or a pipe; save it to a file first",
+        return wrong_usage(error, "%s reads files, not standard input or a pipe; save it to a file first",
                            call->command->name);
     gocore_status status = gocore_options_set(call->options, "purpose", call->command->name, error);
     return status == GOCORE_OK ? gocore_open(core, binary, call->options, error, target) : status;
@@ -35,7 +27,7 @@ gocore_status open_operands(const gocore_call *call, gocore_error *error, gocore
 {
     size_t count = call->operand_count;
     if (count > (gocore_options_get(call->options, "pid") != NULL ? 1 : 2))
-        return refuse_with(GOCORE_USAGE, error, "too many operands");
+        return wrong_usage(error, "too many operands");
     return open_served(call, count > 0 ? call->operands[0] : NULL, count > 1 ? call->operands[1] : NULL, error, target);
 }
 
@@ -43,7 +35,7 @@ char *report_text(gocore_target *target, const char *name, const gocore_options 
 {
     char *text = NULL;
     size_t size = 0;
-    refuse_with(GOCORE_FAILED, error, "out of memory");
+    out_of_memory(error);
     FILE *stream = open_memstream(&text, &size);
     if (stream == NULL)
         return NULL;
@@ -52,9 +44,4 @@ char *report_text(gocore_target *target, const char *name, const gocore_options 
         return text;
     free(text);
     return NULL;
-}
-
-gocore_status finish_serving(gocore_error *error)
-{
-    return ferror(stdout) ? refuse_with(GOCORE_FAILED, error, "cannot write to the client") : GOCORE_OK;
 }

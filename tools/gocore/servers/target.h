@@ -3,10 +3,6 @@
 
 #include <gocore/gocore.h>
 
-/* Writes the error, and gives `status` back. */
-__attribute__((format(printf, 3, 4))) gocore_status refuse_with(gocore_status status, gocore_error *error,
-                                                                const char *format, ...);
-
 /* Either path may be NULL. Pipes and devices are refused: one could be the protocol's stream, or never end. */
 gocore_status open_served(const gocore_call *call, const char *core, const char *binary, gocore_error *error,
                           gocore_target **target);
@@ -15,6 +11,3 @@ gocore_status open_operands(const gocore_call *call, gocore_error *error, gocore
 
 /* The caller frees it. NULL if there is no result. */
 char *report_text(gocore_target *target, const char *name, const gocore_options *options, gocore_error *error);
-
-/* The status of a server whose input has ended. */
-gocore_status finish_serving(gocore_error *error);

@@ -130,7 +130,7 @@ static void offer_variables(struct search *search)
     offer_selectors(search);
 }
 
-/* Follows the dots of the word from the type of `objects`. */
+/* Follows the dots of the word from the type that the command was given. */
 static void offer_object_fields(struct search *search, const char *type_name)
 {
     const gocore_type *type;
@@ -163,18 +163,18 @@ static const gocore_option *option_with_value(const gocore_command *command, con
 static void offer_arguments(struct search *search, const gocore_command *command, struct words before, bool in_cast)
 {
     const gocore_option *option = option_with_value(command, before.items[before.count - 1]);
-    bool is_objects = strcmp(command->name, "objects") == 0;
+    bool takes_type = strstr(command->operands, "TYPE") != NULL;
     if (strncmp(search->word, "--", 2) == 0) {
         EACH_OPTION (known)
             if (gocore_command_takes(command, known))
                 offer(search, 2, known->name);
     } else if (option != NULL && option->choices != NULL) {
         offer_choices(search, option->choices);
-    } else if (in_cast || (option != NULL ? strstr(option->value, "TYPE") != NULL : is_objects && before.count == 1)) {
+    } else if (in_cast || (option != NULL ? strstr(option->value, "TYPE") != NULL : takes_type && before.count == 1)) {
         offer_types(search);
-    } else if (is_objects && before.count > 1 && (option == NULL || strstr(option->value, "EXPR") != NULL)) {
+    } else if (takes_type && before.count > 1 && (option == NULL || strstr(option->value, "EXPR") != NULL)) {
         offer_object_fields(search, before.items[1]);
-    } else if (option == NULL && strcmp(command->name, "print") == 0) {
+    } else if (option == NULL && strstr(command->operands, "EXPR") != NULL) {
         offer_variables(search);
     }
 }

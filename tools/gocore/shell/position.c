@@ -1,6 +1,7 @@
 #include "position.h"
 
 #include "arguments.h"
+#include "crash_frame.h"
 #include "question.h"
 #include "reply.h"
 
@@ -9,45 +10,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A binary search, since looking at a goroutine unwinds it. Past the end of the list counts as too high. */
-static const gocore_goroutine *goroutine_by_id(gocore_target *target, uint64_t id)
-{
-    for (size_t low = 0, high = SIZE_MAX / 2; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const gocore_goroutine *goroutine = gocore_goroutine_at(target, middle);
-        if (goroutine != NULL && gocore_goroutine_id(goroutine) == id)
-            return goroutine;
-        if (goroutine != NULL && gocore_goroutine_id(goroutine) < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
-}
-
-/* The program's own frame in the goroutine that crashed, and else the innermost. */
-static size_t first_frame(gocore_target *target, const gocore_goroutine *goroutine)
-{
-    const gocore_goroutine *crashed = gocore_crash_goroutine(target);
-    const gocore_frame *blamed = gocore_crash_frame(target);
-    if (crashed == NULL || blamed == NULL || gocore_goroutine_id(crashed) != gocore_goroutine_id(goroutine))
-        return 0;
-    const gocore_frame *frame;
-    for (size_t i = 0; (frame = gocore_frame_at(target, goroutine, i)) != NULL; i++)
-        if (gocore_frame_pc(frame) == gocore_frame_pc(blamed) && gocore_frame_line(frame) == gocore_frame_line(blamed))
-            return i;
-    return 0;
-}
-
 struct position current_position(const struct session *session)
 {
     gocore_target *target = session->target;
-    const gocore_goroutine *goroutine = session->goroutine >= 0 ? goroutine_by_id(target, (uint64_t)session->goroutine)
-                                                                : gocore_crash_goroutine(target);
-    if (goroutine == NULL)
-        return (struct position){ 0 };
-    return (struct position){ goroutine,
-                              session->frame >= 0 ? (size_t)session->frame : first_frame(target, goroutine) };
+    struct position at = { session->goroutine >= 0 ? gocore_goroutine_by_id(target, (uint64_t)session->goroutine)
+                                                   : gocore_crash_goroutine(target) };
+    if (session->frame >= 0)
+        at.frame = (size_t)session->frame;
+    else if (at.goroutine != NULL)
+        find_crash_frame(target, at.goroutine, &at.frame);
+    return at;
 }
 
 static gocore_status require_position(const struct session *session, struct position *position, gocore_error *error)
@@ -117,7 +89,7 @@ gocore_status choose_goroutine(struct session *session, const char *operand, goc
     int64_t id = -1;
     if (read_number(operand, &id, error) != GOCORE_OK)
         return GOCORE_USAGE;
-    if (id >= 0 && goroutine_by_id(session->target, (uint64_t)id) == NULL)
+    if (id >= 0 && gocore_goroutine_by_id(session->target, (uint64_t)id) == NULL)
         return wrong_usage(error, "there is no goroutine %" PRId64 "; 'goroutines' lists those there are", id);
     if (id >= 0) {
         session->goroutine = id;
@@ -187,8 +159,12 @@ gocore_status show_stack(struct session *session, const char *operand, gocore_er
         return ask_about(session, at, (gocore_call){ gocore_command_named("goroutines") }, "id", error);
     print_heading(at.goroutine);
     const gocore_frame *frame;
-    for (size_t i = 0; (frame = gocore_frame_at(session->target, at.goroutine, i)) != NULL; i++)
+    for (size_t i = 0; (frame = gocore_frame_at(session->target, at.goroutine, i)) != NULL; i++) {
+        uint64_t elided = gocore_frames_elided(session->target, at.goroutine, i);
+        if (elided > 0)
+            printf("      ... %" PRIu64 " frames elided\n", elided);
         print_frame(frame, i, i == at.frame);
+    }
     return GOCORE_OK;
 }
 

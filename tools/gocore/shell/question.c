@@ -12,24 +12,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_named(const gocore_call *call, const char *name)
-{
-    return strcmp(call->command->name, name) == 0;
-}
-
 static bool is_set(const gocore_call *call, const char *option)
 {
     return gocore_options_get(call->options, option) != NULL;
 }
 
-static bool writes_core(const gocore_call *call)
+static bool has_flag(const gocore_call *call, gocore_command_flag flag)
 {
-    return is_named(call, "shrink") || is_named(call, "dump");
+    return (call->command->flags & flag) != 0;
+}
+
+static bool reads_target(const gocore_call *call)
+{
+    return takes_option(call->command, "pid");
 }
 
 bool is_question(const gocore_command *command)
 {
-    return takes_option(command, "output") || strcmp(command->name, "top") == 0;
+    return (command->flags & GOCORE_KEEPS_RUNNING) == 0;
 }
 
 static bool names_file(const char *path, const struct stat *file)
@@ -59,42 +59,19 @@ static gocore_status check_line(const struct session *session, const gocore_call
 {
     static const char *const for_opening[] = { "pid",        "no-stop",    "sysroot", "binaries",
                                                "debug-file", "debuginfod", "force" };
-    for (size_t i = 0; !is_named(call, "triage") && i < sizeof for_opening / sizeof *for_opening; i++)
+    for (size_t i = 0; reads_target(call) && i < sizeof for_opening / sizeof *for_opening; i++)
         if (is_set(call, for_opening[i]))
             return wrong_usage(error, "the target is open already; give --%s to 'gocore shell'", for_opening[i]);
     const char *output = gocore_options_get(call->options, "output");
-    if (writes_core(call) && output == NULL)
-        return wrong_usage(error, "%s needs --output FILE", call->command->name);
-    if (is_named(call, "dump") && !gocore_is_live(session->target))
-        return wrong_usage(error, "dump needs a running process; start the shell with --pid");
     if (is_shell_input(session, output))
         return wrong_usage(error, "%s is one of the inputs; give -o another name", output);
     if (is_stream(output, STDOUT_FILENO))
         return wrong_usage(error, "in the shell, -o takes a file other than standard output");
     bool takes_input =
         is_stream(output, STDIN_FILENO) || is_stream(gocore_options_get(call->options, "base"), STDIN_FILENO);
-    for (size_t i = 0; is_named(call, "triage") && i < call->operand_count; i++)
+    for (size_t i = 0; !reads_target(call) && i < call->operand_count; i++)
         takes_input |= is_stream(call->operands[i], STDIN_FILENO);
     return takes_input ? wrong_usage(error, "the shell reads its commands from there; name another file") : GOCORE_OK;
-}
-
-static gocore_status set_operands(const gocore_call *call, gocore_error *error)
-{
-    if (is_named(call, "triage"))
-        return GOCORE_OK;
-    const char *option = is_named(call, "print")                              ? "expression"
-                         : is_named(call, "objects")                          ? "type"
-                         : is_named(call, "address") || is_named(call, "abi") ? call->command->name
-                                                                              : NULL;
-    gocore_status status = GOCORE_OK;
-    for (size_t i = 0; status == GOCORE_OK && i < call->operand_count; i++) {
-        if (option == NULL)
-            return wrong_usage(error, "%s does not take '%s' here (see 'help %s')", call->command->name,
-                               call->operands[i], call->command->name);
-        status = gocore_options_set(call->options, option, call->operands[i], error);
-        option = is_named(call, "print") ? "next-expression" : NULL;
-    }
-    return status;
 }
 
 static gocore_status inherit_options(const struct session *session, const gocore_call *call, gocore_error *error)
@@ -127,49 +104,25 @@ static gocore_status inherit_position(const struct session *session, const gocor
     return status == GOCORE_OK ? default_to(call, "frame", session->frame, error) : status;
 }
 
-/* `stream` is NULL for the usual output. `target` is NULL for the commands that need none. */
-static gocore_status answer(gocore_target *target, const gocore_call *call, FILE *stream, gocore_error *error)
+static gocore_status answer_in_json(gocore_call call, gocore_error *error)
 {
-    if (is_named(call, "triage"))
-        return gocore_triage(call->operands, call->operand_count, call->options, stream, error);
-    if (is_named(call, "export"))
-        return gocore_export(target, call->options, error);
-    if (is_named(call, "shrink"))
-        return gocore_shrink(target, call->options, error);
-    if (is_named(call, "dump"))
-        return gocore_dump(target, call->options, error);
-    return gocore_report(target, call->command->name, call->options, stream, error);
-}
-
-static gocore_status answer_in_text(gocore_target *target, const gocore_call *call, gocore_error *error)
-{
-    gocore_status status = answer(target, call, NULL, error);
-    bool is_bare = !is_named(call, "top") && (!takes_option(call->command, "format") || is_formatless(call->options));
-    for (size_t i = 0; has_result(status) && is_bare && gocore_warning(target, i) != NULL; i++)
-        fprintf(stderr, "gocore: warning: %s\n", gocore_warning(target, i));
-    return status;
-}
-
-static gocore_status answer_in_json(gocore_target *target, const gocore_call *call, gocore_error *error)
-{
-    const char *output = gocore_options_get(call->options, "output");
+    const char *output = gocore_options_get(call.options, "output");
     if (output != NULL) {
-        gocore_status status = answer(target, call, NULL, error);
+        gocore_status status = gocore_run(&call, error);
         if (has_result(status))
-            reply_json(json_pack("{s:o}", "output", json_of_text(output)), target);
+            reply_json(json_pack("{s:o}", "output", json_of_text(output)), call.target);
         return status;
     }
-    const char *format = gocore_options_get(call->options, "format");
+    const char *format = gocore_options_get(call.options, "format");
     if (format == NULL || strcmp(format, "json") != 0)
         return wrong_usage(error, "this shell answers in JSON, which that is not; add -o FILE");
     /* A report that fails half way must leave nothing before its error. */
     char *report = NULL;
     size_t size;
-    FILE *stream = open_memstream(&report, &size);
-    if (stream == NULL)
+    if ((call.stream = open_memstream(&report, &size)) == NULL)
         return out_of_memory(error);
-    gocore_status status = answer(target, call, stream, error);
-    if (fclose(stream) != 0)
+    gocore_status status = gocore_run(&call, error);
+    if (fclose(call.stream) != 0)
         status = out_of_memory(error);
     if (has_result(status))
         reply_squeezed(report);
@@ -177,20 +130,20 @@ static gocore_status answer_in_json(gocore_target *target, const gocore_call *ca
     return status;
 }
 
-static gocore_status answer_from(const struct session *session, gocore_target *target, const gocore_call *call,
+/* `target` is NULL for the commands that need none. */
+static gocore_status answer_from(const struct session *session, gocore_target *target, gocore_call call,
                                  gocore_error *error)
 {
+    call.target = target;
+    call.notice = session->json ? NULL : print_notice;
     set_interrupted_target(target);
-    gocore_status status = (session->json ? answer_in_json : answer_in_text)(target, call, error);
+    gocore_status status = session->json ? answer_in_json(call, error) : gocore_run(&call, error);
     set_interrupted_target(NULL);
-    /* These errors can quote the program's data. */
-    if (!has_result(status) && session->json && is_set(call, "redact") &&
-        (is_named(call, "print") || is_named(call, "objects")))
+    if (!has_result(status) && session->json && is_set(&call, "redact") && has_flag(&call, GOCORE_EVALUATES))
         *error = (gocore_error){ "[redacted]" };
     return status;
 }
 
-/* Writing a core takes a target that was opened for that. */
 static gocore_status answer_afresh(const struct session *session, const gocore_call *call, gocore_error *error)
 {
     gocore_target *target;
@@ -199,7 +152,7 @@ static gocore_status answer_afresh(const struct session *session, const gocore_c
         status = open_session_target(session, call->options, error, &target);
     if (status != GOCORE_OK)
         return status;
-    status = answer_from(session, target, call, error);
+    status = answer_from(session, target, *call, error);
     gocore_close(target);
     return status;
 }
@@ -208,17 +161,17 @@ gocore_status ask_question(const struct session *session, const gocore_call *cal
 {
     gocore_status status = check_line(session, call, error);
     if (status == GOCORE_OK)
-        status = set_operands(call, error);
-    if (status == GOCORE_OK)
         status = inherit_options(session, call, error);
-    if (status == GOCORE_OK && session->json && is_named(call, "top"))
+    /* `top` has no --format of its own. */
+    if (status == GOCORE_OK && session->json && !takes_option(call->command, "output"))
         status = gocore_options_set(call->options, "format", "json", error);
     if (status == GOCORE_OK)
         status = inherit_position(session, call, error);
     if (status != GOCORE_OK)
         return status;
     show_progress(call->options);
-    if (writes_core(call))
+    /* Without an output it is refused, which needs no opening. */
+    if (has_flag(call, GOCORE_WRITES_CORE) && is_set(call, "output"))
         return answer_afresh(session, call, error);
-    return answer_from(session, takes_option(call->command, "pid") ? session->target : NULL, call, error);
+    return answer_from(session, reads_target(call) ? session->target : NULL, *call, error);
 }

@@ -26,16 +26,32 @@ def _until_none(get: Callable[[int], T | None]) -> Iterator[T]:
         yield item
 
 
+def _settings(name: str, values: Sequence[Option]) -> list[tuple[str, Option]]:
+    """To the library, most options that are set twice lose their first value."""
+    if name in ("id", "fields") and values:
+        return [(name, ",".join(map(str, values)))]
+    if len(values) > 1 and name not in ("expression", "ignore", "fail-on"):
+        raise Error(f"{name} takes one value, not {len(values)}", Code.USAGE)
+    further = "next-expression" if name == "expression" else name
+    return [(further if index else name, value) for index, value in enumerate(values)]
+
+
+def _encoded(name: str, value: Option) -> bytes:
+    if isinstance(value, int) and name in ("address", "path"):
+        return b"%#x" % value
+    return os.fsencode(value if isinstance(value, os.PathLike) else str(value))
+
+
 def _pairs(options: dict[str, Option]) -> list[tuple[str] | tuple[str, bytes]]:
     pairs: list[tuple[str] | tuple[str, bytes]] = []
     for keyword, given in options.items():
         name = keyword.replace("_", "-")
-        for value in given if isinstance(given, list | tuple) else [given]:
+        settings = _settings(name, given) if isinstance(given, list | tuple) else [(name, given)]
+        for option, value in settings:
             if value is True:
-                pairs.append((name,))
+                pairs.append((option,))
             elif value is not None and value is not False:
-                text = value if isinstance(value, os.PathLike) else str(value)
-                pairs.append((name, os.fsencode(text)))
+                pairs.append((option, _encoded(option, value)))
     return pairs
 
 
@@ -60,6 +76,8 @@ class Frame:
     line: int
     pc: int
     inlined: bool
+    elided_before: int
+    """How many frames are left out before this one, in the middle of a very deep stack."""
     goroutine: int
     index: int
     _handle: _core.Target = field(repr=False)
@@ -79,13 +97,13 @@ class Goroutine:
     status: str
     wait_reason: str | None
     system: bool
-    _index: int = field(repr=False)
+    _key: tuple[int, bool] = field(repr=False, compare=False)
     _handle: _core.Target = field(repr=False)
 
     @property
     def frames(self) -> list[Frame]:
         """Innermost first."""
-        rows = _until_none(lambda index: self._handle.frame(self._index, index))
+        rows = self._handle.frames(*self._key)
         return [Frame(*row, self.id, index, self._handle) for index, row in enumerate(rows)]
 
 
@@ -135,7 +153,7 @@ class Target:
 
     def __init__(self, handle: _core.Target, options: dict[str, Option]) -> None:
         self._handle = handle
-        self._redact = options.get("redact")
+        self._options = options
 
     def __enter__(self) -> Target:
         return self
@@ -155,10 +173,18 @@ class Target:
         """What the answer to the latest question lacks."""
         return list(_until_none(self._handle.warning))
 
+    def text(self, command: str = "analyze", /, **options: Option) -> str:
+        """What `gocore COMMAND` writes, in any `format`."""
+        if "output" in options:
+            raise Error("the report is returned, so there is no output to name", Code.USAGE)
+        report = self._handle.report(command, _pairs(self._options | options))
+        return report.decode(errors="surrogateescape")
+
     def report(self, command: str = "analyze", /, **options: Option) -> Json:
         """What `gocore COMMAND --format json` writes."""
-        pairs = _pairs({"redact": self._redact, **options, "format": "json"})
-        document: Json = json.loads(self._handle.report(command, pairs))
+        if options.setdefault("format", "json") != "json":
+            raise Error("report() is JSON; text() takes any format", Code.USAGE)
+        document: Json = json.loads(self.text(command, **options))
         return document
 
     def _records(
@@ -171,8 +197,12 @@ class Target:
         return [read_record(kind, source) for source in sources]
 
     def findings(self, **options: Option) -> list[Finding]:
-        """The best explanation first. What could not be checked is in report()["undecided"]."""
+        """The best explanation first. See `undecided` before taking none for an all-clear."""
         return self._records(Finding, "analyze", "findings", options)
+
+    def undecided(self, **options: Option) -> list[str]:
+        """Why something could not be checked, so that a finding may be missing."""
+        return [each["reason"] for each in self.report(**options).get("undecided") or ()]
 
     def waits(self, **options: Option) -> list[Wait]:
         return self._records(Wait, "waits", "waits", options)
@@ -181,14 +211,13 @@ class Target:
         return self._records(Request, "requests", "requests", options)
 
     def goroutines(self) -> list[Goroutine]:
-        rows = _until_none(self._handle.goroutine)
-        return [Goroutine(*row, index, self._handle) for index, row in enumerate(rows)]
+        rows = _until_none(lambda index: self._handle.goroutine(index, False))
+        return [Goroutine(*row, (index, False), self._handle) for index, row in enumerate(rows)]
 
     def goroutine(self, id: int) -> Goroutine:
-        for index, row in enumerate(_until_none(self._handle.goroutine)):
-            if row[0] == id:
-                return Goroutine(*row, index, self._handle)
-        raise Error(f"there is no goroutine {id}", Code.NOT_FOUND)
+        if (row := self._handle.goroutine(id, True)) is None:
+            raise Error(f"there is no goroutine {id}", Code.NOT_FOUND)
+        return Goroutine(*row, (id, True), self._handle)
 
     def eval(self, expression: str, goroutine: int = -1, frame: int = -1) -> Any:
         """An expression of `gocore print`. Its locals are by default the crashed goroutine's."""
@@ -219,7 +248,10 @@ class Target:
         return Objects(self._handle.objects(type, where, garbage))
 
     def referrers(self, subject: Value | int, most: int = 100) -> list[Referrer]:
-        """What points to a heap object, given as itself, a pointer to it or its address."""
+        """What points to a heap object, given as itself, a pointer to it or its address.
+
+        Past `most` of them, `warnings` counts the rest.
+        """
         found = self._handle.referrers(_object_address(subject), most)
         return [Referrer(name, address) for name, address, *_ in map(found.item, range(len(found)))]
 

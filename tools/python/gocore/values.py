@@ -51,7 +51,7 @@ class Type:
 class Value(_core.Value):
     """A Go value that Python has no type for. Its attributes are its fields.
 
-    gocore's own attributes end in an underscore, so that they hide no field.
+    gocore's own attributes end in an underscore, as few fields do. `eval_` reaches those that they hide.
     """
 
     __slots__ = ()
@@ -110,7 +110,7 @@ class Value(_core.Value):
             return self._word_()
         if kind in _SEQUENCES:
             return bytes(self) if self._is_bytes_() else tuple(self)
-        # Through an expression, as a field's name may end in an underscore.
+        # Through an expression, as a field may have the name of one of gocore's attributes.
         fields = (field.name for field in self.type_.fields if field.name != "_")
         members = (self.eval_(f"self.{field}") for field in fields)
         return (name, *(int(each) if isinstance(each, Map) else each for each in members))
@@ -198,8 +198,10 @@ def _literal(key: object) -> str | None:
 class Map(Value):
     """A Go map, read as a dict. Strings and integers come in order."""
 
-    __slots__ = ()
+    __slots__ = ("_index_", "_was_searched_")
     __hash__ = None  # type: ignore[assignment]
+    _index_: tuple[_core.List, dict[Any, int]]
+    _was_searched_: bool
 
     def keys(self) -> list[Any]:
         return list(self)
@@ -229,17 +231,20 @@ class Map(Value):
         return self.get(key, self) is not self
 
     def __getitem__(self, key: Any) -> Any:
-        if literal := _literal(key):
+        # Go's hashes cannot be redone, so a search walks the map. The second one makes an index.
+        is_first, self._was_searched_ = not hasattr(self, "_was_searched_"), True
+        if is_first and (literal := _literal(key)):
             try:
                 return self.eval_(f"self[{literal}]")
             except Error as error:
                 if error.code not in (Code.NOT_FOUND, Code.NIL, Code.USAGE, Code.INVALID):
                     raise
-        entries = self._entries_()
-        for index in range(len(entries)):
-            if entries.key(index) == key:
-                return entries.plain(index)
-        raise KeyError(key)
+        if not hasattr(self, "_index_"):
+            entries = self._entries_()
+            backwards = reversed(range(len(entries)))
+            self._index_ = entries, {entries.key(index): index for index in backwards}
+        entries, places = self._index_
+        return entries.plain(places[tuple(key) if isinstance(key, list) else key])
 
 
 Mapping.register(Map)

@@ -48,8 +48,9 @@ GOCORE_API gocore_options *gocore_options_new(void);
 GOCORE_API void gocore_options_free(gocore_options *options);
 
 /*
- * `name` is a long option of the command without its dashes, or "expression" or "abi" for the operands of `print` and
- * `abi`. `value` is copied; it is NULL for an option that takes none.
+ * `name` is a long option of the command without its dashes. The operands of commands are "expression" (and any number
+ * of "next-expression"), "type", "address" and "abi". `value` is copied; it is NULL for an option that takes none. A
+ * second value replaces the first, except that those of "ignore" and "fail-on" add up.
  */
 GOCORE_API gocore_status gocore_options_set(gocore_options *options, const char *name, const char *value,
                                             gocore_error *error);
@@ -151,11 +152,21 @@ GOCORE_API gocore_status gocore_dump(gocore_target *target, const gocore_options
  */
 GOCORE_API gocore_status gocore_top(gocore_target *target, const gocore_options *options, gocore_error *error);
 
-/* The commands and their options, for command lines, help and completion. Later releases may add members at the end. */
+/*
+ * The commands and their options, for command lines, help and completion. Later releases may add members at the end of
+ * gocore_command and gocore_option, which only the library makes.
+ */
 
 enum {
     GOCORE_MAX_EXAMPLES = 6
 };
+
+typedef enum gocore_command_flag {
+    GOCORE_KEEPS_RUNNING = 1 << 0,  /* a shell, a server or a supervisor: the gocore command has it, the library not */
+    GOCORE_STARTS_PROGRAM = 1 << 1, /* which owns the words after its name */
+    GOCORE_WRITES_CORE = 1 << 2,    /* its target has to be opened with this command as the "purpose" */
+    GOCORE_EVALUATES = 1 << 3       /* expressions, so its errors can quote the program's data */
+} gocore_command_flag;
 
 typedef struct gocore_command {
     const char *name;
@@ -166,6 +177,7 @@ typedef struct gocore_command {
         const char *line; /* NULL past the last */
         const char *purpose;
     } examples[GOCORE_MAX_EXAMPLES];
+    unsigned flags; /* gocore_command_flag bits */
 } gocore_command;
 
 typedef struct gocore_option {
@@ -191,6 +203,8 @@ typedef struct gocore_call {
     /* Gets each line that the output has no room for, such as the warnings of an export. May be NULL. */
     void (*notice)(void *context, const char *line);
     void *context;
+    gocore_target *target; /* NULL, or one that is open; the operands then leave out CORE and BINARY */
+    FILE *stream;          /* NULL, or where a report goes, as for gocore_report */
 } gocore_call;
 
 /* Does all that the gocore command does once it has parsed its arguments. */
@@ -208,12 +222,15 @@ GOCORE_API const gocore_frame *gocore_crash_frame(gocore_target *target); /* the
 /* Goroutines by id, and their frames innermost first. Each list gives NULL past its end. */
 
 GOCORE_API const gocore_goroutine *gocore_goroutine_at(gocore_target *target, size_t index);
+GOCORE_API const gocore_goroutine *gocore_goroutine_by_id(gocore_target *target, uint64_t id);
 GOCORE_API uint64_t gocore_goroutine_id(const gocore_goroutine *goroutine);
 GOCORE_API const char *gocore_goroutine_status(const gocore_goroutine *goroutine);
 GOCORE_API const char *gocore_goroutine_wait_reason(const gocore_goroutine *goroutine); /* NULL unless it waits */
 GOCORE_API bool gocore_goroutine_is_system(const gocore_goroutine *goroutine);
 
 GOCORE_API const gocore_frame *gocore_frame_at(gocore_target *target, const gocore_goroutine *goroutine, size_t index);
+/* The middle of a very deep stack is left out. This many frames are missing before the one at `index`. */
+GOCORE_API uint64_t gocore_frames_elided(gocore_target *target, const gocore_goroutine *goroutine, size_t index);
 GOCORE_API const char *gocore_frame_function(const gocore_frame *frame); /* NULL if unknown, as is the next */
 GOCORE_API const char *gocore_frame_file(const gocore_frame *frame);
 GOCORE_API int gocore_frame_line(const gocore_frame *frame); /* 0 if unknown */

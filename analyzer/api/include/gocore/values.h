@@ -18,8 +18,8 @@ extern "C" {
 typedef enum gocore_code {
     GOCORE_E_OK = 0,
     GOCORE_E_USAGE = 1,       /* the request is malformed */
-    GOCORE_E_NOT_FOUND = 2,   /* no such name, type, key, element, goroutine or frame */
-    GOCORE_E_INVALID = 3,     /* the type does not allow it, or the bytes make no sense */
+    GOCORE_E_NOT_FOUND = 2,   /* no such name, type, field, key, element, goroutine or frame */
+    GOCORE_E_INVALID = 3,     /* the types do not allow it, or the bytes make no sense */
     GOCORE_E_NIL = 4,         /* a pointer or an interface on the way is nil */
     GOCORE_E_UNAVAILABLE = 5, /* the compiler did not keep the value */
     GOCORE_E_UNMAPPED = 6,    /* the process had no memory there */
@@ -77,7 +77,7 @@ typedef enum gocore_kind {
     GOCORE_UNSAFE_POINTER
 } gocore_kind;
 
-/* `name` is spelled as in an expression: "main.Order", "*net/http.Server", "[]byte". */
+/* `name` is spelled as in an expression: "main.Order", "*net/http.Server", "[]byte". This is a question. */
 GOCORE_API gocore_code gocore_type_named(gocore_target *target, const char *name, gocore_error *error,
                                          const gocore_type **type);
 
@@ -95,7 +95,8 @@ GOCORE_API const char *gocore_type_field(const gocore_type *type, size_t index, 
 
 /*
  * An expression of `gocore print`, with the locals of frame `frame` of that goroutine. -1 stands for the goroutine that
- * crashed, and for the innermost frame that has the name. This is a question.
+ * crashed, and for the innermost frame that has the name. This is a question. What Go would not compile, such as a
+ * field that the type lacks, is GOCORE_E_INVALID.
  */
 GOCORE_API gocore_code gocore_evaluate(gocore_target *target, const char *expression, int64_t goroutine, int64_t frame,
                                        gocore_error *error, gocore_value **result);
@@ -130,12 +131,13 @@ GOCORE_API gocore_code gocore_value_integer(const gocore_value *value, gocore_er
 /* Of a float or a complex number. `imaginary` may be NULL. */
 GOCORE_API gocore_code gocore_value_float(const gocore_value *value, gocore_error *error, double *real,
                                           double *imaginary);
-/* Of a string, or a slice or array of bytes. They have no NUL after them, and last as long as the value and its target.
- */
+/* Of a string, or a slice or array of bytes. No NUL follows them. They last as long as the value and its target. */
 GOCORE_API gocore_code gocore_value_bytes(const gocore_value *value, gocore_error *error, const void **bytes,
                                           size_t *size);
-/* On one line in Go's syntax, cut at `depth` levels and `length` elements. The caller frees it; NULL when out of
- * memory. */
+/*
+ * On one line in Go's syntax, cut at `depth` levels, `length` elements, 16 times as many bytes of a string, and 1 MiB
+ * in all. Release it with free(). NULL when out of memory.
+ */
 GOCORE_API char *gocore_value_format(const gocore_value *value, unsigned depth, uint64_t length);
 
 /* Lists. Making one is a question. */
@@ -163,8 +165,10 @@ GOCORE_API gocore_code gocore_heap_types(gocore_target *target, gocore_error *er
 /* The objects of a type, as `gocore objects` selects them, with `address`, `size` and a value. `where` may be NULL. */
 GOCORE_API gocore_code gocore_objects(gocore_target *target, const char *type, const char *where, bool garbage,
                                       gocore_error *error, gocore_list **list);
-/* Up to `most` pointers to the heap object at `address`, with a `name` in source terms and the `address` that holds
- * each. */
+/*
+ * The pointers to the heap object at `address`, with a `name` in source terms and the `address` that holds each. Past
+ * `most` of them, a warning counts the rest.
+ */
 GOCORE_API gocore_code gocore_referrers(gocore_target *target, uint64_t address, size_t most, gocore_error *error,
                                         gocore_list **list);
 
@@ -175,8 +179,7 @@ GOCORE_API gocore_code gocore_list_value(const gocore_list *list, size_t index, 
 GOCORE_API gocore_code gocore_list_key(const gocore_list *list, size_t index, gocore_value **result);
 GOCORE_API void gocore_list_free(gocore_list *list);
 
-/* What would be freed without the heap object at `address`. The first call builds the dominator tree. This is a
- * question. */
+/* What would be freed without the heap object at `address`. A question; the first builds the dominator tree. */
 GOCORE_API gocore_code gocore_retained_size(gocore_target *target, uint64_t address, gocore_error *error,
                                             uint64_t *size);
 
