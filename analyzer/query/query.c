@@ -1,5 +1,7 @@
 #include "analyzer/query/query.h"
 
+#include "corefile/base/unicode.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -71,6 +73,7 @@ void goc_note_cutoff(struct goc_query *query, const char *question, const char *
     va_list args;
     va_start(args, format);
     vsnprintf(reason, sizeof reason, format, args);
+    goc_utf8_trim(reason, sizeof reason);
     va_end(args);
     add_cutoff(query->notes, (struct goc_cutoff){ question, reason });
 }

@@ -1,4 +1,4 @@
-/* How much of a text gocore reads. docs/limits.md lists these for users. */
+/* How much of a text gocore reads. docs/text.md lists these for users. */
 #pragma once
 
 enum {

@@ -3,6 +3,7 @@
 #include "analyzer/text/limits.h"
 #include "analyzer/text/messages.h"
 #include "corefile/base/limits.h"
+#include "corefile/base/unicode.h"
 
 #include <stdio.h>
 
@@ -27,7 +28,10 @@ static void add_line(struct goc_preamble *preamble, struct cf_text *text, const 
     if (text->len >= CF_MAX_MESSAGE)
         return;
     cf_text_append(text, "\n", !is_first);
-    cf_text_append(text, line, strnlen(line, CF_MAX_MESSAGE - text->len));
+    size_t kept = goc_utf8_prefix(line, strlen(line), CF_MAX_MESSAGE - text->len);
+    cf_text_append(text, line, kept);
+    if (line[kept] != '\0') /* it is as long as any split character, so no more is added */
+        cf_text_printf(text, "…");
     preamble->foreign_lines = 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/text/limits.h"
 #include "corefile/base/map.h"
+#include "corefile/base/unicode.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -44,6 +45,7 @@ static bool take_syslog_tag(const char **line, bool needs_pid, struct goc_envelo
     if (!take_separator(&at))
         return false;
     snprintf(envelope->program, sizeof envelope->program, "%.*s", (int)length, unit);
+    goc_utf8_trim(envelope->program, sizeof envelope->program);
     envelope->pid = (int64_t)(pid & INT32_MAX);
     *line = at;
     return true;

@@ -1,6 +1,7 @@
 #include "analyzer/text/syntax.h"
 
 #include "corefile/base/text.h"
+#include "corefile/base/unicode.h"
 
 #include <ctype.h>
 
@@ -111,17 +112,6 @@ bool goc_parse_position(const char *line, struct goc_position_line *out)
     return (out->native || cf_has_prefix(at, " fp=")) && (goc_find_hex(at, " pc=", &out->pc) || !out->native);
 }
 
-static void append_code_point(struct cf_text *text, uint32_t code_point)
-{
-    static const uint8_t leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
-    size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-    uint8_t bytes[4];
-    for (size_t i = length - 1; i > 0; i--, code_point >>= 6)
-        bytes[i] = (uint8_t)(0x80 | (code_point & 0x3f));
-    bytes[0] = (uint8_t)(leads[length] | code_point);
-    cf_text_append(text, bytes, length);
-}
-
 /* `*at` is past the backslash. */
 static void take_escape(const char **at, struct cf_text *text)
 {
@@ -138,7 +128,7 @@ static void take_escape(const char **at, struct cf_text *text)
     else if (kind == 'x' && value != 0)
         cf_text_append(text, &(uint8_t){ (uint8_t)value }, 1);
     else if (value != 0)
-        append_code_point(text, value);
+        cf_text_append(text, hex, goc_utf8_encode(value, hex));
 }
 
 const char *goc_take_quoted(struct cf_arena *arena, const char **at)

@@ -268,24 +268,61 @@ static inline char *digits_before(char *end, uint64_t value, unsigned base)
     return end;
 }
 
-static void put_decimal(struct goc_sink *out, const char *key, bool negative, uint64_t magnitude)
+static void put_decimal(struct goc_sink *out, const char *key, bool negative, uint64_t magnitude, bool quoted)
 {
     char text[24];
     char *end = text + sizeof text;
-    char *start = digits_before(end, magnitude, 10);
+    end[-1] = '"';
+    char *start = digits_before(end - quoted, magnitude, 10);
     if (negative)
         *--start = '-';
+    if (quoted)
+        *--start = '"';
     put_json(out, key, start, (size_t)(end - start));
+}
+
+static const char *exact_key(struct goc_sink *out, const char *key)
+{
+    const char *name = cf_arena_printf(&out->arena, "%s_exact", key);
+    if (name == NULL)
+        fail(out, CF_NO_MEMORY);
+    return name;
+}
+
+static void put_integer(struct goc_sink *out, const char *key, bool negative, uint64_t magnitude)
+{
+    put_decimal(out, key, negative, magnitude, false);
+    if (magnitude > GOC_MAX_EXACT && key != NULL)
+        put_decimal(out, exact_key(out, key), negative, magnitude, true);
 }
 
 void goc_put_count(struct goc_sink *out, const char *key, uint64_t value)
 {
-    put_decimal(out, key, false, value);
+    put_integer(out, key, false, value);
+}
+
+/* Gives the largest. */
+static uint64_t put_list(struct goc_sink *out, const char *key, const uint64_t *values, size_t count, bool quoted)
+{
+    uint64_t largest = 0;
+    goc_begin_list(out, key);
+    for (size_t i = 0; i < count; i++) {
+        put_decimal(out, NULL, false, values[i], quoted);
+        largest = values[i] > largest ? values[i] : largest;
+    }
+    goc_end_list(out);
+    return largest;
+}
+
+void goc_put_counts(struct goc_sink *out, const char *key, const uint64_t *values, size_t count)
+{
+    if (put_list(out, key, values, count, false) > GOC_MAX_EXACT)
+        put_list(out, exact_key(out, key), values, count, true);
 }
 
 void goc_put_int(struct goc_sink *out, const char *key, int64_t value)
 {
-    put_decimal(out, key, value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+    put_integer(out, key, value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
 void goc_put_addr(struct goc_sink *out, const char *key, cf_addr addr)

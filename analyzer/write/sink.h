@@ -31,15 +31,21 @@ void goc_put_word(struct goc_sink *out, const char *key, uint64_t value); /* a r
 /* A pair whose key is data too, such as a label. --redact leaves it out. */
 void goc_put_text_pair(struct goc_sink *out, const char *key, const char *text);
 
-/* What --redact keeps: names of code and types, fixed words, counts, and addresses of code and runtime structures. */
+/* What --redact keeps: names of code and types, fixed words, and addresses of code and runtime structures. */
 void goc_put_name(struct goc_sink *out, const char *key, const char *name);
 void goc_put_names(struct goc_sink *out, const char *key, const char *const *names, size_t count);
-void goc_put_count(struct goc_sink *out, const char *key, uint64_t value);
-void goc_put_int(struct goc_sink *out, const char *key, int64_t value);
 void goc_put_real(struct goc_sink *out, const char *key, double value);
 void goc_put_bool(struct goc_sink *out, const char *key, bool value);
 void goc_put_addr(struct goc_sink *out, const char *key, cf_addr addr);
 void goc_put_null(struct goc_sink *out, const char *key);
+
+/* jq and JavaScript round what is larger than this. */
+#define GOC_MAX_EXACT ((UINT64_C(1) << 53) - 1)
+
+/* Integers that --redact keeps. Past GOC_MAX_EXACT, the key "KEY_exact" follows, with the same digits as strings. */
+void goc_put_count(struct goc_sink *out, const char *key, uint64_t value);
+void goc_put_counts(struct goc_sink *out, const char *key, const uint64_t *values, size_t count);
+void goc_put_int(struct goc_sink *out, const char *key, int64_t value);
 
 /* The same, or null where `known` is false. */
 void goc_put_count_if(struct goc_sink *out, const char *key, bool known, uint64_t value);

@@ -53,12 +53,3 @@ size_t goc_text_width(const char *text, size_t size)
     }
     return width;
 }
-
-size_t goc_utf8_prefix(const char *text, size_t size, size_t room)
-{
-    if (size <= room)
-        return size;
-    while (room > 0 && (text[room] & 0xc0) == 0x80)
-        room--;
-    return room;
-}

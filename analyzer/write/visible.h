@@ -21,6 +21,3 @@ void goc_append_valid(struct cf_text *out, const char *text);
 
 /* The columns that valid UTF-8 takes on a terminal. */
 size_t goc_text_width(const char *text, size_t size);
-
-/* How much of `size` bytes of UTF-8 fits in `room` without a character being cut in two. */
-size_t goc_utf8_prefix(const char *text, size_t size, size_t room);

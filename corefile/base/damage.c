@@ -1,5 +1,7 @@
 #include "corefile/base/damage.h"
 
+#include "corefile/base/unicode.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -66,6 +68,7 @@ CF_PRINTF(2, 0) static void add_formatted(struct cf_damage *log, const char *for
 {
     char text[1024];
     vsnprintf(text, sizeof text, format, args);
+    goc_utf8_trim(text, sizeof text);
     add(log, (struct cf_warning){ .text = text, .count = 1 });
 }
 
@@ -91,5 +94,6 @@ const char *cf_warning_text(const struct cf_warning *warning, char *buffer, size
     if (warning->count <= 1)
         return warning->text;
     snprintf(buffer, size, "%s (and %zu more like it)", warning->text, warning->count - 1);
+    goc_utf8_trim(buffer, size);
     return buffer;
 }

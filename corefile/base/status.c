@@ -1,5 +1,7 @@
 #include "corefile/base/status.h"
 
+#include "corefile/base/unicode.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -30,6 +32,7 @@ enum cf_status cf_fail(struct cf_error *error, enum cf_status status, const char
         va_list args;
         va_start(args, format);
         vsnprintf(error->text, sizeof error->text, format, args);
+        goc_utf8_trim(error->text, sizeof error->text);
         va_end(args);
     }
     return status;

@@ -1,5 +1,6 @@
 #include "corefile/minidump/streams.h"
 
+#include "corefile/base/unicode.h"
 #include "corefile/base/vec.h"
 
 enum {
@@ -54,16 +55,6 @@ struct cf_bytes cf_minidump_located(const struct cf_minidump *dump, struct cf_by
     return cf_bytes_slice(dump->file, cf_minidump_uint(record, offset + 4, 4), cf_minidump_uint(record, offset, 4));
 }
 
-static void append_utf8(struct cf_text *out, uint32_t point)
-{
-    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    size_t more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    uint8_t bytes[4] = { leads[more] | point >> 6 * more };
-    for (size_t i = 1; i <= more; i++)
-        bytes[i] = 0x80 | (point >> 6 * (more - i) & 0x3f);
-    cf_text_append(out, bytes, more + 1);
-}
-
 void cf_minidump_string(const struct cf_minidump *dump, uint64_t offset, size_t max_units, struct cf_text *out)
 {
     uint64_t size = cf_minidump_uint(dump->file, offset, 4);
@@ -75,7 +66,9 @@ void cf_minidump_string(const struct cf_minidump *dump, uint64_t offset, size_t 
             point = 0x10000 + ((point & 0x3ff) << 10 | (next & 0x3ff));
             at += 2;
         }
-        append_utf8(out, point == '\\' ? '/' : (point & ~0x7ffU) == 0xd800 ? 0xfffd : point);
+        char bytes[4];
+        point = point == '\\' ? '/' : (point & ~0x7ffU) == 0xd800 ? 0xfffd : point;
+        cf_text_append(out, bytes, goc_utf8_encode(point, bytes));
     }
     cf_text_append(out, "", 1);
 }

@@ -1,6 +1,7 @@
 #include "corefile/os/notes.h"
 
 #include "corefile/base/limits.h"
+#include "corefile/base/unicode.h"
 
 #include <elf.h>
 #include <limits.h>
@@ -44,6 +45,7 @@ const char *cf_note_string(struct cf_process *process, const struct cf_note *not
 {
     const char *text = (const char *)cf_bytes_slice(note->contents, offset, size).data;
     size_t length = text != NULL ? strnlen(text, size) : 0;
+    length = goc_utf8_whole(text, length); /* the kernel cuts names and arguments at any byte */
     while (length > 0 && text[length - 1] == ' ')
         length--;
     return length > 0 ? cf_arena_copy(&process->arena, text, length) : NULL;

@@ -7,6 +7,7 @@
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/variables/liveness.h"
 #include "analyzer/values/variables/stale_words.h"
+#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 
@@ -51,6 +52,7 @@ static bool as_text(const struct goc_word_reader *r, const struct goc_argument_w
     bool cut = bytes.size < word[1].value;
     if (cf_mem_view(r->target->rt->mem, word->value, bytes.size, &bytes.data) != CF_OK || !goc_is_text(bytes, cut))
         return false;
+    bytes.size = goc_utf8_prefix(bytes.data, word[1].value, bytes.size);
     struct cf_text text = cf_text_begin(r->target->query->arena);
     goc_append_quoted(&text, bytes);
     cf_text_printf(&text, "%s", cut ? "..." : "");

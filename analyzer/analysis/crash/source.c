@@ -1,5 +1,6 @@
 #include "analyzer/analysis/crash/source.h"
 
+#include "corefile/base/unicode.h"
 #include "corefile/input/open.h"
 
 enum {
@@ -37,7 +38,8 @@ static enum cf_status read_lines(struct cf_arena *arena, struct cf_bytes text, i
         size_t length = end != NULL ? (size_t)(end - text.data) - at : text.size - at;
         if (number >= center - before) {
             size_t kept = length - (length > 0 && text.data[at + length - 1] == '\r');
-            const char *line = cf_arena_copy(arena, text.data + at, CF_MIN(kept, (size_t)MAX_LINE_LENGTH));
+            const char *line =
+                cf_arena_copy(arena, text.data + at, goc_utf8_prefix(text.data + at, kept, MAX_LINE_LENGTH));
             CF_TRY(line != NULL ? CF_PUSH(arena, &listing->lines, (struct goc_source_line){ (int32_t)number, line })
                                 : CF_NO_MEMORY);
         }

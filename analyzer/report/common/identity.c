@@ -1,5 +1,7 @@
 #include "analyzer/report/common/identity.h"
 
+#include "corefile/base/unicode.h"
+
 #include <inttypes.h>
 
 enum {
@@ -192,8 +194,8 @@ void goc_present_identity(struct goc_doc *doc, const struct goc_snapshot *snapsh
     present_module(doc, &identity->build);
     if (command != NULL) {
         goc_cell(doc, GOC_DIM, "Command");
-        goc_cell(doc, GOC_DATA, "%.*s%s", COMMAND_LINE_SHOWN, command,
-                 strlen(command) > COMMAND_LINE_SHOWN ? "..." : "");
+        size_t shown = goc_utf8_prefix(command, strlen(command), COMMAND_LINE_SHOWN);
+        goc_cell(doc, GOC_DATA, "%.*s%s", (int)shown, command, command[shown] != '\0' ? "..." : "");
     }
     goc_end_table(doc);
     if (environment)

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/crash/out_of_memory.h"
 #include "analyzer/report/common/identity.h"
 #include "analyzer/report/findings/table.h"
+#include "corefile/base/unicode.h"
 
 enum {
     WARNINGS_ON_FIRST_SCREEN = 3
@@ -171,6 +172,7 @@ static enum cf_status write_document(const struct goc_report *report, const stru
     const char *program = report->snapshot.identity != NULL ? report->snapshot.identity->program : report->options->abi;
     char title[256];
     snprintf(title, sizeof title, "gocore %s %s", report->name, program != NULL ? program : "");
+    goc_utf8_trim(title, sizeof title);
     struct goc_doc_options options = { .title = title,
                                        .redact = report->options->redact,
                                        .conceal = report->digest,

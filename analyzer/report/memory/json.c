@@ -30,14 +30,6 @@ static bool has_central_spans(const struct goc_mcentral *central)
     return spans != 0;
 }
 
-static void describe_ring(struct goc_sink *out, const char *key, const uint64_t *ring)
-{
-    goc_begin_list(out, key);
-    for (size_t i = 0; i < GOC_PAUSE_HISTORY; i++)
-        goc_put_count(out, NULL, ring[i]);
-    goc_end_list(out);
-}
-
 static void describe_memstats(struct goc_sink *out, const struct goc_memstats *stats)
 {
     goc_begin_record(out, "memstats");
@@ -46,8 +38,8 @@ static void describe_memstats(struct goc_sink *out, const struct goc_memstats *s
     goc_put_real(out, "GCCPUFraction", stats->gc_cpu_fraction);
     goc_put_bool(out, "EnableGC", true); /* constants in the runtime too */
     goc_put_bool(out, "DebugGC", false);
-    describe_ring(out, "PauseNs", stats->pause_ns);
-    describe_ring(out, "PauseEnd", stats->pause_end);
+    goc_put_counts(out, "PauseNs", stats->pause_ns, GOC_PAUSE_HISTORY);
+    goc_put_counts(out, "PauseEnd", stats->pause_end, GOC_PAUSE_HISTORY);
     goc_begin_list(out, "BySize");
     for (size_t i = 0; i < BY_SIZE_LENGTH; i++) {
         goc_begin_record(out, NULL);

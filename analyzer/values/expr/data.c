@@ -8,6 +8,7 @@
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/format/map_entries.h"
 #include "corefile/base/limits.h"
+#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -62,6 +63,7 @@ static enum cf_status read_text(struct reader *r, struct goc_value value, uint64
         *out = (struct goc_datum){ out->key, GOC_DATUM_TEXT, .text = cf_arena_copy(r->arena, bytes.data, bytes.size) };
         return out->text != NULL ? CF_OK : CF_NO_MEMORY;
     }
+    bytes.size = goc_utf8_prefix(bytes.data, elements.count, bytes.size);
     struct cf_text text = cf_text_begin(r->arena);
     for (size_t i = 0; i < bytes.size; i++)
         cf_text_append(&text, bytes.data[i] != 0 ? (const void *)&bytes.data[i] : "\\x00", bytes.data[i] != 0 ? 1 : 4);

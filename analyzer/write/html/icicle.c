@@ -1,6 +1,7 @@
 /* An icicle chart goes into the page as a list of its nodes, which icicle.js draws. */
 #include "analyzer/write/html/pictures.h"
 #include "analyzer/write/markup.h"
+#include "corefile/base/unicode.h"
 #include "corefile/base/vec.h"
 
 #include <inttypes.h>
@@ -22,6 +23,7 @@ static void append_node(struct cf_text *out, const struct goc_icicle_node *node,
 {
     char label[LONGEST_LABEL];
     snprintf(label, sizeof label, "%s%s%s", node->step, *node->step != '\0' ? " " : "", node->name);
+    goc_utf8_trim(label, sizeof label);
     cf_text_printf(out, "%zu %" PRIu64 " %" PRIu64 " %" PRId64 " ", parent, node->value, node->count, node->growth);
     for (char *c = label; *c != '\0'; c++)
         *c = (char)(*c == '\t' || *c == '\n' ? ' ' : *c);
