@@ -110,8 +110,6 @@ static enum cf_status parse_block(const struct cf_image *image, struct cf_bytes 
         split_experiments(text, &info);
     }
     CF_TRY(parse_modules(modules, arena, &info));
-    if (info.experiments == NULL)
-        info.experiments = goc_build_setting(&info, "GOEXPERIMENT");
     *out = info;
     return CF_OK;
 }

@@ -94,6 +94,9 @@ enum cf_status goc_release_of(const struct goc_build_info *build, struct goc_rel
     release.scaled_mutex_records = minor >= 20;
     release.profiles_hide_internals = minor >= 24;
     release.profile_depth = minor >= 23 ? 128 : 32;
+    release.settable_profile_depth = minor >= 23;
+    release.traceback_labels = minor >= 26;
+    release.labels_after_state = minor >= 27;
     release.trace_version = trace_version(build, minor);
     release.green_tea = feature(build, minor, "greenteagc", 25, 26, STILL_OPTIONAL);
     release.closures_named_by_caller = minor <= 20;

@@ -17,6 +17,9 @@ struct goc_release {
     bool scaled_mutex_records;      /* the sampling rate is applied as they are made, not as they are written */
     bool profiles_hide_internals;   /* internal/runtime/ is cut from allocation stacks, as runtime is */
     int profile_depth;              /* frames of a goroutine's stack in a profile */
+    bool settable_profile_depth;    /* by GODEBUG=profstackdepth */
+    bool traceback_labels;          /* GODEBUG=tracebacklabels can add pprof labels to a goroutine's header */
+    bool labels_after_state;        /* they are on by default, follow the brackets, and are quoted only if need be */
     int trace_version;              /* 22 for "go 1.22 trace"; 0 if traces have no generations */
     bool generic_methods;
     bool closures_named_by_caller; /* that of an inlined function has only the name of the one it was inlined into */

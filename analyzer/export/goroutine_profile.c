@@ -1,4 +1,5 @@
 /* The goroutine profile: a count per stack and label set. */
+#include "analyzer/export/godebug.h"
 #include "analyzer/export/profiles.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/text/log.h"
@@ -24,7 +25,7 @@ static enum cf_status sample_stack(const struct goc_stack *stack, int64_t count,
     size_t len = 0;
     if (ids == NULL)
         return CF_NO_MEMORY;
-    for (const struct goc_call *call = stack->calls; len < stack->len && call < stack->calls + stack->len; call++)
+    for (const struct goc_call *call = stack->calls; call < stack->calls + stack->len; call++)
         if (!call->location->wrapper &&
             (call->location->symbol == NULL || strcmp(call->location->symbol, "runtime.goexit") != 0))
             ids[len++] = goc_profile_location(profile, call->pc != 0 ? call->pc - 1 : 0, &call->location, 1);
@@ -33,7 +34,7 @@ static enum cf_status sample_stack(const struct goc_stack *stack, int64_t count,
 }
 
 /* `rt` is NULL for a text. */
-static enum cf_status add_group(struct goc_runtime *rt, const struct goc_stack_group *group, bool redact,
+static enum cf_status add_group(struct goc_runtime *rt, const struct goc_stack_group *group, size_t depth, bool redact,
                                 struct cf_arena *arena, struct goc_profile *profile)
 {
     static const struct goc_labels none;
@@ -54,7 +55,7 @@ static enum cf_status add_group(struct goc_runtime *rt, const struct goc_stack_g
     /* The group's stack will not do: the runtime's profile has other rules for wrappers and depth. */
     struct goc_callers callers;
     if (rt != NULL)
-        goc_callers_of_goroutine(rt, group->members.items[0]->g, rt->release.profile_depth, &callers);
+        goc_callers_of_goroutine(rt, group->members.items[0]->g, depth, &callers);
     CF_EACH (tally, &tallies) {
         if (rt != NULL)
             goc_profile_sample_callers(profile, &callers, &(*tally)->count);
@@ -77,11 +78,11 @@ enum cf_status goc_build_goroutine_profile(struct goc_target *target, const stru
     const struct goc_goroutine_list *goroutines =
         target->text != NULL ? &target->text->dump->goroutines : goc_all_goroutines(target->rt, &status);
     CF_TRY(goroutines != NULL ? goc_profile_open(target, &kind, out) : status);
+    size_t depth = target->rt != NULL ? goc_profile_depth(target) : 0;
     struct cf_arena arena = { 0 };
-
     CF_EACH (group, &goroutines->groups)
         if (status == CF_OK && (options->all || !(*group)->members.items[0]->system))
-            status = add_group(target->rt, *group, options->redact, &arena, *out);
+            status = add_group(target->rt, *group, depth, options->redact, &arena, *out);
     cf_arena_fini(&arena);
     return status;
 }

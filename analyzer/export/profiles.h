@@ -1,4 +1,4 @@
-/* The kinds of profile. All need `target->rt`. */
+/* The kinds of profile. All but the goroutines' need `target->rt`. */
 #pragma once
 
 #include "analyzer/export/profile.h"

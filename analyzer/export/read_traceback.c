@@ -1,5 +1,7 @@
 #include "analyzer/export/read_traceback.h"
 
+#include "analyzer/export/godebug.h"
+#include "analyzer/export/printed.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/stack/arguments.h"
@@ -16,38 +18,10 @@ struct reader {
     CF_VEC(struct goc_traceback_call) calls; /* of the current stack */
 };
 
-/* The Go frames of a walk that are on the goroutine's stack, or those that are not. */
-struct frames {
-    struct goc_unwinder walk;
-    bool own_stack;
-};
-
-static bool next_frame(struct frames *frames)
-{
-    while (goc_unwind_next(&frames->walk))
-        if (frames->walk.frame.site->func.module != NULL && frames->walk.frame.on_goroutine_stack == frames->own_stack)
-            return true;
-    return false;
-}
-
-/* The runtime starts at the caller of fatalpanic or fatalthrow. False if neither is on the stack. */
-static bool skip_fatal_frames(struct frames *frames)
-{
-    struct frames rest = *frames;
-    for (size_t i = 0; i < MAX_SHOWN && next_frame(&rest); i++) {
-        const char *name = rest.walk.frame.site->func.name;
-        if (strcmp(name, "runtime.fatalpanic") == 0 || strcmp(name, "runtime.fatalthrow") == 0) {
-            *frames = rest;
-            return true;
-        }
-    }
-    return false;
-}
-
-static uint64_t count_calls(struct frames frames)
+static uint64_t count_calls(struct goc_printed_frames frames)
 {
     uint64_t count = 0;
-    while (next_frame(&frames))
+    while (goc_next_printed_frame(&frames))
         count += frames.walk.frame.site->depth;
     return count;
 }
@@ -70,11 +44,11 @@ static enum cf_status add_call(struct reader *r, const struct goc_frame *frame, 
 }
 
 /* Of a deep stack, newer releases show both ends and older ones the top. */
-static enum cf_status add_calls(struct reader *r, struct frames *frames, struct goc_traceback_stack *out)
+static enum cf_status add_calls(struct reader *r, struct goc_printed_frames *frames, struct goc_traceback_stack *out)
 {
     bool both_ends = r->rt->release.traceback_shows_both_ends;
     uint64_t index = 0;
-    for (size_t physical = 0; next_frame(frames); physical++) {
+    for (size_t physical = 0; goc_next_printed_frame(frames); physical++) {
         const struct goc_frame *frame = &frames->walk.frame;
         out->cut = !both_ends && physical == MAX_SHOWN;
         if (out->cut)
@@ -95,7 +69,7 @@ static enum cf_status add_calls(struct reader *r, struct frames *frames, struct 
     return cf_damage_note(r->rt->query->damage, frames->walk.status, frames->walk.at.sp, "a goroutine's stack");
 }
 
-static enum cf_status read_stack(struct reader *r, struct frames *frames, struct goc_traceback_stack *out)
+static enum cf_status read_stack(struct reader *r, struct goc_printed_frames *frames, struct goc_traceback_stack *out)
 {
     *out = (struct goc_traceback_stack){ .elided_at = MAX_SHOWN / 2 };
     r->calls.len = 0;
@@ -127,7 +101,7 @@ static enum cf_status read_ancestor(struct reader *r, struct goc_value info, str
     return CF_OK;
 }
 
-/* Few goroutines have a bubble or ancestors, and older releases have no bubbles, so failed reads are no damage. */
+/* Few goroutines have ancestors, so failed reads are no damage. */
 static enum cf_status read_extras(struct reader *r, const struct goc_g *g, struct goc_traceback_goroutine *entry)
 {
     static const char *const always_durable[] = {
@@ -135,8 +109,7 @@ static enum cf_status read_extras(struct reader *r, const struct goc_g *g, struc
         "sync.Cond.Wait", "synctest.Run",      "synctest.Wait",           "coroutine"
     };
     struct goc_value record = goc_struct_at(r->rt, "runtime.g", g->addr);
-    if (goc_read_uint(goc_field(goc_deref(goc_field(record, "bubble")), "id"), &entry->bubble) != CF_OK)
-        entry->bubble = 0;
+    entry->bubble = goc_bubble_of(r->rt, g);
     entry->durable = entry->bubble != 0 &&
                      cf_has_any_prefix(g->wait_reason, always_durable, CF_COUNT(always_durable)) &&
                      !cf_has_suffix(g->wait_reason, "(durable)");
@@ -164,10 +137,8 @@ static enum cf_status add_goroutine(struct reader *r, const struct goc_g *g, str
     CF_TRY(goc_query_status(r->rt->query));
     if (entry.goroutine == NULL)
         return CF_NO_MEMORY;
-    struct frames frames = { .own_stack = true };
-    goc_unwind_goroutine(&frames.walk, r->rt, g);
-    if (g->m != NULL && g->m->dying != 0)
-        skip_fatal_frames(&frames);
+    struct goc_printed_frames frames;
+    goc_begin_printed_frames(&frames, r->rt, g);
     CF_TRY(read_stack(r, &frames, &entry.stack));
     CF_TRY(read_extras(r, g, &entry));
     return CF_PUSH(r->rt->query->arena, &traceback->goroutines, entry);
@@ -176,20 +147,9 @@ static enum cf_status add_goroutine(struct reader *r, const struct goc_g *g, str
 /* For a fatal error that the runtime met on a thread's own stack. */
 static enum cf_status read_runtime_stack(struct reader *r, const struct goc_m *m, struct goc_traceback *traceback)
 {
-    struct frames frames = { .own_stack = false };
-    goc_unwind_thread(&frames.walk, r->rt, r->target->process, r->target->native, m->thread);
-    traceback->has_runtime_stack = skip_fatal_frames(&frames);
+    struct goc_printed_frames frames;
+    traceback->has_runtime_stack = goc_begin_runtime_frames(&frames, r->target, m->thread);
     return traceback->has_runtime_stack ? read_stack(r, &frames, &traceback->runtime_stack) : CF_OK;
-}
-
-static const struct goc_m *dying_m(struct goc_runtime *rt, const struct goc_verdict *verdict)
-{
-    if (verdict->thread != NULL)
-        return goc_m_of_thread(rt, verdict->thread);
-    CF_EACH (m, &goc_goroutines(rt)->ms)
-        if (m->dying != 0)
-            return m;
-    return NULL;
 }
 
 static struct goc_traceback_signal signal_of(const struct goc_target *target, const struct goc_verdict *verdict,
@@ -215,8 +175,8 @@ enum cf_status goc_read_traceback(struct goc_target *target, bool redact, struct
         return CF_NO_MEMORY;
     }
     struct reader r = { target, target->rt, redact, cf_text_begin(target->query->arena) };
-    const struct goc_m *m = dying_m(r.rt, verdict);
-    *out = (struct goc_traceback){ verdict, signal_of(target, verdict, m) };
+    const struct goc_m *m = goc_dying_m(r.rt, verdict);
+    *out = (struct goc_traceback){ verdict, signal_of(target, verdict, m), goc_label_style(target) };
     if (verdict->kind == GOC_CRASH_FATAL && m != NULL && m->thread != NULL)
         CF_TRY(read_runtime_stack(&r, m, out));
     if (verdict->goroutine != NULL)

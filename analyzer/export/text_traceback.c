@@ -37,6 +37,7 @@ enum cf_status goc_traceback_of_dump(struct cf_arena *arena, const struct goc_du
 {
     const struct goc_verdict *verdict = &dump->verdict;
     *out = (struct goc_traceback){ verdict, .has_runtime_stack = dump->runtime_stack != NULL };
+    out->labels = dump->labels_in_brackets ? GOC_LABELS_WITH_STATE : GOC_LABELS_AFTER_STATE;
     out->signal = (struct goc_traceback_signal){
         verdict->fault.name,         dump->signal_pc, dump->signal_m, (uint64_t)(int64_t)verdict->signal.code,
         verdict->signal.has_address, verdict->in_c

@@ -1,5 +1,6 @@
 #include "analyzer/export/traceback.h"
 
+#include "analyzer/export/printed.h"
 #include "analyzer/write/visible.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@ enum {
 struct printer {
     const struct goc_traceback_signal *signal;
     bool redact;
+    enum goc_label_style labels;
     struct cf_text text;
     FILE *stream;
 };
@@ -163,6 +165,47 @@ static void print_stack(struct printer *p, const struct goc_traceback_stack *sta
         PRINT(p, "...additional frames elided...\n");
 }
 
+/* The runtime leaves only ASCII as it is. */
+static void print_quoted(struct printer *p, const char *text)
+{
+    static const char special[] = "\n\r\t\\\"";
+    PRINT(p, "\"");
+    for (size_t length; *text != '\0'; text += CF_MAX(length, (size_t)1)) {
+        uint32_t rune;
+        length = goc_utf8_decode(text, &rune);
+        const char *found = strchr(special, *text);
+        if (found != NULL)
+            PRINT(p, "\\%c", "nrt\\\""[found - special]);
+        else if (rune >= ' ' && rune <= '~')
+            cf_text_append(&p->text, text, 1);
+        else if (rune < ' ' || (length == 0 && p->labels == GOC_LABELS_AFTER_STATE))
+            PRINT(p, "\\x%02" PRIx32, rune);
+        else
+            PRINT(p, rune > UINT16_MAX ? "\\U%08" PRIx32 : "\\u%04" PRIx32, length > 0 ? rune : 0xfffd);
+    }
+    PRINT(p, "\"");
+}
+
+static void print_label_part(struct printer *p, const char *before, const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./_";
+    PRINT(p, "%s", before);
+    if (p->labels == GOC_LABELS_AFTER_STATE && text[strspn(text, plain)] == '\0')
+        PRINT(p, "%s", text);
+    else
+        print_quoted(p, text);
+}
+
+static void print_labels(struct printer *p, const char *opening, const struct goc_labels *labels)
+{
+    CF_EACH (label, &labels->all) {
+        print_label_part(p, label == labels->all.items ? opening : ", ", label->key);
+        print_label_part(p, ": ", label->value);
+    }
+    if (labels->all.len > 0)
+        PRINT(p, "}");
+}
+
 static void print_header(struct printer *p, const struct goc_traceback_goroutine *entry)
 {
     const int64_t minute = 60 * (int64_t)1000000000;
@@ -183,7 +226,12 @@ static void print_header(struct printer *p, const struct goc_traceback_goroutine
     PRINT(p, "%s", g->locked_to_thread ? ", locked to thread" : "");
     if (entry->bubble != 0)
         PRINT(p, ", synctest bubble %" PRIu64, entry->bubble);
-    PRINT(p, "]:\n");
+    if (p->labels == GOC_LABELS_WITH_STATE)
+        print_labels(p, " labels:{", g->labels);
+    PRINT(p, "]");
+    if (p->labels == GOC_LABELS_AFTER_STATE)
+        print_labels(p, " {", g->labels);
+    PRINT(p, ":\n");
 }
 
 static void print_creator(struct printer *p, const struct goc_call *creator, uint64_t parent_id)
@@ -218,8 +266,9 @@ static void print_goroutine(struct printer *p, const struct goc_traceback_gorout
 enum cf_status goc_write_traceback(const struct goc_traceback *traceback, bool redact, FILE *stream)
 {
     struct cf_arena arena = { 0 };
-    struct printer p = { &traceback->signal, redact, cf_text_begin(&arena), stream };
-    bool crashed = traceback->verdict->kind != GOC_CRASH_NONE && traceback->verdict->kind < GOC_CRASH_EXIT;
+    struct printer p = { &traceback->signal, redact, redact ? GOC_LABELS_HIDDEN : traceback->labels,
+                         cf_text_begin(&arena), stream };
+    bool crashed = goc_prints_crash(traceback->verdict);
     if (crashed)
         print_crash(&p, traceback->verdict);
     if (traceback->has_runtime_stack) {

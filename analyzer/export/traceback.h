@@ -51,9 +51,16 @@ struct goc_traceback_signal {
     bool in_cgo;
 };
 
+enum goc_label_style {
+    GOC_LABELS_HIDDEN,
+    GOC_LABELS_WITH_STATE,  /* [select labels:{"route": "/quote"}]: */
+    GOC_LABELS_AFTER_STATE, /* [select] {route: /quote}: */
+};
+
 struct goc_traceback {
     const struct goc_verdict *verdict;
     struct goc_traceback_signal signal;
+    enum goc_label_style labels;
     bool has_runtime_stack;
     struct goc_traceback_stack runtime_stack;
     CF_VEC(struct goc_traceback_goroutine) goroutines; /* the one that crashed first */

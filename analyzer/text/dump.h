@@ -20,6 +20,7 @@ struct goc_dump {
     const struct goc_goroutine *first;     /* in the text; may be NULL */
     cf_addr signal_pc;
     int64_t signal_m;
+    bool labels_in_brackets; /* as in Go 1.26 */
     struct goc_race race;
     struct cf_damage damage;
     struct cf_arena arena;

@@ -1,46 +1,25 @@
 #include "analyzer/text/lines.h"
 
 #include "analyzer/text/limits.h"
+#include "corefile/base/unicode.h"
 #include "corefile/base/vec.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 enum {
-    CHUNK = 128 << 10,
-    RELEASE_STEP = 4 << 20
+    CHUNK = 128 << 10
 };
-
-/* Logs start with an ASCII character, so in UTF-16 without a mark, one of the first two bytes is 0. */
-static const char *utf16_name(struct cf_bytes bytes)
-{
-    uint64_t start = bytes.size >= 2 ? cf_decode_uint(bytes.data, 2, true) : 0;
-    if (start == 0xfeff || (start != 0 && start >> 8 == 0))
-        return "UTF-16BE";
-    return start == 0xfffe || (start != 0 && (start & 0xff) == 0) ? "UTF-16LE" : NULL;
-}
 
 enum cf_status goc_lines_open(const struct cf_file *file, struct cf_stream *stream, struct goc_lines *out)
 {
-    const char *encoding = utf16_name(file->bytes);
-    *out = (struct goc_lines){
-        .file = file, .stream = stream, .bytes = file->bytes, .buffer = malloc(GOC_MAX_LINE + CHUNK + 1)
-    };
-    if (out->buffer == NULL)
-        return CF_NO_MEMORY;
-    if (encoding == NULL)
-        return CF_OK;
-    out->converter = iconv_open("UTF-8", encoding);
-    out->is_utf16 = (intptr_t)out->converter != -1;
-    if (!out->is_utf16)
-        free(out->buffer);
-    return out->is_utf16 ? CF_OK : CF_UNSUPPORTED;
+    *out = (struct goc_lines){ .file = file,
+                               .stream = stream,
+                               .bytes = file->bytes,
+                               .encoding = goc_encoding_of(file->bytes),
+                               .buffer = malloc(GOC_MAX_LINE + CHUNK + 1) };
+    return out->buffer != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 void goc_lines_close(struct goc_lines *lines)
 {
-    if (lines->is_utf16)
-        iconv_close(lines->converter);
     free(lines->buffer);
 }
 
@@ -48,19 +27,18 @@ void goc_lines_close(struct goc_lines *lines)
 static size_t decode(struct goc_lines *lines, char *to)
 {
     struct cf_bytes bytes = lines->bytes;
-    char *from = (char *)bytes.data + lines->taken;
-    size_t left = bytes.size - lines->taken;
-    size_t room = CHUNK;
-    if (!lines->is_utf16) {
-        size_t size = CF_MIN(left, room);
-        memcpy(to, from, size);
+    size_t size = 0;
+    if (lines->encoding == GOC_UTF8) {
+        size = CF_MIN(bytes.size - lines->taken, (size_t)CHUNK);
+        memcpy(to, bytes.data + lines->taken, size);
         lines->taken += size;
         return size;
     }
-    if (iconv(lines->converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG)
-        left -= CF_MIN(left, sizeof(uint16_t)); /* half of a pair */
-    lines->taken = bytes.size - left;
-    return CHUNK - room;
+    struct cf_cursor in = cf_cursor_at(bytes, lines->taken, lines->encoding == GOC_UTF16_BE);
+    while (cf_cursor_left(&in) >= 2 && size + 4 <= CHUNK)
+        size += goc_utf8_encode(goc_take_utf16(&in), to + size);
+    lines->taken = cf_cursor_left(&in) >= 2 ? in.at : bytes.size;
+    return size;
 }
 
 static void fill(struct goc_lines *lines)
@@ -75,9 +53,7 @@ static void fill(struct goc_lines *lines)
     if (memchr(fresh, '\n', size) == NULL) /* then lines may end in a carriage return alone */
         for (char *at = fresh; (at = memchr(at, '\r', size - (size_t)(at - fresh))) != NULL;)
             *at = '\n';
-    for (; lines->file->mapping != NULL && lines->taken - lines->released >= RELEASE_STEP;
-         lines->released += RELEASE_STEP)
-        madvise((char *)lines->file->mapping + lines->released, RELEASE_STEP, MADV_DONTNEED);
+    goc_release_pages(lines->file, lines->taken, &lines->released);
 }
 
 static bool has_more(struct goc_lines *lines)

@@ -1,9 +1,8 @@
 /* The lines of a file or a stream, as UTF-8 without colour codes. It keeps only a window of them in memory. */
 #pragma once
 
+#include "analyzer/text/encoding.h"
 #include "corefile/input/stream.h"
-
-#include <iconv.h>
 
 struct goc_lines {
     uint64_t number;   /* of the latest line, from 1 */
@@ -17,8 +16,7 @@ struct goc_lines {
     struct cf_bytes bytes; /* the whole file, or the stream's latest chunk */
     size_t taken;          /* of them */
     size_t released;       /* those whose pages were given back */
-    bool is_utf16;
-    iconv_t converter;
+    enum goc_encoding encoding;
     char *buffer;
     size_t start;
     size_t end;

@@ -63,7 +63,7 @@ bool goc_parse_header(const char *line, struct goc_header_line *out)
     /* Go 1.26 has the labels inside the brackets, and later releases after them. */
     out->labels = strchr(at, '{');
     struct goc_substring inside = goc_between(at, out->labels != NULL && out->labels < end ? out->labels : end);
-    cut_suffix(&inside, " labels:");
+    out->labels_in_brackets = cut_suffix(&inside, " labels:");
     const char *comma = memchr(at, ',', inside.length);
     set_state(comma != NULL ? goc_between(at, comma) : inside, out);
     if (comma != NULL)

@@ -13,6 +13,7 @@ struct goc_header_line {
     uint64_t bubble; /* of testing/synctest; 0 if none */
     bool locked_to_thread;
     bool has_addresses;
+    bool labels_in_brackets;
     const char *labels; /* at their brace; NULL if there are none */
 };
 

@@ -228,6 +228,7 @@ enum cf_status goc_reader_goroutine(struct goc_traceback_reader *reader, const s
         CF_TRY(goc_reader_begin(reader, NULL));
     begin_block(reader, GOC_BLOCK_GOROUTINE);
     reader->has_addresses = header->has_addresses;
+    builder->dump->labels_in_brackets |= header->labels_in_brackets;
     reader->printed.bubble = header->bubble;
     reader->goroutine = (struct goc_goroutine){
         .id = header->id,

@@ -51,13 +51,23 @@ static enum cf_status add_to_bucket(struct cf_arena *arena, struct goc_bucket *b
         bucket->first_time = record->time;
     if (goc_compare_optional(record->time, bucket->last_time) > 0)
         bucket->last_time = record->time;
-    CF_EACH (version, &bucket->versions) {
-        if (compare_builds(version->example, record) == 0) {
-            version->count++;
-            return CF_OK;
-        }
-    }
     return CF_PUSH(arena, &bucket->versions, (struct goc_version){ record, 1 });
+}
+
+/* Each record came with a version of its own. */
+static void merge_versions(struct goc_bucket *bucket)
+{
+    struct goc_version *versions = bucket->versions.items;
+    size_t count = 0;
+    CF_SORT(&bucket->versions, compare_versions);
+    for (size_t i = 0; i < bucket->versions.len; i++) {
+        if (count > 0 && compare_builds(versions[count - 1].example, versions[i].example) == 0)
+            versions[count - 1].count++;
+        else
+            versions[count++] = versions[i];
+    }
+    bucket->versions.len = count;
+    CF_SORT(&bucket->versions, compare_versions);
 }
 
 enum cf_status goc_triage_fill_buckets(struct goc_triage *triage)
@@ -73,7 +83,7 @@ enum cf_status goc_triage_fill_buckets(struct goc_triage *triage)
         CF_TRY(add_to_bucket(&triage->arena, &triage->buckets.items[triage->buckets.len - 1], sorted.items[i]));
     }
     CF_EACH (bucket, &triage->buckets)
-        CF_SORT(&bucket->versions, compare_versions);
+        merge_versions(bucket);
     CF_SORT(&triage->buckets, compare_buckets);
     return CF_OK;
 }

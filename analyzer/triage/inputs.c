@@ -1,9 +1,9 @@
 #include "analyzer/triage/inputs.h"
 
 #include "analyzer/target/open.h"
+#include "analyzer/text/encoding.h"
 #include "analyzer/text/log.h"
 #include "analyzer/text/scan.h"
-#include "analyzer/triage/encoding.h"
 #include "analyzer/triage/saved.h"
 #include "corefile/input/formats.h"
 #include "corefile/input/open.h"
@@ -60,17 +60,9 @@ static enum cf_status write_failure(const char *path, const char *error, FILE *l
     return goc_write_record(&(struct goc_crash_record){ .core = path, .error = error }, false, lines);
 }
 
-static enum cf_status examine_saved(const char *path, struct cf_file *file, FILE *lines)
+static enum cf_status write_saved(void *lines, const struct goc_crash_record *record)
 {
-    struct cf_arena arena = { 0 };
-    struct goc_crash_records records = { 0 };
-    enum cf_status status = goc_load_saved(&arena, path, file->bytes, &records);
-    CF_EACH (record, &records.all)
-        if (status == CF_OK)
-            status = goc_write_record(record, false, lines);
-    cf_arena_fini(&arena);
-    cf_file_close(file);
-    return status;
+    return goc_write_record(record, false, lines);
 }
 
 /* Binaries often lie beside their cores. Only one that cannot be read is reported: it may be a damaged core. */
@@ -168,11 +160,14 @@ static enum cf_status examine_text(const char *path, struct cf_file *file, struc
                                 ? CF_NOT_FOUND
                                 : goc_read_dumps(file, stream, &(struct goc_dump_sink){ take_dump, &input }, NULL);
     if (status == CF_NOT_FOUND)
-        return examine_saved(path, file, lines);
+        status = goc_load_saved(path, file, &(struct goc_record_sink){ write_saved, lines });
+    if (status == CF_OK && input.crashes == 0 && input.last_other != NULL)
+        status = examine_dump(&input, input.last_other);
+    else
+        goc_dump_close(input.last_other);
+    if (status == CF_OK && (stream != NULL ? stream->cut_short : file->cut_short))
+        status = write_failure(path, "the compressed text is cut short or damaged, so its end is missing", lines);
     cf_file_close(file);
-    if (status == CF_OK && input.crashes == 0)
-        return examine_dump(&input, input.last_other);
-    goc_dump_close(input.last_other);
     return status;
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/triage/record.h"
 
-#include "analyzer/analysis/signature/stack_counter.h"
 #include "analyzer/analysis/snapshot/take.h"
+#include "analyzer/export/stack_counter.h"
 #include "analyzer/report/common/frames.h"
 #include "analyzer/report/compose/compose.h"
 #include "analyzer/report/compose/hang_signature.h"
@@ -39,7 +39,6 @@ struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const s
         };
     const struct goc_build_info *build = &identity->build;
     struct goc_signature signature = goc_sign_crash(arena, snapshot);
-    struct goc_stack_counter counter = goc_stack_counter(arena, verdict);
     return (struct goc_crash_record){
         .core = identity->core_path,
         .os = identity->os,
@@ -52,13 +51,13 @@ struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const s
         .time = identity->time != 0 ? cf_arena_printf(arena, "%s", goc_human_time(identity->time).text) : NULL,
         .pid = identity->pid,
         .is_text = identity->origin == CF_ORIGIN_TEXT,
+        .experimental = build->experiments != NULL,
         .stripped = goc_is_stripped(snapshot),
         .truncated = identity->missing_bytes > 0 || identity->is_cut,
         .kind = goc_crash_kind_name(verdict->kind),
         .message = verdict->message,
         .signature = signature.hash,
         .signature_parts = { signature.parts.items, signature.parts.len },
-        .stack_counter = { counter.lines.items, counter.lines.len },
         .location = verdict->call.location != NULL ? *verdict->call.location : (struct goc_location){ 0 },
         .pc = verdict->call.pc,
     };
@@ -72,12 +71,51 @@ struct goc_crash_record goc_crash_record_of(struct goc_target *target)
         goc_take_snapshot(target, goc_parts_to_sign(snapshot.verdict), &snapshot) != CF_OK)
         return (struct goc_crash_record){ .core = target->core_path, .error = why_unusable(target) };
     struct goc_crash_record record = goc_record_from_snapshot(target->query->arena, &snapshot);
+    struct goc_stack_counter counter = goc_stack_counter(target);
+    record.stack_counter = (struct goc_names){ counter.lines.items, counter.lines.len };
     struct goc_signature hang;
     if (record.error == NULL && goc_sign_top_finding(target, &hang) == CF_OK && hang.hash != NULL) {
         record.signature = hang.hash;
         record.signature_parts = (struct goc_names){ hang.parts.items, hang.parts.len };
     }
     return record;
+}
+
+static enum cf_status intern_string(struct cf_arena *arena, struct cf_intern_table *strings, const char **text)
+{
+    if (*text == NULL)
+        return CF_OK;
+    const struct cf_interned *kept = cf_intern(arena, strings, *text, strlen(*text), NULL);
+    *text = kept != NULL ? kept->bytes : NULL;
+    return kept != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status intern_names(struct cf_arena *arena, struct cf_intern_table *strings, struct goc_names *names)
+{
+    if (names->len == 0) {
+        names->items = NULL;
+        return CF_OK;
+    }
+    const char **items = cf_arena_copy(arena, names->items, names->len * sizeof *items);
+    if (items == NULL)
+        return CF_NO_MEMORY;
+    names->items = items;
+    for (size_t i = 0; i < names->len; i++)
+        CF_TRY(intern_string(arena, strings, &items[i]));
+    return CF_OK;
+}
+
+enum cf_status goc_intern_record(struct cf_arena *arena, struct cf_intern_table *strings,
+                                 struct goc_crash_record *record)
+{
+    const char **others[] = { &record->error,     &record->kind,          &record->message,
+                              &record->signature, &record->location.file, &record->location.function };
+    for (size_t i = 0; i < CF_COUNT(others); i++)
+        CF_TRY(intern_string(arena, strings, others[i]));
+    for (const struct goc_record_string *string = goc_target_strings; string->key != NULL; string++)
+        CF_TRY(intern_string(arena, strings, (const char **)((char *)record + string->offset)));
+    CF_TRY(intern_names(arena, strings, &record->signature_parts));
+    return intern_names(arena, strings, &record->stack_counter);
 }
 
 void goc_describe_record_crash(struct goc_sink *out, const struct goc_crash_record *record)
@@ -106,6 +144,7 @@ static void describe_crash(struct goc_sink *out, const struct goc_crash_record *
     goc_put_int_if(out, "pid", record->pid != 0, record->pid);
     if (record->is_text)
         goc_put_name(out, "input", "text");
+    goc_put_bool(out, "experimental", record->experimental);
     goc_put_bool(out, "stripped", record->stripped);
     goc_put_bool(out, "truncated", record->truncated);
     goc_end_record(out);

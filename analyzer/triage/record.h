@@ -3,6 +3,7 @@
 
 #include "analyzer/report/common/section.h"
 #include "analyzer/snapshot/snapshot.h"
+#include "corefile/base/intern.h"
 
 struct goc_names {
     const char *const *items;
@@ -24,6 +25,7 @@ struct goc_crash_record {
     const char *time; /* RFC 3339 in UTC, so it sorts as text */
     int64_t pid;
     bool is_text;
+    bool experimental; /* Go's version names experiments */
     bool stripped;
     bool truncated;
 
@@ -31,8 +33,8 @@ struct goc_crash_record {
     const char *message;
     const char *signature; /* NULL for a snapshot that shows nothing wrong */
     struct goc_names signature_parts;
-    struct goc_names stack_counter;
-    struct goc_location location; /* the innermost user code; `function` is NULL if there is none */
+    struct goc_names stack_counter; /* unknown for a text */
+    struct goc_location location;   /* the innermost user code; `function` is NULL if there is none */
     cf_addr pc;
 };
 
@@ -51,8 +53,12 @@ extern const struct goc_record_string goc_target_strings[];
 
 /* The record borrows from `target`. */
 struct goc_crash_record goc_crash_record_of(struct goc_target *target);
-/* The snapshot has its identity, its verdict and goc_parts_to_sign. */
+/* The snapshot has its identity, its verdict and goc_parts_to_sign. The record has no stack counter. */
 struct goc_crash_record goc_record_from_snapshot(struct cf_arena *arena, const struct goc_snapshot *snapshot);
+
+/* Makes the record's strings last as long as `arena`, which holds each distinct one once. */
+CF_MUST enum cf_status goc_intern_record(struct cf_arena *arena, struct cf_intern_table *strings,
+                                         struct goc_crash_record *record);
 
 /* The key "crash", and an entry of "failed". */
 void goc_describe_record_crash(struct goc_sink *out, const struct goc_crash_record *record);

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "analyzer/triage/record.h"
+#include "corefile/image/file.h"
 
-/* Adds a record for each report in `file`, and one with an error for each stretch that is none. */
-CF_MUST enum cf_status goc_load_saved(struct cf_arena *arena, const char *path, struct cf_bytes file,
-                                      struct goc_crash_records *records);
+/* The record lasts only for the call. */
+struct goc_record_sink {
+    enum cf_status (*take)(void *context, const struct goc_crash_record *record);
+    void *context;
+};
+
+/* Hands over a record for each report in `file`, and one with an error for each stretch that is none. */
+CF_MUST enum cf_status goc_load_saved(const char *path, const struct cf_file *file, const struct goc_record_sink *sink);

@@ -37,7 +37,7 @@ static struct goc_telemetry_program program_of(const struct goc_crash_record *re
     struct goc_telemetry_program program = { or_else(record->package, or_else(record->program, "")),
                                              or_else(record->module_version, ""), or_else(record->go_version, ""),
                                              or_else(record->os, ""), or_else(record->arch, "") };
-    if (!cf_has_prefix(program.go_version, "go1") || strchr(program.go_version, '-') != NULL)
+    if (record->experimental || !cf_has_prefix(program.go_version, "go1") || strpbrk(program.go_version, "- ") != NULL)
         program.go_version = "devel";
     if (cf_has_prefix(program.path, "cmd/"))
         program.version = program.go_version;
@@ -85,7 +85,8 @@ static enum cf_status count_record(struct tallies *tallies, const struct goc_cra
         CF_TRY(count(tallies, program, "crash/signature:", record->signature));
     if (record->stack_counter.len > 0)
         return count_stack(tallies, program, record->stack_counter);
-    return strcmp(record->kind, "none") != 0 ? count(tallies, program, "crash/no-running-goroutine", "") : CF_OK;
+    bool is_known = !record->is_text && strcmp(record->kind, "none") != 0;
+    return is_known ? count(tallies, program, "crash/no-running-goroutine", "") : CF_OK;
 }
 
 static int compare_programs(const struct goc_telemetry_program *a, const struct goc_telemetry_program *b)

@@ -17,8 +17,8 @@ enum cf_status goc_triage_begin(struct goc_triage *triage, const char *const *pa
     CF_TRY(goc_check_directory("--binaries", options->binaries, error));
     for (size_t i = 0; i < path_count; i++)
         CF_TRY(goc_list_inputs(&triage->arena, paths[i], &triage->inputs));
-    triage->outputs = CF_NEW(&triage->arena, struct cf_bytes, triage->inputs.all.len + 1);
-    return triage->outputs != NULL ? goc_binary_cache_open(&triage->options.cache) : CF_NO_MEMORY;
+    triage->taken = CF_NEW(&triage->arena, struct goc_input_records, triage->inputs.all.len + 1);
+    return triage->taken != NULL ? goc_binary_cache_open(&triage->options.cache) : CF_NO_MEMORY;
 }
 
 enum cf_status goc_triage_examine(struct goc_triage *triage, size_t index, FILE *lines, bool *warm)
@@ -28,19 +28,40 @@ enum cf_status goc_triage_examine(struct goc_triage *triage, size_t index, FILE 
     return status;
 }
 
-enum cf_status goc_triage_take(struct goc_triage *triage, size_t index, struct cf_bytes lines)
+static enum cf_status keep_record(void *context, const struct goc_crash_record *record)
 {
-    const void *copy = cf_arena_copy(&triage->output_arena, lines.data, lines.size);
-    triage->outputs[index] = (struct cf_bytes){ copy, lines.size };
-    return copy != NULL ? CF_OK : CF_NO_MEMORY;
+    struct goc_triage *triage = context;
+    struct goc_crash_record kept = *record;
+    CF_TRY(goc_intern_record(&triage->arena, &triage->strings, &kept));
+    return CF_PUSH(&triage->arena, &triage->records.all, kept);
 }
 
-static enum cf_status load_output(struct goc_triage *triage, const char *path, struct cf_bytes lines)
+enum cf_status goc_triage_load(struct goc_triage *triage, const char *path, struct cf_bytes reports)
+{
+    return goc_load_saved(path, &(struct cf_file){ path, reports }, &(struct goc_record_sink){ keep_record, triage });
+}
+
+enum cf_status goc_triage_take(struct goc_triage *triage, size_t index, struct cf_bytes lines)
+{
+    size_t first = triage->records.all.len;
+    CF_TRY(lines.size > 0 ? goc_triage_load(triage, triage->inputs.all.items[index].path, lines) : CF_OK);
+    triage->taken[index] = (struct goc_input_records){ true, first, triage->records.all.len - first };
+    return CF_OK;
+}
+
+static enum cf_status order_records(struct goc_triage *triage)
 {
     static const char died[] = "the worker that read it died: the file shrank, memory ran out, or gocore has a bug";
-    if (lines.data == NULL)
-        return CF_PUSH(&triage->arena, &triage->records.all, (struct goc_crash_record){ path, died });
-    return lines.size > 0 ? goc_load_saved(&triage->arena, path, lines, &triage->records) : CF_OK;
+    struct goc_crash_records unordered = triage->records;
+    triage->records = (struct goc_crash_records){ 0 };
+    for (size_t i = 0; i < triage->inputs.all.len; i++) {
+        const struct goc_input_records *input = &triage->taken[i];
+        if (!input->taken)
+            CF_TRY(keep_record(triage, &(struct goc_crash_record){ triage->inputs.all.items[i].path, died }));
+        for (size_t j = 0; j < input->count; j++)
+            CF_TRY(CF_PUSH(&triage->arena, &triage->records.all, unordered.all.items[input->first + j]));
+    }
+    return CF_OK;
 }
 
 static void warn(struct goc_triage *triage)
@@ -62,9 +83,7 @@ static void warn(struct goc_triage *triage)
 
 enum cf_status goc_triage_end(struct goc_triage *triage)
 {
-    for (size_t i = 0; i < triage->inputs.all.len; i++)
-        CF_TRY(load_output(triage, triage->inputs.all.items[i].path, triage->outputs[i]));
-    cf_arena_fini(&triage->output_arena);
+    CF_TRY(order_records(triage));
     warn(triage);
     return goc_triage_fill_buckets(triage);
 }
@@ -73,7 +92,6 @@ void goc_triage_fini(struct goc_triage *triage)
 {
     if (triage->options.cache != NULL)
         goc_binary_cache_close(triage->options.cache);
-    cf_arena_fini(&triage->output_arena);
     cf_damage_fini(&triage->damage);
     cf_arena_fini(&triage->arena);
 }

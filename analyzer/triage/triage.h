@@ -18,12 +18,19 @@ struct goc_bucket {
     const char *last_time;
 };
 
+/* Where they lie in `records`, until the triage ends. */
+struct goc_input_records {
+    bool taken;
+    size_t first;
+    size_t count;
+};
+
 /* A zeroed one is empty. */
 struct goc_triage {
     struct goc_triage_inputs inputs;
     struct goc_target_options options; /* with the cache that the inputs share */
-    struct cf_bytes *outputs;          /* of each input; `data` is NULL until it is taken */
-    struct cf_arena output_arena;
+    struct goc_input_records *taken;   /* of each input */
+    struct cf_intern_table strings;    /* of the records */
 
     struct goc_crash_records records;  /* in the order of the inputs, failures included */
     CF_VEC(struct goc_bucket) buckets; /* the largest first */
@@ -40,9 +47,12 @@ CF_MUST enum cf_status goc_triage_begin(struct goc_triage *triage, const char *c
 CF_MUST enum cf_status goc_triage_examine(struct goc_triage *triage, size_t index, FILE *lines, bool *warm);
 CF_MUST enum cf_status goc_triage_take(struct goc_triage *triage, size_t index, struct cf_bytes lines);
 
-/* Fills the records and buckets. An input whose lines were not taken has failed. */
+/* Orders the records and fills the buckets. An input whose lines were not taken has failed. */
 CF_MUST enum cf_status goc_triage_end(struct goc_triage *triage);
 void goc_triage_fini(struct goc_triage *triage);
+
+/* Adds the records of saved reports. */
+CF_MUST enum cf_status goc_triage_load(struct goc_triage *triage, const char *path, struct cf_bytes reports);
 
 /* Sorts `records` into `buckets`. */
 CF_MUST enum cf_status goc_triage_fill_buckets(struct goc_triage *triage);

@@ -1,6 +1,6 @@
 #include "analyzer/triage/upload_config.h"
 
-#include "analyzer/triage/encoding.h"
+#include "analyzer/text/encoding.h"
 #include "corefile/image/file.h"
 #include "corefile/input/open.h"
 

@@ -65,10 +65,10 @@ def both_profiles(tmp_path, dump, name):
 
 
 def blocks(text):
-    """Each goroutine's text by id, without labels and a mark that old runtimes can forget."""
+    """Each goroutine's text by id, without a mark that old runtimes can forget."""
     text = text.replace("...additional frames elided...\n", "")
-    found = re.findall(r"^(goroutine (\d+) .*\])(?: \{.*\})?(:\n(?:.+\n)+)", text, re.M)
-    return {int(number): head + body for head, number, body in reversed(found)}
+    found = re.findall(r"^goroutine (\d+) (.*:\n(?:.+\n)+)", text, re.M)
+    return {int(number): block for number, block in reversed(found)}
 
 
 @pytest.mark.matrix
@@ -82,6 +82,29 @@ def test_traceback_is_the_runtimes_byte_for_byte(go, variant):
     assert {number: ours[number] for number in parked} == parked
     assert text.startswith("panic: secret-panic\n\tgoroutine 99 [running]:\n\ngoroutine 1 ")
     assert ours[1] == blocks(dump.stderr)[1]
+
+
+@pytest.mark.matrix("1.22", "1.26", "1.27")
+@pytest.mark.parametrize(("depth", "labels"), [(5, 1), (2000, 0)])
+def test_godebug_sets_the_depth_of_profiles_and_the_labels_of_tracebacks(
+    tmp_path, go, depth, labels
+):
+    env = {"GODEBUG": f"profstackdepth=1,tracebacklabels={labels},profstackdepth={depth}"}
+    dump = make("recorded", go, "stripped", args=["profiles"], env=env)
+    own, ours = both_profiles(tmp_path, dump, "goroutine")
+    waiting = [
+        {key: count for key, count in found.items() if key[0][0][0] == "runtime.gopark"}
+        for _, found in (own, ours)
+    ]
+    assert waiting[0] and waiting[0] == waiting[1]
+
+    def headers(text):
+        return sorted(re.findall(r"^goroutine (\d+) .*(\[chan receive.*)", text, re.M))
+
+    assert ("/quote" in dump.stderr) == (labels == 1 and go >= "1.26")
+    for source in (dump, dump.dir / "stderr.txt"):
+        assert headers(gocore("export", source, "--to", "traceback").stdout) == headers(dump.stderr)
+        assert "route" not in gocore("export", source, "--to", "traceback", "--redact").stdout
 
 
 @pytest.mark.parametrize("name", ["nilfield", "repanic", "cgosegv", "cgoabort", "stackoverflow"])

@@ -74,6 +74,17 @@ def test_trace_start_gives_its_unfinished_generation(tmp_path, go, variant):
     assert text == process.run([trace_tool(), "-d=wire", path])
 
 
+@pytest.mark.matrix("1.22", "1.27", since="1.22")
+def test_regions_and_tasks_that_span_two_generations(tmp_path, go):
+    """Load decides which buffers are used again, and so whether the earlier generation survives."""
+    _, events = recover(tmp_path, make("recorded", go, args=["span"], env={"ABORT": "1"}))
+    regions = re.findall(r' Region(Begin|End) .*Type="(.*)"', events)
+    assert regions[-2:] == [("End", "query"), ("End", "serve")]
+    assert regions[:-2] in ([], [("Begin", "serve"), ("Begin", "query")])
+    assert " TaskEnd " in events
+    assert 'Reason="(not in the core)"' not in events
+
+
 def test_the_generation_that_a_panic_ends_is_kept(tmp_path):
     _, events = recover(tmp_path, make("recorded", args=["flight", "20"]))
     assert logged(events) == [*jobs("first", "second", "last"), "dying"]

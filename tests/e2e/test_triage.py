@@ -209,9 +209,10 @@ def telemetry(tmp_path, *inputs, **config):
     return validate(json.loads(done.stdout))
 
 
-@pytest.mark.matrix("1.26")
-def test_telemetry_is_what_the_crash_monitor_would_count(go, tmp_path):
-    module = tmp_path / "judge"
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    """A program that holds x/telemetry's own crash monitor, from the copy in Go's source."""
+    go, module = "1.26", tmp_path_factory.mktemp("telemetry") / "judge"
     vendored = goroot(go) / "src/cmd/vendor/golang.org/x/telemetry/internal"
     for package in ("counter", "crashmonitor", "mmap", "telemetry"):
         (module / "internal" / package).mkdir(parents=True)
@@ -223,14 +224,43 @@ def test_telemetry_is_what_the_crash_monitor_would_count(go, tmp_path):
     )
     (module / "go.mod").write_text(f"module golang.org/x/telemetry\ngo {go}\n")
     shutil.copyfile(ROOT / "tests/e2e/data/telemetry_judge.go", module / "main.go")
-    dump = capture(build(module, go), ["crash"])
+    return build(module, go)
 
+
+def test_telemetry_is_a_report_that_go_reads(judge, tmp_path):
+    dump = capture(judge, ["crash", "nil"])
     written = telemetry(tmp_path, dump.core, dump.core)
-    assert json.loads(process.run([dump.prog, "decode"], stdin=json.dumps(written))) == written
+    assert json.loads(process.run([judge, "decode"], stdin=json.dumps(written))) == written
     (program,) = written["Programs"]
     assert (program["Program"], program["Version"]) == ("golang.org/x/telemetry", "devel")
     assert program["Counters"]["crash/kind:panic"] == 2
-    assert program["Stacks"] == {process.run([dump.prog, "name"], stdin=dump.stderr): 2}
+    assert list(program["Stacks"].values()) == [2]
+    (program,) = telemetry(tmp_path, dump.dir / "stderr.txt")["Programs"]
+    assert "crash/no-running-goroutine" not in program["Counters"]
+
+
+@pytest.mark.parametrize(
+    "scene", ["nil", "deep", "wrapper", "fatal", "overflow", "memory", "c", "locked"]
+)
+def test_telemetry_is_what_the_crash_monitor_would_count(judge, tmp_path, scene):
+    dump = capture(judge, ["crash", scene])
+    name = process.run([judge, "name"], stdin=dump.stderr)
+    assert (name == "crash/no-running-goroutine") == (scene in ("c", "locked"))
+    gocore("analyze", dump, "--format", "json", "-o", tmp_path / "saved")
+    for source in (dump.core, tmp_path / "saved"):
+        (program,) = telemetry(tmp_path, source)["Programs"]
+        counted = program["Stacks"] | program["Counters"]
+        assert [key for key in counted if ":" not in key.split("\n")[0]] == [name]
+
+
+@pytest.mark.matrix("1.25", "1.26")
+def test_telemetry_names_a_build_with_experiments_as_go_does(judge, tmp_path, go):
+    dump = make("nilfield", go, "exp=greenteagc")
+    version = process.run([judge, "program", dump.prog]).split()[0]
+    assert (version == "devel") == (go == "1.25")  # later it is the default
+    gocore("analyze", dump, "--format", "json", "-o", tmp_path / "saved")
+    (program,) = telemetry(tmp_path, dump.core, tmp_path / "saved")["Programs"]
+    assert program["GoVersion"] == version
 
 
 def test_an_upload_config_limits_what_is_reported(fleet, tmp_path):

@@ -57,6 +57,8 @@ static void describe_extremes(struct goc_sink *out)
 {
     goc_put_int(out, "i", INT64_MIN);
     goc_put_count(out, "u", UINT64_MAX);
+    goc_put_count(out, "safe", GOC_MAX_EXACT);
+    goc_put_counts(out, "l", (const uint64_t[]){ 1, GOC_MAX_EXACT + 1 }, 2);
     goc_put_addr(out, "a", 0);
     goc_put_real(out, "r", 0.1);
     goc_put_real(out, "n", NAN);
@@ -70,7 +72,9 @@ static void json_is_exact_and_always_valid(void **state)
     (void)state;
     assert_string_equal(
         json_of(describe_extremes, (struct goc_sink_options){ .one_line = true }),
-        "{\"i\":-9223372036854775808,\"u\":18446744073709551615,\"a\":\"0x0\",\"r\":0.1,\"n\":null,"
+        "{\"i\":-9223372036854775808,\"i_exact\":\"-9223372036854775808\","
+        "\"u\":18446744073709551615,\"u_exact\":\"18446744073709551615\",\"safe\":9007199254740991,"
+        "\"l\":[1,9007199254740992],\"l_exact\":[\"1\",\"9007199254740992\"],\"a\":\"0x0\",\"r\":0.1,\"n\":null,"
         "\"t\":\"\\\\xff\\\\xed\\\\xa0\\\\x80\\\\xc0\\\\x80 \\u001B\u00e9\\u009b\\u200f\\\"\",\"e\":[]}\n");
 }
 

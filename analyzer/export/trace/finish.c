@@ -123,8 +123,6 @@ static void add_untimed(struct finisher *f, const struct goc_batch *batch)
         has_frequency |= event.type == GOC_EV_FREQUENCY;
         has_snapshot |= event.type == GOC_EV_CLOCK_SNAPSHOT;
         note_ids(f, &event);
-        if (event.type == GOC_EV_STRING)
-            add_string(f, event.args[0], trailer.data, trailer.size);
         if (event.type == GOC_EV_STACK)
             define(f, &f->stacks, event.args[0]);
         struct cf_cursor frames = cf_cursor_at(trailer, 0, false);
@@ -153,24 +151,17 @@ static void add_timeline(struct finisher *f, const struct goc_timeline *line)
 }
 
 /* A string that was logged is in no table, so it is gone once its batch was handed to the program's writer. */
-static enum cf_status add_strings(struct finisher *f)
+static void add_strings(struct finisher *f, const struct goc_unfinished *unfinished)
 {
     static const char lost[] = "(not in the core)";
-    struct goc_table_items items = { 0 };
-    CF_TRY(goc_trace_table(f->rt, "stringTab", f->generation, f->arena, &items));
-    CF_EACH (item, &items.all) {
-        const uint8_t *text;
-        size_t size = CF_MIN(item->data.len, (uint64_t)GOC_MAX_TRACE_STRING);
-        if (cf_mem_view(f->rt->mem, item->data.data, size, &text) == CF_OK)
-            add_string(f, item->id, text, size);
-    }
+    CF_EACH (string, &unfinished->strings)
+        add_string(f, (*string)->id, (*string)->text.data, (*string)->text.size);
     size_t known = f->strings.defined.len;
     CF_EACH (id, &f->strings.used)
         add_string(f, *id, lost, strlen(lost));
     if (f->strings.defined.len > known)
         cf_damage_remark(f->rt->query->damage, "%zu strings of the trace had left memory, and read \"%s\"",
                          f->strings.defined.len - known, lost);
-    return CF_OK;
 }
 
 static uint64_t name_id(struct finisher *f, const char *name)
@@ -282,7 +273,7 @@ enum cf_status goc_finish_generation(struct goc_runtime *rt, const struct goc_un
     }
     CF_EACH (line, &replay->timelines)
         add_timeline(&f, line);
-    CF_TRY(add_strings(&f));
+    add_strings(&f, unfinished);
     CF_TRY(add_stacks(&f));
     if (is_first && unfinished->current)
         add_waiting_goroutines(&f, replay);

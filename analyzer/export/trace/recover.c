@@ -135,6 +135,7 @@ static enum cf_status replay_generation(struct goc_runtime *rt, struct cf_arena 
         if (goc_event_is_timed(goc_batch_kind(batch)))
             CF_TRY(goc_replay_add(&unfinished->replay, batch));
     CF_TRY(goc_spend(rt->query, unfinished->batches.all.len));
+    CF_TRY(goc_gather_strings(rt, unfinished));
     return goc_replay_run(&unfinished->replay);
 }
 
@@ -236,7 +237,10 @@ static enum cf_status add_latest(struct goc_runtime *rt, struct goc_trace *trace
 
     CF_TRY(replay_generation(rt, &trace->arena, &previous));
     struct outcome before = outcome_of(&previous.replay);
-    bool joined = before.played > 0 && before.unplayed == 0 && goc_replay_follows(&previous.replay, &current.replay);
+    status = goc_share_strings(&previous, &current);
+    CF_TRY(status == CF_INVALID ? CF_OK : status);
+    bool joined = status == CF_OK && before.played > 0 && before.unplayed == 0 &&
+                  goc_replay_follows(&previous.replay, &current.replay);
     bool instead = recorded != 0 || (is_usable(before) && outcome_of(&current.replay).played < FEW_EVENTS);
     if (joined || instead)
         CF_TRY(add_unfinished(rt, &previous, trace));

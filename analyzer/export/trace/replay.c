@@ -190,6 +190,14 @@ static bool set_range(struct goc_traced *traced, enum range range, bool inside)
     return true;
 }
 
+static bool inherit_range(struct goc_traced *traced, enum range range)
+{
+    if (!set_range(traced, range, true))
+        return false;
+    traced->inherited_ranges |= range;
+    return true;
+}
+
 static bool play_collector(struct goc_replay *replay, struct goc_timeline *line, const struct goc_event *event)
 {
     switch (event->type) {
@@ -200,19 +208,21 @@ static bool play_collector(struct goc_replay *replay, struct goc_timeline *line,
     case GOC_EV_ASSIST_END:
         return in_goroutine(line) && set_range(line->g, ASSIST, event->type == GOC_EV_ASSIST_BEGIN);
     case GOC_EV_ASSIST_ACTIVE:
-        return set_range(cf_map_get(&replay->gs, event->args[1]), ASSIST, true);
+        return inherit_range(cf_map_get(&replay->gs, event->args[1]), ASSIST);
     case GOC_EV_SWEEP_BEGIN:
     case GOC_EV_SWEEP_END:
         return set_range(line->p, SWEEP, event->type == GOC_EV_SWEEP_BEGIN);
     case GOC_EV_SWEEP_ACTIVE:
-        return set_range(cf_map_get(&replay->ps, event->args[1]), SWEEP, true);
+        return inherit_range(cf_map_get(&replay->ps, event->args[1]), SWEEP);
     default:
         if (!in_goroutine(line) && event->type != GOC_EV_GC_ACTIVE)
             return false;
         if (replay->gc_sequence != 0 ? event->args[1] != replay->gc_sequence + 1 : event->type == GOC_EV_GC_END)
             return false;
-        if (replay->gc_sequence == 0)
+        if (replay->gc_sequence == 0) {
             replay->first_gc_sequence = event->args[1];
+            replay->starts_in_gc = event->type == GOC_EV_GC_ACTIVE;
+        }
         replay->gc_sequence = event->args[1];
         return true;
     }
@@ -221,14 +231,17 @@ static bool play_collector(struct goc_replay *replay, struct goc_timeline *line,
 /* A region may end that began before the generation did. */
 static bool play_region(struct goc_replay *replay, struct goc_traced *g, const struct goc_event *event)
 {
-    uint64_t region = cf_hash_mix(cf_hash_mix(0, event->args[1]), event->args[2]);
+    struct goc_user_region region = { event->args[1], event->args[2] };
     if (event->type == GOC_EV_REGION_BEGIN) {
         replay->failed |= CF_PUSH(replay->arena, &g->regions, region) != CF_OK;
-        return true;
+    } else if (g->regions.len == 0) {
+        replay->failed |= CF_PUSH(replay->arena, &g->inherited, region) != CF_OK;
+    } else {
+        const struct goc_user_region *innermost = &g->regions.items[g->regions.len - 1];
+        if (innermost->task != region.task || innermost->name != region.name)
+            return false;
+        g->regions.len--;
     }
-    if (g->regions.len > 0 && g->regions.items[g->regions.len - 1] != region)
-        return false;
-    g->regions.len -= g->regions.len > 0;
     return true;
 }
 
@@ -238,7 +251,7 @@ static bool play(struct goc_replay *replay, struct goc_timeline *line, const str
     unsigned type = event->type;
     if (type >= GOC_EV_PROC_START && type <= GOC_EV_PROC_STATUS)
         return play_proc(replay, line, event);
-    if (type == GOC_EV_GO_STATUS || type == GOC_EV_GO_STATUS_STACK)
+    if (goc_is_go_status(type))
         return play_g_status(replay, line, event);
     if (type == GOC_EV_GO_DESTROY_SYSCALL || (type >= GOC_EV_SYSCALL_BEGIN && type <= GOC_EV_SYSCALL_END_BLOCKED))
         return play_syscall(line, event);
@@ -296,12 +309,26 @@ enum cf_status goc_replay_run(struct goc_replay *replay)
     return replay->failed ? CF_NO_MEMORY : CF_OK;
 }
 
-static bool restates(const struct goc_replay *previous, const struct goc_event *event, uint64_t thread)
+/* Either may be NULL. */
+static bool has_ranges_of(const struct goc_traced *before, const struct goc_traced *after)
 {
-    if (event->type == GOC_EV_GO_STATUS || event->type == GOC_EV_GO_STATUS_STACK)
-        return is(cf_map_get(&previous->gs, event->args[1]), event->args[3]);
-    const struct goc_traced *p = cf_map_get(&previous->ps, event->args[1]);
-    if (event->type != GOC_EV_PROC_STATUS || p == NULL)
+    return (before != NULL ? before->ranges : 0) == (after != NULL ? after->inherited_ranges : 0);
+}
+
+static bool restates(const struct goc_replay *previous, const struct goc_replay *next, const struct goc_event *event,
+                     uint64_t thread)
+{
+    uint64_t id = event->args[1];
+    if (goc_is_go_status(event->type)) {
+        const struct goc_traced *g = cf_map_get(&previous->gs, id);
+        return is(g, event->args[3]) && has_ranges_of(g, cf_map_get(&next->gs, id));
+    }
+    if (event->type != GOC_EV_PROC_STATUS)
+        return true;
+    const struct goc_traced *p = cf_map_get(&previous->ps, id);
+    if (!has_ranges_of(p, cf_map_get(&next->ps, id)))
+        return false;
+    if (p == NULL)
         return true;
     if (event->args[2] == GOC_P_ABANDONED)
         return is(p, GOC_P_SYSCALL) || is(p, GOC_P_ABANDONED);
@@ -310,7 +337,8 @@ static bool restates(const struct goc_replay *previous, const struct goc_event *
 
 bool goc_replay_follows(const struct goc_replay *previous, const struct goc_replay *next)
 {
-    if (previous->gc_sequence != 0 && next->gc_sequence != 0 && next->first_gc_sequence != previous->gc_sequence + 1)
+    bool continues_gc = next->starts_in_gc || (previous->gc_sequence != 0 && next->gc_sequence != 0);
+    if (continues_gc && next->first_gc_sequence != previous->gc_sequence + 1)
         return false;
     const struct goc_timeline *before = previous->timelines.items;
     if (before == NULL)
@@ -325,7 +353,7 @@ bool goc_replay_follows(const struct goc_replay *previous, const struct goc_repl
              (before->p != NULL && cf_map_get(&next->ps, before->p->id) == NULL)))
             return false;
         for (size_t i = 0; i < line->played; i++)
-            if (!restates(previous, &line->events.items[i], line->thread))
+            if (!restates(previous, next, &line->events.items[i], line->thread))
                 return false;
     }
     return true;

@@ -21,14 +21,21 @@ enum goc_traced_status {
     GOC_P_ABANDONED,
 };
 
+struct goc_user_region {
+    uint64_t task;
+    uint64_t name; /* the id of a string, which holds for one generation */
+};
+
 /* A goroutine or a P. */
 struct goc_traced {
     uint64_t id;
     uint64_t status;
     uint64_t sequence;
-    unsigned ranges;               /* a bit per kind of range that it is in */
-    CF_VEC(uint64_t) regions;      /* hashes of those begun and not ended */
-    struct goc_timeline *timeline; /* the thread that holds a P */
+    unsigned ranges;                          /* a bit per kind of range that it is in */
+    unsigned inherited_ranges;                /* and that it was in when the generation began */
+    CF_VEC(struct goc_user_region) regions;   /* begun and not ended, outermost first */
+    CF_VEC(struct goc_user_region) inherited; /* ended and not begun, innermost first */
+    struct goc_timeline *timeline;            /* the thread that holds a P */
 };
 
 /* One thread's events. In these, the first argument is the time itself. */
@@ -48,6 +55,7 @@ struct goc_replay {
     struct cf_map ps;
     uint64_t gc_sequence; /* 0 until a collection is seen */
     uint64_t first_gc_sequence;
+    bool starts_in_gc;
     bool failed; /* memory ran out */
 };
 

@@ -66,9 +66,9 @@ static void track(struct context *context, uint64_t thread, const struct goc_eve
 static bool needs_p(unsigned type)
 {
     return type != GOC_EV_PROC_STATUS && type != GOC_EV_PROC_START && type != GOC_EV_PROC_STEAL &&
-           type != GOC_EV_GO_STATUS && type != GOC_EV_GO_STATUS_STACK && type != GOC_EV_GO_UNBLOCK &&
-           type != GOC_EV_GO_CREATE_SYSCALL && type != GOC_EV_GO_DESTROY_SYSCALL &&
-           type != GOC_EV_SYSCALL_END_BLOCKED && type != GOC_EV_SWEEP_ACTIVE && type != GOC_EV_ASSIST_ACTIVE;
+           !goc_is_go_status(type) && type != GOC_EV_GO_UNBLOCK && type != GOC_EV_GO_CREATE_SYSCALL &&
+           type != GOC_EV_GO_DESTROY_SYSCALL && type != GOC_EV_SYSCALL_END_BLOCKED && type != GOC_EV_SWEEP_ACTIVE &&
+           type != GOC_EV_ASSIST_ACTIVE;
 }
 
 /* Sets what is known at the thread's first event, and gives the time from which all is: 0 if it has lost nothing. */

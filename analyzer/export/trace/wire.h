@@ -96,6 +96,11 @@ const struct goc_event_spec *goc_event_spec(unsigned type);
 size_t goc_event_arg_count(const struct goc_event_spec *spec);
 bool goc_event_is_timed(unsigned type);
 
+static inline bool goc_is_go_status(unsigned type)
+{
+    return type == GOC_EV_GO_STATUS || type == GOC_EV_GO_STATUS_STACK;
+}
+
 /* Whether traces of that version have such events. */
 bool goc_trace_has_event(int version, enum goc_event_type type);
 

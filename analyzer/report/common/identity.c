@@ -54,7 +54,9 @@ static void describe_build(struct goc_sink *out, const struct goc_snapshot *snap
     const struct goc_build_info *build = &identity->build;
     const char *modified = goc_build_setting(build, "vcs.modified");
     goc_put_name(out, "go_version", build->go_version);
-    goc_put_name(out, "experiments", build->experiments);
+    goc_put_name(out, "experiments",
+                 build->experiments != NULL ? build->experiments : goc_build_setting(build, "GOEXPERIMENT"));
+    describe_flag(out, "experimental", build->go_version != NULL, build->experiments != NULL);
     goc_put_name(out, "package", build->path);
     goc_put_name(out, "module", build->module);
     goc_put_name(out, "module_version", build->module_version);

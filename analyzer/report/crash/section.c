@@ -102,7 +102,8 @@ static enum cf_status fill_view(struct goc_report *report, struct goc_crash_view
         return goc_need(report, verdict->stack == NULL ? GOC_PART_GOROUTINES : 0);
     CF_TRY(goc_need(report, goc_parts_to_sign(verdict)));
     view->signature = goc_sign_crash(arena, &report->snapshot);
-    view->counter = goc_stack_counter(arena, verdict);
+    if (report->target != NULL)
+        view->counter = goc_stack_counter(report->target);
     return CF_OK;
 }
 

@@ -11,7 +11,7 @@
 #include "analyzer/analysis/crash/source.h"
 #include "analyzer/analysis/crash/torn.h"
 #include "analyzer/analysis/signature/signature.h"
-#include "analyzer/analysis/signature/stack_counter.h"
+#include "analyzer/export/stack_counter.h"
 #include "analyzer/report/common/section.h"
 #include "analyzer/snapshot/variables.h"
 

@@ -1,7 +1,6 @@
 #include "analyzer/report/requests/words.h"
 
 #include "analyzer/report/common/frames.h"
-#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 
@@ -56,7 +55,7 @@ static void say_on_one_line(struct goc_doc *doc, const char *text)
         if (!blank || (length > 0 && line[length - 1] != ' '))
             line[length++] = (char)(blank ? ' ' : *text);
     }
-    goc_say(doc, GOC_DATA, "%.*s%s", (int)goc_utf8_whole(line, length), line, *text != '\0' ? "..." : "");
+    goc_say(doc, GOC_DATA, "%.*s%s", (int)length, line, *text != '\0' ? "..." : "");
 }
 
 static void say_target(struct goc_doc *doc, const struct goc_request *request, const char *target)

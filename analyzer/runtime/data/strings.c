@@ -17,8 +17,8 @@ enum cf_status goc_read_text(struct goc_runtime *rt, cf_addr data, uint64_t leng
     const uint8_t *bytes = NULL;
     if (kept > 0)
         CF_TRY(cf_mem_view(rt->mem, data, kept, &bytes));
-    kept = goc_utf8_prefix(bytes, length, kept);
     struct cf_text text = cf_text_begin(rt->query->arena);
+    kept = goc_utf8_prefix(bytes, length, kept);
     for (size_t at = 0; at < kept; at++) {
         size_t run = strnlen((const char *)bytes + at, kept - at);
         cf_text_append(&text, bytes + at, run);

@@ -8,7 +8,6 @@
 #include "analyzer/values/format/instant.h"
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/format/secrets.h"
-#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 
@@ -105,8 +104,7 @@ static const char *scalar_text(struct cf_arena *arena, struct goc_value value)
         if (goc_read_elements(value, &string) != CF_OK || goc_read_string(value, &text) != CF_OK)
             return NULL;
         text = goc_conceal(arena, text);
-        size_t kept = goc_utf8_prefix(text, strlen(text), MAX_VALUE_TEXT);
-        return text[kept] != '\0' ? cf_arena_printf(arena, "%.*s...", (int)kept, text) : text;
+        return strlen(text) > MAX_VALUE_TEXT ? cf_arena_printf(arena, "%.*s...", MAX_VALUE_TEXT, text) : text;
     }
     if (value.type->kind > GOC_KIND_UINTPTR || goc_read_int(value, &number) != CF_OK)
         return NULL;

@@ -2,6 +2,7 @@
 //
 //	recorded profiles    prints its own four profiles as "NAME BASE64" lines
 //	recorded start N     runs N jobs under trace.Start
+//	recorded span        under trace.Start, ends a task and its regions a generation after their start
 //	recorded flight N    does so three times under a flight recorder, and prints the trace of the first two
 //	recorded busy-start, recorded busy-flight    die while many goroutines are at work
 package main
@@ -18,6 +19,7 @@ import (
 	"runtime/pprof"
 	"runtime/trace"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -42,7 +44,8 @@ func wait() { <-never }
 
 //go:noinline
 func serve(route string, id int) {
-	pprof.Do(context.Background(), pprof.Labels("route", route), func(context.Context) { wait() })
+	labels := pprof.Labels("route", route, "zone é", "\"\n\x01\x7f\xff\U0001f600")
+	pprof.Do(context.Background(), labels, func(context.Context) { wait() })
 }
 
 //go:noinline
@@ -143,6 +146,19 @@ func work(round string, jobs int) {
 	}
 }
 
+// span logs so much that the buffer with the regions' names is written out, and then used again.
+func span() {
+	ctx, task := trace.NewTask(context.Background(), "request")
+	defer task.End()
+	defer trace.StartRegion(ctx, "serve").End()
+	defer trace.StartRegion(ctx, "query").End()
+	for i := 0; i < 100; i++ {
+		trace.Log(ctx, "filler", strings.Repeat("x", 1000))
+		time.Sleep(time.Millisecond)
+	}
+	time.Sleep(1200 * time.Millisecond)
+}
+
 // churn makes events of most kinds, for ever.
 func churn() {
 	for i := 0; i < 4; i++ {
@@ -176,6 +192,10 @@ func main() {
 		park()
 		must(trace.Start(io.Discard))
 		work("last", jobs)
+	case "span":
+		runtime.GOMAXPROCS(1)
+		must(trace.Start(io.Discard))
+		span()
 	case "flight":
 		park()
 		snapshot := record()
