@@ -1,5 +1,6 @@
 """The Python module, as the build has it. .ci/checks.d/install-from-git installs it with pip."""
 
+import copy
 import importlib
 import os
 import re
@@ -58,6 +59,8 @@ def test_composites_act_like_pythons(gocore, opened):
         assert int(account) == account.deref_().address_ == int(p["main.raw"])
         assert p["main.failure"].Path == "/etc/x" and '"alice"' in str(account)
         assert "Name" in dir(account) and not hasattr(account, "Nome")
+        assert list(reversed(p["main.set"])) == ["y", "x"] and copy.deepcopy([grid]) == [grid]
+        assert f"{account.Tags:>20}" == '  []string{"a", "b"}'
         assert p.type("main.Account") == account.deref_().type_
         with pytest.raises(IndexError):
             account.Tags[2]

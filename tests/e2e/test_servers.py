@@ -335,6 +335,11 @@ def test_an_editor_expands_and_evaluates_variables():
         assert editor.children(package["main.shape"])["Side"]["value"] == "4"
         assert package["main.noMap"]["variablesReference"] == 0
         assert "main.park" in editor.ask("evaluate", expression="gocore goroutines")["result"]
+        listed = editor.ask("evaluate", expression="gocore objects main.Node --where Value > 998")
+        expected = gocore("objects", make("values"), "main.Node", "--where", "Value > 998").stdout
+        assert listed["result"] == expected
+        for line in "shrink -o small", "waits -o waits.txt", "heap --base -", "dap", "", "heap '":
+            assert not editor.send("evaluate", expression=f"gocore {line}")["success"]
 
 
 @pytest.mark.parametrize("count", [2500, pytest.param(100_000, marks=pytest.mark.full)])

@@ -35,6 +35,12 @@ def test_the_answers_are_those_of_fresh_runs():
     assert gocore("shell", dump, input="\n".join(lines)).stdout == text
 
 
+def test_a_line_may_be_pasted_from_a_report_or_spaced_unevenly():
+    lines = ["waits", "gocore waits", "p main.widgets[1].ID > 0", "p main.widgets[1].ID >0"]
+    plain, pasted, even, uneven = answers(lines, make("parked"))
+    assert pasted == plain and uneven["value"]["data"] is even["value"]["data"] is True
+
+
 def test_a_bad_line_gets_an_error_and_the_shell_lives_on():
     bad = {
         "gorutines": "did you mean 'goroutines'?",
@@ -53,7 +59,8 @@ def test_a_bad_line_gets_an_error_and_the_shell_lives_on():
         "waits extra": "does not take 'extra'",
         "objects main.Widget extra": "does not take 'extra'",
         "shrink": "-o FILE",
-        "top": "--pid",
+        "top": "answers in JSON",
+        "dump -o /dev/null": "--pid",
         "shell": "inside the shell",
         b"a\0b": "NUL",
         b"\xff\x1b": "unknown command",
@@ -118,9 +125,8 @@ def test_each_answer_is_flushed_and_an_interrupt_spares_the_shell():
 @attaches
 def test_a_running_process(tmp_path):
     with obeying(build("endings")) as program:
-        lines = ["heap", "top", f"dump -o {tmp_path}/core"]
-        heap, top, dumped = answers(lines, "--pid", program.pid)
-    assert "error" not in top
+        heap, dumped = answers(["heap", f"dump -o {tmp_path}/core"], "--pid", program.pid)
+        assert gocore("shell", "--pid", program.pid, input="top").stdout
     assert heap["heap"]["live_objects"] > 0
     assert report("sched", dumped["shell"]["output"])["target"]["pid"] == program.pid
 

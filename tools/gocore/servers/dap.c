@@ -4,6 +4,7 @@
 #include "dap_variables.h"
 #include "serve.h"
 #include "target.h"
+#include "words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +106,8 @@ static json_t *configuration_done(struct session *session, const json_t *argumen
     (void)arguments;
     struct adapter *adapter = adapter_of(session);
     adapter->stage = STOPPED;
-    adapter->analysis = report_text(session->target, "analyze", session->call->options, &session->error);
+    gocore_call call = { gocore_command_named("analyze"), session->call->options, .target = session->target };
+    adapter->analysis = report_text(call, &session->error);
     json_t *output = adapter->analysis != NULL ? text_of(adapter->analysis) : format_text("%s\n", session->error.text);
     add_event(session, "output", json_pack("{ss so}", "category", "console", "output", output));
     announce_stop(session);
@@ -135,6 +137,38 @@ static json_t *turn_page(struct session *session, const char *digits)
     return console_result(format_text("page %llu of %zu", page, count_pages(session)));
 }
 
+static gocore_status parse_report(struct session *session, char *line, struct words *words, gocore_call *call)
+{
+    gocore_error *error = &session->error;
+    gocore_status status = split_words(line, words, error);
+    if (status != GOCORE_OK)
+        return status;
+    call->command = gocore_command_named(words->items[0]);
+    if (call->command == NULL || !takes_option(call->command, "fail-on"))
+        return wrong_usage(error, "enter 'gocore page N', or a report, such as 'gocore waits --leaks'");
+    bool wants_help;
+    status = parse_arguments(call, words->count, words->items, &wants_help, error);
+    if (status == GOCORE_OK && (wants_help || gocore_options_get(call->options, "output") != NULL ||
+                                is_stream(gocore_options_get(call->options, "base"))))
+        return wrong_usage(error, "the console takes no --help, no --output, and only a file for --base");
+    return status;
+}
+
+static json_t *answer_report(struct session *session, const char *line)
+{
+    char *copy = strdup(line);
+    struct words words = { 0 };
+    gocore_call call = { .options = gocore_options_copy(session->call->options), .target = session->target };
+    bool is_parsed = copy != NULL && parse_report(session, copy, &words, &call) == GOCORE_OK;
+    char *text = is_parsed ? report_text(call, &session->error) : NULL;
+    json_t *body = text != NULL ? console_result(text_of(text)) : NULL;
+    free(text);
+    gocore_options_free(call.options);
+    free((void *)words.items);
+    free(copy);
+    return body;
+}
+
 static json_t *evaluate(struct session *session, const json_t *arguments)
 {
     const char *line = string_at(arguments, "expression");
@@ -145,12 +179,7 @@ static json_t *evaluate(struct session *session, const json_t *arguments)
     const char *command = line + strlen(CONSOLE_PREFIX);
     if (strncmp(command, "page ", strlen("page ")) == 0)
         return turn_page(session, command + strlen("page "));
-    if (gocore_command_named(command) == NULL)
-        return fail_request(session, "enter 'gocore page N', or a report without options, such as 'gocore waits'");
-    char *text = report_text(session->target, command, session->call->options, &session->error);
-    json_t *body = text != NULL ? console_result(text_of(text)) : NULL;
-    free(text);
-    return body;
+    return answer_report(session, command);
 }
 
 /* Editors send the breakpoints that they have to any adapter. */

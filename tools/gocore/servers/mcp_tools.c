@@ -189,7 +189,8 @@ static char *ask(const struct toolbox *box, const struct tool *tool, json_t *arg
     for (void *at = json_object_iter(arguments); at != NULL && status == GOCORE_OK;
          at = json_object_iter_next(arguments, at))
         status = set_argument(tool, json_object_iter_key(at), json_object_iter_value(at), options, error);
-    char *text = status == GOCORE_OK ? report_text(box->target, tool->name, options, error) : NULL;
+    gocore_call call = { gocore_command_named(tool->name), options, .target = box->target };
+    char *text = status == GOCORE_OK ? report_text(call, error) : NULL;
     gocore_options_free(options);
     return text;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool is_stream(const char *path)
+bool is_stream(const char *path)
 {
     struct stat info;
     return path != NULL &&
@@ -31,16 +31,15 @@ gocore_status open_operands(const gocore_call *call, gocore_error *error, gocore
     return open_served(call, count > 0 ? call->operands[0] : NULL, count > 1 ? call->operands[1] : NULL, error, target);
 }
 
-char *report_text(gocore_target *target, const char *name, const gocore_options *options, gocore_error *error)
+char *report_text(gocore_call call, gocore_error *error)
 {
     char *text = NULL;
     size_t size = 0;
     out_of_memory(error);
-    FILE *stream = open_memstream(&text, &size);
-    if (stream == NULL)
+    if ((call.stream = open_memstream(&text, &size)) == NULL)
         return NULL;
-    gocore_status status = gocore_report(target, name, options, stream, error);
-    if (fclose(stream) == 0 && status != GOCORE_FAILED && status != GOCORE_USAGE)
+    gocore_status status = gocore_run(&call, error);
+    if (fclose(call.stream) == 0 && status != GOCORE_FAILED && status != GOCORE_USAGE)
         return text;
     free(text);
     return NULL;

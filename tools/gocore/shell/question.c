@@ -115,7 +115,8 @@ static gocore_status answer_in_json(gocore_call call, gocore_error *error)
     }
     const char *format = gocore_options_get(call.options, "format");
     if (format == NULL || strcmp(format, "json") != 0)
-        return wrong_usage(error, "this shell answers in JSON, which that is not; add -o FILE");
+        return wrong_usage(error, "this shell answers in JSON, which that is not%s",
+                           takes_option(call.command, "output") ? "; add -o FILE" : "");
     /* A report that fails half way must leave nothing before its error. */
     char *report = NULL;
     size_t size;
@@ -162,9 +163,6 @@ gocore_status ask_question(const struct session *session, const gocore_call *cal
     gocore_status status = check_line(session, call, error);
     if (status == GOCORE_OK)
         status = inherit_options(session, call, error);
-    /* `top` has no --format of its own. */
-    if (status == GOCORE_OK && session->json && !takes_option(call->command, "output"))
-        status = gocore_options_set(call->options, "format", "json", error);
     if (status == GOCORE_OK)
         status = inherit_position(session, call, error);
     if (status != GOCORE_OK)

@@ -15,7 +15,7 @@ from .records import Finding, Json, Record, Referrer, Request, Wait, read_record
 from .values import Kind, Type, Value
 
 Path = str | os.PathLike[str]
-Option = Path | int | float | bool | Sequence[str | int] | None
+Option = Path | bytes | int | float | bool | Sequence[str | int] | None
 T = TypeVar("T")
 
 
@@ -39,7 +39,7 @@ def _settings(name: str, values: Sequence[Option]) -> list[tuple[str, Option]]:
 def _encoded(name: str, value: Option) -> bytes:
     if isinstance(value, int) and name in ("address", "path"):
         return b"%#x" % value
-    return os.fsencode(value if isinstance(value, os.PathLike) else str(value))
+    return os.fsencode(value if isinstance(value, os.PathLike | bytes) else str(value))
 
 
 def _pairs(options: dict[str, Option]) -> list[tuple[str] | tuple[str, bytes]]:
@@ -115,6 +115,9 @@ class Objects(Sequence[Any]):
 
     def __len__(self) -> int:
         return len(self._handle)
+
+    def __repr__(self) -> str:
+        return f"<gocore.Objects: {len(self)}>"
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._handle.plain, range(len(self)))
@@ -225,6 +228,8 @@ class Target:
 
     def __getitem__(self, expression: str) -> Any:
         return self.eval(expression)
+
+    __iter__ = None  # or Python would take __getitem__ for a sequence's
 
     def globals(self) -> dict[str, Any]:
         return _by_name(self._handle.globals())

@@ -51,7 +51,7 @@ class Type:
 class Value(_core.Value):
     """A Go value that Python has no type for. Its attributes are its fields.
 
-    gocore's own attributes end in an underscore, as few fields do. `eval_` reaches those that they hide.
+    gocore's own attributes end in an underscore, as few fields do; `eval_` reaches any field.
     """
 
     __slots__ = ()
@@ -157,6 +157,16 @@ class Value(_core.Value):
     def __str__(self) -> str:
         return self.format_()
 
+    def __format__(self, spec: str) -> str:
+        loaded = self._loaded_() if spec else self
+        return format(str(self) if isinstance(loaded, Value) else loaded, spec)
+
+    def __copy__(self) -> Value:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Value:
+        return self
+
     def __repr__(self) -> str:
         try:
             return f"<{self.type_}: {self.format_(1, 8)}>"
@@ -226,6 +236,9 @@ class Map(Value):
     def __iter__(self) -> Iterator[Any]:
         entries = self._entries_()
         return map(entries.key, range(len(entries)))
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(self.keys())
 
     def __contains__(self, key: Any) -> bool:
         return self.get(key, self) is not self

@@ -1,6 +1,7 @@
 /*
  * Splits a line into words, so that Go's expressions and patterns need no quoting: quotes, brackets and a lone operator
  * hold a word together, and backslashes stay. Only quotes around a whole word, or a whole --option=value, are removed.
+ * So is "gocore" at the start.
  */
 #pragma once
 

@@ -47,13 +47,16 @@ static char *token_end(char *at)
     return at;
 }
 
-/* If a lone operator and another token follow `end`, where that token starts. */
+/* If a binary operator and another token follow `end`, where that token starts. */
 static char *right_operand(char *end)
 {
     char *sign = end + strspn(end, blanks);
     char *after = sign + strspn(sign, "+-*/%<>=!&|^");
     char *operand = after + strspn(after, blanks);
-    return after > sign && operand > after && *operand != '\0' && strncmp(sign, "--", 2) != 0 ? operand : NULL;
+    /* Without a blank after it, -, *, &, ! or / may start an option, another expression or a path. */
+    bool is_binary =
+        operand > after || strspn(sign, "<>=|") > 0 || strncmp(sign, "!=", 2) == 0 || strncmp(sign, "&&", 2) == 0;
+    return after > sign && is_binary && *operand != '\0' && strncmp(sign, "--", 2) != 0 ? operand : NULL;
 }
 
 static void unquote(char *word)
@@ -88,7 +91,9 @@ gocore_status split_words(char *line, struct words *words, gocore_error *error)
         if (*at != '\0')
             *at++ = '\0';
         unquote(word);
-        words->items[words->count++] = word;
+        /* Reports suggest commands with the program's name. */
+        if (words->count > 0 || strcmp(word, "gocore") != 0)
+            words->items[words->count++] = word;
     }
     return GOCORE_OK;
 }
