@@ -238,7 +238,7 @@ class Map(Value):
         return map(entries.key, range(len(entries)))
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(self.keys())
+        return iter(self.keys()[::-1])
 
     def __contains__(self, key: Any) -> bool:
         return self.get(key, self) is not self
