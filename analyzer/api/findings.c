@@ -115,7 +115,7 @@ static const struct record_kind findings = { "analyze", "findings", sizeof(gocor
 static const struct record_kind waits = { "waits", "waits", sizeof(gocore_wait), read_wait };
 static const struct record_kind requests = { "requests", "requests", sizeof(gocore_request), read_request };
 
-static gocore_code load_report(gocore_target *target, const char *command, const gocore_options *options,
+static gocore_code load_report(gocore_target *target, const struct record_kind *kind, const gocore_options *options,
                                gocore_error *error, json_t **out)
 {
     char *text = NULL;
@@ -125,7 +125,8 @@ static gocore_code load_report(gocore_target *target, const char *command, const
         return goc_conclude_code(CF_NO_MEMORY, NULL, error);
     gocore_options as_json = *goc_options_or_defaults(options);
     as_json.format = GOC_FORMAT_JSONL;
-    gocore_report(target, command, &as_json, stream, error);
+    as_json.findings_only = kind == &findings; /* the rest of `analyze` can be gigabytes */
+    gocore_report(target, kind->command, &as_json, stream, error);
     gocore_code code = gocore_last_code();
     /* A damaged core can give a number that no json_int_t holds. */
     if (fclose(stream) == 0 && code == GOCORE_E_OK)
@@ -156,7 +157,7 @@ static gocore_code ask(const struct record_kind *kind, gocore_target *target, co
         return goc_conclude_code(CF_NO_MEMORY, NULL, error);
     records->kind = kind;
     struct cf_error cause = { "" };
-    gocore_code code = load_report(target, kind->command, options, error, &records->document);
+    gocore_code code = load_report(target, kind, options, error, &records->document);
     if (code == GOCORE_E_OK)
         code = goc_conclude_code(read_records(records, &cause), &cause, error);
     if (code == GOCORE_E_OK)

@@ -38,6 +38,7 @@ struct gocore_options {
     unsigned format;  /* goc_format_choice */
     unsigned color;   /* goc_color_choice */
     unsigned fail_on; /* a bit for each of GOC_FAIL_ON_WORDS */
+    bool findings_only;
     const char *base;
     int64_t budget; /* steps for one question */
 

@@ -89,6 +89,9 @@ static enum cf_status list_variables(gocore_list *list, const struct request *re
     const struct goc_g *g = goc_g_by_id(rt, id);
     if (g == NULL || frame >= goc_stack_of(rt, g)->len)
         return cf_fail(error, CF_NOT_FOUND, "there is no frame %zu of goroutine %" PRIu64, frame, id);
+    if (goc_stack_of(rt, g)->calls[frame].location->native)
+        return cf_fail(error, CF_UNSUPPORTED, "frame %zu is C code, whose variables gocore does not read; gdb does",
+                       frame);
     struct goc_call_walk walk;
     struct goc_locals locals = { 0 };
     goc_calls_begin(&walk, rt, g);

@@ -159,6 +159,7 @@ const struct goc_option goc_option_table[] = {
     { { "type", 0, "TYPE" }, goc_parse_text, AT(report.type) },
     { { "address", 0, "ADDR" }, goc_parse_text, AT(report.address) },
     { { "abi", 0, "OS/ARCH" }, goc_parse_text, AT(report.abi) },
+    { { "findings-only" }, goc_parse_flag, AT(findings_only) },
     { { "purpose", 0, "COMMAND" }, goc_parse_text, AT(purpose) },
     { { NULL } },
 };

@@ -116,6 +116,8 @@ gocore_status goc_answer_report(const struct goc_command *command, gocore_target
         status = goc_require_core(asked.base, "--base", &cause);
     if (status == CF_OK)
         status = prepare(target, &report, options, &cause);
+    if (options->findings_only)
+        report.sections &= GOC_SECTION_FINDINGS;
     if (status == CF_OK)
         status = goc_write_output(options, stream, write_report, &report, &cause);
     if (asked.base != NULL)

@@ -103,6 +103,10 @@ def test_goroutines_findings_and_waits(gocore, source):
         assert len(stuck) == 2 and stuck < dump.traceback.keys()
         assert all(p.goroutine(g.id).frames == g.frames for g in p.goroutines())
         assert stuck <= {waiter for wait in p.waits() for waiter in wait.waiters}
+        whole = report("analyze", *files)
+        assert [finding.details for finding in p.findings()] == whole["findings"]
+        brief = p.report(findings_only=True)
+        assert "goroutines" not in brief and brief["undecided"] == whole["undecided"]
         if source == "core":
             assert (p.findings()[0].kind, set(p.findings()[0].goroutines)) == ("deadlock", stuck)
         else:

@@ -158,6 +158,11 @@ def test_the_mcp_server_outlives_bad_messages():
     assert all(result["isError"] for result in results([make("parked")], *wrong))
 
 
+def test_a_name_that_is_cut_within_a_character_keeps_the_others():
+    (_, answer) = exchange([make("parked")], hello(), call("x" + "\u00e9" * 60))
+    assert "x" + "\u00e9" * 49 + "?" in answer["error"]["message"]
+
+
 def test_parameters_as_models_write_them():
     plain, padded = results(
         [make("parked")],
@@ -300,6 +305,26 @@ def test_an_editor_opens_at_the_fault_of_a_stripped_or_foreign_core(kind):
             assert "DWARF" in editor.children(editor.scope(frame, "Locals"))["(unknown)"]["value"]
         else:
             assert editor.ask("evaluate", expression="main.widgets[7].ID")["result"] == "7"
+
+
+def test_an_editor_opens_a_hang_at_the_deadlock():
+    with editing(make("abba")) as editor:
+        assert editor.open()["name"] == "main.transfer"
+        assert len({thread["id"] for thread in editor.threads}) == len(editor.threads)
+
+
+def test_an_editor_tells_the_goroutines_of_a_profile_apart(tmp_path):
+    records = (f"1 @ 0x{n}\n#\t0x{n}\tmain.f{n}+0x1\t/x/a.go:{n}\n\n" for n in (1, 2))
+    (tmp_path / "profile").write_text("goroutine profile: total 2\n" + "".join(records))
+    with editing(tmp_path / "profile") as editor:
+        editor.open()
+        assert {editor.focus(t["id"])["name"] for t in editor.threads} == {"main.f1", "main.f2"}
+
+
+def test_a_frame_of_c_is_not_said_to_have_no_variables():
+    with editing(make("cgosegv")) as editor:
+        variables = editor.children(editor.scope(editor.open(), "Locals"))
+        assert "C code" in variables["(unknown)"]["value"]
 
 
 def test_the_first_source_that_neovim_gets_is_the_one_at_fault():

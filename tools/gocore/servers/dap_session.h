@@ -29,7 +29,7 @@ struct session {
     const gocore_call *call;
     gocore_target *target;
     gocore_error error; /* why the request failed */
-    /* The one that crashed, then the program's, then the runtime's. */
+    /* The one at fault, then the program's, then the runtime's. */
     const gocore_goroutine **goroutines;
     size_t goroutine_count;
     size_t page;           /* of the threads, from 0 */

@@ -3,34 +3,64 @@
 #include "crash_frame.h"
 #include "messages.h"
 
+#include <gocore/findings.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    NOTE_THREAD = -1 /* a row of the list that is no goroutine */
+    NOTE_THREAD = -1,          /* a row of the list that is no goroutine */
+    FIRST_UNNUMBERED = 1 << 30 /* a profile's goroutines have no ids, so theirs are this plus their place in the list */
 };
+
+/* The goroutine that crashed, or else the first of the best finding, such as a deadlock. May be NULL. */
+static const gocore_goroutine *goroutine_at_fault(const struct session *session)
+{
+    const gocore_goroutine *crashed = gocore_crash_goroutine(session->target);
+    gocore_records *findings;
+    if (crashed != NULL || gocore_findings(session->target, session->call->options, NULL, &findings) != GOCORE_E_OK)
+        return crashed;
+    const gocore_finding *best = gocore_finding_at(findings, 0);
+    uint64_t id = best != NULL && best->goroutines.count > 0 ? best->goroutines.ids[0] : 0;
+    gocore_records_free(findings);
+    return id != 0 ? gocore_goroutine_by_id(session->target, id) : NULL;
+}
 
 bool list_goroutines(struct session *session)
 {
+    const gocore_goroutine *first = goroutine_at_fault(session);
     size_t count = 0;
     while (gocore_goroutine_at(session->target, count) != NULL)
         count++;
     session->goroutines = (const gocore_goroutine **)calloc(count + 1, sizeof *session->goroutines);
     if (session->goroutines == NULL)
         return false;
-    const gocore_goroutine *crashed = gocore_crash_goroutine(session->target);
-    if (crashed != NULL)
-        session->goroutines[session->goroutine_count++] = crashed;
+    if (first != NULL)
+        session->goroutines[session->goroutine_count++] = first;
     for (int is_system = 0; is_system <= 1; is_system++) {
-        for (size_t i = 0; i < count; i++) {
-            const gocore_goroutine *goroutine = gocore_goroutine_at(session->target, i);
-            bool is_listed = crashed != NULL && gocore_goroutine_id(goroutine) == gocore_goroutine_id(crashed);
+        const gocore_goroutine *goroutine;
+        for (size_t i = 0; i < count && (goroutine = gocore_goroutine_at(session->target, i)) != NULL; i++) {
+            bool is_listed = first != NULL && gocore_goroutine_id(goroutine) == gocore_goroutine_id(first);
             if (!is_listed && gocore_goroutine_is_system(goroutine) == is_system)
                 session->goroutines[session->goroutine_count++] = goroutine;
         }
     }
     return true;
+}
+
+static json_int_t thread_id_at(const struct session *session, size_t index)
+{
+    uint64_t id = gocore_goroutine_id(session->goroutines[index]);
+    return (json_int_t)(id != 0 ? id : FIRST_UNNUMBERED + index);
+}
+
+/* NULL if there is none. */
+static const gocore_goroutine *goroutine_of_thread(const struct session *session, json_int_t id)
+{
+    size_t index = (size_t)id - FIRST_UNNUMBERED;
+    if (index < session->goroutine_count && thread_id_at(session, index) == id)
+        return session->goroutines[index];
+    return id > 0 ? gocore_goroutine_by_id(session->target, (uint64_t)id) : NULL;
 }
 
 size_t count_pages(const struct session *session)
@@ -41,7 +71,7 @@ size_t count_pages(const struct session *session)
 json_int_t first_thread(const struct session *session)
 {
     size_t index = session->page * PAGE_ROWS;
-    return index < session->goroutine_count ? (json_int_t)gocore_goroutine_id(session->goroutines[index]) : NOTE_THREAD;
+    return index < session->goroutine_count ? thread_id_at(session, index) : NOTE_THREAD;
 }
 
 size_t count_frames(const struct session *session, const gocore_goroutine *goroutine)
@@ -106,8 +136,7 @@ json_t *answer_threads(struct session *session, const json_t *arguments)
     json_t *threads = json_array();
     size_t first = session->page * PAGE_ROWS;
     for (size_t i = first; i < session->goroutine_count && i < first + PAGE_ROWS; i++)
-        add_thread(threads, (json_int_t)gocore_goroutine_id(session->goroutines[i]),
-                   describe_goroutine(session, session->goroutines[i]));
+        add_thread(threads, thread_id_at(session, i), describe_goroutine(session, session->goroutines[i]));
     if (session->goroutine_count == 0)
         add_thread(threads, NOTE_THREAD, text_of("no goroutine could be read; the debug console says why"));
     if (count_pages(session) > 1)
@@ -159,8 +188,7 @@ json_t *answer_stack_trace(struct session *session, const json_t *arguments)
     const json_t *id = json_object_get(arguments, "threadId");
     if (json_integer_value(id) == NOTE_THREAD)
         return json_pack("{s[] si}", "stackFrames", "totalFrames", 0);
-    const gocore_goroutine *goroutine =
-        json_is_integer(id) ? gocore_goroutine_by_id(session->target, (uint64_t)json_integer_value(id)) : NULL;
+    const gocore_goroutine *goroutine = goroutine_of_thread(session, json_integer_value(id));
     if (goroutine == NULL)
         return fail_request(session, "there is no such goroutine");
     size_t total = count_frames(session, goroutine);

@@ -126,15 +126,28 @@ void send_framed(json_t *message)
     json_decref(message);
 }
 
+static bool is_utf8(const char *bytes, size_t size)
+{
+    json_t *text = json_stringn(bytes, size);
+    bool is_valid = text != NULL;
+    json_decref(text);
+    return is_valid;
+}
+
 json_t *text_of(const char *bytes)
 {
     json_t *text = json_string(bytes != NULL ? bytes : "");
     char *copy = text == NULL && bytes != NULL ? strdup(bytes) : NULL;
     if (copy == NULL)
         return text;
-    for (char *c = copy; *c != '\0'; c++)
-        if ((unsigned char)*c > 0x7f)
+    for (char *c = copy; *c != '\0'; c++) {
+        unsigned char lead = (unsigned char)*c;
+        size_t size = strnlen(c, lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4);
+        if (lead > 0x7f && is_utf8(c, size))
+            c += size - 1;
+        else if (lead > 0x7f)
             *c = '?';
+    }
     text = json_string(copy);
     free(copy);
     return text;

@@ -84,7 +84,7 @@ class Frame:
 
     @property
     def variables(self) -> dict[str, Any]:
-        """Its arguments and locals. This needs DWARF."""
+        """Its arguments and locals. This needs DWARF, and a frame of Go."""
         return _by_name(self._handle.variables(self.goroutine, self.index))
 
     def eval(self, expression: str) -> Any:
@@ -201,11 +201,12 @@ class Target:
 
     def findings(self, **options: Option) -> list[Finding]:
         """The best explanation first. See `undecided` before taking none for an all-clear."""
-        return self._records(Finding, "analyze", "findings", options)
+        return self._records(Finding, "analyze", "findings", options | {"findings_only": True})
 
     def undecided(self, **options: Option) -> list[str]:
         """Why something could not be checked, so that a finding may be missing."""
-        return [each["reason"] for each in self.report(**options).get("undecided") or ()]
+        report = self.report(findings_only=True, **options)
+        return [each["reason"] for each in report.get("undecided") or ()]
 
     def waits(self, **options: Option) -> list[Wait]:
         return self._records(Wait, "waits", "waits", options)

@@ -50,7 +50,8 @@ GOCORE_API void gocore_options_free(gocore_options *options);
 /*
  * `name` is a long option of the command without its dashes. The operands of commands are "expression" (and any number
  * of "next-expression"), "type", "address" and "abi". `value` is copied; it is NULL for an option that takes none. A
- * second value replaces the first, except that those of "ignore" and "fail-on" add up.
+ * second value replaces the first, except that those of "ignore" and "fail-on" add up. With "findings-only" a report
+ * does all its work, but writes only its findings.
  */
 GOCORE_API gocore_status gocore_options_set(gocore_options *options, const char *name, const char *value,
                                             gocore_error *error);

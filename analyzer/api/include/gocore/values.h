@@ -153,7 +153,7 @@ typedef struct gocore_item {
     bool is_guessed; /* its bytes only fit the type */
 } gocore_item;
 
-/* A frame's arguments and locals, with `name`, `role` and a value. GOCORE_E_UNSUPPORTED without DWARF. */
+/* A frame's arguments and locals, with `name`, `role` and a value. GOCORE_E_UNSUPPORTED without DWARF, or in C. */
 GOCORE_API gocore_code gocore_variables(gocore_target *target, uint64_t goroutine, size_t frame, gocore_error *error,
                                         gocore_list **list);
 /* The globals, with `name`, `address`, `size` and a value. GOCORE_E_UNSUPPORTED without DWARF. */
