@@ -132,15 +132,14 @@ void goc_object_find_debug_file(struct goc_native *native, struct goc_object *ob
 
 static Dwarf *dwarf_of(struct goc_native *native, struct goc_object *object)
 {
-    static const enum goc_debug_section needed[] = { GOC_DEBUG_STR,    GOC_DEBUG_RANGES,   GOC_DEBUG_RNGLISTS,
-                                                     GOC_DEBUG_LINE,   GOC_DEBUG_LINE_STR, GOC_DEBUG_STR_OFFSETS,
-                                                     GOC_DEBUG_ARANGES };
+    static const enum goc_debug_section needed[] = { GOC_DEBUG_INFO,        GOC_DEBUG_LINE,     GOC_DEBUG_STR,
+                                                     GOC_DEBUG_RANGES,      GOC_DEBUG_RNGLISTS, GOC_DEBUG_LINE_STR,
+                                                     GOC_DEBUG_STR_OFFSETS, GOC_DEBUG_ARANGES,  GOC_DEBUG_ADDR };
     goc_object_find_debug_file(native, object);
     if (!object->sections_read && object->debug_image != NULL) {
         object->sections_read = true;
-        object->has_dwarf = goc_debug_sections_init(&object->sections, object->debug_image) == CF_OK;
-        for (size_t i = 0; object->has_dwarf && i < CF_COUNT(needed); i++)
-            goc_debug_section(&object->sections, needed[i]);
+        struct goc_debug_needs needs = { needed, CF_COUNT(needed), native->query->jobs };
+        object->has_dwarf = goc_debug_sections_init(&object->sections, object->debug_image, needs) == CF_OK;
     }
     return object->has_dwarf ? object->sections.dwarf : NULL;
 }

@@ -62,24 +62,25 @@ void cf_arena_adopt(struct cf_arena *arena, struct cf_arena *from)
     *from = (struct cf_arena){ 0 };
 }
 
-static uint8_t *new_block(struct cf_arena *arena, size_t size)
+/* `block` may be NULL. */
+static uint8_t *add_block(struct cf_arena *arena, struct cf_arena_block *block)
 {
-    struct cf_arena_block *block = calloc(1, sizeof *block + size);
     if (block == NULL)
         return NULL;
     link_block(arena, block);
     return block->bytes;
 }
 
+/* A shared block is zeroed piece by piece: most arenas use little of theirs, and untouched pages cost nothing. */
 void *cf_arena_alloc(struct cf_arena *arena, size_t count, size_t size)
 {
     if (__builtin_mul_overflow(count, size, &size) || size > SIZE_MAX / 2)
         return NULL;
     if (size >= OWN_BLOCK_FROM)
-        return new_block(arena, size);
+        return add_block(arena, calloc(1, sizeof(struct cf_arena_block) + size));
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size > arena->left || arena->next == NULL) {
-        uint8_t *bytes = new_block(arena, SHARED_BLOCK_SIZE);
+        uint8_t *bytes = add_block(arena, malloc(sizeof(struct cf_arena_block) + SHARED_BLOCK_SIZE));
         if (bytes == NULL)
             return NULL;
         arena->next = bytes;
@@ -87,7 +88,7 @@ void *cf_arena_alloc(struct cf_arena *arena, size_t count, size_t size)
     }
     arena->next += size;
     arena->left -= size;
-    return arena->next - size;
+    return memset(arena->next - size, 0, size);
 }
 
 void *cf_arena_table(struct cf_arena *arena, size_t count, size_t size)

@@ -3,7 +3,6 @@
 #include "analyzer/binary/code/isa.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
 /* How far before a pc decoding may start, to stay in step from a function's entry. */
 enum {
@@ -25,16 +24,13 @@ static const struct goc_isa *const isas[] = {
 static const struct goc_isa plain_words = { .min_size = 4, .max_size = 4 };
 
 /* Capstone 4 sorts a global table of x86 registers when it first decodes, without a lock. */
-static void warm_up_x86(void)
+static void warm_up_x86(struct goc_disasm *disasm)
 {
-    static const uint8_t nop = 0x90;
-    csh handle;
-    cs_insn *decoded;
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-        return;
-    if (cs_disasm(handle, &nop, 1, 0, 1, &decoded) == 1)
-        cs_free(decoded, 1);
-    cs_close(&handle);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const uint8_t *nop = (const uint8_t *)"\x90";
+    pthread_mutex_lock(&lock);
+    cs_disasm_iter(disasm->handle, &nop, &(size_t){ 1 }, &(uint64_t){ 0 }, disasm->decoded);
+    pthread_mutex_unlock(&lock);
 }
 
 enum cf_status goc_disasm_open(const struct cf_arch *arch, const struct cf_mem *mem, struct goc_disasm **out)
@@ -49,12 +45,12 @@ enum cf_status goc_disasm_open(const struct cf_arch *arch, const struct cf_mem *
             disasm->isa = isas[i];
 
     const struct goc_isa *isa = disasm->isa;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, warm_up_x86);
     if (isa->has_capstone && cs_open(isa->capstone_arch, isa->capstone_mode, &disasm->handle) == CS_ERR_OK) {
         cs_option(disasm->handle, CS_OPT_DETAIL, CS_OPT_ON);
         disasm->decoded = cs_malloc(disasm->handle);
     }
+    if (disasm->decoded != NULL && isa->capstone_arch == CS_ARCH_X86)
+        warm_up_x86(disasm);
     *out = disasm;
     return CF_OK;
 }
@@ -82,6 +78,15 @@ static enum cf_status read_bytes(const struct goc_disasm *disasm, struct goc_ins
     return status;
 }
 
+/* `insn->text` is still zeros, and has room for any mnemonic. */
+static void spell(const cs_insn *decoded, struct goc_insn *insn)
+{
+    char *end = stpcpy(insn->text, decoded->mnemonic);
+    if (decoded->op_str[0] != '\0')
+        *end++ = ' ';
+    memcpy(end, decoded->op_str, strnlen(decoded->op_str, (size_t)(insn->text + sizeof insn->text - 1 - end)));
+}
+
 enum cf_status goc_disasm_at(struct goc_disasm *disasm, cf_addr pc, struct goc_insn *out)
 {
     const struct goc_isa *isa = disasm->isa;
@@ -98,8 +103,7 @@ enum cf_status goc_disasm_at(struct goc_disasm *disasm, cf_addr pc, struct goc_i
     cs_insn *decoded = disasm->decoded;
     if (decoded != NULL && cs_disasm_iter(disasm->handle, &code, &available, &pc, decoded)) {
         insn.size = (uint8_t)decoded->size;
-        snprintf(insn.text, sizeof insn.text, "%s%s%s", decoded->mnemonic, decoded->op_str[0] != '\0' ? " " : "",
-                 decoded->op_str);
+        spell(decoded, &insn);
     } else {
         decoded = NULL;
         insn.size = isa->size_of != NULL ? isa->size_of(insn.bytes) : isa->min_size;

@@ -26,9 +26,10 @@ struct goc_dwarf_table {
 };
 
 struct goc_dwarf_unit {
-    Dwarf_Die die;
+    struct goc_unit_header header;
     const char *package;
-    CF_VEC(uint32_t) functions; /* the offsets of their entries */
+    struct goc_dwarf_unit *next; /* whose package has the same hash */
+    CF_VEC(uint32_t) functions;  /* the offsets of their entries */
     CF_VEC(uint32_t) globals;
     bool indexed;
     bool functions_placed;
@@ -39,6 +40,7 @@ struct goc_dwarf {
     struct goc_debug_sections sections;
     const struct cf_arch *arch;
     CF_VEC(struct goc_dwarf_unit) units; /* Go's only */
+    struct cf_map packages;              /* the first unit, by a hash of the import path */
     struct goc_skimmer skimmer;
     struct goc_dwarf_table by_name;
     struct goc_dwarf_table by_descriptor;
@@ -58,8 +60,14 @@ bool goc_dwarf_find_function(struct goc_dwarf *dwarf, const char *name, cf_addr 
 /* Whether the code of a unit, block or inlined call includes `pc`. */
 bool goc_dwarf_covers(struct goc_dwarf *dwarf, Dwarf_Die *die, cf_addr pc);
 
-/* Fills the unit's lists. */
-CF_MUST enum cf_status goc_dwarf_index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit *unit);
+typedef enum cf_status goc_global_visitor(void *context, const struct goc_skimmed_global *global);
+
+/* Visits the variables of the packages for which `wanted` holds, in no particular order. */
+CF_MUST enum cf_status goc_dwarf_visit_globals(struct goc_dwarf *dwarf, bool (*wanted)(const char *package),
+                                               goc_global_visitor *visit, void *context);
+
+/* False unless the entry has a name and a fixed address. */
+bool goc_dwarf_read_global(const struct goc_dwarf *dwarf, Dwarf_Die *die, struct goc_skimmed_global *out);
 
 /* An entry's own attributes: NULL, 0 or false where absent. */
 const char *goc_die_name(Dwarf_Die *die);

@@ -74,6 +74,14 @@ bool goc_location_next(struct goc_location_walk *walk)
     return !walk->cursor.failed;
 }
 
+bool goc_location_list_ends(const struct goc_location_lists *unit, uint64_t offset)
+{
+    struct goc_location_walk walk = goc_location_begin(unit, offset);
+    while (goc_location_next(&walk))
+        continue;
+    return !walk.cursor.failed;
+}
+
 struct cf_bytes goc_location_at(const struct goc_location_lists *unit, uint64_t offset, cf_addr pc)
 {
     for (struct goc_location_walk walk = goc_location_begin(unit, offset); goc_location_next(&walk);) {

@@ -25,6 +25,9 @@ struct goc_location_walk {
 struct goc_location_walk goc_location_begin(const struct goc_location_lists *unit, uint64_t offset);
 bool goc_location_next(struct goc_location_walk *walk);
 
+/* False if the list at `offset` runs past the bytes that there are. */
+bool goc_location_list_ends(const struct goc_location_lists *unit, uint64_t offset);
+
 /* The expression that holds at `pc` in the list at `offset`; no bytes if there is none. */
 struct cf_bytes goc_location_at(const struct goc_location_lists *unit, uint64_t offset, cf_addr pc);
 

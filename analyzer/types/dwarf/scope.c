@@ -64,7 +64,10 @@ static struct cf_bytes expression_of(struct reader *reader, Dwarf_Die *die, cf_a
     if (reader->lists.version == 0)
         open_lists(reader);
     enum goc_debug_section section = reader->lists.version >= 5 ? GOC_DEBUG_LOCLISTS : GOC_DEBUG_LOC;
-    reader->lists.lists = goc_debug_section_to(&reader->source->dwarf->sections, section, offset);
+    struct goc_debug_sections *sections = &reader->source->dwarf->sections;
+    reader->lists.lists = goc_debug_section_to(sections, section, offset);
+    if (!goc_location_list_ends(&reader->lists, offset))
+        reader->lists.lists = goc_debug_section(sections, section);
     return goc_location_at(&reader->lists, offset, pc);
 }
 
@@ -90,8 +93,7 @@ static enum goc_variable_role role_of(Dwarf_Die *declaration)
     return goc_die_flag(declaration, DW_AT_variable_parameter) ? GOC_ROLE_RESULT : GOC_ROLE_ARGUMENT;
 }
 
-/* During a call, a list names the register that the call destroys. It names the slot only from the return address on.
- */
+/* During a call, a list names the register that the call destroys. It names the slot from the return address on. */
 static void find_spills(struct reader *reader, Dwarf_Die *die, struct goc_expression *now)
 {
     bool fixed = false;

@@ -1,28 +1,28 @@
 /*
  * Given the real file, libdw inflates every debug section at once, with zlib: most of the time of a whole report. So it
  * gets an ELF image of headers alone, whose sections point at buffers that are filled on demand. That holds only
- * while libdw neither copies nor reads them early, which tests/types/test_debug_sections.c checks.
+ * while libdw neither copies nor reads them early. tests/types/test_debug_sections.c checks that, and fill_start too.
  */
 #include "analyzer/types/dwarf/sections.h"
 
 #include "corefile/base/cursor.h"
+#include "corefile/base/parallel.h"
 
 #include <libdeflate.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 enum {
     MAX_INFLATION = 1032, /* the best that deflate can do */
     NAME_SIZE = 24,
-    GUARD_SIZE = 64, /* zeros after a section end any string that runs off it */
+    GUARD_SIZE = 64, /* zeros after a section end any string or number that runs off it */
     FIRST_SECTION = 2,
     HUGE_PAGE = 2 << 20,
-    MAX_LIST_SIZE = 1 << 14, /* that is read before the whole section has been needed */
-    READ_AHEAD = 1 << 13,    /* for the same function's other lists */
-    ZLIB_SLOWNESS = 3,
+    MAX_LIST_SIZE = 1 << 14,  /* that is read before the whole section has been needed */
+    READ_AHEAD = 1 << 13,     /* for the same function's other lists */
+    WORTH_A_THREAD = 1 << 18, /* inflated bytes, besides those of the largest section */
+    UNSURE_END = 1 << 9,      /* of what libdeflate wrote before it ran out of room: it copies matches in whole words */
 };
 
 static const char names[GOC_DEBUG_SECTION_COUNT][NAME_SIZE] = {
@@ -72,22 +72,35 @@ static struct goc_debug_contents locate(const struct cf_image *image, const char
     return contents;
 }
 
+/* One call in place of a fault for each page. */
+static void prepare_pages(const struct goc_debug_contents *contents, size_t size)
+{
+    if (size >= HUGE_PAGE)
+        (void)madvise(contents->data, size, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+    (void)madvise(contents->data, size, MADV_POPULATE_WRITE);
+#endif
+}
+
+static enum libdeflate_result inflate_to(const struct goc_debug_contents *contents, size_t size)
+{
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    enum libdeflate_result result = inflater != NULL
+                                        ? libdeflate_zlib_decompress(inflater, contents->stored.data,
+                                                                     contents->stored.size, contents->data, size, NULL)
+                                        : LIBDEFLATE_BAD_DATA;
+    libdeflate_free_decompressor(inflater);
+    return result;
+}
+
 static bool fill(const struct goc_debug_contents *contents)
 {
     const struct cf_bytes *stored = &contents->stored;
-    (void)madvise(contents->data, contents->size, MADV_HUGEPAGE);
-#ifdef MADV_POPULATE_WRITE
-    (void)madvise(contents->data, contents->size, MADV_POPULATE_WRITE); /* one call in place of a fault per page */
-#endif
+    prepare_pages(contents, contents->size);
     if (contents->compression == CF_COMPRESSION_ZSTD)
         return ZSTD_decompress(contents->data, contents->size, stored->data, stored->size) == contents->size;
-    if (contents->compression == CF_COMPRESSION_ZLIB) {
-        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-        bool done = inflater != NULL && libdeflate_zlib_decompress(inflater, stored->data, stored->size, contents->data,
-                                                                   contents->size, NULL) == LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(inflater);
-        return done;
-    }
+    if (contents->compression == CF_COMPRESSION_ZLIB)
+        return inflate_to(contents, contents->size) == LIBDEFLATE_SUCCESS;
     if (contents->compression != CF_COMPRESSION_NONE || contents->size > stored->size)
         return false;
     memcpy(contents->data, stored->data, contents->size);
@@ -108,29 +121,50 @@ struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_
     return (struct cf_bytes){ contents->data, contents->size };
 }
 
-static bool fill_start(const struct goc_debug_contents *contents, size_t size)
+struct filling {
+    struct goc_debug_sections *sections;
+    const enum goc_debug_section *which;
+};
+
+static enum cf_status fill_one(void *context, size_t index, size_t worker)
 {
-    z_stream stream = {
-        .next_in = contents->stored.data,
-        .avail_in = (uInt)contents->stored.size,
-        .next_out = contents->data,
-        .avail_out = (uInt)size,
-    };
-    if (inflateInit(&stream) != Z_OK)
-        return false;
-    bool done = inflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out == 0;
-    (void)inflateEnd(&stream);
-    return done;
+    (void)worker;
+    const struct filling *filling = context;
+    goc_debug_section(filling->sections, filling->which[index]);
+    return CF_OK;
 }
 
-/* The linker puts the program's own packages first. libdeflate cannot stop early; zlib can, but is slower. */
+static enum cf_status fill_all(struct goc_debug_sections *sections, struct goc_debug_needs needs)
+{
+    uint64_t total = 0;
+    uint64_t largest = 0;
+    for (size_t i = 0; i < needs.count; i++) {
+        total += sections->contents[needs.which[i]].size;
+        largest = CF_MAX(largest, sections->contents[needs.which[i]].size);
+    }
+    size_t jobs = total - largest >= WORTH_A_THREAD ? needs.jobs : 1;
+    return cf_parallel(jobs, needs.count, fill_one, &(struct filling){ sections, needs.which });
+}
+
+/* libdeflate stops where its room ends, without saying how far it got. The buffer was zeros, so its contents tell. */
+static size_t fill_start(const struct goc_debug_contents *contents, size_t size)
+{
+    prepare_pages(contents, size);
+    if (inflate_to(contents, size) != LIBDEFLATE_INSUFFICIENT_SPACE)
+        return 0;
+    while (size > UNSURE_END && contents->data[size - 1] == 0)
+        size--;
+    return size - UNSURE_END;
+}
+
+/* Inflating cannot be resumed, so each try goes at least four times as far as the last. */
 struct cf_bytes goc_debug_section_to(struct goc_debug_sections *sections, enum goc_debug_section which, uint64_t offset)
 {
     struct goc_debug_contents *contents = &sections->contents[which];
-    size_t wanted = CF_MIN(offset, contents->size) + MAX_LIST_SIZE;
-    if (contents->filled == 0 && contents->compression == CF_COMPRESSION_ZLIB &&
-        wanted < contents->size / ZLIB_SLOWNESS && fill_start(contents, wanted + READ_AHEAD))
-        contents->filled = wanted + READ_AHEAD;
+    uint64_t wanted = CF_MIN(offset, contents->size) + MAX_LIST_SIZE;
+    uint64_t reach = CF_MAX(wanted + READ_AHEAD + wanted / 16, 4 * (uint64_t)contents->filled);
+    if (wanted > contents->filled && contents->compression == CF_COMPRESSION_ZLIB && reach < contents->size / 4 * 3)
+        contents->filled = fill_start(contents, reach);
     if (wanted > contents->filled || contents->damaged)
         return goc_debug_section(sections, which);
     return (struct cf_bytes){ contents->data, contents->filled };
@@ -185,7 +219,8 @@ static enum cf_status attach(struct goc_debug_sections *sections, size_t which)
     return CF_OK;
 }
 
-enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_image *image)
+enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_image *image,
+                                       struct goc_debug_needs needs)
 {
     *sections = (struct goc_debug_sections){ 0 };
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
@@ -202,10 +237,10 @@ enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, cons
         return CF_NO_MEMORY;
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
         CF_TRY(attach(sections, i));
+    CF_TRY(fill_all(sections, needs));
     if (goc_debug_section(sections, GOC_DEBUG_INFO).data == NULL ||
         goc_debug_section(sections, GOC_DEBUG_ABBREV).data == NULL)
         return CF_INVALID;
-    goc_debug_section(sections, GOC_DEBUG_ADDR);
     sections->dwarf = dwarf_begin_elf(sections->headers, DWARF_C_READ, NULL);
     return sections->dwarf != NULL ? CF_OK : CF_INVALID;
 }

@@ -38,8 +38,16 @@ struct goc_debug_sections {
     struct cf_arena arena;
 };
 
-/* CF_NOT_FOUND without DWARF. Call goc_debug_sections_fini after a failure too. */
-CF_MUST enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_image *image);
+/* Sections that are sure to be read, each named once, and how many threads may inflate them. */
+struct goc_debug_needs {
+    const enum goc_debug_section *which;
+    size_t count;
+    size_t jobs;
+};
+
+/* Always fills .debug_info and .debug_abbrev. CF_NOT_FOUND without DWARF. Call the next after a failure too. */
+CF_MUST enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, const struct cf_image *image,
+                                               struct goc_debug_needs needs);
 void goc_debug_sections_fini(struct goc_debug_sections *sections);
 
 /* No bytes if it is absent or damaged. */

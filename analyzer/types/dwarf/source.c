@@ -227,52 +227,55 @@ static enum cf_status constant_named(void *self, const char *name, int64_t *out)
     return CF_OK;
 }
 
-/* dwarf_getlocation refuses the form that Go uses, so the one operation is read here. */
-static enum cf_status read_global(struct goc_dwarf_source *source, Dwarf_Die *die, struct goc_global *out)
+/* Most globals share their type with many others. */
+static const struct goc_type *type_at_offset(struct goc_dwarf_source *source, uint32_t offset)
 {
-    const struct cf_arch *arch = source->dwarf->arch;
-    Dwarf_Attribute attribute;
-    Dwarf_Block block;
-    if (dwarf_formblock(dwarf_attr(die, DW_AT_location, &attribute), &block) != 0 ||
-        block.length != 1U + arch->word_size || block.data[0] != DW_OP_addr)
-        return CF_NOT_FOUND;
-    cf_addr linked = cf_decode_uint(block.data + 1, arch->word_size, arch->big_endian);
-    if (linked == 0 || goc_die_name(die) == NULL)
-        return CF_NOT_FOUND;
-    const struct goc_type *type = goc_dwarf_type_at(source, die, DW_AT_type);
-    *out = (struct goc_global){
-        .name = goc_die_name(die),
-        .addr = linked + source->module->bias,
-        .type = type->kind != GOC_KIND_INVALID ? type : NULL,
-    };
-    return CF_OK;
+    const struct goc_type *type = cf_map_get(&source->types, offset);
+    Dwarf_Die die;
+    if (type != NULL || offset == 0 || dwarf_offdie(source->dwarf->sections.dwarf, offset, &die) == NULL)
+        return type;
+    type = type_of_die(source, die);
+    return type != NULL && cf_map_put(&source->arena, &source->types, offset, type) == CF_OK ? type : NULL;
+}
+
+static struct goc_global place_global(struct goc_dwarf_source *source, const struct goc_skimmed_global *global)
+{
+    const struct goc_type *type = type_at_offset(source, global->type);
+    return (struct goc_global){ global->name, global->address + source->module->bias,
+                                type != NULL && type->kind != GOC_KIND_INVALID ? type : NULL };
 }
 
 static enum cf_status global_named(void *self, const char *name, struct goc_global *out)
 {
     struct goc_dwarf_source *source = self;
     Dwarf_Die die;
+    struct goc_skimmed_global global;
     place_types(source);
-    return goc_dwarf_find(source->dwarf, GOC_ENTRY_GLOBAL, name, &die) ? read_global(source, &die, out) : CF_NOT_FOUND;
+    if (!goc_dwarf_find(source->dwarf, GOC_ENTRY_GLOBAL, name, &die) ||
+        !goc_dwarf_read_global(source->dwarf, &die, &global) || global.address == 0)
+        return CF_NOT_FOUND;
+    *out = place_global(source, &global);
+    return CF_OK;
+}
+
+struct listing {
+    struct goc_dwarf_source *source;
+    struct cf_arena *arena;
+    struct goc_global_list *list;
+};
+
+static enum cf_status list_global(void *context, const struct goc_skimmed_global *global)
+{
+    struct listing *listing = context;
+    return global->address != 0 ? CF_PUSH(listing->arena, &listing->list->all, place_global(listing->source, global))
+                                : CF_OK;
 }
 
 static enum cf_status list_globals(void *self, bool (*wanted)(const char *package), struct cf_arena *arena,
                                    struct goc_global_list *list)
 {
-    struct goc_dwarf_source *source = self;
-    CF_EACH (unit, &source->dwarf->units) {
-        if (!wanted(unit->package))
-            continue;
-        CF_TRY(goc_dwarf_index_unit(source->dwarf, unit));
-        CF_EACH (offset, &unit->globals) {
-            Dwarf_Die die;
-            struct goc_global global;
-            if (dwarf_offdie(source->dwarf->sections.dwarf, *offset, &die) != NULL &&
-                read_global(source, &die, &global) == CF_OK)
-                CF_TRY(CF_PUSH(arena, &list->all, global));
-        }
-    }
-    return CF_OK;
+    struct listing listing = { self, arena, list };
+    return goc_dwarf_visit_globals(listing.source->dwarf, wanted, list_global, &listing);
 }
 
 static void close_source(void *self)
