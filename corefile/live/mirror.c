@@ -142,8 +142,7 @@ static size_t offset_of(const struct cf_mirror *mirror, const struct cf_region *
     return (size_t)(region->bytes - mirror->bytes) + (addr - region->start);
 }
 
-/* The first call is twice as quick; the second also works where a sandbox forbids the first. 0 once the process is
- * gone. */
+/* 0 once the process is gone. The first call is twice as quick; the second works where a sandbox forbids that. */
 static ssize_t read_remote(const struct cf_remote *remote, cf_addr addr, void *out, size_t size)
 {
     struct iovec local = { out, size };

@@ -33,8 +33,7 @@ struct cf_mirror {
     struct cf_arena arena;
 };
 
-/* The copy is kept in `file`, which is borrowed and emptied, or in memory if that is -1. Call cf_mirror_fini even after
- * a failure. */
+/* The copy goes to `file`, which is borrowed and emptied, or to memory if that is -1. Always call cf_mirror_fini. */
 CF_MUST enum cf_status cf_mirror_init(struct cf_mirror *mirror, struct cf_remote remote,
                                       const struct cf_mappings *mappings, int file);
 void cf_mirror_fini(struct cf_mirror *mirror);
@@ -48,12 +47,10 @@ CF_MUST enum cf_status cf_mirror_resident(struct cf_mirror *mirror, struct cf_ex
 /* Makes room for these pages now, so that copying them is quick. */
 CF_MUST enum cf_status cf_mirror_reserve(struct cf_mirror *mirror, const struct cf_extents *pages);
 
-/* Whether the kernel has begun to take back the memory of a process that it killed, so that `resident` may lack pages.
- */
+/* Whether the kernel has begun to take back a killed process's memory, so that `resident` may lack pages. */
 bool cf_mirror_is_reaped(struct cf_mirror *mirror, const struct cf_extents *resident);
 
-/* Takes those of `pages` that were not copied out of `regions`, where they would read as zeros, and adds up their size.
- */
+/* Takes the uncopied ones of `pages` out of `regions`, where they would read as zeros, and adds up their size. */
 CF_MUST enum cf_status cf_mirror_drop_uncopied(struct cf_mirror *mirror, const struct cf_extents *pages,
                                                uint64_t *size);
 

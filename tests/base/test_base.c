@@ -93,6 +93,13 @@ static void a_pattern_that_backtracking_cannot_finish_still_matches(void **state
     assert_true(cf_pattern_matches(pattern, "internalaccountingandreportingserviceofthecompany/api.handleOrder"));
     assert_false(cf_pattern_matches(pattern, "internalaccountingandreportingserviceofthecompany/api.handleOrders"));
     assert_true(cf_pattern_matches(pattern, "\xff.handleOrder"));
+
+    /* A long text is refused rather than said not to match. */
+    uint8_t text[4097];
+    memset(text, 'a', sizeof text);
+    memcpy(text + sizeof text - sizeof "/Orde/r", "/Orde/r", sizeof "/Orde/r");
+    bool found = true;
+    assert_int_equal(cf_pattern_search(pattern, (struct cf_bytes){ text, sizeof text }, &found), CF_LIMIT);
     cf_arena_fini(&arena);
 }
 

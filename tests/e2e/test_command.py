@@ -235,3 +235,7 @@ def test_the_man_page_renders_without_warnings():
     page = gocore("help", "man").stdout
     done = subprocess.run(command, input=page, capture_output=True, text=True)
     assert "EXIT STATUS" in done.stdout and "troff" not in done.stderr
+
+
+def test_the_usage_of_run_puts_no_options_after_the_program():
+    assert gocore("run", "--help").stdout.splitlines()[0].endswith("-- PROGRAM [ARG]...")

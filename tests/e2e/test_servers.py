@@ -201,6 +201,14 @@ def test_an_assistant_can_cancel_a_question():
 def test_the_one_version_that_has_batches_gets_them():
     answers = exchange([make("parked")], hello("2025-03-26"), [request("ping", n) for n in (5, 6)])
     assert [answer["id"] for answer in answers[1]] == [5, 6]
+    batches = ([request("ping")] * count for count in (64, 65))
+    _, full, too_long = exchange([make("parked")], hello("2025-03-26"), *batches)
+    assert len(full) == 64 and too_long["error"]["code"] == -32600
+
+
+def test_more_requests_than_wait_at_once_are_answered_in_order():
+    answers = exchange([make("parked")], *(request("ping", n) for n in range(500)))
+    assert [answer["id"] for answer in answers] == list(range(500))
 
 
 @attaches

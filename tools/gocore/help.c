@@ -12,7 +12,8 @@ const char program_summary[] = "tell what happened to a Go program, from its cor
 
 const char getting_a_core[] =
     "A Go program leaves a core when it dies with GOTRACEBACK=crash in its environment and 'ulimit -c unlimited' in "
-    "effect. Send it SIGABRT to get the core of a hang. Under systemd, 'coredumpctl dump -o core' fetches the latest.";
+    "effect. Send it SIGABRT to get the core of a hang. Under systemd, 'coredumpctl dump -o core' fetches the latest. "
+    "'gocore run' gets a core of any death with none of that, and a log with a traceback can stand in for one.";
 
 const struct exit_status exit_statuses[] = {
     { GOCORE_OK, "a complete report, whatever it found" },
@@ -49,6 +50,7 @@ void print_overview(FILE *out)
     fprintf(out, "gocore: %s\n\n", program_summary);
     fputs("Usage: gocore COMMAND CORE [BINARY] [OPTION]...\n"
           "       gocore COMMAND --pid PID [OPTION]...\n"
+          "       gocore run [OPTION]... -- PROGRAM [ARG]...\n"
           "       gocore COMMAND --help\n"
           "       gocore --version\n\nCommands:\n",
           out);
@@ -77,7 +79,8 @@ static void print_option(FILE *out, const gocore_option *option)
 
 void print_command_help(FILE *out, const gocore_command *command)
 {
-    fprintf(out, "Usage: gocore %s %s [OPTION]...\n\n", command->name, command->operands);
+    fprintf(out, "Usage: gocore %s %s%s\n\n", command->name, command->operands,
+            (command->flags & GOCORE_STARTS_PROGRAM) != 0 ? "" : " [OPTION]...");
     print_wrapped(out, command->description, 0);
     fputs("\nOptions:\n", out);
     EACH_OPTION (option)

@@ -12,8 +12,7 @@ enum {
     QUICK_TO_COPY = 384 << 20, /* well within two seconds, in any order */
 };
 
-/* In the order in which they are copied. Spans with one large object without pointers come last, with the free pages.
- */
+/* In the order in which they are copied. Large objects without pointers come last, with the free pages. */
 enum {
     SPANS_OF_STACKS,
     SPANS_WITH_POINTERS,
