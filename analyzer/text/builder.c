@@ -77,6 +77,7 @@ static bool is_wrapper(const struct goc_location *location)
 struct placed_call {
     struct goc_call call;
     struct goc_location location;
+    uint64_t frame_size;
 };
 
 static void place(struct goc_dump_builder *builder, struct goc_substring function,
@@ -94,14 +95,14 @@ static void place(struct goc_dump_builder *builder, struct goc_substring functio
         location->wrapper = is_wrapper(location);
     }
     out->call = (struct goc_call){ .location = location, .pc = position->pc, .offset = (uint32_t)position->offset };
+    out->frame_size = position->frame_size;
     out->call.system = *name == '\0' || goc_is_runtime_location(location);
 }
 
 const struct goc_call *goc_builder_call(struct goc_dump_builder *builder, struct goc_substring function,
                                         const struct goc_position_line *position, bool inlined)
 {
-    static const struct goc_location nowhere;
-    static const struct goc_call unknown = { &nowhere };
+    static const struct placed_call unknown = { { &unknown.location, .system = true } };
     const uint64_t numbers[] = { position->line << 32 | function.length << 2 | position->native << 1 | inlined,
                                  position->offset, position->pc };
     builder->key.len = 0;
@@ -116,21 +117,13 @@ const struct goc_call *goc_builder_call(struct goc_dump_builder *builder, struct
         place(builder, function, position, placed);
         placed->location.inlined = inlined;
     }
-    return placed != NULL ? &placed->call : &unknown;
+    return placed != NULL ? &placed->call : &unknown.call;
 }
 
-const struct goc_call *goc_builder_wrapper(struct goc_dump_builder *builder, const struct goc_call *call)
+uint64_t goc_printed_frame_size(const struct goc_call *call)
 {
-    bool is_new;
-    uintptr_t address = (uintptr_t)call;
-    struct cf_bytes key = { (const uint8_t *)&address, sizeof address };
-    struct placed_call *placed = find_in_pool(builder, &builder->call_pool, key, sizeof *placed, &is_new);
-    if (placed != NULL && is_new) {
-        *placed = (struct placed_call){ *call, *call->location };
-        placed->call.location = &placed->location;
-        placed->call.system = placed->location.wrapper = true;
-    }
-    return placed != NULL ? &placed->call : call;
+    const char *placed = (const char *)call->location - offsetof(struct placed_call, location);
+    return ((const struct placed_call *)(const void *)placed)->frame_size;
 }
 
 void goc_builder_push(struct goc_dump_builder *builder, const struct goc_call *call, struct goc_substring arguments)

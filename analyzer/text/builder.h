@@ -46,8 +46,9 @@ const char *goc_builder_string(struct goc_dump_builder *builder, struct goc_subs
 const struct goc_labels *goc_builder_labels(struct goc_dump_builder *builder, const char *text);
 const struct goc_call *goc_builder_call(struct goc_dump_builder *builder, struct goc_substring function,
                                         const struct goc_position_line *position, bool inlined);
-/* The same call, but in code that the compiler made. */
-const struct goc_call *goc_builder_wrapper(struct goc_dump_builder *builder, const struct goc_call *call);
+
+/* Of such a call, in bytes; 0 unless the text has its addresses. */
+uint64_t goc_printed_frame_size(const struct goc_call *call);
 
 /* Adds the next call outwards. */
 void goc_builder_push(struct goc_dump_builder *builder, const struct goc_call *call, struct goc_substring arguments);

@@ -109,7 +109,16 @@ bool goc_parse_position(const char *line, struct goc_position_line *out)
     if (*at == '\0')
         return true;
     out->native = cf_has_prefix(at, " pc=");
-    return (out->native || cf_has_prefix(at, " fp=")) && (goc_find_hex(at, " pc=", &out->pc) || !out->native);
+    if (out->native)
+        return goc_find_hex(at, " pc=", &out->pc);
+    if (!goc_take(&at, " fp="))
+        return false;
+    uint64_t fp;
+    uint64_t sp;
+    if (goc_take_hex(&at, &fp) && goc_take(&at, " sp=") && goc_take_hex(&at, &sp))
+        out->frame_size = fp - sp;
+    goc_find_hex(at, " pc=", &out->pc);
+    return true;
 }
 
 /* `*at` is past the backslash. */

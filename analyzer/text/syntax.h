@@ -28,6 +28,7 @@ struct goc_position_line {
     uint64_t line;
     uint64_t offset;
     cf_addr pc;
+    uint64_t frame_size;
     bool native;
 };
 

@@ -1,6 +1,7 @@
 #include "analyzer/text/traceback.h"
 
 #include "analyzer/text/verdict.h"
+#include "analyzer/text/wrappers.h"
 
 static const int64_t nanoseconds_per_minute = 60 * (int64_t)1000000000;
 
@@ -15,31 +16,12 @@ void goc_reader_abandon(struct goc_traceback_reader *reader)
     reader->thread_stack = NULL;
     reader->last_dying = 0;
     reader->block = GOC_BLOCK_NONE;
-    reader->in_other_threads = reader->lacks_start = reader->has_garbled_lines = false;
+    reader->in_other_threads = reader->lacks_start = reader->has_garbled_lines = reader->has_addresses = false;
 }
 
 static bool has_name(const struct goc_call *call, const char *name)
 {
     return call->location->symbol != NULL && strcmp(call->location->symbol, name) == 0;
-}
-
-/*
- * Until Go 1.21, the wrapper of a go statement is named like a closure. Only the levels that show runtime.goexit show
- * it, and it is on the line of the statement.
- */
-static void mark_old_wrapper(struct goc_traceback_reader *reader, const struct goc_call *creator)
-{
-    struct goc_dump_builder *builder = &reader->builder;
-    size_t count = builder->calls.len;
-    if (reader->has_addresses || count < 3 || !has_name(builder->calls.items[count - 1], "runtime.goexit"))
-        return;
-    const struct goc_call **slot = &builder->calls.items[count - 2];
-    const struct goc_location *location = (*slot)->location;
-    const struct goc_location *statement = creator->location;
-    if ((*slot)->system || location->line != statement->line || location->file != statement->file ||
-        strstr(location->symbol, ".func") == NULL)
-        return;
-    *slot = goc_builder_wrapper(builder, *slot);
 }
 
 static void end_stack(struct goc_traceback_reader *reader)
@@ -133,6 +115,8 @@ static enum cf_status conclude(struct goc_traceback_reader *reader, struct goc_d
         cf_damage_missing(&builder->dump->damage, "lines of the traceback are lost or mixed with others, so some "
                                                   "frames are missing");
     CF_TRY(end_block(reader));
+    if (!reader->has_addresses)
+        goc_mark_old_wrappers(builder);
     bool has_first = builder->goroutines.len > 0 && reader->thread_stack == NULL;
     uint64_t first_id = has_first ? builder->goroutines.items[0].id : 0;
     first_id = reader->last_dying != 0 ? reader->last_dying : first_id;
@@ -170,7 +154,7 @@ static void begin_block(struct goc_traceback_reader *reader, enum goc_block bloc
     reader->block = block;
     reader->goroutine = (struct goc_goroutine){ 0 };
     reader->printed = (struct goc_printed){ 0 };
-    reader->has_creator = reader->has_addresses = false;
+    reader->has_creator = false;
     reader->foreign_lines = 0;
 }
 
@@ -227,7 +211,7 @@ enum cf_status goc_reader_goroutine(struct goc_traceback_reader *reader, const s
     if (goc_reader_is_idle(reader) || starts_another_dump(reader, header))
         CF_TRY(goc_reader_begin(reader, NULL));
     begin_block(reader, GOC_BLOCK_GOROUTINE);
-    reader->has_addresses = header->has_addresses;
+    reader->has_addresses |= header->has_addresses;
     builder->dump->labels_in_brackets |= header->labels_in_brackets;
     reader->printed.bubble = header->bubble;
     reader->goroutine = (struct goc_goroutine){
@@ -277,7 +261,6 @@ static void place_creator(struct goc_traceback_reader *reader, const struct goc_
         reader->printed.ancestors.all.items[reader->printed.ancestors.all.len - 1].creator = creator;
     } else if (!reader->has_creator) {
         reader->goroutine.creator = creator;
-        mark_old_wrapper(reader, creator);
     }
     reader->has_creator = true;
 }

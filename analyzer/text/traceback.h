@@ -31,11 +31,11 @@ struct goc_traceback_reader {
     uint64_t last_dying; /* the id of a goroutine that died at the same time as the first; 0 if none */
     bool lacks_start;
     bool has_garbled_lines;
+    bool has_addresses; /* in its headers, as from Go 1.22 at the levels that show wrappers */
 
     enum goc_block block;
     struct goc_goroutine goroutine;
     struct goc_printed printed;
-    bool has_addresses;
     bool has_creator;
 
     /* The line that the next position may belong to. */

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from harness import gocore, goroutines_in, report
-from testcores import build, capture, go_command, goroot, make, source_dir
+from testcores import build, capture, go_command, goroot, make, source_dir, toolchain
 
 STAMP = "2026-03-01T03:00:00.123456789Z"
 PROGRAMS = [
@@ -96,6 +96,17 @@ def test_every_scene_agrees_with_its_core(name):
             for inputs in (dump, dump.dir / "stderr.txt")
         )
         assert text == core, scene
+
+
+@pytest.mark.matrix("1.18", "1.21")
+@pytest.mark.skipif(toolchain.host_target() != "linux/amd64", reason="a guess for amd64 alone")
+def test_the_wrappers_of_deferred_calls_are_told_from_closures(go):
+    scenes = re.findall(r'"(\w+)": +func', (source_dir("deferred") / "main.go").read_text())
+    dumps = [make("deferred", go, args=[scene]) for scene in scenes]
+    inputs = [path for dump in dumps for path in (dump.core, dump.dir / "stderr.txt")]
+    buckets = report("triage", *inputs)["buckets"]
+    assert [b["signature_parts"] for b in buckets if b["count"] != 2] == []
+    assert len(buckets) == 11
 
 
 @pytest.mark.parametrize("level", ["single", "all", "system"])

@@ -244,7 +244,8 @@ def test_telemetry_is_a_report_that_go_reads(judge, tmp_path):
 )
 def test_telemetry_is_what_the_crash_monitor_would_count(judge, tmp_path, scene):
     dump = capture(judge, ["crash", scene])
-    name = process.run([judge, "name"], stdin=dump.stderr)
+    # The monitor itself gives up at a line that says that frames are elided.
+    name = process.run([judge, "name"], stdin=re.sub(r"\.\.\.\d+ frames.*\n", "", dump.stderr))
     assert (name == "crash/no-running-goroutine") == (scene in ("c", "locked"))
     gocore("analyze", dump, "--format", "json", "-o", tmp_path / "saved")
     for source in (dump.core, tmp_path / "saved"):
