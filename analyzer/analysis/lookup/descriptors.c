@@ -42,9 +42,11 @@ static enum cf_status read_connection(void *input, void *result)
     connection->network = network_name(goc_follow_text(object, "net"));
     connection->local = address_text(goc_follow(object, "laddr"));
     connection->remote = address_text(goc_follow(object, "raddr"));
-    connection->listens = connection->remote == NULL && connection->local != NULL &&
-                          goc_referent(goc_follow(object, "raddr")).status == CF_NIL &&
-                          goc_follow_int(object, "isConnected") == 0;
+    if (connection->remote != NULL || connection->local == NULL)
+        return CF_OK;
+    int64_t connected;
+    CF_TRY(goc_follow_int(object, "isConnected", &connected));
+    connection->listens = !connected && goc_referent(goc_follow(object, "raddr")).status == CF_NIL;
     return CF_OK;
 }
 

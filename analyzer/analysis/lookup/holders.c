@@ -118,9 +118,9 @@ static enum cf_status scan_defers(struct walk *w, const struct goc_goroutine *go
 {
     struct goc_value record = goc_referent(goc_follow(goc_value_at(w->rt, g_type, goroutine->g->addr), "_defer"));
     for (size_t i = 0; i < MAX_DEFERS && record.status == CF_OK; i++) {
-        cf_addr function;
-        if (goc_read_word(goc_follow(record, "fn"), 0, &function) == CF_OK)
-            CF_TRY(visit_root(w, goroutine, function, inward));
+        cf_addr function = 0;
+        w->lossy |= goc_read_word(goc_follow(record, "fn"), 0, &function) != CF_OK;
+        CF_TRY(visit_root(w, goroutine, function, inward));
         record = goc_referent(goc_follow(record, "link"));
     }
     w->lossy |= record.status != CF_NIL;
@@ -135,8 +135,11 @@ static enum cf_status scan_slots(struct walk *w, const struct goc_goroutine *gor
         CF_EACH (slot, &frame->all) {
             if (slot->trust > GOC_SLOT_OBJECT && (depth != 0 || !frame->interrupted))
                 break;
-            if (depth == 0 ? slot->trust != GOC_SLOT_OBJECT : slot->object_depth - depth < slot->object_size)
-                CF_TRY(visit_root(w, goroutine, goc_slot_word(w->rt, goroutine, slot->depth), inward));
+            if (depth == 0 ? slot->trust == GOC_SLOT_OBJECT : slot->object_depth - depth >= slot->object_size)
+                continue;
+            cf_addr word = 0;
+            w->lossy |= cf_mem_word(w->rt->mem, goroutine->g->stack.end - slot->depth, &word) != CF_OK;
+            CF_TRY(visit_root(w, goroutine, word, inward));
         }
     }
     return CF_OK;
@@ -151,8 +154,9 @@ static enum cf_status scan_stack(struct walk *w, const struct goc_goroutine *gor
     CF_TRY(scan_slots(w, goroutine, slots, 0, &inward));
     CF_TRY(scan_defers(w, goroutine, g_type, &inward));
     /* One that has yet to start has only its closure. */
-    CF_TRY(visit_root(w, goroutine,
-                      (cf_addr)goc_follow_int(goc_value_at(w->rt, g_type, goroutine->g->addr), "sched.ctxt"), &inward));
+    int64_t closure = 0;
+    w->lossy |= goc_follow_int(goc_value_at(w->rt, g_type, goroutine->g->addr), "sched.ctxt", &closure) != CF_OK;
+    CF_TRY(visit_root(w, goroutine, (cf_addr)closure, &inward));
     for (size_t i = 0; i < inward.count; i++)
         CF_TRY(scan_slots(w, goroutine, slots, inward.depths[i], &inward));
     return goc_spend(w->rt->query, slots->frames.len);
@@ -174,6 +178,7 @@ static enum cf_status drain(struct walk *w, size_t end, bool near)
 static enum cf_status scan_other_roots(struct walk *w)
 {
     const struct goc_reference nobody = { 0 };
+    w->lossy |= goc_timers(w->rt)->incomplete;
     CF_EACH (timer, &goc_timers(w->rt)->all)
         CF_TRY(visit(w, timer->argument, nobody));
     CF_EACH (module, &w->rt->program->modules) {

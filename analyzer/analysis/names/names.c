@@ -119,14 +119,6 @@ static enum cf_status visit_map(struct search *s, struct goc_name_path next, con
     return status == CF_NO_MEMORY ? status : CF_OK;
 }
 
-/* An atomic.Pointer[T] holds an unsafe.Pointer, after a field of type [0]*T. */
-static const struct goc_type *atomic_target(const struct goc_type *type)
-{
-    const struct goc_type_parts *parts = goc_type_parts(type);
-    const struct goc_type *pointer = parts->field_count > 0 ? goc_type_parts(parts->fields[0].type)->elem : NULL;
-    return pointer != NULL ? goc_type_parts(pointer)->elem : NULL;
-}
-
 static enum cf_status visit_word(struct search *s, const struct goc_name_path *path, uint64_t offset,
                                  struct goc_value value)
 {
@@ -150,11 +142,8 @@ static enum cf_status visit_word(struct search *s, const struct goc_name_path *p
         next.link = GOC_PATH_INTERFACE;
         next.value = goc_dynamic_value(value);
         return next.value.status == CF_OK ? enqueue(s, next) : CF_OK;
-    case GOC_KIND_STRUCT:
-        next.value = goc_value_at(s->rt, atomic_target(value.type), word);
-        return enqueue(s, next);
-    default:
-        next.value = goc_value_at(s->rt, goc_type_parts(value.type)->elem, word);
+    default: /* a pointer, or an atomic.Pointer */
+        next.value = goc_deref(value);
         return enqueue(s, next);
     }
 }
@@ -257,6 +246,11 @@ static enum cf_status search_all(struct search *s, const struct goc_name_search 
     for (size_t i = 0; i < search->query_count; i++)
         CF_TRY(CF_PUSH(&s->arena, &s->sorted, &search->queries[i]));
     CF_SORT(&s->sorted, compare_queries);
+    if (!goc_types_have_dwarf(s->rt->types)) {
+        CF_EACH (object, &search->objects)
+            CF_TRY(add_root(s, *object, (struct goc_name){ object->type->name }));
+        return run(s, search->steps);
+    }
     CF_TRY(search_globals(s, search->steps));
     s->seen = (struct cf_map){ 0 }; /* a search that ran out of steps has left some unvisited */
     for (size_t i = 0; i < search->goroutine_count && s->unnamed > 0; i++)
@@ -266,7 +260,7 @@ static enum cf_status search_all(struct search *s, const struct goc_name_search 
 
 enum cf_status goc_name_addresses(struct goc_runtime *rt, const struct goc_name_search *search)
 {
-    if (search->query_count == 0 || !goc_types_have_dwarf(rt->types))
+    if (search->query_count == 0 || (!goc_types_have_dwarf(rt->types) && search->objects.len == 0))
         return CF_OK;
     struct search s = { rt, .unnamed = search->query_count };
     enum cf_status status = search_all(&s, search);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/requests/requests.h"
 
+#include "analyzer/analysis/lookup/receivers.h"
 #include "analyzer/analysis/names/names.h"
 #include "analyzer/analysis/requests/libraries/library.h"
 #include "analyzer/analysis/requests/link.h"
@@ -40,21 +41,26 @@ static void set_clock(struct goc_service_reader *reader)
 {
     struct goc_runtime *rt = reader->rt;
     struct goc_value memstats = goc_global(rt, "runtime.memstats");
-    int64_t wall = goc_follow_int(memstats, "last_gc_unix");
-    int64_t monotonic = goc_follow_int(memstats, "last_gc_nanotime");
-    int64_t started = goc_follow_int(goc_global(rt, "runtime.sched"), "procresizetime");
     int64_t written = goc_middle_of_second(rt->process->time);
-    int64_t latest = 0;
+    int64_t latest;
+    int64_t started;
+    int64_t wall;
+    int64_t monotonic;
     reader->service->now = written;
     reader->clock_is_checked = rt->process->origin == CF_ORIGIN_LIVE;
     if (goc_latest_time(rt, &latest) != CF_OK || latest > INT64_MAX / 4)
         return;
-    reader->uptime = started > 0 ? CF_MAX(latest - started, 0) : 0;
-    if (wall <= 0 || wall > INT64_MAX / 2 || monotonic <= 0 || monotonic > latest)
+    reader->monotonic_now = latest;
+    if (goc_follow_int(goc_global(rt, "runtime.sched"), "procresizetime", &started) == CF_OK && started > 0)
+        reader->uptime = CF_MAX(latest - started, 0);
+    if (goc_follow_int(memstats, "last_gc_unix", &wall) != CF_OK ||
+        goc_follow_int(memstats, "last_gc_nanotime", &monotonic) != CF_OK || wall <= 0 || wall > INT64_MAX / 2 ||
+        monotonic <= 0 || monotonic > latest)
         return;
     int64_t seen = wall + (latest - monotonic);
     int64_t quiet = written - seen > MAX_QUIET_SECONDS * GOC_SECOND ? 0 : CF_MAX(written - seen, 0);
     reader->service->now = seen + CF_MIN(quiet, longest_quiet(reader, latest));
+    reader->monotonic_now += reader->service->now - seen;
     reader->clock_is_checked = true;
 }
 
@@ -100,29 +106,65 @@ static enum cf_status read_descriptors(struct goc_service_reader *reader)
 }
 
 /* A name costs a search, so a Transport gets one only when it is short of connections. */
+static bool deserves_name(const struct goc_pool *pool)
+{
+    return pool->kind == GOC_POOL_SQL || goc_is_exhausted(pool);
+}
+
+/* Those that wait for a pool have come through its owner, so they are first. */
+static size_t choose_namers(const struct goc_service *service, const struct goc_goroutine **out)
+{
+    size_t count = 0;
+    CF_EACH (pool, &service->pools)
+        if (count < MAX_NAMING_GOROUTINES && (*pool)->waiters.len > 0)
+            out[count++] = (*pool)->waiters.items[0]->goroutine;
+    CF_EACH (group, &service->goroutines->groups) {
+        const struct goc_call *call = (*group)->waiting_call;
+        if (count < MAX_NAMING_GOROUTINES && call != NULL && !goc_is_standard_location(call->location))
+            out[count++] = (*group)->members.items[0];
+    }
+    return count;
+}
+
 static enum cf_status name_pools(struct goc_service_reader *reader)
 {
     struct goc_service *service = reader->service;
+    const struct goc_goroutine *namers[MAX_NAMING_GOROUTINES];
     const struct goc_g *gs[MAX_NAMING_GOROUTINES];
     struct goc_name_search search = { .steps = NAMING_STEPS, .goroutines = gs, .in_own_code = true };
     search.queries = CF_NEW(reader->arena, struct goc_name_query, service->pools.len + 1);
     if (search.queries == NULL)
         return CF_NO_MEMORY;
     CF_EACH (pool, &service->pools)
-        if ((*pool)->is_sql || goc_is_exhausted(*pool))
-            search.queries[search.query_count++] =
-                (struct goc_name_query){ (*pool)->addr, (*pool)->is_sql ? "database/sql.DB" : "net/http.Transport" };
-    CF_EACH (group, &service->goroutines->groups) {
-        const struct goc_call *call = (*group)->waiting_call;
-        if (search.goroutine_count < MAX_NAMING_GOROUTINES && call != NULL && !goc_is_standard_location(call->location))
-            gs[search.goroutine_count++] = (*group)->members.items[0]->g;
+        if (deserves_name(*pool))
+            search.queries[search.query_count++] = (struct goc_name_query){ (*pool)->addr, (*pool)->type };
+    search.goroutine_count = search.query_count > 0 ? choose_namers(service, namers) : 0;
+    for (size_t i = 0; i < search.goroutine_count; i++) {
+        gs[i] = namers[i]->g;
+        if (!goc_types_have_dwarf(reader->rt->types))
+            CF_TRY(goc_find_receivers(reader->rt, namers[i], &search.objects));
     }
     CF_TRY(goc_name_addresses(reader->rt, &search));
     size_t next = 0;
     CF_EACH (pool, &service->pools)
-        if ((*pool)->is_sql || goc_is_exhausted(*pool))
+        if (deserves_name(*pool))
             (*pool)->name = search.queries[next++].name;
     return CF_OK;
+}
+
+static enum cf_status mark_waiting_holders(const struct goc_service *service)
+{
+    struct cf_arena scratch = { 0 };
+    struct cf_map awaited = { 0 }; /* pools, by the id of a goroutine */
+    enum cf_status status = CF_OK;
+    CF_EACH (pool, &service->pools)
+        CF_EACH (waiter, &(*pool)->waiters)
+            status = status == CF_OK ? cf_map_put(&scratch, &awaited, (*waiter)->goroutine->id, *pool) : status;
+    CF_EACH (pool, &service->pools)
+        CF_EACH (lease, &(*pool)->leases)
+            lease->holder_waits = lease->holder != NULL && cf_map_get(&awaited, lease->holder->id) == *pool;
+    cf_arena_fini(&scratch);
+    return status;
 }
 
 static int compare_requests(const void *left, const void *right)
@@ -157,6 +199,7 @@ static enum cf_status read_service(void *input, void *result)
         CF_TRY(read_library(&reader, *library));
     for (const struct goc_library *const *library = goc_libraries; *library != NULL; library++)
         CF_TRY((*library)->finish != NULL ? (*library)->finish(&reader) : CF_OK);
+    CF_TRY(mark_waiting_holders(service));
     CF_TRY(goc_link_requests(target->rt, service));
     CF_SORT(&service->requests, compare_requests);
     CF_SORT(&service->connections, compare_connections);

@@ -60,14 +60,16 @@ static void describe_route(struct goc_sink *out, const struct goc_requests_view 
 
 static void describe_pool(struct goc_sink *out, const struct goc_pool *pool, bool redact)
 {
+    static const char *const kinds[] = { [GOC_POOL_SQL] = "sql", [GOC_POOL_HTTP] = "http", [GOC_POOL_HTTP2] = "http2" };
     goc_begin_record(out, NULL);
-    goc_put_name(out, "kind", pool->is_sql ? "sql" : "http");
+    goc_put_name(out, "kind", kinds[pool->kind]);
     goc_put_name(out, "name", goc_pool_name(pool, redact));
     goc_put_addr(out, "address", pool->addr);
     goc_put_text(out, "host", pool->host);
     goc_put_int_if(out, "max", pool->max > 0, pool->max);
     goc_put_int(out, "in_use", pool->in_use);
     goc_put_int(out, "idle", pool->idle);
+    goc_put_int(out, "connections", pool->connections);
     goc_put_count(out, "waiting", pool->waiters.len);
     goc_begin_list(out, "holders");
     CF_EACH (lease, &pool->leases) {

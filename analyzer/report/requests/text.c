@@ -110,10 +110,12 @@ static void present_pools(const struct goc_report *report, const struct goc_serv
         goc_begin_group(doc);
         goc_say(doc, GOC_PLAIN, "pool ");
         goc_say_pool(doc, pool, report->options->redact);
-        goc_say(doc, GOC_PLAIN, ": %" PRId64, pool->in_use);
-        if (pool->max > 0)
-            goc_say(doc, GOC_PLAIN, " of %" PRId64, pool->max);
-        goc_line(doc, GOC_PLAIN, " in use, %" PRId64 " idle, %zu waiting", pool->idle, pool->waiters.len);
+        goc_say(doc, GOC_PLAIN, ": ");
+        goc_say_use(doc, GOC_PLAIN, pool);
+        if (pool->kind == GOC_POOL_HTTP2)
+            goc_say(doc, GOC_PLAIN, " on %" PRId64 " connection%s", pool->connections,
+                    goc_plural((size_t)pool->connections));
+        goc_line(doc, GOC_PLAIN, ", %" PRId64 " idle, %zu waiting", pool->idle, pool->waiters.len);
         if (!report->digest)
             goc_present_leases(doc, pool);
         goc_end_group(doc);

@@ -31,6 +31,8 @@ const char *goc_request_state(const struct goc_request *request)
         [GOC_STAGE_AWAITING] = "waits for the response", [GOC_STAGE_STREAMING] = "reads the response",
         [GOC_STAGE_UNREAD] = "its body is open",         [GOC_STAGE_CLOSING] = "waits for open Rows",
     };
+    if (request->stage == GOC_STAGE_CONNECTING && request->pool != NULL && request->pool->kind == GOC_POOL_HTTP2)
+        return "waits for a stream";
     return request->stage == GOC_STAGE_SERVING ? goc_state_name(request->goroutine) : words[request->stage];
 }
 
@@ -153,13 +155,23 @@ const char *goc_pool_name(const struct goc_pool *pool, bool redact)
 void goc_say_pool(struct goc_doc *doc, const struct goc_pool *pool, bool redact)
 {
     const char *name = goc_pool_name(pool, redact);
-    goc_say(doc, GOC_TYPE, "%s", name != NULL ? name : pool->is_sql ? "sql.DB" : "http.Transport");
+    goc_say(doc, GOC_TYPE, "%s", name != NULL ? name : cf_base_name(pool->type));
     if (name == NULL)
         goc_say(doc, GOC_ADDRESS, " 0x%" PRIx64, pool->addr);
     if (pool->host != NULL) {
         goc_say(doc, GOC_PLAIN, " to ");
         goc_say(doc, GOC_DATA, "%s", pool->host);
     }
+}
+
+void goc_say_use(struct goc_doc *doc, enum goc_style style, const struct goc_pool *pool)
+{
+    goc_say(doc, style, "%" PRId64, pool->in_use);
+    if (pool->max > 0)
+        goc_say(doc, style, " of %" PRId64, pool->max);
+    if (pool->kind == GOC_POOL_HTTP2)
+        goc_say(doc, style, " HTTP/2 stream%s", goc_plural((size_t)CF_MAX(pool->in_use, pool->max)));
+    goc_say(doc, style, " in use");
 }
 
 static const char *through_of(const struct goc_lease *lease)
@@ -199,11 +211,8 @@ static void say_holders(struct goc_doc *doc, const struct goc_pool *pool, const 
     goc_say(doc, GOC_PLAIN, "%s", holders == IDS_SHOWN && count > holders ? " and others" : "");
     if (strcmp(through_of(lease), "call") != 0)
         goc_say(doc, GOC_PLAIN, " through an open %s", through_of(lease));
-    bool waits_too = false;
-    CF_EACH (waiter, &pool->waiters)
-        waits_too |= (*waiter)->goroutine == lease->holder;
-    goc_say(doc, waits_too ? GOC_ALERT : GOC_PLAIN, " [%s]",
-            waits_too ? "waits for another connection" : goc_state_name(lease->holder));
+    goc_say(doc, lease->holder_waits ? GOC_ALERT : GOC_PLAIN, " [%s]",
+            lease->holder_waits ? "waits for another connection" : goc_state_name(lease->holder));
     goc_say(doc, GOC_PLAIN, " in ");
     goc_say_call(doc, goc_waiting_call(lease->holder->stack));
 }
@@ -234,6 +243,8 @@ void goc_present_leases(struct goc_doc *doc, const struct goc_pool *pool)
             goc_say(doc, GOC_PLAIN, "who holds %zu could not be found out", counts[i]);
         goc_end_line(doc);
     }
+    if (pool->is_unread)
+        goc_line(doc, GOC_PLAIN, "its connections could not be read");
     if (others > 0)
         goc_line(doc, GOC_DIM, "and %zu held elsewhere", others);
 }

@@ -33,6 +33,9 @@ const char *goc_pool_name(const struct goc_pool *pool, bool redact);
 /* Adds its name, or else its type and address. */
 void goc_say_pool(struct goc_doc *doc, const struct goc_pool *pool, bool redact);
 
+/* Adds "4 of 4 in use". */
+void goc_say_use(struct goc_doc *doc, enum goc_style style, const struct goc_pool *pool);
+
 /* Lines that say who has the connections that are in use. */
 void goc_present_leases(struct goc_doc *doc, const struct goc_pool *pool);
 

@@ -83,16 +83,30 @@ struct goc_value goc_referent(struct goc_value value)
     return value;
 }
 
-int64_t goc_follow_int(struct goc_value value, const char *paths)
+enum cf_status goc_follow_int(struct goc_value value, const char *paths, int64_t *out)
 {
-    int64_t number;
-    return goc_read_int(goc_follow(value, paths), &number) == CF_OK ? number : 0;
+    return goc_read_int(goc_follow(value, paths), out);
+}
+
+enum cf_status goc_follow_optional(struct goc_value value, const char *paths, int64_t *out)
+{
+    CF_TRY(value.status);
+    struct goc_value field = goc_follow(value, paths);
+    *out = 0;
+    return field.status != CF_NOT_FOUND ? goc_read_int(field, out) : CF_OK;
+}
+
+enum cf_status goc_require_text(struct goc_value record, const char *paths, const char **out)
+{
+    CF_TRY(goc_read_string(goc_follow(record, paths), out));
+    *out = **out != '\0' ? *out : NULL;
+    return CF_OK;
 }
 
 const char *goc_follow_text(struct goc_value value, const char *paths)
 {
     const char *text;
-    return goc_read_string(goc_follow(value, paths), &text) == CF_OK && text[0] != '\0' ? text : NULL;
+    return goc_require_text(value, paths, &text) == CF_OK ? text : NULL;
 }
 
 cf_addr goc_follow_addr(struct goc_value value, const char *paths)

@@ -131,7 +131,7 @@ static bool is_secret_key(const char *key)
 static enum cf_status add_value(struct cf_arena *arena, struct goc_value context, struct goc_flat_context *out)
 {
     struct goc_value key = goc_referent(goc_follow(context, "key"));
-    if (key.status != CF_OK || is_library_key(key.type) || out->values.len == MAX_VALUES)
+    if (key.status != CF_OK || is_library_key(key.type))
         return CF_OK;
     struct goc_context_value pair = { key_text(arena, key) };
     if (pair.key == NULL)
@@ -139,6 +139,10 @@ static enum cf_status add_value(struct cf_arena *arena, struct goc_value context
     CF_EACH (inner, &out->values)
         if (strcmp(inner->key, pair.key) == 0)
             return CF_OK;
+    if (out->values.len == MAX_VALUES) {
+        out->is_cut = true;
+        return CF_OK;
+    }
     struct goc_value value = goc_dynamic_value(goc_follow(context, "val"));
     pair.text = value.status == CF_OK ? scalar_text(arena, value) : value.status == CF_NIL ? "nil" : "?";
     pair.is_string = pair.text != NULL && value.type->kind == GOC_KIND_STRING;
@@ -149,27 +153,31 @@ static enum cf_status add_value(struct cf_arena *arena, struct goc_value context
     return pair.text != NULL ? CF_PUSH(arena, &out->values, pair) : CF_NO_MEMORY;
 }
 
-uint64_t goc_context_children(struct goc_value canceller)
+static enum cf_status count_children(struct goc_value canceller, uint64_t *out)
 {
     cf_addr map;
-    uint64_t count;
-    bool known = goc_read_word(goc_follow(canceller, "children"), 0, &map) == CF_OK &&
-                 goc_map_length(canceller.rt, map, &count) == CF_OK;
-    return known ? count : 0;
+    CF_TRY(goc_read_word(goc_follow(canceller, "children"), 0, &map));
+    return goc_map_length(canceller.rt, map, out);
 }
 
-static void read_cancellation(struct cf_arena *arena, struct goc_value canceller, struct goc_flat_context *out)
+uint64_t goc_context_children(struct goc_value canceller)
 {
-    out->children = goc_context_children(canceller);
-    struct goc_value cause = goc_follow(canceller, "cause|err");
-    out->cancelled = goc_dynamic_value(cause).status == CF_OK;
-    if (!out->cancelled)
-        return;
+    uint64_t count;
+    return count_children(canceller, &count) == CF_OK ? count : 0;
+}
+
+static enum cf_status read_cancellation(struct cf_arena *arena, struct goc_value canceller,
+                                        struct goc_flat_context *out)
+{
+    CF_TRY(count_children(canceller, &out->children));
+    struct goc_value cause = goc_dynamic_value(goc_follow(canceller, "cause|err"));
+    if (cause.status != CF_OK)
+        return cause.status == CF_NIL ? CF_OK : cause.status;
     struct cf_text text = cf_text_begin(arena);
-    if (goc_is_type(goc_dynamic_value(cause), "context.deadlineExceededError"))
-        out->cause = "context deadline exceeded";
-    else if (goc_append_error(goc_dynamic_value(cause), &text) == CF_OK)
+    out->cancelled = true;
+    if (goc_append_error(cause, &text) == CF_OK)
         out->cause = goc_conceal(arena, cf_text_finish(&text));
+    return CF_OK;
 }
 
 enum cf_status goc_flatten_context(struct goc_value context, struct cf_arena *arena, struct goc_flat_context *out)
@@ -177,10 +185,12 @@ enum cf_status goc_flatten_context(struct goc_value context, struct cf_arena *ar
     CF_TRY(context.status);
     *out = (struct goc_flat_context){ 0 };
     out->has_deadline = goc_time_until(context.rt, goc_context_due(context), &out->time_left);
-    read_cancellation(arena, goc_canceller_of(context), out);
+    struct goc_value canceller = goc_canceller_of(context);
+    CF_TRY(canceller.status == CF_OK ? read_cancellation(arena, canceller, out) : CF_OK);
     for (int i = 0; i < GOC_MAX_CONTEXT_CHAIN && context.status == CF_OK; i++, context = goc_parent_context(context))
         if (goc_is_type(context, "context.valueCtx"))
             CF_TRY(add_value(arena, context, out));
+    out->is_cut |= context.status != CF_NOT_FOUND && context.status != CF_NIL;
     for (size_t i = 0, j = out->values.len; i + 1 < j; i++, j--) {
         struct goc_context_value inner = out->values.items[i];
         out->values.items[i] = out->values.items[j - 1];
@@ -208,6 +218,8 @@ static void next_part(struct cf_text *out, const char *words)
 const char *goc_context_text(struct cf_arena *arena, const struct goc_flat_context *context)
 {
     struct cf_text out = cf_text_begin(arena);
+    if (context->is_cut)
+        next_part(&out, "...");
     CF_EACH (value, &context->values) {
         next_part(&out, "");
         append_escaped(&out, value->key, false);

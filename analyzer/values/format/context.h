@@ -16,7 +16,7 @@ struct goc_value goc_canceller_of(struct goc_value context);
 /* When its deadline or a parent's is due, on the runtime's clock; 0 if no timer runs for it. */
 int64_t goc_context_due(struct goc_value context);
 
-/* How many contexts its cancellation would reach directly. */
+/* How many contexts its cancellation would reach directly; 0 too if that cannot be read. */
 uint64_t goc_context_children(struct goc_value canceller);
 
 /* Whether it is one of package context's own, other than a root. */
@@ -31,6 +31,7 @@ struct goc_context_value {
 /* All text is the program's data, with credentials concealed. */
 struct goc_flat_context {
     CF_VEC(struct goc_context_value) values; /* outermost first, without shadowed ones and the libraries' own */
+    bool is_cut;                             /* it has more values or parents than are read */
     bool has_deadline;
     int64_t time_left;
     bool cancelled;
@@ -45,8 +46,8 @@ CF_MUST enum cf_status goc_flatten_context(struct goc_value context, struct cf_a
 /* Whether its text would say nothing. */
 static inline bool goc_is_blank_context(const struct goc_flat_context *context)
 {
-    return context == NULL ||
-           (context->values.len == 0 && !context->has_deadline && !context->cancelled && context->children == 0);
+    return context == NULL || (context->values.len == 0 && !context->is_cut && !context->has_deadline &&
+                               !context->cancelled && context->children == 0);
 }
 
 /* ctx{tenant: "acme", deadline in 3s}; NULL when out of memory. */

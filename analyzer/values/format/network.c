@@ -76,11 +76,12 @@ enum cf_status goc_append_netip(struct goc_value addr, struct cf_text *out)
     CF_TRY(goc_read_uint(goc_follow(addr, "addr.hi"), &halves[0]));
     CF_TRY(goc_read_uint(goc_follow(addr, "addr.lo"), &halves[1]));
     struct goc_value detail = goc_referent(goc_follow(addr, "z.value|z"));
-    CF_TRY(detail.status);
+    int64_t is_v6;
+    CF_TRY(goc_follow_optional(detail, "isV6|IsV6", &is_v6));
     uint8_t bytes[IPV6_SIZE];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)(halves[i / 8] >> (56 - i % 8 * 8));
-    bool is_v4 = halves[0] == 0 && halves[1] >> 32 == 0xffff && goc_follow_int(detail, "isV6|IsV6") == 0;
+    bool is_v4 = halves[0] == 0 && halves[1] >> 32 == 0xffff && !is_v6;
     if (is_v4 && goc_follow(detail, "cmpVal").status == CF_OK)
         is_v4 = detail.addr != goc_referent(goc_global(addr.rt, "net/netip.z6noz")).addr;
     append_ip_bytes(out, is_v4 ? bytes + IPV6_SIZE - IPV4_SIZE : bytes, is_v4 ? IPV4_SIZE : IPV6_SIZE);
@@ -133,17 +134,22 @@ enum cf_status goc_append_net_addr(struct goc_value addr, struct cf_text *out)
     if (append_ipv4_addr(addr, out))
         return CF_OK;
     if (goc_is_type(addr, "net.UnixAddr")) {
-        append(out, "", goc_follow_text(addr, "Name"));
+        const char *name;
+        CF_TRY(goc_require_text(addr, "Name", &name));
+        append(out, "", name);
         return CF_OK;
     }
     struct cf_bytes ip;
     CF_TRY(read_ip(goc_follow(addr, "IP"), &ip));
-    uint64_t port;
-    bool has_port = goc_read_uint(goc_follow(addr, "Port"), &port) == CF_OK;
+    int64_t port;
+    const char *zone;
+    bool has_port = goc_follow(addr, "Port").status == CF_OK;
+    CF_TRY(goc_follow_optional(addr, "Port", &port));
+    CF_TRY(goc_require_text(addr, "Zone", &zone));
     bool bracketed = has_port && ip.size == IPV6_SIZE;
     append(out, "", bracketed ? "[" : "");
     append_ip_bytes(out, ip.data, ip.size);
-    append(out, "%", ip.size == IPV6_SIZE ? goc_follow_text(addr, "Zone") : NULL);
+    append(out, "%", ip.size == IPV6_SIZE ? zone : NULL);
     if (has_port)
         cf_text_printf(out, "%s:%u", bracketed ? "]" : "", (unsigned)port);
     return CF_OK;
@@ -160,54 +166,70 @@ static void append_escaped(struct cf_text *out, const char *before, const char *
     }
 }
 
-static void append_user(struct cf_text *out, struct goc_value user, bool with_password)
+/* The parts of a URL; NULL for an empty one. A part that was taken for empty because it is lost would make another URL.
+ */
+struct url {
+    const char *scheme;
+    const char *opaque;
+    const char *user;
+    const char *password;
+    const char *host;
+    const char *path;
+    const char *raw_path;
+    const char *query;
+    const char *fragment;
+    bool has_user;
+    int64_t has_password;
+    int64_t omits_host;
+};
+
+static enum cf_status read_url(struct goc_value url, struct url *out)
+{
+    CF_TRY(goc_require_text(url, "Scheme", &out->scheme));
+    CF_TRY(goc_require_text(url, "Opaque", &out->opaque));
+    CF_TRY(goc_require_text(url, "Host", &out->host));
+    CF_TRY(goc_require_text(url, "Path", &out->path));
+    CF_TRY(goc_require_text(url, "RawPath", &out->raw_path));
+    CF_TRY(goc_require_text(url, "RawQuery", &out->query));
+    CF_TRY(goc_require_text(url, "Fragment", &out->fragment));
+    CF_TRY(goc_follow_optional(url, "OmitHost", &out->omits_host));
+    struct goc_value user = goc_referent(goc_follow(url, "User"));
+    out->has_user = user.status != CF_NIL;
+    if (!out->has_user)
+        return CF_OK;
+    CF_TRY(goc_require_text(user, "username", &out->user));
+    CF_TRY(goc_require_text(user, "password", &out->password));
+    return goc_follow_int(user, "passwordSet", &out->has_password);
+}
+
+static void append_user(struct cf_text *out, const struct url *url, bool with_password)
 {
     static const char allowed[] = "-_.~$&+,;=";
-    if (user.status != CF_OK)
-        return;
-    append_escaped(out, "", goc_follow_text(user, "username"), allowed);
-    if (goc_follow_int(user, "passwordSet") != 0) {
+    append_escaped(out, "", url->user, allowed);
+    if (url->has_password) {
         append(out, "", ":");
-        append_escaped(out, "", with_password ? goc_follow_text(user, "password") : GOC_CONCEALED, allowed);
+        append_escaped(out, "", with_password ? url->password : GOC_CONCEALED, allowed);
     }
     append(out, "", "@");
 }
 
-/* A part that reads as empty because it is lost would make another URL. */
-static enum cf_status check_strings(struct goc_value url)
+enum cf_status goc_append_url(struct goc_value value, bool with_password, struct cf_text *out)
 {
-    const struct goc_type_parts *parts = goc_type_parts(url.type);
-    CF_TRY(goc_follow(url, "Path").status);
-    for (size_t i = 0; i < parts->field_count; i++) {
-        struct goc_elements text;
-        struct cf_bytes bytes;
-        if (parts->fields[i].type->kind != GOC_KIND_STRING)
-            continue;
-        CF_TRY(goc_read_elements(goc_value_part(url, parts->fields[i].type, parts->fields[i].offset), &text));
-        CF_TRY(goc_read_bytes(text.first, text.count, &bytes));
-    }
-    return CF_OK;
-}
-
-enum cf_status goc_append_url(struct goc_value url, bool with_password, struct cf_text *out)
-{
-    CF_TRY(check_strings(url));
-    const char *scheme = goc_follow_text(url, "Scheme");
-    const char *host = goc_follow_text(url, "Host");
-    const char *path = goc_follow_text(url, "Path");
-    const char *raw_path = goc_follow_text(url, "RawPath|Opaque");
-    const char *opaque = goc_follow_text(url, "Opaque");
-    append(out, "", scheme != NULL ? scheme : "");
-    append(out, "", scheme != NULL ? ":" : NULL);
-    append(out, "", opaque);
-    if (opaque == NULL && (host != NULL || (scheme != NULL && path != NULL && goc_follow_int(url, "OmitHost") == 0)))
+    struct url url = { 0 };
+    CF_TRY(read_url(value, &url));
+    append(out, "", url.scheme);
+    append(out, "", url.scheme != NULL ? ":" : NULL);
+    append(out, "", url.opaque);
+    if (url.opaque == NULL && (url.host != NULL || (url.scheme != NULL && url.path != NULL && !url.omits_host)))
         append(out, "", "//");
-    append_user(out, goc_referent(goc_follow(url, "User")), with_password);
-    append(out, "", host);
-    append(out, "", raw_path);
-    if (raw_path == NULL)
-        append_escaped(out, host != NULL && path != NULL && path[0] != '/' ? "/" : "", path, "-_.~$&+,/:;=@");
-    append(out, "?", goc_follow_text(url, "RawQuery"));
-    append_escaped(out, "#", goc_follow_text(url, "Fragment"), "-_.~$&+,/:;=@?!()*");
+    if (url.has_user)
+        append_user(out, &url, with_password);
+    append(out, "", url.host);
+    append(out, "", url.raw_path);
+    if (url.raw_path == NULL)
+        append_escaped(out, url.host != NULL && url.path != NULL && url.path[0] != '/' ? "/" : "", url.path,
+                       "-_.~$&+,/:;=@");
+    append(out, "?", url.query);
+    append_escaped(out, "#", url.fragment, "-_.~$&+,/:;=@?!()*");
     return CF_OK;
 }

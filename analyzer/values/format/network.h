@@ -14,4 +14,4 @@ CF_MUST enum cf_status goc_append_netip(struct goc_value addr, struct cf_text *o
 CF_MUST enum cf_status goc_append_net_addr(struct goc_value addr, struct cf_text *out);
 
 /* A url.URL. */
-CF_MUST enum cf_status goc_append_url(struct goc_value url, bool with_password, struct cf_text *out);
+CF_MUST enum cf_status goc_append_url(struct goc_value value, bool with_password, struct cf_text *out);

@@ -23,6 +23,8 @@ static enum cf_status append_big_int(struct goc_value value, struct cf_text *out
     uint32_t groups[2 * MAX_LIMBS];
     size_t count = 0;
     size_t group_count = 0;
+    int64_t negative;
+    CF_TRY(goc_follow_int(value, "neg", &negative));
     CF_TRY(goc_read_elements(goc_follow(value, "abs"), &words));
     if (words.count > MAX_LIMBS / 2)
         return CF_LIMIT;
@@ -42,7 +44,7 @@ static enum cf_status append_big_int(struct goc_value value, struct cf_text *out
         while (count > 0 && limbs[count - 1] == 0)
             count--;
     } while (count > 0);
-    cf_text_printf(out, "%s%" PRIu32, goc_follow_int(value, "neg") != 0 ? "-" : "", groups[--group_count]);
+    cf_text_printf(out, "%s%" PRIu32, negative ? "-" : "", groups[--group_count]);
     while (group_count > 0)
         cf_text_printf(out, "%09" PRIu32, groups[--group_count]);
     return CF_OK;
@@ -135,7 +137,9 @@ static enum cf_status walk_trie(struct sync_walk *walk, struct goc_value node, i
     for (uint64_t i = 0, addr = 0; i < children.count; i++) {
         CF_TRY(goc_read_uint(goc_element(&children, i), &addr));
         struct goc_value child = goc_value_at(node.rt, node.type, addr);
-        if (addr != 0 && goc_follow_int(child, "isEntry") == 0) {
+        int64_t is_entry = true;
+        CF_TRY(addr != 0 ? goc_follow_int(child, "isEntry", &is_entry) : CF_OK);
+        if (!is_entry) {
             CF_TRY(walk_trie(walk, child, depth + 1));
             continue;
         }

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
+enum {
+    MAX_USER = 256 /* so that a text of many colons costs no more than another */
+};
+
 bool goc_names_secret(const char *name)
 {
     static const char *const words[] = { "authorization", "cookie", "password", "passwd" };
@@ -39,7 +43,9 @@ static bool is_prose(const char *text, const char *label, const char *at, size_t
 static size_t password_length(const char *text, const char *at)
 {
     const char *user = at - 1;
-    while (user > text && strchr(" /?=&\"", user[-1]) == NULL)
+    if (strchr(at, '@') == NULL)
+        return 0;
+    while (user > text && at - user < MAX_USER && strchr(" /?=&\"", user[-1]) == NULL)
         user--;
     bool in_url = user - text >= 2 && user[-1] == '/' && user[-2] == '/';
     if (cf_has_prefix(at, "//") || (user > text && user[-1] == '/' && !in_url))

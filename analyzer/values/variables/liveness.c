@@ -46,15 +46,15 @@ enum goc_slot_state goc_slot_state(struct goc_runtime *rt, const struct goc_fram
 {
     const struct goc_frame_map *map = map_of(rt, frame);
     if (map == NULL)
-        return GOC_SLOT_UNTRACKED;
+        return GOC_POINTER_UNTRACKED;
     if ((map->has_locals && is_marked(rt, map->locals, locals_base(rt, frame, map), slot)) ||
         (map->has_arguments && is_marked(rt, map->arguments, frame->argp, slot)))
-        return GOC_SLOT_LIVE;
+        return GOC_POINTER_LIVE;
     CF_EACH (object, &map->objects) {
         if (slot - ((object->start < 0 ? frame->varp : frame->argp) + (uint64_t)object->start) < object->size)
-            return GOC_SLOT_ADDRESSED;
+            return GOC_POINTER_ADDRESSED;
     }
-    return GOC_SLOT_DEAD;
+    return GOC_POINTER_DEAD;
 }
 
 static bool marks_pointer(const struct goc_runtime *rt, struct goc_word_mask mask, cf_addr base,

@@ -7,10 +7,10 @@
 #include "analyzer/runtime/stack/unwind.h"
 
 enum goc_slot_state {
-    GOC_SLOT_LIVE,
-    GOC_SLOT_DEAD,
-    GOC_SLOT_ADDRESSED, /* in a variable whose address is taken: live if a pointer leads to it */
-    GOC_SLOT_UNTRACKED, /* the frame has no valid stack map */
+    GOC_POINTER_LIVE,
+    GOC_POINTER_DEAD,
+    GOC_POINTER_ADDRESSED, /* in a variable whose address is taken: live if a pointer leads to it */
+    GOC_POINTER_UNTRACKED, /* the frame has no valid stack map */
 };
 
 /* Of a word of the frame that holds a pointer. */

@@ -110,7 +110,7 @@ static bool is_valid_pointer(const struct reader *r, const struct goc_piece *pie
                goc_dead_pointer_is_valid(u, pointer);
     }
     cf_addr slot = slot_of(r, piece) + offset - piece->offset;
-    if (goc_slot_state(u->rt, &u->frame, slot) != GOC_SLOT_DEAD)
+    if (goc_slot_state(u->rt, &u->frame, slot) != GOC_POINTER_DEAD)
         return true;
     /* The optimizer gives the slot of a dead local to others, and drops the stores that would fill it. */
     if (r->variable->fixed && r->variable->role == GOC_ROLE_LOCAL && r->scope->optimized)
@@ -202,7 +202,7 @@ static bool is_pointer_and_length(const struct reader *r)
     cf_addr first = cf_decode_uint(r->bytes, word, u->rt->mem->big_endian);
     const struct goc_piece *piece = variable->pieces;
     bool points =
-        (piece->storage == GOC_IN_FRAME && goc_slot_state(u->rt, &u->frame, slot_of(r, piece)) == GOC_SLOT_LIVE) ||
+        (piece->storage == GOC_IN_FRAME && goc_slot_state(u->rt, &u->frame, slot_of(r, piece)) == GOC_POINTER_LIVE) ||
         (first > UINT32_MAX && cf_mem_region(u->rt->mem, first) != NULL);
     return points && goc_pieces_adjacent(u, variable->pieces);
 }

@@ -27,7 +27,9 @@ static enum cf_status read_server(struct goc_service_reader *reader, const struc
     request.method = request.url;
     request.connection = goc_connection_in(goc_follow(stream, "st.conn"));
     request.peer = goc_follow_text(stream, "st.req.RemoteAddr"); /* under Server.ServeHTTP */
-    request.age = goc_age_at_least(reader, goroutine, goc_follow_int(stream, "st.lastRead"));
+    int64_t last_read;
+    CF_TRY(goc_follow_optional(stream, "st.lastRead", &last_read));
+    request.age = goc_age_at_least(reader, goroutine, last_read);
     request.context = goc_referent(goc_follow(stream, "ctx"));
     return goc_add_request(reader, request, NULL);
 }
@@ -42,8 +44,11 @@ static enum cf_status read_client(struct goc_service_reader *reader, const struc
     if (request.url == NULL)
         CF_TRY(goc_require_text(stream, "callHdr.Method", &request.url));
     request.method = request.url;
-    if (!is_new)
-        request.stage = goc_follow_int(stream, "desc.ServerStreams") != 0 ? GOC_STAGE_STREAMING : GOC_STAGE_AWAITING;
+    if (!is_new) {
+        int64_t streams;
+        CF_TRY(goc_follow_int(stream, "desc.ServerStreams", &streams));
+        request.stage = streams ? GOC_STAGE_STREAMING : GOC_STAGE_AWAITING;
+    }
     request.connection = goc_connection_in(goc_follow(stream, "attempt.transport.conn|attempt.t.conn"));
     request.peer = request.connection == NULL ? goc_follow_text(stream, "callHdr.Host") : NULL;
     request.age = goc_age_since(reader, goc_unix_time(goc_follow(stream, "attempt.beginTime")));

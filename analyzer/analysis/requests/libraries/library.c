@@ -1,6 +1,5 @@
 #include "analyzer/analysis/requests/libraries/library.h"
 
-#include "analyzer/runtime/data/strings.h"
 #include "analyzer/values/format/secrets.h"
 
 enum {
@@ -38,16 +37,19 @@ enum cf_status goc_add_connection(struct goc_service_reader *reader, const struc
     return CF_PUSH(reader->arena, &reader->service->connections, connection);
 }
 
-struct goc_pool *goc_pool_at(struct goc_service_reader *reader, cf_addr addr, const char *host)
+enum cf_status goc_pool_of(struct goc_service_reader *reader, enum goc_pool_kind kind, struct goc_value object,
+                           const char *host, struct goc_pool **out)
 {
-    uint64_t key = cf_hash_mix(host != NULL ? cf_hash_text(host) : 0, addr);
-    struct goc_pool *pool = cf_map_get(&reader->pools, key);
-    if (pool != NULL || (pool = CF_NEW(reader->arena, struct goc_pool, 1)) == NULL)
-        return pool;
-    *pool = (struct goc_pool){ .addr = addr, .host = host };
-    bool added = cf_map_put(reader->arena, &reader->pools, key, pool) == CF_OK &&
-                 CF_PUSH(reader->arena, &reader->service->pools, pool) == CF_OK;
-    return added ? pool : NULL;
+    object = goc_referent(object);
+    CF_TRY(object.status);
+    uint64_t key = cf_hash_mix(cf_hash_mix(host != NULL ? cf_hash_text(host) : 0, kind), object.addr);
+    if ((*out = cf_map_get(&reader->pools, key)) != NULL)
+        return CF_OK;
+    struct goc_pool pool = { kind, object.addr, object.type->name, .host = host };
+    if ((*out = cf_arena_copy(reader->arena, &pool, sizeof pool)) == NULL)
+        return CF_NO_MEMORY;
+    CF_TRY(cf_map_put(reader->arena, &reader->pools, key, *out));
+    return CF_PUSH(reader->arena, &reader->service->pools, *out);
 }
 
 /* Unchecked, the time is that of the core's file, which copying changes. */
@@ -67,11 +69,4 @@ int64_t goc_unix_time(struct goc_value time)
 {
     uint64_t wall;
     return goc_read_uint(goc_follow(time, "wall"), &wall) == CF_OK ? goc_time_of_reading(wall) : 0;
-}
-
-enum cf_status goc_require_text(struct goc_value record, const char *paths, const char **out)
-{
-    CF_TRY(goc_read_string(goc_follow(record, paths), out));
-    *out = **out != '\0' ? *out : NULL;
-    return CF_OK;
 }

@@ -10,9 +10,11 @@ struct goc_service_reader {
     const struct goc_waits *waits;
     struct goc_service *service;
     bool clock_is_checked; /* the runtime's own clock bears `service->now` out */
+    int64_t monotonic_now; /* `service->now` on the runtime's clock; 0 if unknown */
     int64_t uptime;        /* at least; 0 if unknown */
     struct cf_map pools;
     struct cf_map connections;
+    struct cf_map streams; /* the HTTP/2 streams, by address, that some call is using */
 };
 
 struct goc_library {
@@ -37,8 +39,9 @@ CF_MUST enum cf_status goc_add_request(struct goc_service_reader *reader, struct
 /* Repeats and NULL are dropped. */
 CF_MUST enum cf_status goc_add_connection(struct goc_service_reader *reader, const struct goc_connection *connection);
 
-/* The pool at `addr` for `host`, which may be NULL. It is added if it is new; NULL when out of memory. */
-struct goc_pool *goc_pool_at(struct goc_service_reader *reader, cf_addr addr, const char *host);
+/* The pool that `object` has for `host`, which may be NULL. It is added if it is new. */
+CF_MUST enum cf_status goc_pool_of(struct goc_service_reader *reader, enum goc_pool_kind kind, struct goc_value object,
+                                   const char *host, struct goc_pool **out);
 
 /* The nanoseconds since a time in Unix nanoseconds; 0 if either end is unknown. */
 int64_t goc_age_since(const struct goc_service_reader *reader, int64_t start);
@@ -61,6 +64,3 @@ static inline bool goc_is_in(const struct goc_service_reader *reader, const stru
 {
     return goc_call_among(reader->rt, goroutine->stack, functions) != NULL;
 }
-
-/* Fails if the field is missing or lost. An empty string gives NULL. */
-CF_MUST enum cf_status goc_require_text(struct goc_value record, const char *paths, const char **out);

@@ -69,17 +69,15 @@ static enum cf_status read_pool(struct goc_service_reader *reader, struct goc_va
     int64_t max;
     int64_t open;
     uint64_t idle;
-    db = goc_referent(db);
-    CF_TRY(goc_read_int(goc_follow(db, "maxOpen"), &max));
-    CF_TRY(goc_read_int(goc_follow(db, "numOpen"), &open));
+    CF_TRY(goc_follow_int(db, "maxOpen", &max));
+    CF_TRY(goc_follow_int(db, "numOpen", &open));
     CF_TRY(goc_read_length(goc_follow(db, "freeConn"), &idle));
-    struct goc_pool *pool = *out = goc_pool_at(reader, db.addr, NULL);
-    if (pool == NULL)
-        return CF_NO_MEMORY;
-    pool->is_sql = true;
+    CF_TRY(goc_pool_of(reader, GOC_POOL_SQL, db, NULL, out));
+    struct goc_pool *pool = *out;
     pool->max = CF_MAX(max, 0);
     pool->idle = (int64_t)idle;
-    pool->in_use = CF_MAX(open, pool->idle) - pool->idle;
+    pool->connections = CF_MAX(open, pool->idle);
+    pool->in_use = pool->connections - pool->idle;
     return CF_OK;
 }
 
@@ -140,6 +138,13 @@ static enum cf_status read_call(struct goc_service_reader *reader, const struct 
     return note_blocked_close(reader, added);
 }
 
+/* In doubt it has not, so that nothing is called abandoned for want of a field. */
+static bool has_ended(struct goc_value user, size_t kind)
+{
+    int64_t ended;
+    return goc_follow_int(user, users[kind].ended, &ended) == CF_OK && ended != 0;
+}
+
 /* The name of what lies at `addr`, if it is one of the first `count` users and still has that connection.
  * A Tx or Conn that is done has it until its end has returned. */
 static const char *user_at(struct goc_runtime *rt, cf_addr addr, cf_addr conn, size_t count)
@@ -147,7 +152,7 @@ static const char *user_at(struct goc_runtime *rt, cf_addr addr, cf_addr conn, s
     for (size_t i = 0; addr != 0 && i < count; i++) {
         struct goc_value user = goc_struct_at(rt, users[i].spec.type_names, addr);
         if (goc_follow_addr(user, "dc") == conn && goc_object_conforms(rt, user.type, addr) &&
-            (goc_follow_int(user, users[i].ended) == 0 || (i > 0 && count == CF_COUNT(users))))
+            (!has_ended(user, i) || (i > 0 && count == CF_COUNT(users))))
             return users[i].name;
     }
     return NULL;
@@ -191,7 +196,10 @@ static enum cf_status add_lease(void *context, cf_addr key, cf_addr elem)
     struct goc_value conn = goc_referent(goc_value_at(d->reader->rt, d->key, key));
     if (++d->count > MAX_DEPENDENCIES)
         return CF_LIMIT;
-    if (!goc_is_type(conn, SQL "driverConn") || goc_follow_int(conn, "inUse") == 0)
+    int64_t in_use = false;
+    CF_TRY(conn.status);
+    CF_TRY(goc_is_type(conn, SQL "driverConn") ? goc_follow_int(conn, "inUse", &in_use) : CF_OK);
+    if (!in_use)
         return CF_OK;
     d->pool->last_return = CF_MAX(d->pool->last_return, goc_unix_time(goc_follow(conn, "returnedAt|createdAt")));
     return CF_PUSH(d->reader->arena, &d->pool->leases, (struct goc_lease){ conn.addr });
@@ -204,8 +212,10 @@ static enum cf_status list_leases(struct goc_service_reader *reader, struct goc_
     struct goc_value map = goc_follow(db, "dep");
     struct goc_func func;
     cf_addr word;
+    int64_t waits;
     pool->lends_conns = goc_func_named(reader->rt->program, SQL "(*DB).Conn", &func);
-    pool->never_served = goc_follow_int(db, "waitCount") == (int64_t)pool->waiters.len;
+    CF_TRY(goc_follow_int(db, "waitCount", &waits));
+    pool->never_served = waits == (int64_t)pool->waiters.len;
     CF_TRY(goc_read_word(map, 0, &word));
     struct dependencies d = { reader, pool, goc_type_parts(map.type)->key };
     return goc_map_walk(reader->rt, map.type, word, &(struct goc_map_visitor){ NULL, add_lease, &d });
@@ -231,7 +241,7 @@ static enum cf_status ignore_caretakers(struct goc_service_reader *reader, struc
             for (const struct goc_waiter *w = goc_blocked_of(reader->waits, (*member)->g)->cases; w != NULL;
                  w = w->next_case)
                 CF_TRY(cf_map_put(scratch, &search->barriers, w->sudog, w));
-            if (lease != NULL && goc_follow_int(user, users[i].ended) == 0) {
+            if (lease != NULL && !has_ended(user, i)) {
                 lease->caretaker = *member;
                 lease->through = users[i].name;
             }
@@ -245,10 +255,18 @@ static enum cf_status find_pool_holders(struct goc_service_reader *reader, struc
     struct goc_holder_search search = { .accept = accept_user };
     enum goc_coverage coverage;
     CF_EACH (pool, &reader->service->pools) {
-        enum cf_status status = (*pool)->is_sql && goc_is_exhausted(*pool) ? list_leases(reader, *pool) : CF_NOT_FOUND;
+        if ((*pool)->kind != GOC_POOL_SQL || !goc_is_exhausted(*pool))
+            continue;
+        enum cf_status status = list_leases(reader, *pool);
         CF_TRY(status == CF_NO_MEMORY ? status : CF_OK);
-        for (size_t i = 0; status == CF_OK && i < (*pool)->leases.len; i++)
-            CF_TRY(cf_map_put(scratch, &search.targets, (*pool)->leases.items[i].addr, &(*pool)->leases.items[i]));
+        /* Some of the connections would not tell since when none has come back. */
+        if (status != CF_OK) {
+            (*pool)->leases.len = 0;
+            (*pool)->last_return = 0;
+            (*pool)->is_unread = true;
+        }
+        CF_EACH (lease, &(*pool)->leases)
+            CF_TRY(cf_map_put(scratch, &search.targets, lease->addr, lease));
     }
     if (search.targets.len == 0)
         return CF_OK;

@@ -50,7 +50,7 @@ struct goc_request {
     const struct goc_connection *connection;
     struct goc_pool *pool;
     struct goc_value context; /* as its library has it; see goc_request_context */
-    struct goc_value header;  /* of an incoming request */
+    struct goc_value header;  /* of an HTTP request */
     bool served_here;         /* an outgoing call to this very process */
 
     struct goc_request *parent; /* of an outgoing call: the incoming request that it is for */
@@ -71,22 +71,33 @@ struct goc_lease {
     const struct goc_goroutine *caretaker; /* the library's own goroutine that waits for its end, or NULL */
     const struct goc_request *request;     /* that uses it, or NULL */
     bool reachable;                        /* a goroutine or the heap holds it */
-    bool abandoned;                        /* nothing does, as far as `coverage` goes */
+    bool holder_waits;                     /* for another connection of the same pool */
+    bool abandoned;                        /* nothing holds it, as far as `coverage` goes */
+};
+
+enum goc_pool_kind {
+    GOC_POOL_SQL,
+    GOC_POOL_HTTP,  /* one host's HTTP/1 connections of a Transport */
+    GOC_POOL_HTTP2, /* its HTTP/2 connections, of which it is the streams that are in use and limited */
 };
 
 struct goc_pool {
-    bool is_sql; /* else it is one host's share of an http.Transport */
+    enum goc_pool_kind kind;
     cf_addr addr;
+    const char *type;            /* "database/sql.DB", "net/http.Transport", ...; not the program's data */
     const struct goc_name *name; /* NULL if none was found */
     const char *host;
     int64_t max; /* 0 for no limit */
     int64_t in_use;
     int64_t idle;
+    int64_t connections;
     goc_request_vec waiters;
     CF_VEC(struct goc_lease) leases; /* of a sql.DB only if it is exhausted */
     enum goc_coverage coverage;
     int64_t last_return; /* Unix nanoseconds at which a connection was last given back; 0 if unknown */
+    int64_t last_answer; /* the same, at which a response had been read and left its connection idle */
     bool lends_conns;    /* the program has DB.Conn, so an abandoned connection need not be one of Rows */
+    bool is_unread;      /* its connections could not be listed */
     bool never_served;   /* no wait for it has ended yet */
 };
 
@@ -97,9 +108,9 @@ static inline bool goc_is_exhausted(const struct goc_pool *pool)
 
 /* A response whose body is open while nobody reads it. */
 struct goc_open_body {
-    struct goc_request *request; /* its goroutine is the connection's readLoop */
+    struct goc_request *request; /* its goroutine is the lease's caretaker, unless a holder is known */
     struct goc_lease lease;
-    cf_addr conn; /* its persistConn */
+    cf_addr conn; /* its connection's record, which leads to the body without holding it */
 };
 
 /* A Conn or Tx whose end waits for what is still open on it. */

@@ -1,4 +1,4 @@
-/* HTTP responses whose bodies nothing can close any more. Each keeps a connection and two goroutines. */
+/* HTTP responses whose bodies nothing can close any more. Each keeps a connection or a stream, and goroutines. */
 #include "analyzer/report/findings/kinds/service_finding.h"
 
 enum {
@@ -37,7 +37,7 @@ static enum cf_status find(struct goc_finder *finder)
     if (lost.len < (proven ? 1 : MIN_UNPROVEN))
         return CF_OK;
     struct goc_finding finding = { proven ? GOC_PROVEN : GOC_LIKELY };
-    CF_TRY(goc_blame_calls(finder, service, &lost, &finding));
+    CF_TRY(goc_blame_calls(finder, lost.items[0]->pool, &lost, &finding));
     CF_TRY(goc_suggest_unclosed(finder, GOC_CLOSABLE_BODY, &finding));
     CF_TRY(add_write_loops(finder, service, &finding.victims));
     return goc_add_finding(finder, finding);
@@ -52,7 +52,9 @@ static void present(const struct goc_report *report, const struct goc_finding *f
              goc_plural(affected->calls));
     goc_present_routes(doc, &affected->routes);
     goc_present_unclosed(doc, affected);
-    goc_line(doc, GOC_PLAIN, "each keeps its connection, a readLoop and a writeLoop until resp.Body.Close is called");
+    bool has_streams = ((const struct goc_pool *)affected->cause)->kind == GOC_POOL_HTTP2;
+    goc_line(doc, GOC_PLAIN, "each keeps %s until resp.Body.Close is called",
+             has_streams ? "its stream and a goroutine" : "its connection, a readLoop and a writeLoop");
     goc_end_group(doc);
 }
 

@@ -1,8 +1,6 @@
 /* A pool whose connections are all in use and do not come back. A queue that moves is no finding. */
 #include "analyzer/report/findings/kinds/service_finding.h"
 
-#include <inttypes.h>
-
 struct tally {
     size_t abandoned;
     size_t waiting; /* their holders wait for this very pool */
@@ -13,12 +11,9 @@ static struct tally tally_of(const struct goc_pool *pool)
 {
     struct tally tally = { 0 };
     CF_EACH (lease, &pool->leases) {
-        bool waits = false;
-        for (size_t i = 0; lease->holder != NULL && !waits && i < pool->waiters.len; i++)
-            waits = pool->waiters.items[i]->goroutine == lease->holder;
         tally.abandoned += lease->abandoned;
-        tally.waiting += waits;
-        tally.parked += !waits && lease->reachable && strcmp(lease->through, "call") != 0 &&
+        tally.waiting += lease->holder_waits;
+        tally.parked += !lease->holder_waits && lease->reachable && strcmp(lease->through, "call") != 0 &&
                         (lease->holder == NULL || lease->holder->status == GOC_STATUS_WAITING);
     }
     return tally;
@@ -76,13 +71,17 @@ static enum cf_status find(struct goc_finder *finder)
         CF_TRY(add_unread(finder, library));
     CF_EACH (pool, &service->pools) {
         struct goc_finding finding = { 0 };
+        if ((*pool)->is_unread)
+            CF_TRY(goc_add_undecided(finder, (struct goc_undecided){ "pool_exhausted",
+                                                                     "a sql.DB is full, and its connections could not "
+                                                                     "be read; see `gocore requests`" }));
         if (!goc_is_exhausted(*pool) || !judge(service, *pool, &finding.certainty))
             continue;
         CF_TRY(goc_blame_calls(finder, *pool, &(*pool)->waiters, &finding));
         if (has_lost_rows(*pool))
             CF_TRY(goc_suggest_unclosed(finder, GOC_CLOSABLE_ROWS, &finding));
         CF_EACH (lease, &(*pool)->leases)
-            if (lease->caretaker != NULL && (*pool)->is_sql)
+            if (lease->caretaker != NULL && (*pool)->kind == GOC_POOL_SQL)
                 CF_TRY(CF_PUSH(finder->arena, &finding.victims.all, lease->caretaker->id));
         CF_TRY(goc_add_finding(finder, finding));
     }
@@ -96,8 +95,10 @@ static void present(const struct goc_report *report, const struct goc_finding *f
     goc_begin_finding(doc, finding->certainty, "POOL EXHAUSTED");
     goc_say(doc, GOC_PLAIN, " ");
     goc_say_pool(doc, pool, report->options->redact);
-    goc_say(doc, GOC_STRONG, ": %" PRId64 " of %" PRId64 " in use, %s %s", pool->in_use, pool->max,
-            goc_human_count(affected->calls).text, affected->calls == 1 ? "goroutine waits" : "goroutines wait");
+    goc_say(doc, GOC_STRONG, ": ");
+    goc_say_use(doc, GOC_STRONG, pool);
+    goc_say(doc, GOC_STRONG, ", %s %s", goc_human_count(affected->calls).text,
+            affected->calls == 1 ? "goroutine waits" : "goroutines wait");
     if (affected->incoming > 0)
         goc_say(doc, GOC_STRONG, ", for %s request%s", goc_human_count(affected->incoming).text,
                 goc_plural(affected->incoming));

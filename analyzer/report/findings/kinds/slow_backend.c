@@ -1,5 +1,5 @@
-/* Many requests that have long waited for one other process. Streams and long polls are meant to last, and do not
- * count. */
+/* Many calls that have long waited for one other process. Streams and long polls are meant to, and do not count. */
+#include "analyzer/analysis/requests/long_poll.h"
 #include "analyzer/report/findings/kinds/service_finding.h"
 
 enum {
@@ -16,22 +16,14 @@ struct backend {
 };
 
 /* A handler may have done much before it called, so its age counts only if most calls are that old. */
-static bool is_old(const struct goc_request *call)
+static int64_t age_of(const struct goc_request *call)
 {
-    return CF_MAX(call->age, call->parent != NULL ? call->parent->age : 0) >= MIN_SECONDS * GOC_SECOND;
+    return CF_MAX(call->age, call->parent != NULL ? call->parent->age : 0);
 }
 
-/* Its URL asks the other side to answer only when there is news. */
-static bool is_long_poll(const struct goc_request *call)
+static bool is_old(const struct goc_request *call)
 {
-    static const char *const signs[] = { "?wait=",   "&wait=",    "watch=true", "watch=1",  "/watch",    "/poll",
-                                         "longpoll", "long-poll", "long_poll",  "=polling", "/subscribe" };
-    for (size_t i = 0; call->url != NULL && i < CF_COUNT(signs); i++) {
-        const char *at = strcasestr(call->url, signs[i]);
-        if (at != NULL && (signs[i][0] != '/' || strchr("/?", at[strlen(signs[i])]) != NULL))
-            return true;
-    }
-    return false;
+    return age_of(call) >= MIN_SECONDS * GOC_SECOND;
 }
 
 static bool is_server(const struct goc_service *service)
@@ -50,10 +42,25 @@ static bool is_slow(const struct goc_service *service, const struct backend *bac
     return backend->old_for_requests >= MIN_CALLS || backend->old >= MIN_BACKGROUND_CALLS || !is_server(service);
 }
 
+/* Nothing in them tells a long poll from a slow answer. But one who answers other calls meanwhile is not slow as such.
+ */
+static bool may_be_polls(const struct goc_service *service, const struct backend *backend)
+{
+    CF_EACH (each, &backend->calls) {
+        const struct goc_request *call = *each;
+        if (!is_old(call))
+            continue;
+        int64_t began = service->now - age_of(call);
+        if (call->kind != GOC_HTTP_CLIENT || call->pool == NULL || call->pool->last_answer < began + GOC_SECOND ||
+            !goc_function_matches(call->method, "GET"))
+            return false;
+    }
+    return true;
+}
+
 static const char *backend_of(const struct goc_request *call)
 {
-    if (call->served_here || (call->stage != GOC_STAGE_AWAITING && call->stage != GOC_STAGE_CONNECTING) ||
-        is_long_poll(call))
+    if (call->served_here || (call->stage != GOC_STAGE_AWAITING && call->stage != GOC_STAGE_CONNECTING))
         return NULL;
     if (call->stage == GOC_STAGE_AWAITING || call->pool == NULL)
         return call->peer;
@@ -75,7 +82,7 @@ static enum cf_status find(struct goc_finder *finder)
         return CF_OK;
     CF_EACH (call, &service->requests) {
         const char *peer = backend_of(*call);
-        if (peer == NULL)
+        if (peer == NULL || goc_is_long_poll(*call))
             continue;
         struct backend *backend = cf_map_get(&by_peer, cf_hash_text(peer));
         if (backend == NULL) {
@@ -89,9 +96,9 @@ static enum cf_status find(struct goc_finder *finder)
         backend->old_for_requests += is_old(*call) && (*call)->parent != NULL;
     }
     CF_EACH (backend, &backends) {
-        struct goc_finding finding = { GOC_LIKELY };
         if (!is_slow(service, *backend))
             continue;
+        struct goc_finding finding = { may_be_polls(service, *backend) ? GOC_POSSIBLE : GOC_LIKELY };
         CF_TRY(goc_blame_calls(finder, *backend, &(*backend)->calls, &finding));
         CF_TRY(goc_add_finding(finder, finding));
     }
@@ -112,6 +119,8 @@ static void present(const struct goc_report *report, const struct goc_finding *f
                 goc_plural(affected->incoming));
     goc_end_line(doc);
     goc_present_routes(doc, &affected->routes);
+    if (finding->certainty == GOC_POSSIBLE)
+        goc_line(doc, GOC_PLAIN, "it has answered other calls meanwhile, so these may be long polls");
     goc_end_group(doc);
 }
 
