@@ -132,6 +132,55 @@ def test_a_slow_backend():
     assert not any(r["context_state"]["cancelled"] for r in served)
 
 
+def test_long_polls_are_no_slow_backend():
+    dump = scene("polls")
+    (finding,) = report("analyze", dump)["findings"]
+    (choosy,) = said(dump, "choosy")
+    assert finding["certainty"] == "possible" and choosy in finding["summary"]
+    assert "may be long polls" in finding["evidence"][-1]
+
+
+@pytest.mark.matrix
+def test_the_streams_of_http2_are_a_pool(go):
+    document = report("analyze", scene("streams", go))
+    (pool,) = of_kind(document, "http2", "pools")
+    assert (pool["connections"], pool["in_use"], pool["max"]) == (1, 5, None)
+    assert sorted(holder["abandoned"] for holder in pool["holders"]) == [False] * 2 + [True] * 3
+    paths = sorted(r["url"].rpartition("/")[2] for r in of_kind(document, "http_client"))
+    assert paths == ["kept", "lost", "lost", "lost", "read"]
+    (finding,) = document["findings"]
+    assert (finding["kind"], len(finding["goroutines"])) == ("body_not_closed", 3)
+
+
+@pytest.mark.matrix("1.26", "1.27", since="1.26")
+def test_lost_bodies_use_up_the_streams_of_a_strict_client(go):
+    document = report("analyze", scene("strict", go))
+    (pool,) = of_kind(document, "http2", "pools")
+    assert (pool["max"], pool["in_use"], pool["waiting"]) == (2, 2, 1)
+    assert document["findings"][0]["kind"] == "pool_exhausted"
+
+
+@pytest.mark.matrix("1.24", "1.27", since="1.24")
+def test_an_incoming_stream_has_an_age_without_a_collection(go):
+    dump = scene("ages", go)
+    (oldest,) = re.findall(r"^oldest (\d+)$", dump.stderr, re.M)
+    ages = {r["url"]: r["age_ns"] for r in of_kind(report("requests", dump), "http_server")}
+    assert set(ages) == {"/quiet/0", "/busy/0"}
+    assert all(2e9 <= age <= int(oldest) + 1e9 for age in ages.values())
+
+
+@pytest.mark.matrix("1.18", "1.27")
+def test_a_stripped_pool_is_named_by_the_type_that_has_it(go):
+    dump = scene("owned", go)
+    names = {pool["name"]: pool["max"] for pool in report("requests", dump)["pools"]}
+    assert names == {
+        "main.shop.orders.replica": 5,
+        "main.shop.orders.primary": 1,
+        "main.shop.client.Transport": 1,
+        None: None,
+    }
+
+
 def test_a_busy_server_has_no_finding():
     document = report("analyze", scene("healthy"))
     assert document["requests"] and document["findings"] == []

@@ -9,7 +9,8 @@
 #include "analyzer/values/format/literal.h"
 
 enum {
-    TEXT_CHECKED = 256
+    TEXT_CHECKED = 256,
+    ENOUGH_CHECKS = 8
 };
 
 static const int64_t year = 365LL * 24 * 3600 * GOC_SECOND;
@@ -81,10 +82,13 @@ static bool has_required(struct goc_value object, const struct goc_object_spec *
     return true;
 }
 
-/* A live slot has the same type in every goroutine with that stack. */
+/* A live slot has the same type in every goroutine with that stack, so once some have borne it out it is trusted. */
 struct hint {
     const struct goc_type *type;
     uint32_t depth;
+    unsigned checks_left;
+    bool is_live;
+    bool is_absent; /* the stack has none of the functions */
 };
 
 static struct goc_value search_frames(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
@@ -92,6 +96,7 @@ static struct goc_value search_frames(struct goc_runtime *rt, const struct goc_g
                                       struct hint *hint)
 {
     const struct frames *frames = frames_of(rt, goroutine, spec->functions);
+    bool is_parked = goroutine->status == GOC_STATUS_WAITING;
     for (enum goc_trust trust = GOC_SLOT_LIVE; trust <= GOC_SLOT_STALE; trust++) {
         CF_EACH (frame, &frames->all) {
             CF_EACH (slot, &(*frame)->all) {
@@ -102,7 +107,7 @@ static struct goc_value search_frames(struct goc_runtime *rt, const struct goc_g
                     !has_required(object, spec))
                     continue;
                 if (trust <= GOC_SLOT_OBJECT)
-                    *hint = (struct hint){ type, slot->depth };
+                    *hint = (struct hint){ type, slot->depth, ENOUGH_CHECKS, trust == GOC_SLOT_LIVE && is_parked };
                 return object;
             }
         }
@@ -117,10 +122,15 @@ struct goc_value goc_object_on_stack(struct goc_runtime *rt, const struct goc_go
     struct hint *hint = goc_hint_at(rt->query, &kind, key_of(goroutine->stack, spec));
     if (hint != NULL && hint->type != NULL) {
         struct goc_value object = goc_value_at(rt, hint->type, goc_slot_word(rt, goroutine, hint->depth));
-        if (goc_fields_conform(rt, object.type, object.addr) && has_required(object, spec))
+        if (hint->checks_left == 0 && object.addr != 0)
             return object;
+        if (goc_fields_conform(rt, object.type, object.addr) && has_required(object, spec)) {
+            hint->checks_left -= hint->is_live;
+            return object;
+        }
     }
-    if (hint == NULL || goc_call_among(rt, goroutine->stack, spec->functions) == NULL)
+    if (hint == NULL || hint->is_absent ||
+        (hint->is_absent = goc_call_among(rt, goroutine->stack, spec->functions) == NULL))
         return goc_failed_value(rt, CF_NOT_FOUND);
     struct goc_value object = goc_failed_value(rt, CF_UNAVAILABLE);
     for (struct goc_alternatives each = { spec->type_names }; object.status != CF_OK && goc_next_alternative(&each);) {

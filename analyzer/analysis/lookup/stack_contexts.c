@@ -54,12 +54,17 @@ static bool is_writable(const struct goc_runtime *rt, cf_addr addr)
     return region != NULL && region->writable;
 }
 
-static struct goc_value interface_at(struct goc_runtime *rt, const struct context_types *types, cf_addr addr)
+static struct goc_value guess_interface_at(struct goc_runtime *rt, const struct context_types *types, cf_addr addr)
 {
     cf_addr itab = word_at(rt, addr);
     if (itab == 0 || word_at(rt, itab) != types->interface->descriptor)
         return goc_failed_value(rt, CF_NOT_FOUND);
-    struct goc_value context = goc_referent(goc_value_at(rt, types->interface, addr));
+    return goc_referent(goc_value_at(rt, types->interface, addr));
+}
+
+static struct goc_value interface_at(struct goc_runtime *rt, const struct context_types *types, cf_addr addr)
+{
+    struct goc_value context = guess_interface_at(rt, types, addr);
     bool is_sound = goc_has_address(context) && goc_parent_context(context).status == CF_OK &&
                     (goc_is_derived_context(context.type) ? goc_object_conforms(rt, context.type, context.addr)
                                                           : goc_fields_conform(rt, context.type, context.addr));
@@ -109,6 +114,16 @@ struct goc_value goc_context_in_slot(struct goc_runtime *rt, const struct goc_go
         return field.status == CF_OK ? interface_at(rt, types, field.addr) : field;
     }
     return goc_context_of_closure(rt, word);
+}
+
+struct goc_value goc_guess_context_in_slot(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
+                                           const struct goc_slot *slot)
+{
+    const struct context_types *types = types_of(rt);
+    struct goc_value context =
+        types != NULL ? guess_interface_at(rt, types, goroutine->g->stack.end - slot->depth - rt->mem->word_size)
+                      : goc_failed_value(rt, CF_NOT_FOUND);
+    return context.status == CF_OK ? context : goc_context_in_slot(rt, goroutine, slot);
 }
 
 static const struct goc_slot *find_innermost(struct goc_runtime *rt, const struct goc_goroutine *goroutine)

@@ -11,6 +11,10 @@
 struct goc_value goc_context_in_slot(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
                                      const struct goc_slot *slot);
 
+/* The same with fewer checks, for a caller that can tell the right context by itself. */
+struct goc_value goc_guess_context_in_slot(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
+                                           const struct goc_slot *slot);
+
 /* The one that a cancel function, or the callback of a deadline's timer, has captured. */
 struct goc_value goc_context_of_closure(struct goc_runtime *rt, cf_addr closure);
 

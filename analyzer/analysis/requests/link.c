@@ -1,6 +1,7 @@
 #include "analyzer/analysis/requests/link.h"
 
 #include "analyzer/analysis/lookup/stack_contexts.h"
+#include "analyzer/analysis/requests/libraries/http.h"
 
 enum {
     MAX_ANCESTORS = 16
@@ -9,14 +10,15 @@ enum {
 /* Goroutines that belong to a connection or a pool, whichever request happened to start them. */
 #define PLUMBING                                                                                                       \
     "net/http.(*conn).serve|net/http.(*connReader).backgroundRead|net/http.(*persistConn).readLoop|"                   \
-    "net/http.(*persistConn).writeLoop|database/sql.(*DB).connectionOpener|database/sql.(*DB).connectionCleaner|"      \
-    "net/http.(*http2serverConn).|net/http.(*http2ClientConn).readLoop|net/http/internal/http2.(*serverConn).|"        \
-    "net/http/internal/http2.(*ClientConn).readLoop"
+    "net/http.(*persistConn).writeLoop|database/sql.(*DB).connectionOpener|database/"                                  \
+    "sql.(*DB).connectionCleaner|" GOC_HTTP2("(*", "serverConn).") "|" GOC_HTTP2("(*", "ClientConn).readLoop")
 
 struct linker {
     struct goc_runtime *rt;
     struct goc_service *service;
     struct cf_map by_context; /* incoming requests, by the address of their canceller */
+    bool is_indexed;
+    bool *is_plumbing; /* parallel to the goroutines */
     struct cf_arena scratch;
 };
 
@@ -39,18 +41,36 @@ static struct goc_request *request_of_ancestor(const struct linker *l, const str
         goroutine = goc_goroutine_by_id(l->service->goroutines, goroutine->parent_id);
         if (goroutine != NULL && goc_work_of(l->service, goroutine)->serves != NULL)
             return goc_work_of(l->service, goroutine)->serves;
-        if (goroutine != NULL && goc_call_among(l->rt, goroutine->stack, PLUMBING) != NULL)
+        if (goroutine != NULL && l->is_plumbing[goroutine - l->service->goroutines->items])
             break;
     }
     return NULL;
 }
 
-static void link_by_context(const struct linker *l, const struct goc_goroutine *goroutine, struct goc_value context,
-                            bool *is_foreign)
+/* Most servers have nothing to look up, so the index is made on first use. */
+static enum cf_status index_contexts(struct linker *l)
+{
+    l->is_indexed = true;
+    CF_EACH (request, &l->service->requests) {
+        if (!goc_is_incoming(*request))
+            continue;
+        struct goc_value canceller = goc_canceller_of((*request)->context);
+        if (canceller.status == CF_OK)
+            CF_TRY(cf_map_put(&l->scratch, &l->by_context, canceller.addr, *request));
+    }
+    return CF_OK;
+}
+
+static enum cf_status link_by_context(struct linker *l, const struct goc_goroutine *goroutine, struct goc_value context,
+                                      bool *is_foreign)
 {
     struct goc_goroutine_work *work = goc_work_of(l->service, goroutine);
-    if (work->serves == NULL && (work->serves = request_of_context(l, context, is_foreign)) != NULL)
+    if (work->serves != NULL || context.status != CF_OK)
+        return CF_OK;
+    CF_TRY(l->is_indexed ? CF_OK : index_contexts(l));
+    if ((work->serves = request_of_context(l, context, is_foreign)) != NULL)
         work->link = GOC_LINK_CONTEXT;
+    return CF_OK;
 }
 
 static enum cf_status link_goroutines(struct linker *l)
@@ -59,16 +79,28 @@ static enum cf_status link_goroutines(struct linker *l)
     for (const struct goc_goroutine *g = list->items; g < list->items + list->len; g++) {
         struct goc_goroutine_work *work = goc_work_of(l->service, g);
         bool is_foreign = false;
-        CF_TRY(goc_spend(l->rt->query, 1));
-        if (work->link == GOC_LINK_GOROUTINE || g->system || goc_call_among(l->rt, g->stack, PLUMBING) != NULL)
+        if (work->link == GOC_LINK_GOROUTINE || g->system || l->is_plumbing[g - list->items])
             continue;
+        CF_TRY(goc_spend(l->rt->query, 1));
         if (work->serves == NULL)
-            link_by_context(l, g, goc_context_of(l->rt, g), &is_foreign);
+            CF_TRY(link_by_context(l, g, goc_context_of(l->rt, g), &is_foreign));
         if (work->serves == NULL && !is_foreign && (work->serves = request_of_ancestor(l, g)) != NULL)
             work->link = GOC_LINK_PARENT;
         if (work->serves != NULL)
             CF_TRY(CF_PUSH(l->rt->query->arena, &work->serves->workers, g));
     }
+    return CF_OK;
+}
+
+static enum cf_status mark_plumbing(struct linker *l)
+{
+    const struct goc_goroutine_list *list = l->service->goroutines;
+    if ((l->is_plumbing = CF_NEW(&l->scratch, bool, list->len)) == NULL)
+        return CF_NO_MEMORY;
+    CF_EACH (group, &list->groups)
+        if (goc_call_among(l->rt, (*group)->stack, PLUMBING) != NULL)
+            CF_EACH (member, &(*group)->members)
+                l->is_plumbing[*member - list->items] = true;
     return CF_OK;
 }
 
@@ -98,25 +130,25 @@ static enum cf_status match_ends(struct linker *l)
 static enum cf_status link_all(struct linker *l)
 {
     struct goc_service *service = l->service;
-    bool has_incoming = false;
+    size_t incoming = 0;
     CF_EACH (request, &service->requests) {
         if (!goc_is_incoming(*request))
             continue;
-        has_incoming = true;
+        incoming++;
         struct goc_goroutine_work *work = goc_work_of(service, (*request)->goroutine);
         work->serves = *request;
         work->link = GOC_LINK_GOROUTINE;
-        struct goc_value canceller = goc_canceller_of((*request)->context);
-        if (canceller.status == CF_OK)
-            CF_TRY(cf_map_put(&l->scratch, &l->by_context, canceller.addr, *request));
     }
-    if (!has_incoming)
+    if (incoming == 0)
         return CF_OK;
     bool is_foreign = false;
     CF_EACH (call, &service->requests)
         if (!goc_is_incoming(*call) && (*call)->stage != GOC_STAGE_UNREAD)
-            link_by_context(l, (*call)->goroutine, (*call)->context, &is_foreign);
+            CF_TRY(link_by_context(l, (*call)->goroutine, (*call)->context, &is_foreign));
+    CF_TRY(mark_plumbing(l));
     CF_TRY(link_goroutines(l));
+    if (incoming == service->requests.len)
+        return CF_OK;
     CF_EACH (call, &service->requests) {
         struct goc_request *parent = goc_is_incoming(*call) ? NULL : goc_work_of(service, (*call)->goroutine)->serves;
         (*call)->parent = parent;

@@ -8,6 +8,7 @@
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/sched/timers.h"
+#include "corefile/base/sort.h"
 
 enum {
     MAX_QUIET_SECONDS = 180, /* the runtime collects every two minutes, and notes the time */
@@ -167,21 +168,39 @@ static enum cf_status mark_waiting_holders(const struct goc_service *service)
     return status;
 }
 
-static int compare_requests(const void *left, const void *right)
+static uint64_t goroutine_key(const void *item)
 {
-    const struct goc_request *a = *(struct goc_request *const *)left;
-    const struct goc_request *b = *(struct goc_request *const *)right;
-    if (goc_is_incoming(a) != goc_is_incoming(b))
-        return goc_is_incoming(a) ? -1 : 1;
-    if (a->age != b->age)
-        return CF_ORDER(b->age, a->age);
-    return a->goroutine != b->goroutine ? CF_ORDER(a->goroutine->id, b->goroutine->id) : CF_ORDER(a->kind, b->kind);
+    const struct goc_request *request = item;
+    return request->goroutine->id * GOC_REQUEST_KIND_COUNT + request->kind;
 }
 
-static int compare_connections(const void *left, const void *right)
+/* An age is at least -1. */
+static uint64_t age_key(const void *item)
 {
-    return CF_ORDER((*(struct goc_connection *const *)left)->descriptor,
-                    (*(struct goc_connection *const *)right)->descriptor);
+    const struct goc_request *request = item;
+    return (uint64_t)!goc_is_incoming(request) << 63 | (uint64_t)(INT64_MAX - 1 - CF_MIN(request->age, INT64_MAX - 1));
+}
+
+static uint64_t descriptor_key(const void *connection)
+{
+    return (uint64_t)((const struct goc_connection *)connection)->descriptor;
+}
+
+/* Two can have one descriptor, as when os.NewFile wraps that of another. */
+static enum cf_status order_connections(struct goc_service *service)
+{
+    const struct goc_connection **items = service->connections.items;
+    size_t kept = 0;
+    CF_TRY(cf_sort_by_key(items, service->connections.len, descriptor_key));
+    for (size_t i = 0; i < service->connections.len; i++) {
+        size_t same = kept;
+        while (same > 0 && items[same - 1] != items[i] && items[same - 1]->descriptor == items[i]->descriptor)
+            same--;
+        if (same == 0 || items[same - 1] != items[i])
+            items[kept++] = items[i];
+    }
+    service->connections.len = kept;
+    return CF_OK;
 }
 
 static enum cf_status read_service(void *input, void *result)
@@ -201,8 +220,9 @@ static enum cf_status read_service(void *input, void *result)
         CF_TRY((*library)->finish != NULL ? (*library)->finish(&reader) : CF_OK);
     CF_TRY(mark_waiting_holders(service));
     CF_TRY(goc_link_requests(target->rt, service));
-    CF_SORT(&service->requests, compare_requests);
-    CF_SORT(&service->connections, compare_connections);
+    CF_TRY(cf_sort_by_key(service->requests.items, service->requests.len, goroutine_key));
+    CF_TRY(cf_sort_by_key(service->requests.items, service->requests.len, age_key));
+    CF_TRY(order_connections(service));
     return name_pools(&reader);
 }
 

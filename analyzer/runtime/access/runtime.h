@@ -16,6 +16,7 @@ struct goc_runtime {
     struct goc_types *types;
     struct goc_release release;
     struct goc_query *query;
+    struct cf_map bound_paths; /* belongs to data/follow.c, and lies in `query->kept` */
 };
 
 /* A constant of the runtime. Here and in all names of types, globals and fields, "a|b" tries a, then b. */

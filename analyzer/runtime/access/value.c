@@ -1,14 +1,8 @@
 #include "analyzer/runtime/access/value.h"
 
 #include "analyzer/runtime/access/alternatives.h"
-#include "analyzer/types/source.h"
 
 static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
-
-struct goc_value goc_value_at(struct goc_runtime *rt, const struct goc_type *type, cf_addr addr)
-{
-    return (struct goc_value){ rt, type != NULL ? type : &goc_unknown_type, addr, type != NULL ? CF_OK : CF_NOT_FOUND };
-}
 
 struct goc_value goc_struct_at(struct goc_runtime *rt, const char *type_names, cf_addr addr)
 {
@@ -23,11 +17,6 @@ struct goc_value goc_value_of(struct goc_runtime *rt, const struct goc_type *typ
     value.bytes = bytes.data != NULL ? bytes.data : (const uint8_t *)"";
     value.known = known;
     return value;
-}
-
-struct goc_value goc_failed_value(struct goc_runtime *rt, enum cf_status status)
-{
-    return (struct goc_value){ rt, &goc_unknown_type, .status = status };
 }
 
 /* An earlier failure wins. The address stays, so that a warning can say where the chain broke. */
@@ -61,7 +50,8 @@ struct goc_value goc_unwrap(struct goc_value value)
 
 struct goc_value goc_deref(struct goc_value value)
 {
-    value = goc_unwrap(value);
+    if (value.type->kind == GOC_KIND_STRUCT)
+        value = goc_unwrap(value);
     if (value.type->kind != GOC_KIND_POINTER)
         return fail(value, NULL, CF_INVALID);
     const struct goc_type *elem = goc_type_parts(value.type)->elem;
@@ -150,15 +140,11 @@ enum cf_status goc_read_bits(struct goc_value value, uint64_t offset, size_t wid
     return CF_OK;
 }
 
-enum cf_status goc_read_word(struct goc_value value, size_t index, uint64_t *out)
-{
-    return goc_read_bits(value, index * value.rt->mem->word_size, value.rt->mem->word_size, out);
-}
-
 enum cf_status goc_read_uint(struct goc_value value, uint64_t *out)
 {
     CF_TRY(value.status);
-    value = goc_unwrap(value);
+    if (value.type->kind == GOC_KIND_STRUCT)
+        value = goc_unwrap(value);
     size_t width = goc_scalar_width(value.type);
     return width != 0 ? goc_read_bits(value, 0, width, out) : CF_INVALID;
 }
@@ -166,7 +152,8 @@ enum cf_status goc_read_uint(struct goc_value value, uint64_t *out)
 enum cf_status goc_read_int(struct goc_value value, int64_t *out)
 {
     uint64_t bits;
-    value = goc_unwrap(value);
+    if (value.type->kind == GOC_KIND_STRUCT)
+        value = goc_unwrap(value);
     CF_TRY(goc_read_uint(value, &bits));
     *out = goc_is_signed(value.type->kind) ? cf_sign_extend(bits, value.type->size) : (int64_t)bits;
     return CF_OK;

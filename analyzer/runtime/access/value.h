@@ -35,13 +35,20 @@ struct goc_value {
 /* Sources. */
 
 /* Fails with CF_NOT_FOUND if `type` is NULL. */
-struct goc_value goc_value_at(struct goc_runtime *rt, const struct goc_type *type, cf_addr addr);
+static inline struct goc_value goc_value_at(struct goc_runtime *rt, const struct goc_type *type, cf_addr addr)
+{
+    return (struct goc_value){ rt, type != NULL ? type : &goc_unknown_type, addr, type != NULL ? CF_OK : CF_NOT_FOUND };
+}
+
 struct goc_value goc_struct_at(struct goc_runtime *rt, const char *type_names, cf_addr addr);
-/* Borrows both. `known` has a 0 for each byte that is unavailable, or is NULL. With no bytes, only the type is known.
- */
+/* Borrows both. `known` has a 0 for each unavailable byte, or is NULL. With no bytes, only the type is known. */
 struct goc_value goc_value_of(struct goc_runtime *rt, const struct goc_type *type, struct cf_bytes bytes,
                               const uint8_t *known);
-struct goc_value goc_failed_value(struct goc_runtime *rt, enum cf_status status);
+
+static inline struct goc_value goc_failed_value(struct goc_runtime *rt, enum cf_status status)
+{
+    return (struct goc_value){ rt, &goc_unknown_type, .status = status };
+}
 
 /* Steps. */
 
@@ -78,8 +85,16 @@ CF_MUST enum cf_status goc_read_optional(struct goc_value record, const char *pa
 
 /* `width` bytes at `offset`, in the target's byte order. */
 CF_MUST enum cf_status goc_read_bits(struct goc_value value, uint64_t offset, size_t width, uint64_t *out);
+
 /* Word number `index`: a pointer, a map, or a part of a slice, string or interface. */
-CF_MUST enum cf_status goc_read_word(struct goc_value value, size_t index, uint64_t *out);
+CF_MUST static inline enum cf_status goc_read_word(struct goc_value value, size_t index, uint64_t *out)
+{
+    const struct cf_mem *mem = value.rt->mem;
+    if (goc_has_address(value) && cf_fits(index * mem->word_size, mem->word_size, value.type->size))
+        return cf_mem_word(mem, value.addr + index * mem->word_size, out);
+    return goc_read_bits(value, index * mem->word_size, mem->word_size, out);
+}
+
 /* Borrows the first `size` bytes of a value, or of the elements that start with it. */
 CF_MUST enum cf_status goc_read_bytes(struct goc_value value, uint64_t size, struct cf_bytes *out);
 
@@ -92,8 +107,7 @@ struct goc_elements {
     bool nil;
 };
 
-/* To visit many elements, with one reading of the header. The capacity is not checked, so a damaged slice can be shown.
- */
+/* To visit many elements with one reading of the header. The capacity is not checked: a damaged slice can be shown. */
 CF_MUST enum cf_status goc_read_elements(struct goc_value value, struct goc_elements *out);
 
 static inline struct goc_value goc_element(const struct goc_elements *elements, uint64_t index)

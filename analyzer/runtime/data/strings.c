@@ -17,6 +17,13 @@ enum cf_status goc_read_text(struct goc_runtime *rt, cf_addr data, uint64_t leng
     const uint8_t *bytes = NULL;
     if (kept > 0)
         CF_TRY(cf_mem_view(rt->mem, data, kept, &bytes));
+    if (kept == length && (kept == 0 || memchr(bytes, 0, kept) == NULL)) {
+        const char *copy = kept > 0 ? cf_arena_copy(rt->query->arena, bytes, kept) : "";
+        if (copy == NULL)
+            return CF_NO_MEMORY;
+        *out = copy;
+        return CF_OK;
+    }
     struct cf_text text = cf_text_begin(rt->query->arena);
     kept = goc_utf8_prefix(bytes, length, kept);
     for (size_t at = 0; at < kept; at++) {
@@ -36,8 +43,11 @@ enum cf_status goc_read_text(struct goc_runtime *rt, cf_addr data, uint64_t leng
 
 enum cf_status goc_read_string(struct goc_value value, const char **out)
 {
-    struct goc_elements bytes;
+    cf_addr data = 0;
+    uint64_t length;
     CF_TRY(value.status);
-    CF_TRY(value.type->kind == GOC_KIND_STRING ? goc_read_elements(value, &bytes) : CF_INVALID);
-    return goc_read_text(value.rt, bytes.first.addr, bytes.count, out);
+    CF_TRY(value.type->kind == GOC_KIND_STRING ? goc_read_word(value, 1, &length) : CF_INVALID);
+    CF_TRY(cf_sign_extend(length, value.rt->mem->word_size) >= 0 ? CF_OK : CF_INVALID);
+    CF_TRY(length > 0 ? goc_read_word(value, 0, &data) : CF_OK);
+    return goc_read_text(value.rt, data, length, out);
 }

@@ -28,9 +28,13 @@ struct goc_value goc_parent_context(struct goc_value context)
 
 bool goc_is_derived_context(const struct goc_type *type)
 {
-    static const char *const names[] = { "context.valueCtx", "context.cancelCtx", "context.timerCtx",
-                                         "context.withoutCancelCtx", "context.afterFuncCtx" };
-    return type->kind == GOC_KIND_STRUCT && cf_has_any_prefix(type->name, names, CF_COUNT(names));
+    static const char *const names[] = { "valueCtx", "cancelCtx", "timerCtx", "withoutCancelCtx", "afterFuncCtx" };
+    if (type->kind != GOC_KIND_STRUCT || !cf_has_prefix(type->name, "context."))
+        return false;
+    for (size_t i = 0; i < CF_COUNT(names); i++)
+        if (strcmp(type->name + strlen("context."), names[i]) == 0)
+            return true;
+    return false;
 }
 
 /* A context of another package, or WithoutCancel, need not pass a cancellation or a deadline on. */

@@ -88,3 +88,28 @@ func commit() {
 	}()
 	settle("database/sql.(*Tx).Commit(", 1)
 }
+
+type shop struct {
+	name   string
+	orders *store
+	client *http.Client
+}
+
+type store struct{ replica, primary *sql.DB }
+
+func (s *shop) order(http.ResponseWriter, *http.Request) {
+	arrived.Done()
+	s.orders.primary.Query("SELECT next")
+}
+
+// No global leads to the pools, and the handler has no more use for its receiver.
+func owned() {
+	s := &shop{"shop", &store{open(5), open(1)}, &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}}
+	s.orders.primary.Query("SELECT forgotten")
+	send(serve(s.order, false), "/order/%d", 2)
+	server := serve(endless, false)
+	careless(s.client, server.URL)
+	go careful(s.client, server.URL)
+	settle("database/sql.(*DB).conn(", 2)
+	settle("net/http.(*Transport).getConn(", 1)
+}

@@ -19,11 +19,12 @@ static enum cf_status read_http1(struct goc_service_reader *reader, const struct
         return CF_OK;
     struct goc_request request = { GOC_HTTP_SERVER, GOC_STAGE_SERVING, goroutine, "HTTP/1" };
     request.connection = goc_connection_in(goc_follow(conn, "rwc"));
-    CF_TRY(goc_add_connection(reader, request.connection));
     struct goc_value req = goc_referent(goc_follow(conn, "curReq.req"));
-    if (req.status == CF_NIL ||
-        !goc_is_in(reader, goroutine, "net/http.serverHandler.ServeHTTP|net/http.(*response).finishRequest"))
+    if (req.status != CF_OK ||
+        !goc_is_in(reader, goroutine, "net/http.serverHandler.ServeHTTP|net/http.(*response).finishRequest")) {
+        CF_TRY(goc_add_connection(reader, request.connection));
         return req.status == CF_NIL ? CF_OK : req.status;
+    }
     CF_TRY(goc_require_text(conn, "remoteAddr", &request.peer));
     int64_t state;
     CF_TRY(goc_follow_optional(conn, "curState", &state));

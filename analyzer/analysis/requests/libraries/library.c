@@ -31,10 +31,7 @@ enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_req
 
 enum cf_status goc_add_connection(struct goc_service_reader *reader, const struct goc_connection *connection)
 {
-    if (connection == NULL || cf_map_get(&reader->connections, connection->addr) != NULL)
-        return CF_OK;
-    CF_TRY(cf_map_put(reader->arena, &reader->connections, connection->addr, connection));
-    return CF_PUSH(reader->arena, &reader->service->connections, connection);
+    return connection != NULL ? CF_PUSH(reader->arena, &reader->service->connections, connection) : CF_OK;
 }
 
 enum cf_status goc_pool_of(struct goc_service_reader *reader, enum goc_pool_kind kind, struct goc_value object,

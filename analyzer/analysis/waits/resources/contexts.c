@@ -91,7 +91,7 @@ static void search_group(struct search *search, const struct goc_stack_group *gr
         if (!has_unmatched_case(search, g))
             continue;
         if (hint != NULL)
-            note_contexts(search, goc_context_in_slot(search->rt, *member, hint), g);
+            note_contexts(search, goc_guess_context_in_slot(search->rt, *member, hint), g);
         if (member != group->members.items && count_contexts(search, g) > 0)
             continue;
         if (failures == MAX_FAILURES || search->probes >= MAX_PROBES) {
