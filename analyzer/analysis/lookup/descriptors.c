@@ -1,71 +1,146 @@
 #include "analyzer/analysis/lookup/descriptors.h"
 
+#include "analyzer/runtime/data/interface.h"
+#include "analyzer/runtime/data/strings.h"
 #include "analyzer/values/format/network.h"
 
 enum {
-    MAX_WRAPPERS = 12
+    MAX_WRAPPERS = 12,
+    MAX_IP_SIZE = 16
 };
 
 /* Both start with their poll.FD, so its methods point to them. */
 static const struct goc_object_spec socket_spec = { "internal/poll.(*FD).|net.(*netFD).", "net.netFD", { "net" } };
 static const struct goc_object_spec file_spec = { "internal/poll.(*FD).", "os.file", { "name" } };
 
+/* A server has sockets by the ten thousand, so their fields are bound once. */
+struct socket_fields {
+    const struct goc_type *type;
+    struct goc_field descriptor;
+    struct goc_field network;
+    struct goc_field local;
+    struct goc_field remote;
+};
+
+/* Those of the TCPAddr or UDPAddr that an itab stands for. */
+struct address_fields {
+    cf_addr itab;
+    struct goc_field ip;
+    struct goc_field port;
+};
+
 /* All connections that have been read, in `query->kept`. */
 struct connections {
     struct cf_map by_address;
-    struct cf_text scratch;
-    const char *last_local; /* those of one listener share it */
+    struct socket_fields socket;
+    struct address_fields address; /* of the socket that was read last, as is the rest */
+    cf_addr network_data;
+    const char *network;
+    const char *local; /* the connections of one listener share it */
 };
+
+static void bind_address(struct goc_value addr, cf_addr itab, struct address_fields *out)
+{
+    struct goc_value pointer = goc_dynamic_value(addr);
+    const struct goc_type *type = pointer.type->kind == GOC_KIND_POINTER ? goc_type_parts(pointer.type)->elem : NULL;
+    out->itab = itab;
+    if (goc_find_field(type, "IP", &out->ip) != CF_OK || goc_find_field(type, "Port", &out->port) != CF_OK ||
+        out->ip.type->kind != GOC_KIND_SLICE || out->port.type->kind != GOC_KIND_INT)
+        out->ip.type = NULL;
+}
+
+/* NULL unless the net.Addr is an IPv4 address with a port, as most are. */
+static const char *spell_usual(struct connections *known, struct goc_value addr, struct goc_ipv4_text *room)
+{
+    const struct cf_mem *mem = addr.rt->mem;
+    const struct address_fields *fields = &known->address;
+    cf_addr itab;
+    cf_addr object;
+    cf_addr data;
+    uint64_t length;
+    uint64_t port;
+    const uint8_t *ip;
+    if (goc_read_word(addr, 0, &itab) != CF_OK || itab == 0 || goc_read_word(addr, 1, &object) != CF_OK)
+        return NULL;
+    if (itab != fields->itab)
+        bind_address(addr, itab, &known->address);
+    if (fields->ip.type == NULL || cf_mem_word(mem, object + fields->port.offset, &port) != CF_OK ||
+        cf_mem_word(mem, object + fields->ip.offset, &data) != CF_OK ||
+        cf_mem_word(mem, object + fields->ip.offset + mem->word_size, &length) != CF_OK || length > MAX_IP_SIZE ||
+        cf_mem_view(mem, data, length, &ip) != CF_OK)
+        return NULL;
+    return goc_spell_ipv4_endpoint((struct cf_bytes){ ip, length }, (uint16_t)port, room);
+}
 
 /* NULL if it has none. It is `same`, which may be NULL, if that reads the same. */
 static const char *address_text(struct connections *known, struct goc_value addr, const char *same)
 {
-    struct cf_text *text = &known->scratch;
-    cf_text_truncate(text, 0);
-    if (goc_append_net_addr(addr, text) != CF_OK || text->len == 0 || text->failed)
-        return NULL;
-    return same != NULL && strcmp(same, text->data) == 0 ? same : cf_arena_copy(text->arena, text->data, text->len);
+    struct goc_ipv4_text room;
+    struct cf_text text = cf_text_begin(&addr.rt->query->kept);
+    const char *usual = spell_usual(known, addr, &room);
+    if (usual != NULL)
+        return same != NULL && strcmp(same, usual) == 0 ? same : cf_arena_copy(text.arena, usual, strlen(usual));
+    return goc_append_net_addr(addr, &text) == CF_OK && text.len > 0 ? cf_text_finish(&text) : NULL;
 }
 
 /* The program's own string may be any, so it is not shown. */
-static const char *network_name(struct goc_value network)
+static const char *network_name(struct connections *known, struct goc_value network)
 {
     static const char *const names[] = { "tcp", "udp", "unixgram", "unixpacket", "unix", "ip" };
-    struct goc_elements text;
-    struct cf_bytes start;
-    if (goc_read_elements(network, &text) != CF_OK ||
-        goc_read_bytes(text.first, CF_MIN(text.count, sizeof "unixpacket"), &start) != CF_OK)
+    cf_addr data;
+    const char *text;
+    if (goc_read_word(network, 0, &data) != CF_OK)
         return "socket";
+    if (known->network != NULL && data == known->network_data)
+        return known->network;
+    known->network_data = data;
+    known->network = "socket";
+    if (goc_read_string(network, &text) != CF_OK)
+        return known->network;
     for (size_t i = 0; i < CF_COUNT(names); i++)
-        if (start.size >= strlen(names[i]) && memcmp(start.data, names[i], strlen(names[i])) == 0)
-            return names[i];
-    return "socket";
+        if (cf_has_prefix(text, names[i]))
+            return known->network = names[i];
+    return known->network;
 }
 
-static enum cf_status read_connection(struct connections *known, struct goc_value object,
-                                      struct goc_connection *connection)
+static struct goc_value field_of(struct goc_value object, const struct goc_field *field)
 {
-    CF_TRY(goc_follow_int(object, "pfd.Sysfd", &connection->descriptor));
-    if (connection->descriptor < 0)
-        return CF_NOT_FOUND; /* closed */
-    if (goc_is_type(object, "os.file")) {
-        const char *path = goc_follow_text(object, "name");
-        connection->network = "file";
-        connection->path = path != NULL ? cf_arena_copy(known->scratch.arena, path, strlen(path)) : NULL;
-        return CF_OK;
+    return goc_value_at(object.rt, field->type, object.addr + field->offset);
+}
+
+static enum cf_status read_socket(struct connections *known, struct goc_value socket, struct goc_connection *out)
+{
+    struct socket_fields *fields = &known->socket;
+    if (fields->type != socket.type) {
+        fields->type = NULL;
+        CF_TRY(goc_find_field(socket.type, "pfd.Sysfd", &fields->descriptor));
+        CF_TRY(goc_find_field(socket.type, "net", &fields->network));
+        CF_TRY(goc_find_field(socket.type, "laddr", &fields->local));
+        CF_TRY(goc_find_field(socket.type, "raddr", &fields->remote));
+        fields->type = socket.type;
     }
-    connection->network = network_name(goc_follow(object, "net"));
-    connection->local = known->last_local = address_text(known, goc_follow(object, "laddr"), known->last_local);
-    connection->remote = address_text(known, goc_follow(object, "raddr"), NULL);
-    if (connection->remote != NULL || connection->local == NULL)
+    CF_TRY(goc_read_int(field_of(socket, &fields->descriptor), &out->descriptor));
+    out->network = network_name(known, field_of(socket, &fields->network));
+    out->local = known->local = address_text(known, field_of(socket, &fields->local), known->local);
+    out->remote = address_text(known, field_of(socket, &fields->remote), NULL);
+    if (out->remote != NULL || out->local == NULL)
         return CF_OK;
     int64_t connected;
-    CF_TRY(goc_follow_int(object, "isConnected", &connected));
-    connection->listens = !connected && goc_referent(goc_follow(object, "raddr")).status == CF_NIL;
+    CF_TRY(goc_follow_int(socket, "isConnected", &connected));
+    out->listens = !connected && goc_referent(field_of(socket, &fields->remote)).status == CF_NIL;
     return CF_OK;
 }
 
-static const struct goc_connection *connection_at(struct goc_value object)
+static enum cf_status read_file(struct goc_value file, struct goc_connection *out)
+{
+    const char *path = goc_follow_text(file, "name");
+    out->network = "file";
+    out->path = path != NULL ? cf_arena_copy(&file.rt->query->kept, path, strlen(path)) : NULL;
+    return goc_follow_int(file, "pfd.Sysfd", &out->descriptor);
+}
+
+/* NULL if it is closed, or cannot be read. */
+static const struct goc_connection *connection_at(struct goc_value object, bool is_file)
 {
     static const struct goc_memo memo = { sizeof(struct connections) };
     struct cf_arena *kept = &object.rt->query->kept;
@@ -74,9 +149,8 @@ static const struct goc_connection *connection_at(struct goc_value object)
     if (known == NULL || found != NULL)
         return found;
     struct goc_connection connection = { object.addr };
-    known->scratch.arena = kept;
-    if (read_connection(known, object, &connection) != CF_OK ||
-        (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
+    if ((is_file ? read_file(object, &connection) : read_socket(known, object, &connection)) != CF_OK ||
+        connection.descriptor < 0 || (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
         return NULL;
     return cf_map_put(kept, &known->by_address, object.addr, found) == CF_OK ? found : NULL;
 }
@@ -85,15 +159,16 @@ const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const str
 {
     const struct goc_call *owner = goc_call_among(rt, goroutine->stack, "net.|os.");
     bool is_file = owner != NULL && cf_has_prefix(owner->location->symbol, "os.");
-    return connection_at(goc_object_on_stack(rt, goroutine, is_file ? &file_spec : &socket_spec));
+    return connection_at(goc_object_on_stack(rt, goroutine, is_file ? &file_spec : &socket_spec), is_file);
 }
 
 const struct goc_connection *goc_connection_in(struct goc_value conn)
 {
-    for (int i = 0; i < MAX_WRAPPERS && (conn = goc_referent(conn)).status == CF_OK; i++) {
-        if (goc_is_type(conn, "net.netFD"))
-            return connection_at(conn);
-        conn = goc_follow(conn, "fd|Conn|conn|WriteCloser|rawConn");
+    for (int i = 0; i < MAX_WRAPPERS && conn.status == CF_OK; i++) {
+        struct goc_value socket = goc_referent(goc_follow(conn, "fd"));
+        if (goc_is_type(socket, "net.netFD"))
+            return connection_at(socket, false);
+        conn = goc_follow(conn, "Conn|conn|WriteCloser|rawConn");
     }
     return NULL;
 }

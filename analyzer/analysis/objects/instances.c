@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
-
 static void choose_type(struct goc_instances *instances)
 {
     const struct goc_object_layout *layout = NULL;
@@ -21,8 +19,8 @@ static void choose_type(struct goc_instances *instances)
     else if (string != NULL && strcmp(instances->name, string->name) == 0)
         instances->type = string;
     else
-        instances->type =
-            goc_slice_of(instances->rt, instances->rt->query->arena, role == GOC_ELEMENTS ? layout->type : &byte_type);
+        instances->type = goc_slice_of(instances->rt, instances->rt->query->arena,
+                                       role == GOC_ELEMENTS ? layout->type : &goc_byte_type);
 }
 
 enum cf_status goc_require_census(struct goc_target *target, struct cf_error *error, const struct goc_census **out)

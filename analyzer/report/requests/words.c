@@ -1,6 +1,7 @@
 #include "analyzer/report/requests/words.h"
 
 #include "analyzer/report/common/frames.h"
+#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 
@@ -57,6 +58,7 @@ static void say_on_one_line(struct goc_doc *doc, const char *text)
         if (!blank || (length > 0 && line[length - 1] != ' '))
             line[length++] = (char)(blank ? ' ' : *text);
     }
+    length = *text != '\0' ? goc_utf8_whole(line, length) : length;
     goc_say(doc, GOC_DATA, "%.*s%s", (int)length, line, *text != '\0' ? "..." : "");
 }
 

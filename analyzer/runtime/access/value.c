@@ -2,7 +2,7 @@
 
 #include "analyzer/runtime/access/alternatives.h"
 
-static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
+const struct goc_type goc_byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
 
 struct goc_value goc_struct_at(struct goc_runtime *rt, const char *type_names, cf_addr addr)
 {
@@ -93,7 +93,7 @@ struct goc_value goc_field(struct goc_value value, const char *paths)
 static const struct goc_type *element_type(const struct goc_type *type)
 {
     if (type->kind == GOC_KIND_STRING)
-        return &byte_type;
+        return &goc_byte_type;
     return type->kind == GOC_KIND_ARRAY || type->kind == GOC_KIND_SLICE ? goc_type_parts(type)->elem : NULL;
 }
 

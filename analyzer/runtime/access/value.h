@@ -32,6 +32,9 @@ struct goc_value {
     const uint8_t *known;
 };
 
+/* The element of a string. */
+extern const struct goc_type goc_byte_type;
+
 /* Sources. */
 
 /* Fails with CF_NOT_FOUND if `type` is NULL. */

@@ -3,12 +3,13 @@
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/values/format/literal.h"
 
-static const struct goc_type byte_type = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
+/* Apart from goc_byte_type, so that it marks the strings that an expression made. */
+static const struct goc_type made_byte = { .name = "uint8", .kind = GOC_KIND_UINT8, .size = 1 };
 static const struct goc_type bool_type = { .name = "bool", .kind = GOC_KIND_BOOL, .size = 1 };
 
 bool goc_is_made_string(const struct goc_type *type)
 {
-    return type->kind == GOC_KIND_ARRAY && goc_type_parts(type)->elem == &byte_type;
+    return type->kind == GOC_KIND_ARRAY && goc_type_parts(type)->elem == &made_byte;
 }
 
 const char *goc_format_result(struct cf_arena *arena, struct goc_value value, const struct goc_format_limits *limits,
@@ -91,7 +92,7 @@ enum cf_status goc_make_value(const struct goc_evaluator *e, const struct goc_ty
 static enum cf_status make_string(const struct goc_evaluator *e, struct cf_bytes text, struct goc_value *out)
 {
     struct goc_type string = { "string", GOC_KIND_ARRAY, .size = text.size,
-                               .parts = { &byte_type, .length = text.size } };
+                               .parts = { &made_byte, .length = text.size } };
     const struct goc_type *type = cf_arena_copy(e->arena, &string, sizeof string);
     *out = goc_value_of(e->rt, type, text, NULL);
     return type != NULL ? CF_OK : CF_NO_MEMORY;

@@ -8,6 +8,7 @@
 #include "analyzer/values/format/instant.h"
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/format/secrets.h"
+#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 
@@ -101,14 +102,14 @@ static bool is_library_key(const struct goc_type *type)
 /* NULL unless it is a string, an integer or a boolean. Other values could hold anything, a whole request for one. */
 static const char *scalar_text(struct cf_arena *arena, struct goc_value value)
 {
-    struct goc_elements string;
     const char *text;
     int64_t number;
     if (value.type->kind == GOC_KIND_STRING) {
-        if (goc_read_elements(value, &string) != CF_OK || goc_read_string(value, &text) != CF_OK)
+        if (goc_read_string(value, &text) != CF_OK)
             return NULL;
         text = goc_conceal(arena, text);
-        return strlen(text) > MAX_VALUE_TEXT ? cf_arena_printf(arena, "%.*s...", MAX_VALUE_TEXT, text) : text;
+        size_t shown = goc_utf8_prefix(text, strlen(text), MAX_VALUE_TEXT);
+        return text[shown] != '\0' ? cf_arena_printf(arena, "%.*s...", (int)shown, text) : text;
     }
     if (value.type->kind > GOC_KIND_UINTPTR || goc_read_int(value, &number) != CF_OK)
         return NULL;

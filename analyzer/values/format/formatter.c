@@ -4,6 +4,7 @@
 #include "analyzer/values/format/literal.h"
 #include "analyzer/values/format/outline.h"
 #include "analyzer/values/format/secrets.h"
+#include "corefile/base/unicode.h"
 
 #include <inttypes.h>
 
@@ -75,6 +76,7 @@ void goc_close_list(struct goc_formatter *f, uint64_t shown, uint64_t count)
 
 void goc_write_quoted(struct goc_formatter *f, struct cf_bytes shown, uint64_t length)
 {
+    shown.size = goc_utf8_prefix(shown.data, length, shown.size);
     goc_append_quoted(&f->out, shown);
     if (shown.size < length)
         cf_text_printf(&f->out, "...+%" PRIu64 " more", length - shown.size);

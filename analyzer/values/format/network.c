@@ -48,14 +48,19 @@ static void append_ip_bytes(struct cf_text *out, const uint8_t *bytes, size_t si
 }
 
 /* An IPv4 address in its long form gives its four bytes. */
-static enum cf_status read_ip(struct goc_value ip, struct cf_bytes *out)
+static struct cf_bytes shorten(struct cf_bytes ip)
 {
     static const uint8_t mapped[IPV6_SIZE - IPV4_SIZE] = { [10] = 0xff, [11] = 0xff };
+    bool is_mapped = ip.size == IPV6_SIZE && memcmp(ip.data, mapped, sizeof mapped) == 0;
+    return is_mapped ? cf_bytes_slice(ip, sizeof mapped, IPV4_SIZE) : ip;
+}
+
+static enum cf_status read_ip(struct goc_value ip, struct cf_bytes *out)
+{
     struct goc_elements elements;
     CF_TRY(goc_read_elements(ip, &elements));
     CF_TRY(elements.count <= IPV6_SIZE ? goc_read_bytes(elements.first, elements.count, out) : CF_INVALID);
-    if (out->size == IPV6_SIZE && memcmp(out->data, mapped, sizeof mapped) == 0)
-        *out = cf_bytes_slice(*out, sizeof mapped, IPV4_SIZE);
+    *out = shorten(*out);
     return CF_OK;
 }
 
@@ -94,45 +99,20 @@ enum cf_status goc_append_netip(struct goc_value addr, struct cf_text *out)
     return CF_OK;
 }
 
-struct address_fields {
-    struct goc_field ip;
-    struct goc_field port;
-};
-
-static enum cf_status bind_address(void *type, void *result)
+const char *goc_spell_ipv4_endpoint(struct cf_bytes ip, uint16_t port, struct goc_ipv4_text *room)
 {
-    struct address_fields *fields = result;
-    CF_TRY(goc_find_field(*(const struct goc_type **)type, "IP", &fields->ip));
-    return goc_find_field(*(const struct goc_type **)type, "Port", &fields->port);
-}
-
-/* An IPv4 address with a port, as most are, in two reads. */
-static bool append_ipv4_addr(struct goc_value addr, struct cf_text *out)
-{
-    static const struct goc_memo memo = { sizeof(struct address_fields), bind_address };
-    const struct address_fields *fields = goc_memo_at(addr.rt->query, &memo, (uintptr_t)addr.type, &addr.type, NULL);
-    struct cf_bytes bytes;
-    struct cf_bytes ip;
-    uint64_t port;
-    if (fields == NULL || goc_read_bytes(addr, addr.type->size, &bytes) != CF_OK)
-        return false;
-    addr = goc_value_of(addr.rt, addr.type, bytes, NULL);
-    if (read_ip(goc_value_part(addr, fields->ip.type, fields->ip.offset), &ip) != CF_OK || ip.size != IPV4_SIZE ||
-        goc_read_bits(addr, fields->port.offset, fields->port.type->size, &port) != CF_OK)
-        return false;
-    char text[sizeof "255.255.255.255:65535"];
-    char *start = spell_number(text + sizeof text, (uint16_t)port);
+    if ((ip = shorten(ip)).size != IPV4_SIZE)
+        return NULL;
+    char *start = room->text + sizeof room->text;
+    *--start = '\0';
+    start = spell_number(start, port);
     *--start = ':';
-    start = spell_ipv4(start, ip.data);
-    cf_text_append(out, start, (size_t)(text + sizeof text - start));
-    return true;
+    return spell_ipv4(start, ip.data);
 }
 
 enum cf_status goc_append_net_addr(struct goc_value addr, struct cf_text *out)
 {
     addr = goc_referent(addr);
-    if (append_ipv4_addr(addr, out))
-        return CF_OK;
     if (goc_is_type(addr, "net.UnixAddr")) {
         const char *name;
         CF_TRY(goc_require_text(addr, "Name", &name));
