@@ -1,7 +1,6 @@
 #include "analyzer/extract/stacks.h"
 
-#include "analyzer/extract/stack_builder.h"
-#include "analyzer/extract/stack_pattern.h"
+#include "analyzer/extract/stack_trie.h"
 
 struct pooled_stack {
     const struct goc_stack *stack;
@@ -10,9 +9,9 @@ struct pooled_stack {
 
 struct stack_pool {
     struct cf_map by_hash; /* of pooled_stack; after a collision, under the next free key */
-    struct goc_stack_patterns patterns;
+    struct goc_stack_trie trie;
     struct goc_stack_builder builder;
-    struct goc_stack_pattern pattern;
+    struct goc_trie_path path;
     const struct goc_g *gs;
     const struct goc_stack **recognised; /* parallel to `gs`; NULL for those that need unwinding */
 };
@@ -33,16 +32,18 @@ static enum cf_status new_pool(void *input, void *result)
     return pool->recognised != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
-/* The pool's copy of the stack in its builder. NULL when out of memory. */
-static const struct goc_stack *intern(struct goc_runtime *rt, struct stack_pool *pool, enum cf_status status)
+/* The pool's copy of the stack in its builder. NULL when out of memory. Only one that repeats enters the trie. */
+static const struct goc_stack *intern(const struct subject *subject, enum cf_status status)
 {
+    struct stack_pool *pool = subject->pool;
+    struct cf_arena *arena = &subject->rt->query->kept;
     uint64_t hash = cf_hash_mix(pool->builder.hash, status);
     uint64_t key = hash;
     for (const struct pooled_stack *known; (known = cf_map_get(&pool->by_hash, key)) != NULL; key++)
         if (known->hash == hash && goc_stack_is(&pool->builder, status, known->stack))
-            return known->stack;
-    struct cf_arena *arena = &rt->query->kept;
-    struct pooled_stack fresh = { goc_stack_finish(&pool->builder, status, rt->native, arena), hash };
+            return goc_trie_insert(arena, &pool->trie, subject->g, &pool->path, known->stack) == CF_OK ? known->stack
+                                                                                                       : NULL;
+    struct pooled_stack fresh = { goc_stack_finish(&pool->builder, status, subject->rt->native, arena), hash };
     const struct pooled_stack *kept = fresh.stack != NULL ? cf_arena_copy(arena, &fresh, sizeof fresh) : NULL;
     return kept != NULL && cf_map_put(arena, &pool->by_hash, key, kept) == CF_OK ? fresh.stack : NULL;
 }
@@ -55,17 +56,17 @@ static enum cf_status unwind(void *input, void *result)
     const struct goc_stack **stack = result;
     struct goc_unwinder u;
     goc_stack_begin(&pool->builder);
-    goc_pattern_begin(&pool->pattern, subject->g);
+    goc_path_begin(&pool->path, subject->g);
     for (goc_unwind_goroutine(&u, rt, subject->g); goc_unwind_next(&u);) {
         goc_stack_add(&pool->builder, &u.frame);
-        goc_pattern_add(&pool->pattern, &u);
+        goc_path_add(&pool->path, &u);
     }
     /* A walk that was stopped must not enter the pool. */
     CF_TRY(goc_spend(rt->query, pool->builder.frame_count));
     if (u.status != CF_OK)
         cf_damage_note(rt->query->damage, u.status, u.at.sp, "a goroutine's stack");
-    *stack = intern(rt, pool, u.status);
-    return *stack != NULL ? goc_pattern_keep(rt, &pool->patterns, subject->g, &pool->pattern, *stack) : CF_NO_MEMORY;
+    *stack = intern(subject, u.status);
+    return *stack != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g *g)
@@ -79,7 +80,7 @@ const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g 
     /* A recognised stack is intact, so it has no warnings that a memo would have to repeat. */
     size_t index = (size_t)(g - pool->gs);
     if (pool->recognised[index] == NULL)
-        pool->recognised[index] = goc_recognise_stack(rt, &pool->patterns, g);
+        pool->recognised[index] = goc_recognise_stack(rt->mem, &pool->trie, g);
     if (pool->recognised[index] != NULL)
         return pool->recognised[index];
     const struct goc_stack **stack = goc_memo_at(rt->query, &stack_memo, index, &(struct subject){ rt, g, pool }, NULL);

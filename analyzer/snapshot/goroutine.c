@@ -43,37 +43,81 @@ static bool belong_together(const struct goc_goroutine *a, const struct goc_goro
            a->status == b->status && a->system == b->system;
 }
 
-/* Adds the group if it is new. NULL when out of memory. */
-static struct goc_stack_group *find_group(struct cf_arena *arena, struct goc_goroutine_list *list,
-                                          struct cf_map *by_hash, const struct goc_goroutine *goroutine)
+struct goc_stack_group goc_group_of_one(const struct goc_goroutine **member)
 {
-    uint64_t key = cf_hash_mix(cf_hash_mix(0, (uintptr_t)goroutine->stack), (uintptr_t)goroutine->wait_reason);
-    key = cf_hash_mix(cf_hash_mix(key, (uintptr_t)goroutine->creator), goroutine->status * 2 + goroutine->system);
-    struct goc_stack_group *group;
-    for (; (group = cf_map_get(by_hash, key)) != NULL; key++)
-        if (belong_together(group->members.items[0], goroutine))
-            return group;
-    group = CF_NEW(arena, struct goc_stack_group, 1);
-    if (group == NULL || cf_map_put(arena, by_hash, key, group) != CF_OK ||
-        CF_PUSH(arena, &list->groups, group) != CF_OK)
-        return NULL;
-    *group = (struct goc_stack_group){ goroutine->stack, goc_waiting_call(goroutine->stack) };
-    return group;
+    const struct goc_goroutine *g = *member;
+    return (struct goc_stack_group){
+        .stack = g->stack,
+        .waiting_call = goc_waiting_call(g->stack),
+        .members = { member, 1, 1 },
+        .longest_wait = CF_MAX(g->waited, 0),
+        .parent_id = g->parent_id,
+        .has_labels = g->labels->all.len > 0,
+    };
+}
+
+/* Until its members are listed, a group only counts them, and knows the first. */
+struct new_group {
+    struct goc_stack_group group;
+    const struct goc_goroutine *first;
+};
+
+static enum cf_status count_member(struct cf_arena *arena, struct cf_arena *scratch, struct cf_map *by_hash,
+                                   struct goc_goroutine_list *list, size_t index)
+{
+    const struct goc_goroutine *g = &list->items[index];
+    uint64_t key = cf_hash_mix(cf_hash_mix(0, (uintptr_t)g->stack), (uintptr_t)g->wait_reason);
+    key = cf_hash_mix(cf_hash_mix(key, (uintptr_t)g->creator), g->status * 2 + g->system);
+    struct new_group *found;
+    while ((found = cf_map_get(by_hash, key)) != NULL && !belong_together(found->first, g))
+        key++;
+    if (found != NULL) {
+        struct goc_stack_group *group = &found->group;
+        group->members.cap++;
+        group->longest_wait = CF_MAX(group->longest_wait, g->waited);
+        group->parent_id = group->parent_id == g->parent_id ? g->parent_id : 0;
+        group->has_labels |= g->labels->all.len > 0;
+    } else {
+        if ((found = CF_NEW(arena, struct new_group, 1)) == NULL)
+            return CF_NO_MEMORY;
+        found->first = g;
+        found->group = goc_group_of_one(&found->first);
+        CF_TRY(cf_map_put(scratch, by_hash, key, found));
+        CF_TRY(CF_PUSH(arena, &list->groups, &found->group));
+    }
+    list->group_of[index] = &found->group;
+    return CF_OK;
+}
+
+static enum cf_status list_members(struct cf_arena *arena, struct goc_goroutine_list *list)
+{
+    const struct goc_goroutine **room = CF_NEW(arena, const struct goc_goroutine *, list->len);
+    if (room == NULL)
+        return CF_NO_MEMORY;
+    CF_EACH (group, &list->groups) {
+        (*group)->members.items = room;
+        (*group)->members.len = 0;
+        room += (*group)->members.cap;
+    }
+    for (size_t i = 0; i < list->len; i++) {
+        struct goc_stack_group *group = (struct goc_stack_group *)list->group_of[i];
+        group->members.items[group->members.len++] = &list->items[i];
+    }
+    return CF_OK;
 }
 
 enum cf_status goc_group_goroutines(struct goc_query *query, struct goc_goroutine_list *list)
 {
+    struct cf_arena scratch = { 0 };
     struct cf_map by_hash = { 0 };
     CF_TRY(goc_spend(query, list->len));
     list->group_of = CF_NEW(query->arena, const struct goc_stack_group *, list->len);
-    if (list->group_of == NULL)
-        return CF_NO_MEMORY;
-    for (size_t i = 0; i < list->len; i++) {
-        struct goc_stack_group *group = find_group(query->arena, list, &by_hash, &list->items[i]);
-        CF_TRY(group != NULL ? CF_PUSH(query->arena, &group->members, &list->items[i]) : CF_NO_MEMORY);
-        list->group_of[i] = group;
-        group->longest_wait = CF_MAX(group->longest_wait, list->items[i].waited);
-    }
+    enum cf_status status = list->group_of != NULL ? CF_OK : CF_NO_MEMORY;
+    for (size_t i = 0; status == CF_OK && i < list->len; i++)
+        status = count_member(query->arena, &scratch, &by_hash, list, i);
+    cf_arena_fini(&scratch);
+    CF_TRY(status);
+    CF_TRY(list_members(query->arena, list));
     CF_SORT(&list->groups, compare_groups);
     return CF_OK;
 }

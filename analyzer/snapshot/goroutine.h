@@ -53,22 +53,28 @@ struct goc_goroutine {
 struct goc_stack_group {
     const struct goc_stack *stack;
     const struct goc_call *waiting_call;          /* goc_waiting_call of the stack */
-    CF_VEC(const struct goc_goroutine *) members; /* by id */
+    CF_VEC(const struct goc_goroutine *) members; /* by id; it cannot grow */
     int64_t longest_wait;
+    uint64_t parent_id; /* 0 unless all members have the same */
+    bool has_labels;    /* some member has */
 };
+
+typedef CF_VEC(struct goc_stack_group *) goc_group_list;
 
 struct goc_goroutine_list {
     const struct goc_goroutine *items; /* by id */
     size_t len;
-    size_t total;    /* of the process; more than `len` if only some were asked for */
-    bool incomplete; /* the source has lost others */
-    CF_VEC(struct goc_stack_group *)
-    groups; /* the program's before the runtime's, then the largest first; in a text, the longest wait first */
+    size_t total;          /* of the process; more than `len` if only some were asked for */
+    bool incomplete;       /* the source has lost others */
+    goc_group_list groups; /* the program's first; then the largest first, or in a text the longest wait */
     const struct goc_stack_group **group_of; /* parallel to `items` */
 };
 
 /* A producer's last step: fills `groups` and `group_of` from `items`. */
 CF_MUST enum cf_status goc_group_goroutines(struct goc_query *query, struct goc_goroutine_list *list);
+
+/* The group of `*member` alone. It points to `member`. */
+struct goc_stack_group goc_group_of_one(const struct goc_goroutine **member);
 
 /* NULL if there is none. */
 const struct goc_goroutine *goc_goroutine_by_id(const struct goc_goroutine_list *list, uint64_t id);

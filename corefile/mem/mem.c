@@ -6,7 +6,8 @@
 #include <pthread.h>
 
 enum {
-    MAX_JOINED_VIEW = 1 << 30
+    MAX_JOINED_VIEW = 1 << 30,
+    CACHE_LINE = 64
 };
 
 /* A copy of a range whose parts do not lie side by side in the file. */
@@ -17,7 +18,6 @@ struct joined_view {
 
 struct cf_mem_store {
     struct cf_mem mem;
-    size_t largest;       /* of the regions */
     pthread_mutex_t lock; /* for the next two */
     struct cf_arena arena;
     struct cf_map joined; /* by address */
@@ -51,14 +51,10 @@ static cf_addr covered_end(const struct cf_mem *mem)
 
 static void note_largest(struct cf_mem *mem)
 {
-    uint64_t most = 0;
-    for (size_t i = 0; mem->store != NULL && i < mem->region_count; i++) {
-        const struct cf_region *region = &mem->regions[i];
-        if (region->status == CF_OK && region->end - region->start > most) {
-            most = region->end - region->start;
-            mem->store->largest = i;
-        }
-    }
+    mem->largest = (struct cf_region){ 0 };
+    for (const struct cf_region *region = mem->regions; region < mem->regions + mem->region_count; region++)
+        if (region->status == CF_OK && region->end - region->start > mem->largest.end - mem->largest.start)
+            mem->largest = *region;
 }
 
 enum cf_status cf_mem_open(uint8_t word_size, bool big_endian, const struct cf_region *regions, size_t count,
@@ -114,20 +110,13 @@ enum cf_status cf_mem_underlay(struct cf_mem *mem, struct cf_region region)
     return CF_OK;
 }
 
-/*
- * The largest region is the heap of a large process, and has most of what is read. Other addresses defeat branch
- * prediction, so the search has no branch but its loop.
- */
+/* Addresses defeat branch prediction, so the search has no branch but its loop. */
 static inline const struct cf_region *find_region(const struct cf_mem *mem, cf_addr addr)
 {
     const struct cf_region *region = mem->regions;
     size_t count = mem->region_count;
     if (count == 0)
         return NULL;
-    const struct cf_region *largest =
-        mem->store != NULL && mem->store->largest < count ? region + mem->store->largest : region;
-    if (addr - largest->start < largest->end - largest->start)
-        return largest;
     while (count > 1) {
         size_t half = count / 2;
         region = region[half].start <= addr ? region + half : region;
@@ -138,7 +127,7 @@ static inline const struct cf_region *find_region(const struct cf_mem *mem, cf_a
 
 const struct cf_region *cf_mem_region(const struct cf_mem *mem, cf_addr addr)
 {
-    return find_region(mem, addr);
+    return cf_mem_in_largest(mem, addr, 1) ? &mem->largest : find_region(mem, addr);
 }
 
 /* As much of the range as its first region holds. */
@@ -157,6 +146,10 @@ static enum cf_status first_piece(const struct cf_mem *mem, cf_addr addr, size_t
 
 enum cf_status cf_mem_read(const struct cf_mem *mem, cf_addr addr, void *out, size_t size)
 {
+    if (cf_mem_in_largest(mem, addr, size) && size > 0) {
+        memcpy(out, mem->largest.bytes + (addr - mem->largest.start), size);
+        return CF_OK;
+    }
     struct cf_bytes piece;
     for (size_t done = 0; done < size; done += piece.size) {
         CF_TRY(first_piece(mem, addr + done, size - done, &piece));
@@ -205,7 +198,7 @@ __attribute__((noinline)) static enum cf_status view_slowly(const struct cf_mem 
     return status;
 }
 
-static inline enum cf_status view(const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out)
+enum cf_status cf_mem_view_any(const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out)
 {
     const struct cf_region *region = find_region(mem, addr);
     if (region == NULL || region->status != CF_OK || size > region->end - addr || mem->observer.touch != NULL)
@@ -214,24 +207,26 @@ static inline enum cf_status view(const struct cf_mem *mem, cf_addr addr, size_t
     return CF_OK;
 }
 
-enum cf_status cf_mem_view(const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out)
-{
-    return view(mem, addr, size, out);
-}
-
 enum cf_status cf_mem_uint(const struct cf_mem *mem, cf_addr addr, size_t width, uint64_t *out)
 {
     const uint8_t *raw;
     if (width == 0 || width > sizeof *out)
         return CF_INVALID;
-    CF_TRY(view(mem, addr, width, &raw));
+    CF_TRY(cf_mem_view(mem, addr, width, &raw));
     *out = cf_decode_uint(raw, width, mem->big_endian);
     return CF_OK;
 }
 
-enum cf_status cf_mem_word(const struct cf_mem *mem, cf_addr addr, uint64_t *out)
+void cf_mem_prefetch(const struct cf_mem *mem, cf_addr addr, size_t size)
 {
-    return cf_mem_uint(mem, addr, mem->word_size, out);
+    const struct cf_region *region = cf_mem_region(mem, addr);
+    if (region == NULL || region->status != CF_OK || size == 0)
+        return;
+    const uint8_t *bytes = region->bytes + (addr - region->start);
+    size = CF_MIN(size, region->end - addr);
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(bytes + at);
+    __builtin_prefetch(bytes + size - 1);
 }
 
 enum cf_status cf_mem_c_string(const struct cf_mem *mem, cf_addr addr, char *out, size_t size)

@@ -60,11 +60,14 @@ static void remember(const struct cf_file *file)
     result __wrap_##name parameters;                                                                                   \
     result __wrap_##name parameters
 
+/* The largest region is read without a call, so this and cf_mem_underlay leave none. */
 WRAP(enum cf_status, cf_core_open,
      (struct cf_file * file, struct cf_damage *damage, struct cf_error *error, struct cf_process **out))
 {
     remember(file);
-    return __real_cf_core_open(file, damage, error, out);
+    CF_TRY(__real_cf_core_open(file, damage, error, out));
+    (*out)->mem->largest = (struct cf_region){ 0 };
+    return CF_OK;
 }
 
 WRAP(enum cf_status, cf_image_open, (struct cf_file * file, struct cf_error *error, struct cf_image **out))
@@ -74,10 +77,17 @@ WRAP(enum cf_status, cf_image_open, (struct cf_file * file, struct cf_error *err
     return __real_cf_image_open(file, error, out);
 }
 
-WRAP(enum cf_status, cf_mem_view, (const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out))
+WRAP(enum cf_status, cf_mem_underlay, (struct cf_mem * mem, struct cf_region region))
+{
+    enum cf_status status = __real_cf_mem_underlay(mem, region);
+    mem->largest = (struct cf_region){ 0 };
+    return status;
+}
+
+WRAP(enum cf_status, cf_mem_view_any, (const struct cf_mem *mem, cf_addr addr, size_t size, const uint8_t **out))
 {
     log_read(mem, addr, size);
-    return __real_cf_mem_view(mem, addr, size, out);
+    return __real_cf_mem_view_any(mem, addr, size, out);
 }
 
 WRAP(enum cf_status, cf_mem_read, (const struct cf_mem *mem, cf_addr addr, void *out, size_t size))
@@ -90,12 +100,6 @@ WRAP(enum cf_status, cf_mem_uint, (const struct cf_mem *mem, cf_addr addr, size_
 {
     log_read(mem, addr, width);
     return __real_cf_mem_uint(mem, addr, width, out);
-}
-
-WRAP(enum cf_status, cf_mem_word, (const struct cf_mem *mem, cf_addr addr, uint64_t *out))
-{
-    log_read(mem, addr, mem->word_size);
-    return __real_cf_mem_word(mem, addr, out);
 }
 
 /* The line table is read straight from the file, so these are the parts of it that belong to the function. */

@@ -31,26 +31,29 @@ static enum cf_status select_one(struct cf_arena *arena, const struct goc_gorout
 {
     if (!is_selected(goroutine, status, pattern))
         return CF_OK;
+    const struct goc_goroutine **member = cf_arena_copy(arena, &goroutine, sizeof(const struct goc_goroutine *));
     struct goc_stack_group *group = CF_NEW(arena, struct goc_stack_group, 1);
-    if (group == NULL)
+    if (member == NULL || group == NULL)
         return CF_NO_MEMORY;
-    *group = (struct goc_stack_group){ goroutine->stack, goc_waiting_call(goroutine->stack) };
-    CF_TRY(CF_PUSH(arena, &group->members, goroutine));
+    *group = goc_group_of_one(member);
+    out->count++;
     CF_TRY(CF_PUSH(arena, &out->groups, group));
     return CF_PUSH(arena, &out->goroutines, goroutine);
 }
 
-static enum cf_status select_groups(struct cf_arena *arena, const struct goc_goroutine_list *list, const char *status,
-                                    struct cf_pattern *pattern, struct goc_selection *out)
+static enum cf_status select_groups(struct cf_arena *arena, const struct goc_goroutine_list *list,
+                                    struct goc_goroutine_filter filter, struct cf_pattern *pattern,
+                                    struct goc_selection *out)
 {
     struct cf_map selected = { 0 };
     CF_EACH (group, &list->groups) {
-        if (!is_selected((*group)->members.items[0], status, pattern))
+        if (!is_selected((*group)->members.items[0], filter.status, pattern))
             continue;
+        out->count += (*group)->members.len;
         CF_TRY(CF_PUSH(arena, &out->groups, *group));
-        CF_TRY(cf_map_put(arena, &selected, (uintptr_t)*group, *group));
+        CF_TRY(filter.only_groups ? CF_OK : cf_map_put(arena, &selected, (uintptr_t)*group, *group));
     }
-    for (size_t i = 0; i < list->len; i++)
+    for (size_t i = 0; selected.len > 0 && i < list->len; i++)
         if (cf_map_get(&selected, (uintptr_t)list->group_of[i]) != NULL)
             CF_TRY(CF_PUSH(arena, &out->goroutines, &list->items[i]));
     return CF_OK;
@@ -91,6 +94,6 @@ enum cf_status goc_select_goroutines(struct cf_arena *arena, const struct goc_go
     CF_TRY(filter.match != NULL ? cf_pattern_compile(arena, "--match", filter.match, error, &pattern) : CF_OK);
     *out = (struct goc_selection){ 0 };
     enum cf_status status = filter.id_count > 0 ? select_ids(arena, list, filter, pattern, out)
-                                                : select_groups(arena, list, filter.status, pattern, out);
+                                                : select_groups(arena, list, filter, pattern, out);
     return status == CF_OK ? CF_OK : cf_fail(error, status, "cannot list the goroutines: %s", cf_status_text(status));
 }

@@ -149,11 +149,8 @@ static enum cf_status read_sched(void *input, void *result)
     struct goc_runtime *rt = input;
     struct goc_sched *sched = result;
     const struct goc_goroutines *all = goc_goroutines(rt);
-    CF_EACH (g, &all->gs)
-        sched->by_status[g->status]++;
     sched->m_count = all->ms.len;
-    sched->by_status[GOC_STATUS_DEAD] = all->dead;
-    sched->by_status[GOC_STATUS_UNKNOWN] = all->unreadable;
+    memcpy(sched->by_status, all->by_status, sizeof sched->by_status);
 
     struct goc_value global = goc_global(rt, "runtime.sched");
     sched->idle_ps = figure(goc_field(global, "npidle"));
@@ -180,8 +177,8 @@ const struct goc_sched *goc_sched(struct goc_runtime *rt)
 
 const struct goc_p *goc_p_of(const struct goc_sched *sched, const struct goc_m *m)
 {
-    CF_EACH (p, &sched->ps)
-        if (m != NULL && p->addr == m->p)
-            return p;
+    for (size_t i = 0; m != NULL && m->p != 0 && i < sched->ps.len; i++)
+        if (sched->ps.items[i].addr == m->p)
+            return &sched->ps.items[i];
     return NULL;
 }

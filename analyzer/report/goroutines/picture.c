@@ -63,7 +63,7 @@ static enum cf_status draw(struct drawing *d, const struct goc_selection *select
 void goc_draw_stacks(const struct goc_selection *selection, struct goc_doc *doc)
 {
     struct drawing d = { 0 };
-    if (goc_doc_shows_pictures(doc) && selection->goroutines.len > 1 && draw(&d, selection) == CF_OK)
+    if (goc_doc_shows_pictures(doc) && selection->count > 1 && draw(&d, selection) == CF_OK)
         goc_icicle_chart(doc, &(struct goc_icicle){ "Goroutine stacks", d.nodes.items, d.nodes.len });
     cf_arena_fini(&d.arena);
 }

@@ -135,7 +135,7 @@ static enum cf_status prepare(struct goc_report *report, struct cf_error *error,
             "--locals shows only the words of arguments without DWARF; give a debug file with --debug-file");
     CF_TRY(explain(take_list(report, &view->list), error));
     struct goc_goroutine_filter filter = { &options->goroutine, options->goroutine >= 0, options->status,
-                                           options->match };
+                                           options->match, .only_groups = !report->json };
     if (options->ids.len > 1) {
         filter.ids = options->ids.items;
         filter.id_count = options->ids.len;

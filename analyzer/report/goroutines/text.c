@@ -59,10 +59,7 @@ static void present_title(const struct goc_report *report, struct goc_doc *doc, 
 {
     const struct goc_goroutine *first = group->members.items[0];
     size_t count = group->members.len;
-    int64_t longest = 0;
-    CF_EACH (g, &group->members)
-        longest = CF_MAX(longest, (*g)->waited);
-
+    int64_t longest = group->longest_wait;
     if (count > 1 || first->id == 0)
         goc_say(doc, GOC_STRONG, "%s goroutine%s", goc_human_count(count).text, goc_plural(count));
     else
@@ -104,20 +101,16 @@ static void present_group(const struct goc_report *report, struct goc_doc *doc, 
 {
     const struct goc_goroutine *first = group->members.items[0];
     bool all = report->options->all;
-    uint64_t parent_id = first->parent_id;
-    CF_EACH (g, &group->members)
-        if ((*g)->parent_id != parent_id)
-            parent_id = 0;
-
     goc_end_line(doc);
     goc_begin_group(doc);
     present_title(report, doc, group);
     goc_present_stack_with(report, doc, group->stack, cf_map_get(&view->variables, (uintptr_t)first),
                            report->digest && !all ? DIGEST_STACK_LINES : SIZE_MAX);
-    goc_present_creator(doc, first->creator, parent_id);
+    goc_present_creator(doc, first->creator, group->parent_id);
     if (first->printed != NULL && !report->digest)
         present_ancestors(doc, &first->printed->ancestors, all);
-    present_labels(doc, group);
+    if (group->has_labels)
+        present_labels(doc, group);
     const char *context = cf_map_get(&view->contexts, (uintptr_t)first);
     if (context != NULL) {
         goc_say(doc, GOC_DIM, "%s", group->members.len > 1 ? "the first is under " : "under ");
@@ -131,9 +124,10 @@ static void present_members(const struct goc_report *report, struct goc_doc *doc
                             const struct goc_goroutines_view *view, const struct goc_stack_group *group)
 {
     size_t most = view->members_shown;
-    for (size_t i = 0; i < CF_MIN(group->members.len, most); i++)
-        present_group(report, doc, view,
-                      &(struct goc_stack_group){ group->stack, group->waiting_call, { group->members.items + i, 1 } });
+    for (size_t i = 0; i < CF_MIN(group->members.len, most); i++) {
+        struct goc_stack_group alone = goc_group_of_one(&group->members.items[i]);
+        present_group(report, doc, view, &alone);
+    }
     if (group->members.len > most) {
         goc_say(doc, GOC_DIM, "%s more with this stack: ", goc_human_count(group->members.len - most).text);
         goc_line(doc, GOC_COMMAND, "gocore goroutines --locals --id %" PRIu64, group->members.items[most]->id);
@@ -147,7 +141,7 @@ static void present_total(struct goc_doc *doc, const struct goc_goroutines_view 
     CF_EACH (group, &list->groups)
         system += (*group)->members.items[0]->system ? (*group)->members.len : 0;
     if (view->filtered)
-        goc_say(doc, GOC_PLAIN, "%s of ", goc_human_count(view->selection.goroutines.len).text);
+        goc_say(doc, GOC_PLAIN, "%s of ", goc_human_count(view->selection.count).text);
     goc_say(doc, GOC_PLAIN, "%s goroutine%s", goc_human_count(list->total).text, goc_plural(list->total));
     if (!view->filtered && system > 0)
         goc_say(doc, GOC_PLAIN, ", %s of them the runtime's", goc_human_count(system).text);

@@ -4,11 +4,13 @@
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/strings.h"
+#include "analyzer/runtime/sched/id_order.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
 
 enum {
-    PREFETCH_AHEAD = 8
+    PREFETCH_AHEAD = 8,
+    MAX_RESERVED = 1 << 20 /* goroutines; the length of the list may be damaged */
 };
 
 enum {
@@ -74,6 +76,7 @@ struct decoder {
     uint64_t scan_bit;
     const char *reasons[UINT8_MAX + 1];
     bool reason_read[UINT8_MAX + 1];
+    cf_addr user_start_pc; /* the last that was seen to be outside the runtime */
 };
 
 static void bind_statuses(struct decoder *decoder)
@@ -105,15 +108,17 @@ static const char *decode_reason(struct decoder *decoder, uint8_t number)
     return decoder->reasons[number];
 }
 
-/* As the runtime's isSystemGoroutine: one that runs finalizers or cleanups counts as the program's unless it is idle.
- */
-static bool is_system(struct goc_runtime *rt, const struct goc_g *g)
+/* As the runtime's isSystemGoroutine. One that runs finalizers or cleanups is the program's unless it is idle. */
+static bool is_system(struct decoder *decoder, const struct goc_g *g)
 {
     static const char *const run_user_code[] = { "runtime.main", "runtime.corostart", "runtime.goexit" };
     static const char *const run_callbacks[] = { "runtime.runfinq", "runtime.runFinalizers", "runtime.runCleanups" };
-    const struct goc_site *start = goc_site_at(rt->program, g->start_pc);
-    if (start == NULL || !goc_is_in_package(start->func.name, "runtime"))
+    const struct goc_site *start =
+        g->start_pc != decoder->user_start_pc ? goc_site_at(decoder->rt->program, g->start_pc) : NULL;
+    if (start == NULL || !goc_is_in_package(start->func.name, "runtime")) {
+        decoder->user_start_pc = g->start_pc;
         return false;
+    }
     for (size_t i = 0; i < CF_COUNT(run_user_code); i++)
         if (strcmp(start->func.name, run_user_code[i]) == 0)
             return false;
@@ -124,10 +129,11 @@ static bool is_system(struct goc_runtime *rt, const struct goc_g *g)
     return true;
 }
 
-static struct goc_g decode_g(struct decoder *decoder, const struct goc_record *record)
+static void decode_g(struct decoder *decoder, const struct goc_record *record, struct goc_g *g)
 {
     bool in_syscall = goc_record_uint(record, G_SYSCALL_SP) != 0;
-    struct goc_g g = {
+    cf_addr m = goc_record_uint(record, G_M);
+    *g = (struct goc_g){
         .addr = record->addr,
         .id = goc_record_uint(record, G_ID),
         .parent_id = goc_record_uint(record, G_PARENT),
@@ -139,115 +145,73 @@ static struct goc_g decode_g(struct decoder *decoder, const struct goc_record *r
         .start_pc = goc_record_uint(record, G_START_PC),
         .waiting = goc_record_uint(record, G_WAITING),
         .labels = goc_record_uint(record, G_LABELS),
-        .m = cf_map_get(&decoder->machines->by_addr, goc_record_uint(record, G_M)),
+        .m = m != 0 ? cf_map_get(&decoder->machines->by_addr, m) : NULL,
         .status = decode_status(decoder, record),
         .locked_to_thread = goc_record_uint(record, G_LOCKED_M) != 0,
         .in_syscall = in_syscall,
     };
-    bool waits = g.status == GOC_STATUS_WAITING || g.status == GOC_STATUS_LEAKED;
+    bool waits = g->status == GOC_STATUS_WAITING || g->status == GOC_STATUS_LEAKED;
     if (waits)
-        g.wait_reason = decode_reason(decoder, (uint8_t)goc_record_uint(record, G_WAIT_REASON));
-    if (waits || g.status == GOC_STATUS_SYSCALL)
-        g.wait_since = goc_record_int(record, G_WAIT_SINCE);
-    g.system = is_system(decoder->rt, &g);
-    return g;
+        g->wait_reason = decode_reason(decoder, (uint8_t)goc_record_uint(record, G_WAIT_REASON));
+    if (waits || g->status == GOC_STATUS_SYSCALL)
+        g->wait_since = goc_record_int(record, G_WAIT_SINCE);
+    g->system = is_system(decoder, g);
 }
 
-/* Sorting these is much cheaper than sorting goroutines. */
-struct g_key {
-    uint64_t id;
-    cf_addr addr;
+enum liveness {
+    LIVE,
+    DEAD,
+    DAMAGED
 };
-typedef CF_VEC(struct g_key) g_keys;
 
-static int compare_keys(const void *a, const void *b)
+static enum liveness liveness_of(const struct decoder *decoder, const struct goc_record *g)
 {
-    const struct g_key *left = a;
-    const struct g_key *right = b;
-    return left->id != right->id ? CF_ORDER(left->id, right->id) : CF_ORDER(left->addr, right->addr);
+    enum goc_status status = decode_status(decoder, g);
+    uint64_t id = goc_record_uint(g, G_ID);
+    if (status == GOC_STATUS_DEAD)
+        return DEAD;
+    if (status == GOC_STATUS_UNKNOWN || goc_record_uint(g, G_STACK_LOW) >= goc_record_uint(g, G_STACK_HIGH))
+        return DAMAGED;
+    if (status == GOC_STATUS_RUNNABLE && id == 0) /* it is being created */
+        return DEAD;
+    return id != 0 && id <= INT64_MAX ? LIVE : DAMAGED;
 }
 
-/* A radix sort by id. Only damage makes two ids equal. */
-static enum cf_status sort_keys(struct cf_arena *arena, g_keys *keys)
+static enum cf_status add_live(struct decoder *decoder, const struct goc_record *record, struct goc_goroutines *all)
 {
-    enum {
-        DIGIT_BITS = 9,
-        DIGITS = 1 << DIGIT_BITS
-    };
-    uint64_t bits = 0;
-    CF_EACH (key, keys)
-        bits |= key->id;
-    struct g_key *spare = CF_NEW(arena, struct g_key, keys->cap);
-    if (spare == NULL)
+    if (all->gs.len == all->gs.cap &&
+        !cf_vec_grow(decoder->rt->query->arena, &all->gs.items, &all->gs.cap, sizeof *all->gs.items))
         return CF_NO_MEMORY;
-    for (unsigned shift = 0; bits != 0; shift += DIGIT_BITS, bits >>= DIGIT_BITS) {
-        size_t next[DIGITS + 1] = { 0 };
-        CF_EACH (key, keys)
-            next[(key->id >> shift) % DIGITS + 1]++;
-        for (size_t digit = 0; digit < DIGITS; digit++)
-            next[digit + 1] += next[digit];
-        CF_EACH (key, keys)
-            spare[next[(key->id >> shift) % DIGITS]++] = *key;
-        struct g_key *sorted = spare;
-        spare = keys->items;
-        keys->items = sorted;
-    }
-    cf_arena_release(arena, spare, keys->cap * sizeof *spare);
-    bool repeats = false;
-    for (size_t i = 1; i < keys->len; i++)
-        repeats |= keys->items[i].id == keys->items[i - 1].id;
-    if (repeats)
-        CF_SORT(keys, compare_keys);
+    decode_g(decoder, record, &all->gs.items[all->gs.len++]);
     return CF_OK;
 }
 
-static bool has_stack(const struct goc_record *g)
+static enum cf_status add_g(struct decoder *decoder, cf_addr addr, struct goc_goroutines *all)
 {
-    return goc_record_uint(g, G_STACK_LOW) < goc_record_uint(g, G_STACK_HIGH);
-}
-
-static bool is_live(const struct decoder *decoder, const struct goc_record *g)
-{
-    enum goc_status state = decode_status(decoder, g);
-    uint64_t id = goc_record_uint(g, G_ID);
-    return state != GOC_STATUS_UNKNOWN && state != GOC_STATUS_DEAD && id != 0 && id <= INT64_MAX && has_stack(g);
-}
-
-static enum cf_status add_key(struct decoder *decoder, cf_addr addr, struct goc_goroutines *all, g_keys *keys)
-{
-    struct goc_record g;
-    enum cf_status status = goc_record_load(decoder->rt, decoder->layout, addr, &g);
-    if (status == CF_OK) {
-        enum goc_status state = decode_status(decoder, &g);
-        uint64_t id = goc_record_uint(&g, G_ID);
-        /* One that is being created has no id yet. */
-        if (state == GOC_STATUS_DEAD || (state == GOC_STATUS_RUNNABLE && id == 0 && has_stack(&g))) {
-            all->dead++;
-            return CF_OK;
-        }
-        if (is_live(decoder, &g))
-            return CF_PUSH(decoder->rt->query->arena, keys, (struct g_key){ id, addr });
-        status = CF_INVALID;
-    }
-    all->unreadable++;
+    struct goc_record record;
+    enum cf_status status = goc_record_load(decoder->rt, decoder->layout, addr, &record);
+    enum liveness liveness = status == CF_OK ? liveness_of(decoder, &record) : DAMAGED;
+    if (liveness == LIVE)
+        return add_live(decoder, &record, all);
+    all->by_status[liveness == DEAD ? GOC_STATUS_DEAD : GOC_STATUS_UNKNOWN]++;
+    if (liveness == DEAD)
+        return CF_OK;
     all->incomplete = true;
-    return cf_damage_note(decoder->rt->query->damage, status, addr, "a goroutine");
+    return cf_damage_note(decoder->rt->query->damage, status == CF_OK ? CF_INVALID : status, addr, "a goroutine");
 }
 
-static void prefetch_key(const struct decoder *decoder, cf_addr addr)
-{
-    const struct goc_bound_field *fields = decoder->layout->fields;
-    cf_mem_prefetch(decoder->rt->mem, addr + fields[G_STACK_LOW].offset, 1);
-    cf_mem_prefetch(decoder->rt->mem, addr + fields[G_ID].offset, 1);
-}
-
-static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_goroutines *all, g_keys *keys)
+/* The list is in about the order of memory, so each g is read once, here, and sorted afterwards. */
+static enum cf_status add_listed(struct decoder *decoder, struct goc_goroutines *all)
 {
     struct goc_runtime *rt = decoder->rt;
     struct goc_slice list;
     CF_TRY(goc_read_slice(goc_global(rt, "runtime.allgs"), &list));
     if (list.len > CF_MAX_GOROUTINES)
         return CF_LIMIT;
+    size_t reserved = CF_MIN(list.len, (uint64_t)MAX_RESERVED);
+    if ((all->gs.items = cf_arena_table(rt->query->arena, reserved, sizeof *all->gs.items)) == NULL)
+        return CF_NO_MEMORY;
+    all->gs.cap = reserved;
     cf_addr previous = 0;
     for (uint64_t i = 0; i < list.len; i++) {
         cf_addr addr;
@@ -258,21 +222,21 @@ static enum cf_status add_listed_keys(struct decoder *decoder, struct goc_gorout
         cf_addr later;
         if (list.len - i > PREFETCH_AHEAD &&
             cf_mem_word(rt->mem, list.data + (i + PREFETCH_AHEAD) * rt->arch->word_size, &later) == CF_OK)
-            prefetch_key(decoder, later);
-        CF_TRY(add_key(decoder, addr, all, keys));
+            cf_mem_prefetch(rt->mem, later, decoder->layout->extent);
+        CF_TRY(add_g(decoder, addr, all));
         previous = addr;
     }
     return CF_OK;
 }
 
-static enum cf_status add_salvaged_keys(struct decoder *decoder, g_keys *keys)
+static enum cf_status add_salvaged(struct decoder *decoder, struct goc_goroutines *all)
 {
     struct goc_runtime *rt = decoder->rt;
     CF_EACH (addr, &goc_salvage(rt)->gs) {
         struct goc_record g;
-        if (goc_record_load(rt, decoder->layout, *addr, &g) == CF_OK && is_live(decoder, &g) &&
+        if (goc_record_load(rt, decoder->layout, *addr, &g) == CF_OK && liveness_of(decoder, &g) == LIVE &&
             goc_site_at(rt->program, goc_record_uint(&g, G_START_PC)) != NULL)
-            CF_TRY(CF_PUSH(rt->query->arena, keys, (struct g_key){ goc_record_uint(&g, G_ID), *addr }));
+            CF_TRY(add_live(decoder, &g, all));
     }
     return CF_OK;
 }
@@ -280,8 +244,7 @@ static enum cf_status add_salvaged_keys(struct decoder *decoder, g_keys *keys)
 static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *all)
 {
     struct goc_runtime *rt = decoder->rt;
-    g_keys keys = { 0 };
-    enum cf_status status = add_listed_keys(decoder, all, &keys);
+    enum cf_status status = add_listed(decoder, all);
     CF_TRY(goc_query_status(rt->query));
     if (status != CF_OK) {
         all->incomplete = true;
@@ -289,24 +252,11 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
         /* Those on threads matter most, and can be reached without it. */
         CF_EACH (m, &all->ms)
             if (m->curg != 0)
-                CF_TRY(add_key(decoder, m->curg, all, &keys));
+                CF_TRY(add_g(decoder, m->curg, all));
         if (status == CF_TRUNCATED)
-            CF_TRY(add_salvaged_keys(decoder, &keys));
+            CF_TRY(add_salvaged(decoder, all));
     }
-    CF_TRY(sort_keys(rt->query->arena, &keys));
-    all->gs.items = cf_arena_table(rt->query->arena, keys.len, sizeof *all->gs.items);
-    if (all->gs.items == NULL)
-        return CF_NO_MEMORY;
-    all->gs.cap = keys.len;
-    CF_EACH (key, &keys) {
-        struct goc_record record;
-        if (keys.items + keys.len - key > PREFETCH_AHEAD)
-            cf_mem_prefetch(rt->mem, key[PREFETCH_AHEAD].addr, decoder->layout->extent);
-        bool repeated = key > keys.items && key->addr == key[-1].addr;
-        if (!repeated && goc_record_load(rt, decoder->layout, key->addr, &record) == CF_OK)
-            all->gs.items[all->gs.len++] = decode_g(decoder, &record);
-    }
-    cf_arena_release(rt->query->arena, keys.items, keys.cap * sizeof *keys.items);
+    all->gs.len = goc_sort_by_id(all->gs.items, all->gs.len);
     return CF_OK;
 }
 
@@ -330,12 +280,13 @@ static enum cf_status read_gs_and_ms(void *input, void *result)
         return CF_OK;
     }
     bind_statuses(&decoder);
-    enum cf_status status = read_gs(&decoder, all);
-    if (status != CF_OK)
-        return cf_damage_note(rt->query->damage, status, 0, "the list of goroutines");
-    CF_EACH (g, &all->gs)
+    CF_TRY(read_gs(&decoder, all));
+    CF_EACH (g, &all->gs) {
+        all->by_status[g->status]++;
+        all->latest_wait = CF_MAX(all->latest_wait, g->wait_since);
         if (g->m != NULL && g->m->curg == g->addr)
             all->ms.items[g->m - all->ms.items].g = g;
+    }
     return CF_OK;
 }
 

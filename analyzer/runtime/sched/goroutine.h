@@ -27,11 +27,11 @@ struct goc_g {
 };
 
 struct goc_goroutines {
-    CF_VEC(struct goc_g) gs; /* by id; without dead and unreadable ones */
-    CF_VEC(struct goc_m) ms; /* by id */
-    size_t dead;
-    size_t unreadable;
-    bool incomplete; /* some goroutines are missing from `gs` */
+    CF_VEC(struct goc_g) gs;            /* by id; without dead and unreadable ones */
+    CF_VEC(struct goc_m) ms;            /* by id */
+    size_t by_status[GOC_STATUS_COUNT]; /* the dead too, and the unreadable as unknown */
+    int64_t latest_wait;                /* the highest `wait_since` */
+    bool incomplete;                    /* some goroutines are missing from `gs` */
 };
 
 /* Read on first use. Never NULL: what cannot be read is noted as damage and left out. */

@@ -200,9 +200,8 @@ static enum cf_status find_latest_time(void *input, void *result)
         keep_later(goc_field(p, "sysmontick.syscallwhen"), latest);
         keep_later(goc_field(p, "gcStopTime"), latest);
     }
-    const struct goc_goroutines *all = goc_goroutines(rt);
-    CF_EACH (g, &all->gs)
-        *latest = CF_MAX(*latest, g->wait_since);
+    int64_t latest_wait = goc_goroutines(rt)->latest_wait;
+    *latest = CF_MAX(*latest, latest_wait);
     return *latest > 0 ? CF_OK : CF_NOT_FOUND;
 }
 

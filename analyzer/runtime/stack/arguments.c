@@ -39,14 +39,14 @@ static bool is_stale(struct spills *spills, uint64_t offset)
     return slot / 8 < spills->live.size && (spills->live.data[slot / 8] >> slot % 8 & 1) == 0;
 }
 
-static struct cf_cursor description_of(const struct goc_frame *frame)
+static struct cf_cursor description_of(const struct goc_site *site)
 {
-    return cf_cursor_at(goc_func_funcdata(&frame->site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
+    return cf_cursor_at(goc_func_funcdata(&site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
 }
 
 static void read_words(const struct cf_mem *mem, const struct goc_frame *frame, struct goc_argument_words *out)
 {
-    struct cf_cursor description = description_of(frame);
+    struct cf_cursor description = description_of(frame->site);
     struct spills spills = spills_of(frame->site);
     size_t group = SIZE_MAX;
     for (out->len = 0; description.at < MAX_DESCRIPTION && out->len < GOC_MAX_ARGUMENT_WORDS;) {
@@ -88,7 +88,7 @@ void goc_read_argument_words(struct goc_runtime *rt, const struct goc_frame *fra
 
 void goc_append_read_words(struct cf_text *out, const struct goc_frame *frame, const struct goc_argument_words *words)
 {
-    struct cf_cursor description = description_of(frame);
+    struct cf_cursor description = description_of(frame->site);
     const struct goc_argument_word *word = words->items;
     for (uint64_t previous = OPEN, item; description.at < MAX_DESCRIPTION; previous = item) {
         item = cf_cursor_uint(&description, 1);
@@ -126,7 +126,7 @@ enum cf_status goc_argument_word(const struct cf_mem *mem, const struct goc_fram
 
 enum cf_status goc_argument_offset(const struct goc_site *site, unsigned index, uint64_t *out)
 {
-    struct cf_cursor description = cf_cursor_at(goc_func_funcdata(&site->func, GOC_FUNCDATA_ARG_INFO), 0, false);
+    struct cf_cursor description = description_of(site);
     struct spills spills = spills_of(site);
     while (description.at < MAX_DESCRIPTION) {
         uint64_t item = cf_cursor_uint(&description, 1);

@@ -35,8 +35,7 @@ static bool find_recorded_caller(struct goc_value m, cf_addr frame_sp, cf_addr *
            goc_read_uint(goc_field(m, "libcallsp"), sp) == CF_OK && *sp > frame_sp && *sp - frame_sp <= MAX_CALL_BYTES;
 }
 
-/* For a call in a signal handler. asmcgocall saves its old sp in its frame, as an address or as a depth in the stack.
- */
+/* For a call in a signal handler. asmcgocall saves its old sp in its frame, as an address or as a depth. */
 static bool find_saved_sp(const struct goc_runtime *rt, const struct goc_m *m, cf_addr frame_sp, cf_addr *pc,
                           cf_addr *sp)
 {
