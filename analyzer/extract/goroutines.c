@@ -2,10 +2,12 @@
 
 #include "analyzer/runtime/sched/labels.h"
 #include "analyzer/runtime/sched/timers.h"
+#include "corefile/base/packed.h"
 
+/* Stacks are recognised in rounds, each with what was learnt in those before. */
 enum {
-    PREFETCH_AHEAD = 4,
-    PREFETCH_BYTES = 768
+    FIRST_ROUND = 64,
+    LARGEST_ROUND = 1 << 15
 };
 
 /* Only a collection notes that a goroutine waits, so this is a lower bound. */
@@ -16,13 +18,13 @@ static int64_t time_waited(struct goc_runtime *rt, const struct goc_g *g)
 }
 
 /* `previous` may be NULL. Neighbours are mostly alike, and copying from it saves look-ups. */
-static struct goc_goroutine extract(struct goc_runtime *rt, const struct goc_g *g, const struct goc_goroutine *previous)
+static struct goc_goroutine extract(struct goc_runtime *rt, const struct goc_g *g, const struct goc_stack *stack,
+                                    const struct goc_goroutine *previous)
 {
     bool is_sibling =
         previous != NULL && previous->id > 1 && previous->g->go_pc == g->go_pc && previous->g->start_pc == g->start_pc;
     bool has_thread = g->m != NULL && g->m->thread != NULL;
-    const struct goc_stack *stack = goc_stack_of(rt, g); /* first, to fix the order of warnings */
-    const struct goc_labels *labels = goc_labels_of(rt, g);
+    const struct goc_labels *labels = goc_labels_of(rt, g); /* first, to fix the order of warnings */
     return (struct goc_goroutine){
         .id = g->id,
         .parent_id = g->parent_id,
@@ -45,7 +47,7 @@ static enum cf_status new_table(void *input, void *result)
 {
     struct goc_runtime *rt = input;
     struct goc_goroutine **table = result;
-    *table = cf_arena_table(rt->query->arena, goc_goroutines(rt)->gs.len, sizeof **table);
+    *table = CF_NEW_PACKED(rt->query->arena, struct goc_goroutine, goc_goroutines(rt)->gs.len);
     return *table != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
@@ -63,7 +65,7 @@ const struct goc_goroutine *goc_goroutine_of(struct goc_runtime *rt, const struc
     if (table == NULL)
         return NULL;
     /* Each question extracts it anew, to hear the warnings of the memos that it is made from. */
-    struct goc_goroutine goroutine = extract(rt, g, NULL);
+    struct goc_goroutine goroutine = extract(rt, g, goc_stack_of(rt, g), NULL);
     if (goc_query_status(rt->query) != CF_OK)
         return NULL;
     struct goc_goroutine *slot = &table[g - goc_goroutines(rt)->gs.items];
@@ -71,10 +73,19 @@ const struct goc_goroutine *goc_goroutine_of(struct goc_runtime *rt, const struc
     return slot;
 }
 
-static void prefetch_stack(const struct goc_runtime *rt, const struct goc_g *g)
+static enum cf_status extract_round(struct goc_runtime *rt, struct goc_goroutine *table, size_t first, size_t end)
 {
-    if (goc_range_has(g->stack, g->sp))
-        cf_mem_prefetch(rt->mem, g->sp, CF_MIN(g->stack.end - g->sp, (uint64_t)PREFETCH_BYTES));
+    const struct goc_g *gs = goc_goroutines(rt)->gs.items;
+    const struct goc_stack *const *stacks = goc_recognise_stacks(rt, first, end);
+    if (stacks == NULL)
+        return CF_NO_MEMORY;
+    for (size_t i = first; i < end; i++) {
+        const struct goc_stack *stack = stacks[i] != NULL ? stacks[i] : goc_stack_of(rt, &gs[i]);
+        struct goc_goroutine goroutine = extract(rt, &gs[i], stack, i > 0 ? &table[i - 1] : NULL);
+        CF_TRY(goc_spend(rt->query, 1));
+        table[i] = goroutine;
+    }
+    return CF_OK;
 }
 
 static enum cf_status extract_all(void *input, void *result)
@@ -85,12 +96,9 @@ static enum cf_status extract_all(void *input, void *result)
     struct goc_goroutine *table = table_of(rt);
     if (table == NULL)
         return CF_NO_MEMORY;
-    for (size_t i = 0; i < all->gs.len; i++) {
-        if (i + PREFETCH_AHEAD < all->gs.len)
-            prefetch_stack(rt, &all->gs.items[i + PREFETCH_AHEAD]);
-        struct goc_goroutine goroutine = extract(rt, &all->gs.items[i], i > 0 ? &table[i - 1] : NULL);
-        CF_TRY(goc_spend(rt->query, 1));
-        table[i] = goroutine;
+    for (size_t first = 0, end; first < all->gs.len; first = end) {
+        end = CF_MIN(first + CF_MIN(first + FIRST_ROUND, (size_t)LARGEST_ROUND), all->gs.len);
+        CF_TRY(extract_round(rt, table, first, end));
     }
     *list = (struct goc_goroutine_list){ table, all->gs.len, all->gs.len, all->incomplete };
     return goc_group_goroutines(rt->query, list);

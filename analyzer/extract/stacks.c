@@ -1,6 +1,14 @@
 #include "analyzer/extract/stacks.h"
 
 #include "analyzer/extract/stack_trie.h"
+#include "corefile/base/packed.h"
+#include "corefile/base/parallel.h"
+
+enum {
+    PREFETCH_AHEAD = 6,
+    PREFETCH_BYTES = 1024,
+    GOROUTINES_PER_TURN = 4096
+};
 
 struct pooled_stack {
     const struct goc_stack *stack;
@@ -28,7 +36,7 @@ static enum cf_status new_pool(void *input, void *result)
     struct goc_runtime *rt = input;
     struct stack_pool *pool = result;
     pool->gs = goc_goroutines(rt)->gs.items;
-    pool->recognised = CF_NEW(rt->query->arena, const struct goc_stack *, goc_goroutines(rt)->gs.len);
+    pool->recognised = CF_NEW_PACKED(rt->query->arena, const struct goc_stack *, goc_goroutines(rt)->gs.len);
     return pool->recognised != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
@@ -69,12 +77,17 @@ static enum cf_status unwind(void *input, void *result)
     return *stack != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
+static struct stack_pool *pool_of(struct goc_runtime *rt)
+{
+    static const struct goc_memo memo = { sizeof(struct stack_pool), new_pool };
+    return goc_memo_get(rt->query, &memo, rt, NULL);
+}
+
 const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g *g)
 {
-    static const struct goc_memo pool_memo = { sizeof(struct stack_pool), new_pool };
     static const struct goc_memo stack_memo = { sizeof(const struct goc_stack *), unwind };
     static const struct goc_stack none = { .status = CF_NO_MEMORY };
-    struct stack_pool *pool = goc_memo_get(rt->query, &pool_memo, rt, NULL);
+    struct stack_pool *pool = pool_of(rt);
     if (pool == NULL)
         return &none;
     /* A recognised stack is intact, so it has no warnings that a memo would have to repeat. */
@@ -85,6 +98,37 @@ const struct goc_stack *goc_stack_of(struct goc_runtime *rt, const struct goc_g 
         return pool->recognised[index];
     const struct goc_stack **stack = goc_memo_at(rt->query, &stack_memo, index, &(struct subject){ rt, g, pool }, NULL);
     return stack != NULL ? *stack : &none;
+}
+
+struct recognition {
+    const struct cf_mem *mem;
+    struct stack_pool *pool;
+    size_t first;
+    size_t end;
+};
+
+static enum cf_status recognise_turn(void *context, size_t turn, size_t worker)
+{
+    (void)worker;
+    const struct recognition *all = context;
+    struct stack_pool *pool = all->pool;
+    size_t first = all->first + turn * GOROUTINES_PER_TURN;
+    size_t end = CF_MIN(first + GOROUTINES_PER_TURN, all->end);
+    for (size_t i = first; i < end; i++) {
+        const struct goc_g *later = &pool->gs[CF_MIN(i + PREFETCH_AHEAD, end - 1)];
+        cf_mem_prefetch(all->mem, later->sp, CF_MIN(later->stack.end - later->sp, (uint64_t)PREFETCH_BYTES));
+        pool->recognised[i] = goc_recognise_stack(all->mem, &pool->trie, &pool->gs[i]);
+    }
+    return CF_OK;
+}
+
+const struct goc_stack *const *goc_recognise_stacks(struct goc_runtime *rt, size_t first, size_t end)
+{
+    struct recognition all = { rt->mem, pool_of(rt), first, end };
+    size_t turns = (end - first + GOROUTINES_PER_TURN - 1) / GOROUTINES_PER_TURN;
+    /* Behind an observer, reads take turns at its lock. */
+    size_t jobs = rt->mem->observer.touch == NULL ? rt->query->jobs : 1;
+    return all.pool != NULL && cf_parallel(jobs, turns, recognise_turn, &all) == CF_OK ? all.pool->recognised : NULL;
 }
 
 static enum cf_status find_creator(void *input, void *result)

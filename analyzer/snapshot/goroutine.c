@@ -1,5 +1,7 @@
 #include "analyzer/snapshot/goroutine.h"
 
+#include "corefile/base/packed.h"
+
 const char *goc_status_name(enum goc_status status)
 {
     static const char *const names[GOC_STATUS_COUNT] = {
@@ -91,7 +93,7 @@ static enum cf_status count_member(struct cf_arena *arena, struct cf_arena *scra
 
 static enum cf_status list_members(struct cf_arena *arena, struct goc_goroutine_list *list)
 {
-    const struct goc_goroutine **room = CF_NEW(arena, const struct goc_goroutine *, list->len);
+    const struct goc_goroutine **room = CF_NEW_PACKED(arena, const struct goc_goroutine *, list->len);
     if (room == NULL)
         return CF_NO_MEMORY;
     CF_EACH (group, &list->groups) {
@@ -111,7 +113,7 @@ enum cf_status goc_group_goroutines(struct goc_query *query, struct goc_goroutin
     struct cf_arena scratch = { 0 };
     struct cf_map by_hash = { 0 };
     CF_TRY(goc_spend(query, list->len));
-    list->group_of = CF_NEW(query->arena, const struct goc_stack_group *, list->len);
+    list->group_of = CF_NEW_PACKED(query->arena, const struct goc_stack_group *, list->len);
     enum cf_status status = list->group_of != NULL ? CF_OK : CF_NO_MEMORY;
     for (size_t i = 0; status == CF_OK && i < list->len; i++)
         status = count_member(query->arena, &scratch, &by_hash, list, i);

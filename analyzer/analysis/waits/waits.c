@@ -4,6 +4,7 @@
 #include "analyzer/analysis/waits/owners/owners.h"
 #include "analyzer/analysis/waits/resources/resources.h"
 #include "analyzer/query/memo.h"
+#include "corefile/base/packed.h"
 
 static enum cf_status find_waits(void *input, void *result)
 {
@@ -26,7 +27,7 @@ static enum cf_status find_details(void *input, void *result)
     const struct goc_waits *waits = goc_waits(target);
     if (waits == NULL)
         return CF_NO_MEMORY;
-    *details = CF_NEW(target->query->arena, struct goc_resource_details, waits->resources.len + 1);
+    *details = CF_NEW_PACKED(target->query->arena, struct goc_resource_details, waits->resources.len + 1);
     return *details != NULL ? goc_find_details(target->rt, waits, *details) : CF_NO_MEMORY;
 }
 

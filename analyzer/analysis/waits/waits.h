@@ -15,8 +15,7 @@
 #include "analyzer/analysis/waits/resources/details.h"
 #include "analyzer/target/target.h"
 
-/* Computed on first use, and never changed. NULL without a runtime, when out of memory, or if the question was stopped.
- */
+/* Computed once, and never changed. NULL without a runtime, when out of memory, or if the question was stopped. */
 const struct goc_waits *goc_waits(struct goc_target *target);
 
 /* Parallel to the resources of goc_waits, and NULL in the same cases. */

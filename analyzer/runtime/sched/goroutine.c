@@ -7,10 +7,11 @@
 #include "analyzer/runtime/sched/id_order.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
+#include "corefile/base/packed.h"
 
 enum {
     PREFETCH_AHEAD = 8,
-    MAX_RESERVED = 1 << 20 /* goroutines; the length of the list may be damaged */
+    MAX_RESERVED = 1 << 21 /* goroutines; the length of the list may be damaged */
 };
 
 enum {
@@ -177,12 +178,24 @@ static enum liveness liveness_of(const struct decoder *decoder, const struct goc
     return id != 0 && id <= INT64_MAX ? LIVE : DAMAGED;
 }
 
+static enum cf_status reserve(struct cf_arena *arena, struct goc_goroutines *all, size_t count)
+{
+    struct goc_g *gs = CF_NEW_PACKED(arena, struct goc_g, count);
+    if (gs == NULL)
+        return CF_NO_MEMORY;
+    all->gs.items = all->gs.len > 0 ? memcpy(gs, all->gs.items, all->gs.len * sizeof *gs) : gs;
+    all->gs.cap = count;
+    return CF_OK;
+}
+
 static enum cf_status add_live(struct decoder *decoder, const struct goc_record *record, struct goc_goroutines *all)
 {
-    if (all->gs.len == all->gs.cap &&
-        !cf_vec_grow(decoder->rt->query->arena, &all->gs.items, &all->gs.cap, sizeof *all->gs.items))
-        return CF_NO_MEMORY;
-    decode_g(decoder, record, &all->gs.items[all->gs.len++]);
+    if (all->gs.len == all->gs.cap)
+        CF_TRY(reserve(decoder->rt->query->arena, all, 2 * all->gs.len + 1));
+    struct goc_g *g = &all->gs.items[all->gs.len++];
+    decode_g(decoder, record, g);
+    all->by_status[g->status]++;
+    all->latest_wait = CF_MAX(all->latest_wait, g->wait_since);
     return CF_OK;
 }
 
@@ -208,10 +221,7 @@ static enum cf_status add_listed(struct decoder *decoder, struct goc_goroutines 
     CF_TRY(goc_read_slice(goc_global(rt, "runtime.allgs"), &list));
     if (list.len > CF_MAX_GOROUTINES)
         return CF_LIMIT;
-    size_t reserved = CF_MIN(list.len, (uint64_t)MAX_RESERVED);
-    if ((all->gs.items = cf_arena_table(rt->query->arena, reserved, sizeof *all->gs.items)) == NULL)
-        return CF_NO_MEMORY;
-    all->gs.cap = reserved;
+    CF_TRY(reserve(rt->query->arena, all, CF_MIN(list.len, (uint64_t)MAX_RESERVED)));
     cf_addr previous = 0;
     for (uint64_t i = 0; i < list.len; i++) {
         cf_addr addr;
@@ -256,8 +266,27 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
         if (status == CF_TRUNCATED)
             CF_TRY(add_salvaged(decoder, all));
     }
-    all->gs.len = goc_sort_by_id(all->gs.items, all->gs.len);
+    goc_sort_by_id(all);
     return CF_OK;
+}
+
+static int compare_id_with_g(const void *id, const void *g)
+{
+    return CF_ORDER(*(const uint64_t *)id, ((const struct goc_g *)g)->id);
+}
+
+static const struct goc_g *find_by_id(const struct goc_goroutines *all, uint64_t id)
+{
+    return all->gs.len == 0 ? NULL : bsearch(&id, all->gs.items, all->gs.len, sizeof *all->gs.items, compare_id_with_g);
+}
+
+static const struct goc_g *find_at(struct goc_runtime *rt, const struct goc_goroutines *all, cf_addr addr)
+{
+    struct goc_record record;
+    if (addr == 0 || goc_record_load(rt, goc_layout(rt, &g_spec), addr, &record) != CF_OK)
+        return NULL;
+    const struct goc_g *g = find_by_id(all, goc_record_uint(&record, G_ID));
+    return g != NULL && g->addr == addr ? g : NULL;
 }
 
 /* One memo holds both, since each points to the other. */
@@ -281,11 +310,9 @@ static enum cf_status read_gs_and_ms(void *input, void *result)
     }
     bind_statuses(&decoder);
     CF_TRY(read_gs(&decoder, all));
-    CF_EACH (g, &all->gs) {
-        all->by_status[g->status]++;
-        all->latest_wait = CF_MAX(all->latest_wait, g->wait_since);
-        if (g->m != NULL && g->m->curg == g->addr)
-            all->ms.items[g->m - all->ms.items].g = g;
+    CF_EACH (m, &all->ms) {
+        const struct goc_g *g = find_at(rt, all, m->curg);
+        m->g = g != NULL && g->m == m ? g : NULL;
     }
     return CF_OK;
 }
@@ -308,24 +335,14 @@ const struct goc_machines *goc_machines(struct goc_runtime *rt)
     return &gs_and_ms(rt)->machines;
 }
 
-static int compare_id_with_g(const void *id, const void *g)
-{
-    return CF_ORDER(*(const uint64_t *)id, ((const struct goc_g *)g)->id);
-}
-
 const struct goc_g *goc_g_by_id(struct goc_runtime *rt, uint64_t id)
 {
-    const struct goc_goroutines *all = goc_goroutines(rt);
-    return all->gs.len == 0 ? NULL : bsearch(&id, all->gs.items, all->gs.len, sizeof *all->gs.items, compare_id_with_g);
+    return find_by_id(goc_goroutines(rt), id);
 }
 
 const struct goc_g *goc_g_at(struct goc_runtime *rt, cf_addr addr)
 {
-    struct goc_record record;
-    if (addr == 0 || goc_record_load(rt, goc_layout(rt, &g_spec), addr, &record) != CF_OK)
-        return NULL;
-    const struct goc_g *g = goc_g_by_id(rt, goc_record_uint(&record, G_ID));
-    return g != NULL && g->addr == addr ? g : NULL;
+    return addr != 0 ? find_at(rt, goc_goroutines(rt), addr) : NULL;
 }
 
 const struct goc_m *goc_m_of_thread(struct goc_runtime *rt, const struct cf_thread *thread)

@@ -69,14 +69,18 @@ static int compare_gs(const void *a, const void *b)
     return left->id != right->id ? CF_ORDER(left->id, right->id) : CF_ORDER(left->addr, right->addr);
 }
 
-size_t goc_sort_by_id(struct goc_g *gs, size_t count)
+void goc_sort_by_id(struct goc_goroutines *all)
 {
-    if (count < 2 || sort_by_keys(gs, count))
-        return count;
-    qsort(gs, count, sizeof *gs, compare_gs);
+    struct goc_g *gs = all->gs.items;
+    if (all->gs.len < 2 || sort_by_keys(gs, all->gs.len))
+        return;
+    CF_SORT(&all->gs, compare_gs);
     size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
+    for (size_t i = 1; i < all->gs.len; i++) {
         if (gs[i].addr != gs[kept - 1].addr)
             gs[kept++] = gs[i];
-    return kept;
+        else
+            all->by_status[gs[i].status]--;
+    }
+    all->gs.len = kept;
 }

@@ -3,5 +3,5 @@
 
 #include "analyzer/runtime/sched/goroutine.h"
 
-/* Drops those that are there twice, and gives the new count. */
-size_t goc_sort_by_id(struct goc_g *gs, size_t count);
+/* It drops those that are there twice, from `by_status` too. */
+void goc_sort_by_id(struct goc_goroutines *all);

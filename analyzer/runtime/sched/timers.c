@@ -6,6 +6,10 @@
 #include "corefile/base/limits.h"
 
 enum {
+    PREFETCH_AHEAD = 8
+};
+
+enum {
     TIMER_WHEN,
     TIMER_PERIOD,
     TIMER_FUNCTION,
@@ -102,11 +106,13 @@ enum cf_status goc_read_timer(struct goc_runtime *rt, cf_addr addr, struct goc_t
     return CF_OK;
 }
 
-enum cf_status goc_read_sleep_timer(struct goc_runtime *rt, const struct goc_g *g, struct goc_timer *out)
+enum cf_status goc_sleep_timer_offset(struct goc_runtime *rt, uint64_t *out)
 {
-    struct goc_record record;
-    CF_TRY(goc_record_load(rt, goc_layout(rt, &sleeper_spec), g->addr, &record));
-    return goc_read_timer(rt, goc_record_uint(&record, 0), out);
+    const struct goc_layout *layout = goc_layout(rt, &sleeper_spec);
+    if (layout == NULL)
+        return CF_NOT_FOUND;
+    *out = layout->fields[0].offset;
+    return CF_OK;
 }
 
 static int compare_timers(const void *a, const void *b)
@@ -134,6 +140,9 @@ static enum cf_status read_heap(struct goc_runtime *rt, struct goc_value heap, i
         cf_addr addr;
         struct goc_timer timer;
         CF_TRY(goc_spend(rt->query, 1));
+        if (count - i > PREFETCH_AHEAD &&
+            cf_mem_word(rt->mem, pointer.addr + (i + PREFETCH_AHEAD) * first.type->size, &addr) == CF_OK)
+            cf_mem_prefetch(rt->mem, addr, GOC_TIMER_BYTES);
         CF_TRY(cf_mem_word(rt->mem, pointer.addr + i * first.type->size, &addr));
         if (addr == 0 && i == count - 1)
             break; /* it is being removed */

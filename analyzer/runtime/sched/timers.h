@@ -3,6 +3,10 @@
 
 #include "analyzer/runtime/sched/goroutine.h"
 
+enum {
+    GOC_TIMER_BYTES = 96 /* about; for prefetching */
+};
+
 enum goc_timer_kind {
     GOC_TIMER_OTHER,
     GOC_TIMER_SLEEP,    /* wakes the g at `argument` */
@@ -30,8 +34,8 @@ struct goc_timers {
 
 CF_MUST enum cf_status goc_read_timer(struct goc_runtime *rt, cf_addr addr, struct goc_timer *out);
 
-/* The timer of a goroutine in time.Sleep. */
-CF_MUST enum cf_status goc_read_sleep_timer(struct goc_runtime *rt, const struct goc_g *g, struct goc_timer *out);
+/* Where a g points to the timer of its time.Sleep. */
+CF_MUST enum cf_status goc_sleep_timer_offset(struct goc_runtime *rt, uint64_t *out);
 
 /* Read on first use. Never NULL. From Go 1.23 a channel's timer may be left out while nobody waits on it. */
 const struct goc_timers *goc_timers(struct goc_runtime *rt);

@@ -68,16 +68,17 @@ static enum cf_status why_not_found(const struct goc_runtime *rt, cf_addr candid
 static enum cf_status search_stack(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, record_test *test,
                                    void *out)
 {
+    size_t word = rt->arch->word_size;
     enum cf_status failure = CF_NOT_FOUND;
     for (size_t i = 0; i < SEARCHED_WORDS; i++) {
-        size_t index = (*hint + i) % SEARCHED_WORDS;
-        cf_addr slot = g->sp + index * rt->arch->word_size;
+        size_t offset = *hint + i * word;
+        cf_addr slot = g->sp + (offset < SEARCHED_WORDS * word ? offset : offset - SEARCHED_WORDS * word);
         cf_addr candidate;
         if (!goc_range_has(g->stack, slot))
             continue;
         CF_TRY(cf_mem_word(rt->mem, slot, &candidate));
         if (candidate != 0 && !goc_range_has(g->stack, candidate) && test(rt, g, candidate, out)) {
-            *hint = index;
+            *hint = slot - g->sp;
             return CF_OK;
         }
         if (failure == CF_NOT_FOUND)

@@ -17,7 +17,7 @@ CF_MUST enum cf_status goc_read_sudog(struct goc_runtime *rt, cf_addr addr, stru
 
 /*
  * The sudog of a goroutine that waits on a semaphore. Before Go 1.26 the g does not point to it, so it is looked for in
- * the innermost frames. `hint` starts at 0 and makes that quick for the next goroutine with the same stack.
+ * the innermost frames. `hint` starts at 0, and keeps its offset from sp for the next goroutine with the same stack.
  */
 CF_MUST enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const struct goc_g *g, size_t *hint,
                                                 struct goc_sudog *out);

@@ -109,6 +109,7 @@ struct goc_resource {
     bool in_deadlock;
     bool changing_hands; /* of a lock: a running goroutine is taking or releasing it, or a timer is going to */
     bool released_by_timer;
+    bool has_several; /* waiters; only for filling the queues */
     union {
         struct goc_channel channel;
         struct goc_mutex mutex; /* of a Once too */
@@ -170,8 +171,7 @@ static inline bool goc_is_lock(const struct goc_resource *resource)
     return resource->kind == GOC_WAIT_MUTEX || resource->kind == GOC_WAIT_RWMUTEX || resource->kind == GOC_WAIT_ONCE;
 }
 
-/* Whether any goroutine that has it can end a wait on it, as with a channel. Those that are going to are its partners.
- */
+/* Whether any goroutine that has it can end a wait on it, as with a channel. Those that will are its partners. */
 static inline bool goc_takes_partners(const struct goc_resource *resource)
 {
     return resource->kind == GOC_WAIT_CHANNEL || resource->kind == GOC_WAIT_COND ||

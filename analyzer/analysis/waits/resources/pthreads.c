@@ -2,6 +2,7 @@
 
 #include "analyzer/extract/stacks.h"
 #include "analyzer/runtime/stack/unwind.h"
+#include "corefile/base/walk.h"
 
 /* From futex(2), and glibc's struct __pthread_mutex_s. */
 enum {
@@ -90,7 +91,7 @@ static const struct goc_g *goroutine_on(struct goc_runtime *rt, const struct goc
 static const struct goc_g *owner_of(const struct collector *c, uint64_t thread_id)
 {
     struct goc_runtime *rt = c->queues->rt;
-    for (size_t hops = 0; hops <= c->threads.len; hops++) {
+    for (struct cf_walk walk = cf_walk_begin(c->threads.len + 1); cf_walk_step(&walk, thread_id) == CF_OK;) {
         const struct cf_thread *thread = cf_map_get(&c->threads, thread_id);
         const struct goc_m *m = goc_m_of_thread(rt, thread);
         const struct goc_g *g = m != NULL ? goroutine_on(rt, m) : NULL;

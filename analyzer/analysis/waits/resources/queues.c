@@ -1,30 +1,26 @@
 #include "analyzer/analysis/waits/resources/queues.h"
 
 #include "corefile/base/limits.h"
+#include "corefile/base/packed.h"
 #include "corefile/base/walk.h"
 
-/* Sudogs that are near in a queue are mostly near in memory, so an index by block stays in the CPU's cache. */
-enum {
-    BLOCK_SIZE = 1024,
-    SMALLEST_SUDOG = 32
-};
-
-static struct goc_waiter *waiter_at(const struct goc_queues *queues, cf_addr sudog)
+static enum cf_status index_waiter(struct goc_queues *queues, const struct goc_waiter *waiter)
 {
-    struct goc_waiter **block = cf_map_get(&queues->by_block, sudog / BLOCK_SIZE);
-    struct goc_waiter *waiter = block != NULL ? block[sudog % BLOCK_SIZE / SMALLEST_SUDOG] : NULL;
-    return waiter != NULL && waiter->sudog == sudog ? waiter : NULL;
+    return cf_map_put(&queues->arena, &queues->by_sudog, waiter->sudog, waiter);
 }
 
-static enum cf_status index_waiter(struct goc_queues *queues, struct goc_waiter *waiter)
+/* The index lacks most waiters, since others lead to them. Only a queue that is changing or damaged needs them all. */
+static enum cf_status find_waiter(struct goc_queues *queues, cf_addr sudog, struct goc_waiter **out)
 {
-    struct goc_waiter **block = cf_map_get(&queues->by_block, waiter->sudog / BLOCK_SIZE);
-    if (block == NULL) {
-        block = CF_NEW(&queues->arena, struct goc_waiter *, BLOCK_SIZE / SMALLEST_SUDOG);
-        CF_TRY(block != NULL ? cf_map_put(&queues->arena, &queues->by_block, waiter->sudog / BLOCK_SIZE, block)
-                             : CF_NO_MEMORY);
-    }
-    block[waiter->sudog % BLOCK_SIZE / SMALLEST_SUDOG] = waiter;
+    *out = cf_map_get(&queues->by_sudog, sudog);
+    if (*out != NULL || queues->all_indexed)
+        return CF_OK;
+    queues->all_indexed = true;
+    for (size_t i = 0; i < queues->waits->g_count; i++)
+        for (const struct goc_waiter *waiter = queues->waits->blocked[i].cases; waiter != NULL;
+             waiter = waiter->next_case)
+            CF_TRY(waiter->sudog != 0 ? index_waiter(queues, waiter) : CF_OK);
+    *out = cf_map_get(&queues->by_sudog, sudog);
     return CF_OK;
 }
 
@@ -34,7 +30,7 @@ static struct goc_waiter *new_waiter(struct goc_queues *queues)
     if (pool == NULL)
         return CF_NEW(queues->rt->query->arena, struct goc_waiter, 1);
     if (pool->left == 0) {
-        pool->next = CF_NEW(queues->rt->query->arena, struct goc_waiter, pool->refill);
+        pool->next = CF_NEW_PACKED(queues->rt->query->arena, struct goc_waiter, pool->refill);
         if (pool->next == NULL)
             return NULL;
         pool->left = pool->refill;
@@ -66,25 +62,25 @@ static void enqueue(struct goc_waiter *waiter)
 }
 
 /*
- * Goroutines mostly queue up in the order in which they are read. Until a waiter is queued, its `next` is the one
- * that was read after it, if that has its next sudog. This saves the look-up.
+ * Goroutines mostly queue up in the order in which they are read. Until a waiter is queued, its `next` is the one that
+ * was read after it, if that has its next sudog. Any other must be in the index, unless it is alone.
  */
-static void link_to_previous(struct goc_waiter *waiter)
+static enum cf_status link_to_previous(struct goc_queues *queues, struct goc_waiter *waiter)
 {
     struct goc_resource *resource = waiter->resource;
+    struct goc_waiter *previous = resource->last_waiter;
     if (resource->waiters != NULL)
-        return;
-    if (resource->last_waiter != NULL && resource->last_waiter->next_sudog == waiter->sudog)
-        resource->last_waiter->next = waiter;
+        return index_waiter(queues, waiter);
     resource->last_waiter = waiter;
-}
-
-/* Gives the waiter with its next sudog, or NULL. */
-static struct goc_waiter *enqueue_and_advance(const struct goc_queues *queues, struct goc_waiter *waiter)
-{
-    struct goc_waiter *next = waiter->next;
-    enqueue(waiter);
-    return next != NULL || waiter->next_sudog == 0 ? next : waiter_at(queues, waiter->next_sudog);
+    if (previous == NULL)
+        return CF_OK;
+    if (!resource->has_several)
+        CF_TRY(index_waiter(queues, previous));
+    resource->has_several = true;
+    if (previous->next_sudog != waiter->sudog)
+        return index_waiter(queues, waiter);
+    previous->next = waiter;
+    return CF_OK;
 }
 
 static bool has_list(const struct goc_resource *resource)
@@ -110,10 +106,9 @@ enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter wa
     struct goc_waiter *added = add_case(queues, &waiter);
     if (added == NULL)
         return CF_NO_MEMORY;
-    link_to_previous(added);
     if (!listed && (sudog->leads || waiter.op == GOC_OP_DRAIN))
         CF_TRY(CF_PUSH(&queues->arena, &queues->leaders, added));
-    return index_waiter(queues, added);
+    return link_to_previous(queues, added);
 }
 
 /*
@@ -137,8 +132,10 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
                                   enum goc_wait_op op)
 {
     struct cf_walk walk = cf_walk_begin(CF_MAX_GOROUTINES);
-    for (struct goc_waiter *waiter = NULL; addr != 0;) {
-        waiter = waiter != NULL ? waiter : waiter_at(queues, addr);
+    struct goc_waiter *waiter = resource->last_waiter;
+    while (addr != 0) {
+        if (waiter == NULL || waiter->sudog != addr)
+            CF_TRY(find_waiter(queues, addr, &waiter));
         enum cf_status status = cf_walk_step(&walk, addr);
         if (status == CF_OK && waiter == NULL)
             status = skip_unknown_sudog(queues, resource, &addr);
@@ -151,8 +148,22 @@ static enum cf_status follow_list(struct goc_queues *queues, struct goc_resource
             waiter->op = op;
             waiter->value = op == GOC_OP_SEND ? waiter->value : 0;
             addr = waiter->next_sudog;
-            waiter = enqueue_and_advance(queues, waiter);
+            struct goc_waiter *next = waiter->next;
+            enqueue(waiter);
+            waiter = next;
         }
+    }
+    return CF_OK;
+}
+
+static enum cf_status follow_semaphore(struct goc_queues *queues, struct goc_waiter *waiter)
+{
+    while (waiter != NULL && !waiter->queued && !has_list(waiter->resource)) {
+        struct goc_waiter *next = waiter->next;
+        if (next == NULL && waiter->next_sudog != 0)
+            CF_TRY(find_waiter(queues, waiter->next_sudog, &next));
+        enqueue(waiter);
+        waiter = next;
     }
     return CF_OK;
 }
@@ -185,8 +196,7 @@ enum cf_status goc_queues_fill(struct goc_queues *queues)
         }
     }
     CF_EACH (leader, &queues->leaders)
-        for (struct goc_waiter *waiter = *leader; waiter != NULL && !waiter->queued && !has_list(waiter->resource);)
-            waiter = enqueue_and_advance(queues, waiter);
+        CF_TRY(follow_semaphore(queues, *leader));
     for (size_t i = 0; i < queues->waits->g_count; i++)
         drop_unqueued_cases(&queues->waits->blocked[i]);
     return CF_OK;

@@ -14,8 +14,9 @@ struct goc_waiter_pool {
 struct goc_queues {
     struct goc_runtime *rt;
     struct goc_waits *waits;
-    struct goc_waiter_pool *pool;        /* for the next waiters; may be NULL */
-    struct cf_map by_block;              /* of the sudogs' addresses */
+    struct goc_waiter_pool *pool; /* for the next waiters; may be NULL */
+    struct cf_map by_sudog;
+    bool all_indexed;
     CF_VEC(struct goc_waiter *) leaders; /* of the queues on semaphores */
     struct cf_arena arena;
 };

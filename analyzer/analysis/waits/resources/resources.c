@@ -1,21 +1,14 @@
 #include "analyzer/analysis/waits/resources/resources.h"
 
 #include "analyzer/analysis/waits/resources/coroutines.h"
+#include "analyzer/analysis/waits/resources/prefetch.h"
 #include "analyzer/analysis/waits/resources/pthreads.h"
-#include "analyzer/analysis/waits/resources/wait_class.h"
 #include "analyzer/analysis/waits/resources/weighted.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/timers.h"
+#include "corefile/base/packed.h"
 #include "corefile/base/walk.h"
-
-/* What goroutines with the same stack have in common, so that it is worked out once. */
-struct group_wait {
-    struct goc_wait_class how;
-    bool waits;
-    size_t hint; /* where on the stack the last one had what it waits on */
-    struct goc_waiter_pool pool;
-};
 
 struct collector {
     struct goc_runtime *rt;
@@ -39,17 +32,20 @@ static enum cf_status add_channel(struct collector *c, cf_addr addr, struct goc_
     return goc_add_resource(&c->queues, &channel, addr, out);
 }
 
-static enum cf_status collect_channels(struct collector *c, const struct goc_g *g)
+static enum cf_status collect_channels(struct collector *c, const struct goc_g *g, struct goc_group_wait *group)
 {
     struct cf_walk walk = cf_walk_begin(UINT16_MAX + 1); /* the most cases that a select can have */
     struct goc_sudog sudog;
-    c->waits->blocked[goc_g_index(c->waits, g)].selects = cf_has_prefix(g->wait_reason, "select");
+    c->waits->blocked[goc_g_index(c->waits, g)].selects = group->selects;
+    group->own_timers = false;
     for (cf_addr addr = g->waiting; addr != 0; addr = sudog.link) {
         CF_TRY(cf_walk_step(&walk, addr));
         CF_TRY(goc_read_sudog(c->rt, addr, &sudog));
         struct goc_resource *channel = goc_resource_at(c->waits, sudog.channel);
-        if (channel == NULL)
+        if (channel == NULL) {
             CF_TRY(add_channel(c, sudog.channel, &channel));
+            group->own_timers |= channel->has_timer;
+        }
         if (channel->kind != GOC_WAIT_CHANNEL)
             return CF_INVALID;
         CF_TRY(goc_queues_expect(&c->queues, (struct goc_waiter){ g, channel }, &sudog));
@@ -68,12 +64,12 @@ static enum cf_status add_cond(struct collector *c, struct goc_resource *cond, s
 
 static enum cf_status collect_cond(struct collector *c, const struct goc_g *g, size_t *hint)
 {
-    struct goc_resource cond = { GOC_WAIT_COND };
+    cf_addr addr;
     struct goc_sudog sudog;
-    CF_TRY(goc_find_cond(c->rt, g, hint, &cond.addr));
-    struct goc_resource *resource = goc_resource_at(c->waits, cond.addr);
+    CF_TRY(goc_find_cond(c->rt, g, hint, &addr));
+    struct goc_resource *resource = goc_resource_at(c->waits, addr);
     if (resource == NULL)
-        CF_TRY(add_cond(c, &cond, &resource));
+        CF_TRY(add_cond(c, &(struct goc_resource){ GOC_WAIT_COND, .addr = addr }, &resource));
     if (g->waiting == 0 || resource->kind != GOC_WAIT_COND)
         return CF_OK;
     CF_TRY(goc_read_sudog(c->rt, g->waiting, &sudog));
@@ -102,69 +98,107 @@ static enum cf_status read_enclosing_struct(struct goc_runtime *rt, struct goc_w
     return CF_OK;
 }
 
-static enum cf_status collect_semaphore(struct collector *c, const struct goc_g *g, struct goc_wait_class how,
-                                        size_t *hint)
+static enum cf_status resource_around(struct collector *c, struct goc_wait_class how, cf_addr semaphore,
+                                      struct goc_resource **out)
 {
-    struct goc_sudog sudog;
     struct goc_resource found = { how.kind };
     cf_addr key;
-    enum cf_status status = goc_find_semaphore_sudog(c->rt, g, hint, &sudog);
-    if (status != CF_OK)
-        return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken, or waits for the collector */
-    CF_TRY(read_enclosing_struct(c->rt, how, sudog.elem, &found, &key));
+    CF_TRY(read_enclosing_struct(c->rt, how, semaphore, &found, &key));
     struct goc_resource *resource = goc_resource_at(c->waits, key);
     if (resource == NULL)
         CF_TRY(goc_add_resource(&c->queues, &found, key, &resource));
     if (resource->kind != how.kind)
         return CF_INVALID;
-    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource, .op = how.op }, &sudog);
+    *out = resource;
+    return CF_OK;
 }
 
-/* For waits that have no queue. */
-static enum cf_status collect_unqueued(struct collector *c, const struct goc_g *g, struct goc_wait_class how,
-                                       size_t *hint)
+static enum cf_status collect_semaphore(struct collector *c, const struct goc_g *g, struct goc_group_wait *group)
 {
-    struct goc_resource alone = { how.kind };
-    struct goc_resource *resource = c->singletons[how.kind];
+    struct goc_sudog sudog;
+    enum cf_status status = goc_find_semaphore_sudog(c->rt, g, &group->hint, &sudog);
+    if (status != CF_OK)
+        return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken, or waits for the collector */
+    if (sudog.elem != group->semaphore)
+        CF_TRY(resource_around(c, group->how, sudog.elem, &group->around_semaphore));
+    group->semaphore = sudog.elem;
+    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, group->around_semaphore, .op = group->how.op },
+                             &sudog);
+}
+
+static enum cf_status add_sole_waiter(struct collector *c, const struct goc_g *g, const struct goc_resource *found,
+                                      enum goc_wait_op op)
+{
+    struct goc_resource *resource;
+    CF_TRY(goc_add_resource(&c->queues, found, 0, &resource));
+    return goc_queues_add(&c->queues, (struct goc_waiter){ g, resource, .op = op });
+}
+
+static enum cf_status collect_sleep(struct collector *c, const struct goc_g *g, size_t *hint)
+{
+    uint64_t offset = *hint;
+    cf_addr addr;
     struct goc_timer timer;
-    if (how.kind == GOC_WAIT_SLEEP) {
-        CF_TRY(goc_read_sleep_timer(c->rt, g, &timer));
-        alone.addr = timer.addr;
-        alone.due = timer.when;
-    } else if (how.kind == GOC_WAIT_NETPOLL) {
-        enum cf_status status = goc_find_poll(c->rt, g, hint, &alone.poll);
-        if (status != CF_OK)
-            return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken */
-        alone.addr = alone.poll.addr;
-        alone.due = CF_MAX(alone.poll.deadline, 0);
-        how.op = alone.poll.writes ? GOC_OP_WRITE : GOC_OP_READ;
-    }
-    if (resource == NULL)
-        CF_TRY(goc_add_resource(&c->queues, &alone, 0, &resource));
-    if (alone.addr == 0)
-        c->singletons[how.kind] = resource;
-    return goc_queues_add(&c->queues, (struct goc_waiter){ g, resource, .op = how.op });
+    CF_TRY(offset == 0 ? goc_sleep_timer_offset(c->rt, &offset) : CF_OK);
+    *hint = offset;
+    CF_TRY(cf_mem_word(c->rt->mem, g->addr + offset, &addr));
+    CF_TRY(goc_read_timer(c->rt, addr, &timer));
+    return add_sole_waiter(c, g, &(struct goc_resource){ GOC_WAIT_SLEEP, .addr = addr, .due = timer.when },
+                           GOC_OP_SLEEP);
 }
 
-static enum cf_status collect_one(struct collector *c, const struct goc_g *g, struct goc_wait_class how, size_t *hint)
+static enum cf_status collect_poll(struct collector *c, const struct goc_g *g, size_t *hint)
 {
-    switch (how.kind) {
+    struct goc_resource found = { GOC_WAIT_NETPOLL };
+    enum cf_status status = goc_find_poll(c->rt, g, hint, &found.poll);
+    if (status != CF_OK)
+        return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken */
+    found.addr = found.poll.addr;
+    found.due = CF_MAX(found.poll.deadline, 0);
+    return add_sole_waiter(c, g, &found, found.poll.writes ? GOC_OP_WRITE : GOC_OP_READ);
+}
+
+/* For the kinds that have no address, and are one resource each. */
+static enum cf_status collect_singleton(struct collector *c, const struct goc_g *g, struct goc_wait_class how)
+{
+    if (c->singletons[how.kind] == NULL)
+        CF_TRY(goc_add_resource(&c->queues, &(struct goc_resource){ how.kind }, 0, &c->singletons[how.kind]));
+    return goc_queues_add(&c->queues, (struct goc_waiter){ g, c->singletons[how.kind], .op = how.op });
+}
+
+static enum cf_status collect_by_kind(struct collector *c, const struct goc_g *g, struct goc_group_wait *group)
+{
+    switch (group->how.kind) {
     case GOC_WAIT_CHANNEL:
-        if (g->waiting != 0 || !cf_has_prefix(g->wait_reason, "select"))
-            return collect_channels(c, g);
+        if (g->waiting != 0 || !group->selects)
+            return collect_channels(c, g, group);
         /* A select is queued only on those of its channels that are not nil. */
-        return collect_unqueued(c, g, (struct goc_wait_class){ GOC_WAIT_NIL_CHANNEL }, hint);
+        return collect_singleton(c, g, (struct goc_wait_class){ GOC_WAIT_NIL_CHANNEL });
     case GOC_WAIT_COND:
-        return collect_cond(c, g, hint);
+        return collect_cond(c, g, &group->hint);
     case GOC_WAIT_INIT:
     case GOC_WAIT_NIL_CHANNEL:
     case GOC_WAIT_EMPTY_SELECT:
+        return collect_singleton(c, g, group->how);
     case GOC_WAIT_NETPOLL:
+        return collect_poll(c, g, &group->hint);
     case GOC_WAIT_SLEEP:
-        return collect_unqueued(c, g, how, hint);
+        return collect_sleep(c, g, &group->hint);
     default:
-        return collect_semaphore(c, g, how, hint);
+        return collect_semaphore(c, g, group);
     }
+}
+
+static enum cf_status collect_one(struct collector *c, const struct goc_g *g, struct goc_group_wait *group)
+{
+    size_t known = c->waits->resources.len;
+    c->queues.pool = &group->pool;
+    enum cf_status status = group->waits ? collect_by_kind(c, g, group) : CF_OK;
+    c->queues.pool = NULL;
+    group->own_resources = c->waits->resources.len > known;
+    c->waits->blocked[goc_g_index(c->waits, g)].parked = status == CF_OK;
+    c->waits->incomplete |= status != CF_OK;
+    return status == CF_OK ? CF_OK : cf_damage_note(c->rt->query->damage, status, g->addr, "what a goroutine waits on");
 }
 
 /* Up to Go 1.22, and with GODEBUG=asynctimerchan=1, only the timer knows of its channel. */
@@ -198,7 +232,7 @@ static enum cf_status add_initialiser(struct collector *c)
 static enum cf_status sort_resources(struct collector *c)
 {
     struct goc_waits *waits = c->waits;
-    struct goc_resource **sorted = CF_NEW(c->rt->query->arena, struct goc_resource *, waits->resources.len + 1);
+    struct goc_resource **sorted = CF_NEW_PACKED(c->rt->query->arena, struct goc_resource *, waits->resources.len + 1);
     if (sorted == NULL)
         return CF_NO_MEMORY;
     uint32_t next[GOC_WAIT_KIND_COUNT + 1] = { 0 }; /* the next place of each kind */
@@ -217,39 +251,38 @@ static enum cf_status sort_resources(struct collector *c)
     return CF_OK;
 }
 
-static struct group_wait *group_wait_of(struct collector *c, const struct goc_stack_group *group)
+static struct goc_group_wait *group_wait_of(struct collector *c, const struct goc_stack_group *group)
 {
-    struct group_wait *group_wait = cf_map_get(&c->group_waits, (uintptr_t)group);
-    if (group_wait != NULL || (group_wait = CF_NEW(&c->queues.arena, struct group_wait, 1)) == NULL)
+    struct goc_group_wait *group_wait = cf_map_get(&c->group_waits, (uintptr_t)group);
+    if (group_wait != NULL || (group_wait = CF_NEW(&c->queues.arena, struct goc_group_wait, 1)) == NULL)
         return group_wait;
     group_wait->pool.refill = group->members.len;
     group_wait->waits = goc_classify_wait(group, &group_wait->how);
+    group_wait->selects = group_wait->waits && group_wait->how.kind == GOC_WAIT_CHANNEL &&
+                          cf_has_prefix(group->members.items[0]->wait_reason, "select");
     return cf_map_put(&c->queues.arena, &c->group_waits, (uintptr_t)group, group_wait) == CF_OK ? group_wait : NULL;
+}
+
+static enum cf_status collect_batch(struct collector *c, const struct goc_goroutine_list *goroutines, size_t first)
+{
+    struct goc_group_wait *groups[GOC_WAIT_BATCH];
+    const struct goc_g *gs = &c->waits->gs[first];
+    size_t count = CF_MIN(goroutines->len - first, (size_t)GOC_WAIT_BATCH);
+    CF_TRY(goc_spend(c->rt->query, count));
+    for (size_t i = 0; i < count; i++)
+        if ((groups[i] = group_wait_of(c, goroutines->group_of[first + i])) == NULL)
+            return CF_NO_MEMORY;
+    goc_prefetch_waits(c->rt, gs, groups, count);
+    for (size_t i = 0; i < count; i++)
+        CF_TRY(collect_one(c, &gs[i], groups[i]));
+    return CF_OK;
 }
 
 /* Goes by goroutine id rather than by group: that is close to their order in memory, and so faster. */
 static enum cf_status collect_all(struct collector *c, const struct goc_goroutine_list *goroutines)
 {
-    enum {
-        PREFETCH_AHEAD = 8,
-        PREFETCH_BYTES = 96
-    };
-    const struct goc_goroutines *all = goc_goroutines(c->rt);
-    CF_EACH (g, &all->gs) {
-        CF_TRY(goc_spend(c->rt->query, 1));
-        if (all->gs.items + all->gs.len - g > PREFETCH_AHEAD && g[PREFETCH_AHEAD].waiting != 0)
-            cf_mem_prefetch(c->rt->mem, g[PREFETCH_AHEAD].waiting, PREFETCH_BYTES);
-        struct group_wait *group_wait = group_wait_of(c, goroutines->group_of[g - c->waits->gs]);
-        if (group_wait == NULL)
-            return CF_NO_MEMORY;
-        c->queues.pool = &group_wait->pool;
-        enum cf_status status = group_wait->waits ? collect_one(c, g, group_wait->how, &group_wait->hint) : CF_OK;
-        c->waits->blocked[goc_g_index(c->waits, g)].parked = status == CF_OK;
-        c->waits->incomplete |= status != CF_OK;
-        if (status != CF_OK)
-            CF_TRY(cf_damage_note(c->rt->query->damage, status, g->addr, "what a goroutine waits on"));
-    }
-    c->queues.pool = NULL;
+    for (size_t first = 0; first < goroutines->len; first += GOC_WAIT_BATCH)
+        CF_TRY(collect_batch(c, goroutines, first));
     CF_TRY(goc_queues_fill(&c->queues));
     attach_timers(c);
     CF_TRY(goc_collect_coroutines(&c->queues, goroutines));
@@ -265,7 +298,7 @@ enum cf_status goc_collect_resources(struct goc_runtime *rt, struct goc_waits *w
     struct collector c = { rt, waits, .queues = { rt, waits } };
     waits->gs = goc_goroutines(rt)->gs.items;
     waits->g_count = goc_goroutines(rt)->gs.len;
-    waits->blocked = CF_NEW(rt->query->arena, struct goc_blocked, waits->g_count + 1);
+    waits->blocked = CF_NEW_PACKED(rt->query->arena, struct goc_blocked, waits->g_count + 1);
     enum cf_status status = goroutines != NULL && waits->blocked != NULL ? collect_all(&c, goroutines) : CF_NO_MEMORY;
     cf_arena_fini(&c.queues.arena);
     return status;
