@@ -29,8 +29,8 @@ static enum cf_status open_input(struct goc_target *target, struct goc_binary_ca
     if (*cached != NULL)
         return CF_OK;
     struct cf_file *file;
-    CF_TRY(cf_file_open_or_stream(path, target->progress.report != NULL ? &target->progress : NULL, goc_is_plain_text,
-                                  error, &file, stream));
+    CF_TRY(cf_file_open_or_stream(path, target->progress.report != NULL ? &target->progress : NULL, target->query->jobs,
+                                  goc_is_plain_text, error, &file, stream));
     /* What has no format that gocore knows of can only be a text. */
     if (cf_core_format_of(file->bytes) != NULL ||
         (file->bytes.size > 0 && cf_image_format_of(file->bytes) == NULL && cf_describe_foreign(file->bytes) == NULL)) {

@@ -177,7 +177,8 @@ enum cf_status goc_examine_input(const struct goc_triage_input *input, const str
     struct cf_error error = { "" };
     struct cf_file *file;
     struct cf_stream *stream;
-    if (input->error != NULL || cf_file_open_or_stream(input->path, NULL, can_stream, &error, &file, &stream) != CF_OK)
+    if (input->error != NULL ||
+        cf_file_open_or_stream(input->path, NULL, 1, can_stream, &error, &file, &stream) != CF_OK)
         return write_failure(input->path, input->error != NULL ? input->error : error.text, lines);
     if (cf_core_format_of(file->bytes) != NULL)
         return examine_core(input->path, file, *options, lines);

@@ -32,6 +32,5 @@ struct cf_codec {
 /* The codec for a stream that starts with these bytes; NULL if it is not compressed. */
 const struct cf_codec *cf_codec_of(struct cf_bytes start);
 
-/* The size of the skippable frame that starts so, or 0. zstd and lz4 share these, so only the next frame tells which.
- */
+/* The size of the skippable frame that starts so, or 0. zstd and lz4 share these, so the next frame tells which. */
 uint64_t cf_skippable_size(struct cf_bytes start);

@@ -15,17 +15,17 @@ static enum cf_status fail_errno(struct cf_error *error, const char *action, con
     return cf_fail(error, errno == ENOENT ? CF_NOT_FOUND : CF_IO, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static bool can_map(int fd, const struct stat *status)
+static bool is_packed(int fd)
 {
     uint8_t start[CF_MAGIC_SIZE] = { 0 };
     struct cf_bytes bytes = { start, sizeof start };
-    return S_ISREG(status->st_mode) && lseek(fd, 0, SEEK_CUR) == 0 && pread(fd, start, sizeof start, 0) >= 0 &&
-           cf_codec_of(bytes) == NULL && cf_skippable_size(bytes) == 0;
+    return pread(fd, start, sizeof start, 0) < 0 || cf_codec_of(bytes) != NULL || cf_skippable_size(bytes) != 0;
 }
 
 /* How the caller wants a file opened. A zeroed one gives it whole, without reports of progress. */
 struct request {
     const struct cf_progress *progress;
+    size_t jobs;
     bool (*can_stream)(struct cf_bytes start);
     struct cf_stream *stream; /* the result, if it does */
 };
@@ -35,11 +35,11 @@ static bool is_container(struct cf_bytes start)
     return cf_is_archive(start) || cf_is_apport_report(start);
 }
 
-static enum cf_status load_stream(struct cf_file *file, int fd, uint64_t size, struct request *request,
+static enum cf_status load_stream(struct cf_file *file, struct cf_source source, struct request *request,
                                   struct cf_error *error)
 {
     struct cf_stream *stream;
-    struct cf_source source = { .size = size, .progress = request->progress, .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+    source.fd = fcntl(source.fd, F_DUPFD_CLOEXEC, 0);
     if (source.fd < 0)
         return fail_errno(error, "read", file->path);
     CF_TRY(cf_stream_open(file->path, &source, error, &stream));
@@ -68,9 +68,16 @@ static enum cf_status load(struct cf_file *file, int fd, struct request *request
         return cf_fail(error, CF_INVALID, "%s is a terminal; pipe a core in, or name its file", file->path);
     if (S_ISREG(status.st_mode))
         file->modified = status.st_mtime;
-    if (can_map(fd, &status))
+    struct cf_source source = {
+        .size = S_ISREG(status.st_mode) ? status.st_size : 0,
+        .progress = request->progress,
+        .fd = fd,
+        .is_whole_file = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0,
+        .jobs = request->jobs,
+    };
+    if (source.is_whole_file && !is_packed(fd))
         return cf_file_map(file, fd, error);
-    return load_stream(file, fd, S_ISREG(status.st_mode) ? status.st_size : 0, request, error);
+    return load_stream(file, source, request, error);
 }
 
 static enum cf_status open_descriptor(int fd, const char *path, struct request *request, struct cf_error *error,
@@ -102,15 +109,15 @@ enum cf_status cf_file_open(const char *path, const struct cf_progress *progress
                             struct cf_file **out)
 {
     struct cf_stream *none;
-    return cf_file_open_or_stream(path, progress, NULL, error, out, &none);
+    return cf_file_open_or_stream(path, progress, 1, NULL, error, out, &none);
 }
 
-enum cf_status cf_file_open_or_stream(const char *path, const struct cf_progress *progress,
+enum cf_status cf_file_open_or_stream(const char *path, const struct cf_progress *progress, size_t jobs,
                                       bool (*can_stream)(struct cf_bytes start), struct cf_error *error,
                                       struct cf_file **out, struct cf_stream **stream)
 {
     struct cf_file *file = NULL;
-    struct request request = { progress, can_stream };
+    struct request request = { progress, jobs, can_stream };
     CF_TRY(strcmp(path, "-") == 0 ? open_descriptor(STDIN_FILENO, "standard input", &request, error, &file)
                                   : open_path(path, 0, &request, error, &file));
     *stream = request.stream;

@@ -11,8 +11,9 @@ CF_MUST enum cf_status cf_file_open(const char *path, const struct cf_progress *
 struct cf_stream;
 
 /* The same, but a pipe or a compressed file whose start `can_stream` accepts is not unpacked. The file then has only
- * that start, and `*stream`, which is otherwise NULL, reads on. Close the two together. */
-CF_MUST enum cf_status cf_file_open_or_stream(const char *path, const struct cf_progress *progress,
+ * that start, and `*stream`, which is otherwise NULL, reads on. Close the two together. Anything else is
+ * unpacked by up to `jobs` threads. */
+CF_MUST enum cf_status cf_file_open_or_stream(const char *path, const struct cf_progress *progress, size_t jobs,
                                               bool (*can_stream)(struct cf_bytes start), struct cf_error *error,
                                               struct cf_file **out, struct cf_stream **stream);
 

@@ -36,9 +36,9 @@ static enum cf_status skip_padding(struct cf_stream *stream, struct cf_error *er
     return CF_OK;
 }
 
-static enum cf_status decode(struct cf_stream *stream, struct cf_error *error)
+static enum cf_status decode(struct cf_stream *stream, uint8_t *out, struct cf_error *error)
 {
-    struct cf_codec_buffers buffers = { stream->undecoded, stream->out, CF_STREAM_CHUNK };
+    struct cf_codec_buffers buffers = { stream->undecoded, out, CF_STREAM_CHUNK };
     while (!stream->ended && buffers.room > 0) {
         if (stream->undecoded.size == 0)
             CF_TRY(fill(stream, error));
@@ -54,17 +54,28 @@ static enum cf_status decode(struct cf_stream *stream, struct cf_error *error)
         stream->ended = result == CF_CODEC_DAMAGED || buffers.in.size + buffers.room == before;
     }
     stream->cut_short = stream->ended && !stream->at_frame_end;
-    stream->chunk = (struct cf_bytes){ stream->out, CF_STREAM_CHUNK - buffers.room };
+    stream->chunk = (struct cf_bytes){ out, CF_STREAM_CHUNK - buffers.room };
     return CF_OK;
 }
 
 enum cf_status cf_stream_next(struct cf_stream *stream, struct cf_error *error)
 {
     if (stream->codec != NULL)
-        return decode(stream, error);
+        return decode(stream, stream->out, error);
     CF_TRY(fill(stream, error));
     stream->chunk = stream->undecoded;
     stream->undecoded.size = 0;
+    return CF_OK;
+}
+
+enum cf_status cf_stream_read(struct cf_stream *stream, uint8_t *buffer, size_t size, struct cf_error *error,
+                              size_t *got)
+{
+    for (*got = 0; *got < size && stream->chunk.size == CF_STREAM_CHUNK; *got += stream->chunk.size) {
+        CF_TRY(stream->codec != NULL ? decode(stream, buffer + *got, error) : cf_stream_next(stream, error));
+        if (stream->codec == NULL)
+            memcpy(buffer + *got, stream->chunk.data, stream->chunk.size);
+    }
     return CF_OK;
 }
 

@@ -17,6 +17,8 @@ struct cf_source {
     bool (*wanted)(struct cf_bytes start); /* NULL for anything; asked of the unpacked bytes */
     const struct cf_progress *progress;    /* may be NULL */
     int fd;                                /* the stream takes it over */
+    bool is_whole_file;                    /* `fd` is a regular file, read from its start */
+    size_t jobs;                           /* threads that may unpack it */
 };
 
 struct cf_stream {
@@ -41,5 +43,8 @@ struct cf_stream {
 CF_MUST enum cf_status cf_stream_open(const char *path, const struct cf_source *source, struct cf_error *error,
                                       struct cf_stream **out);
 CF_MUST enum cf_status cf_stream_next(struct cf_stream *stream, struct cf_error *error);
+/* Reads the next chunks into `buffer`, whose size is a multiple of theirs. `*got` is set on failure too. */
+CF_MUST enum cf_status cf_stream_read(struct cf_stream *stream, uint8_t *buffer, size_t size, struct cf_error *error,
+                                      size_t *got);
 /* Takes NULL too. */
 void cf_stream_close(struct cf_stream *stream);
