@@ -184,3 +184,22 @@ bool goc_blocks_find(const struct goc_blocks *blocks, cf_addr pc, uint32_t *insn
     *block = block_at(blocks, *insn);
     return is_inside(blocks, pc) && blocks->all.items[*block].reachable;
 }
+
+const bool *goc_blocks_reached(const struct goc_blocks *blocks, uint32_t start, bool backwards, struct cf_arena *arena)
+{
+    bool *seen = CF_NEW(arena, bool, blocks->all.len);
+    uint32_t *queue = CF_NEW(arena, uint32_t, blocks->all.len + 1);
+    if (seen == NULL || queue == NULL)
+        return NULL;
+    queue[0] = start;
+    for (size_t done = 0, count = 1; done < count; done++) {
+        const struct goc_block *block = &blocks->all.items[queue[done]];
+        for (size_t i = 0; i < (backwards ? block->previous.len : block->next.len); i++) {
+            uint32_t other = backwards ? block->previous.items[i] : block->next.items[i];
+            if (!seen[other])
+                queue[count++] = other;
+            seen[other] = true;
+        }
+    }
+    return seen;
+}

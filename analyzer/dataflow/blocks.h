@@ -28,6 +28,9 @@ CF_MUST enum cf_status goc_blocks_of(struct goc_runtime *rt, struct goc_disasm *
 /* The instruction that holds `pc`, and its block. False if the entry does not lead there. */
 bool goc_blocks_find(const struct goc_blocks *blocks, cf_addr pc, uint32_t *insn, uint32_t *block);
 
+/* By block: whether a path leads from `start` to it, or `backwards`; for `start`, a loop. NULL when out of memory. */
+const bool *goc_blocks_reached(const struct goc_blocks *blocks, uint32_t start, bool backwards, struct cf_arena *arena);
+
 /* By a function's name, which may be NULL. */
 bool goc_never_returns(const char *name);
 /* These helpers of the compiler keep the caller's registers. */

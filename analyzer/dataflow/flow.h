@@ -6,36 +6,7 @@
 
 #include "analyzer/dataflow/blocks.h"
 #include "analyzer/dataflow/recipe.h"
-
-/* Some value of the function, plus a constant. Symbols with equal terms differ only by their offsets. */
-struct goc_symbol {
-    uint32_t term;
-    int64_t offset;
-};
-
-enum {
-    GOC_TERM_ZERO,  /* the symbol is a constant */
-    GOC_TERM_FRAME, /* the frame's cfa */
-};
-
-static inline bool goc_symbols_equal(struct goc_symbol a, struct goc_symbol b)
-{
-    return a.term == b.term && a.offset == b.offset;
-}
-
-static inline struct goc_symbol goc_symbol_plus(struct goc_symbol symbol, int64_t offset)
-{
-    return (struct goc_symbol){ symbol.term, (int64_t)((uint64_t)symbol.offset + (uint64_t)offset) };
-}
-
-struct goc_code;
-
-/* The registers and frame slots just before one instruction. A function has one cursor: seeking reuses it. */
-struct goc_cursor {
-    struct goc_code *code;
-    uint32_t at; /* index of the instruction */
-    struct goc_symbol *values;
-};
+#include "analyzer/dataflow/symbol.h"
 
 /*
  * CF_LIMIT for a function that is too large to follow. The result lives in `arena`. An `exact` flow assumes nothing of
@@ -58,6 +29,9 @@ struct goc_symbol goc_cursor_load(const struct goc_cursor *cursor, struct goc_sy
 
 /* At a call: the value that the callee computes from its entry state by `recipe`. */
 struct goc_symbol goc_cursor_pass(const struct goc_cursor *cursor, const struct goc_recipe *recipe);
+
+/* What the function got as one of its arguments, by goc_argument_recipe. This seeks. */
+struct goc_symbol goc_code_argument(struct goc_code *code, const struct goc_recipe *argument);
 
 /* How to get `symbol` from a frame that is stopped here. Registers hold nothing during a call. False if it is gone. */
 bool goc_cursor_locate(const struct goc_cursor *cursor, struct goc_symbol symbol, bool registers,

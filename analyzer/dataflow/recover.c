@@ -49,7 +49,7 @@ static struct goc_code *code_of(struct goc_runtime *rt, const struct goc_func *f
     return code != NULL ? *code : NULL;
 }
 
-static struct goc_cursor *seek(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, bool exact)
+struct goc_cursor *goc_seek_pc(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, bool exact)
 {
     struct goc_code *code = code_of(rt, func, exact);
     uint32_t insn = 0;
@@ -61,7 +61,7 @@ static struct goc_cursor *seek(struct goc_runtime *rt, const struct goc_func *fu
 
 static struct goc_cursor *seek_frame(struct goc_runtime *rt, const struct goc_frame *frame, bool exact)
 {
-    return seek(rt, &frame->site->func, frame->site->pc, exact);
+    return goc_seek_pc(rt, &frame->site->func, frame->site->pc, exact);
 }
 
 /* Looks in the arguments' spill slots, which goc_cursor_locate leaves out while the frame is not set up yet. */
@@ -133,10 +133,7 @@ static bool entry_symbol(struct goc_runtime *rt, const struct goc_frame *frame, 
     struct goc_code *code = code_of(rt, &frame->site->func, exact);
     if (code == NULL)
         return false;
-    const struct goc_cursor *cursor = goc_code_seek(code, 0, 0);
-    *out = argument->start == GOC_FROM_REGISTER
-               ? goc_cursor_register(cursor, argument->reg)
-               : goc_cursor_load(cursor, (struct goc_symbol){ GOC_TERM_FRAME, argument->offsets[0] });
+    *out = goc_code_argument(code, argument);
     return true;
 }
 
@@ -202,14 +199,14 @@ enum cf_status goc_reload_register(const struct goc_unwinder *u, int reg, uint64
 bool goc_origin_at(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, const struct goc_recipe *recipe,
                    struct goc_recipe *out)
 {
-    const struct goc_cursor *cursor = seek(rt, func, pc, false);
+    const struct goc_cursor *cursor = goc_seek_pc(rt, func, pc, false);
     return cursor != NULL && goc_code_origin(cursor->code, goc_cursor_pass(cursor, recipe), out);
 }
 
 enum cf_status goc_reload_passed(const struct goc_unwinder *u, cf_addr pc, const struct goc_recipe *argument,
                                  uint64_t *out)
 {
-    const struct goc_cursor *cursor = seek(u->rt, &u->frame.site->func, pc, false);
+    const struct goc_cursor *cursor = goc_seek_pc(u->rt, &u->frame.site->func, pc, false);
     return cursor != NULL ? read_outwards(*u, goc_cursor_pass(cursor, argument), false, out) : CF_NOT_FOUND;
 }
 

@@ -11,6 +11,9 @@
 /* Decodes a function into the query's arena, without following its values. */
 CF_MUST enum cf_status goc_read_blocks(struct goc_runtime *rt, const struct goc_func *func, struct goc_blocks *out);
 
+/* The cursor of the function's flow, before the instruction at `pc`. NULL if it cannot be followed there. */
+struct goc_cursor *goc_seek_pc(struct goc_runtime *rt, const struct goc_func *func, cf_addr pc, bool exact);
+
 /* A fault's registers are lost, but the g keeps its address. False unless the unwinder's frame is that of the fault. */
 bool goc_fault_address(const struct goc_unwinder *u, cf_addr *out);
 

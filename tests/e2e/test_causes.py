@@ -49,6 +49,16 @@ def test_the_first_screen_names_the_nil_pointer():
     assert "  o.Customer.Address is nil, reading .Zip" in screen
 
 
+def test_the_nil_map_is_named():
+    crash = crash_of(None, "nilmap")[1]
+    assert (crash["nil_expression"], crash["nil_type"]) == ("main.nowhere.counts", "map[int]int")
+
+
+def test_a_stack_overflow_names_the_recursion():
+    screen = gocore("analyze", make("stackoverflow")).stdout
+    assert re.search(r"^  recursion: main\.\S+ main.go:\d+.*, [\d,]+ times$", screen, re.M)
+
+
 def test_nothing_is_named_without_dwarf():
     assert crash_of(None, "chain", variant="stripped")[1]["nil_expression"] is None
 

@@ -29,6 +29,12 @@ HANGS = {
     "unread-result": ("stuck", "possible"),
     "never-closed": ("stuck", "possible"),
     "unread-pipe": ("stuck", "possible"),
+    "own-event": ("stuck", "possible"),
+    "lost-slot": ("stuck", "possible"),
+    "drained-timer": ("stuck", "possible"),
+    "stopped-ticker": ("stuck", "possible"),
+    "forgotten-done": ("stuck", "proven"),
+    "heartbeat": ("stuck", "possible"),
     "finalizer": ("finalizer_blocked", "likely"),
 }
 RECENT_HANGS = {
@@ -38,6 +44,7 @@ RECENT_HANGS = {
 }
 HEALTHY = ["parked", "server", "signals", "notify-context", "slow-producer", "deadline"]
 HEALTHY += ["after-func", "generators", "backlog", "hidden-consumer"]
+HEALTHY += ["cron", "wait-for-ever", "receive-for-ever", "slot-in-use", "paused-timer"]
 
 
 def scene(name, go=None, variant="default", program="stalls", **options):
@@ -94,6 +101,12 @@ def test_hangs_in_other_releases(go):
 def test_a_healthy_program_has_no_finding(name):
     check_healthy(scene(name))
     gocore("analyze", scene(name), "--fail-on", "deadlock,stuck,undecided")
+
+
+def test_without_a_finding_the_screen_says_what_main_waits_for():
+    screen = gocore("analyze", scene("server")).stdout.splitlines()
+    assert re.match(r"  waiting: goroutine 1 in main\..* waits on sync.WaitGroup", screen[1])
+    assert re.match(r"    which needs goroutine \d+ in main.drain .* and others", screen[2])
 
 
 @pytest.mark.full

@@ -248,7 +248,7 @@ def test_out_of_memory_leads_to_the_holder():
     dump = make("oom")
     text = gocore("analyze", dump).stdout
     assert "allocating 8 MiB failed" in text
-    assert "next: gocore heap " in text
+    assert text.count("next: ") == 1
     assert "held by main.pending" in gocore("analyze", dump, "--heap").stdout
 
 

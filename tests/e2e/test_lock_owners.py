@@ -50,7 +50,8 @@ def check_scenes(dump):
     assert named == {name: [function] for name, function in missed.items()}
     (suspect,) = roles["still-in-channel"]["suspect"]
     assert [s["goroutine"] for s in wait_of(document, suspect)["suspects"]] == [suspect]
-    assert [u["goroutines"] for u in document["undecided"]] == [[suspect]]
+    swapped = roles["swapped-for-ownerless"]["waiter"]
+    assert [sorted(u["goroutines"]) for u in document["undecided"]] == [sorted([suspect, *swapped])]
 
 
 @pytest.mark.matrix

@@ -202,6 +202,11 @@ def test_only_a_true_relock_is_a_deadlock():
     assert len(read(moved, program)["deadlocks"]) == 1
     assert [deadlocks(scene) for scene in ("branches", "walk", "rival")] == [None] * 3
     assert deadlocks("helper", program) is None
+    certainty = {
+        scene: read(printed(program, "relock", scene))["findings"][0]["certainty"]
+        for scene in ("twice", "helper")
+    }
+    assert certainty == {"twice": "likely", "helper": "possible"}
 
 
 def test_a_wrong_binary_is_noticed():

@@ -7,7 +7,6 @@
 enum {
     MIN_BYTES = 64 << 20,
     MIN_RATIO = 2,
-    MAX_ALLOCATIONS = 16,
 };
 
 /* The stubs that cgo makes. The first three call the last, and can be inlined. */
@@ -35,13 +34,13 @@ static bool is_allocator(void *rt, cf_addr target)
            allocator_named(func.name) != NULL;
 }
 
-static enum cf_status add_allocations(struct goc_runtime *rt, const struct goc_func *func,
+static enum cf_status add_allocations(struct goc_runtime *rt, const struct goc_func *func, struct cf_map *lines,
                                       struct goc_foreign_memory *out)
 {
     struct goc_blocks blocks;
     if (goc_read_blocks(rt, func, &blocks) != CF_OK)
         return CF_OK;
-    for (size_t i = 0; i < blocks.insns.all.len && out->allocations.len < MAX_ALLOCATIONS; i++) {
+    for (size_t i = 0; i < blocks.insns.all.len; i++) {
         const char *name = allocator_named(blocks.callees[i].name);
         const struct goc_site *site = name != NULL ? goc_site_at(rt->program, blocks.insns.all.items[i].address) : NULL;
         size_t level = 0;
@@ -50,12 +49,12 @@ static enum cf_status add_allocations(struct goc_runtime *rt, const struct goc_f
         if (site == NULL || level == site->depth)
             continue;
         struct goc_c_allocation found = { name, { .location = &site->locations[level], .site = site, .pc = site->pc } };
-        bool known = false;
-        CF_EACH (other, &out->allocations)
-            known |= other->call.location->line == found.call.location->line &&
-                     strcmp(other->call.location->function, found.call.location->function) == 0;
-        if (!known)
-            CF_TRY(CF_PUSH(rt->query->arena, &out->allocations, found));
+        const struct goc_location *at = found.call.location;
+        uint64_t line = cf_hash_mix(cf_hash_text(at->function), (uint64_t)at->line);
+        if (cf_map_get(lines, line) != NULL)
+            continue;
+        CF_TRY(cf_map_put(rt->query->arena, lines, line, at));
+        CF_TRY(CF_PUSH(rt->query->arena, &out->allocations, found));
     }
     return CF_OK;
 }
@@ -63,6 +62,7 @@ static enum cf_status add_allocations(struct goc_runtime *rt, const struct goc_f
 static enum cf_status find_allocations(struct goc_runtime *rt, struct goc_foreign_memory *out)
 {
     const struct goc_module *module = rt->program->modules.items;
+    struct cf_map lines = { 0 };
     struct goc_disasm *disasm;
     struct goc_func func;
     CF_TRY(goc_disasm_open(rt->arch, rt->mem, &disasm));
@@ -75,7 +75,7 @@ static enum cf_status find_allocations(struct goc_runtime *rt, struct goc_foreig
         status = goc_spend(rt->query, 1);
         if (status == CF_OK && out->has_cgo &&
             goc_disasm_may_call(disasm, (struct goc_range){ func.entry, func.end }, is_allocator, rt))
-            status = add_allocations(rt, &func, out);
+            status = add_allocations(rt, &func, &lines, out);
     }
     goc_disasm_close(disasm);
     return status;

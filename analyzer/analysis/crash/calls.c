@@ -38,3 +38,19 @@ bool goc_unwind_to_throw(struct goc_unwinder *u, struct goc_runtime *rt, const s
     }
     return false;
 }
+
+const struct goc_stack *goc_stack_from(struct cf_arena *arena, const struct goc_stack *whole, size_t start)
+{
+    struct goc_stack *stack = CF_NEW(arena, struct goc_stack, 1);
+    if (stack == NULL || start == 0)
+        return whole;
+    *stack = *whole;
+    stack->calls += start;
+    stack->len -= start;
+    stack->elided_at -= start;
+    if (stack->cycle.start >= start)
+        stack->cycle.start -= start;
+    else
+        stack->cycle = (struct goc_cycle){ 0 };
+    return stack;
+}

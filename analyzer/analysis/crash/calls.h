@@ -13,3 +13,6 @@ bool goc_unwind_to_throw(struct goc_unwinder *u, struct goc_runtime *rt, const s
 /* Starts a walk at the innermost frame of `g` that is like `call`. */
 bool goc_calls_find(struct goc_call_walk *walk, struct goc_runtime *rt, const struct goc_g *g,
                     const struct goc_call *call);
+
+/* The calls from `start` on, which is not past the elided ones. All of them when out of memory. */
+const struct goc_stack *goc_stack_from(struct cf_arena *arena, const struct goc_stack *whole, size_t start);

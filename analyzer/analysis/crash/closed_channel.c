@@ -74,7 +74,7 @@ bool goc_find_closed_channel(struct goc_runtime *rt, const struct goc_verdict *v
     while (index + 1 < stack->len && stack->calls[index].system)
         index++;
     if (out->name == NULL && !selects)
-        out->name = goc_name_of_argument(rt, &stack->calls[index], 0, GOC_KIND_CHAN);
+        out->name = goc_trace_argument(rt, &stack->calls[index], 0, GOC_KIND_CHAN).text;
     if (out->name == NULL)
         out->name = goc_name_from_variables(rt, out->addr, g);
     return out->addr != 0 || out->name != NULL;

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/crash/ending.h"
 
+#include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/crash/last_write.h"
 #include "analyzer/analysis/crash/panics.h"
 #include "analyzer/extract/goroutines.h"
@@ -60,14 +61,7 @@ static const struct goc_stack *stack_of_caller(struct cf_arena *arena, const str
     const struct goc_call *call = &whole->calls[exit_call];
     if (call->system || goc_is_standard_location(call->location) || exit_call + 1 >= whole->elided_at)
         return whole;
-    struct goc_stack *stack = cf_arena_copy(arena, whole, sizeof *whole);
-    if (stack == NULL)
-        return whole;
-    stack->calls += exit_call + 1;
-    stack->len -= exit_call + 1;
-    stack->elided_at -= exit_call + 1;
-    stack->cycle = (struct goc_cycle){ 0 };
-    return stack;
+    return goc_stack_from(arena, whole, exit_call + 1);
 }
 
 /* Package log then writes nothing, and the last line that was written is an older one. */

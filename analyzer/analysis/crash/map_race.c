@@ -3,11 +3,7 @@
 #include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/crash/map_writers.h"
 #include "analyzer/analysis/crash/operands.h"
-
-enum {
-    TYPE_ARGUMENT,
-    MAP_ARGUMENT,
-};
+#include "analyzer/analysis/crash/provenance.h"
 
 /* What compiled code calls. All take the map's type and then the map, but for those that take only an iterator. */
 static const struct entry_point {
@@ -54,8 +50,8 @@ static void identify_map(struct goc_runtime *rt, const struct goc_g *g, struct a
     if (!goc_calls_seek(&walk, goc_stack_of(rt, g), access->index))
         return;
     if (access->entry->iterator == NULL) {
-        access->descriptor = goc_argument_or_zero(&walk.u, TYPE_ARGUMENT);
-        access->map = goc_argument_or_zero(&walk.u, MAP_ARGUMENT);
+        access->descriptor = goc_argument_or_zero(&walk.u, GOC_MAP_TYPE_ARGUMENT);
+        access->map = goc_argument_or_zero(&walk.u, GOC_MAP_ARGUMENT);
         return;
     }
     struct goc_value iterator = goc_struct_at(rt, access->entry->iterator, goc_argument_or_zero(&walk.u, 0));
@@ -107,7 +103,7 @@ enum cf_status goc_find_map_race(struct goc_runtime *rt, const struct goc_verdic
         race.type = type != NULL && type->kind == GOC_KIND_MAP ? type : NULL;
         race.name = goc_name_from_variables(rt, race.map, NULL);
         if (race.name == NULL && access.entry->iterator == NULL)
-            race.name = goc_name_of_argument(rt, caller_of(stack, &access), MAP_ARGUMENT, GOC_KIND_MAP);
+            race.name = goc_trace_argument(rt, caller_of(stack, &access), GOC_MAP_ARGUMENT, GOC_KIND_MAP).text;
     }
     CF_TRY(find_others(rt, verdict->goroutine->g, &race));
     bool has_party = false;

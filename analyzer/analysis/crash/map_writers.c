@@ -1,11 +1,11 @@
 #include "analyzer/analysis/crash/map_writers.h"
 
+#include "analyzer/analysis/crash/provenance.h"
 #include "analyzer/dataflow/recover.h"
 #include "analyzer/snapshot/authorship.h"
 
 enum {
-    TYPE_ARGUMENT,
-    MAP_ARGUMENT,
+
     MAX_OWN_FRAMES = 3,
     MAX_FRAMES = 24,
     MAX_GOROUTINES = 256, /* in each round */
@@ -35,7 +35,7 @@ struct search {
 static bool writes_map(const struct search *s, const struct goc_func *func, cf_addr pc, const char *callee)
 {
     static const char *const writers[] = { "runtime.mapassign", "runtime.mapdelete", "runtime.mapclear" };
-    struct goc_recipe argument = goc_argument_recipe(s->rt, TYPE_ARGUMENT);
+    struct goc_recipe argument = goc_argument_recipe(s->rt, GOC_MAP_TYPE_ARGUMENT);
     struct goc_recipe type;
     return cf_has_any_prefix(callee, writers, CF_COUNT(writers)) && goc_origin_at(s->rt, func, pc, &argument, &type) &&
            type.start == GOC_FROM_ZERO && type.loads == 0 && (cf_addr)type.offsets[0] == s->descriptor;
@@ -59,7 +59,7 @@ static const struct function *function_of(struct search *s, const struct goc_fun
         cf_map_put(arena, &s->functions, func->entry * 2 + callees, function) != CF_OK ||
         goc_read_blocks(s->rt, func, &blocks) != CF_OK)
         return &none;
-    struct goc_recipe argument = goc_argument_recipe(s->rt, MAP_ARGUMENT);
+    struct goc_recipe argument = goc_argument_recipe(s->rt, GOC_MAP_ARGUMENT);
     for (size_t i = 0; i < blocks.insns.all.len; i++) {
         const struct goc_func *callee = &blocks.callees[i];
         struct write write = { blocks.insns.all.items[i].address, blocks.insns.all.items[i].address, true, argument };

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/crash/nil_pointer.h"
 
+#include "analyzer/analysis/crash/operands.h"
 #include "analyzer/analysis/crash/provenance.h"
 #include "analyzer/dataflow/recover.h"
 
@@ -115,6 +116,20 @@ bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict 
     }
     *out = found;
     return true;
+}
+
+bool goc_find_nil_map(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out)
+{
+    if (rt == NULL || verdict->kind != GOC_CRASH_PANIC || verdict->stack == NULL || verdict->fixed_text == NULL ||
+        strcmp(verdict->fixed_text, "assignment to entry in nil map") != 0)
+        return false;
+    const struct goc_call *caller = goc_user_call(verdict->stack);
+    const char *callee = caller != NULL && caller > verdict->stack->calls ? caller[-1].location->symbol : NULL;
+    if (callee == NULL || !cf_has_prefix(callee, "runtime.mapassign"))
+        return false;
+    struct goc_symbolic map = goc_trace_argument(rt, caller, GOC_MAP_ARGUMENT, GOC_KIND_MAP);
+    *out = (struct goc_nil_pointer){ map.text, .type = map.type, .use = GOC_NIL_WRITTEN };
+    return map.text != NULL;
 }
 
 static bool has_expression(const char *line, const char *expression, const char *field)

@@ -22,5 +22,8 @@ struct goc_nil_pointer {
 /* False unless the verdict is a memory fault, and the code and DWARF leave no doubt. */
 bool goc_find_faulting_pointer(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out);
 
+/* The same for an assignment to an entry of a nil map. */
+bool goc_find_nil_map(struct goc_runtime *rt, const struct goc_verdict *verdict, struct goc_nil_pointer *out);
+
 /* Keeps the one of the two expressions that the source line has, if it has just one. */
 void goc_choose_expression(struct goc_nil_pointer *pointer, const char *line);

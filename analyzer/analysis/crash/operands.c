@@ -22,13 +22,13 @@ const char *goc_name_from_variables(struct goc_runtime *rt, cf_addr addr, const 
     return addr != 0 && goc_name_addresses(rt, &search) == CF_OK && query.name != NULL ? query.name->plain : NULL;
 }
 
-const char *goc_name_of_argument(struct goc_runtime *rt, const struct goc_call *caller, unsigned index,
-                                 enum goc_kind kind)
+struct goc_symbolic goc_trace_argument(struct goc_runtime *rt, const struct goc_call *caller, unsigned index,
+                                       enum goc_kind kind)
 {
     struct goc_blocks blocks;
     if (caller == NULL || !rt->release.register_arguments || goc_read_blocks(rt, &caller->site->func, &blocks) != CF_OK)
-        return NULL;
+        return (struct goc_symbolic){ 0 };
     struct goc_symbolic word = goc_trace_register(rt, &blocks, caller->site, rt->cpu->argument_regs[index]);
     word = goc_symbolic_narrow(rt, word);
-    return word.form == GOC_SYMBOLIC_CONTENTS && word.type->kind == kind ? word.text : NULL;
+    return word.form == GOC_SYMBOLIC_CONTENTS && word.type->kind == kind ? word : (struct goc_symbolic){ 0 };
 }

@@ -7,7 +7,6 @@
 enum {
     MAX_STEPS = 2000,
     MAX_DEPTH = 24,
-    MAP_ARGUMENT = 1, /* of the runtime's functions that look a key up */
 };
 
 struct tracer {
@@ -107,7 +106,7 @@ static struct goc_symbolic trace_address(struct tracer *t, uint32_t at, int64_t 
 static struct goc_symbolic trace_lookup(struct tracer *t, uint32_t at)
 {
     struct goc_runtime *rt = t->rt;
-    struct goc_symbolic map = goc_symbolic_narrow(rt, trace_register(t, at, rt->cpu->argument_regs[MAP_ARGUMENT]));
+    struct goc_symbolic map = goc_symbolic_narrow(rt, trace_register(t, at, rt->cpu->argument_regs[GOC_MAP_ARGUMENT]));
     if (map.form != GOC_SYMBOLIC_CONTENTS || map.type->kind != GOC_KIND_MAP)
         return nothing;
     const char *text = cf_arena_printf(rt->query->arena, "%s[...]", map.text);

@@ -4,8 +4,13 @@
 #include "analyzer/analysis/crash/symbolic.h"
 #include "analyzer/dataflow/blocks.h"
 
-/* Of `reg` just before the instruction at `site`, in the names that are visible there. Unknown unless all paths agree.
- */
+/* The arguments of the runtime's functions for maps. */
+enum {
+    GOC_MAP_TYPE_ARGUMENT,
+    GOC_MAP_ARGUMENT
+};
+
+/* Of `reg` just before the instruction at `site`, in the names visible there. Unknown unless all paths agree. */
 struct goc_symbolic goc_trace_register(struct goc_runtime *rt, const struct goc_blocks *blocks,
                                        const struct goc_site *site, int reg);
 

@@ -150,7 +150,7 @@ static const char *passed_expression(struct search *s, const struct goc_call_wal
         uint64_t words[2];
         if (goc_reload_passed(&walk->u, call.site->pc, &first, &words[0]) == CF_OK && words[0] == torn->words[0] &&
             goc_reload_passed(&walk->u, call.site->pc, &second, &words[1]) == CF_OK && words[1] == torn->words[1])
-            return goc_name_of_argument(s->rt, &call, i, torn->kind);
+            return goc_trace_argument(s->rt, &call, i, torn->kind).text;
     }
     return NULL;
 }

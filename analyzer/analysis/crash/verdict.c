@@ -1,6 +1,7 @@
 #include "analyzer/analysis/crash/verdict.h"
 
 #include "analyzer/analysis/crash/bad_address.h"
+#include "analyzer/analysis/crash/calls.h"
 #include "analyzer/analysis/crash/ending.h"
 #include "analyzer/analysis/crash/fatal_text.h"
 #include "analyzer/analysis/crash/panics.h"
@@ -9,6 +10,7 @@
 #include "analyzer/extract/threads.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/sched/machines.h"
+#include "corefile/base/unicode.h"
 
 enum {
     MAX_ASSERTION_SIZE = 4096
@@ -96,30 +98,13 @@ static void find_converted_fault(struct goc_target *target, const struct goc_m *
     }
 }
 
-/* `start` is not past the elided calls. */
-static const struct goc_stack *stack_from(struct goc_target *target, const struct goc_stack *whole, size_t start)
-{
-    struct goc_stack *stack = CF_NEW(target->query->arena, struct goc_stack, 1);
-    if (stack == NULL || start == 0)
-        return whole;
-    *stack = *whole;
-    stack->calls += start;
-    stack->len -= start;
-    stack->elided_at -= start;
-    if (stack->cycle.start >= start)
-        stack->cycle.start -= start;
-    else
-        stack->cycle = (struct goc_cycle){ 0 };
-    return stack;
-}
-
 /* As in the runtime's traceback, the frames that print and raise the last signal are left out. */
 static const struct goc_stack *stack_before_dying(struct goc_target *target, const struct goc_stack *whole)
 {
     const struct goc_call *last = goc_find_call(whole, "runtime.fatalthrow");
     last = last != NULL ? last : goc_find_call(whole, "runtime.fatalpanic");
     size_t start = last != NULL ? (size_t)(last - whole->calls) + 1 : 0;
-    return start < whole->elided_at ? stack_from(target, whole, start) : whole;
+    return start < whole->elided_at ? goc_stack_from(target->query->arena, whole, start) : whole;
 }
 
 static enum cf_status set_goroutine(struct goc_target *target, const struct goc_g *g, struct goc_verdict *verdict)
@@ -189,7 +174,7 @@ static const struct goc_stack *stack_below_handlers(struct goc_target *target, c
     for (size_t i = 0; i < whole->elided_at; i++)
         if (whole->calls[i].interrupted && whole->calls[i].pc == pc)
             start = i;
-    return stack_from(target, whole, start);
+    return goc_stack_from(target->query->arena, whole, start);
 }
 
 /* abort() signals its own thread from libc. Not every system says so in siginfo. */
@@ -258,6 +243,7 @@ static void find_abort_message(struct goc_target *target, struct goc_verdict *ve
         cf_mem_word(mem, symbol, &record) != CF_OK || record == 0 ||
         cf_mem_c_string(mem, record + sizeof(uint32_t), text, sizeof text) != CF_OK)
         return;
+    goc_utf8_trim(text, sizeof text);
     size_t length = strlen(text);
     while (length > 0 && text[length - 1] == '\n')
         length--;

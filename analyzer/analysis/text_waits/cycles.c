@@ -39,7 +39,7 @@ static enum cf_status add_cycle(struct cf_arena *arena, struct search *search, s
         struct goc_text_step step = { &search->list->items[at], search->waits->resource_of[at],
                                       next_holder(search, at) };
         search->deadlock_of[at] = search->waits->deadlocks.len + 1;
-        deadlock.by_field |= step.holder->by_field;
+        deadlock.guessed |= step.holder->guessed;
         CF_TRY(CF_PUSH(arena, &deadlock.steps, step));
         CF_TRY(CF_PUSH(arena, &deadlock.members.members, step.goroutine));
     }

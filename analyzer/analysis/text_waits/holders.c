@@ -64,6 +64,7 @@ static enum cf_status note_waiter(struct matcher *m, struct goc_text_resource *r
 
 static enum cf_status add_holder(struct matcher *m, struct goc_text_resource *resource, struct goc_text_holder holder)
 {
+    holder.guessed |= holder.use->in_doubt;
     bool is_repeat =
         resource->holders.len > 0 && resource->holders.items[resource->holders.len - 1].goroutine == holder.goroutine;
     return is_repeat || resource->holders.len == MAX_HOLDERS ? CF_OK
@@ -113,7 +114,7 @@ static enum cf_status match(struct matcher *m, const struct goc_goroutine *g, si
                  !are_other_types((*resource)->use->type, use->type) && count++ == 0)
             found = *resource;
     }
-    return count == 1 ? add_holder(m, found, (struct goc_text_holder){ g, use, .by_field = true }) : CF_OK;
+    return count == 1 ? add_holder(m, found, (struct goc_text_holder){ g, use, .guessed = true }) : CF_OK;
 }
 
 static enum cf_status match_group(struct matcher *m, const struct goc_stack_group *group)
@@ -136,7 +137,7 @@ static void drop_guesses_if_sure(struct goc_text_resource *resource)
 {
     size_t kept = 0;
     CF_EACH (holder, &resource->holders)
-        if (!holder->by_field)
+        if (!holder->guessed)
             resource->holders.items[kept++] = *holder;
     resource->holders.len = kept > 0 ? kept : resource->holders.len;
 }
@@ -156,7 +157,7 @@ static void settle_rivals(const struct matcher *m, struct goc_text_resource *res
             resource->holders.items[kept++] = *holder;
     resource->holders.len = kept > 0 ? kept : resource->holders.len;
     CF_EACH (holder, &resource->holders)
-        holder->by_field |= resource->holders.len > 1;
+        holder->guessed |= resource->holders.len > 1;
 }
 
 enum cf_status goc_find_text_holders(struct goc_query *query, const struct goc_goroutine_list *list,

@@ -14,6 +14,8 @@ struct goc_lock_use {
     bool has_offset;
     int64_t offset;                   /* from that pointer */
     bool shared;                      /* RLock */
+    bool deferred;                    /* its Unlock is, so no helper is meant to release it */
+    bool in_doubt;                    /* a function that was called since may have released it */
     const struct goc_location *place; /* of the Lock call */
 };
 
@@ -27,7 +29,7 @@ struct goc_call_locks {
 struct goc_text_holder {
     const struct goc_goroutine *goroutine;
     const struct goc_lock_use *use;
-    bool by_field; /* a guess: it holds that field of an object that may be another, or it has rivals */
+    bool guessed; /* it holds that field of an object that may be another, has rivals, or may have unlocked */
 };
 
 struct goc_text_waiter {
@@ -58,7 +60,7 @@ struct goc_text_deadlock {
     CF_VEC(struct goc_text_step) steps;
     struct goc_goroutine_set members;
     struct goc_goroutine_set victims;
-    bool by_field; /* as one of its holders is */
+    bool guessed; /* as one of its holders is */
 };
 
 struct goc_text_waits {

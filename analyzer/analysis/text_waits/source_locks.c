@@ -184,13 +184,61 @@ static void forget_assigned(struct goc_call_locks *locks, const char *text)
     }
 }
 
+static bool has_word(const char *text, struct goc_substring word)
+{
+    for (const char *at = text; *at != '\0'; at++)
+        if ((at == text || (!is_name_char(at[-1]) && at[-1] != '.')) && strncmp(at, word.start, word.length) == 0 &&
+            !is_name_char(at[word.length]))
+            return true;
+    return false;
+}
+
+/* Whether the call whose bracket is at `open` may be of the program's own code. One of a method sets `is_method`. */
+static bool is_own_call(const char *text, const char *open, bool *is_method)
+{
+    static const char *const others[] = { "len(",   "cap(",  "append(", "delete(", "make(",   "new(",    "copy(",
+                                          "close(", "func(", "Lock(",   "RLock(",  "Unlock(", "RUnlock(" };
+    const char *name = open;
+    while (name > text && is_name_char(name[-1]))
+        name--;
+    *is_method = name > text && name[-1] == '.';
+    return name < open && !cf_has_any_prefix(name, others, CF_COUNT(others));
+}
+
+/* The source does not show what a callee does. It can unlock a global, and whatever the line hands to it. */
+static void doubt_after_calls(struct goc_call_locks *locks, const char *text)
+{
+    text += indent_of(text);
+    bool is_method;
+    for (const char *open = strchr(text, '('); open != NULL; open = strchr(open + 1, '(')) {
+        if (cf_has_prefix(text, "defer ") || !is_own_call(text, open, &is_method))
+            continue;
+        CF_EACH (use, &locks->held) {
+            struct goc_substring base = { use->name, strcspn(use->name, ".[") };
+            use->in_doubt |= !use->deferred && (has_word(text, base) || (use->is_global && !is_method));
+        }
+    }
+}
+
+static void note_deferred(struct goc_call_locks *locks, const char *text)
+{
+    text += indent_of(text);
+    if (!goc_take(&text, "defer "))
+        return;
+    CF_EACH (use, &locks->held)
+        use->deferred |= cf_has_prefix(text, use->name) && cf_has_suffix(text, "Unlock()");
+}
+
 static enum cf_status follow(const struct function *function, const struct path *path, struct goc_call_locks *out)
 {
     struct cf_arena *arena = function->arena;
     for (size_t i = path->lines.len; i-- > 0;) {
         const struct goc_source_line *line = path->lines.items[i];
-        if (i > 0)
+        if (i > 0) {
             forget_assigned(out, line->text);
+            note_deferred(out, line->text);
+            doubt_after_calls(out, line->text);
+        }
         release(out, receiver_of(arena, line->text, ".Unlock()"));
         release(out, receiver_of(arena, line->text, ".RUnlock()"));
         const char *name = receiver_of(arena, line->text, ".Lock()");

@@ -22,6 +22,7 @@ static void keep_confirmed(struct goc_call_locks *source, const struct goc_call_
         bool is_confirmed = false;
         CF_EACH (other, &code->held)
             is_confirmed |= other->place->line == use->place->line;
+        use->in_doubt = false;
         if (is_confirmed)
             source->held.items[kept++] = *use;
     }

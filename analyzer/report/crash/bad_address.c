@@ -36,6 +36,8 @@ enum cf_status goc_prepare_bad_address(const struct goc_report *report, struct g
         return CF_NO_MEMORY;
     if (goc_find_faulting_pointer(rt, view->verdict, pointer))
         *(view->verdict->nil_dereference ? &view->nil : &view->wild) = pointer;
+    else if (goc_find_nil_map(rt, view->verdict, pointer))
+        view->nil = pointer;
     const struct goc_call *trapped = view->verdict->trapped;
     CF_EACH (line, &view->source.lines)
         if (trapped != NULL && trapped->location == view->own_call->location && line->number == trapped->location->line)

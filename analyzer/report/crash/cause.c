@@ -222,6 +222,24 @@ static void present_labels(const struct goc_report *report, struct goc_doc *doc,
     goc_line(doc, GOC_DIM, "%s", shown < labels->all.len ? " ... (--all shows the rest)" : "");
 }
 
+/* The line where the stack ran out is any of the recursion's, so this names the program's own part of it. */
+static void present_recursion(struct goc_doc *doc, const struct goc_stack *stack)
+{
+    const struct goc_call *period = stack->calls + stack->cycle.start;
+    size_t own = 0;
+    for (size_t i = stack->cycle.period; i-- > 0;) {
+        if (period[i].system || goc_is_standard_location(period[i].location) || own++ >= LINKS_ON_A_LINE)
+            continue;
+        goc_say(doc, GOC_PLAIN, own == 1 ? "  recursion: " : " -> ");
+        goc_say_call(doc, &period[i]);
+    }
+    size_t others = stack->cycle.period - CF_MIN(own, (size_t)LINKS_ON_A_LINE);
+    if (own > 0 && others > 0)
+        goc_say(doc, GOC_PLAIN, " and %zu other call%s", others, goc_plural(others));
+    if (own > 0)
+        goc_line(doc, GOC_PLAIN, ", %s times", goc_human_count(stack->cycle.repeats).text);
+}
+
 void goc_present_cause(const struct goc_report *report, struct goc_doc *doc, const struct goc_crash_view *view)
 {
     const struct goc_verdict *verdict = view->verdict;
@@ -229,6 +247,8 @@ void goc_present_cause(const struct goc_report *report, struct goc_doc *doc, con
     goc_present_thread_users(doc, view);
     if (verdict->bystander.stack != NULL)
         present_bystander(doc, verdict);
+    if (verdict->stack != NULL && verdict->message != NULL && strcmp(verdict->message, "stack overflow") == 0)
+        present_recursion(doc, verdict->stack);
     if (view->channel != NULL)
         present_channel(doc, view->channel);
     if (view->nil != NULL)

@@ -1,5 +1,7 @@
 #include "analyzer/report/crash/out_of_memory.h"
 
+#include "analyzer/report/heap/suspects.h"
+
 void goc_describe_out_of_memory(struct goc_sink *out, const struct goc_out_of_memory_view *view)
 {
     if (view == NULL) {
@@ -30,6 +32,9 @@ static void present_next_step(const struct goc_report *report, struct goc_doc *d
         goc_say(doc, GOC_PLAIN, " held by ");
         goc_line(doc, shared ? GOC_PLAIN : GOC_TYPE, "%s", shared ? "several roots together" : view->root_name);
     }
+    const struct goc_heap_view *heap = goc_view_of(report, GOC_SECTION_HEAP);
+    if (heap != NULL && heap->suspects.all.len > 0) /* which follow, each with its own next step */
+        return;
     goc_say(doc, GOC_PLAIN, "  next: ");
     goc_line(doc, GOC_COMMAND, "gocore heap%s %s %s", view->has_census ? " --tree" : "",
              as_argument(report, identity->shrunk ? NULL : identity->core_path, "CORE"),

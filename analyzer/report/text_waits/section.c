@@ -28,16 +28,16 @@ static void put_id(struct goc_sink *out, const char *key, const struct goc_gorou
 }
 
 static void describe_holders(struct goc_sink *out, const char *key, const struct goc_text_resource *resource,
-                             bool by_field)
+                             bool guessed)
 {
     goc_begin_list(out, key);
     CF_EACH (holder, &resource->holders) {
-        if (holder->by_field != by_field)
+        if (holder->guessed != guessed)
             continue;
         goc_begin_record(out, NULL);
         put_id(out, "goroutine", holder->goroutine);
         goc_put_name(out, "owes", holder->use->shared ? "RUnlock" : "Unlock");
-        goc_put_name(out, "kind", by_field ? "possible" : "locked");
+        goc_put_name(out, "kind", guessed ? "possible" : "locked");
         goc_describe_call(out, "frame", &(struct goc_call){ .location = holder->use->place });
         goc_end_record(out);
     }
@@ -60,7 +60,7 @@ static void describe_resource(struct goc_sink *out, const struct goc_text_resour
         goc_end_record(out);
     }
     goc_end_list(out);
-    if (resource->holders.len == 0 || resource->holders.items[0].by_field) {
+    if (resource->holders.len == 0 || resource->holders.items[0].guessed) {
         goc_put_null(out, "holders");
     } else {
         goc_begin_list(out, "holders");
@@ -69,8 +69,8 @@ static void describe_resource(struct goc_sink *out, const struct goc_text_resour
         goc_end_list(out);
     }
     if (resource->holders.len > 0)
-        describe_holders(out, resource->holders.items[0].by_field ? "suspects" : "evidence", resource,
-                         resource->holders.items[0].by_field);
+        describe_holders(out, resource->holders.items[0].guessed ? "suspects" : "evidence", resource,
+                         resource->holders.items[0].guessed);
     goc_end_record(out);
 }
 
@@ -124,7 +124,7 @@ static void present_deadlocks(const struct goc_report *report, const struct goc_
     goc_begin_section(doc, "Deadlocks");
     CF_EACH (deadlock, &waits->deadlocks) {
         goc_begin_group(doc);
-        goc_say(doc, GOC_ALERT, "%s DEADLOCK", deadlock->by_field ? "POSSIBLE" : "LIKELY");
+        goc_say(doc, GOC_ALERT, "%s DEADLOCK", deadlock->guessed ? "POSSIBLE" : "LIKELY");
         goc_present_text_cycle(report, doc, deadlock);
         goc_end_group(doc);
     }

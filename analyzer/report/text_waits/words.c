@@ -68,12 +68,14 @@ void goc_present_text_parties(struct goc_doc *doc, const struct goc_text_resourc
         goc_line(doc, GOC_DIM, "and %s more elsewhere", goc_human_count(resource->waiters.len - at).text);
     for (size_t i = 0; i < CF_MIN(resource->holders.len, most); i++) {
         const struct goc_text_holder *holder = &resource->holders.items[i];
-        goc_say(doc, GOC_STRONG, "%s held by ", holder->by_field ? "possibly" : "likely");
+        goc_say(doc, GOC_STRONG, "%s held by ", holder->guessed ? "possibly" : "likely");
         say_place(doc, &holder->goroutine, 1);
         goc_say(doc, GOC_PLAIN, " [%s], ", goc_state_name(holder->goroutine));
         say_lock_site(doc, holder);
         goc_end_line(doc);
     }
+    if (resource->holders.len > most)
+        goc_line(doc, GOC_DIM, "and by others");
 }
 
 void goc_present_text_cycle(const struct goc_report *report, struct goc_doc *doc,
@@ -88,7 +90,7 @@ void goc_present_text_cycle(const struct goc_report *report, struct goc_doc *doc
         goc_say(doc, GOC_PLAIN, " waits for ");
         say_name(report, doc, step->resource);
         goc_end_line(doc);
-        goc_say(doc, GOC_PLAIN, "  %sheld by ", step->holder->by_field ? "possibly " : "");
+        goc_say(doc, GOC_PLAIN, "  %sheld by ", step->holder->guessed ? "possibly " : "");
         if (step->holder->goroutine == step->goroutine)
             goc_say(doc, GOC_PLAIN, "itself");
         else

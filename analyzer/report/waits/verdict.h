@@ -3,5 +3,5 @@
 
 #include "analyzer/report/common/section.h"
 
-/* For a verdict that blames nobody and has no deadlock: the locks and WaitGroups that most goroutines wait on. */
+/* For a verdict that blames nobody and has no deadlock: the locks that most goroutines wait on, and where main is. */
 void goc_present_hang_hints(const struct goc_report *report, struct goc_doc *doc);

@@ -80,6 +80,14 @@ static inline const struct goc_wait_position *goc_position_of(const struct goc_w
     return view->positions[goc_g_index(view->waits, g)];
 }
 
+static inline bool goc_lists(const goc_g_list *gs, const struct goc_g *g)
+{
+    CF_EACH (listed, gs)
+        if (*listed == g)
+            return true;
+    return false;
+}
+
 /* How many rows of deadlocks or leaks to show, under --all and --top. */
 static inline size_t goc_row_limit(const struct goc_report *report, size_t in_digest)
 {

@@ -270,7 +270,7 @@ func main() {
 		"slice":  func() { sink = len(three[sink-1:]) },
 		"assert": func() { sink = boxed.(int) },
 		"method": func() { boxed.(io.Reader).Read(nil) },
-		"nilmap": func() { map[int]int(nil)[sink] = 1 },
+		"nilmap": func() { nowhere.counts[sink] = 1 },
 		"path":   func() { panic(&os.PathError{Op: "open", Path: "/x", Err: errors.New("denied")}) },
 
 		"race": func() { go cache.hammer(); cache.hammer() },
@@ -280,3 +280,5 @@ func main() {
 	}
 	cases[os.Args[1]]()
 }
+
+var nowhere struct{ counts map[int]int }

@@ -70,6 +70,14 @@ func playHandovers() {
 		s, next := &Switch{new(sync.Mutex)}, taken()
 		park("waiter", func() { s.current.Lock(); s.turn(next); s.current.Lock(); s.current.Unlock() })
 	})
+	play("swapped-for-ownerless", func() {
+		s, next, turned := &Switch{new(sync.Mutex)}, new(sync.Mutex), make(chan int)
+		kept = append(kept, next)
+		finish(next.Lock)
+		park("waiter", func() { s.current.Lock(); <-turned; s.current.Lock(); s.current.Unlock() })
+		s.turn(next)
+		close(turned)
+	})
 	play("overwritten-by-other", func() {
 		s, next, turned := &Switch{new(sync.Mutex)}, taken(), make(chan int)
 		park("waiter", func() { s.current.Lock(); <-turned; s.current.Lock(); s.current.Unlock() })

@@ -227,3 +227,87 @@ func init() {
 	}
 	scenes["test-nap"] = func() { runTests(testing.InternalTest{Name: "TestNap", F: TestNap}) }
 }
+
+type Hub struct{ joins, news chan string }
+
+var (
+	hub    = &Hub{make(chan string), make(chan string)}
+	tokens = make(chan struct{}, 1)
+	idle   = time.NewTimer(0)
+	ticker = time.NewTicker(time.Hour)
+)
+
+//go:noinline
+func (h *Hub) post(text string) { h.news <- text }
+
+func (h *Hub) serve() {
+	for {
+		select {
+		case name := <-h.joins:
+			h.post(name)
+		case <-h.news:
+		}
+	}
+}
+
+//go:noinline
+func limited(fails bool) {
+	tokens <- struct{}{}
+	if fails {
+		return
+	}
+	runtime.Gosched()
+	<-tokens
+}
+
+func init() {
+	scenes["own-event"] = func() {
+		listen()
+		park("cause", hub.serve)
+		hub.joins <- "first"
+		park("victim", func() { hub.joins <- "second" })
+	}
+	scenes["lost-slot"] = func() {
+		listen()
+		limited(true)
+		park("cause", func() { limited(false) })
+	}
+	scenes["drained-timer"] = func() {
+		listen()
+		<-idle.C
+		park("cause", func() {
+			if !idle.Stop() {
+				<-idle.C
+			}
+		})
+	}
+	scenes["stopped-ticker"] = func() {
+		listen()
+		pending.Add(1)
+		park("cause", func() {
+			defer pending.Done()
+			for range ticker.C {
+			}
+		})
+		ticker.Stop()
+		begin("victim")
+		pending.Wait()
+	}
+	scenes["forgotten-done"] = func() {
+		listen()
+		var wg sync.WaitGroup
+		wg.Add(1)
+		go func(fails bool) {
+			if !fails {
+				wg.Done()
+			}
+		}(len(os.Args) > 1)
+		begin("cause")
+		wg.Wait()
+	}
+	scenes["heartbeat"] = func() {
+		park("other", heartbeat)
+		begin("cause")
+		<-shutdown
+	}
+}

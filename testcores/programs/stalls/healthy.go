@@ -117,3 +117,61 @@ func init() {
 		park("other", func() { mu.Lock(); mu.Unlock(); reply <- 1 })
 	}
 }
+
+func heartbeat() {
+	for {
+		os.Getpid()
+		time.Sleep(time.Hour)
+	}
+}
+
+var chores = []func(){func() {}, func() { <-tokens }, func() { close(shutdown) }}
+
+func poll() {
+	for round := 0; ; round++ {
+		chores[round]()
+		time.Sleep(time.Hour)
+	}
+}
+
+func init() {
+	scenes["cron"] = func() {
+		park("other", poll)
+		park("other", func() {
+			for {
+				tokens <- struct{}{}
+			}
+		})
+		begin("other")
+		<-shutdown
+	}
+	scenes["wait-for-ever"] = func() {
+		listen()
+		begin("other")
+		var wg sync.WaitGroup
+		wg.Add(1)
+		wg.Wait()
+	}
+	scenes["receive-for-ever"] = func() {
+		forever := make(chan bool)
+		park("other", heartbeat)
+		begin("other")
+		<-forever
+	}
+	scenes["slot-in-use"] = func() {
+		listen()
+		for i := 0; i < 3; i++ {
+			park("other", func() { tokens <- struct{}{}; time.Sleep(time.Hour); <-tokens })
+		}
+	}
+	scenes["paused-timer"] = func() {
+		listen()
+		<-idle.C
+		park("other", func() {
+			for range idle.C {
+			}
+		})
+		begin("other")
+		<-idle.C
+	}
+}

@@ -53,28 +53,11 @@ static enum cf_status add_lock(const struct goc_runtime *rt, const struct goc_cu
     lock.located = goc_cursor_locate(cursor, fact->object, registers, &lock.where);
     bool has_origin = goc_code_origin(cursor->code, fact->object, &origin);
     lock.reloaded = (lock.located && reads_heap(rt, &lock.where)) || (has_origin && reads_heap(rt, &origin));
+    lock.exposed = lock.reloaded && (fact->state & GOC_LOCK_WAITED) != 0;
+    lock.fact.state &= ~(unsigned)GOC_LOCK_WAITED;
     lock.varies = !has_origin && fact->in_call && (fact->state & GOC_LOCK_UNTOUCHED) != 0 &&
                   (fact->state & GOC_LOCK_HELD) != 0 && fact->unlocked == GOC_ON_NO_PATH;
     return CF_PUSH(arena, &out->locks, lock);
-}
-
-/* By block: whether it is `block` or leads to it. NULL when out of memory. */
-static const bool *blocks_behind(const struct goc_blocks *blocks, uint32_t block, struct cf_arena *arena)
-{
-    bool *seen = CF_NEW(arena, bool, blocks->all.len);
-    uint32_t *queue = CF_NEW(arena, uint32_t, blocks->all.len);
-    if (seen == NULL || queue == NULL)
-        return NULL;
-    queue[0] = block;
-    seen[block] = true;
-    for (size_t done = 0, count = 1; done < count; done++) {
-        CF_EACH (previous, &blocks->all.items[queue[done]].previous) {
-            if (!seen[*previous])
-                queue[count++] = *previous;
-            seen[*previous] = true;
-        }
-    }
-    return seen;
 }
 
 static struct goc_frame_call *call_of(const struct goc_frame_facts *facts, const struct goc_code_event *event)
@@ -100,7 +83,7 @@ static enum cf_status place_calls(const event_list *ahead, bool exact_pc, struct
                                   struct goc_frame_facts *facts)
 {
     const struct goc_blocks *blocks = goc_code_blocks(facts->function->code);
-    const bool *behind = blocks_behind(blocks, facts->block, arena);
+    const bool *behind = goc_blocks_reached(blocks, facts->block, true, arena);
     if (behind == NULL)
         return CF_NO_MEMORY;
     CF_EACH (index, &blocks->order) {
@@ -108,7 +91,7 @@ static enum cf_status place_calls(const event_list *ahead, bool exact_pc, struct
             struct goc_frame_call *call = call_of(facts, event);
             if (call != NULL) {
                 /* The entry leads to no block that a recovered panic resumes in, so anything may be behind one. */
-                call->on_path |= behind[*index] || !blocks->all.items[facts->block].reachable;
+                call->on_path |= behind[*index] || *index == facts->block || !blocks->all.items[facts->block].reachable;
                 call->in_progress |= !exact_pc && event->insn == facts->insn && !event->in_helper;
             }
         }

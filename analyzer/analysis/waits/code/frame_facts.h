@@ -8,6 +8,7 @@ struct goc_frame_lock {
     bool located;  /* `where` is set */
     bool varies;   /* a loop has come round to its Lock again, perhaps with another lock than last time */
     bool reloaded; /* its address comes from a pointer in memory, which may have changed since the Lock */
+    bool exposed;  /* and the frame has waited for another goroutine since, which is how that happens without a race */
     struct goc_recipe where;
 };
 

@@ -136,6 +136,8 @@ static unsigned doubt_from(const struct goc_code_event *event, const struct goc_
         return event->object.term == lock->object.term && lock->object.term != GOC_TERM_ZERO ? GOC_LOCK_MOVED : 0;
     if (event->action == GOC_DO_GO || event->action == GOC_DO_SEND)
         return GOC_LOCK_HANDED_OFF;
+    if (event->action == GOC_DO_RECEIVE)
+        return GOC_LOCK_WAITED;
     return event->action == GOC_DO_UNKNOWN && !lock->has_unlock ? GOC_LOCK_IN_DOUBT : 0;
 }
 
@@ -277,7 +279,7 @@ enum cf_status goc_locks_at_return(struct cf_arena *scratch, const struct goc_fu
 static bool effect_of(const struct goc_function *function, const struct goc_lock_fact *fact,
                       struct goc_call_effect *out)
 {
-    unsigned state = fact->state & ~(unsigned)(GOC_LOCK_HANDED_OFF | GOC_LOCK_MOVED);
+    unsigned state = fact->state & ~(unsigned)(GOC_LOCK_HANDED_OFF | GOC_LOCK_MOVED | GOC_LOCK_WAITED);
     bool keeps =
         (state & GOC_LOCK_HELD) != 0 || ((state & GOC_LOCK_TRIED) != 0 && !fact->has_unlock && !fact->has_defer);
     bool releases = (state & GOC_LOCK_RELEASED) != 0;

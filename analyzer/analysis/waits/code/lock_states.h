@@ -14,6 +14,8 @@ enum goc_lock_state {
     GOC_LOCK_HANDED_OFF = 64, /* held, but a goroutine that was started or sent to since may be meant to release it */
     GOC_LOCK_TRIED = 128,     /* held if a TryLock succeeded, or a callee returned with it as it sometimes does */
     GOC_LOCK_MOVED = 256,     /* held, but the pointer that led to it has been overwritten */
+    GOC_LOCK_WAITED =
+        512, /* held, and it has since received from a channel, while others may have changed that pointer */
 };
 
 /* On which paths from an instruction the function unlocks a lock before it takes it, or returns. */

@@ -163,7 +163,11 @@ enum cf_status goc_confirm_channel_waits(struct goc_wait_graph *graph)
     goc_reach_close(c.reach);
 
     CF_TRY(goc_query_status(graph->target->query));
-    if (status != CF_OK)
+    if (status == CF_LIMIT)
+        goc_note_cutoff(graph->target->query, "deadlock",
+                        "cycles through channels were checked against the other goroutines for only %d rounds",
+                        MAX_ROUNDS);
+    else if (status != CF_OK)
         goc_note_cutoff(
             graph->target->query, "deadlock",
             "a cycle through channels could not be checked against the other goroutines (%s); take a whole core",

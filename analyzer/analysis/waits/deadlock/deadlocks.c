@@ -101,6 +101,9 @@ enum cf_status goc_find_deadlocks(struct goc_target *target, struct goc_waits *w
                       cf_has_prefix(verdict->fixed_text, "all goroutines are asleep");
     struct goc_wait_graph graph = { target, waits };
     enum cf_status status = search_graph(&graph, all_asleep);
+    for (size_t i = 0; status == CF_OK && i < waits->g_count; i++)
+        if (graph.receives_next[i])
+            waits->blocked[i].receives_next = true;
     if (status == CF_OK && graph.stuck.cycle_count > 0)
         status = record_cycles(&graph, waits);
     else if (status == CF_OK && all_asleep)

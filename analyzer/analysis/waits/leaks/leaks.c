@@ -90,7 +90,8 @@ static enum cf_status find(struct search *search, struct goc_leaks *leaks)
         cf_damage_missing(target->query->damage,
                           "%s, so only goroutines on nil channels and empty selects are listed as leaks",
                           target->process->shrunk ? "the heap was left out when this core was shrunk"
-                                                  : "not all pointers could be followed");
+                          : leaks->wakeable.proof == GOC_PROOF_TOO_LONG ? "a chain of goroutines was too long to follow"
+                                                                        : "not all pointers could be followed");
     CF_EACH (group, &goc_all_goroutines(target->rt, NULL)->groups)
         CF_TRY(add_group(search, *group, leaks));
     CF_SORT(&leaks->all, compare_leaks);

@@ -11,6 +11,7 @@ enum {
     CHEAP_OBJECTS = 2000000,
     CHEAP_POINTER_BYTES = 256 << 20,
     CHEAP_STACKS = 25000,
+    FIRST_STACKS = 64, /* of more than those, since main's or a server's often leads to all that is in question */
     CHEAP_LIVE_HEAP = 16 << 20 /* a running process is paused while its heap is copied */
 };
 
@@ -60,28 +61,50 @@ static size_t count_in_question(const struct goc_marking *m)
     return count;
 }
 
+static void mark_without_heap(struct goc_marking *m, bool *leaked)
+{
+    goc_reach_close(m->reach);
+    m->reach = NULL;
+    for (size_t i = 0; i < m->waits->g_count; i++)
+        leaked[i] = !can_wake(m, &m->waits->gs[i]);
+}
+
+/* `first` is where to go on from: one that is not in question stays so. */
+static bool is_any_in_question(const struct goc_marking *m, size_t *first)
+{
+    while (*first < m->waits->g_count && !is_in_question(m, &m->waits->gs[*first]))
+        ++*first;
+    return *first < m->waits->g_count;
+}
+
 /* Marks from each goroutine that can wake, until no more can. Passes alternate in direction to follow chains faster. */
-static enum cf_status mark_wakeable(struct goc_marking *m, bool *leaked)
+static enum goc_proof mark_wakeable(struct goc_marking *m, size_t most_stacks, bool *leaked)
 {
     size_t count = m->waits->g_count;
+    size_t first_in_question = 0;
     memset(leaked, true, count);
     bool changed = true;
     for (size_t pass = 0; changed; pass++) {
-        if (pass * count > MAX_CHECKS)
-            return CF_LIMIT;
-        CF_TRY(goc_spend(m->target->query, count));
+        if (pass * count > MAX_CHECKS || goc_spend(m->target->query, count) != CF_OK)
+            return GOC_PROOF_TOO_LONG;
         changed = false;
         for (size_t step = 0; step < count; step++) {
             size_t i = pass % 2 == 0 ? step : count - 1 - step;
             if (!leaked[i] || !can_wake(m, &m->waits->gs[i]))
                 continue;
             leaked[i] = false;
-            changed = m->reach != NULL;
-            if (m->reach != NULL)
-                CF_TRY(goc_reach_add(m->reach, &m->waits->gs[i], NULL));
+            if (most_stacks-- == 0)
+                return GOC_PROOF_TOO_COSTLY;
+            if (goc_reach_add(m->reach, &m->waits->gs[i], NULL) != CF_OK)
+                return GOC_PROOF_UNREADABLE;
+            if (m->only_if_cheap && !is_any_in_question(m, &first_in_question)) {
+                mark_without_heap(m, leaked);
+                return GOC_PROOF_DONE;
+            }
+            changed = true;
         }
     }
-    return m->reach == NULL || goc_reach_is_complete(m->reach) ? CF_OK : CF_INVALID;
+    return goc_reach_is_complete(m->reach) ? GOC_PROOF_DONE : GOC_PROOF_UNREADABLE;
 }
 
 static bool has_cheap_heap(struct goc_target *target, const struct goc_memstats *stats)
@@ -135,7 +158,7 @@ static bool decode_proof(const struct goc_marking *m, struct goc_wakeable *out)
 /* False if it has not filled `leaked`, because it failed or had no need to. */
 static bool prove(struct goc_marking *m, struct goc_wakeable *out)
 {
-    if (m->only_if_cheap && count_in_question(m) == 0)
+    if (m->only_if_cheap && !is_any_in_question(m, &(size_t){ 0 }))
         return false;
     if ((out->proof = check_heap(m)) != GOC_PROOF_DONE)
         return false;
@@ -148,10 +171,8 @@ static bool prove(struct goc_marking *m, struct goc_wakeable *out)
     size_t in_question = m->only_if_cheap ? count_in_question(m) : m->waits->g_count;
     if (in_question == 0)
         return false;
-    if (m->waits->g_count - in_question > CHEAP_STACKS)
-        out->proof = GOC_PROOF_TOO_COSTLY;
-    else if (mark_wakeable(m, out->leaked) != CF_OK)
-        out->proof = GOC_PROOF_UNREADABLE;
+    bool is_costly = m->waits->g_count - in_question > CHEAP_STACKS;
+    out->proof = mark_wakeable(m, is_costly ? FIRST_STACKS : SIZE_MAX, out->leaked);
     return out->proof == GOC_PROOF_DONE;
 }
 
@@ -167,7 +188,6 @@ enum cf_status goc_find_wakeable(struct goc_marking *marking, struct goc_wakeabl
     if (decode_proof(marking, out) || prove(marking, out))
         return CF_OK;
     CF_TRY(goc_query_status(query));
-    goc_reach_close(marking->reach);
-    marking->reach = NULL;
-    return mark_wakeable(marking, out->leaked);
+    mark_without_heap(marking, out->leaked);
+    return goc_spend(query, marking->waits->g_count);
 }

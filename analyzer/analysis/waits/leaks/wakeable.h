@@ -7,6 +7,7 @@
 enum goc_proof {
     GOC_PROOF_DONE,
     GOC_PROOF_TOO_COSTLY, /* it was wanted only if cheap */
+    GOC_PROOF_TOO_LONG,   /* a chain of goroutines */
     GOC_PROOF_SHRUNK,     /* the core has no heap, or one without it is being made */
     GOC_PROOF_UNREADABLE
 };

@@ -171,11 +171,7 @@ static bool pass_inwards(const struct goc_runtime *rt, const struct goc_step *ca
         struct goc_symbol passed = goc_cursor_pass(seek(caller), &argument);
         if (passed.term != symbol->term)
             continue;
-        const struct goc_cursor *entry = goc_code_seek(caller[-1].facts->function->code, 0, 0);
-        struct goc_symbol received =
-            argument.start == GOC_FROM_REGISTER
-                ? goc_cursor_register(entry, argument.reg)
-                : goc_cursor_load(entry, (struct goc_symbol){ GOC_TERM_FRAME, argument.offsets[0] });
+        struct goc_symbol received = goc_code_argument(caller[-1].facts->function->code, &argument);
         *symbol = goc_symbol_plus(received, (int64_t)((uint64_t)symbol->offset - (uint64_t)passed.offset));
         return true;
     }

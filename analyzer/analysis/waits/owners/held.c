@@ -58,6 +58,7 @@ static enum cf_status find_missed(struct finder *f, struct goc_held_lock *held)
     if (f->searches.len == MAX_SEARCHES) {
         goc_note_cutoff(f->rt->query, "lock_owner", "a missed Unlock was sought for only %d kinds of lock",
                         MAX_SEARCHES);
+        held->missed.incomplete = true;
         return CF_OK;
     }
     CF_TRY(open_code(f));

@@ -176,6 +176,7 @@ enum cf_status goc_find_missed_unlocks(struct goc_frames *frames, const struct g
     *out = sure->how <= GOC_MISS_ON_PANIC && search.found[MATCH_OFFSET].how > GOC_MISS_ON_PANIC
                ? search.found[MATCH_OFFSET]
                : *sure;
+    out->incomplete = !goc_code_reader_is_complete(frames->code);
     if (out->how == GOC_MISS_ALWAYS && search.has_releaser)
         out->how = GOC_MISS_LEFT_TO_PEER;
     return CF_OK;

@@ -21,7 +21,8 @@ struct goc_missed_unlock {
 struct goc_missed_unlocks {
     CF_VEC(struct goc_missed_unlock) all;
     enum goc_miss how;
-    bool by_offset; /* nothing but its offset in a struct suggests that they use this lock */
+    bool by_offset;  /* nothing but its offset in a struct suggests that they use this lock */
+    bool incomplete; /* a limit kept some code from being read */
 };
 
 /*

@@ -11,8 +11,8 @@ enum {
 
 /* Where more goroutines claim a resource than can hold it, the lower ranks give way. */
 enum rank {
-    RANK_SUSPECT, /* never an owner: it is vague, or waits for what it took and may have handed on, as with a mutex that
-                     serves as a semaphore */
+    /* Never an owner: it is vague, or waits for what it may have handed on, as with a mutex used as a semaphore. */
+    RANK_SUSPECT,
     RANK_POSSIBLE,
     RANK_WEAK,   /* it took what a pointer now leads to, or may have handed it on */
     RANK_TAKEN,  /* and shows no Unlock; or it has one ahead, and shows no Lock */

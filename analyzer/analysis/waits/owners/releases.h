@@ -1,30 +1,8 @@
 /* Reads from goroutines' frames and deferred calls what each of them is going to release, send or receive. */
 #pragma once
 
+#include "analyzer/analysis/waits/owners/candidates.h"
 #include "analyzer/analysis/waits/owners/frames.h"
-
-/* A pending release that the code shows, before it is checked against the state of the resource. */
-struct goc_candidate {
-    struct goc_wait_owner owner; /* without its links */
-    bool acquired;               /* the code shows that it took this lock; a deferred Unlock may come before its Lock */
-    bool handed_off;             /* see GOC_LOCK_HANDED_OFF */
-    bool reloaded;               /* see goc_frame_lock */
-    bool vague;                  /* it holds some lock, and nothing says that it is this one */
-};
-
-/* A lock that a goroutine holds, and of whose address no frame has a trace. */
-struct goc_lost_lock {
-    struct goc_wait_owner owner; /* without its resource */
-    int64_t offset;              /* into whatever it is part of */
-    cf_addr taken_at;
-    bool has_unlock;
-};
-
-struct goc_candidates {
-    CF_VEC(struct goc_candidate) all;
-    CF_VEC(struct goc_lost_lock) lost;
-    bool lock_in_motion; /* a running goroutine is taking or releasing a lock whose address is lost */
-};
 
 struct goc_release_reader;
 
@@ -42,20 +20,3 @@ struct goc_frames *goc_frames_of(struct goc_release_reader *reader);
  */
 CF_MUST enum cf_status goc_read_releases(struct goc_release_reader *reader, const struct goc_stack_group *group,
                                          bool thorough, struct goc_candidates *out);
-
-/* How many goroutines can have that release of a lock or a WaitGroup pending at once. */
-static inline int64_t goc_lock_capacity(const struct goc_resource *resource, enum goc_release_op release)
-{
-    if (resource->kind == GOC_WAIT_GROUP)
-        return resource->group.counter;
-    if (resource->kind != GOC_WAIT_RWMUTEX)
-        return release == GOC_RELEASE_UNLOCK && resource->mutex.locked;
-    return release == GOC_RELEASE_UNLOCK ? resource->rwmutex.write_locked : resource->rwmutex.active_readers;
-}
-
-/* Whether it is a lock that is held, and no owner is known. */
-static inline bool goc_lacks_owner(const struct goc_resource *resource)
-{
-    return goc_is_lock(resource) && resource->owners == NULL &&
-           goc_lock_capacity(resource, GOC_RELEASE_UNLOCK) + goc_lock_capacity(resource, GOC_RELEASE_READ_UNLOCK) > 0;
-}

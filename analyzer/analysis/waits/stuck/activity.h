@@ -6,8 +6,9 @@
 /* From the least to the most. */
 enum goc_activity {
     GOC_BLOCKED,
-    GOC_SLEEPING,  /* time.Sleep, which is what a watchdog does too */
-    GOC_TICKING,   /* it waits for a timer, a deadline or a signal */
+    GOC_SLEEPING,  /* time.Sleep, with nothing to do after it, as a watchdog has */
+    GOC_POLLING,   /* it sleeps in a loop that calls only the standard library */
+    GOC_TICKING,   /* it waits for a timer, a deadline or a signal; or sleeps between rounds of work */
     GOC_LISTENING, /* or for the network, or in a system call */
     GOC_RUNNING
 };

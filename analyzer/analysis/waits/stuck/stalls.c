@@ -3,6 +3,7 @@
 #include "analyzer/analysis/crash/verdict.h"
 #include "analyzer/analysis/waits/deadlock/partners.h"
 #include "analyzer/analysis/waits/stuck/chains.h"
+#include "analyzer/analysis/waits/stuck/idioms.h"
 #include "analyzer/binary/package.h"
 #include "analyzer/extract/goroutines.h"
 
@@ -58,7 +59,7 @@ static bool waits_for_data(const struct search *s, size_t i)
 /* Whether the rest of the process leaves no good reason for main or a test to wait like that. */
 static bool main_looks_hung(const struct search *s, size_t i)
 {
-    if (s->occasion == GOC_STALLS_OF_TIMEOUT || s->activity <= GOC_SLEEPING)
+    if (s->occasion == GOC_STALLS_OF_TIMEOUT || s->activity < GOC_TICKING)
         return true;
     return only_sends(s, i) ? s->activity < GOC_RUNNING : s->activity == GOC_TICKING && waits_for_data(s, i);
 }
@@ -77,14 +78,37 @@ static bool piles_up(const struct search *s, size_t i)
     return only_sends(s, i) && s->activity < GOC_RUNNING && wait_of(s, i)->resource->waiter_count >= MANY_SENDERS;
 }
 
+/* An event loop that posts to itself, or a handler that waits for a slot which it is to give back. */
+static bool sends_to_itself(const struct search *s, size_t i)
+{
+    return s->waits->blocked[i].receives_next && only_sends(s, i) &&
+           (s->activity < GOC_RUNNING || wait_of(s, i)->resource->channel.cap == 0);
+}
+
+static const struct goc_site *site_of_wait(const struct search *s, size_t i)
+{
+    const struct goc_call *call = goc_user_call(s->goroutines->group_of[i]->stack);
+    return call != NULL ? call->site : NULL;
+}
+
+/* Anyone can reset a timer, so it counts only if the receive comes right after the Stop. A ticker is seldom reset. */
+static bool waits_for_stopped_timer(const struct search *s, size_t i)
+{
+    const struct goc_resource *channel = wait_of(s, i)->resource;
+    if (!channel->has_timer || channel->due != 0 || wait_of(s, i)->next_case != NULL || site_of_wait(s, i) == NULL)
+        return false;
+    return channel->period != 0 || goc_drains_timer(s->chains.graph.target->rt, site_of_wait(s, i));
+}
+
 /* Whether it could be part of a stall that cannot be proven. Only then is all code worth reading. */
 static bool is_suspect(const struct search *s, size_t i)
 {
     if (s->occasion == GOC_STALLS_OF_CRASH || s->chains.leaks->wakeable.leaked[i])
         return false;
     bool owes_and_sends = only_sends(s, i) && s->waits->blocked[i].owned != NULL;
-    return (s->is_main[i] && main_looks_hung(s, i)) || (only_sends(s, i) && s->activity <= GOC_SLEEPING) ||
-           ((holds_lock(s, i) || owes_and_sends) && s->activity < GOC_RUNNING) || piles_up(s, i);
+    return (s->is_main[i] && main_looks_hung(s, i)) || (only_sends(s, i) && s->activity < GOC_TICKING) ||
+           ((holds_lock(s, i) || owes_and_sends) && s->activity < GOC_RUNNING) || piles_up(s, i) ||
+           sends_to_itself(s, i) || waits_for_stopped_timer(s, i);
 }
 
 /* A wait that has no partner ahead of it may still be ended by others, unless it is for a lock or a WaitGroup. */
@@ -96,7 +120,8 @@ static bool is_victim(const struct search *s, size_t i)
         return false;
     if (goc_is_doomed(&s->chains, g) || !goc_takes_partners(wait_of(s, i)->resource))
         return true;
-    return s->activity <= GOC_SLEEPING || is_suspect(s, i);
+    return s->activity < GOC_TICKING || is_suspect(s, i) ||
+           (only_sends(s, i) && sends_to_itself(s, goc_g_index(s->waits, link->head)));
 }
 
 /* The chain from a victim to its head must be of victims all the way. */
@@ -180,20 +205,35 @@ static void count_victims(struct search *s)
     }
 }
 
-/* `select {}` anywhere, and a server's `<-make(chan T)` or `<-context.Background().Done()`, wait for ever on purpose.
- */
+/* As `forever := make(chan bool); <-forever`, or a Wait after an Add for each of the servers that main has started. */
+static bool keeps_process_alive(const struct search *s, size_t i)
+{
+    const struct goc_resource *resource = wait_of(s, i)->resource;
+    int64_t awake = 0;
+    if (s->waits->gs[i].id != 1 || s->activity < GOC_POLLING || site_of_wait(s, i) == NULL)
+        return false;
+    for (size_t other = 0; other < s->waits->g_count; other++)
+        awake += !s->waits->gs[other].system && s->chains.activity[other] != GOC_BLOCKED;
+    return (resource->kind != GOC_WAIT_GROUP || resource->group.counter <= CF_MAX(awake, 1)) &&
+           goc_waits_on_unshared(s->chains.graph.target->rt, site_of_wait(s, i));
+}
+
+/* Whether it waits for ever on purpose, as in `select {}` or a server's `<-context.Background().Done()`. */
 static bool is_deliberate(const struct search *s, size_t i)
 {
     const struct goc_waiter *waiter = wait_of(s, i);
     const struct goc_stack_group *group = s->goroutines->group_of[i];
     if (waiter->resource->kind == GOC_WAIT_EMPTY_SELECT)
         return true;
-    if (s->activity < GOC_LISTENING || waiter->op != GOC_OP_RECEIVE || waiter->next_case != NULL)
+    if (waiter->resource->kind == GOC_WAIT_GROUP)
+        return keeps_process_alive(s, i);
+    if (waiter->op != GOC_OP_RECEIVE || waiter->next_case != NULL)
         return false;
     if (waiter->resource->kind == GOC_WAIT_NIL_CHANNEL)
-        return group->members.len == 1;
+        return s->activity >= GOC_LISTENING && group->members.len == 1;
     const char *function = group->waiting_call != NULL ? group->waiting_call->location->function : NULL;
-    return function != NULL && strcmp(function, "main.main") == 0 && !waits_for_data(s, i);
+    bool in_main = function != NULL && strcmp(function, "main.main") == 0;
+    return (s->activity >= GOC_LISTENING && in_main && !waits_for_data(s, i)) || keeps_process_alive(s, i);
 }
 
 static bool is_stalled_head(const struct search *s, size_t i)
@@ -207,6 +247,8 @@ static bool is_stalled_head(const struct search *s, size_t i)
     const struct goc_resource *resource = wait_of(s, i)->resource;
     if (link->served || s->occasion == GOC_STALLS_OF_CRASH || resource->changing_hands)
         return false;
+    if (sends_to_itself(s, i) || (waits_for_stopped_timer(s, i) && (resource->period == 0 || tail->victims > 0)))
+        return true;
     if ((tail->has_locker && s->activity < GOC_RUNNING) || (piles_up(s, i) && sends_in_vain(s, i)))
         return true;
     /* If no global leads to it, then some goroutine that can wake does. */
@@ -214,8 +256,8 @@ static bool is_stalled_head(const struct search *s, size_t i)
         s->occasion != GOC_STALLS_OF_TIMEOUT)
         return false;
     if (tail->has_main)
-        return !s->chains.graph.loops[i] || s->activity <= GOC_SLEEPING || s->occasion == GOC_STALLS_OF_TIMEOUT;
-    return only_sends(s, i) && s->activity <= GOC_SLEEPING;
+        return !s->chains.graph.loops[i] || s->activity < GOC_TICKING || s->occasion == GOC_STALLS_OF_TIMEOUT;
+    return only_sends(s, i) && s->activity < GOC_TICKING;
 }
 
 static uint64_t line_key(const struct search *s, const struct goc_g *g)

@@ -38,14 +38,6 @@ static enum cf_status count_due(void *context, struct goc_value entry)
     return goc_spend(entry.rt->query, 1);
 }
 
-static bool lists(const goc_g_list *gs, const struct goc_g *g)
-{
-    CF_EACH (listed, gs)
-        if (*listed == g)
-            return true;
-    return false;
-}
-
 static enum cf_status add_runner(struct goc_finder *finder, const struct goc_waits_view *view,
                                  const struct runner *runner, const struct goc_g *g)
 {
@@ -57,7 +49,7 @@ static enum cf_status add_runner(struct goc_finder *finder, const struct goc_wai
         CF_TRY(cf_damage_note(finder->report->query->damage, status, 0, "queue of finalizers or cleanups"));
     struct goc_finding finding = { GOC_LIKELY, backlog, &goc_position_of(view, g)->call, .next = "gocore heap" };
     CF_EACH (deadlock, &view->waits->deadlocks)
-        finding.stands_alone |= lists(&deadlock->members, g) || lists(&deadlock->victims, g);
+        finding.stands_alone |= goc_lists(&deadlock->members, g) || goc_lists(&deadlock->victims, g);
     if (finding.stands_alone || (view->leaked != NULL && view->leaked[goc_g_index(view->waits, g)]))
         finding.certainty = GOC_PROVEN;
     else if (backlog->count < LONG_QUEUE)

@@ -13,20 +13,12 @@ static bool never_wake(const struct goc_waits_view *view, const goc_g_list *gs)
     return true;
 }
 
-static bool has_member(const goc_g_list *gs, const struct goc_g *g)
-{
-    CF_EACH (member, gs)
-        if (*member == g)
-            return true;
-    return false;
-}
-
 /* The stall that `g` leads, if the finding `stuck` has more than a possibility to say of it. */
 static const struct goc_stall *stall_of(const struct goc_waits_view *view, const struct goc_g *g)
 {
     for (size_t i = 0; view->stalls != NULL && i < view->stalls->all.len; i++) {
         const struct goc_stall *stall = view->stalls->all.items[i];
-        if (stall->ground != GOC_STALL_UNSERVED && has_member(&stall->members, g))
+        if (stall->ground != GOC_STALL_UNSERVED && goc_lists(&stall->members, g))
             return stall;
     }
     return NULL;

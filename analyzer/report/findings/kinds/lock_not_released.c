@@ -20,7 +20,9 @@ static void present_missed(const struct goc_report *report, struct goc_doc *doc,
         [GOC_MISS_ON_SOME_PATH] = "can return with it held",
     };
     size_t shown = report->options->all || report->json ? missed->all.len : CF_MIN(missed->all.len, FUNCTIONS_SHOWN);
-    if (missed->how <= GOC_MISS_ON_PANIC)
+    if (missed->incomplete)
+        goc_line(doc, GOC_PLAIN, "not all code was searched for functions that return with it held");
+    else if (missed->how <= GOC_MISS_ON_PANIC)
         goc_line(
             doc, GOC_PLAIN,
             "no function was found that returns with it held; look for a recovered panic, or a copy of a locked value");

@@ -12,6 +12,8 @@ enum {
 static const char *const why_unproven[] = {
     [GOC_PROOF_TOO_COSTLY] = "the heap was not searched for goroutines that can never wake, as that takes time here; "
                              "add --leaks",
+    [GOC_PROOF_TOO_LONG] = "a chain of goroutines that can wake each other was too long to follow, so those that can "
+                           "never wake may have been missed",
     [GOC_PROOF_SHRUNK] = "a shrunk core lacks the heap that tells which goroutines can never wake; use the whole core",
     [GOC_PROOF_UNREADABLE] = "not all pointers could be followed, so goroutines that can never wake may have been "
                              "missed; take a whole core",
@@ -50,6 +52,9 @@ static enum cf_status find(struct goc_finder *finder)
 static void present_ground(struct goc_doc *doc, const struct goc_stall *stall, const struct goc_blocked *blocked)
 {
     const char *it = stall->cycles > 0 || blocked->cases->next_case != NULL ? "any of them" : "it";
+    if (stall->cycles == 0 && blocked->receives_next && !blocked->selects)
+        goc_line(doc, GOC_PLAIN, "only its senders have a receive from it ahead%s",
+                 blocked->cases->resource->channel.cap > 0 ? "; if it is a semaphore, slots were not given back" : "");
     if (stall->ground == GOC_STALL_ALL_BLOCKED)
         goc_line(doc, GOC_PLAIN, "every goroutine is blocked, and no timer is pending");
     else if (stall->ground == GOC_STALL_UNSERVED)

@@ -23,7 +23,7 @@ static enum cf_status find(struct goc_finder *finder)
     const struct goc_report *report = finder->report;
     const struct goc_text_waits *waits = goc_view_of(report, GOC_SECTION_TEXT_WAITS);
     CF_EACH (deadlock, &waits->deadlocks) {
-        struct goc_finding finding = { deadlock->by_field ? GOC_POSSIBLE : GOC_LIKELY, deadlock,
+        struct goc_finding finding = { deadlock->guessed ? GOC_POSSIBLE : GOC_LIKELY, deadlock,
                                        goc_waiting_call(deadlock->members.members.items[0]->stack),
                                        .next = "gocore waits" };
         CF_TRY(add_ids(finder->arena, &finding.goroutines, &deadlock->members));
