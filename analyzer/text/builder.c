@@ -130,6 +130,7 @@ void goc_builder_push(struct goc_dump_builder *builder, const struct goc_call *c
 {
     if (builder->calls.len == GOC_MAX_TEXT_FRAMES) {
         builder->status = CF_LIMIT;
+        builder->has_cut_stack = true;
         return;
     }
     builder->failed |= CF_PUSH(&builder->scratch, &builder->calls, call) != CF_OK;
@@ -253,6 +254,8 @@ static enum cf_status list_goroutines(struct goc_dump_builder *builder)
     struct goc_query query = { .arena = &dump->arena, .steps_left = GOC_UNLIMITED };
     if (builder->goroutines.len == GOC_MAX_TEXT_GOROUTINES)
         cf_damage_missing(&dump->damage, "only the first %d goroutines of the text are read", GOC_MAX_TEXT_GOROUTINES);
+    if (builder->has_cut_stack)
+        cf_damage_missing(&dump->damage, "only the first %d frames of a stack are read", GOC_MAX_TEXT_FRAMES);
     if (builder->goroutines.len > 0 && builder->goroutines.items[builder->goroutines.len - 1].id != 0)
         CF_SORT(&builder->goroutines, compare_ids);
     list->items = builder->goroutines.items;

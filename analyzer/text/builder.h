@@ -17,6 +17,7 @@ struct goc_pool {
 struct goc_dump_builder {
     struct goc_dump *dump;
     CF_VEC(struct goc_goroutine) goroutines; /* in the order of the text */
+    bool has_cut_stack;
     bool failed;
 
     /* The stack in the making. */

@@ -11,5 +11,6 @@ enum {
     GOC_MAX_TEXT_FRAMES = 1 << 16,     /* of one stack */
     GOC_MAX_TEXT_GOROUTINES = 1 << 22, /* of one dump */
     GOC_MAX_TEXT_PANICS = 1000,        /* of one chain */
+    GOC_MAX_PROFILE_SIZE = 256 << 20,  /* bytes of the binary form */
     GOC_MAX_RACES = 100,               /* that one report shows */
 };

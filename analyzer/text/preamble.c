@@ -45,8 +45,11 @@ static void note_start(struct goc_preamble *preamble, size_t indent, uint64_t nu
 static void add_panic(struct goc_preamble *preamble, const char *message)
 {
     preamble->open_message = NULL;
-    if (preamble->panics.len == GOC_MAX_TEXT_PANICS ||
-        CF_PUSH(&preamble->arena, &preamble->panics, (struct goc_printed_panic){ 0 }) != CF_OK)
+    if (preamble->panics.len == GOC_MAX_TEXT_PANICS) { /* the newest ended the process, so it must stay */
+        preamble->panics.len--;
+        preamble->omitted_panics++;
+    }
+    if (CF_PUSH(&preamble->arena, &preamble->panics, (struct goc_printed_panic){ 0 }) != CF_OK)
         return;
     preamble->kind = GOC_CRASH_PANIC;
     preamble->open_message = &preamble->panics.items[preamble->panics.len - 1].message;

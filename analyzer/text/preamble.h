@@ -28,6 +28,7 @@ struct goc_preamble {
     bool is_mid_line; /* it follows other text, so it may be a mere log message */
     bool is_served;   /* net/http recovered it */
     CF_VEC(struct goc_printed_panic) panics;
+    size_t omitted_panics; /* before the last */
     struct cf_text fatal;
     struct cf_text detail;    /* the runtime's lines before a fatal error */
     struct cf_text assertion; /* the C library's last words */

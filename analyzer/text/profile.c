@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <profile.pb-c.h>
 
-enum {
-    MAX_PROFILE_SIZE = 256 << 20
-};
-
 bool goc_parse_profile_header(const char *text, uint64_t *total, enum goc_status *status)
 {
     if (!goc_take(&text, "goroutine"))
@@ -174,8 +170,11 @@ bool goc_may_be_binary_profile(struct cf_bytes start)
 
 enum cf_status goc_read_binary_profile(struct cf_bytes bytes, const struct goc_dump_sink *sink)
 {
-    bool may_be = bytes.size <= MAX_PROFILE_SIZE && goc_may_be_binary_profile(bytes);
-    Pprof__Profile *profile = may_be ? pprof__profile__unpack(NULL, bytes.size, bytes.data) : NULL;
+    if (!goc_may_be_binary_profile(bytes))
+        return CF_NOT_FOUND;
+    if (bytes.size > GOC_MAX_PROFILE_SIZE)
+        return CF_LIMIT;
+    Pprof__Profile *profile = pprof__profile__unpack(NULL, bytes.size, bytes.data);
     if (profile == NULL)
         return CF_NOT_FOUND;
     enum cf_status status = read_message(profile, sink);

@@ -19,6 +19,6 @@ bool goc_profile_line(struct goc_profile_reader *reader, const char *text);
 /* Hands the profile under way, if there is one, to the sink. */
 CF_MUST enum cf_status goc_profile_end(struct goc_profile_reader *reader, const struct goc_dump_sink *sink);
 
-/* The binary form, unzipped. CF_NOT_FOUND if the bytes are no profile, and CF_UNSUPPORTED if one of another kind. */
+/* The binary form, unzipped. CF_NOT_FOUND if it is none, CF_UNSUPPORTED if of another kind, CF_LIMIT if too large. */
 CF_MUST enum cf_status goc_read_binary_profile(struct cf_bytes bytes, const struct goc_dump_sink *sink);
 bool goc_may_be_binary_profile(struct cf_bytes start);

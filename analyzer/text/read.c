@@ -236,6 +236,9 @@ enum cf_status goc_read_dumps(const struct cf_file *file, struct cf_stream *stre
     if (status == CF_UNSUPPORTED)
         return cf_fail(error, CF_NOT_FOUND, "%s is a profile, but not of goroutines; `go tool pprof` reads it",
                        file->path);
+    if (status == CF_LIMIT)
+        return cf_fail(error, CF_NOT_FOUND, "%s is no core and no text, and a profile may have at most %d MiB",
+                       file->path, GOC_MAX_PROFILE_SIZE >> 20);
     if (status == CF_NOT_FOUND)
         status = read_text(file, stream, sink, &cause);
     if (status == CF_NOT_FOUND)

@@ -112,8 +112,9 @@ static enum cf_status conclude(struct goc_traceback_reader *reader, struct goc_d
         cf_damage_missing(&builder->dump->damage, "the traceback is cut off at its end; give more of the log");
     }
     if (reader->has_garbled_lines)
-        cf_damage_missing(&builder->dump->damage, "lines of the traceback are lost or mixed with others, so some "
-                                                  "frames are missing");
+        cf_damage_missing(&builder->dump->damage,
+                          "lines of the traceback are lost, too long or mixed with others, so some "
+                          "frames are missing");
     CF_TRY(end_block(reader));
     if (!reader->has_addresses)
         goc_mark_old_wrappers(builder);
@@ -374,8 +375,12 @@ enum cf_status goc_reader_line(struct goc_traceback_reader *reader, const char *
     struct goc_substring function;
     struct goc_substring arguments;
     const char *at = text;
-    if (length >= GOC_MAX_FRAME_LINE)
+    if (length >= GOC_MAX_FRAME_LINE) {
+        reader->has_garbled_lines |=
+            reader->block != GOC_BLOCK_NONE && (goc_parse_call(text, length, &function, &arguments) ||
+                                                (goc_parse_position(text, &position) && position.offset != 0));
         return CF_NOT_FOUND;
+    }
     if (goc_parse_call(text, length, &function, &arguments)) {
         await_position(reader, function, arguments);
         reader->awaiting = GOC_AWAITS_CALL;

@@ -215,6 +215,8 @@ static enum cf_status read_preamble(struct goc_dump *dump, const struct goc_prea
     verdict->kind = preamble->kind;
     CF_EACH (panic, &preamble->panics)
         CF_TRY(add_panic(dump, &panic->message));
+    if (preamble->omitted_panics > 0)
+        cf_damage_remark(&dump->damage, "%zu panics before the last are left out", preamble->omitted_panics);
     if (preamble->kind == GOC_CRASH_FATAL && (verdict->message = keep(dump, &preamble->fatal)) == NULL)
         return CF_NO_MEMORY;
     if (preamble->signal.name[0] != '\0')

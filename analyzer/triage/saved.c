@@ -204,6 +204,11 @@ enum cf_status goc_load_saved(const char *path, const struct cf_file *file, cons
         result = goc_json_scan_next(&scanner, &kept);
     if (stray_line != 0)
         add_error(&loader, "it is neither a core nor a saved JSON report, and holds no Go traceback");
+    if (loader.errors > MAX_ERRORS) {
+        size_t more = loader.errors - MAX_ERRORS;
+        loader.errors = 0;
+        add_error(&loader, "%zu more of its reports cannot be used", more);
+    }
     cf_arena_fini(&arena);
     return kept.failed ? CF_NO_MEMORY : loader.status;
 }

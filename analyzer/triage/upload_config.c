@@ -11,23 +11,65 @@ struct goc_upload_config {
     json_t *root;
 };
 
+static bool is_absent(const json_t *value)
+{
+    return value == NULL || json_is_null(value);
+}
+
+static bool is_list_of(const json_t *list, json_type type)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_typeof(json_array_get(list, i)) != type)
+            return false;
+    return is_absent(list) || json_is_array(list);
+}
+
+/* NULL if all is well. A value of the wrong type would pass for an absent one, and so change what is reported. */
+static const char *rules_problem(const json_t *rules)
+{
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        const json_t *rule = json_array_get(rules, i);
+        const json_t *depth = json_object_get(rule, "Depth");
+        if (!json_is_number(json_object_get(rule, "Rate")) || (!is_absent(depth) && !json_is_number(depth)))
+            return "each counter needs a \"Rate\", and that and its \"Depth\" must be numbers";
+    }
+    return is_list_of(rules, JSON_OBJECT) ? NULL : "\"Counters\" and \"Stacks\" must be lists of objects";
+}
+
+static const char *config_problem(const json_t *root)
+{
+    const json_t *programs = json_object_get(root, "Programs");
+    if (programs == NULL || !is_list_of(programs, JSON_OBJECT))
+        return "not an upload config, since it lists no \"Programs\"";
+    bool has_lists = is_list_of(json_object_get(root, "GOOS"), JSON_STRING) &&
+                     is_list_of(json_object_get(root, "GOARCH"), JSON_STRING) &&
+                     is_list_of(json_object_get(root, "GoVersion"), JSON_STRING);
+    const char *problem = NULL;
+    for (size_t i = 0; problem == NULL && i < json_array_size(programs); i++) {
+        const json_t *program = json_array_get(programs, i);
+        has_lists &= is_list_of(json_object_get(program, "Versions"), JSON_STRING);
+        problem = rules_problem(json_object_get(program, "Counters"));
+        problem = problem != NULL ? problem : rules_problem(json_object_get(program, "Stacks"));
+    }
+    return has_lists ? problem : "\"GOOS\", \"GOARCH\", \"GoVersion\" and \"Versions\" must be lists of strings";
+}
+
 static enum cf_status parse(const struct cf_file *file, struct cf_error *error, json_t **out)
 {
     struct cf_arena arena = { 0 };
-    json_error_t problem = { .text = "out of memory" };
+    json_error_t syntax = { .text = "out of memory" };
     const char *text = goc_decode_text(&arena, file->bytes);
-    json_t *root = text != NULL ? json_loads(text, 0, &problem) : NULL;
+    json_t *root = text != NULL ? json_loads(text, 0, &syntax) : NULL;
     cf_arena_fini(&arena);
     if (root == NULL)
-        return cf_fail(error, CF_INVALID, "--telemetry-config %s: line %d: %s", file->path, problem.line, problem.text);
-    const json_t *programs = json_object_get(root, "Programs");
-    if (json_is_array(programs) || json_is_null(programs)) {
+        return cf_fail(error, CF_INVALID, "--telemetry-config %s: line %d: %s", file->path, syntax.line, syntax.text);
+    const char *problem = config_problem(root);
+    if (problem == NULL) {
         *out = root;
         return CF_OK;
     }
     json_decref(root);
-    return cf_fail(error, CF_INVALID, "--telemetry-config %s: not an upload config, since it lists no \"Programs\"",
-                   file->path);
+    return cf_fail(error, CF_INVALID, "--telemetry-config %s: %s", file->path, problem);
 }
 
 enum cf_status goc_upload_config_open(const char *path, struct cf_error *error, struct goc_upload_config **out)
@@ -108,10 +150,10 @@ struct goc_counter_rule goc_upload_rule(const struct goc_upload_config *config, 
     for (size_t i = 0; i < json_array_size(rules); i++) {
         const json_t *rule = json_array_get(rules, i);
         const char *pattern = json_string_value(json_object_get(rule, "Name"));
-        json_int_t depth = json_integer_value(json_object_get(rule, "Depth"));
+        double depth = json_number_value(json_object_get(rule, "Depth"));
         if (pattern != NULL && covers(pattern, counter))
             return (struct goc_counter_rule){ json_number_value(json_object_get(rule, "Rate")),
-                                              depth > 0 ? (size_t)depth : SIZE_MAX };
+                                              depth >= 1 && depth < INT32_MAX ? (size_t)depth : SIZE_MAX };
     }
     return (struct goc_counter_rule){ -1, SIZE_MAX };
 }

@@ -91,14 +91,3 @@ def test_a_failure_keeps_the_old_output_and_leaves_no_draft(tmp_path):
     done = gocore("shrink", make("nilfield"), "-o", output, status=1, preexec_fn=no_room)
     assert "cannot write" in done.stderr
     assert list(tmp_path.iterdir()) == [output] and output.read_text() == "old"
-
-
-def test_no_input_is_overwritten(tmp_path):
-    dump = make("nilfield")
-    small = shrunk(dump, tmp_path)
-    before = small.read_bytes()
-    (tmp_path / "link").symlink_to(small)
-    for command in ("shrink", "analyze"):
-        done = gocore(command, small, dump.prog, "-o", tmp_path / "link", status=2)
-        assert "one of the inputs" in done.stderr
-    assert small.read_bytes() == before

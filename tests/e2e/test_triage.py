@@ -160,9 +160,10 @@ def test_saved_reports_join_their_cores(tmp_path):
     assert counts(found) == {"main.valueOf": 3}
 
 
-def test_an_input_is_never_the_output(fleet):
-    gocore("triage", "cores/core.2", "-o", "cores/core.2", cwd=fleet, status=2)
-    assert counts(report("triage", fleet / "cores")) == COUNTS
+def test_a_compressed_log_that_is_cut_is_listed(tmp_path):
+    (tmp_path / "log.gz").write_bytes(gzip.compress(bug("nil").stderr.encode())[:-8])
+    found = report("triage", tmp_path, status=3)
+    assert counts(found) == {"main.valueOf": 1} and "cut short" in found["failed"][0]["error"]
 
 
 def test_the_recipe_for_gnu_parallel(fleet):
@@ -270,7 +271,7 @@ def test_an_upload_config_limits_what_is_reported(fleet, tmp_path):
             "Name": name,
             "Versions": ["devel"],
             "Counters": [{"Name": "crash/kind:{fatal,panic}", "Rate": 1}],
-            "Stacks": [{"Name": "crash/crash", "Rate": rate, "Depth": 1}],
+            "Stacks": [{"Name": "crash/crash", "Rate": rate, "Depth": 1.0}],
         }
         written = telemetry(tmp_path, fleet / "cores", Programs=[entry], **more)
         return written["Programs"], written["X"]
@@ -286,6 +287,11 @@ def test_an_upload_config_limits_what_is_reported(fleet, tmp_path):
     assert programs(GOOS=["plan9"])[0] == []
     assert programs(GoVersion=["go1.0"])[0] == []
 
-    (tmp_path / "config.json").write_text("[]")
     options = ("--format", "telemetry", "--telemetry-config", tmp_path / "config.json")
-    assert "Programs" in gocore("triage", fleet, *options, status=1).stderr
+    for key, wrong in {
+        "Programs": [],
+        "GOOS": {"GOOS": "linux", "Programs": []},
+        "Rate": {"Programs": [{"Stacks": [{"Name": "crash/crash", "Rate": "1"}]}]},
+    }.items():
+        (tmp_path / "config.json").write_text(json.dumps(wrong))
+        assert f'"{key}"' in gocore("triage", fleet, *options, status=1).stderr

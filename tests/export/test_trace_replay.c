@@ -1,4 +1,5 @@
 #include "analyzer/export/trace/restart.h"
+#include "analyzer/export/trace/unfinished.h"
 #include "tests/support/unit.h"
 
 #define ADD(replay, thread, ...)                                                                                       \
@@ -74,6 +75,49 @@ static void a_generation_must_begin_as_the_last_ended(void **state)
     assert_false(goc_replay_follows(first, &other));
 }
 
+static void so_must_its_ranges_and_its_collection(void **state)
+{
+    struct goc_replay *first = *state;
+    struct goc_replay assisting = { first->arena };
+    struct goc_replay collecting = { first->arena };
+    ADD(first, 1, { GOC_EV_GO_STATUS, { 1, 7, GOC_NO_THREAD, GOC_G_WAITING } });
+    ADD(&assisting, 1, { GOC_EV_GO_STATUS, { 1, 7, GOC_NO_THREAD, GOC_G_WAITING } },
+        { GOC_EV_ASSIST_ACTIVE, { 1, 7 } });
+    ADD(&collecting, 1, { GOC_EV_GC_ACTIVE, { 1, 5 } });
+    assert_int_equal(goc_replay_run(first) | goc_replay_run(&assisting) | goc_replay_run(&collecting), CF_OK);
+    assert_false(goc_replay_follows(first, &assisting));
+    assert_false(goc_replay_follows(first, &collecting));
+}
+
+static struct goc_unfinished with_region(struct cf_arena *arena, uint8_t type, uint64_t task,
+                                         const struct goc_trace_string *name)
+{
+    struct goc_unfinished generation = { .replay = { arena } };
+    ADD(&generation.replay, 1, { GOC_EV_PROC_STATUS, { 1, 0, GOC_P_RUNNING } },
+        { GOC_EV_GO_STATUS, { 1, 7, 1, GOC_G_RUNNING } }, { type, { 1, task, name->id } });
+    assert_int_equal(goc_replay_run(&generation.replay), CF_OK);
+    if (name->text.size > 0)
+        assert_int_equal(cf_map_put(arena, &generation.strings_by_id, name->id, name), CF_OK);
+    return generation;
+}
+
+static void a_region_has_one_name_in_both_generations(void **state)
+{
+    struct cf_arena *arena = ((struct goc_replay *)*state)->arena;
+    static const struct goc_trace_string lost = { 40 };
+    static const struct goc_trace_string serve = { 30, { (const uint8_t *)"serve", 5 } };
+    static const struct goc_trace_string query = { 40, { (const uint8_t *)"query", 5 } };
+    struct goc_unfinished next = with_region(arena, GOC_EV_REGION_END, 3, &serve);
+    struct goc_unfinished previous = with_region(arena, GOC_EV_REGION_BEGIN, 3, &lost);
+    assert_int_equal(goc_share_strings(&previous, &next), CF_OK);
+    assert_int_equal(previous.strings.items[0]->id, lost.id);
+    assert_ptr_equal(previous.strings.items[0]->text.data, serve.text.data);
+    previous = with_region(arena, GOC_EV_REGION_BEGIN, 3, &query);
+    assert_int_equal(goc_share_strings(&previous, &next), CF_INVALID);
+    previous = with_region(arena, GOC_EV_REGION_BEGIN, 4, &serve);
+    assert_int_equal(goc_share_strings(&previous, &next), CF_INVALID);
+}
+
 static void a_lost_start_is_made_up_for(void **state)
 {
     struct goc_replay *replay = *state;
@@ -98,6 +142,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(causes_come_first_whatever_the_clock_says, open_replay, close_replay),
         cmocka_unit_test_setup_teardown(a_thread_stops_where_a_cause_is_missing, open_replay, close_replay),
         cmocka_unit_test_setup_teardown(a_generation_must_begin_as_the_last_ended, open_replay, close_replay),
+        cmocka_unit_test_setup_teardown(so_must_its_ranges_and_its_collection, open_replay, close_replay),
+        cmocka_unit_test_setup_teardown(a_region_has_one_name_in_both_generations, open_replay, close_replay),
         cmocka_unit_test_setup_teardown(a_lost_start_is_made_up_for, open_replay, close_replay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

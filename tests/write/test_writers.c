@@ -189,6 +189,24 @@ static void html_escapes_text_and_draws_pictures(void **state)
     assert_int_equal(occurrences(html, "<path "), 3);
 }
 
+static void present_wide_icicle(struct goc_doc *doc)
+{
+    static struct goc_icicle_node nodes[100000] = { { "", "root", .value = UINT32_MAX } };
+    for (size_t i = 1; i < CF_COUNT(nodes); i++)
+        nodes[i] = (struct goc_icicle_node){ "", i == 1 ? "smallest" : "other", .value = i };
+    nodes[CF_COUNT(nodes) - 1].name = "largest";
+    goc_icicle_chart(doc, &(struct goc_icicle){ "Wide", nodes, CF_COUNT(nodes) });
+}
+
+static void an_icicle_chart_leaves_out_its_smallest_nodes(void **state)
+{
+    (void)state;
+    const char *html = document_of(&goc_html_writer, present_wide_icicle, false);
+    assert_in_range(strstr(html, "</template>") - strstr(html, "<template>"), 1 << 20, (1 << 20) + 100);
+    assert_non_null(strstr(html, " largest\n"));
+    assert_null(strstr(html, " smallest\n"));
+}
+
 static void numbers_read_well(void **state)
 {
     (void)state;
@@ -213,6 +231,7 @@ int main(void)
         cmocka_unit_test(markdown_fences_outgrow_backticks),
         cmocka_unit_test(markdown_fits_an_issue_and_keeps_short_sections_whole),
         cmocka_unit_test(html_escapes_text_and_draws_pictures),
+        cmocka_unit_test(an_icicle_chart_leaves_out_its_smallest_nodes),
         cmocka_unit_test(numbers_read_well),
     };
     return cmocka_run_group_tests(tests, NULL, forget);

@@ -4,6 +4,7 @@
 //	recorded start N     runs N jobs under trace.Start
 //	recorded span        under trace.Start, ends a task and its regions a generation after their start
 //	recorded flight N    does so three times under a flight recorder, and prints the trace of the first two
+//	recorded long TEXT   panics with TEXT a hundred times over, under that label
 //	recorded busy-start, recorded busy-flight    die while many goroutines are at work
 package main
 
@@ -28,6 +29,7 @@ import (
 var (
 	never = make(chan struct{})
 	kept  [][]byte
+	ids   = struct{ Small, Large, Least int64 }{1<<53 - 1, 1<<53 + 1, -1 << 63}
 )
 
 func must(err error) {
@@ -146,6 +148,13 @@ func work(round string, jobs int) {
 	}
 }
 
+//go:noinline
+func long(text string) {
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("text", text)))
+	kept = append(kept, []byte(text))
+	panic(text)
+}
+
 // span logs so much that the buffer with the regions' names is written out, and then used again.
 func span() {
 	ctx, task := trace.NewTask(context.Background(), "request")
@@ -188,6 +197,10 @@ func main() {
 	switch mode {
 	case "profiles":
 		profiles()
+	case "long":
+		runtime.GC()
+		fmt.Println(ids)
+		long(strings.Repeat(os.Args[2], 100))
 	case "start":
 		park()
 		must(trace.Start(io.Discard))
