@@ -6,7 +6,7 @@ import re
 import pytest
 
 import testcores
-from harness import gocore, report
+from harness import attaches, gocore, report
 
 
 def scene(name, go=None, variant="stripped"):
@@ -218,6 +218,19 @@ def test_a_shrunk_core_tells_the_same(name, tmp_path):
         assert small[key] == whole[key]
 
 
+@attaches
+def test_a_running_process_tells_the_same():
+    def gist(document):
+        requests = [(r["kind"], r.get("statement") or "", r["state"]) for r in document["requests"]]
+        pools = [(p["kind"], p["in_use"], p["waiting"]) for p in document["pools"]]
+        return sorted(requests), sorted(pools)
+
+    program = testcores.build("service", variant="stripped")
+    with testcores.running(program, ["pools", "stay"]) as service:
+        live = report("requests", "--pid", service.pid)
+    assert gist(live) == gist(report("requests", scene("pools")))
+
+
 @pytest.mark.matrix
 def test_library_values_read_as_their_string_methods(go):
     dump = scene("values", go, "default")
@@ -244,6 +257,9 @@ def test_grpc_calls_are_listed_at_both_ends():
         assert sorted(r["method"] for r in of_kind(document, kind)) == said(dump, "sent")
     assert {r["peer"] for r in of_kind(document, "grpc_client")} == set(said(dump, "backend"))
     assert all(1e9 <= r["age_ns"] < 600e9 for r in of_kind(document, "grpc_server"))
+    assert sorted(r["url"] for r in of_kind(document, "http_server")) == said(dump, "asked")
+    (pool,) = document["pools"]
+    assert (pool["kind"], pool["in_use"], len(pool["holders"])) == ("http2", 2, 2)
     assert "HUSH" not in json.dumps(document) and document["findings"] == []
 
 

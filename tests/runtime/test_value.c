@@ -1,5 +1,6 @@
 #include "tests/support/unit.h"
 
+#include "analyzer/runtime/data/follow.h"
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/strings.h"
 #include "tests/support/sample.h"
@@ -186,6 +187,30 @@ static void embedded_and_atomic_pointers_are_followed(void **state)
     sample_fini(&sample);
 }
 
+static void a_bound_path_never_takes_lost_memory_for_zero(void **state)
+{
+    (void)state;
+    struct sample sample;
+    int64_t number = 1;
+    sample_init(&sample, false);
+    cf_encode_uint(sample.bytes, 8, false, 2 * SAMPLE_BASE);
+    cf_encode_uint(sample.bytes + 8, 8, false, SAMPLE_BASE + 16);
+    cf_encode_uint(sample.bytes + 16, 8, false, 0);
+    cf_encode_uint(sample.bytes + 24, 8, false, UINT64_MAX);
+    struct goc_value values[] = { goc_value_at(&sample.rt, &outer, SAMPLE_BASE),
+                                  goc_value_of(&sample.rt, &outer, (struct cf_bytes){ sample.bytes, 16 }, NULL) };
+    for (size_t i = 0; i < CF_COUNT(values); i++) {
+        assert_int_equal(number_in(goc_follow(values[i], "Gone.N|Self.N|N")), -1);
+        assert_int_equal(goc_follow_int(values[i], "N|Self.N", &number), CF_UNMAPPED);
+        assert_int_equal(goc_follow_optional(values[i], "N", &number), CF_UNMAPPED);
+        assert_int_equal(goc_follow_optional(values[i], "Self.Inner.N", &number), CF_NIL);
+        assert_int_equal(goc_follow_int(values[i], "Gone", &number), CF_NOT_FOUND);
+        assert_int_equal(goc_follow_optional(values[i], "Gone", &number), CF_OK);
+        assert_int_equal(number, 0);
+    }
+    sample_fini(&sample);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +220,7 @@ int main(void)
         cmocka_unit_test(only_the_bytes_that_are_gone_fail),
         cmocka_unit_test(a_slice_longer_than_its_capacity_is_damaged),
         cmocka_unit_test(embedded_and_atomic_pointers_are_followed),
+        cmocka_unit_test(a_bound_path_never_takes_lost_memory_for_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

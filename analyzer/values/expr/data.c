@@ -276,6 +276,7 @@ static enum cf_status read_datum(struct reader *r, struct goc_value value, unsig
 {
     enum cf_status status = ++r->nesting > 2 * CF_MAX_NESTING ? CF_LIMIT : read_by_kind(r, value, depth, out);
     r->nesting--;
+    r->cut |= status == CF_LIMIT;
     if (status == CF_OK || status == CF_NO_MEMORY || status == CF_CANCELLED)
         return status;
     *out = (struct goc_datum){ out->key };

@@ -1,4 +1,5 @@
 // A server with 10,000 requests in flight or, given "none", as many goroutines and contexts without any.
+// Given "crash" after that, it panics.
 package main
 
 import (
@@ -75,6 +76,9 @@ func main() {
 	map[string]func(){"http": requests, "none": none, "clients": clients}[os.Args[1]]()
 	arrived.Wait()
 	runtime.GC()
+	if len(os.Args) > 2 {
+		panic(os.Args[2])
+	}
 	syscall.Kill(os.Getpid(), syscall.SIGABRT)
 	time.Sleep(time.Hour)
 }

@@ -6,6 +6,7 @@
 /* A name as each of the three copies of HTTP/2 spells it: GOC_HTTP2("(*", "ClientConn).readLoop"). */
 #define GOC_HTTP2(receiver, name)                                                                                      \
     "net/http." receiver "http2" name "|net/http/internal/http2." receiver name "|golang.org/x/net/http2." receiver name
+#define GOC_SERVE_HTTP2 GOC_HTTP2("(*", "serverConn).serve")
 
 /* goc_add_request, with what the http.Request of a server tells. */
 CF_MUST enum cf_status goc_add_served(struct goc_service_reader *reader, struct goc_value req,

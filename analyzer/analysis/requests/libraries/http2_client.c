@@ -90,7 +90,14 @@ static enum cf_status read_stream(struct goc_service_reader *reader, const struc
         return CF_OK;
     struct goc_request request = { GOC_HTTP_CLIENT, GOC_STAGE_UNREAD, caretaker };
     struct goc_value object = object_of(stream);
+    int64_t has_ended;
+    int64_t is_head;
     CF_TRY(response.status != CF_OK ? response.status : object.status);
+    CF_TRY(goc_follow_int(stream, "readClosed", &has_ended));
+    CF_TRY(goc_follow_int(stream, "isHead", &is_head));
+    /* Then the stream stays open only for the request's own body. */
+    if (has_ended || is_head)
+        return CF_OK;
     CF_TRY(read_answered(reader, stream, &request));
     struct goc_lease lease = { object.addr, "Body", .caretaker = caretaker };
     return goc_add_open_body(reader, request, (struct goc_open_body){ NULL, lease, goc_follow_addr(stream, "cc") });

@@ -4,7 +4,6 @@
 #include "analyzer/runtime/sched/timers.h"
 
 #define RUN_HANDLER GOC_HTTP2("(*", "serverConn).runHandler")
-#define SERVE_HTTP2 GOC_HTTP2("(*", "serverConn).serve")
 
 static const struct goc_object_spec writer_spec = { RUN_HANDLER,
                                                     GOC_HTTP2("", "responseWriter"),
@@ -69,7 +68,7 @@ static int64_t last_frame_time(struct goc_service_reader *reader, const struct g
         return 0;
     int64_t *time = goc_hint_at(reader->rt->query, &kind, loop->id);
     if (time != NULL && *time == 0)
-        *time = goc_time_in_frame(reader->rt, loop, SERVE_HTTP2, reader->service->now);
+        *time = goc_time_in_frame(reader->rt, loop, GOC_SERVE_HTTP2, reader->service->now);
     return time != NULL ? *time : 0;
 }
 

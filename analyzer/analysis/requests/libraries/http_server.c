@@ -10,6 +10,15 @@ enum {
 
 static const struct goc_object_spec conn_spec = { SERVE, "net/http.conn", { "server", "remoteAddr" } };
 
+/* Package h2c takes a connection over in a handler. What that handles is no request, but the start of HTTP/2. */
+static bool is_handling(const struct goc_service_reader *reader, const struct goc_goroutine *goroutine)
+{
+    const struct goc_call *innermost =
+        goc_call_among(reader->rt, goroutine->stack,
+                       "net/http.serverHandler.ServeHTTP|net/http.(*response).finishRequest|" GOC_SERVE_HTTP2);
+    return innermost != NULL && !cf_has_suffix(innermost->location->symbol, ".serve");
+}
+
 static enum cf_status read_http1(struct goc_service_reader *reader, const struct goc_goroutine *goroutine)
 {
     struct goc_value conn = goc_object_on_stack(reader->rt, goroutine, &conn_spec);
@@ -20,8 +29,7 @@ static enum cf_status read_http1(struct goc_service_reader *reader, const struct
     struct goc_request request = { GOC_HTTP_SERVER, GOC_STAGE_SERVING, goroutine, "HTTP/1" };
     request.connection = goc_connection_in(goc_follow(conn, "rwc"));
     struct goc_value req = goc_referent(goc_follow(conn, "curReq.req"));
-    if (req.status != CF_OK ||
-        !goc_is_in(reader, goroutine, "net/http.serverHandler.ServeHTTP|net/http.(*response).finishRequest")) {
+    if (req.status != CF_OK || !is_handling(reader, goroutine)) {
         CF_TRY(goc_add_connection(reader, request.connection));
         return req.status == CF_NIL ? CF_OK : req.status;
     }
