@@ -28,7 +28,7 @@ static enum cf_status count_sample(void *context, cf_addr addr, cf_addr bucket)
     struct goc_object object;
     if (!goc_slot_at(objects, addr, &object))
         return CF_OK;
-    unsigned suspect = tally->suspect_map->suspect_of[spanning->node_of[goc_object_id(objects, object)]];
+    unsigned suspect = tally->suspect_map->suspect_of[goc_node_of_id(spanning, goc_object_id(objects, object))];
     struct cf_arena *arena = tally->suspect_map->query->arena;
     struct site *site = cf_map_get(&tally->sites[suspect], bucket);
     if (site == NULL) {

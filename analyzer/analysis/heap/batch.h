@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/runtime/heap/objects.h"
+#include "analyzer/analysis/heap/queue.h"
 
 enum {
     GOC_BATCH_POINTERS = 256,
@@ -51,15 +51,26 @@ static inline void goc_batch_add_run(struct goc_pointer_batch *batch, const stru
     }
 }
 
+/* Adds an object's pointers from `word` on, while they fit. Gives the word to go on from, or 0 after the last. */
+static inline uint32_t goc_batch_add_object(struct goc_pointer_batch *batch, const struct goc_objects *objects,
+                                            struct goc_object object, uint32_t word)
+{
+    do {
+        struct goc_pointer_run run = goc_pointer_run(objects, object, word);
+        goc_batch_add_run(batch, objects, run, 0, word);
+        word = run.next;
+    } while (word != 0 && !goc_batch_is_full(batch));
+    return word;
+}
+
 /* Keeps those that point to objects, in order, and starts to load their entries in `table`, which is by object id. */
-__attribute__((always_inline)) static inline void
-goc_batch_resolve(struct goc_pointer_batch *batch, const struct goc_objects *objects, const uint32_t *table)
+__attribute__((always_inline)) static inline void goc_batch_resolve(struct goc_pointer_batch *batch,
+                                                                    const struct goc_objects *objects,
+                                                                    const void *table, size_t entry_size)
 {
     CF_EACH (pointer, batch) {
         uint32_t entry = goc_span_entry(objects, pointer->addr);
-        uintptr_t end = (uintptr_t)objects->spans.items + entry * sizeof(struct goc_heap_span);
-        __builtin_prefetch((const void *)(end - sizeof(struct goc_heap_span)));
-        __builtin_prefetch((const void *)(end - 1));
+        __builtin_prefetch(objects->spans.items + entry - (entry != 0));
     }
     size_t kept = 0;
     CF_EACH (pointer, batch) {
@@ -67,7 +78,7 @@ goc_batch_resolve(struct goc_pointer_batch *batch, const struct goc_objects *obj
         if (!goc_object_at(objects, pointer->addr, &target))
             continue;
         uint32_t id = goc_object_id(objects, target);
-        __builtin_prefetch(&table[id]);
+        __builtin_prefetch((const uint8_t *)table + id * entry_size);
         batch->items[kept++] = (struct goc_batched_pointer){ pointer->addr, pointer->from, pointer->word, target, id };
     }
     batch->len = kept;

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/census.h"
 
+#include "analyzer/analysis/heap/graph.h"
 #include "analyzer/analysis/heap/guess_types.h"
 #include "analyzer/analysis/heap/infer_types.h"
 #include "analyzer/analysis/heap/marking.h"
@@ -18,41 +19,56 @@ static void guess_root_types(const struct goc_census *census, struct goc_typer *
     }
 }
 
-/* Adjacent objects mostly have the same owner and tag, so they are counted in runs. */
-static void count_span(struct goc_census *census, const struct goc_heap_span *span, const uint32_t *owner_of,
+static uint32_t untyped_tag(struct goc_census *census, const struct goc_heap_span *span)
+{
+    const struct goc_object_layout *layout =
+        goc_untyped_layout(&census->layouts, span->reciprocal != 0 ? span->object_size : 0);
+    return layout != NULL ? layout->id * 2 : 0;
+}
+
+/* Counts the live objects [id, last) of a span. Those without a type get the tag of their size. */
+static void count_types(struct goc_census *census, struct goc_typer *typer, const struct goc_heap_span *span,
+                        uint32_t id, uint32_t last, struct goc_type_row *by_layout)
+{
+    for (uint32_t end; id < last; id = end) {
+        end = goc_id_run_end(&typer->tags, id, last);
+        uint32_t tag = goc_id_get(&typer->tags, id);
+        if (tag == 0) {
+            tag = untyped_tag(census, span);
+            for (uint32_t i = id; i < end; i++)
+                goc_id_set(&typer->tags, i, tag);
+        }
+        goc_tally_add(&by_layout[tag / 2].tally, end - id, (end - id) * span->object_size);
+        for (; (id = goc_next_bit(typer->guessed, id, end)) < end; id++)
+            goc_tally_add(&by_layout[tag / 2].guessed, 1, span->object_size);
+    }
+}
+
+static void count_span(struct goc_census *census, struct goc_typer *typer, const struct goc_heap_span *span,
                        struct goc_tally *by_owner, struct goc_type_row *by_layout)
 {
-    const uint32_t *owners = owner_of + span->first_id;
-    uint32_t *tags = census->tags + span->first_id;
-    for (uint32_t slot = 0, end; slot < span->slots; slot = end) {
-        bool proven = goc_bit(census->proven, span->first_id + slot);
-        for (end = slot + 1; end < span->slots && owners[end] == owners[slot] && tags[end] == tags[slot] &&
-                             goc_bit(census->proven, span->first_id + end) == proven;)
-            end++;
-        if (owners[slot] == 0)
+    for (uint32_t id = span->first_id, last = id + span->slots, end; id < last; id = end) {
+        end = goc_id_run_end(&typer->marks.owners, id, last);
+        uint32_t owner = goc_id_get(&typer->marks.owners, id);
+        if (owner == 0)
             continue;
-        if (tags[slot] != 0 && !proven)
-            goc_tally_add(&by_layout[tags[slot] / 2].guessed, end - slot, (end - slot) * span->object_size);
-        if (tags[slot] == 0) {
-            uint32_t untyped = goc_untyped_layout(&census->layouts, span->reciprocal != 0 ? span->object_size : 0)->id;
-            for (uint32_t i = slot; i < end; i++)
-                tags[i] = untyped * 2;
-        }
-        goc_tally_add(&by_owner[owners[slot]], end - slot, (end - slot) * span->object_size);
-        goc_tally_add(&by_layout[tags[slot] / 2].tally, end - slot, (end - slot) * span->object_size);
+        goc_tally_add(&by_owner[owner], end - id, (end - id) * span->object_size);
+        count_types(census, typer, span, id, end, by_layout);
+        for (; id < end; id++) /* the spanning tree takes over this field */
+            typer->entries[id].group = 0;
     }
 }
 
 static void count_pieces(const struct goc_census *census, const struct goc_typer *typer, struct goc_type_row *by_layout)
 {
     CF_EACH (piece, &typer->pieces) {
-        uint32_t tag = typer->tags[piece->id];
+        uint32_t tag = goc_id_get(&typer->tags, piece->id);
         /* A block with a whole tag is one object, and the pieces were its fields. */
         if (!goc_is_live(census, piece->id) || tag % 2 == 1)
             continue;
         by_layout[tag / 2].tally.bytes -= piece->size;
         goc_tally_add(&by_layout[piece->layout].tally, 1, piece->size);
-        if (goc_bit(census->proven, piece->id))
+        if (!goc_bit(typer->guessed, piece->id))
             continue;
         by_layout[tag / 2].guessed.bytes -= piece->size;
         goc_tally_add(&by_layout[piece->layout].guessed, 1, piece->size);
@@ -139,17 +155,18 @@ static enum cf_status list_roots(struct goc_census *census, const struct goc_mar
     return CF_OK;
 }
 
-static enum cf_status count(struct goc_census *census, struct goc_marks *marks, const struct goc_typer *typer)
+static enum cf_status count(struct goc_census *census, struct goc_typer *typer)
 {
+    struct goc_marks *marks = &typer->marks;
     const struct goc_objects *objects = &census->objects;
     CF_EACH (span, &objects->spans)
-        goc_untyped_layout(&census->layouts, span->reciprocal != 0 ? span->object_size : 0);
+        untyped_tag(census, span);
     struct goc_tally *by_owner = CF_NEW(&marks->arena, struct goc_tally, marks->first_shared + marks->sharers.len);
     struct goc_type_row *by_layout = CF_NEW(&marks->arena, struct goc_type_row, census->layouts.all.len + 1);
-    if (by_owner == NULL || by_layout == NULL || census->layouts.out_of_memory)
+    if (by_owner == NULL || by_layout == NULL || census->layouts.out_of_memory || marks->out_of_memory)
         return CF_NO_MEMORY;
     CF_EACH (span, &objects->spans) {
-        count_span(census, span, marks->owner_of, by_owner, by_layout);
+        count_span(census, typer, span, by_owner, by_layout);
         CF_TRY(goc_spend(census->layouts.rt->query, 1));
     }
     count_pieces(census, typer, by_layout);
@@ -161,22 +178,6 @@ static enum cf_status count(struct goc_census *census, struct goc_marks *marks, 
     return CF_OK;
 }
 
-/* Whatever gets a type after this is a guess. */
-static enum cf_status note_proven(struct goc_census *census)
-{
-    uint32_t count = census->objects.id_count;
-    census->proven = CF_NEW(census->layouts.arena, uint64_t, count / 64 + 1);
-    if (census->proven == NULL)
-        return CF_NO_MEMORY;
-    for (uint32_t first = 0; first < count; first += 64) {
-        uint64_t bits = 0;
-        for (uint32_t i = CF_MIN(count - first, 64); i-- > 0;)
-            bits = bits * 2 + (census->tags[first + i] != 0);
-        census->proven[first / 64] = bits;
-    }
-    return CF_OK;
-}
-
 static int by_block(const void *left, const void *right)
 {
     const struct goc_tiny_piece *a = left;
@@ -184,40 +185,50 @@ static int by_block(const void *left, const void *right)
     return a->id != b->id ? CF_ORDER(a->id, b->id) : CF_ORDER(a->offset, b->offset);
 }
 
-static enum cf_status keep_details(struct goc_census *census, struct goc_typer *typer, const uint32_t *owner_of)
+static enum cf_status keep_details(struct goc_census *census, struct goc_typer *typer)
 {
     CF_SORT(&typer->pieces, by_block);
     census->pieces = typer->pieces.items;
     census->piece_count = typer->pieces.len;
     census->tiny_bytes = typer->tiny_bytes;
+    census->guessed_ids = typer->guessed;
+    census->tags = cf_arena_copy(census->layouts.arena, &typer->tags, sizeof typer->tags);
+    census->links = cf_arena_copy(census->layouts.arena, &typer->marks.links, sizeof typer->marks.links);
+    return census->tags != NULL && census->links != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+static enum cf_status list_kept_by_finalizers(struct goc_census *census, const struct goc_typer *typer)
+{
     CF_EACH (object, &census->root_set.finalizable) {
-        if (owner_of[goc_object_id(&census->objects, *object)] == census->root_set.finalizers + 1)
+        if (goc_id_get(&typer->marks.owners, goc_object_id(&census->objects, *object)) ==
+            census->root_set.finalizers + 1)
             CF_TRY(CF_PUSH(census->layouts.arena, &census->kept_by_finalizers, *object));
     }
     return CF_OK;
 }
 
-static enum cf_status walk(struct goc_target *target, struct goc_census *census, struct goc_typer *typer,
-                           struct goc_marks *marks)
+static enum cf_status guess(struct goc_census *census, struct goc_typer *typer)
+{
+    typer->guessed = goc_new_bits(census->layouts.arena, census->objects.id_count);
+    CF_TRY(typer->guessed != NULL ? goc_guess_types(typer) : CF_NO_MEMORY);
+    guess_root_types(census, typer);
+    return goc_infer_types(census, typer);
+}
+
+static enum cf_status walk(struct goc_target *target, struct goc_census *census, struct goc_typer *typer)
 {
     CF_TRY(goc_typer_init(typer, &census->layouts, &census->objects, &target->progress));
-    census->tags = typer->tags;
+    census->tags = &typer->tags;
+    census->links = &typer->marks.links;
     CF_TRY(goc_find_roots(typer, &census->root_set));
     census->incomplete = census->objects.incomplete || census->root_set.incomplete;
-    CF_TRY(goc_marks_init(marks, &census->objects, (uint32_t)census->root_set.all.len));
-    census->links = marks->links =
-        cf_arena_table(census->layouts.arena, census->objects.id_count, sizeof *marks->links);
-    if (census->links == NULL)
-        return CF_NO_MEMORY;
-    CF_TRY(goc_mark_and_type(marks, &census->root_set, typer));
-    CF_TRY(goc_type_by_headers(typer, marks->owner_of));
+    CF_TRY(goc_mark_heap(census, typer));
+    CF_TRY(goc_type_by_headers(typer));
     CF_TRY(goc_infer_maps(census, typer));
-    CF_TRY(note_proven(census));
-    CF_TRY(goc_guess_types(typer, marks->owner_of));
-    guess_root_types(census, typer);
-    CF_TRY(goc_infer_types(census, typer));
-    CF_TRY(count(census, marks, typer));
-    CF_TRY(keep_details(census, typer, marks->owner_of));
+    CF_TRY(guess(census, typer));
+    CF_TRY(list_kept_by_finalizers(census, typer));
+    CF_TRY(count(census, typer));
+    CF_TRY(keep_details(census, typer));
     return goc_query_status(target->query);
 }
 
@@ -226,11 +237,9 @@ static enum cf_status build(struct goc_target *target, struct cf_arena *arena, s
     CF_TRY(goc_graph_open(target, arena, &census->objects));
     census->layouts = (struct goc_object_layouts){ .rt = target->rt, .arena = arena };
     struct goc_typer typer = { 0 };
-    struct goc_marks marks = { 0 };
-    enum cf_status status = walk(target, census, &typer, &marks);
+    enum cf_status status = walk(target, census, &typer);
     census->layouts.arena = NULL;
-    cf_arena_fini(&typer.arena);
-    cf_arena_fini(&marks.arena);
+    goc_typer_fini(&typer);
     if (status != CF_OK)
         cf_damage_missing(target->query->damage, "the heap cannot be walked: %s", cf_status_text(status));
     return status;

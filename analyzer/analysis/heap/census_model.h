@@ -36,32 +36,34 @@ struct goc_census {
     struct goc_objects objects;
     struct goc_object_layouts layouts;
     struct goc_root_set root_set;
-    uint32_t *tags; /* as the typer's; set for every live object */
-    struct goc_back_link *links;
-    uint64_t *proven;                    /* a bit per id: its type is no guess */
+    const struct goc_id_table *tags; /* as the typer's; set for every live object */
+    const struct goc_links *links;
+    const uint64_t *guessed_ids;         /* a bit per id: its type is a guess */
     const struct goc_tiny_piece *pieces; /* by id */
     size_t piece_count;
-    uint8_t **tiny_bytes;                         /* as the typer's */
+    uint16_t **tiny_bytes;                        /* as the typer's */
     CF_VEC(struct goc_object) kept_by_finalizers; /* have a finalizer, and are reached from no other root */
 };
+
+static inline const struct goc_object_layout *goc_layout_of_id(const struct goc_census *census, uint32_t id)
+{
+    return goc_layout_of_tag(&census->layouts, goc_id_get(census->tags, id));
+}
 
 static inline const struct goc_object_layout *goc_layout_of_object(const struct goc_census *census,
                                                                    struct goc_object object)
 {
-    return goc_layout_of_tag(&census->layouts, census->tags[goc_object_id(&census->objects, object)]);
+    return goc_layout_of_id(census, goc_object_id(&census->objects, object));
 }
 
 static inline bool goc_is_live(const struct goc_census *census, uint32_t id)
 {
-    return census->links[id].from != 0;
+    return goc_has_link(census->links, id);
 }
 
-static inline bool goc_bit(const uint64_t *bits, uint32_t index)
+/* The root's pointer by which marking came to a live object; NULL if it came from another object. */
+static inline struct goc_root_ref *goc_ref_holding(const struct goc_census *census, uint32_t id)
 {
-    return (bits[index / 64] >> index % 64 & 1) != 0;
-}
-
-static inline void goc_set_bit(uint64_t *bits, uint32_t index)
-{
-    bits[index / 64] |= (uint64_t)1 << index % 64;
+    struct goc_back_link link = goc_link_of(census->links, id);
+    return link.by_root ? &census->root_set.refs.items[link.from] : NULL;
 }

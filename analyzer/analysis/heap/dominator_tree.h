@@ -4,8 +4,8 @@
 #include "analyzer/analysis/heap/tree.h"
 
 /*
- * What would be freed without each object, by goc_object_id; 0 for dead ones. Computed on first use, at about twice the
- * cost of the census. CF_NOT_FOUND if the heap cannot be walked.
+ * What would be freed without each object, by goc_object_id; 0 for dead ones. Computed on first use. CF_NOT_FOUND
+ * if the heap cannot be walked.
  */
 CF_MUST enum cf_status goc_retained_sizes(struct goc_target *target, const uint64_t **out);
 

@@ -28,7 +28,8 @@ static inline uint32_t goc_add_vertex(struct goc_dominators *d, uint32_t parent,
     return d->count++;
 }
 
-/* Adds an edge to a vertex that has been visited, from one whose search is not over. */
+/* Adds an edge to a vertex that has been visited, from one whose search was not over then. It may come late, but
+ * before the root gets its next child. */
 CF_MUST enum cf_status goc_add_edge(struct goc_dominators *d, uint32_t from, uint32_t to, uint32_t via);
 
 /* Afterwards `semi` and `ancestor` are free for the caller's use. */

@@ -32,10 +32,8 @@ cf_addr goc_map_header(const struct goc_spanning_tree *spanning, struct goc_obje
     if (goc_layout_of_object(census, member)->role == GOC_MAP)
         return goc_object_addr(&census->objects, member);
     /* A map that does not escape has its header in the frame. */
-    struct goc_back_link link = census->links[goc_object_id(&census->objects, member)];
-    const struct goc_origin *origin =
-        goc_held_by_root(link) ? census->root_set.refs.items[link.from - GOC_FROM_ROOT].origin : NULL;
-    return origin != NULL ? origin->map : 0;
+    const struct goc_root_ref *ref = goc_ref_holding(census, goc_object_id(&census->objects, member));
+    return ref != NULL && ref->origin != NULL ? ref->origin->map : 0;
 }
 
 static struct goc_entries count_maps_or_channels(const struct goc_spanning_tree *spanning,
@@ -71,13 +69,13 @@ static struct goc_entries count_slices(const struct goc_spanning_tree *spanning,
     for (size_t i = 0; parent->root != NULL && i < census->root_set.refs.len; i++) {
         const struct goc_root_ref *ref = &census->root_set.refs.items[i];
         if (goc_node_of_root(ref->root) == node->parent &&
-            spanning->node_of[goc_object_id(&census->objects, ref->object)] == index &&
+            goc_node_of_id(spanning, goc_object_id(&census->objects, ref->object)) == index &&
             goc_window_in_root(census, ref, &window))
             sum = (struct goc_entries){ sum.count + window.length, sum.collections + 1 };
     }
     for (struct goc_members m = goc_members_of(spanning, parent); sum.collections < most && goc_next_member(&m);) {
         for (struct goc_pointers p = goc_pointers_of(&census->objects, m.object); goc_next_pointer(&p);) {
-            if (spanning->node_of[p.target_id] == index &&
+            if (goc_node_of_id(spanning, p.target_id) == index &&
                 goc_window_in_object(census, m.object, p.word, p.target, &window))
                 sum = (struct goc_entries){ sum.count + window.length, sum.collections + 1 };
         }

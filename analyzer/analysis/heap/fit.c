@@ -1,5 +1,23 @@
 #include "analyzer/analysis/heap/fit.h"
 
+bool goc_is_code(const struct goc_program *program, cf_addr addr)
+{
+    CF_EACH (module, &program->modules) {
+        if (goc_range_has(module->text, addr))
+            return true;
+    }
+    return false;
+}
+
+bool goc_is_among_types(const struct goc_program *program, cf_addr addr)
+{
+    CF_EACH (module, &program->modules) {
+        if (goc_range_has(module->types, addr))
+            return true;
+    }
+    return false;
+}
+
 uint64_t goc_pointer_bits(const struct goc_runtime *rt, const struct goc_descriptor *type)
 {
     uint64_t bits = 0;
@@ -31,8 +49,7 @@ static bool has_room(const struct goc_objects *objects, cf_addr addr, uint64_t c
         return count == 0;
     if (!goc_slot_at(objects, addr, &target))
         return true;
-    const struct goc_heap_span *span = goc_span_of(objects, target);
-    return count * size <= span->start + (target.slot + 1) * span->object_size - addr;
+    return count * size <= goc_room_from(objects, target, addr);
 }
 
 static bool slot_fits(const struct goc_objects *objects, const struct goc_slot *slot, const uint8_t *word)

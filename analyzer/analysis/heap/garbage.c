@@ -17,11 +17,6 @@ static bool could_hold(const struct goc_heap_span *span, const struct goc_object
            (span->has_pointers || layout->slots.len == 0);
 }
 
-static bool is_zero(const uint8_t *bytes, uint64_t size)
-{
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 static enum cf_status search_span(const struct dead_search *s, uint32_t index)
 {
     const struct goc_objects *objects = &s->census->objects;
@@ -31,7 +26,7 @@ static enum cf_status search_span(const struct dead_search *s, uint32_t index)
         return cf_damage_note(s->census->layouts.rt->query->damage, CF_NOT_DUMPED, span->start, "span's objects");
     for (uint32_t i = 0; i < span->slots; i++, bytes += span->object_size) {
         struct goc_object slot = { index, i };
-        if (goc_is_live(s->census, span->first_id + i) || is_zero(bytes + span->header_size, s->layout->size))
+        if (goc_is_live(s->census, span->first_id + i) || goc_is_zero(bytes + span->header_size, s->layout->size))
             continue;
         struct goc_heap_object object = { slot, goc_object_addr(objects, slot), span->object_size,
                                           goc_slot_is_allocated(span, i) ? GOC_GARBAGE : GOC_FREED };

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/fit.h"
 #include "analyzer/analysis/heap/infer_types.h"
 #include "analyzer/analysis/heap/match.h"
+#include "analyzer/analysis/heap/walk.h"
 #include "analyzer/binary/code/rip_relative.h"
 
 enum {
@@ -41,7 +42,7 @@ static bool try_type(struct search *s, const struct goc_root_ref *ref, const str
         view.layout = goc_array_layout(&census->layouts, view.layout);
     }
     goc_typer_assign(s->typer, ref->object, view);
-    goc_typer_run(s->typer);
+    goc_walk_heap(s->typer);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/heap/infer_types.h"
 #include "analyzer/analysis/heap/match.h"
 #include "analyzer/analysis/heap/pointers.h"
+#include "analyzer/analysis/heap/walk.h"
 #include "analyzer/types/descriptor.h"
 
 enum {
@@ -56,11 +57,11 @@ static enum cf_status find_header(struct goc_census *census, struct goc_typer *t
 {
     const struct goc_objects *objects = &census->objects;
     cf_addr addr = goc_object_addr(objects, groups);
-    struct goc_back_link link = census->links[goc_object_id(objects, groups)];
-    for (int level = 0; level <= STORAGE_LEVELS && !goc_held_by_root(link);
-         level++, link = census->links[link.from - 1]) {
-        struct goc_object holder = goc_object_of_id(objects, link.from - 1);
-        if (census->tags[link.from - 1] != 0 || level == STORAGE_LEVELS)
+    struct goc_back_link link = goc_link_of(census->links, goc_object_id(objects, groups));
+    for (int level = 0; level <= STORAGE_LEVELS && !link.by_root;
+         level++, link = goc_link_of(census->links, link.from)) {
+        struct goc_object holder = goc_object_of_id(objects, link.from);
+        if (goc_id_get(census->tags, link.from) != 0 || level == STORAGE_LEVELS)
             return CF_OK;
         if (goc_could_be_map(objects, holder) &&
             has_groups(census->layouts.rt, map->type, goc_object_addr(objects, holder), addr)) {
@@ -68,7 +69,7 @@ static enum cf_status find_header(struct goc_census *census, struct goc_typer *t
             return CF_OK;
         }
     }
-    return adopt_root(census, typer, &census->root_set.refs.items[link.from - GOC_FROM_ROOT], map, addr);
+    return adopt_root(census, typer, &census->root_set.refs.items[link.from], map, addr);
 }
 
 enum cf_status goc_infer_maps(struct goc_census *census, struct goc_typer *typer)
@@ -77,7 +78,8 @@ enum cf_status goc_infer_maps(struct goc_census *census, struct goc_typer *typer
     for (uint32_t index = 0; index < census->objects.spans.len; index++) {
         const struct goc_heap_span *span = &census->objects.spans.items[index];
         for (uint32_t slot = 0; span->bits_source == GOC_BITS_OF_TYPE && slot < span->slots; slot++) {
-            struct goc_object_layout *groups = goc_layout_of_tag(&census->layouts, census->tags[span->first_id + slot]);
+            struct goc_object_layout *groups =
+                goc_layout_of_tag(&census->layouts, goc_id_get(census->tags, span->first_id + slot));
             if (groups == NULL || groups->role > GOC_ELEMENTS || !goc_is_live(census, span->first_id + slot))
                 continue;
             struct goc_object_layout *map = cf_map_get(&maps, groups->id);
@@ -90,7 +92,7 @@ enum cf_status goc_infer_maps(struct goc_census *census, struct goc_typer *typer
             }
             if (map != groups)
                 CF_TRY(find_header(census, typer, (struct goc_object){ index, slot }, map));
-            goc_typer_run(typer);
+            goc_walk_heap(typer);
         }
     }
     return typer->stopped;

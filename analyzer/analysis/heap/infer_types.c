@@ -3,6 +3,7 @@
 #include "analyzer/analysis/heap/fit.h"
 #include "analyzer/analysis/heap/match.h"
 #include "analyzer/analysis/heap/pointers.h"
+#include "analyzer/analysis/heap/walk.h"
 
 enum {
     MOST_STEPS = 1 << 19,
@@ -142,17 +143,16 @@ static struct goc_object_layout *plain_data(struct goc_census *census, struct go
 {
     const struct goc_objects *objects = &census->objects;
     uint64_t room = goc_span_of(objects, object)->object_size;
-    struct goc_back_link link = census->links[goc_object_id(objects, object)];
+    struct goc_back_link link = goc_link_of(census->links, goc_object_id(objects, object));
     if (room <= 2 * (uint64_t)GOC_TINY_SIZE || link.word == GOC_FAR_WORD)
         return NULL;
-    if (!goc_held_by_root(link))
+    if (!link.by_root)
         return bytes_or_string(census,
-                               goc_object_addr(objects, goc_object_of_id(objects, link.from - 1)) +
+                               goc_object_addr(objects, goc_object_of_id(objects, link.from)) +
                                    (uint64_t)link.word * objects->word_size,
                                room);
     struct goc_object_layout *table = itab_table(census, goc_object_addr(objects, object), room);
-    return table != NULL ? table
-                         : bytes_or_string(census, census->root_set.refs.items[link.from - GOC_FROM_ROOT].at, room);
+    return table != NULL ? table : bytes_or_string(census, census->root_set.refs.items[link.from].at, room);
 }
 
 static void infer(struct inference *in, struct goc_object object, bool with_pointers)
@@ -160,7 +160,7 @@ static void infer(struct inference *in, struct goc_object object, bool with_poin
     struct goc_census *census = in->census;
     const struct goc_heap_span *span = goc_span_of(&census->objects, object);
     uint32_t id = span->first_id + object.slot;
-    if (census->tags[id] != 0 || !goc_is_live(census, id) || span->has_pointers != with_pointers ||
+    if (goc_id_get(census->tags, id) != 0 || !goc_is_live(census, id) || span->has_pointers != with_pointers ||
         (with_pointers &&
          (span->bytes == NULL || span->bits_source == GOC_BITS_OF_TYPE || in->matcher.steps >= MOST_STEPS)))
         return;
@@ -169,7 +169,7 @@ static void infer(struct inference *in, struct goc_object object, bool with_poin
         return;
     uint64_t count = layout->role == GOC_ELEMENTS ? span->object_size / layout->size : 1;
     goc_typer_assign(in->typer, object, (struct goc_view){ goc_object_addr(&census->objects, object), layout, count });
-    goc_typer_run(in->typer);
+    goc_walk_heap(in->typer);
 }
 
 static void infer_span(struct inference *in, uint32_t index, bool with_pointers)
@@ -183,7 +183,7 @@ static uint64_t untyped_bytes(const struct goc_census *census)
     uint64_t bytes = 0;
     CF_EACH (span, &census->objects.spans) {
         for (uint32_t id = span->first_id; id < span->first_id + span->slots; id++)
-            bytes += census->tags[id] == 0 && goc_is_live(census, id) ? span->object_size : 0;
+            bytes += goc_id_get(census->tags, id) == 0 && goc_is_live(census, id) ? span->object_size : 0;
     }
     return bytes;
 }

@@ -17,6 +17,12 @@ enum goc_role {
     GOC_MAP_ENTRIES,
 };
 
+/* Whether an object of this role is its layout over and over. */
+static inline bool goc_role_repeats(enum goc_role role)
+{
+    return role == GOC_ELEMENTS || role == GOC_CHANNEL_BUFFER || role == GOC_MAP_ENTRIES;
+}
+
 enum goc_slot_kind {
     GOC_SLOT_POINTER,
     GOC_SLOT_COUNTED, /* a pointer, then a length */

@@ -32,7 +32,7 @@ static struct goc_heap_object whole_slot(const struct goc_census *census, struct
     if (!goc_is_live(census, id))
         object.liveness = goc_slot_is_allocated(span, slot.slot) ? GOC_GARBAGE : GOC_FREED;
     object.layout = layout != NULL && layout->role != GOC_UNTYPED ? layout : NULL;
-    object.guessed = object.layout != NULL && !goc_bit(census->proven, id);
+    object.guessed = object.layout != NULL && goc_bit(census->guessed_ids, id);
     return object;
 }
 
@@ -41,10 +41,10 @@ static size_t objects_in(const struct goc_census *census, struct goc_object slot
 {
     const struct goc_heap_object block = out[0] = whole_slot(census, slot);
     uint32_t id = goc_object_id(&census->objects, slot);
-    const uint8_t *masks = census->tiny_bytes[slot.span];
-    if (masks == NULL || block.layout == NULL || census->tags[id] % 2 == 1)
+    const uint16_t *masks = census->tiny_bytes[slot.span];
+    if (masks == NULL || block.layout == NULL || goc_id_get(census->tags, id) % 2 == 1)
         return 1;
-    unsigned left = (unsigned)cf_decode_uint(masks + slot.slot * sizeof(uint16_t), sizeof(uint16_t), false);
+    unsigned left = masks[slot.slot];
     size_t count = 1;
     const struct goc_tiny_piece *end = census->pieces + census->piece_count;
     for (const struct goc_tiny_piece *piece = first_piece(census, id);
@@ -147,7 +147,7 @@ enum cf_status goc_each_live_object(struct goc_query *query, const struct goc_ce
         const struct goc_heap_span *span = &census->objects.spans.items[index];
         bool tiny = census->tiny_bytes[index] != NULL;
         for (uint32_t slot = 0; slot < span->slots; slot++) {
-            uint32_t tag = census->tags[span->first_id + slot];
+            uint32_t tag = goc_id_get(census->tags, span->first_id + slot);
             if (tag == 0 || (tag == other && !tiny) || !goc_is_live(census, span->first_id + slot))
                 continue;
             if (tiny || goc_layout_of_tag(&census->layouts, tag)->name == type)

@@ -1,97 +1,101 @@
 #include "analyzer/analysis/heap/marking.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <time.h>
+#include "analyzer/analysis/heap/walk.h"
+#include "corefile/base/limits.h"
+#include "corefile/base/parallel.h"
+
+#include <sys/mman.h>
 
 enum {
-    OBJECTS_WORTH_A_THREAD = 100000,
-    NANOSECONDS = 1000000000,
-    CANCEL_POLL_NS = 20000000,
+    OBJECTS_WORTH_A_THREAD = 200000,
+    PAGE_STEP = 1 << GOC_PAGE_SHIFT,
+    HUGE_PAGE = 2 << 20,
 };
 
-/* All that the second thread touches. The query and its memos have no locks, so they are not here. */
 struct marking {
-    struct goc_marks *marks;
     struct goc_root_set *root_set;
-    atomic_bool stop;
+    struct goc_typer *typer;
+    atomic_bool done;
     enum cf_status status;
 };
 
-static enum cf_status mark_refs(struct marking *marking, bool unsure)
+static enum cf_status mark_from_refs(const struct goc_root_set *root_set, struct goc_typer *typer, bool unsure)
 {
-    for (uint32_t i = 0; i < marking->root_set->refs.len; i++) {
-        const struct goc_root_ref *ref = &marking->root_set->refs.items[i];
-        if (ref->unsure != unsure)
-            continue;
-        struct goc_back_link *link = &marking->marks->links[goc_object_id(marking->marks->objects, ref->object)];
-        link->joined = link->from != 0;
-        link->from = link->from != 0 ? link->from : GOC_FROM_ROOT + i;
-        CF_TRY(goc_mark(marking->marks, ref->object, ref->root + 1));
+    for (uint32_t i = 0; i < root_set->refs.len; i++) {
+        const struct goc_root_ref *ref = &root_set->refs.items[i];
+        if (ref->unsure == unsure)
+            goc_mark_from_root(&typer->marks, ref->object, i, ref->root + 1);
     }
-    for (uint64_t scanned = GOC_MARK_BATCH; scanned == GOC_MARK_BATCH;) {
-        if (atomic_load_explicit(&marking->stop, memory_order_relaxed))
-            return CF_CANCELLED;
-        CF_TRY(goc_marks_scan(marking->marks, GOC_MARK_BATCH, &scanned));
-    }
-    return CF_OK;
+    goc_walk_heap(typer);
+    return typer->stopped;
 }
 
 /* A stale register must not make a global's memory look shared, so it counts only for what nothing else reaches. */
-static void drop_redundant_refs(struct goc_root_set *root_set, const struct goc_marks *marks)
+static void drop_redundant_refs(struct goc_root_set *root_set, struct goc_marks *marks)
 {
-    size_t kept = 0;
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < root_set->refs.len; i++) {
         const struct goc_root_ref *ref = &root_set->refs.items[i];
-        struct goc_back_link *link = &marks->links[goc_object_id(marks->objects, ref->object)];
-        if (link->from == GOC_FROM_ROOT + i)
-            link->from = GOC_FROM_ROOT + (uint32_t)kept;
-        if (!ref->unsure || link->from == 0)
+        uint32_t id = goc_object_id(marks->objects, ref->object);
+        struct goc_back_link link = goc_link_of(&marks->links, id);
+        if (link.by_root && link.from == i)
+            goc_set_link(&marks->links, id, (struct goc_back_link){ kept, 0, true, link.joined });
+        if (!ref->unsure || !goc_has_link(&marks->links, id))
             root_set->refs.items[kept++] = *ref;
     }
     root_set->refs.len = kept;
 }
 
-static void *mark_all(void *context)
+static void mark(struct marking *marking)
 {
-    struct marking *marking = context;
-    marking->status = mark_refs(marking, false);
+    if (atomic_load(&marking->done))
+        return;
+    marking->status = mark_from_refs(marking->root_set, marking->typer, false);
     if (marking->status == CF_OK) {
-        drop_redundant_refs(marking->root_set, marking->marks);
-        marking->status = mark_refs(marking, true);
+        drop_redundant_refs(marking->root_set, &marking->typer->marks);
+        marking->status = mark_from_refs(marking->root_set, marking->typer, true);
     }
-    return NULL;
+    atomic_store(&marking->done, true);
 }
 
-/* Waits for the thread, and tells it to stop if the question is stopped meanwhile. */
-static void join(pthread_t thread, struct marking *marking, const struct goc_query *query)
+/* Page faults are a third of the walk's time. Taking them early changes nothing that the walk can see. */
+static void fault_pages_in(const struct marking *marking)
 {
-    while (goc_query_status(query) == CF_OK) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += CANCEL_POLL_NS;
-        until.tv_sec += until.tv_nsec / NANOSECONDS;
-        until.tv_nsec %= NANOSECONDS;
-        if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
-            return;
+    const struct goc_objects *objects = marking->typer->objects;
+    uintptr_t start = (uintptr_t)marking->typer->entries;
+    uintptr_t end = (uintptr_t)(marking->typer->entries + objects->id_count) / HUGE_PAGE * HUGE_PAGE;
+    for (; end >= start + HUGE_PAGE; end -= HUGE_PAGE)
+        (void)madvise((void *)(end - HUGE_PAGE), HUGE_PAGE, MADV_POPULATE_WRITE);
+    CF_EACH (span, &objects->spans) {
+        for (uint64_t at = 0; span->bytes != NULL && at < span->slots * span->object_size; at += PAGE_STEP) {
+            if (atomic_load_explicit(&marking->done, memory_order_relaxed))
+                return;
+            (void)*(const volatile uint8_t *)&span->bytes[at];
+        }
     }
-    atomic_store(&marking->stop, true);
-    pthread_join(thread, NULL);
 }
 
-/* Neither walk reads what the other writes, so the result is the same with one thread or two. */
-enum cf_status goc_mark_and_type(struct goc_marks *marks, struct goc_root_set *root_set, struct goc_typer *typer)
+/* The walk stays on the caller's thread, whichever turn that gets: it reports progress and fills the query's memos. */
+static enum cf_status take_turn(void *context, size_t index, size_t worker)
 {
-    const struct goc_query *query = typer->layouts->rt->query;
-    struct marking marking = { .marks = marks, .root_set = root_set };
-    pthread_t thread;
-    bool threaded = typer->objects->allocated_objects >= OBJECTS_WORTH_A_THREAD &&
-                    pthread_create(&thread, NULL, mark_all, &marking) == 0;
-    goc_typer_run(typer);
-    if (threaded)
-        join(thread, &marking, query);
-    else if (typer->stopped == CF_OK)
-        mark_all(&marking);
-    CF_TRY(goc_query_status(query));
+    (void)index;
+    if (worker == 0)
+        mark(context);
+    else
+        fault_pages_in(context);
+    return CF_OK;
+}
+
+enum cf_status goc_mark_heap(struct goc_census *census, struct goc_typer *typer)
+{
+    struct marking marking = { &census->root_set, typer };
+    if (census->root_set.refs.len > CF_MAX_OBJECTS)
+        return CF_LIMIT;
+    typer->marks.first_shared = (uint32_t)census->root_set.all.len + 1;
+    CF_TRY(goc_links_init(&typer->marks.links, census->layouts.arena,
+                          CF_MAX(census->objects.id_count, (uint32_t)census->root_set.refs.len), typer->entries));
+    if (census->objects.allocated_objects >= OBJECTS_WORTH_A_THREAD)
+        CF_TRY(cf_parallel(census->layouts.rt->query->jobs, 2, take_turn, &marking));
+    mark(&marking);
     return marking.status;
 }

@@ -1,12 +1,7 @@
-/* Marks the heap from its roots, on a second thread while the first gives the objects their types. */
+/* Marks the heap from its roots, and types what typed pointers lead to. */
 #pragma once
 
-#include "analyzer/analysis/heap/graph.h"
-#include "analyzer/analysis/heap/roots.h"
+#include "analyzer/analysis/heap/census_model.h"
 
-/*
- * Runs `typer` and fills `marks`, whose owners are the roots' indexes plus 1. Unsure references to objects that are
- * reached anyway are removed from `root_set`.
- */
-CF_MUST enum cf_status goc_mark_and_type(struct goc_marks *marks, struct goc_root_set *root_set,
-                                         struct goc_typer *typer);
+/* Unsure references to objects that are reached anyway are removed from the census's roots. */
+CF_MUST enum cf_status goc_mark_heap(struct goc_census *census, struct goc_typer *typer);

@@ -10,15 +10,6 @@ enum {
 
 static bool values_match(struct goc_matcher *m, cf_addr addr, struct goc_object_layout *layout, unsigned depth);
 
-static bool in_modules(const struct goc_program *program, cf_addr addr, bool text)
-{
-    CF_EACH (module, &program->modules) {
-        if (goc_range_has(text ? module->text : module->types, addr))
-            return true;
-    }
-    return false;
-}
-
 struct map_match {
     struct goc_matcher *matcher;
     const struct goc_object_layout *groups;
@@ -71,7 +62,7 @@ static bool target_matches(struct goc_matcher *m, cf_addr addr, struct goc_objec
     const struct goc_census *census = m->census;
     struct goc_object object;
     if (layout == NULL || count == 0 || !goc_object_at(&census->objects, addr, &object))
-        return !in_modules(census->layouts.rt->program, addr, true);
+        return !goc_is_code(census->layouts.rt->program, addr);
     const struct goc_heap_span *span = goc_span_of(&census->objects, object);
     const struct goc_object_layout *known = goc_layout_of_object(census, object);
     uint64_t room = span->object_size - span->header_size;
@@ -105,7 +96,7 @@ static bool interface_matches(struct goc_matcher *m, bool has_methods, cf_addr f
     const struct goc_runtime *rt = m->census->layouts.rt;
     cf_addr leader;
     m->evidence++;
-    return cf_mem_word(rt->mem, first, &leader) == CF_OK && in_modules(rt->program, leader, false) == has_methods &&
+    return cf_mem_word(rt->mem, first, &leader) == CF_OK && goc_is_among_types(rt->program, leader) == has_methods &&
            (has_methods || leader <= UINT32_MAX);
 }
 
@@ -126,7 +117,7 @@ static bool slot_matches(struct goc_matcher *m, struct goc_slot *slot, const uin
     case GOC_SLOT_IFACE:
         return interface_matches(m, slot->kind == GOC_SLOT_IFACE, goc_heap_word(objects, word - objects->word_size, 0));
     case GOC_SLOT_FUNC:
-        return cf_mem_word(layouts->rt->mem, addr, &first) == CF_OK && in_modules(layouts->rt->program, first, true);
+        return cf_mem_word(layouts->rt->mem, addr, &first) == CF_OK && goc_is_code(layouts->rt->program, first);
     case GOC_SLOT_TRIE_NODE:
         return cf_mem_uint(layouts->rt->mem, addr, 1, &first) == CF_OK && first <= 1 &&
                target_matches(m, addr, goc_trie_layout(layouts, slot, first != 0), 1, depth);

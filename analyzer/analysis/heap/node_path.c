@@ -42,7 +42,7 @@ static bool root_is_telling(const struct goc_spanning_tree *spanning, const stru
                !goc_is_standard_name(root->name);
     const struct goc_census *census = spanning->census;
     uint32_t id = goc_object_id(&census->objects, goc_first_member(spanning, chain->nodes[1]));
-    return !goc_is_standard_name(root->name) && !census->links[id].joined;
+    return !goc_is_standard_name(root->name) && !goc_link_of(census->links, id).joined;
 }
 
 /* The node to start from: the root if it can be, else the outermost of the program's structs, else of any. */
@@ -82,10 +82,10 @@ static bool spell_finalized_field(const struct goc_spanning_tree *spanning, cons
     const struct goc_object_layout *layout = NULL;
     uint64_t offset = 0;
     for (struct goc_members m = goc_members_of(spanning, node); goc_next_member(&m);) {
-        struct goc_back_link link = census->links[goc_object_id(&census->objects, m.object)];
-        if (!goc_held_by_root(link))
+        const struct goc_root_ref *ref = goc_ref_holding(census, goc_object_id(&census->objects, m.object));
+        if (ref == NULL)
             continue;
-        cf_addr at = census->root_set.refs.items[link.from - GOC_FROM_ROOT].at;
+        cf_addr at = ref->at;
         struct goc_object owner;
         if (!goc_object_at(&census->objects, at, &owner))
             return false;

@@ -38,7 +38,7 @@ struct search {
     const struct cf_interned *type; /* NULL when an address is wanted */
     struct goc_heap_object wanted;
     bool any_part; /* a pointer to a neighbour in its tiny block will do */
-    uint8_t *seen;
+    uint64_t *seen;
     struct cf_map seen_tiny; /* by address: the wanted ones, which share their block's bit with others */
     CF_VEC(struct reached) queue;
     size_t scanned;
@@ -70,10 +70,9 @@ static enum cf_status arrive(struct search *s, struct reached entry, cf_addr add
     uint32_t id = goc_object_id(&census->objects, entry.object);
     bool tiny = census->tiny_bytes[entry.object.span] != NULL;
     struct goc_heap_object object;
-    if ((!tiny && (s->seen[id / 8] >> id % 8 & 1) != 0) || !goc_is_live(census, id) ||
-        !goc_heap_object_at(census, addr, &object))
+    if ((!tiny && goc_bit(s->seen, id)) || !goc_is_live(census, id) || !goc_heap_object_at(census, addr, &object))
         return CF_OK;
-    s->seen[id / 8] |= (uint8_t)(1U << id % 8);
+    goc_set_bit(s->seen, id);
     if (object.layout == NULL)
         object.layout = goc_layout_of_object(census, entry.object);
     bool wanted = s->type != NULL ? object.layout->name == s->type
@@ -93,7 +92,7 @@ static enum cf_status arrive(struct search *s, struct reached entry, cf_addr add
 /* The part of an array that the slice by which it was reached has within its length. */
 static struct goc_window window_of(const struct search *s, const struct reached *entry)
 {
-    struct goc_window window = { .used = UINT64_MAX };
+    struct goc_window window = GOC_WHOLE_WINDOW;
     if (goc_layout_of_object(s->census, entry->object)->role != GOC_ELEMENTS)
         return window;
     if (entry->from == FROM_ROOT)
@@ -112,7 +111,7 @@ static enum cf_status spread(struct search *s)
         struct reached entry = s->queue.items[s->scanned];
         struct goc_window window = window_of(s, &entry);
         for (struct goc_pointers p = goc_pointers_of(objects, entry.object); goc_next_pointer(&p);) {
-            bool stale = (uint64_t)p.word * objects->word_size - window.offset >= window.used;
+            bool stale = goc_is_outside(window, (uint64_t)p.word * objects->word_size);
             CF_TRY(arrive(s, (struct reached){ p.target, (uint32_t)s->scanned, p.word, stale, entry.node },
                           goc_heap_word(objects, p.bytes, 0)));
         }
@@ -130,7 +129,7 @@ static unsigned round_of(const struct goc_root *root)
 static enum cf_status run_search(struct search *s)
 {
     const struct goc_root_set *root_set = &s->census->root_set;
-    s->seen = CF_NEW(&s->arena, uint8_t, s->census->objects.id_count / 8 + 1);
+    s->seen = goc_new_bits(&s->arena, s->census->objects.id_count);
     if (s->seen == NULL)
         return CF_NO_MEMORY;
     CF_TRY(goc_tree_begin(&s->tree, s->census, &s->arena, &s->arena));

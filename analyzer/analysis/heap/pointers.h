@@ -38,17 +38,3 @@ static inline bool goc_next_pointer(struct goc_pointers *p)
     p->target_id = goc_object_id(p->objects, p->target);
     return true;
 }
-
-/* The reverse of goc_object_id. */
-static inline struct goc_object goc_object_of_id(const struct goc_objects *objects, uint32_t id)
-{
-    uint32_t low = 0;
-    for (uint32_t high = (uint32_t)objects->spans.len; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (objects->spans.items[middle].first_id <= id)
-            low = middle;
-        else
-            high = middle;
-    }
-    return (struct goc_object){ low, id - objects->spans.items[low].first_id };
-}

@@ -24,14 +24,27 @@ CF_MUST enum cf_status goc_queue_init(struct goc_object_queue *queue, const stru
 bool goc_queue_advance(struct goc_object_queue *queue);
 
 /* An object that is waiting already is not added again. */
-static inline void goc_queue_add(struct goc_object_queue *queue, struct goc_object object)
+static inline void goc_queue_add_slot(struct goc_object_queue *queue, const struct goc_heap_span *span, uint32_t slot)
 {
-    uint64_t *bits = &queue->waiting[goc_span_of(queue->objects, object)->first_chunk + object.slot / 64];
+    uint64_t *bits = &queue->waiting[span->first_chunk + slot / 64];
     if (*bits == 0 && bits != queue->current) {
-        queue->ring[queue->tail] = (struct goc_object){ object.span, object.slot / 64 * 64 };
+        queue->ring[queue->tail] =
+            (struct goc_object){ (uint32_t)(span - queue->objects->spans.items), slot / 64 * 64 };
         queue->tail = queue->tail < queue->objects->chunks ? queue->tail + 1 : 0;
     }
-    *bits |= (uint64_t)1 << object.slot % 64;
+    *bits |= (uint64_t)1 << slot % 64;
+}
+
+static inline void goc_queue_add(struct goc_object_queue *queue, struct goc_object object)
+{
+    goc_queue_add_slot(queue, goc_span_of(queue->objects, object), object.slot);
+}
+
+/* The first slot of the chunk after the current one. */
+static inline bool goc_queue_peek(const struct goc_object_queue *queue, struct goc_object *out)
+{
+    *out = queue->ring[queue->head];
+    return queue->head != queue->tail;
 }
 
 /* Starts to load an object, and those near it: the next links of a list, or the next nodes of a tree, are there. */
@@ -40,15 +53,6 @@ static inline void goc_prefetch_around(const struct goc_heap_span *span, uint32_
     uintptr_t at = (uintptr_t)span->bytes + slot * span->object_size;
     __builtin_prefetch((const void *)(at - 1024));
     __builtin_prefetch((const void *)(at + 1024));
-}
-
-/* Starts to load the entries of `table`, which is by object id, for the objects that a long run points to. */
-static inline void goc_prefetch_targets(const struct goc_objects *objects, struct goc_pointer_run run,
-                                        const uint32_t *table)
-{
-    struct goc_object target;
-    for (unsigned index; goc_run_next(objects, &run, &index, &target);)
-        __builtin_prefetch(&table[goc_object_id(objects, target)]);
 }
 
 static inline bool goc_queue_take(struct goc_object_queue *queue, struct goc_object *out)

@@ -1,7 +1,7 @@
 /*
- * What a chosen set of goroutines can reach. Marking starts from globals, finalizers, cleanups and whatever
- * a weak pointer leads to. A goroutine's stack
- * and its g (so its sudogs, defers and timer too) count only once it is added: no pointer to a g is ever followed.
+ * What a chosen set of goroutines can reach. Marking starts from globals, finalizers, cleanups and whatever a weak
+ * pointer leads to. A goroutine's stack and its g (so its sudogs, defers and timer too) count only once it is added: no
+ * pointer to a g is ever followed.
  */
 #pragma once
 

@@ -6,6 +6,7 @@
 
 enum {
     MOST_HOLDERS = 32,
+    LEAST_INDEX_SHARE = 20, /* of the live heap, for an index to be named */
     LEAST_HOLDER_SHARE = 4, /* a further holder is named if it has this part of the first one's weight */
 };
 
@@ -67,7 +68,7 @@ static bool is_mostly_shared(const struct sharing *s, unsigned suspect)
 
 static bool is_unseen_inside(const struct sharing *s, unsigned suspect, uint32_t id)
 {
-    uint32_t node = s->spanning->node_of[id];
+    uint32_t node = goc_node_of_id(s->spanning, id);
     return s->map->suspect_of[node] == suspect && !s->map->is_head[node] && !goc_bit(s->escaped, id);
 }
 
@@ -83,8 +84,8 @@ static enum cf_status escape(struct sharing *s, unsigned suspect, struct goc_obj
 static enum cf_status note_pointer(struct sharing *s, uint32_t from_node, struct goc_object target)
 {
     uint32_t id = goc_object_id(s->objects, target);
-    const struct goc_heap_node *node = &s->spanning->tree.all.items[s->spanning->node_of[id]];
-    unsigned suspect = s->map->suspect_of[s->spanning->node_of[id]];
+    const struct goc_heap_node *node = &s->spanning->tree.all.items[goc_node_of_id(s->spanning, id)];
+    unsigned suspect = s->map->suspect_of[goc_node_of_id(s->spanning, id)];
     if (suspect == 0 || suspect == s->map->suspect_of[from_node] || !is_unseen_inside(s, suspect, id))
         return CF_OK;
     uint64_t weight = goc_span_of(s->objects, target)->object_size;
@@ -97,7 +98,7 @@ static enum cf_status note_pointer(struct sharing *s, uint32_t from_node, struct
 
 static enum cf_status note_pending(struct sharing *s)
 {
-    goc_batch_resolve(&s->pending, s->objects, s->spanning->node_of);
+    goc_batch_resolve(&s->pending, s->objects, s->spanning->census->links->entries, sizeof(struct goc_id_entry));
     CF_EACH (pointer, &s->pending)
         __builtin_prefetch(&s->escaped[pointer->target_id / 64]);
     CF_EACH (pointer, &s->pending)
@@ -111,7 +112,7 @@ static enum cf_status note_object(struct sharing *s, struct goc_object object)
 {
     if (goc_span_of(s->objects, object)->bytes == NULL)
         return CF_OK;
-    uint32_t node = s->spanning->node_of[goc_object_id(s->objects, object)];
+    uint32_t node = goc_node_of_id(s->spanning, goc_object_id(s->objects, object));
     uint32_t word = 0;
     do {
         struct goc_pointer_run run = goc_pointer_run(s->objects, object, word);
@@ -129,18 +130,17 @@ static enum cf_status find_intrusions(struct sharing *s)
     const struct goc_census *census = s->spanning->census;
     for (uint32_t index = 0; index < s->objects->spans.len; index++) {
         const struct goc_heap_span *span = &s->objects->spans.items[index];
-        for (uint32_t slot = 0; span->bytes != NULL && slot < span->slots; slot++) {
-            if (census->links[span->first_id + slot].crosslink)
-                CF_TRY(note_object(s, (struct goc_object){ index, slot }));
-        }
+        uint32_t end = span->first_id + span->slots;
+        for (uint32_t id = span->first_id; (id = goc_next_bit(census->links->crosslinked, id, end)) < end; id++)
+            CF_TRY(note_object(s, (struct goc_object){ index, id - span->first_id }));
         CF_TRY(goc_spend(s->map->query, 1));
     }
     CF_TRY(note_pending(s));
     CF_EACH (seed, &s->spanning->seeds) {
-        struct goc_back_link link = census->links[goc_object_id(s->objects, *seed)];
-        if (goc_held_by_root(link))
+        struct goc_back_link link = goc_link_of(census->links, goc_object_id(s->objects, *seed));
+        if (link.by_root)
             continue;
-        CF_TRY(note_pointer(s, s->spanning->node_of[link.from - 1], *seed));
+        CF_TRY(note_pointer(s, goc_node_of_id(s->spanning, link.from), *seed));
         CF_TRY(note_object(s, *seed));
         CF_TRY(note_pending(s));
     }
@@ -246,6 +246,18 @@ static void merge_twins(struct sharing *s)
     }
 }
 
+/* The objects like those that a holder leads to, which marking met through it first and no suspect has. */
+static uint64_t share_of(const struct sharing *s, const struct holder *holder)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < holder->source->child_count; i++) {
+        const struct goc_heap_node *child = holder->source->children[i];
+        if (child->type == holder->target->type && s->map->suspect_of[goc_node_index(s->spanning, child)] == 0)
+            bytes += child->retained;
+    }
+    return bytes;
+}
+
 /* The other index may have got too few of them to be a suspect. */
 static void add_lesser_twin(const struct sharing *s, size_t index)
 {
@@ -261,11 +273,7 @@ static void add_lesser_twin(const struct sharing *s, size_t index)
             s->map->suspects->all.items[other - 1].retained = 0;
         return;
     }
-    for (size_t i = 0; i < holder->source->child_count; i++) {
-        const struct goc_heap_node *child = holder->source->children[i];
-        if (child->type == holder->target->type && s->map->suspect_of[goc_node_index(s->spanning, child)] == 0)
-            suspect->retained += child->retained;
-    }
+    suspect->retained += share_of(s, holder);
 }
 
 /* The bytes that a suspect lost because that holder reaches them too. */
@@ -278,6 +286,20 @@ static uint64_t take_back(struct sharing *s, size_t suspect, const struct goc_he
     bytes = CF_MIN(bytes, in->bytes);
     in->bytes -= bytes;
     return bytes;
+}
+
+static enum cf_status add_coholder(const struct sharing *s, struct goc_suspect *suspect,
+                                   const struct goc_heap_node *node)
+{
+    struct goc_node_path path;
+    CF_TRY(goc_node_path(s->spanning, node, s->map->query->arena, &path));
+    for (size_t i = 0; i < suspect->shared_count; i++) {
+        if (strcmp(suspect->shared_with[i], path.text) == 0)
+            return CF_OK;
+    }
+    if (suspect->shared_count < GOC_MAX_COHOLDERS)
+        suspect->shared_with[suspect->shared_count++] = path.text;
+    return CF_OK;
 }
 
 /* An index of some of a collection's entries would free nothing. What marking met through it is the collection's. */
@@ -298,23 +320,35 @@ static enum cf_status merge_subset(struct sharing *s, size_t index)
         goc_collection_of(s->spanning, part->node) == GOC_NO_COLLECTION)
         return CF_OK;
     struct goc_suspect *whole = &all[other - 1];
-    struct goc_node_path path;
-    CF_TRY(goc_node_path(s->spanning, part->node, s->map->query->arena, &path));
     whole->retained += part->retained + take_back(s, other, part->node);
     part->retained = 0;
     s->merged_into[index + 1] = (uint8_t)other;
-    for (size_t i = 0; i < whole->shared_count; i++) {
-        if (strcmp(whole->shared_with[i], path.text) == 0)
-            return CF_OK;
+    return add_coholder(s, whole, part->node);
+}
+
+/* Whether such an index is a suspect depends on which way marking took first. Its effect must not. */
+static enum cf_status add_lesser_indexes(struct sharing *s, size_t index)
+{
+    struct goc_suspect *suspect = &s->map->suspects->all.items[index];
+    const struct intrusions *in = &s->by_suspect[index + 1];
+    if (suspect->retained == 0 || is_mostly_shared(s, (unsigned)index + 1) ||
+        goc_collection_of(s->spanning, suspect->node) == GOC_NO_COLLECTION)
+        return CF_OK;
+    for (const struct holder *holder = in->holders; holder < in->holders + in->holder_count; holder++) {
+        if (s->map->suspect_of[goc_node_index(s->spanning, holder->node)] != 0 ||
+            goc_collection_of(s->spanning, holder->node) == GOC_NO_COLLECTION ||
+            holder->weight < s->spanning->census->live.bytes / LEAST_INDEX_SHARE ||
+            suspect->shared_count == GOC_MAX_COHOLDERS)
+            continue;
+        suspect->retained += take_back(s, index + 1, holder->node) + share_of(s, holder);
+        CF_TRY(add_coholder(s, suspect, holder->node));
     }
-    if (whole->shared_count < GOC_MAX_COHOLDERS)
-        whole->shared_with[whole->shared_count++] = path.text;
     return CF_OK;
 }
 
 static enum cf_status settle(struct sharing *s)
 {
-    s->escaped = CF_NEW(&s->arena, uint64_t, s->objects->id_count / 64 + 1);
+    s->escaped = goc_new_bits(&s->arena, s->objects->id_count);
     CF_TRY(s->escaped != NULL ? find_intrusions(s) : CF_NO_MEMORY);
     for (unsigned i = 1; i <= s->map->suspects->all.len; i++) {
         struct goc_suspect *suspect = &s->map->suspects->all.items[i - 1];
@@ -332,6 +366,8 @@ static enum cf_status settle(struct sharing *s)
     }
     for (size_t i = 0; i < s->map->suspects->all.len; i++)
         CF_TRY(merge_subset(s, i));
+    for (size_t i = 0; i < s->map->suspects->all.len; i++)
+        CF_TRY(add_lesser_indexes(s, i));
     return CF_OK;
 }
 

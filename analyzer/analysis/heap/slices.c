@@ -29,8 +29,8 @@ bool goc_window_in_object(const struct goc_census *census, struct goc_object hol
     const struct goc_objects *objects = &census->objects;
     const struct goc_heap_span *span = goc_span_of(objects, holder);
     uint64_t offset = (uint64_t)word * objects->word_size;
-    const struct goc_slot *slot =
-        header_at(goc_layout_of_tag(&census->layouts, census->tags[goc_object_id(objects, holder)]), offset);
+    const struct goc_slot *slot = header_at(
+        goc_layout_of_tag(&census->layouts, goc_id_get(census->tags, goc_object_id(objects, holder))), offset);
     uint64_t words = slot != NULL && slot->type != NULL ? 3 : 2;
     if (slot == NULL || !cf_fits(offset, words * objects->word_size, span->object_size - span->header_size))
         return false;
@@ -46,4 +46,18 @@ bool goc_window_in_root(const struct goc_census *census, const struct goc_root_r
     const uint64_t header[] = { goc_object_addr(&census->objects, ref->object) + ref->inner, ref->length,
                                 ref->capacity };
     return slot != NULL && ref->length != UINT32_MAX && make_window(census, slot, header, ref->object, out);
+}
+
+struct goc_window goc_window_of_array(const struct goc_census *census, struct goc_object array)
+{
+    struct goc_window window = GOC_WHOLE_WINDOW;
+    uint32_t id = goc_object_id(&census->objects, array);
+    struct goc_back_link link = goc_link_of(census->links, id);
+    if (goc_layout_of_id(census, id)->role != GOC_ELEMENTS || link.joined || link.word == GOC_FAR_WORD)
+        return window;
+    if (link.by_root)
+        goc_window_in_root(census, goc_ref_holding(census, id), &window);
+    else
+        goc_window_in_object(census, goc_object_of_id(&census->objects, link.from), link.word, array, &window);
+    return window;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/heap/spell.h"
 
+#include "analyzer/binary/package.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -8,16 +9,7 @@ enum {
 
 bool goc_is_standard_name(const char *name)
 {
-    static const char roots[] =
-        " archive bufio bytes compress container context crypto database encoding errors expvar fmt go hash html "
-        "image internal io log math mime net os path reflect regexp runtime sort strconv strings sync syscall testing "
-        "text time unicode unique vendor ";
-    size_t length = strcspn(name, "./");
-    for (const char *at = roots; at[1] != '\0'; at = strchr(at + 1, ' ')) {
-        if (strncmp(at + 1, name, length) == 0 && at[1 + length] == ' ')
-            return name[length] == '/' || strcspn(name, "/") >= strcspn(name, "[("); /* go.uber.org/zap is not */
-    }
-    return false;
+    return goc_is_standard_package(goc_package_of(name), NULL);
 }
 
 /* The fields of these are no part of the program's source. */

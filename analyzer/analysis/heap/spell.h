@@ -3,7 +3,7 @@
 
 #include "analyzer/analysis/heap/roots.h"
 
-/* Whether a type, global or function is the standard library's, whose import paths start without a domain. */
+/* Whether a type, global or function is the standard library's. */
 bool goc_is_standard_name(const char *name);
 
 /* Appends the way to the pointer at `offset` in an object, such as "[…].Buf". */

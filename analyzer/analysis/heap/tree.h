@@ -26,8 +26,8 @@ struct goc_heap_node {
 };
 
 struct goc_heap_tree {
-    CF_VEC(struct goc_heap_node)
-    all; /* the top, which is only the parent of roots; each root; shared memory; the rest */
+    /* The top, which is only the parent of roots; each root; shared memory; the rest. */
+    CF_VEC(struct goc_heap_node) all;
 };
 
 const char *goc_node_root_name(const struct goc_heap_node *node);

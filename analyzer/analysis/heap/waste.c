@@ -70,26 +70,24 @@ static enum cf_status check_contexts(struct goc_waste_search *search, const stru
 static enum cf_status check_maps(struct goc_waste_search *search, const struct goc_heap_node *node)
 {
     uint64_t stride = goc_waste_stride(search, node);
-    uint64_t seen = 0;
-    for (struct goc_members m = goc_members_of(search->spanning, node); goc_next_member(&m);) {
-        if (seen++ % stride == 0)
-            CF_TRY(check_map(search, node, goc_map_header(search->spanning, m.object), stride));
-    }
-    CF_TRY(goc_spend(search->query, seen));
+    for (struct goc_members m = goc_sample_of(search->spanning, node, stride); goc_next_member(&m);)
+        CF_TRY(check_map(search, node, goc_map_header(search->spanning, m.object), stride));
+    CF_TRY(goc_spend(search->query, node->self.objects));
     return check_contexts(search, node);
 }
 
 /* The object whose finalizer keeps this one: the runtime treats its fields as roots. `steps` bounds all such walks. */
 static bool finalizer_above(const struct goc_census *census, uint64_t *steps, uint32_t *id)
 {
-    for (; !goc_held_by_root(census->links[*id]); --*steps) {
-        if (*steps == 0 || !goc_is_live(census, *id))
+    if (!goc_is_live(census, *id))
+        return false;
+    for (; goc_ref_holding(census, *id) == NULL; --*steps) {
+        if (*steps == 0)
             return false;
-        *id = census->links[*id].from - 1;
+        *id = goc_link_of(census->links, *id).from;
     }
     struct goc_object owner;
-    if (!goc_object_at(&census->objects, census->root_set.refs.items[census->links[*id].from - GOC_FROM_ROOT].at,
-                       &owner))
+    if (!goc_object_at(&census->objects, goc_ref_holding(census, *id)->at, &owner))
         return false;
     *id = goc_object_id(&census->objects, owner);
     return true;
@@ -109,7 +107,7 @@ static enum cf_status check_finalizers(struct goc_waste_search *search)
             cycle = at == id;
         if (!cycle)
             continue;
-        struct goc_waste *row = goc_waste_row(search, GOC_WASTE_FINALIZERS, search->spanning->node_of[id]);
+        struct goc_waste *row = goc_waste_row(search, GOC_WASTE_FINALIZERS, goc_node_of_id(search->spanning, id));
         if (row == NULL)
             return CF_NO_MEMORY;
         row->count++;

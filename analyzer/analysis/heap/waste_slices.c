@@ -74,7 +74,7 @@ static enum cf_status note_string(struct search *s, struct goc_object object, st
         return CF_OK;
     uint32_t id = goc_object_id(s->objects, object);
     /* In a sample, a string that many point to is met once but must not stand for many. */
-    weight = s->base->census->links[id].joined && size > GOC_TINY_SIZE ? 1 : weight;
+    weight = goc_link_of(s->base->census->links, id).joined && size > GOC_TINY_SIZE ? 1 : weight;
     uint64_t hash = hash_bytes(bytes);
     struct text *text = cf_map_get(&s->texts, hash);
     CF_TRY(cf_map_put(scratch, &s->counted, addr, s));
@@ -85,7 +85,7 @@ static enum cf_status note_string(struct search *s, struct goc_object object, st
     if (text->bytes.size != bytes.size || memcmp(text->bytes.data, bytes.data, bytes.size) != 0)
         return CF_OK;
     text->copies += weight;
-    return count_copy(s, s->base->spanning->node_of[id], text, size > GOC_TINY_SIZE ? size : bytes.size, weight);
+    return count_copy(s, goc_node_of_id(s->base->spanning, id), text, size > GOC_TINY_SIZE ? size : bytes.size, weight);
 }
 
 /* `window` is NULL for any other pointer, which may use all of the array. */
@@ -142,14 +142,14 @@ static enum cf_status judge(struct search *s, const struct array *array)
     uint32_t id = span->first_id + array->object.slot;
     uint64_t size = span->object_size - span->header_size;
     /* A sample may have missed the other pointers to it. */
-    if (array->used >= size || (s->base->sampled && s->base->census->links[id].joined))
+    if (array->used >= size || (s->base->sampled && goc_link_of(s->base->census->links, id).joined))
         return CF_OK;
     bool pinned = CF_MAX(array->used, array->capacity) <= size / LEAST_PINNED_RATIO;
     uint64_t unused = pinned ? size - array->used : array->capacity - CF_MIN(array->used, array->capacity);
     if (unused < size / LEAST_SPARE_SHARE)
         return CF_OK;
     struct goc_waste *row =
-        goc_waste_row(s->base, pinned ? GOC_WASTE_PINNED : GOC_WASTE_CAPACITY, s->base->spanning->node_of[id]);
+        goc_waste_row(s->base, pinned ? GOC_WASTE_PINNED : GOC_WASTE_CAPACITY, goc_node_of_id(s->base->spanning, id));
     if (row == NULL)
         return CF_NO_MEMORY;
     row->bytes += unused * array->weight;
@@ -173,13 +173,8 @@ enum cf_status goc_find_slice_waste(struct goc_waste_search *search)
         if (node->type == NULL || (!holds_array && (search->quota != UINT64_MAX || !leads_to_arrays(node->layout))))
             continue;
         uint64_t stride = goc_waste_stride(search, node);
-        uint64_t skip = 0;
-        for (struct goc_members m = goc_members_of(search->spanning, node); goc_next_member(&m); skip--) {
-            if (skip != 0)
-                continue;
+        for (struct goc_members m = goc_sample_of(search->spanning, node, stride); goc_next_member(&m);)
             CF_TRY(note_object(&s, m.object, stride));
-            skip = stride;
-        }
     }
     for (size_t i = 0; i < s.arrays.cap; i++) {
         if (s.arrays.slots[i].value != NULL)

@@ -68,7 +68,7 @@ static void describe_mheap(struct goc_sink *out, const struct goc_memory *memory
     goc_put_count_if(out, "pages_in_use", memory->has_mheap, memory->pages_in_use);
     goc_put_count_if(out, "pages_swept", memory->has_mheap, memory->pages_swept);
     goc_put_count_if(out, "arenas", memory->has_mheap, memory->arenas);
-    goc_put_count_if(out, "unswept_spans", memory->has_spans, memory->unswept_spans);
+    goc_put_count_if(out, "unswept_spans", memory->has_spans && memory->has_mheap, memory->unswept_spans);
     goc_put_count_if(out, "large_objects", memory->has_spans, memory->large.objects);
     goc_put_count_if(out, "large_bytes", memory->has_spans, memory->large.bytes);
     goc_end_record(out);

@@ -122,6 +122,14 @@ static void present_occupancy(struct goc_doc *doc, const struct goc_memory *memo
     goc_bar_chart(doc, "Span occupancy by size class", bars, count);
 }
 
+static void list_cell(struct goc_doc *doc, const struct goc_memory *memory, uint64_t swept, uint64_t unswept)
+{
+    if (memory->has_mheap)
+        goc_cell(doc, GOC_PLAIN, "%" PRIu64 "+%" PRIu64, swept, unswept);
+    else
+        goc_cell(doc, GOC_DIM, "?");
+}
+
 static void present_classes(struct goc_doc *doc, const struct goc_memory *memory)
 {
     goc_begin_section(doc, "Spans and mcentral lists");
@@ -144,8 +152,8 @@ static void present_classes(struct goc_doc *doc, const struct goc_memory *memory
         goc_cell(doc, GOC_PLAIN, "%.0f%%", 100.0 * (double)tally->objects / (double)tally->slots);
         goc_cell(doc, GOC_PLAIN, "%s", goc_human_size(goc_free_bytes(tally)).text);
         goc_cell(doc, GOC_PLAIN, "%s", goc_human_size(tally->tail_bytes).text);
-        goc_cell(doc, GOC_PLAIN, "%" PRIu64 "+%" PRIu64, lists[GOC_PARTIAL_SWEPT], lists[GOC_PARTIAL_UNSWEPT]);
-        goc_cell(doc, GOC_PLAIN, "%" PRIu64 "+%" PRIu64, lists[GOC_FULL_SWEPT], lists[GOC_FULL_UNSWEPT]);
+        list_cell(doc, memory, lists[GOC_PARTIAL_SWEPT], lists[GOC_PARTIAL_UNSWEPT]);
+        list_cell(doc, memory, lists[GOC_FULL_SWEPT], lists[GOC_FULL_UNSWEPT]);
     }
     goc_end_table(doc);
     goc_end_section(doc);

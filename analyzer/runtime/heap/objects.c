@@ -5,6 +5,7 @@
 #include "corefile/base/limits.h"
 
 enum {
+    CACHE_LINE = 64,
     MAX_ARENA_RANGE = 1 << 26,
     USUAL_INLINE_MARKS_SIZE = 128, /* for tables that were made without Green Tea */
     SMALLEST_WITH_INLINE_MARKS = 16,
@@ -241,14 +242,30 @@ static enum cf_status list_arenas(struct builder *b)
 
 static enum cf_status move_spans_to_table(struct cf_arena *arena, struct goc_objects *objects)
 {
-    struct goc_heap_span *table = cf_arena_table(arena, objects->spans.len, sizeof *table);
-    if (table == NULL)
+    uint8_t *room = cf_arena_table(arena, objects->spans.len + 2, sizeof(struct goc_heap_span));
+    if (room == NULL)
         return CF_NO_MEMORY;
+    /* Each then lies in one cache line. */
+    struct goc_heap_span *table = (void *)(room + -(uintptr_t)room % CACHE_LINE);
     if (objects->spans.len > 0)
         memcpy(table, objects->spans.items, objects->spans.len * sizeof *table);
     cf_arena_release(arena, objects->spans.items, objects->spans.cap * sizeof *table);
     objects->spans.items = table;
     objects->spans.cap = objects->spans.len;
+    return CF_OK;
+}
+
+static enum cf_status list_blocks(struct cf_arena *arena, struct goc_objects *objects)
+{
+    uint32_t count = objects->id_count / GOC_BLOCK_IDS + 2;
+    objects->span_of_block = CF_NEW(arena, uint32_t, count);
+    if (objects->span_of_block == NULL)
+        return CF_NO_MEMORY;
+    for (uint32_t block = 0, index = 0; block < count; block++) {
+        while (index + 1 < objects->spans.len && objects->spans.items[index + 1].first_id <= block * GOC_BLOCK_IDS)
+            index++;
+        objects->span_of_block[block] = index;
+    }
     return CF_OK;
 }
 
@@ -280,6 +297,7 @@ enum cf_status goc_objects_index(struct goc_runtime *rt, struct cf_arena *arena,
     CF_TRY(goc_each_span(rt, add_span, &b, &unreadable));
     out->incomplete |= unreadable > 0;
     CF_TRY(move_spans_to_table(arena, out));
+    CF_TRY(list_blocks(arena, out));
     return list_arenas(&b);
 }
 

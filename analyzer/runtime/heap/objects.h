@@ -48,6 +48,10 @@ struct goc_heap_arena {
     uint32_t span_of_page[]; /* index + 1, or 0 */
 };
 
+enum {
+    GOC_BLOCK_IDS = 256
+};
+
 struct goc_objects {
     CF_VEC(struct goc_heap_span) spans;
     CF_VEC(cf_addr) spans_with_specials; /* their mspans */
@@ -62,6 +66,7 @@ struct goc_objects {
     bool incomplete;   /* some spans could not be read */
     uint32_t id_count; /* free slots have ids too */
     uint32_t chunks;
+    uint32_t *span_of_block; /* the span that has the first id of each block of ids, and then the last span */
     uint64_t allocated_objects;
     uint64_t allocated_bytes;
 };
@@ -87,11 +92,32 @@ static inline uint32_t goc_object_id(const struct goc_objects *objects, struct g
     return goc_span_of(objects, object)->first_id + object.slot;
 }
 
+/* The reverse of goc_object_id. */
+static inline struct goc_object goc_object_of_id(const struct goc_objects *objects, uint32_t id)
+{
+    uint32_t low = objects->span_of_block[id / GOC_BLOCK_IDS];
+    for (uint32_t high = objects->span_of_block[id / GOC_BLOCK_IDS + 1] + 1; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (objects->spans.items[middle].first_id <= id)
+            low = middle;
+        else
+            high = middle;
+    }
+    return (struct goc_object){ low, id - objects->spans.items[low].first_id };
+}
+
 /* Where its data starts. */
 static inline cf_addr goc_object_addr(const struct goc_objects *objects, struct goc_object object)
 {
     const struct goc_heap_span *span = goc_span_of(objects, object);
     return span->start + object.slot * span->object_size + span->header_size;
+}
+
+/* The bytes from `addr`, which is in the object, to the end of its slot. */
+static inline uint64_t goc_room_from(const struct goc_objects *objects, struct goc_object object, cf_addr addr)
+{
+    const struct goc_heap_span *span = goc_span_of(objects, object);
+    return span->start + (object.slot + 1) * span->object_size - addr;
 }
 
 /* The index + 1 of the span that `addr` lies in, or 0. */
@@ -103,6 +129,12 @@ static inline uint32_t goc_span_entry(const struct goc_objects *objects, cf_addr
     return objects->arenas[index]->span_of_page[addr >> GOC_PAGE_SHIFT & objects->page_mask];
 }
 
+/* It is past the last slot if `addr` is in the span's tail. */
+static inline uint32_t goc_slot_in_span(const struct goc_heap_span *span, cf_addr addr)
+{
+    return (uint32_t)((addr - span->start) * span->reciprocal >> 32);
+}
+
 /* The slot that `addr` points into, allocated or not. */
 static inline bool goc_slot_at(const struct goc_objects *objects, cf_addr addr, struct goc_object *out)
 {
@@ -110,7 +142,7 @@ static inline bool goc_slot_at(const struct goc_objects *objects, cf_addr addr, 
     if (entry == 0)
         return false;
     const struct goc_heap_span *span = &objects->spans.items[entry - 1];
-    *out = (struct goc_object){ entry - 1, (uint32_t)((addr - span->start) * span->reciprocal >> 32) };
+    *out = (struct goc_object){ entry - 1, goc_slot_in_span(span, addr) };
     return out->slot < span->slots;
 }
 
@@ -143,18 +175,29 @@ struct goc_pointer_run {
 
 struct goc_pointer_run goc_any_pointer_run(const struct goc_objects *objects, struct goc_object object, uint32_t word);
 
+/* The only run of an object in a span of GOC_BITS_IN_SPAN, in a heap that is `native`. Most objects are such. */
+static inline struct goc_pointer_run goc_small_pointer_run(const struct goc_heap_span *span, uint32_t slot)
+{
+    uint64_t first = slot * span->object_size / 8;
+    uint64_t words = span->object_size / 8;
+    uint64_t pointers;
+    memcpy(&pointers, span->bitmap + first / 64 * 8, sizeof pointers);
+    pointers >>= first % 64;
+    if (first % 64 + words > 64) {
+        uint64_t rest;
+        memcpy(&rest, span->bitmap + first / 64 * 8 + 8, sizeof rest);
+        pointers |= rest << (64 - first % 64);
+    }
+    return (struct goc_pointer_run){ span->bytes + first * 8, pointers & UINT64_MAX >> (64 - words), 0 };
+}
+
 /* The run from `word`, which is 0 or an earlier run's `next`. The object's span must have `bytes`. */
 static inline struct goc_pointer_run goc_pointer_run(const struct goc_objects *objects, struct goc_object object,
                                                      uint32_t word)
 {
     const struct goc_heap_span *span = goc_span_of(objects, object);
-    uint64_t first = object.slot * span->object_size / 8;
-    uint64_t words = span->object_size / 8;
-    /* Most objects are small, with all their bits in one word. */
-    if (!objects->native || span->bits_source != GOC_BITS_IN_SPAN || first % 64 + words > 64)
-        return goc_any_pointer_run(objects, object, word);
-    uint64_t pointers = goc_heap_word(objects, span->bitmap, first / 64) >> first % 64 & UINT64_MAX >> (64 - words);
-    return (struct goc_pointer_run){ span->bytes + first * 8, pointers, 0 };
+    return objects->native && span->bits_source == GOC_BITS_IN_SPAN ? goc_small_pointer_run(span, object.slot)
+                                                                    : goc_any_pointer_run(objects, object, word);
 }
 
 /* Takes the run's next pointer to an object. `index` is its word within the run. */

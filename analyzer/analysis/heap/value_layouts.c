@@ -1,7 +1,5 @@
-#include "analyzer/analysis/heap/layouts.h"
-
-#include "analyzer/values/variables/closures.h"
-#include "analyzer/values/variables/variables.h"
+/* Compiles a declared type to a layout. */
+#include "analyzer/analysis/heap/layout_parts.h"
 #include "corefile/base/limits.h"
 
 #include <ctype.h>
@@ -76,8 +74,8 @@ static const struct cf_interned *keep_name(struct goc_object_layouts *layouts, c
     return name != NULL ? cf_intern(layouts->arena, &layouts->names, name, strlen(name), NULL) : NULL;
 }
 
-static struct goc_object_layout *new_layout(struct goc_object_layouts *layouts, enum goc_role role,
-                                            const struct goc_type *type, uint64_t size, const char *name)
+struct goc_object_layout *goc_new_layout(struct goc_object_layouts *layouts, enum goc_role role,
+                                         const struct goc_type *type, uint64_t size, const char *name)
 {
     struct cf_arena *arena = layouts->arena;
     struct goc_object_layout *layout = CF_NEW(arena, struct goc_object_layout, 1);
@@ -91,15 +89,15 @@ static struct goc_object_layout *new_layout(struct goc_object_layouts *layouts, 
     return layout;
 }
 
-static struct goc_object_layout *remember(struct goc_object_layouts *layouts, struct cf_map *map, uint64_t key,
-                                          struct goc_object_layout *layout)
+struct goc_object_layout *goc_remember_layout(struct goc_object_layouts *layouts, struct cf_map *map, uint64_t key,
+                                              struct goc_object_layout *layout)
 {
     if (layout != NULL)
         check(layouts, cf_map_put(layouts->arena, map, key, layout));
     return layout;
 }
 
-static const char *join(struct goc_object_layouts *layouts, const char *first, const char *second, const char *third)
+const char *goc_join_name(struct goc_object_layouts *layouts, const char *first, const char *second, const char *third)
 {
     return cf_arena_printf(layouts->arena, "%s%s%s", first, second, third);
 }
@@ -116,8 +114,8 @@ static void add_slot(struct goc_object_layouts *layouts, struct goc_object_layou
         check(layouts, CF_PUSH(layouts->arena, &layout->slots, slot));
 }
 
-static void add_pointer(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
-                        const struct goc_type *to)
+void goc_add_pointer_slot(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
+                          const struct goc_type *to)
 {
     if (to == NULL)
         return;
@@ -127,8 +125,8 @@ static void add_pointer(struct goc_object_layouts *layouts, struct goc_object_la
     add_slot(layouts, layout, (struct goc_slot){ .offset = offset, .type = to, .kind = kind });
 }
 
-static void add_values(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
-                       const struct goc_type *type, uint64_t count)
+void goc_add_value_slots(struct goc_object_layouts *layouts, struct goc_object_layout *layout, uint64_t offset,
+                         const struct goc_type *type, uint64_t count)
 {
     struct goc_object_layout *inner = count > 0 ? goc_value_layout(layouts, type) : NULL;
     if (inner == NULL || inner->slots.len == 0)
@@ -164,8 +162,8 @@ static const char *box_suffix(const struct goc_type *type)
 static const char *name_of(struct goc_object_layouts *layouts, const char *prefix, const struct goc_type *type)
 {
     if (is_map_group(type))
-        return join(layouts, "map", strchr(type->name, '['), " storage");
-    return join(layouts, prefix, type->name, *prefix == '\0' ? box_suffix(type) : "");
+        return goc_join_name(layouts, "map", strchr(type->name, '['), " storage");
+    return goc_join_name(layouts, prefix, type->name, *prefix == '\0' ? box_suffix(type) : "");
 }
 
 static bool add_unsafe_field(struct goc_object_layouts *layouts, struct goc_object_layout *layout,
@@ -175,11 +173,11 @@ static bool add_unsafe_field(struct goc_object_layouts *layouts, struct goc_obje
     if (field->type->kind == GOC_KIND_UNSAFE_POINTER && cf_has_prefix(type->name, "sync/atomic.Pointer[")) {
         /* Its first field is an empty array of the real pointer type. */
         const struct goc_type *pointer = goc_type_parts(goc_type_parts(type)->fields[0].type)->elem;
-        add_pointer(layouts, layout, field->offset, pointer != NULL ? goc_type_parts(pointer)->elem : NULL);
+        goc_add_pointer_slot(layouts, layout, field->offset, pointer != NULL ? goc_type_parts(pointer)->elem : NULL);
         return true;
     }
     if (is_map_group(type) && strcmp(field->name, "overflow") == 0) {
-        add_pointer(layouts, layout, field->offset, type);
+        goc_add_pointer_slot(layouts, layout, field->offset, type);
         return true;
     }
     for (const struct unsafe_field *d = unsafe_fields; d < unsafe_fields + CF_COUNT(unsafe_fields); d++) {
@@ -204,7 +202,7 @@ static void add_fields(struct goc_object_layouts *layouts, struct goc_object_lay
             continue;
         end = field->offset + field->type->size;
         if (!add_unsafe_field(layouts, layout, field))
-            add_values(layouts, layout, field->offset, field->type, 1);
+            goc_add_value_slots(layouts, layout, field->offset, field->type, 1);
     }
 }
 
@@ -217,10 +215,10 @@ static void compile(struct goc_object_layouts *layouts, struct goc_object_layout
         add_fields(layouts, layout, parts);
         break;
     case GOC_KIND_ARRAY:
-        add_values(layouts, layout, 0, parts->elem, parts->length);
+        goc_add_value_slots(layouts, layout, 0, parts->elem, parts->length);
         break;
     case GOC_KIND_POINTER:
-        add_pointer(layouts, layout, 0, parts->elem);
+        goc_add_pointer_slot(layouts, layout, 0, parts->elem);
         break;
     case GOC_KIND_SLICE:
         if (parts->elem != NULL)
@@ -254,11 +252,11 @@ struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, c
     if (layout != NULL || type == NULL || type->kind == GOC_KIND_INVALID || type->size == 0 ||
         layouts->depth >= CF_MAX_NESTING)
         return layout;
-    layout = new_layout(layouts, GOC_ONE_VALUE, type, type->size, name_of(layouts, "", type));
+    layout = goc_new_layout(layouts, GOC_ONE_VALUE, type, type->size, name_of(layouts, "", type));
     if (layout == NULL)
         return NULL;
     /* Compile into a copy: a damaged type that contains itself then sees no slots, and the recursion ends. */
-    struct goc_object_layout compiled = *remember(layouts, &layouts->by_type, (uintptr_t)type, layout);
+    struct goc_object_layout compiled = *goc_remember_layout(layouts, &layouts->by_type, (uintptr_t)type, layout);
     layouts->depth++;
     compile(layouts, &compiled);
     layouts->depth--;
@@ -266,12 +264,11 @@ struct goc_object_layout *goc_value_layout(struct goc_object_layouts *layouts, c
     return layout;
 }
 
-/* A new layout with the pointers of `like`, under another name and role. */
-static struct goc_object_layout *copy_layout(struct goc_object_layouts *layouts, const struct goc_object_layout *like,
-                                             enum goc_role role, const char *name)
+struct goc_object_layout *goc_copy_layout(struct goc_object_layouts *layouts, const struct goc_object_layout *like,
+                                          enum goc_role role, const char *name)
 {
     struct goc_object_layout *layout =
-        new_layout(layouts, role, like != NULL ? like->type : NULL, like != NULL ? like->size : 1, name);
+        goc_new_layout(layouts, role, like != NULL ? like->type : NULL, like != NULL ? like->size : 1, name);
     if (layout != NULL && like != NULL)
         layout->slots = like->slots;
     return layout;
@@ -280,7 +277,7 @@ static struct goc_object_layout *copy_layout(struct goc_object_layouts *layouts,
 struct goc_object_layout *goc_array_layout(struct goc_object_layouts *layouts, struct goc_object_layout *element)
 {
     if (element != NULL && element->derived[0] == NULL)
-        element->derived[0] = copy_layout(layouts, element, GOC_ELEMENTS, name_of(layouts, "[]", element->type));
+        element->derived[0] = goc_copy_layout(layouts, element, GOC_ELEMENTS, name_of(layouts, "[]", element->type));
     return element != NULL ? element->derived[0] : NULL;
 }
 
@@ -288,123 +285,10 @@ struct goc_object_layout *goc_box_layout(struct goc_object_layouts *layouts, con
 {
     static const struct goc_type pointer = { .name = "pointer", .kind = GOC_KIND_UNSAFE_POINTER };
     struct goc_object_layout *layout =
-        new_layout(layouts, GOC_ONE_VALUE, &pointer, layouts->rt->mem->word_size, pointer.name);
+        goc_new_layout(layouts, GOC_ONE_VALUE, &pointer, layouts->rt->mem->word_size, pointer.name);
     if (layout != NULL)
-        add_pointer(layouts, layout, 0, type);
+        goc_add_pointer_slot(layouts, layout, 0, type);
     return layout;
-}
-
-/* A method value has no debug type. It captures only its receiver, whose type is in its name: "main.(*T).M-fm". */
-static const struct goc_object_layout *method_value_layout(struct goc_object_layouts *layouts, const char *function)
-{
-    const char *method = strrchr(function, '.');
-    const char *star = strstr(function, "(*");
-    if (method == NULL || (star != NULL && method < star + strlen("(*)")))
-        return NULL;
-    struct cf_arena *arena = layouts->arena;
-    const char *name = star == NULL ? cf_arena_copy(arena, function, (size_t)(method - function))
-                                    : cf_arena_printf(arena, "%.*s%.*s", (int)(star - function), function,
-                                                      (int)(method - star) - 3, star + 2);
-    const struct goc_type *receiver = name != NULL ? goc_type_named(layouts->rt->types, name) : NULL;
-    if (receiver == NULL)
-        return NULL;
-    uint64_t word = layouts->rt->mem->word_size;
-    struct goc_object_layout *layout =
-        new_layout(layouts, GOC_CLOSURE, NULL, word + (star != NULL ? word : receiver->size), name);
-    if (layout != NULL && star != NULL)
-        add_pointer(layouts, layout, word, receiver);
-    else if (layout != NULL)
-        add_values(layouts, layout, word, receiver, 1);
-    return layout;
-}
-
-struct goc_object_layout *goc_closure_layout(struct goc_object_layouts *layouts, cf_addr code)
-{
-    struct goc_object_layout *layout = cf_map_get(&layouts->closures, code);
-    struct goc_func func;
-    if (layout != NULL || !goc_func_at(layouts->rt->program, code, &func) || func.entry != code)
-        return layout;
-    const struct goc_type *type = goc_closure_type(layouts->rt, code);
-    const struct goc_object_layout *captured =
-        goc_value_layout(layouts, type != NULL ? type : goc_closure_struct(layouts->rt, &func));
-    if (captured == NULL || captured->slots.len == 0)
-        captured = cf_has_suffix(func.name, "-fm") ? method_value_layout(layouts, func.name) : captured;
-    layout = copy_layout(layouts, captured, GOC_CLOSURE, join(layouts, "closure ", func.name, ""));
-    return remember(layouts, &layouts->closures, code, layout);
-}
-
-struct goc_object_layout *goc_channel_layout(struct goc_object_layouts *layouts, const struct goc_type *element)
-{
-    struct goc_object_layout *layout = cf_map_get(&layouts->channels, (uintptr_t)element);
-    if (layout != NULL || element == NULL)
-        return layout;
-    const struct goc_object_layout *record =
-        goc_value_layout(layouts, goc_type_named(layouts->rt->types, "runtime.hchan"));
-    layout = copy_layout(layouts, record, GOC_CHANNEL, join(layouts, "chan ", element->name, ""));
-    if (layout != NULL)
-        layout->derived[0] = copy_layout(layouts, goc_value_layout(layouts, element), GOC_CHANNEL_BUFFER,
-                                         join(layouts, "chan ", element->name, " buffer"));
-    return remember(layouts, &layouts->channels, (uintptr_t)element, layout);
-}
-
-static int by_offset(const void *left, const void *right)
-{
-    return CF_ORDER(((const struct goc_slot *)left)->offset, ((const struct goc_slot *)right)->offset);
-}
-
-/* Go clears the pointers of a deleted entry, so every slot of a group can be followed. */
-static void add_column(struct goc_object_layouts *layouts, struct goc_object_layout *group,
-                       const struct goc_map_column *column)
-{
-    for (uint64_t i = 0; i < GOC_GROUP_SLOTS; i++) {
-        if (column->indirect)
-            add_pointer(layouts, group, column->offset + i * column->stride, column->type);
-        else
-            add_values(layouts, group, column->offset + i * column->stride, column->type, 1);
-    }
-}
-
-static struct goc_object_layout *layout_of_map(struct goc_object_layouts *layouts, const struct goc_type *type)
-{
-    struct goc_object_layout *map = cf_map_get(&layouts->maps, (uintptr_t)type);
-    if (map != NULL)
-        return map;
-    map = remember(layouts, &layouts->maps, (uintptr_t)type, new_layout(layouts, GOC_MAP, type, 1, type->name));
-    const struct goc_map_shape *groups = goc_map_shape(layouts->rt, type);
-    if (map == NULL || groups == NULL)
-        return map;
-    const char *name = join(layouts, type->name, " storage", "");
-    map->derived[0] = new_layout(layouts, GOC_MAP_TABLES, type, 1, name);
-    struct goc_object_layout *group = map->derived[1] =
-        new_layout(layouts, GOC_MAP_ENTRIES, type, groups->group->size, name);
-    if (group != NULL) {
-        group->map = groups;
-        add_column(layouts, group, &groups->keys);
-        add_column(layouts, group, &groups->elems);
-        CF_SORT(&group->slots, by_offset);
-    }
-    return map;
-}
-
-struct goc_object_layout *goc_trie_layout(struct goc_object_layouts *layouts, struct goc_slot *slot, bool is_entry)
-{
-    if (slot->target == NULL)
-        slot->target = cf_map_get(&layouts->tries, (uintptr_t)slot->type);
-    if (slot->target != NULL)
-        return slot->target->derived[is_entry];
-    const char *name = slot->type->name;
-    struct goc_object_layout *node = new_layout(layouts, GOC_UNTYPED, NULL, 1, name);
-    if (remember(layouts, &layouts->tries, (uintptr_t)slot->type, node) == NULL)
-        return NULL;
-    const char *arguments = strchr(name, '[');
-    int package_length = (int)((size_t)(arguments - name) - strlen("node"));
-    for (int entry = 0; entry <= 1; entry++) {
-        const char *real =
-            cf_arena_printf(layouts->arena, "%.*s%s%s", package_length, name, entry ? "entry" : "indirect", arguments);
-        node->derived[entry] =
-            real != NULL ? goc_value_layout(layouts, goc_type_named(layouts->rt->types, real)) : NULL;
-    }
-    return node->derived[is_entry];
 }
 
 struct goc_object_layout *goc_opaque_layout(struct goc_object_layouts *layouts, const char *name, uint64_t size)
@@ -420,34 +304,8 @@ struct goc_object_layout *goc_untyped_layout(struct goc_object_layouts *layouts,
         return layout;
     const char *name = object_size == 0 ? "(untyped, large)"
                                         : cf_arena_printf(layouts->arena, "(untyped, %" PRIu64 " B)", object_size);
-    return remember(layouts, &layouts->untyped, object_size, new_layout(layouts, GOC_UNTYPED, NULL, object_size, name));
-}
-
-/* Since Go 1.23 a timer is only the start of a larger struct, which the runtime allocates. */
-static struct goc_object_layout *pointee_layout(struct goc_object_layouts *layouts, const struct goc_type *type)
-{
-    struct goc_object_layout *layout = goc_value_layout(layouts, type);
-    if (layout == NULL || (strcmp(type->name, "time.Timer") != 0 && strcmp(type->name, "time.Ticker") != 0))
-        return layout;
-    if (layout->derived[1] == NULL) {
-        const struct goc_object_layout *real =
-            goc_value_layout(layouts, goc_type_named(layouts->rt->types, "runtime.timeTimer"));
-        layout->derived[1] = real != NULL ? copy_layout(layouts, real, GOC_ONE_VALUE, type->name) : layout;
-    }
-    return layout->derived[1];
-}
-
-struct goc_object_layout *goc_resolve_slot(struct goc_object_layouts *layouts, struct goc_slot *slot)
-{
-    if (slot->kind == GOC_SLOT_MAP)
-        return slot->target = layout_of_map(layouts, slot->type);
-    if (slot->kind == GOC_SLOT_POINTER)
-        return slot->target = pointee_layout(layouts, slot->type);
-    if (slot->type != NULL)
-        return slot->target = goc_array_layout(layouts, goc_value_layout(layouts, slot->type));
-    if (layouts->string == NULL)
-        layouts->string = new_layout(layouts, GOC_ELEMENTS, NULL, 1, "string");
-    return slot->target = layouts->string;
+    return goc_remember_layout(layouts, &layouts->untyped, object_size,
+                               goc_new_layout(layouts, GOC_UNTYPED, NULL, object_size, name));
 }
 
 struct goc_slot *goc_slot_of(struct goc_object_layout *layout, uint64_t offset)
