@@ -12,10 +12,11 @@ pytest.register_assert_rewrite("harness")
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--matrix", action="store_true", help="run on every Go release, emulators and real servers"
+        "--matrix", action="store_true", help="as in CI: other Go releases, emulators, real servers"
     )
+    parser.addoption("--all-cpus", action="store_true", help="also the targets that CI leaves out")
     parser.addoption(
-        "--all-cpus", action="store_true", help="also emulate the CPUs that CI leaves out"
+        "--all-releases", action="store_true", help="--matrix, and the releases that CI leaves out"
     )
     parser.addoption("--require-tools", action="store_true", help="a missing tool fails its test")
     parser.addoption("--go", help="run the matrix tests on these releases, such as 1.18,1.27")
@@ -24,11 +25,16 @@ def pytest_addoption(parser):
     parser.addoption("--damage-seed", type=int, default=0, help="the number of the first such case")
 
 
+def pytest_configure(config):
+    config.option.matrix |= config.option.all_releases
+
+
 def releases_for(marker, config):
     if chosen := config.getoption("--go"):
         releases = chosen.split(",")
     elif config.getoption("--matrix"):
-        releases = marker.args or testcores.RELEASES
+        in_ci = None if config.getoption("--all-releases") else marker.kwargs.get("ci")
+        releases = in_ci or marker.args or testcores.RELEASES
     else:
         releases = [testcores.installed_release()]
     since = minor(marker.kwargs.get("since", testcores.RELEASES[0]))
@@ -52,8 +58,10 @@ def skipping_without_tools(item):
 
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if item.get_closest_marker("full") and not config.getoption("--matrix"):
-            item.add_marker(pytest.mark.skip(reason="runs with --matrix"))
+        if marker := item.get_closest_marker("full"):
+            (option,) = marker.args or ["--matrix"]
+            if not config.getoption(option):
+                item.add_marker(pytest.mark.skip(reason=f"runs with {option}"))
 
 
 @pytest.hookimpl(wrapper=True)

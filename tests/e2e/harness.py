@@ -1,8 +1,12 @@
 """What end-to-end tests share: running gocore, checking its JSON, finding cores and peers."""
 
+import collections
 import functools
+import html
 import json
 import os
+import re
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,6 +28,16 @@ attaches = pytest.mark.skipif(
     os.geteuid() != 0 and YAMA.exists() and YAMA.read_text().strip() != "0",
     reason="kernel.yama.ptrace_scope forbids attaching",
 )
+all_cpus = pytest.mark.full("--all-cpus")
+# net/http is dear to compile, so CI takes one release for each layout of requests and contexts.
+http_releases = pytest.mark.matrix(ci=("1.18", "1.20", "1.22", "1.23", "1.26", "1.27"))
+# Each build with other flags compiles the runtime again, so tests share these.
+EXPERIMENTS = [
+    ("1.22", "noallocheaders"),
+    ("1.24", "noswissmap"),
+    ("1.25", "greenteagc"),
+    ("1.27", "nogreenteagc,mapsplitgroup"),
+]
 
 
 def words(arguments):
@@ -75,9 +89,55 @@ def goroutines_in(document, function):
     return [g for g in document["goroutines"] if function in functions(g["frames"])]
 
 
+def printed_in(dump, function):
+    """The ids of the goroutines on whose stacks the runtime itself printed FUNCTION."""
+    found = sorted(g.id for g in dump.traceback.values() if function in g.functions)
+    assert found, f"the runtime printed no {function}"
+    return found
+
+
+def roles_of(dump):
+    """Goroutine ids by scene and role, from the program's lines "role SCENE ROLE ID"."""
+    roles = collections.defaultdict(lambda: collections.defaultdict(list))
+    for scene, role, goroutine in re.findall(r"^role (\S+) (\w+) (\d+)$", dump.stdout, re.M):
+        roles[scene][role].append(int(goroutine))
+    return roles
+
+
+def essence(document):
+    """What a report must keep, in whatever form its core arrives."""
+    return {key: document[key] for key in ("crash", "goroutines", "threads", "memory")}
+
+
+def files_up_to(size):
+    """A preexec_fn under which the disk seems full once a file has SIZE bytes."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 def need(tool):
     """The path of a peer or tool; without it the test skips, or fails with --require-tools."""
     return process.tool(tool)
+
+
+def packed(data, tool, *options):
+    command = [need(tool), "-c", *options]
+    return subprocess.run(command, input=data, capture_output=True, check=True).stdout
+
+
+def gnu_build_id(path):
+    return re.search(r"Build ID: (\w+)", process.run([need("eu-readelf"), "-n", path]))[1]
+
+
+def in_chromium(page, script, folder):
+    """What SCRIPT returns when it runs in the page, in a browser that can look up no host."""
+    probe = f"document.body.textContent = JSON.stringify((() => {{ {script} }})())"
+    path = folder / "page.html"
+    path.write_text(page.replace("</body>", f"<script>{probe}</script></body>"))
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", *offline]
+    profile = f"--user-data-dir={folder / 'profile'}"
+    dom = process.run([need("chromium"), *options, profile, "--dump-dom", path.as_uri()])
+    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
 
 
 def shared(relative):

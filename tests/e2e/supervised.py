@@ -1,23 +1,31 @@
-"""What the tests of `run` and `watch` share. Only processes that they start are traced."""
+"""What the tests of running processes share. Only processes that they start are traced."""
 
 import json
 import os
+import re
+import shlex
 import subprocess
+import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from harness import GOCORE, validate, words
+from harness import GOCORE, need, validate, words
 from testcores import build
-from testcores.process import wait_until
+from testcores.process import run, wait_until
 
 PATIENCE = 120  # seconds; only ends a hang
 
 
-def eventually(condition):
-    assert wait_until(condition, PATIENCE)
+def eventually(probe):
+    """The first true value that PROBE gives."""
+    deadline = time.monotonic() + PATIENCE
+    while not (found := probe()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
 
 
 def state_of(pid):
@@ -64,8 +72,36 @@ def obeying(*command, **options):
 
 
 def supervised(folder, *flags, prefix=(), **options):
-    run = (GOCORE, "run", "--dir", folder, *flags, "--", build("endings"))
-    return obeying(*prefix, *run, **options)
+    command = (GOCORE, "run", "--dir", folder, *flags, "--", build("endings"))
+    return obeying(*prefix, *command, **options)
+
+
+class Terminal:
+    """A tmux server of its own."""
+
+    def __init__(self, socket):
+        self.socket = socket
+
+    def tmux(self, *arguments):
+        return run([need("tmux"), "-u", "-f", os.devnull, "-S", self.socket, *arguments])
+
+    def shows(self, pattern):
+        return eventually(
+            lambda: re.search(pattern, self.tmux("capture-pane", "-p").rstrip(), re.S)
+        )
+
+
+@contextmanager
+def on_terminal(folder, *command):
+    """After the command come the lines "status N" and, if it restored the terminal, "sane"."""
+    script = f"trap : INT; before=$(stty -g); {shlex.join(words(command))}; echo status $?; "
+    script += "[ $before = $(stty -g) ] && echo sane; read line"
+    terminal = Terminal(folder / "tmux")
+    terminal.tmux("new-session", "-d", "-x", "120", "-y", "300", "sh", "-c", script)
+    try:
+        yield terminal
+    finally:
+        terminal.tmux("kill-server")
 
 
 @contextmanager

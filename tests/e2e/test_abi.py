@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import gocore, need, report, shared, shared_dump
+from harness import all_cpus, gocore, need, report, shared, shared_dump
 from testcores import build, go_command, make, process
 from testcores.bsd.abi import TARGETS as BSD_TARGETS
 from tools.tables.facts import dwarf_reader
@@ -16,15 +16,8 @@ LINUX_CPUS += ["ppc64", "mips", "mipsle", "mips64", "mips64le"]
 UNEMULATED = ["openbsd/ppc64", "openbsd/riscv64"]
 UNREAD = ["darwin/amd64", "darwin/arm64", "solaris/amd64", "illumos/amd64"]
 OTHER_TARGETS = [*(f"linux/{cpu}" for cpu in LINUX_CPUS), *BSD_TARGETS]
-# Each costs a compilation of the runtime, and shares its layouts with a target that CI checks.
-SECOND_OF_A_KIND = [
-    "linux/ppc64",
-    "linux/mipsle",
-    "linux/mips64le",
-    "darwin/amd64",
-    "solaris/amd64",
-    *UNEMULATED,
-]
+# Each target costs a compilation of the runtime, so CI checks those whose cores it makes too.
+IN_CI = [*(f"linux/{cpu}" for cpu in ("386", "arm64", "arm", "s390x", "mips")), *BSD_TARGETS]
 
 GO_TYPES = {
     "sigset": ["sigset"],
@@ -83,12 +76,13 @@ def test_every_linux_and_bsd_target_of_go_is_known():
     "target",
     [
         "linux/amd64",
-        *(pytest.param(t, marks=pytest.mark.full) for t in OTHER_TARGETS + UNEMULATED + UNREAD),
+        *(
+            pytest.param(target, marks=pytest.mark.full if target in IN_CI else all_cpus)
+            for target in OTHER_TARGETS + UNEMULATED + UNREAD
+        ),
     ],
 )
-def test_layouts_and_numbers_equal_those_in_go_binaries(target, pytestconfig):
-    if target in SECOND_OF_A_KIND and not pytestconfig.getoption("--all-cpus"):
-        pytest.skip("runs with --all-cpus")
+def test_layouts_and_numbers_equal_those_in_go_binaries(target):
     abi = report("abi", target)["abi"]
     facts = json.loads(process.run([dwarf_reader(), build(HERE / "empty", target=target)]))
     types, constants = facts["types"], facts["constants"]

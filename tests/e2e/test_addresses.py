@@ -26,7 +26,7 @@ def variables_of(crash):
 @pytest.mark.matrix(*RELEASES)
 def test_what_lies_at_an_address(go):
     dump = make("addresses", go, args=["places"], stop="abort")
-    printed = dict(re.findall(r"^(\w+) (0x\w+)$", (dump.dir / "stdout.txt").read_text(), re.M))
+    printed = dict(re.findall(r"^(\w+) (0x\w+)$", dump.stdout, re.M))
     printed |= {"nil": "0x28", "wild": "0x4142434445464748", "nothing": "0x1000000000"}
     found = {name: report("address", dump, addr)["address"] for name, addr in printed.items()}
     expected = {
@@ -135,7 +135,7 @@ def test_the_writer_that_has_left_the_map():
 
 
 @pytest.mark.matrix(*RELEASES)
-def test_labels_threads_and_a_long_message(go):
+def test_a_crash_has_its_labels_and_says_what_uses_the_threads(go):
     dump, crash = crash_of("labels", go)
     assert crash["labels"] == {"stmt": "SELECT 1"}
     assert "SELECT" not in first_screen(dump, "--redact")
@@ -147,7 +147,7 @@ def test_labels_threads_and_a_long_message(go):
 def test_a_message_longer_than_the_ring():
     dump, crash = crash_of("long")
     assert crash["message"].endswith("start " + "long " * 200 + "end")
-    assert f"fatal error: {crash['message']}\n" in (dump.dir / "stderr.txt").read_text()
+    assert f"fatal error: {crash['message']}\n" in dump.stderr
 
 
 def test_arguments_that_were_not_kept():

@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import shutil
 import struct
 import subprocess
@@ -10,19 +9,28 @@ import subprocess
 import pytest
 
 from damage import run_capped
-from harness import GOCORE, gocore, goroutines_in, need, report
+from harness import (
+    GOCORE,
+    attaches,
+    essence,
+    files_up_to,
+    gocore,
+    goroutines_in,
+    need,
+    packed,
+    report,
+)
 from testcores import compare, make, process
 
 PACKERS = {"zstd": ["-1"], "lz4": ["-1"], "xz": ["-0"], "gzip": ["-1"], "bzip2": ["-1"]}
 
 
 def pack(tool, data):
-    command = [need(tool), "-c", *PACKERS[tool]]
-    return subprocess.run(command, input=data, capture_output=True, check=True).stdout
+    return packed(data, tool, *PACKERS[tool])
 
 
-def essence(document):
-    return {key: document[key] for key in ("crash", "goroutines", "threads", "memory", "warnings")}
+def whole(document):
+    return essence(document) | {"warnings": document["warnings"]}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +40,7 @@ def dump():
 
 @pytest.fixture(scope="module")
 def expected(dump):
-    return essence(report("analyze", dump))
+    return whole(report("analyze", dump))
 
 
 @pytest.fixture
@@ -50,21 +58,18 @@ def test_packed_files_are_known_by_content(tool, dump, expected, tmp_path, scrat
     core = dump.core.read_bytes()
     (tmp_path / "a").write_bytes(pack(tool, core[:100_001]) + pack(tool, core[100_001:]))
     (tmp_path / "b").write_bytes(pack(tool, dump.prog.read_bytes()))
-    assert essence(report("analyze", tmp_path / "a", tmp_path / "b")) == expected
+    assert whole(report("analyze", tmp_path / "a", tmp_path / "b")) == expected
 
 
-@pytest.mark.parametrize("packed", [False, True])
-def test_a_core_from_a_pipe(packed, dump, expected, scratch):
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_core_from_a_pipe(compressed, dump, expected, scratch):
     core = dump.core.read_bytes()
-    piped = pack("zstd", core) if packed else core
-    assert essence(report("analyze", "-", dump.prog, input=piped, text=False)) == expected
+    piped = pack("zstd", core) if compressed else core
+    assert whole(report("analyze", "-", dump.prog, input=piped, text=False)) == expected
 
 
 def test_a_full_disk_is_one_clear_line(dump, scratch):
-    def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (65536, 65536))
-
-    options = {"input": dump.core.read_bytes(), "text": False, "preexec_fn": no_room}
+    options = {"input": dump.core.read_bytes(), "text": False, "preexec_fn": files_up_to(65536)}
     (line,) = gocore("analyze", "-", dump.prog, status=1, **options).stderr.decode().splitlines()
     assert str(scratch) in line and "TMPDIR" in line
 
@@ -151,8 +156,8 @@ def test_memstats_without_the_mcaches_are_called_estimates(dump, tmp_path):
 
 
 def test_a_cut_packed_core_gives_what_came_before(dump, tmp_path):
-    packed = pack("gzip", dump.core.read_bytes())
-    (tmp_path / "core").write_bytes(packed[: len(packed) // 2])
+    data = pack("gzip", dump.core.read_bytes())
+    (tmp_path / "core").write_bytes(data[: len(data) // 2])
     document = report("analyze", tmp_path / "core", dump.prog, status=3)
     assert document["target"]["truncated"] and "compressed data ends" in document["warnings"][0]
 
@@ -168,6 +173,7 @@ def test_any_coredump_filter(bits, status):
         assert any("not dumped" in warning for warning in document["warnings"])
 
 
+@attaches
 @pytest.mark.parametrize(
     ("tool", "stop", "origin"),
     [pytest.param("gdb", "gcore", "gcore", marks=pytest.mark.full), ("dlv", "dlv", "delve")],

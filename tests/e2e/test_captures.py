@@ -2,13 +2,12 @@
 
 import json
 import os
-import resource
 import signal
 import stat
 
 import pytest
 
-from harness import gocore, report
+from harness import files_up_to, gocore, report
 from supervised import cores_in, eventually, reports_in, supervised
 from testcores import build, make
 
@@ -112,10 +111,7 @@ def test_redact_writes_only_a_report_without_data(tmp_path):
 
 
 def test_with_no_room_the_status_and_the_verdict_still_come(tmp_path):
-    def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    done = die(tmp_path, "exit 3", status=3, preexec_fn=no_room)
+    done = die(tmp_path, "exit 3", status=3, preexec_fn=files_up_to(1000))
     assert "EXIT with status 3" in done.stderr and not list(tmp_path.iterdir())
     assert "another --dir" in die(os.devnull, "exit 3", status=3).stderr
 

@@ -174,7 +174,8 @@ def test_go_code_in_a_plugin(go, variant):
 
 @BUILDS
 def test_go_code_in_a_c_shared_library(variant):
-    library = build("mixed", variant=f"c-shared+{variant}", package="library")
+    # With -trimpath it shares its compiled runtime with the tests of PIE.
+    library = build("mixed", variant=f"c-shared+trimpath+{variant}", package="library")
     dump = capture(host_program(), [str(library)])
     for binary in ([], [dump.prog], [library]):
         document = report("analyze", dump.core, *binary)

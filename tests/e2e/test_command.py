@@ -4,13 +4,12 @@ import json
 import os
 import pty
 import re
-import resource
 import shutil
 import subprocess
 
 import pytest
 
-from harness import GOCORE, ROOT, gocore, need, report, words
+from harness import GOCORE, ROOT, files_up_to, gocore, need, report, words
 from testcores import make, process
 
 
@@ -131,14 +130,11 @@ def test_a_closed_pipe_is_no_error_and_a_full_disk_is():
 
 
 def test_an_output_file_is_whole_or_untouched(tmp_path):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
     path = tmp_path / "report.json"
     arguments = ("analyze", crashed(), "--format", "json", "-o", path)
     assert gocore(*arguments).stdout == ""
     assert path.stat().st_mode & 0o077 == 0
-    gocore(*arguments, status=1, preexec_fn=limit_files)
+    gocore(*arguments, status=1, preexec_fn=files_up_to(100))
     assert json.loads(path.read_text())["schema"] == 1 and os.listdir(tmp_path) == [path.name]
 
 

@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from harness import ROOT, gocore, need
+from harness import ROOT, gnu_build_id, gocore
 from testcores import build, go_command, make, process
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
@@ -139,8 +139,7 @@ def test_profile_equals_the_programs_own(tmp_path, go, variant, name):
 def test_profile_names_its_binary_and_labels(tmp_path):
     dump = make("recorded", args=["profiles"])
     path = export(tmp_path, dump, "pprof-goroutine")
-    build_id = re.search(r"Build ID: (\w+)", process.run([need("eu-readelf"), "-n", dump.prog]))[1]
-    assert f"File: prog\nBuild ID: {build_id}\n" in pprof(path, "-top")
+    assert f"File: prog\nBuild ID: {gnu_build_id(dump.prog)}\n" in pprof(path, "-top")
     assert re.search(r"^ +4\b.*: /quote$", pprof(path, "-tags"), re.M)
     assert "runtime.bgsweep" not in pprof(path, "-raw")
     assert "runtime.bgsweep" in pprof(export(tmp_path, dump, "pprof-goroutine", "--all"), "-raw")

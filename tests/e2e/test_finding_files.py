@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import gocore, need, report
-from testcores import build, go_command, make, process, toolchain
+from harness import gnu_build_id, gocore, need, report
+from testcores import build, go_command, make, process
 
 NO_FILE_PAGES = 0x3  # a coredump_filter that leaves out the page with the build IDs
 
@@ -23,10 +23,6 @@ def blamed(*arguments, **options):
 
 def go_build_id(path):
     return go_command(["tool", "buildid", path]).strip()
-
-
-def gnu_build_id(path):
-    return re.search(r"Build ID: (\w+)", process.run([need("eu-readelf"), "-n", path]))[1]
 
 
 def refusal(*arguments):
@@ -197,10 +193,3 @@ def test_debuginfod_only_when_asked(split, homeless, tmp_path):
             server.shutdown()
     unset = report("analyze", make("nilfield"), "--debuginfod", env={})
     assert "DEBUGINFOD_URLS" in unset["warnings"][0]
-
-
-@pytest.mark.full
-def test_an_older_go_gets_threads_and_a_clear_message():
-    document = report("analyze", make("nilfield", toolchain.TOO_OLD), status=3)
-    assert len(document["threads"]) > 1
-    assert "1.18" in document["warnings"][0]

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import gocore, need, validate
+from harness import gocore, in_chromium, need, validate
 from testcores import make, process
 
 FORMATS = ("text", "json", "markdown", "html")
@@ -129,23 +129,6 @@ def test_markdown_fits_an_issue_with_the_verdict_first():
     assert len(text) <= 65536
     assert "nil pointer dereference" in text[: text.index("<details>")]
     assert "<summary>Memory" in text
-
-
-def in_chromium(page, script, tmp_path):
-    """What SCRIPT returns, as JSON, when it runs in the page."""
-    probe = f"document.body.textContent = JSON.stringify((() => {{ {script} }})())"
-    (tmp_path / "page.html").write_text(page.replace("</body>", f"<script>{probe}</script></body>"))
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", *offline]
-    profile = f"--user-data-dir={tmp_path / 'profile'}"
-    url = (tmp_path / "page.html").as_uri()
-    return json.loads(
-        re.search(
-            r"<body>(.*)</body>",
-            process.run([need("chromium"), *options, profile, "--dump-dom", url]),
-            re.S,
-        )[1]
-    )
 
 
 @pytest.mark.full

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import functions, gocore, goroutines_in, report
+from harness import functions, gocore, goroutines_in, printed_in, report
 from testcores import compare, make
 
 # The ways a runtime dies changed in 1.20, 1.21 and 1.22, and its bounds checks in 1.26.
@@ -133,6 +133,32 @@ def test_busy_goroutines_are_found(variant):
     for function in ("main.last", "main.spinUntil"):
         (spinner,) = goroutines_in(document, function)
         assert spinner["status"] in ("running", "runnable")
+
+
+@pytest.mark.parametrize(
+    ("name", "root", "size", "kind", "count"),
+    [
+        ("mapleak", "main.sessions", 20_000 << 10, "main.Session", 20_000),
+        ("closureleak", "main.callbacks", 32 << 20, "main.Report", 16),
+    ],
+)
+def test_a_leak_of_memory_leads_to_its_global(name, root, size, kind, count):
+    heap = report("heap", make(name))["heap"]
+    largest = heap["roots"][0]
+    assert largest["name"] == root and size <= largest["retained"] < 1.15 * size
+    assert [row["count"] for row in heap["types"] if row["name"] == kind] == [count]
+    assert heap["suspects"][0]["path"].startswith(root)
+
+
+def test_a_leak_of_goroutines_leads_to_where_they_wait_and_began():
+    dump = make("httpleak")
+    (leak,) = report("waits", "--leaks", dump)["leaks"]
+    assert leak["goroutines"] == printed_in(dump, "main.fetchQuote")
+    assert (leak["frame"]["line"], leak["created_by"]["line"]) == (
+        dump.line("WAITS"),
+        dump.line("CREATED"),
+    )
+    assert leak["heap_bytes"] >= 200 * (32 << 10)
 
 
 def test_the_first_screen_is_enough_to_file_the_bug():

@@ -2,33 +2,23 @@
 
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from harness import GOCORE, attaches, delve, gocore, goroutines_in, need, report
-from supervised import memory_cgroup, obeying, state_of
+from supervised import eventually, memory_cgroup, obeying, on_terminal, state_of
 from testcores import build, process, running
 
 LARGE = "64"  # megabytes: too many to be copied whole
 NOBODY = 65534
 
 pytestmark = attaches
-
-
-def eventually(probe):
-    deadline = time.monotonic() + 120
-    while not (found := probe()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def states(pid):
@@ -200,28 +190,15 @@ def test_top_prints_once_without_a_terminal(large):
 
 
 def test_top_refreshes_resizes_and_quits(large, tmp_path):
-    def tmux(*words):
-        return process.run([need("tmux"), "-u", "-f", os.devnull, "-S", tmp_path / "tmux", *words])
-
-    def screen_with(pattern):
-        return eventually(lambda: re.search(pattern, tmux("capture-pane", "-p"), re.S))
-
-    top = shlex.join([str(GOCORE), "top", "--pid", str(large), "--interval", "0.2"])
-    script = (
-        f"before=$(stty -g); {top}; echo status $?; [ $before = $(stty -g) ] && echo sane; read x"
-    )
-    tmux("new-session", "-d", "-x", "100", "-y", "300", "sh", "-c", script)
-    try:
-        uptime = screen_with(r"uptime (\w+),.*User location.*1,000 +chan receive +main\.parked")[1]
-        screen_with(rf"uptime (?!{uptime},)")
-        tmux("send-keys", "c")
-        screen_with(r"Current location.*runtime\.gopark")
-        tmux("resize-window", "-x", "20", "-y", "5")
-        screen_with(r"\A/[^\n]*\npid [^\n]*\nThreads[^\n]*\nGOMAXPROCS[^\n]*\nq quits[^\n]*\n\Z")
-        tmux("send-keys", "q")
-        assert "pid" not in screen_with(r".*status 0\nsane.*")[0]
-    finally:
-        tmux("kill-server")
+    with on_terminal(tmp_path, GOCORE, "top", "--pid", large, "--interval", "0.2") as screen:
+        uptime = screen.shows(r"uptime (\w+),.*User location.*1,000 +chan receive +main\.parked")[1]
+        screen.shows(rf"uptime (?!{uptime},)")
+        screen.tmux("send-keys", "c")
+        screen.shows(r"Current location.*runtime\.gopark")
+        screen.tmux("resize-window", "-x", "20", "-y", "5")
+        screen.shows(r"\A/[^\n]*\npid [^\n]*\nThreads[^\n]*\nGOMAXPROCS[^\n]*\nq quits[^\n]*\Z")
+        screen.tmux("send-keys", "q")
+        assert "pid" not in screen.shows(r".*status 0\nsane.*")[0]
 
 
 def test_a_goroutine_in_vfork_is_no_damage():

@@ -145,7 +145,7 @@ def is_served(client):
 
 
 def load(connect):
-    """Sends requests and leaves them in flight. Gives the protocol, method, URL and peer of each."""
+    """Leaves requests in flight. Gives the protocol, method, URL and peer of each."""
     sent = []
     for i in range(20):
         client, method, path = connect(), ("GET", "POST")[i % 2], f"/orders/{i}?page={i}"

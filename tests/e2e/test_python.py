@@ -201,13 +201,19 @@ def run_script(script, dump, folder):
 
 
 INTERRUPTED = """
-import gocore, os, signal, threading
+import gocore, os, signal, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
 p = gocore.open("core", "server")
 # This has no value for any object, which a warning says once all have been tried.
 failing = "Next.Serial > 0"
 print(len(p.objects("main.Quote", where=failing)), len(p.warnings))
-threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+def interrupt_at(cpu_time):
+    while time.clock_gettime(clock) < cpu_time:
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGINT)
+# By the asking thread's CPU time, so that it is inside the question however busy the machine is.
+clock = time.pthread_getcpuclockid(threading.get_ident())
+threading.Thread(target=interrupt_at, args=[time.clock_gettime(clock) + 0.1]).start()
 try:
     p.objects("main.Quote", where=f'!contains(string(main.quotes[7].Body), "x") && {failing}')
 except KeyboardInterrupt:

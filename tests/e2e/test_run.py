@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GOCORE, attaches, gocore, need, report
+from harness import GOCORE, attaches, gocore, http_releases, need, report
 from supervised import (
     PATIENCE,
     cores_in,
@@ -40,7 +40,7 @@ def watch(folder, pid):
     return watcher
 
 
-@pytest.mark.matrix
+@http_releases
 @pytest.mark.parametrize(
     ("scene", "status", "kind", "message", "function"),
     [

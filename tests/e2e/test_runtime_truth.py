@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import functions, gocore, goroutines_in, report
+from harness import EXPERIMENTS, functions, gocore, goroutines_in, report
 from testcores import RELEASES, compare, make, toolchain
 
 NEWEST = RELEASES[-1]
@@ -35,15 +35,7 @@ def test_other_builds(go, variant):
 
 @pytest.mark.full
 @pytest.mark.parametrize("stripped", ["default", "stripped"])
-@pytest.mark.parametrize(
-    ("go", "experiment"),
-    [
-        ("1.22", "noallocheaders"),
-        ("1.24", "noswissmap"),
-        ("1.25", "greenteagc"),
-        (NEWEST, "nogreenteagc,mapsplitgroup"),
-    ],
-)
+@pytest.mark.parametrize(("go", "experiment"), EXPERIMENTS)
 def test_experiments_that_change_layouts(go, experiment, stripped):
     check_census(go, f"exp={experiment}+{stripped}")
 
@@ -59,7 +51,7 @@ def test_a_stack_deeper_than_the_runtime_prints_is_whole(go):
 def test_an_older_go_gets_threads_and_a_clear_message():
     dump = make("nilfield", toolchain.TOO_OLD)
     document = report("analyze", dump, status=3)
-    assert document["threads"]
+    assert len(document["threads"]) > 1
     assert any("1.17" in warning and "1.18" in warning for warning in document["warnings"])
     assert "1.18" in gocore("analyze", dump, status=3).stdout
 

@@ -92,7 +92,7 @@ def test_every_key_is_described(program, command):
     )
 
 
-def test_so_are_those_of_commands_without_a_target():
+def test_every_key_of_triage_and_abi_is_described():
     buckets = report("triage", make("abba").core, "absent", status=3)
     assert set(undescribed(buckets, [ROOT_SCHEMA])) == set()
     assert set(undescribed(report("abi", "netbsd/arm64"), [ROOT_SCHEMA])) == set()

@@ -1,15 +1,14 @@
 """gocore shell, from a pipe and on a terminal."""
 
 import json
-import os
 import re
 import shlex
 import signal
 import subprocess
 
-from harness import GOCORE, attaches, gocore, need, report, validate, words
-from supervised import eventually, obeying
-from testcores import build, make, process
+from harness import GOCORE, attaches, gocore, report, validate, words
+from supervised import obeying, on_terminal
+from testcores import build, make
 
 
 def answers(lines, *arguments):
@@ -132,20 +131,15 @@ def test_a_running_process(tmp_path):
 
 
 def test_the_prompt_completes_recalls_and_survives_ctrl_c(tmp_path):
-    def tmux(*more):
-        return process.run([need("tmux"), "-u", "-f", os.devnull, "-S", tmp_path / "tmux", *more])
-
-    def type_and_see(keys, pattern):
-        tmux("send-keys", *keys)
-        eventually(lambda: re.search(pattern, tmux("capture-pane", "-p").rstrip(), re.S))
-
     dump = make("parked")
-    shell = shlex.join(words(["env", f"HOME={tmp_path}", GOCORE, dump.prog, "-c", dump.core]))
-    script = f"trap : INT; s=$(stty -g); {shell}; echo status $?; "
-    script += "[ $s = $(stty -g) ] && echo sane; read x"
-    tmux("new-session", "-d", "-x", "120", "-y", "200", "sh", "-c", script)
-    try:
-        eventually(lambda: "(gocore)" in tmux("capture-pane", "-p"))
+    command = ("env", f"HOME={tmp_path}", GOCORE, dump.prog, "-c", dump.core)
+    with on_terminal(tmp_path, *command) as screen:
+
+        def type_and_see(keys, pattern):
+            screen.tmux("send-keys", *keys)
+            screen.shows(pattern)
+
+        screen.shows(r"\(gocore\)")
         keys = ["pri", "Tab", "main.widg", "Tab", "[2].Pr", "Tab", ".N", "Tab", "Enter"]
         type_and_see(keys, r'print main.widgets\[2\].Prev.Name\n"widget-1"\n\(gocore\)$')
         type_and_see(["Up", "Enter"], r'("widget-1".*){2}\(gocore\)$')
@@ -154,6 +148,4 @@ def test_the_prompt_completes_recalls_and_survives_ctrl_c(tmp_path):
         type_and_see(["C-c"], r"\n\(gocore\)$")
         type_and_see(["goroutine 1", "Enter"], r"\(gocore g1\)$")
         type_and_see(["C-d"], r"status 0\nsane$")
-    finally:
-        tmux("kill-server")
     assert "goroutine" in (tmp_path / ".gocore_history").read_text()

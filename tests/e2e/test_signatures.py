@@ -60,7 +60,7 @@ def test_releases_and_stripping_leave_signatures_alone(go):
     check_all("bugs", go, "stripped", "1")
 
 
-def test_so_do_values_moved_lines_and_aslr(tmp_path):
+def test_values_moved_lines_and_aslr_leave_signatures_alone(tmp_path):
     moved = shutil.copytree(ROOT / "testcores/programs/bugs", tmp_path / "moved")
     source = (moved / "main.go").read_text()
     (moved / "main.go").write_text(source.replace("\nfunc ", "\n\n\nfunc "))

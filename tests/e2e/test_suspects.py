@@ -1,15 +1,11 @@
 """Suspects, waste, paths and pictures, against a program that knows what it hoards."""
 
-import json
-import os
 import re
-import shutil
-from html import unescape
 
 import pytest
 
-from harness import gocore, report
-from testcores import make, process
+from harness import gocore, in_chromium, report
+from testcores import make
 
 QUOTE = 2048 + 24
 
@@ -127,7 +123,9 @@ def test_each_kind_of_waste(go):
 
 @pytest.mark.parametrize("form", ["text", "json", "html"])
 def test_redaction_leaves_out_keys_and_strings(form):
-    output = gocore("heap", hoard("waste"), "--redact", "--format", form).stdout
+    command = ("heap", hoard("waste"), "--format", form)
+    assert "metric_" in gocore(*command).stdout
+    output = gocore(*command, "--redact").stdout
     assert "main.seen" in output
     assert "metric_" not in output
     assert "eu-west" not in output
@@ -160,13 +158,19 @@ def test_a_stripped_heap_has_the_types_of_its_twin():
     heap = report("heap", hoard("holders", variant="stripped"))["heap"]
     assert heap["untyped_bytes"] < 0.03 * heap["live_bytes"]
     types = by("name", heap["types"])
-    for name in ("main.Quote", "main.Link", "main.Node", "container/list.Element"):
-        assert types[name]["count"] == twin[name]["count"]
+    made = {
+        "main.Quote": 5 * 2000,
+        "main.Link": 16 * 2000,
+        "main.Node": (4**8 - 1) // 3,
+        "container/list.Element": 2000,
+    }
+    for rows in (twin, types):
+        assert {name: rows[name]["count"] for name in made} == made
     assert types["main.Link"]["guessed_count"] == types["main.Link"]["count"]
     assert "guessed_count" not in twin["main.Link"]
 
 
-USE_THE_CHARTS = """<script>
+USE_THE_CHARTS = """
 const seen = {};
 const [stacks, memory] = document.querySelectorAll("figure.icicle");
 const press = (key) =>
@@ -182,21 +186,14 @@ press("/");
 document.activeElement.value = "main.quote";
 document.activeElement.dispatchEvent(new Event("input"));
 seen.matches = [...memory.querySelectorAll(".match")].map((cell) => cell.ariaLabel);
-document.body.textContent = JSON.stringify(seen);
-</script>"""
+return seen;
+"""
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+@pytest.mark.full
 def test_the_charts_work_by_keyboard_in_a_browser(tmp_path):
-    page = tmp_path / "report.html"
-    markup = gocore("analyze", hoard("goroutines"), "--heap", "--format", "html").stdout
-    page.write_text(markup.replace("</body>", USE_THE_CHARTS + "</body>"))
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom"
-    flags += " no-sandbox" if os.geteuid() == 0 else ""
-    profile = f"--user-data-dir={tmp_path / 'profile'}"
-    dom = process.run(["chromium", *(f"--{f}" for f in flags.split()), profile, page.as_uri()])
-    seen = json.loads(unescape(re.search(r"<body>(\{.*\})", dom)[1]))
+    page = gocore("analyze", hoard("goroutines"), "--heap", "--format", "html").stdout
+    seen = in_chromium(page, USE_THE_CHARTS, tmp_path)
     assert any(label.startswith("main.handle: 2,000") for label in seen["stacks"])
     assert seen["before"] != "100%"
     assert seen["zoomed"][0].startswith("main.handle: ")

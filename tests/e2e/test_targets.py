@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import functions, goroutines_in, need, report, shared_dump
+from harness import all_cpus, functions, goroutines_in, need, printed_in, report, shared_dump
 from testcores import compare, make, process
 from testcores.bsd.abi import TARGETS as BSD_TARGETS
 
@@ -41,9 +41,8 @@ def check_deadlock(dump, target):
     assert crash["signal"]["name"] == "SIGABRT"
     assert compare.parked_goroutines(dump, document) == []
     (deadlock,) = document["deadlocks"]
-    transfers = goroutines_in(document, "main.transfer")
-    assert sorted(deadlock["goroutines"]) == sorted(g["id"] for g in transfers)
-    assert len(deadlock["victims"]) == 5
+    assert sorted(deadlock["goroutines"]) == printed_in(dump, "main.transfer")
+    assert sorted(deadlock["victims"]) == printed_in(dump, "main.balance")
 
 
 @pytest.mark.parametrize("name", SHARED_CORES)
@@ -78,19 +77,18 @@ def test_a_deadlock_on_other_cpus(target):
 
 @pytest.mark.full
 def test_a_chain_of_panics_with_a_link_register():
-    dump = make("repanic", None, "stripped", "linux/arm64")
-    panics = analyze(dump, "linux/arm64")["crash"]["panics"]
+    dump = make("repanic", None, "stripped", "freebsd/arm64")
+    panics = analyze(dump, "freebsd/arm64")["crash"]["panics"]
     lines = [dump.line(marker) for marker in ("FIRST", "SECOND", "THIRD")]
     assert [panic["frame"]["line"] for panic in panics] == lines
 
 
+@all_cpus
 @pytest.mark.parametrize(
     "cpu", ["ppc64le", "s390x", "riscv64", "ppc64", "loong64", "mips64", "mipsle", "mips64le"]
 )
-def test_linux_on_the_remaining_cpus(cpu, pytestconfig):
+def test_linux_on_the_remaining_cpus(cpu):
     target = f"linux/{cpu}"
-    if not pytestconfig.getoption("--all-cpus"):
-        pytest.skip("runs with --all-cpus")
     dump = make("census", None, "stripped", target)
     check_census(dump, target)
 

@@ -133,7 +133,9 @@ def test_other_cpus_are_read(target):
 
 @pytest.mark.full
 @pytest.mark.matrix("1.27")
-@pytest.mark.parametrize("variant", ["noopt", "external", "pie+trimpath", "exp=mapsplitgroup"])
+@pytest.mark.parametrize(
+    "variant", ["noopt", "external", "pie+trimpath", "exp=nogreenteagc,mapsplitgroup"]
+)
 def test_other_builds_are_read(go, variant):
     dump = make("values", go, variant)
     check_layouts(dump)

@@ -50,7 +50,8 @@ def test_each_death_is_told_as_the_runtime_told_it(go, variant):
         assert crash["kind"] == ("panic" if how in PANICS else "fatal"), how
         assert crash["message"] == printed_message(dump, crash["kind"]), how
         assert crash["own_frame"]["line"] == dump.line(how), how
-        assert crash["goroutine"] in dump.traceback, how
+        printed = dump.traceback[crash["goroutine"]].frames
+        assert dump.line(how) in [f.line for f in printed if f.function.startswith("main.")], how
         assert (crash["signal"] is not None) == (how in FAULTS), how
         if how in FAULTS:
             address = re.search(r"\[signal SIGSEGV.* addr=(\S+) ", dump.stderr)[1]

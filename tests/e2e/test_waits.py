@@ -1,6 +1,5 @@
 """Waits, holders, deadlocks and leaks, against what the programs say of themselves."""
 
-import collections
 import itertools
 import json
 import re
@@ -8,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import gocore, goroutines_in, need, report, shared_dump
+from harness import gocore, need, printed_in, report, roles_of, shared_dump
 from testcores import make
 
 HOUR = 3600 * 10**9
@@ -21,9 +20,7 @@ class Hangs:
     def __init__(self, dump):
         self.dump = dump
         self.report = report("waits", "--leaks", dump)
-        self.roles = collections.defaultdict(lambda: collections.defaultdict(list))
-        for scene, role, goroutine in re.findall(r"^role (\S+) (\w+) (\d+)$", dump.stdout, re.M):
-            self.roles[scene][role].append(int(goroutine))
+        self.roles = roles_of(dump)
 
     def everyone(self, role):
         return {g for scene in self.roles.values() for g in scene[role]}
@@ -42,10 +39,6 @@ def waits_of(document, goroutine):
 
 def waiters(wait):
     return [waiter["goroutine"] for waiter in wait["waiters"]]
-
-
-def ids_in(document, function):
-    return sorted(g["id"] for g in goroutines_in(document, function))
 
 
 def leaked(document):
@@ -182,8 +175,8 @@ def test_a_deadlock_leads_the_verdict():
     dump = make("abba")
     document = report("analyze", dump)
     (deadlock,) = document["deadlocks"]
-    assert deadlock["goroutines"] == ids_in(document, "main.transfer")
-    assert deadlock["victims"] == ids_in(document, "main.balance")
+    assert deadlock["goroutines"] == printed_in(dump, "main.transfer")
+    assert deadlock["victims"] == printed_in(dump, "main.balance")
     assert document["crash"]["signature"] == deadlock["signature"]
     assert document["leaks"] is None
     for goroutine, other in itertools.permutations(deadlock["goroutines"]):
@@ -196,20 +189,22 @@ def test_a_deadlock_leads_the_verdict():
 
 
 def test_a_read_lock_taken_twice_around_a_writer():
-    document = report("analyze", make("rwmutex"))
-    reader, writer = (ids_in(document, f"main.(*Table).{name}") for name in ("Describe", "Set"))
+    dump = make("rwmutex")
+    document = report("analyze", dump)
+    reader, writer = (printed_in(dump, f"main.(*Table).{name}") for name in ("Describe", "Set"))
     (deadlock,) = document["deadlocks"]
     assert deadlock["goroutines"] == sorted(reader + writer)
-    assert deadlock["victims"] == ids_in(document, "main.serve")
+    assert deadlock["victims"] == printed_in(dump, "main.serve")
     (wait,) = waits_of(document, reader[0])
     assert (wait["name"], wait["holders"]) == ("main.routes.mu", reader)
     assert (wait["active_readers"], wait["blocked_readers"]) == (1, 4)
 
 
 def test_all_goroutines_asleep():
-    document = report("analyze", make("asleep"))
+    dump = make("asleep")
+    document = report("analyze", dump)
     (deadlock,) = document["deadlocks"]
-    assert deadlock["goroutines"] == [1, *ids_in(document, "main.worker")]
+    assert deadlock["goroutines"] == [1, *printed_in(dump, "main.worker")]
     assert deadlock["cycle"]
 
 
@@ -231,13 +226,13 @@ def test_a_missing_done_is_a_leak_and_no_deadlock():
 def test_which_waits_end_by_themselves():
     dump = make("selecttimer")
     document = report("analyze", dump)
-    cases = waits_of(document, ids_in(document, "main.poll")[0])
+    cases = waits_of(document, printed_in(dump, "main.poll")[0])
     assert {w["name"] for w in cases} == {"main.jobs", None}
     assert [is_about(w["timer"]["due_in_ns"], 1) for w in cases if "timer" in w] == [True]
     assert [is_about(w["context"]["deadline_in_ns"], 0.5) for w in cases if "context" in w] == [1]
     timers = {timer["goroutine"]: timer for timer in document["sched"]["timers"]}
-    assert is_about(timers[ids_in(document, "main.backoff")[0]]["due_in_ns"], 1 / 6)
-    never = {g for name in ("stopped", "unset", "idle") for g in ids_in(document, f"main.{name}")}
+    assert is_about(timers[printed_in(dump, "main.backoff")[0]]["due_in_ns"], 1 / 6)
+    never = {g for name in ("stopped", "unset", "idle") for g in printed_in(dump, f"main.{name}")}
     assert leaked(report("waits", "--leaks", dump)) == never
 
 
@@ -264,6 +259,7 @@ def test_ignore():
 
 def test_redaction_drops_keys_and_values():
     for form in (["--format", "json"], ["--format", "text"], ["--format", "html"], ["--dot"]):
+        assert re.search(r"\beu\b", gocore("waits", *form, make("hangs")).stdout)
         text = gocore("waits", "--redact", *form, make("hangs")).stdout
         assert "main.shards[…][1].orders" in text
         assert not re.search(r"\b(eu|jam|tea)\b", text)
@@ -281,13 +277,14 @@ def test_graphviz_draws_the_cycle():
 
 @pytest.mark.parametrize("cpu", LINUX_CPUS)
 def test_the_shared_cores(cpu):
-    document = report("analyze", shared_dump(f"linux-{cpu}"))
+    dump = shared_dump(f"linux-{cpu}")
+    document = report("analyze", dump)
     by_name = {w["name"]: w for w in document["waits"]}
-    assert sorted(waiters(by_name["main.recvCh"])) == ids_in(document, "main.receiver")
+    assert sorted(waiters(by_name["main.recvCh"])) == printed_in(dump, "main.receiver")
     assert by_name["main.fullCh"]["buffer"] == ["11", "22"]
     assert {w["value"] for w in by_name["main.fullCh"]["waiters"]} == {"33", "44"}
     assert waiters(by_name["main.selA"]) == waiters(by_name["main.selB"])
-    assert sorted(waiters(by_name["main.mu"])) == ids_in(document, "main.locker")
+    assert sorted(waiters(by_name["main.mu"])) == printed_in(dump, "main.locker")
     assert by_name["main.mu"]["holders"] == [1]
     assert document["deadlocks"] == []
 

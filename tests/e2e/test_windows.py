@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from harness import delve, functions, gocore, need, report
+from harness import all_cpus, delve, functions, gocore, need, report
 from testcores import Dump, build, compare, make, process
 from tools.tables.facts import dwarf_reader
 
@@ -25,19 +25,9 @@ def stripped(dump, folder):
     return folder / "stripped.exe"
 
 
-@pytest.fixture
-def release(go, pytestconfig):
-    """Wine takes long over a dump, so CI leaves out the releases between."""
-    if go not in ("1.18", "1.26") and not (
-        pytestconfig.getoption("--all-cpus") or pytestconfig.getoption("--go")
-    ):
-        pytest.skip("runs with --all-cpus")
-    return go
-
-
-@pytest.mark.matrix
-def test_stacks_and_heap_agree(release, tmp_path):
-    dump = make("census", release, target=TARGET)
+@pytest.mark.matrix(ci=("1.18", "1.26"))  # Wine takes long over a dump
+def test_stacks_and_heap_agree(go, tmp_path):
+    dump = make("census", go, target=TARGET)
     for binary in (dump.prog, stripped(dump, tmp_path)):
         document = report("analyze", dump.core, binary)
         assert document["target"]["stripped"] == (binary != dump.prog)
@@ -46,9 +36,8 @@ def test_stacks_and_heap_agree(release, tmp_path):
         assert live == pytest.approx(dump.facts["HeapAlloc"] - 2000 * 208, rel=0.01)
 
 
-def test_a_binary_that_was_linked_without_symbols(pytestconfig):
-    if not pytestconfig.getoption("--all-cpus"):
-        pytest.skip("runs with --all-cpus")
+@all_cpus
+def test_a_binary_that_was_linked_without_symbols():
     dump = make("census", "1.27", "stripped", TARGET)
     assert compare.census(dump, report("analyze", dump)) == []
 

@@ -6,18 +6,13 @@ import io
 import lzma
 import shutil
 import struct
-import subprocess
 import tarfile
 import zipfile
 
 import pytest
 
-from harness import gocore, need, report
+from harness import essence, gocore, packed, report
 from testcores import capture, make
-
-
-def essence(document):
-    return {key: document[key] for key in ("crash", "goroutines", "threads", "memory")}
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +28,6 @@ def core(dump):
 @pytest.fixture(scope="module")
 def expected(dump):
     return essence(report("analyze", dump))
-
-
-def piped(tool, *options, data):
-    return subprocess.run(
-        [need(tool), "-c", *options], input=data, capture_output=True, check=True
-    ).stdout
 
 
 def archive(path, members):
@@ -89,8 +78,8 @@ def test_an_archive_needs_exactly_one_core(core, tmp_path):
 
 
 def test_an_apport_report(dump, core, expected, tmp_path):
-    packed = gzip.compress(core, 1)
-    pieces = [packed[:10], *(packed[at : at + 50_000] for at in range(10, len(packed), 50_000))]
+    zipped = gzip.compress(core, 1)
+    pieces = [zipped[:10], *(zipped[at : at + 50_000] for at in range(10, len(zipped), 50_000))]
     lines = b"".join(b" " + base64.b64encode(piece) + b"\n" for piece in pieces)
     head = b"ProblemType: Crash\nProcStatus:\n Name: prog\n"
     (tmp_path / "a.crash").write_bytes(head + b"CoreDump: base64\n" + lines + b"Uname: Linux\n")
@@ -104,15 +93,13 @@ def skippable(number, size):
 
 
 PACKINGS = {
-    "legacy lz4": lambda a, b: piped("lz4", "-l", data=a) + piped("lz4", "-l", data=b),
+    "legacy lz4": lambda a, b: packed(a, "lz4", "-l") + packed(b, "lz4", "-l"),
     "padded xz": lambda a, b: (
         lzma.compress(a, preset=0) + bytes(200_000) + lzma.compress(b, preset=0) + bytes(8)
     ),
-    "skippable lz4": lambda a, b: (
-        skippable(0, 5) + skippable(15, 300_000) + piped("lz4", data=a + b)
-    ),
+    "skippable lz4": lambda a, b: skippable(0, 5) + skippable(15, 300_000) + packed(a + b, "lz4"),
     "skippable zstd": lambda a, b: (
-        skippable(7, 0) + piped("zstd", data=a) + skippable(9, 3) + piped("zstd", data=b)
+        skippable(7, 0) + packed(a, "zstd") + skippable(9, 3) + packed(b, "zstd")
     ),
 }
 
@@ -145,9 +132,9 @@ def test_a_bundle_is_all_that_a_reader_needs(name, tmp_path):
     shutil.rmtree(dump.dir)
     assert (tmp_path / name).stat().st_mode & 0o777 == 0o600
     assert essence(report("analyze", tmp_path / name)) == essence(before)
-    shutil.unpack_archive(tmp_path / name, tmp_path / "unpacked")
+    shutil.unpack_archive(tmp_path / name, tmp_path / "unzipped")
     assert {"core.zst", "prog", "libc.so.6"} <= {
-        path.name for path in (tmp_path / "unpacked").iterdir()
+        path.name for path in (tmp_path / "unzipped").iterdir()
     }
 
 

@@ -3,6 +3,8 @@ package main
 
 import (
 	"os"
+	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -40,13 +42,19 @@ func storeInSystemCall() {
 	missing.a = 1 // HANDLER
 }
 
+func bothWait(stacks string) bool {
+	return strings.Count(stacks, "SemacquireMutex(") == 2 && strings.Count(stacks, " [runn") == 1
+}
+
 func main() {
 	var ready sync.WaitGroup
 	ready.Add(2)
 	go transfer(&first, &second, &ready)
 	go transfer(&second, &first, &ready)
 	ready.Wait()
-	time.Sleep(200 * time.Millisecond)
+	for stacks := make([]byte, 1<<16); !bothWait(string(stacks[:runtime.Stack(stacks, true)])); {
+		time.Sleep(10 * time.Millisecond)
+	}
 	switch os.Args[1] {
 	case "nil":
 		store()

@@ -13,8 +13,6 @@ func TestPanic(t *testing.T) {
 	t.Run("inner", func(*testing.T) { panic("secret") })
 }
 
-func TestTimeout(*testing.T) { <-make(chan int) }
-
 func TestBubble(t *testing.T) {
 	synctest.Test(t, func(*testing.T) { <-make(chan int) })
 }
