@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from harness import gocore, report, shared_dump
+from harness import EXPERIMENTS, gocore, report, shared_dump
 from testcores import go_command, make, process
 
 MIB = 1 << 20
@@ -88,15 +88,7 @@ def test_headers_give_types_without_dwarf(go):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(
-    ("go", "experiment"),
-    [
-        ("1.22", "noallocheaders"),
-        ("1.24", "noswissmap"),
-        ("1.25", "greenteagc"),
-        ("1.27", "nogreenteagc,mapsplitgroup"),
-    ],
-)
+@pytest.mark.parametrize(("go", "experiment"), EXPERIMENTS)
 def test_experiments_that_change_the_heap(go, experiment):
     dump = make("holders", go, f"exp={experiment}")
     document = report("heap", dump)

@@ -4,11 +4,9 @@ import re
 
 import pytest
 
-from harness import functions, gocore, goroutines_in, printed_in, report
+from harness import functions, gocore, goroutines_in, incident_releases, printed_in, report
 from testcores import compare, make
 
-# The ways a runtime dies changed in 1.20, 1.21 and 1.22, and its bounds checks in 1.26.
-releases = pytest.mark.matrix("1.18", "1.21", "1.24", "1.26", "1.27")
 variants = pytest.mark.parametrize("variant", ["default", "stripped"])
 
 NIL = "runtime error: invalid memory address or nil pointer dereference"
@@ -21,7 +19,7 @@ def printed_first(dump):
     return next(iter(dump.traceback))
 
 
-@releases
+@incident_releases
 @variants
 @pytest.mark.parametrize(
     ("name", "message", "function"),
@@ -45,7 +43,7 @@ def test_panics(go, variant, name, message, function):
         assert "0x28" in crash["instruction"]
 
 
-@releases
+@incident_releases
 @variants
 def test_a_chain_of_panics_runs_oldest_first(go, variant):
     dump = make("repanic", go, variant)
@@ -58,7 +56,7 @@ def test_a_chain_of_panics_runs_oldest_first(go, variant):
     assert crash["message"] == "close of closed channel"
 
 
-@releases
+@incident_releases
 @variants
 def test_concurrent_map_writes(go, variant):
     dump = make("mapwrites", go, variant)
@@ -68,7 +66,7 @@ def test_concurrent_map_writes(go, variant):
     assert crash["frame"]["line"] in dump.lines("FAULT")
 
 
-@releases
+@incident_releases
 @variants
 def test_stack_overflow_shows_both_ends(go, variant):
     dump = make("stackoverflow", go, variant)
@@ -81,7 +79,7 @@ def test_stack_overflow_shows_both_ends(go, variant):
     assert len(main["frames"]) + main["frames_elided"] > 100_000
 
 
-@releases
+@incident_releases
 @variants
 def test_nobody_is_blamed_when_all_are_asleep(go, variant):
     dump = make("asleep", go, variant)
@@ -92,7 +90,7 @@ def test_nobody_is_blamed_when_all_are_asleep(go, variant):
     assert compare.parked_goroutines(dump, document) == []
 
 
-@releases
+@incident_releases
 @variants
 def test_out_of_memory(go, variant):
     dump = make("oom", go, variant)
@@ -105,7 +103,7 @@ def test_out_of_memory(go, variant):
     )
 
 
-@releases
+@incident_releases
 @variants
 @pytest.mark.parametrize("stop", ["abort", "quit"])
 def test_a_signal_from_outside_blames_no_goroutine(go, variant, stop):

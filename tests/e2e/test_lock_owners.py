@@ -1,22 +1,14 @@
 """Who holds a lock, against the roles that the goroutines of a program print."""
 
-import collections
 import re
 
 import pytest
 
-from harness import gocore, goroutines_in, report
+from harness import gocore, goroutines_in, report, roles_of
 from testcores import make
 
 # Their holders are found by elimination.
 INFERRED = {"conditional", "each-in-turn", "keyed", "next-round"}
-
-
-def roles_of(dump):
-    roles = collections.defaultdict(lambda: collections.defaultdict(list))
-    for scene, role, goroutine in re.findall(r"^role (\S+) (\w+) (\d+)$", dump.stdout, re.M):
-        roles[scene][role].append(int(goroutine))
-    return roles
 
 
 def wait_of(document, goroutine):
@@ -59,9 +51,13 @@ def test_every_holder_is_found(go):
     check_scenes(make("lockowners", go, "stripped"))
 
 
-@pytest.mark.parametrize("variant", ["default", "noopt"])
-def test_every_holder_is_found_however_it_was_compiled(variant):
-    check_scenes(make("lockowners", variant=variant))
+def test_every_holder_is_found_with_dwarf():
+    check_scenes(make("lockowners"))
+
+
+@pytest.mark.matrix("1.27")
+def test_every_holder_is_found_without_optimization(go):
+    check_scenes(make("lockowners", go, "noopt"))
 
 
 @pytest.mark.full

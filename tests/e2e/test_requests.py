@@ -6,7 +6,7 @@ import re
 import pytest
 
 import testcores
-from harness import attaches, gocore, report
+from harness import attaches, gocore, http_releases, report
 
 
 def scene(name, go=None, variant="stripped"):
@@ -21,7 +21,7 @@ def of_kind(document, kind, key="requests"):
     return [item for item in document[key] if item["kind"] == kind]
 
 
-@pytest.mark.matrix
+@http_releases
 def test_every_stalled_request_is_listed_at_both_ends(go):
     dump = scene("stalled", go)
     document = report("analyze", dump)
@@ -41,7 +41,7 @@ def test_every_stalled_request_is_listed_at_both_ends(go):
     assert document["findings"] == [] and document["undecided"] == []
 
 
-@pytest.mark.matrix
+@http_releases
 def test_exhausted_pools_say_who_holds_them(go):
     document = report("analyze", scene("pools", go))
     pools = {pool["max"]: pool for pool in of_kind(document, "sql", "pools")}
@@ -70,7 +70,7 @@ def test_dwarf_names_the_pools():
     assert {p["name"] for p in pools} == {"main.leaked", "main.nested", "main.busy", "main.single"}
 
 
-@pytest.mark.matrix
+@http_releases
 def test_only_lost_bodies_are_blamed(go):
     (finding,) = report("analyze", scene("bodies", go))["findings"]
     assert (finding["kind"], len(finding["goroutines"])) == ("body_not_closed", 5)
@@ -81,7 +81,7 @@ def suggested(finding):
     return re.findall(r"perhaps opened in (\S+)", "\n".join(finding["evidence"]))
 
 
-@pytest.mark.matrix
+@http_releases
 def test_lost_bodies_exhaust_a_transport(go):
     document = report("analyze", scene("limited", go))
     (pool,) = of_kind(document, "http", "pools")
@@ -92,7 +92,7 @@ def test_lost_bodies_exhaust_a_transport(go):
     assert suggested(findings["body_not_closed"]) == ["main.careless"]
 
 
-@pytest.mark.matrix
+@http_releases
 def test_the_function_that_closes_no_rows_is_suggested(go):
     (finding,) = report("analyze", testcores.make("lostrows", go, "stripped"))["findings"]
     assert suggested(finding) == ["main.(*store).exists"]
@@ -112,7 +112,7 @@ def test_a_commit_behind_open_rows():
     assert finding["kind"] == "rows_not_closed" and "Tx.Commit" in finding["summary"]
 
 
-@pytest.mark.matrix
+@http_releases
 def test_a_pipe_that_outlives_its_child(go):
     assert [f["kind"] for f in report("analyze", scene("pipe", go))["findings"]] == [
         "pipe_outlives_child"
@@ -140,7 +140,7 @@ def test_long_polls_are_no_slow_backend():
     assert "may be long polls" in finding["evidence"][-1]
 
 
-@pytest.mark.matrix
+@http_releases
 def test_the_streams_of_http2_are_a_pool(go):
     document = report("analyze", scene("streams", go))
     (pool,) = of_kind(document, "http2", "pools")
@@ -160,7 +160,7 @@ def test_lost_bodies_use_up_the_streams_of_a_strict_client(go):
     assert document["findings"][0]["kind"] == "pool_exhausted"
 
 
-@pytest.mark.matrix("1.24", "1.27", since="1.24")
+@pytest.mark.matrix(since="1.24", ci=("1.26", "1.27"))
 def test_an_incoming_stream_has_an_age_without_a_collection(go):
     dump = scene("ages", go)
     (oldest,) = re.findall(r"^oldest (\d+)$", dump.stderr, re.M)
@@ -202,11 +202,13 @@ def test_a_message_loses_only_its_password():
 
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_credentials_stay_out_and_redact_drops_the_rest(form):
+    private = r"127\.0\.0\.1|acme|SELECT|/boom|/orders|/one/"
     for dump in scene("stalled"), scene("crash", variant="default"), scene("pools"):
         for command in "analyze", "requests":
-            assert "HUSH" not in gocore(command, dump, "--all", "--format", form).stdout
+            plain = gocore(command, dump, "--all", "--format", form).stdout
+            assert "HUSH" not in plain and re.search(private, plain)
             redacted = gocore(command, dump, "--all", "--redact", "--format", form).stdout
-            assert not re.search(r"127\.0\.0\.1|acme|SELECT|/boom|/orders|/one/", redacted)
+            assert not re.search(private, redacted)
 
 
 @pytest.mark.parametrize("name", ["stalled", "pools"])
@@ -231,7 +233,7 @@ def test_a_running_process_tells_the_same():
     assert gist(live) == gist(report("requests", scene("pools")))
 
 
-@pytest.mark.matrix
+@http_releases
 def test_library_values_read_as_their_string_methods(go):
     dump = scene("values", go, "default")
 

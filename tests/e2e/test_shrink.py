@@ -1,11 +1,10 @@
 """A shrunk core gives the same report, and debuggers open it."""
 
-import resource
 from types import SimpleNamespace
 
 import pytest
 
-from harness import delve, gocore, need, report, shared_dump
+from harness import delve, files_up_to, gocore, need, report, shared_dump
 from testcores import make, process
 
 SECTIONS = ("crash", "goroutines", "threads", "waits", "deadlocks", "sched", "memory", "warnings")
@@ -83,11 +82,8 @@ def test_heap_says_that_it_was_left_out(tmp_path):
 
 
 def test_a_failure_keeps_the_old_output_and_leaves_no_draft(tmp_path):
-    def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
     output = tmp_path / "small"
     output.write_text("old")
-    done = gocore("shrink", make("nilfield"), "-o", output, status=1, preexec_fn=no_room)
+    done = gocore("shrink", make("nilfield"), "-o", output, status=1, preexec_fn=files_up_to(4096))
     assert "cannot write" in done.stderr
     assert list(tmp_path.iterdir()) == [output] and output.read_text() == "old"

@@ -9,15 +9,14 @@ import subprocess
 
 import pytest
 
-from harness import gocore, goroutines_in, report
-from testcores import build, capture, go_command, goroot, make, source_dir, toolchain
+from harness import gocore, goroutines_in, incident_releases, report
+from testcores import build, cache, capture, go_command, goroot, make, source_dir, toolchain
 
 STAMP = "2026-03-01T03:00:00.123456789Z"
 PROGRAMS = [
     "nilfield",
     "indexrange",
     "panicerr",
-    "repanic",
     "stackoverflow",
     "mapwrites",
     "asleep",
@@ -71,10 +70,7 @@ def printed(program, *args, **env):
     return subprocess.run([program, *args], capture_output=True, env=env).stderr
 
 
-@pytest.mark.matrix
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_text_and_export_agree_with_the_core(go, name):
-    dump = make(name, go)
+def check_text_and_export(dump):
     core = report("analyze", dump)
     exported = gocore("export", dump, "--to", "traceback").stdout
     again = gocore("export", "-", "--to", "traceback", input=exported).stdout
@@ -83,6 +79,18 @@ def test_text_and_export_agree_with_the_core(go, name):
         document = read(text)
         assert document["target"]["input"] == "text"
         assert gist(document) == gist(core)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("name", ["census", "repanic"])
+def test_the_text_of_every_release_agrees_with_the_core(go, name):
+    check_text_and_export(make(name, go))
+
+
+@incident_releases
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_text_of_every_incident_agrees_with_the_core(go, name):
+    check_text_and_export(make(name, go))
 
 
 @pytest.mark.parametrize("name", ["causes", "deaths"])
@@ -216,11 +224,14 @@ def test_a_wrong_binary_is_noticed():
 
 
 @pytest.fixture(scope="module")
-def tested(tmp_path_factory):
-    binary = tmp_path_factory.mktemp("tested") / "prog"
-    arguments = ["test", "-vet=off", "-c", "-o", binary]
-    go_command(arguments, cwd=source_dir("tested"), env={"CGO_ENABLED": "0"})
-    return binary
+def tested():
+    source = source_dir("tested")
+
+    def fill(folder):
+        arguments = ["test", "-vet=off", "-c", "-o", folder / "prog"]
+        go_command(arguments, cwd=source, env={"CGO_ENABLED": "0"})
+
+    return cache.folder("build", f"{source.name}-{toolchain.version(None)}-test", fill) / "prog"
 
 
 @pytest.mark.parametrize("flags", [[], ["-json"]])
@@ -254,8 +265,9 @@ def test_a_windows_exception_has_its_name_and_stack():
     assert "at main.store main.go:39" in gocore("analyze", "-", input=text).stdout
 
 
-def test_a_race_report():
-    text = printed(build("tested", variant="race"))
+@pytest.mark.matrix("1.27")
+def test_a_race_report(go):
+    text = printed(build("tested", go, "race"))
     assert re.match(r"DATA RACE: .*main\.add", gocore("analyze", "-", input=text.decode()).stdout)
 
 
