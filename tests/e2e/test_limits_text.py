@@ -5,7 +5,7 @@ import json
 import pytest
 
 from damage import run_capped
-from harness import gocore, need, validate
+from harness import gocore, need, report, validate
 from testcores import make, process
 
 PANIC = "panic: boom\n\n"
@@ -151,6 +151,9 @@ def test_so_is_every_text_of_a_core(start):
     for command, *options in questions:
         text = gocore(command, dump, *options).stdout
         assert "€€" in text and "\\xe2" not in text, (command, options)
+    crash = report("signals", dump)["crash"]
+    for kept in (crash["message"], crash["labels"]["text"]):
+        assert kept.endswith("€…") and 65_536 <= len(kept.encode()) <= 65_539
 
 
 def test_large_integers_pass_through_jq_whole():
