@@ -18,22 +18,29 @@ static int64_t time_waited(struct goc_runtime *rt, const struct goc_g *g)
 }
 
 /* `previous` may be NULL. Neighbours are mostly alike, and copying from it saves look-ups. */
-static struct goc_goroutine extract(struct goc_runtime *rt, const struct goc_g *g, const struct goc_stack *stack,
-                                    const struct goc_goroutine *previous)
+static enum cf_status extract(struct goc_runtime *rt, const struct goc_g *g, const struct goc_stack *stack,
+                              const struct goc_goroutine *previous, struct goc_goroutine *out)
 {
     bool is_sibling =
         previous != NULL && previous->id > 1 && previous->g->go_pc == g->go_pc && previous->g->start_pc == g->start_pc;
     bool has_thread = g->m != NULL && g->m->thread != NULL;
-    const struct goc_labels *labels = goc_labels_of(rt, g); /* first, to fix the order of warnings */
-    return (struct goc_goroutine){
+    const struct goc_labels *labels =
+        previous != NULL && previous->g->labels == g->labels ? previous->labels : goc_labels_of(rt, g);
+    int64_t waited =
+        previous != NULL && previous->g->wait_since == g->wait_since ? previous->waited : time_waited(rt, g);
+    const struct goc_call *creator = is_sibling ? previous->creator : goc_creator_of(rt, g);
+    const struct goc_call *start = is_sibling ? previous->start : goc_start_of(rt, g);
+    /* Parts of a question that was stopped must not replace those that an earlier one found. */
+    CF_TRY(goc_query_status(rt->query));
+    *out = (struct goc_goroutine){
         .id = g->id,
         .parent_id = g->parent_id,
         .wait_reason = g->wait_reason,
-        .waited = previous != NULL && previous->g->wait_since == g->wait_since ? previous->waited : time_waited(rt, g),
+        .waited = waited,
         .thread_id = has_thread ? g->m->thread->id : 0,
         .stack = stack,
-        .creator = is_sibling ? previous->creator : goc_creator_of(rt, g),
-        .start = is_sibling ? previous->start : goc_start_of(rt, g),
+        .creator = creator,
+        .start = start,
         .labels = labels,
         .g = g,
         .status = g->status,
@@ -41,6 +48,7 @@ static struct goc_goroutine extract(struct goc_runtime *rt, const struct goc_g *
         .locked_to_thread = g->locked_to_thread,
         .has_thread = has_thread,
     };
+    return CF_OK;
 }
 
 static enum cf_status new_table(void *input, void *result)
@@ -65,12 +73,8 @@ const struct goc_goroutine *goc_goroutine_of(struct goc_runtime *rt, const struc
     if (table == NULL)
         return NULL;
     /* Each question extracts it anew, to hear the warnings of the memos that it is made from. */
-    struct goc_goroutine goroutine = extract(rt, g, goc_stack_of(rt, g), NULL);
-    if (goc_query_status(rt->query) != CF_OK)
-        return NULL;
     struct goc_goroutine *slot = &table[g - goc_goroutines(rt)->gs.items];
-    *slot = goroutine;
-    return slot;
+    return extract(rt, g, goc_stack_of(rt, g), NULL, slot) == CF_OK ? slot : NULL;
 }
 
 static enum cf_status extract_round(struct goc_runtime *rt, struct goc_goroutine *table, size_t first, size_t end)
@@ -81,11 +85,9 @@ static enum cf_status extract_round(struct goc_runtime *rt, struct goc_goroutine
         return CF_NO_MEMORY;
     for (size_t i = first; i < end; i++) {
         const struct goc_stack *stack = stacks[i] != NULL ? stacks[i] : goc_stack_of(rt, &gs[i]);
-        struct goc_goroutine goroutine = extract(rt, &gs[i], stack, i > 0 ? &table[i - 1] : NULL);
-        CF_TRY(goc_spend(rt->query, 1));
-        table[i] = goroutine;
+        CF_TRY(extract(rt, &gs[i], stack, i > 0 ? &table[i - 1] : NULL, &table[i]));
     }
-    return CF_OK;
+    return goc_spend(rt->query, end - first);
 }
 
 static enum cf_status extract_all(void *input, void *result)

@@ -41,6 +41,14 @@ static struct node *caller_of(const struct goc_stack_trie *trie, const struct no
                                                                       : find(trie, (uintptr_t)node, pc);
 }
 
+static inline const struct goc_stack *follow(const struct goc_stack_trie *trie, const struct node *node,
+                                             const uint8_t *stack, size_t word_size, bool big_endian)
+{
+    while (node != NULL && node->first_caller != NULL)
+        node = caller_of(trie, node, cf_decode_uint(stack + node->return_slot, word_size, big_endian));
+    return node != NULL ? node->stack : NULL;
+}
+
 const struct goc_stack *goc_recognise_stack(const struct cf_mem *mem, const struct goc_stack_trie *trie,
                                             const struct goc_g *g)
 {
@@ -48,9 +56,10 @@ const struct goc_stack *goc_recognise_stack(const struct cf_mem *mem, const stru
     const uint8_t *stack;
     if (node == NULL || cf_mem_view(mem, g->sp, depth_of(g), &stack) != CF_OK)
         return NULL;
-    while (node != NULL && node->first_caller != NULL)
-        node = caller_of(trie, node, cf_decode_uint(stack + node->return_slot, mem->word_size, mem->big_endian));
-    return node != NULL ? node->stack : NULL;
+    /* The usual case gets a loop of its own, with constants. */
+    return mem->word_size == sizeof(uint64_t) && !mem->big_endian
+               ? follow(trie, node, stack, sizeof(uint64_t), false)
+               : follow(trie, node, stack, mem->word_size, mem->big_endian);
 }
 
 void goc_path_begin(struct goc_trie_path *path, const struct goc_g *g)

@@ -116,6 +116,8 @@ static enum cf_status recognise_turn(void *context, size_t turn, size_t worker)
     size_t end = CF_MIN(first + GOROUTINES_PER_TURN, all->end);
     for (size_t i = first; i < end; i++) {
         const struct goc_g *later = &pool->gs[CF_MIN(i + PREFETCH_AHEAD, end - 1)];
+        __builtin_prefetch(&pool->gs[CF_MIN(i + (size_t)3 * PREFETCH_AHEAD, end - 1)].sp);
+        __builtin_prefetch(&later->status);
         cf_mem_prefetch(all->mem, later->sp, CF_MIN(later->stack.end - later->sp, (uint64_t)PREFETCH_BYTES));
         pool->recognised[i] = goc_recognise_stack(all->mem, &pool->trie, &pool->gs[i]);
     }

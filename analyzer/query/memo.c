@@ -135,8 +135,8 @@ static inline void *find_or_add(struct cf_arena *arena, struct cf_map *map, uint
     return value != NULL ? value : add(arena, map, key, size);
 }
 
-void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t key, void *input,
-                  enum cf_status *status)
+__attribute__((noinline)) static void *settle(struct goc_query *query, const struct goc_memo *memo, uint64_t key,
+                                              void *input, enum cf_status *status)
 {
     struct cf_map *entries = find_or_add(&query->kept, &query->memos, (uintptr_t)memo, sizeof *entries);
     struct entry *entry = entries != NULL ? find_or_add(&query->kept, entries, key, sizeof *entry + memo->size) : NULL;
@@ -153,6 +153,18 @@ void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t
     if (status != NULL)
         *status = outcome;
     return outcome == CF_OK ? entry->result : NULL;
+}
+
+void *goc_memo_at(struct goc_query *query, const struct goc_memo *memo, uint64_t key, void *input,
+                  enum cf_status *status)
+{
+    const struct cf_map *entries = cf_map_get(&query->memos, (uintptr_t)memo);
+    struct entry *entry = entries != NULL ? cf_map_get(entries, key) : NULL;
+    if (entry == NULL || !entry->settled || entry->history != NULL || entry->status != CF_OK)
+        return settle(query, memo, key, input, status);
+    if (status != NULL)
+        *status = CF_OK;
+    return entry->result;
 }
 
 /* The map itself lies in the question's arena, so it is forgotten when the number changes. */

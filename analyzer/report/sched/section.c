@@ -12,6 +12,15 @@ static enum cf_status add_ms(struct goc_runtime *rt, bool with_calls, struct goc
     return CF_OK;
 }
 
+static int compare_timers(const void *a, const void *b)
+{
+    const struct goc_timer *left = ((const struct goc_timer_row *)a)->timer;
+    const struct goc_timer *right = ((const struct goc_timer_row *)b)->timer;
+    if (left->p != right->p)
+        return CF_ORDER(left->p, right->p);
+    return left->when != right->when ? CF_ORDER(left->when, right->when) : CF_ORDER(left->addr, right->addr);
+}
+
 static enum cf_status add_timers(struct goc_runtime *rt, struct goc_sched_view *view)
 {
     const struct goc_timers *timers = goc_timers(rt);
@@ -21,6 +30,7 @@ static enum cf_status add_timers(struct goc_runtime *rt, struct goc_sched_view *
         row.due_in.known = goc_time_until(rt, timer->when, &row.due_in.value);
         CF_TRY(CF_PUSH(rt->query->arena, &view->timers, row));
     }
+    CF_SORT(&view->timers, compare_timers);
     return goc_spend(rt->query, timers->all.len);
 }
 

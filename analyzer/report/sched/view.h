@@ -22,7 +22,7 @@ struct goc_sched_view {
     const struct goc_sched *sched;
     bool detailed; /* else only the summary is shown, and the rest is empty */
     CF_VEC(struct goc_m_row) ms;
-    CF_VEC(struct goc_timer_row) timers;
+    CF_VEC(struct goc_timer_row) timers; /* by P, then by time */
     bool timers_incomplete;
 };
 

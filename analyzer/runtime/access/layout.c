@@ -19,7 +19,8 @@ static void bind(struct goc_runtime *rt, const struct goc_layout_spec *spec, str
             field = goc_unwrap_field(field);
             size_t width = goc_scalar_width(field.type);
             if (cf_fits(field.offset, width, MAX_EXTENT)) {
-                layout->fields[i] = (struct goc_bound_field){ field.type, (uint32_t)field.offset, (uint8_t)width };
+                layout->fields[i] = (struct goc_bound_field){ field.type, (uint32_t)field.offset, (uint8_t)width,
+                                                              width == sizeof(uint64_t) && !rt->arch->big_endian };
                 layout->extent = CF_MAX(layout->extent, (uint32_t)(width != 0 ? field.offset + width : 0));
                 continue;
             }
@@ -57,15 +58,4 @@ const struct goc_layout *goc_layout(struct goc_runtime *rt, const struct goc_lay
     const struct goc_layout **layout =
         goc_memo_at(rt->query, &memo, (uintptr_t)spec, &(struct binding){ rt, spec }, NULL);
     return layout != NULL ? *layout : NULL;
-}
-
-enum cf_status goc_record_load(const struct goc_runtime *rt, const struct goc_layout *layout, cf_addr addr,
-                               struct goc_record *out)
-{
-    if (layout == NULL)
-        return CF_NOT_FOUND;
-    const uint8_t *bytes;
-    CF_TRY(cf_mem_view(rt->mem, addr, layout->extent, &bytes));
-    *out = (struct goc_record){ layout, bytes, addr, rt->arch->big_endian };
-    return CF_OK;
 }

@@ -24,6 +24,7 @@ struct goc_bound_field {
     const struct goc_type *type; /* with atomic wrappers taken off; NULL if absent */
     uint32_t offset;
     uint8_t width; /* of a number or pointer; 0 for anything else */
+    bool is_le64;  /* eight bytes, little-endian, as most are */
 };
 
 struct goc_layout {
@@ -43,8 +44,16 @@ struct goc_record {
 const struct goc_layout *goc_layout(struct goc_runtime *rt, const struct goc_layout_spec *spec);
 
 /* CF_NOT_FOUND if `layout` is NULL. */
-CF_MUST enum cf_status goc_record_load(const struct goc_runtime *rt, const struct goc_layout *layout, cf_addr addr,
-                                       struct goc_record *out);
+CF_MUST static inline enum cf_status goc_record_load(const struct goc_runtime *rt, const struct goc_layout *layout,
+                                                     cf_addr addr, struct goc_record *out)
+{
+    if (layout == NULL)
+        return CF_NOT_FOUND;
+    const uint8_t *bytes;
+    CF_TRY(cf_mem_view(rt->mem, addr, layout->extent, &bytes));
+    *out = (struct goc_record){ layout, bytes, addr, rt->arch->big_endian };
+    return CF_OK;
+}
 
 static inline bool goc_record_has(const struct goc_record *record, int field)
 {
@@ -55,6 +64,8 @@ static inline bool goc_record_has(const struct goc_record *record, int field)
 static inline uint64_t goc_record_uint(const struct goc_record *record, int field)
 {
     const struct goc_bound_field *bound = &record->layout->fields[field];
+    if (__builtin_expect(bound->is_le64, true))
+        return cf_decode_uint(record->bytes + bound->offset, sizeof(uint64_t), false);
     return bound->width == 0 ? 0 : cf_decode_uint(record->bytes + bound->offset, bound->width, record->big_endian);
 }
 

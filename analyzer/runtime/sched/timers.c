@@ -83,21 +83,44 @@ static const char *closure_name(struct goc_runtime *rt, cf_addr closure)
     return site != NULL ? site->locations[site->depth - 1].function : NULL;
 }
 
+/* What a timer calls: nearly always one of a few functions of the runtime. */
+struct callback {
+    struct goc_runtime *rt;
+    cf_addr closure;
+    const char *name;
+    enum goc_timer_kind kind;
+};
+
+static enum cf_status read_callback(void *input, void *result)
+{
+    struct callback *callback = memcpy(result, input, sizeof *callback);
+    callback->name = closure_name(callback->rt, callback->closure);
+    for (size_t i = 0; callback->name != NULL && i < CF_COUNT(kinds); i++)
+        if (cf_has_prefix(callback->name, kinds[i].prefix))
+            callback->kind = kinds[i].kind;
+    return CF_OK;
+}
+
 enum cf_status goc_read_timer(struct goc_runtime *rt, cf_addr addr, struct goc_timer *out)
 {
+    static const struct goc_memo memo = { sizeof(struct callback), read_callback };
     struct goc_record record;
+    enum cf_status status;
     CF_TRY(goc_record_load(rt, goc_layout(rt, &timer_spec), addr, &record));
+    cf_addr closure = goc_record_uint(&record, TIMER_FUNCTION);
+    const struct callback *callback =
+        goc_memo_at(rt->query, &memo, closure, &(struct callback){ rt, closure }, &status);
+    if (callback == NULL)
+        return status;
     struct goc_timer timer = {
         .addr = addr,
-        .function = closure_name(rt, goc_record_uint(&record, TIMER_FUNCTION)),
+        .function = callback->name,
         .when = CF_MAX(firing_time(rt, &record), 0),
         .period = CF_MAX(goc_record_int(&record, TIMER_PERIOD), 0),
+        .kind = callback->kind,
         .p = -1,
     };
     CF_TRY(cf_mem_word(rt->mem, goc_record_addr(&record, TIMER_ARGUMENT) + rt->arch->word_size, &timer.argument));
-    for (size_t i = 0; timer.function != NULL && timer.kind == GOC_TIMER_OTHER && i < CF_COUNT(kinds); i++)
-        if (cf_has_prefix(timer.function, kinds[i].prefix))
-            timer.kind = kinds[i].kind;
     if (timer.when != 0 && goc_record_uint(&record, TIMER_FAKE) != 0)
         timer.when = -1;
     if (timer.kind == GOC_TIMER_FUNCTION)
@@ -113,15 +136,6 @@ enum cf_status goc_sleep_timer_offset(struct goc_runtime *rt, uint64_t *out)
         return CF_NOT_FOUND;
     *out = layout->fields[0].offset;
     return CF_OK;
-}
-
-static int compare_timers(const void *a, const void *b)
-{
-    const struct goc_timer *left = a;
-    const struct goc_timer *right = b;
-    if (left->p != right->p)
-        return CF_ORDER(left->p, right->p);
-    return left->when != right->when ? CF_ORDER(left->when, right->when) : CF_ORDER(left->addr, right->addr);
 }
 
 /* The heap's elements are pointers to timers or, from Go 1.23, structs that hold one. */
@@ -172,7 +186,6 @@ static enum cf_status read_timers(void *input, void *result)
     CF_EACH (timer, &timers->all)
         if (timer->period != 0 && timer->kind == GOC_TIMER_CHANNEL)
             timers->last_tick = CF_MAX(timers->last_tick, timer->when - timer->period);
-    CF_SORT(&timers->all, compare_timers);
     return CF_OK;
 }
 

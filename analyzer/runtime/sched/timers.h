@@ -26,7 +26,7 @@ struct goc_timer {
 };
 
 struct goc_timers {
-    CF_VEC(struct goc_timer) all; /* those that will fire, by P and then by time */
+    CF_VEC(struct goc_timer) all; /* those that will fire, by P */
     CF_VEC(cf_addr) heaps;        /* the Ps' arrays, which still point to some stopped timers too */
     int64_t last_tick;            /* a ticker has fired, or was started, one period before it is due */
     bool incomplete;

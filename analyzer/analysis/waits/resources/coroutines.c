@@ -31,7 +31,7 @@ static enum cf_status add_coroutine(struct goc_queues *queues, const struct goc_
         return CF_OK;
     CF_TRY(goc_add_resource(queues, &(struct goc_resource){ GOC_WAIT_COROUTINE, .addr = addr }, addr, &resource));
     enum goc_wait_op op = parked == iterator->g ? GOC_OP_WAIT : GOC_OP_RECEIVE;
-    CF_TRY(goc_queues_add(queues, (struct goc_waiter){ parked, resource, .op = op }));
+    CF_TRY(goc_queues_add(queues, parked, resource, op));
     blocked->parked = true;
     if (parked == iterator->g)
         return CF_OK;

@@ -143,9 +143,7 @@ static enum cf_status add_wait(struct collector *c, const struct goc_g *g)
     if (resource->kind != found.kind)
         return CF_OK;
     waits->blocked[goc_g_index(waits, g)].parked = true;
-    return goc_queues_add(
-        c->queues,
-        (struct goc_waiter){ g, resource, .op = found.kind == GOC_WAIT_C_MUTEX ? GOC_OP_LOCK : GOC_OP_WAIT });
+    return goc_queues_add(c->queues, g, resource, found.kind == GOC_WAIT_C_MUTEX ? GOC_OP_LOCK : GOC_OP_WAIT);
 }
 
 enum cf_status goc_collect_pthread_waits(struct goc_queues *queues)

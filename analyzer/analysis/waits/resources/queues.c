@@ -4,6 +4,10 @@
 #include "corefile/base/packed.h"
 #include "corefile/base/walk.h"
 
+enum {
+    WAITERS_AHEAD = 4
+};
+
 static enum cf_status index_waiter(struct goc_queues *queues, const struct goc_waiter *waiter)
 {
     return cf_map_put(&queues->arena, &queues->by_sudog, waiter->sudog, waiter);
@@ -35,20 +39,21 @@ static struct goc_waiter *new_waiter(struct goc_queues *queues)
             return NULL;
         pool->left = pool->refill;
     }
+    __builtin_prefetch(pool->next + CF_MIN(pool->left, (size_t)WAITERS_AHEAD), 1);
     pool->left--;
     return pool->next++;
 }
 
-static struct goc_waiter *add_case(struct goc_queues *queues, const struct goc_waiter *waiter)
+static struct goc_waiter *add_case(struct goc_queues *queues, const struct goc_g *g, struct goc_resource *resource,
+                                   enum goc_wait_op op)
 {
-    struct goc_waiter *copy = new_waiter(queues);
-    if (copy != NULL) {
-        struct goc_blocked *blocked = &queues->waits->blocked[goc_g_index(queues->waits, waiter->g)];
-        *copy = *waiter;
-        copy->next_case = blocked->cases;
-        blocked->cases = copy;
+    struct goc_waiter *waiter = new_waiter(queues);
+    if (waiter != NULL) {
+        struct goc_blocked *blocked = &queues->waits->blocked[goc_g_index(queues->waits, g)];
+        *waiter = (struct goc_waiter){ g, resource, .next_case = blocked->cases, .op = op };
+        blocked->cases = waiter;
     }
-    return copy;
+    return waiter;
 }
 
 static void enqueue(struct goc_waiter *waiter)
@@ -88,27 +93,29 @@ static bool has_list(const struct goc_resource *resource)
     return resource->kind == GOC_WAIT_CHANNEL || resource->kind == GOC_WAIT_COND;
 }
 
-enum cf_status goc_queues_add(struct goc_queues *queues, struct goc_waiter waiter)
+enum cf_status goc_queues_add(struct goc_queues *queues, const struct goc_g *g, struct goc_resource *resource,
+                              enum goc_wait_op op)
 {
-    struct goc_waiter *added = add_case(queues, &waiter);
-    if (added == NULL)
+    struct goc_waiter *waiter = add_case(queues, g, resource, op);
+    if (waiter == NULL)
         return CF_NO_MEMORY;
-    enqueue(added);
+    enqueue(waiter);
     return CF_OK;
 }
 
-enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter waiter, const struct goc_sudog *sudog)
+enum cf_status goc_queues_expect(struct goc_queues *queues, const struct goc_g *g, struct goc_resource *resource,
+                                 enum goc_wait_op op, const struct goc_sudog *sudog)
 {
-    bool listed = has_list(waiter.resource);
-    waiter.sudog = sudog->addr;
-    waiter.next_sudog = listed ? sudog->next : sudog->link;
-    waiter.value = waiter.resource->kind == GOC_WAIT_CHANNEL ? sudog->elem : 0;
-    struct goc_waiter *added = add_case(queues, &waiter);
-    if (added == NULL)
+    bool listed = has_list(resource);
+    struct goc_waiter *waiter = add_case(queues, g, resource, op);
+    if (waiter == NULL)
         return CF_NO_MEMORY;
-    if (!listed && (sudog->leads || waiter.op == GOC_OP_DRAIN))
-        CF_TRY(CF_PUSH(&queues->arena, &queues->leaders, added));
-    return link_to_previous(queues, added);
+    waiter->sudog = sudog->addr;
+    waiter->next_sudog = listed ? sudog->next : sudog->link;
+    waiter->value = resource->kind == GOC_WAIT_CHANNEL ? sudog->elem : 0;
+    if (!listed && (sudog->leads || op == GOC_OP_DRAIN))
+        CF_TRY(CF_PUSH(&queues->arena, &queues->leaders, waiter));
+    return link_to_previous(queues, waiter);
 }
 
 /*
@@ -122,8 +129,10 @@ static enum cf_status skip_unknown_sudog(struct goc_queues *queues, struct goc_r
     if (sudog.channel != (resource->kind == GOC_WAIT_COND ? 0 : resource->addr))
         return CF_INVALID;
     const struct goc_g *g = resource->kind == GOC_WAIT_COND ? goc_g_at(queues->rt, sudog.g) : NULL;
-    if (g != NULL && g->wait_reason != NULL && goc_blocked_of(queues->waits, g)->cases == NULL)
-        CF_TRY(goc_queues_add(queues, (struct goc_waiter){ g, resource, .sudog = *addr }));
+    if (g != NULL && g->wait_reason != NULL && goc_blocked_of(queues->waits, g)->cases == NULL) {
+        CF_TRY(goc_queues_add(queues, g, resource, GOC_OP_WAIT));
+        resource->last_waiter->sudog = *addr;
+    }
     *addr = sudog.next;
     return CF_OK;
 }

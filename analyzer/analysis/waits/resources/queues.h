@@ -22,10 +22,12 @@ struct goc_queues {
 };
 
 /* For a wait that has no queue. */
-CF_MUST enum cf_status goc_queues_add(struct goc_queues *queues, struct goc_waiter waiter);
+CF_MUST enum cf_status goc_queues_add(struct goc_queues *queues, const struct goc_g *g, struct goc_resource *resource,
+                                      enum goc_wait_op op);
 
 /* Adds a waiter that goc_queues_fill will put in its place. On a channel, that also sets its `op`. */
-CF_MUST enum cf_status goc_queues_expect(struct goc_queues *queues, struct goc_waiter waiter,
+CF_MUST enum cf_status goc_queues_expect(struct goc_queues *queues, const struct goc_g *g,
+                                         struct goc_resource *resource, enum goc_wait_op op,
                                          const struct goc_sudog *sudog);
 
 /* A goroutine that is missing from one of its queues is being woken, and so not `parked`. */

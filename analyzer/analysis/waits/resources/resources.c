@@ -48,7 +48,7 @@ static enum cf_status collect_channels(struct collector *c, const struct goc_g *
         }
         if (channel->kind != GOC_WAIT_CHANNEL)
             return CF_INVALID;
-        CF_TRY(goc_queues_expect(&c->queues, (struct goc_waiter){ g, channel }, &sudog));
+        CF_TRY(goc_queues_expect(&c->queues, g, channel, GOC_OP_WAIT, &sudog));
     }
     return CF_OK;
 }
@@ -73,7 +73,7 @@ static enum cf_status collect_cond(struct collector *c, const struct goc_g *g, s
     if (g->waiting == 0 || resource->kind != GOC_WAIT_COND)
         return CF_OK;
     CF_TRY(goc_read_sudog(c->rt, g->waiting, &sudog));
-    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, resource }, &sudog);
+    return goc_queues_expect(&c->queues, g, resource, GOC_OP_WAIT, &sudog);
 }
 
 /* Reads the struct around a semaphore. `key` is the address that its Lock or Wait is called on. */
@@ -122,8 +122,7 @@ static enum cf_status collect_semaphore(struct collector *c, const struct goc_g 
     if (sudog.elem != group->semaphore)
         CF_TRY(resource_around(c, group->how, sudog.elem, &group->around_semaphore));
     group->semaphore = sudog.elem;
-    return goc_queues_expect(&c->queues, (struct goc_waiter){ g, group->around_semaphore, .op = group->how.op },
-                             &sudog);
+    return goc_queues_expect(&c->queues, g, group->around_semaphore, group->how.op, &sudog);
 }
 
 static enum cf_status add_sole_waiter(struct collector *c, const struct goc_g *g, const struct goc_resource *found,
@@ -131,7 +130,7 @@ static enum cf_status add_sole_waiter(struct collector *c, const struct goc_g *g
 {
     struct goc_resource *resource;
     CF_TRY(goc_add_resource(&c->queues, found, 0, &resource));
-    return goc_queues_add(&c->queues, (struct goc_waiter){ g, resource, .op = op });
+    return goc_queues_add(&c->queues, g, resource, op);
 }
 
 static enum cf_status collect_sleep(struct collector *c, const struct goc_g *g, size_t *hint)
@@ -163,7 +162,7 @@ static enum cf_status collect_singleton(struct collector *c, const struct goc_g 
 {
     if (c->singletons[how.kind] == NULL)
         CF_TRY(goc_add_resource(&c->queues, &(struct goc_resource){ how.kind }, 0, &c->singletons[how.kind]));
-    return goc_queues_add(&c->queues, (struct goc_waiter){ g, c->singletons[how.kind], .op = how.op });
+    return goc_queues_add(&c->queues, g, c->singletons[how.kind], how.op);
 }
 
 static enum cf_status collect_by_kind(struct collector *c, const struct goc_g *g, struct goc_group_wait *group)
