@@ -8,9 +8,11 @@
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/packed.h"
+#include "corefile/mem/prefault.h"
 
 enum {
     PREFETCH_AHEAD = 8,
+    PREFAULTED_TOGETHER = 1 << 16,
     MAX_RESERVED = 1 << 21 /* goroutines; the length of the list may be damaged */
 };
 
@@ -226,6 +228,9 @@ static enum cf_status add_listed(struct decoder *decoder, struct goc_goroutines 
     for (uint64_t i = 0; i < list.len; i++) {
         cf_addr addr;
         CF_TRY(goc_spend(rt->query, 1));
+        if (i % PREFAULTED_TOGETHER == 0)
+            cf_mem_prefault(rt->mem, list.data + i * rt->arch->word_size,
+                            CF_MIN(list.len - i, (uint64_t)PREFAULTED_TOGETHER), rt->query->jobs);
         CF_TRY(cf_mem_word(rt->mem, list.data + i * rt->arch->word_size, &addr));
         if (addr == 0 && previous == 0 && i > 0)
             return CF_INVALID;

@@ -94,6 +94,8 @@ enum cf_status goc_plan_frames(struct goc_frames *frames, const struct goc_g *g,
         };
         CF_TRY(find_facts(frames, &step));
         step.binds = needs_binding(frames, &step, callee);
+        step.inert = step.facts != NULL && !step.facts->opaque && step.facts->locks.len + step.facts->ahead.len == 0 &&
+                     !step.binds && !step.defers && !step.waits_on_cond;
         bool parks = frames->steps.len == 0 && goc_is_runtime_location(&site->locations[site->depth - 1]) &&
                      (step.facts == NULL || step.facts->locks.len + step.facts->ahead.len + step.facts->calls.len == 0);
         if ((step.facts != NULL && !parks) || step.defers || step.waits_on_cond)

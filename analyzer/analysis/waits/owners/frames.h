@@ -17,6 +17,7 @@ struct goc_step {
     bool binds;     /* where its indirect calls go may matter, and differ between goroutines */
     bool unwinding; /* a panic or Goexit runs its deferred calls */
     bool waits_on_cond;
+    bool inert; /* it tells nothing itself, and only passes values on */
 };
 
 /* A zeroed one with the first five fields set is ready. */

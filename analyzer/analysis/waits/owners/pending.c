@@ -318,7 +318,8 @@ enum cf_status goc_read_pending(struct goc_release_reader *r, const struct goc_g
     if (status != CF_OK)
         CF_TRY(cf_damage_note(rt->query->damage, status, g->addr, "a goroutine's deferred calls"));
     for (size_t i = r->frames.steps.len; i-- > 0;)
-        CF_TRY(visit(r, &r->frames.steps.items[i]));
+        if (!r->frames.steps.items[i].inert)
+            CF_TRY(visit(r, &r->frames.steps.items[i]));
     CF_EACH (pending, &r->pending) {
         struct goc_wait_owner *owner = &pending->candidate.owner;
         const struct goc_step *doubt = r->doubted_in[owner->release];

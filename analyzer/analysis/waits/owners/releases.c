@@ -47,15 +47,15 @@ static bool plan_finds_anything(const struct goc_frames *frames, const struct go
     return false;
 }
 
-/* How far below the top of the stack the plan reads. */
-static uint64_t depth_read(const struct goc_frames *frames)
+/* The part of the stack that the plan mostly reads, as depths: from the innermost frame that tells, to the outermost.
+ */
+static struct goc_range depths_read(const struct goc_frames *frames)
 {
-    CF_EACH (step, &frames->steps) {
-        const struct goc_frame_facts *facts = step->facts;
-        if (step->defers || step->binds || (facts != NULL && facts->locks.len + facts->ahead.len > 0))
-            return step->sp;
-    }
-    return 0;
+    struct goc_range depths = { 0 };
+    CF_EACH (step, &frames->steps)
+        if (!step->inert)
+            depths = (struct goc_range){ step->cfa, CF_MAX(depths.end, step->sp) };
+    return depths;
 }
 
 /*
@@ -66,12 +66,14 @@ static void touch_stacks(const struct goc_frames *frames, const struct goc_gorou
 {
     enum {
         CACHE_LINE = 64,
+        ARGUMENT_BYTES = 32,
         MAX_BYTES = 768
     };
     const struct goc_g *gs[TOUCHED_TOGETHER];
     const uint8_t *stacks[TOUCHED_TOGETHER];
-    uint64_t depth = depth_read(frames);
-    size_t size = CF_MIN(depth, (uint64_t)MAX_BYTES);
+    struct goc_range depths = depths_read(frames);
+    uint64_t depth = depths.end;
+    size_t size = CF_MIN(CF_MIN(depth - depths.start + ARGUMENT_BYTES, depth), (uint64_t)MAX_BYTES);
     size_t readable = 0;
     for (size_t i = 0; i < count; i++) {
         gs[i] = members[i]->g;
