@@ -75,7 +75,8 @@ static enum cf_status add_values(struct goc_runtime *rt, struct goc_waits_view *
         return CF_NO_MEMORY;
     for (uint64_t i = 0; channel->elem_size != 0 && i < channel->len && i < most; i++)
         CF_TRY(CF_PUSH(arena, &values->buffered, format_element(rt, view, resource, goc_channel_value(channel, i))));
-    for (const struct goc_waiter *w = resource->waiters; w != NULL && values->sent.len < most; w = w->next)
+    for (const struct goc_waiter *w = resource->waiters; w != NULL && w->op == GOC_OP_SEND && values->sent.len < most;
+         w = w->next)
         if (w->value != 0)
             CF_TRY(CF_PUSH(arena, &values->sent, format_element(rt, view, resource, w->value)));
     view->values[resource->index] = values;

@@ -4,10 +4,10 @@
 #include "analyzer/runtime/access/layout.h"
 #include "analyzer/runtime/access/value.h"
 #include "analyzer/runtime/data/strings.h"
-#include "analyzer/runtime/sched/id_order.h"
 #include "analyzer/runtime/sched/salvage.h"
 #include "corefile/base/limits.h"
 #include "corefile/base/packed.h"
+#include "corefile/base/sort_records.h"
 #include "corefile/mem/prefault.h"
 
 enum {
@@ -256,6 +256,30 @@ static enum cf_status add_salvaged(struct decoder *decoder, struct goc_goroutine
     return CF_OK;
 }
 
+static int compare_gs(const void *a, const void *b)
+{
+    const struct goc_g *left = a;
+    const struct goc_g *right = b;
+    return left->id != right->id ? CF_ORDER(left->id, right->id) : CF_ORDER(left->addr, right->addr);
+}
+
+/* Only damage makes two ids equal, or has a g listed twice. */
+static void sort_by_id(struct goc_goroutines *all)
+{
+    struct goc_g *gs = all->gs.items;
+    if (all->gs.len < 2 || cf_sort_records(gs, all->gs.len, sizeof *gs, offsetof(struct goc_g, id)))
+        return;
+    CF_SORT(&all->gs, compare_gs);
+    size_t kept = 1;
+    for (size_t i = 1; i < all->gs.len; i++) {
+        if (gs[i].addr != gs[kept - 1].addr)
+            gs[kept++] = gs[i];
+        else
+            all->by_status[gs[i].status]--;
+    }
+    all->gs.len = kept;
+}
+
 static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *all)
 {
     struct goc_runtime *rt = decoder->rt;
@@ -271,7 +295,7 @@ static enum cf_status read_gs(struct decoder *decoder, struct goc_goroutines *al
         if (status == CF_TRUNCATED)
             CF_TRY(add_salvaged(decoder, all));
     }
-    goc_sort_by_id(all);
+    sort_by_id(all);
     return CF_OK;
 }
 

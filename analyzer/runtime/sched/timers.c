@@ -237,11 +237,20 @@ enum cf_status goc_latest_time(struct goc_runtime *rt, int64_t *out)
     return status;
 }
 
+static enum cf_status find_latest_with_ticks(void *input, void *result)
+{
+    int64_t *latest = result;
+    CF_TRY(goc_latest_time(input, latest));
+    int64_t last_tick = goc_timers(input)->last_tick;
+    *latest = CF_MAX(*latest, last_tick);
+    return CF_OK;
+}
+
 bool goc_time_until(struct goc_runtime *rt, int64_t when, int64_t *out)
 {
-    int64_t now = 0;
-    if (when <= 0 || goc_latest_time(rt, &now) != CF_OK)
-        return false;
-    *out = CF_MAX(when - CF_MAX(now, goc_timers(rt)->last_tick), 0);
-    return true;
+    static const struct goc_memo memo = { sizeof(int64_t), find_latest_with_ticks };
+    const int64_t *now = when > 0 ? goc_memo_get(rt->query, &memo, rt, NULL) : NULL;
+    if (now != NULL)
+        *out = CF_MAX(when - *now, 0);
+    return now != NULL;
 }

@@ -1,7 +1,7 @@
 /* What the parts of the unwinder share: where a walk stands, and moving it. */
 #pragma once
 
-#include "analyzer/runtime/stack/unwind.h"
+#include "analyzer/runtime/stack/unwinder.h"
 
 static inline const struct cf_arch *goc_walk_arch(const struct goc_unwinder *u)
 {

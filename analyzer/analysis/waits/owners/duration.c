@@ -1,5 +1,6 @@
 #include "analyzer/analysis/waits/owners/duration.h"
 
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/sched/timers.h"
 #include "analyzer/runtime/stack/unwind.h"
 
@@ -59,10 +60,14 @@ int64_t goc_lock_stalled_for(struct goc_runtime *rt, const struct goc_resource *
 size_t goc_count_active(struct goc_runtime *rt, const struct goc_waits *waits)
 {
     size_t count = 0;
-    for (size_t i = 0; i < waits->g_count; i++) {
-        const struct goc_g *g = &waits->gs[i];
-        bool dies = g->m != NULL && (g->m->dying != 0 || g->m->throwing != 0);
-        count += !g->system && !dies && (g->status == GOC_STATUS_RUNNING || g->status == GOC_STATUS_RUNNABLE);
+    CF_EACH (group, &goc_all_goroutines(rt, NULL)->groups) {
+        const struct goc_goroutine *first = (*group)->members.items[0];
+        if (first->system || (first->status != GOC_STATUS_RUNNING && first->status != GOC_STATUS_RUNNABLE))
+            continue;
+        CF_EACH (member, &(*group)->members) {
+            const struct goc_m *m = (*member)->g->m;
+            count += m == NULL || (m->dying == 0 && m->throwing == 0);
+        }
     }
     CF_EACH (resource, &waits->resources) {
         int64_t left;
