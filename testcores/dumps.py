@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import builder, cache, native, qemu, toolchain, tracebacks, wine
 from .launch import STOPS, Launch
-from .process import LabError
+from .process import READY, LabError
 
 BSD_EMULATOR = Path(__file__).parent / "bsd"
 
@@ -84,12 +84,13 @@ def capture(
     core_limit: int | None = None,
     coredump_filter: int | None = None,
     run: int = 0,
+    ready: str = READY,
 ) -> Dump:
     """The core of any executable. Another `run` number gives another run of the same."""
     if stop not in STOPS:
         raise LabError(f"no stop {stop!r}; choose from {', '.join(STOPS)}")
     variables = {"GOTRACEBACK": "crash"} | dict(sorted((env or {}).items()))
-    launch = Launch(tuple(args), variables, stop, core_limit, coredump_filter)
+    launch = Launch(tuple(args), variables, stop, core_limit, coredump_filter, ready)
 
     def fill(folder: Path) -> None:
         cache.link_or_copy(program, folder / "prog")

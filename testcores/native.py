@@ -59,7 +59,7 @@ def collect(pattern: str, pid: int, core: Path) -> bool:
 def _crash(folder: Path, launch: Launch) -> bool:
     with started(_command(folder, launch), folder, {}) as process:
         if launch.stop in SIGNALS:
-            wait_ready(process, folder / "stdout.txt")
+            wait_ready(process, folder / "stdout.txt", launch.ready)
             process.send_signal(SIGNALS[launch.stop])
         if process.wait(TIMEOUT) >= 0:
             said = (folder / "stderr.txt").read_text(errors="replace")[:2000]
@@ -78,7 +78,7 @@ def crash_under_gdb(folder: Path, launch: Launch) -> None:
     gdb = [tool("gdb"), "-nx", "-q", "-batch-silent", "-iex", "set auto-load off", "-x", script]
     with started([*gdb, "--args", *_command(folder, launch)], folder, home) as process:
         if launch.stop in SIGNALS:
-            wait_ready(process, folder / "stdout.txt")
+            wait_ready(process, folder / "stdout.txt", launch.ready)
             child = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
             os.kill(int(child), SIGNALS[launch.stop])
         process.wait(TIMEOUT)
@@ -90,7 +90,7 @@ def crash_under_gdb(folder: Path, launch: Launch) -> None:
 def _snapshot(folder: Path, launch: Launch) -> None:
     core = folder / "core"
     with started(_command(folder, launch), folder, {}) as process:
-        wait_ready(process, folder / "stdout.txt")
+        wait_ready(process, folder / "stdout.txt", launch.ready)
         pid = str(process.pid)
         if launch.stop == "gcore":
             run(["gdb", "-nx", "-batch", "-p", pid, "-ex", f"gcore {core}"])

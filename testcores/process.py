@@ -1,5 +1,6 @@
 """Running tools and test programs."""
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 TIMEOUT = 900  # seconds; only ends a hang, so it is far above any honest run
+READY = "^ready$"  # the line by which a test program says that its state is in place
 
 
 class LabError(Exception):
@@ -52,15 +54,13 @@ def wait_until(condition: Callable[[], object], seconds: float = TIMEOUT) -> boo
     return True
 
 
-def wait_ready(process: "subprocess.Popen[bytes]", stdout: Path) -> None:
-    """Waits for the line "ready", by which a program says that its state is in place."""
-
+def wait_ready(process: "subprocess.Popen[bytes]", stdout: Path, pattern: str = READY) -> None:
     def ready() -> bool:
-        return b"ready" in stdout.read_bytes().splitlines()
+        return re.search(pattern, stdout.read_text(errors="replace"), re.M) is not None
 
     wait_until(lambda: ready() or process.poll() is not None)
     if not ready():
-        raise LabError(f'the program did not print "ready"; see {stdout.parent}')
+        raise LabError(f"the program printed nothing that matches {pattern}; see {stdout.parent}")
 
 
 @contextmanager

@@ -8,11 +8,12 @@ import resource
 import struct
 import subprocess
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from harness import GOCORE
 from testcores import process
+from testcores.sessions import session
 
 TRACED = GOCORE.with_name("gocore-traced")
 PAGE = 4096
@@ -37,13 +38,19 @@ if "ASAN_OPTIONS" not in os.environ:
     LIMITS[resource.RLIMIT_DATA] = 4 << 30
 
 
-def run_capped(words, folder):
+def standard_input(words):
+    return session(words[0], "runtime.allgs").encode()
+
+
+def run_capped(words, folder, stdin=b""):
     """Runs gocore in FOLDER, with its output in files there. Gives its status, or -SIGNAL."""
     with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        streams = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": stderr}
         child = subprocess.Popen([GOCORE, *words], cwd=folder, **streams)
     for which, limit in LIMITS.items():
         resource.prlimit(child.pid, which, (limit, limit))
+    with suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(stdin)
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     # A child starts out with its parent's peak, which earlier tests may have raised.
@@ -109,24 +116,17 @@ def _extents(fd):
         yield start, os.pread(fd, end - start, start)
 
 
-class Victim:
-    """Scratch copies of a dump, which are damaged in place and then mended."""
+class Copies:
+    """Scratch files, which are damaged in place and then mended. `group` chooses where."""
 
-    def __init__(self, dump, folder):
+    word, order = 8, "little"
+
+    def __init__(self, folder, names):
         self.folder = folder
-        self.paths = {name: folder / name for name in ("core", "prog")}
-        process.run(["cp", "--sparse=always", dump.core, dump.prog, folder])
-        self.windows = self.paths["prog"].read_bytes().startswith(b"MZ")
-        # Damage to compressed DWARF would only ever test the checksum.
-        if not self.windows:
-            process.run(["eu-elfcompress", "--quiet", "--type=none", self.paths["prog"]])
+        self.paths = {name: folder / name for name in names}
         self.fds = {name: os.open(path, os.O_RDWR) for name, path in self.paths.items()}
         self.sizes = {name: path.stat().st_size for name, path in self.paths.items()}
         self.extents = {name: list(_extents(fd)) for name, fd in self.fds.items()}
-        identity = self.read(Span("prog", 0, 6))
-        self.word = 8 if self.windows else 4 * identity[4]
-        self.order = "little" if self.windows or identity[5] == 1 else "big"
-        self.reads = functools.cache(self._reads)
 
     def close(self):
         for fd in self.fds.values():
@@ -134,6 +134,92 @@ class Victim:
 
     def read(self, span):
         return os.pread(self.fds[span.file], span.size, span.offset)
+
+    def _number(self, rng, old, span, group):
+        width = len(old)
+        value = int.from_bytes(old, self.order)
+        other = rng.choice(group)
+        beside = Span(other.file, other.offset + rng.randrange(other.size) // width * width, width)
+        same_field = Span(other.file, other.offset + span.offset, width)
+        choices = (
+            0,
+            -1,
+            1 << 8 * width - 1,
+            (1 << 8 * width - 1) - 1,
+            rng.randrange(1, 40),
+            rng.choice(LARGE_COUNTS),
+            rng.getrandbits(8 * width),
+            value ^ 1 << rng.randrange(8 * width),
+            value + rng.choice((-PAGE, -self.word, -1, 1, self.word, PAGE)),
+            # Pointers that are valid, but to the wrong thing, make cycles.
+            int.from_bytes(self.read(beside), self.order),
+            int.from_bytes(self.read(same_field), self.order),
+        )
+        return (rng.choice(choices) % (1 << 8 * width)).to_bytes(width, self.order)
+
+    def _overwrite(self, rng, group):
+        span = rng.choice(group)
+        width = min(span.size, rng.choice((1, 2, 4, self.word, self.word, self.word)))
+        within = rng.randrange(span.size - width + 1) // width * width
+        at = span.offset + within
+        if rng.random() < 0.1:
+            size = min(rng.choice((16, 64, PAGE)), self.sizes[span.file] - at)
+            return Overwrite(
+                span.file, at, rng.choice((bytes(size), b"\xff" * size, rng.randbytes(size)))
+            )
+        old = self.read(Span(span.file, at, width))
+        return Overwrite(span.file, at, self._number(rng, old, span._replace(offset=within), group))
+
+    def plan(self, rng, command):
+        """A few overwrites, or sometimes a cut."""
+        if rng.random() < 0.08:
+            span = rng.choice(self.group(rng, command))
+            return [Cut(span.file, span.offset + rng.randrange(span.size))]
+        count = rng.choice((1, 2, 4, 8, 16))
+        return [self._overwrite(rng, self.group(rng, command)) for _ in range(count)]
+
+    @contextmanager
+    def damaged(self, plan):
+        saved = [
+            (o, self.read(Span(o.file, o.offset, len(o.data))))
+            for o in plan
+            if type(o) is Overwrite
+        ]
+        for change, _ in saved:
+            os.pwrite(self.fds[change.file], change.data, change.offset)
+        cuts = [change for change in plan if type(change) is Cut]
+        for cut in cuts:
+            os.ftruncate(self.fds[cut.file], cut.length)
+        try:
+            yield
+        finally:
+            for change, original in saved:
+                os.pwrite(self.fds[change.file], original, change.offset)
+            for name, fd in self.fds.items():
+                os.ftruncate(fd, self.sizes[name])
+            for cut in cuts:
+                for offset, data in self.extents[cut.file]:
+                    if offset + len(data) > cut.length:
+                        os.pwrite(self.fds[cut.file], data, offset)
+
+
+class Victim(Copies):
+    """A core and its binary, damaged in their headers and where a command reads."""
+
+    def __init__(self, dump, folder, inflate=True):
+        process.run(["cp", "--sparse=always", dump.core, dump.prog, folder])
+        self.windows = (folder / "prog").read_bytes().startswith(b"MZ")
+        # Damage to compressed DWARF tests little but the inflating.
+        if inflate and not self.windows:
+            process.run(["eu-elfcompress", "--quiet", "--type=none", folder / "prog"])
+        super().__init__(folder, ("core", "prog"))
+        if not self.windows:
+            identity = self.read(Span("prog", 0, 6))
+            self.word, self.order = 4 * identity[4], "little" if identity[5] == 1 else "big"
+        self.reads = functools.cache(self._reads)
+
+    def group(self, rng, command):
+        return rng.choice(self.structure if rng.random() < 0.2 else self.reads(command))
 
     def _minidump_structure(self):
         count, at = struct.unpack("<8xII", self.read(Span("core", 0, 16)))
@@ -174,7 +260,8 @@ class Victim:
         """What the command reads of memory and of the line table, grouped by reader."""
         log = self.folder / "reads"
         env = os.environ | {"GOCORE_READS": str(log)}
-        subprocess.run([TRACED, *command], cwd=self.folder, env=env, capture_output=True)
+        options = {"env": env, "input": standard_input(command), "capture_output": True}
+        subprocess.run([TRACED, *command], cwd=self.folder, **options)
         groups = defaultdict(dict)
         for line in log.read_text().splitlines():
             reader, offset, size, path = line.split(" ", 3)
@@ -182,73 +269,3 @@ class Victim:
                 groups[reader][Span(path, int(offset), int(size))] = None
         # Readers that differ only in how they were reached count once.
         return list(dict.fromkeys(tuple(spans) for spans in groups.values()))
-
-    def _number(self, rng, old, span, group):
-        width = len(old)
-        value = int.from_bytes(old, self.order)
-        other = rng.choice(group)
-        beside = Span(other.file, other.offset + rng.randrange(other.size) // width * width, width)
-        same_field = Span(other.file, other.offset + span.offset, width)
-        choices = (
-            0,
-            -1,
-            1 << 8 * width - 1,
-            (1 << 8 * width - 1) - 1,
-            rng.randrange(1, 40),
-            rng.choice(LARGE_COUNTS),
-            rng.getrandbits(8 * width),
-            value ^ 1 << rng.randrange(8 * width),
-            value + rng.choice((-PAGE, -self.word, -1, 1, self.word, PAGE)),
-            # Pointers that are valid, but to the wrong thing, make cycles.
-            int.from_bytes(self.read(beside), self.order),
-            int.from_bytes(self.read(same_field), self.order),
-        )
-        return (rng.choice(choices) % (1 << 8 * width)).to_bytes(width, self.order)
-
-    def _overwrite(self, rng, group):
-        span = rng.choice(group)
-        width = min(span.size, rng.choice((1, 2, 4, self.word, self.word, self.word)))
-        within = rng.randrange(span.size - width + 1) // width * width
-        at = span.offset + within
-        if rng.random() < 0.1:
-            size = min(rng.choice((16, 64, PAGE)), self.sizes[span.file] - at)
-            return Overwrite(
-                span.file, at, rng.choice((bytes(size), b"\xff" * size, rng.randbytes(size)))
-            )
-        old = self.read(Span(span.file, at, width))
-        return Overwrite(span.file, at, self._number(rng, old, span._replace(offset=within), group))
-
-    def plan(self, rng, command):
-        """A few overwrites, or sometimes a cut."""
-
-        def group():
-            return rng.choice(self.structure if rng.random() < 0.2 else self.reads(command))
-
-        if rng.random() < 0.08:
-            span = rng.choice(group())
-            return [Cut(span.file, span.offset + rng.randrange(span.size))]
-        return [self._overwrite(rng, group()) for _ in range(rng.choice((1, 2, 4, 8, 16)))]
-
-    @contextmanager
-    def damaged(self, plan):
-        saved = [
-            (o, self.read(Span(o.file, o.offset, len(o.data))))
-            for o in plan
-            if type(o) is Overwrite
-        ]
-        for change, _ in saved:
-            os.pwrite(self.fds[change.file], change.data, change.offset)
-        cuts = [change for change in plan if type(change) is Cut]
-        for cut in cuts:
-            os.ftruncate(self.fds[cut.file], cut.length)
-        try:
-            yield
-        finally:
-            for change, original in saved:
-                os.pwrite(self.fds[change.file], original, change.offset)
-            for name, fd in self.fds.items():
-                os.ftruncate(fd, self.sizes[name])
-            for cut in cuts:
-                for offset, data in self.extents[cut.file]:
-                    if offset + len(data) > cut.length:
-                        os.pwrite(self.fds[cut.file], data, offset)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from testcores import LabError, MissingTool, go_command, toolchain
 
-from .rows import EXTRA, USUAL, Line
+from .measure import Line
+from .rows import EXTRA, ONE_SHAPE, USUAL, Row
 
-PEERS = ("dlv", "viewcore", "grf")
+PEERS = ("dlv", "viewcore", "grf", "pp", "traefik")
 
 
 def _number(value: float) -> str:
@@ -47,6 +48,15 @@ def _print_line(line: Line) -> bool:
     return met
 
 
+def _print_row(name: str, row: Row) -> bool:
+    try:
+        lines = list(row())  # all of them first, so that their commands take turns
+    except MissingTool as error:
+        print(f"| {name} | {error} | | | | |", flush=True)
+        return True
+    return all([_print_line(line) for line in lines])
+
+
 def _peer(name: str) -> str:
     path = shutil.which(name)
     if path is None:
@@ -64,13 +74,16 @@ def _setting() -> str:
 
 
 def main() -> None:
-    rows = USUAL | EXTRA
+    rows = USUAL | EXTRA | ONE_SHAPE
     parser = argparse.ArgumentParser(
         prog="python3 -m tools.bench",
         description="Measures build/gocore, or $GOCORE, beside the peers on PATH. Exits 1 if a bar "
         "is missed. `large` needs 16 GB each of memory and disk.",
     )
-    about = f"{', '.join(USUAL)} (the default); {', '.join(EXTRA)}; all"
+    about = (
+        f"{', '.join(USUAL)} (the default); {', '.join(EXTRA)}; all; "
+        f"or for every command on one shape, {', '.join(ONE_SHAPE)}"
+    )
     parser.add_argument("rows", nargs="*", metavar="ROWS", help=about)
     chosen = parser.parse_args().rows or list(USUAL)
     if unknown := set(chosen) - {*rows, "all"}:
@@ -78,8 +91,8 @@ def main() -> None:
     print("| Task | gocore | Compared with | Its figure | Ratio | At most |")
     print("|---|--:|---|--:|--:|--:|")
     try:
-        names = rows if "all" in chosen else chosen
-        met = [_print_line(line) for name in names for line in rows[name]()]
+        names = USUAL | EXTRA if "all" in chosen else chosen
+        met = [_print_row(name, row) for name in names for row in rows[name]]
     except LabError as error:
         sys.exit(f"bench: {error}")
     print(f"\n{_setting()}")

@@ -1,8 +1,11 @@
-"""Measures one command: CPU time, wall time, private memory, and the pause that it causes."""
+"""Measures commands: CPU time, wall time, private memory, and the pause that they cause."""
 
-import functools
+import contextlib
 import os
 import re
+import resource
+import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -14,9 +17,27 @@ from pathlib import Path
 import testcores
 from testcores.process import LabError, tool, wait_until
 
-MOST_RUNS = 11
-SECONDS_PER_COMMAND = 10  # no further run starts after this
+GOCORE = Path(os.environ.get("GOCORE") or Path(__file__).parents[2] / "build/gocore").resolve()
+MB = 10**6
+FEWEST_RUNS, MOST_RUNS = 3, 11
+ENOUGH_SECONDS = 6  # a command that has had its fewest runs stops after this
+MOST_SECONDS = 30  # and any command after this
 SAMPLING_SECONDS = 0.001
+
+Measure = Callable[[], float]
+
+
+@dataclass(frozen=True)
+class Line:
+    """`faster` is the least theirs / ours that meets the bar; `within` the most ours / theirs."""
+
+    task: str
+    ours: Measure
+    against: str
+    theirs: Measure
+    unit: str = "s CPU"
+    faster: float | None = None
+    within: float | None = None
 
 
 @dataclass(frozen=True)
@@ -25,11 +46,13 @@ class Command:
     expect: str  # text in its output, since some peers exit 0 after failing
     stdin: str = ""
     evict: tuple[Path, ...] = ()  # files to drop from the page cache before each run
+    statuses: tuple[int, ...] = (0,)
+    cpu_limit: int = 600  # seconds; a run that it ends costs that much
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Medians in seconds, and the highest private memory in bytes."""
+    """Seconds, and the highest private memory in bytes if that was sampled."""
 
     cpu: float
     wall: float
@@ -42,7 +65,7 @@ def _evict(path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def _warm(command: Command) -> None:
+def warm(command: Command) -> None:
     """A slow command runs only once, which must not be the run that loads its input from disk."""
     buffer = bytearray(2**20)
     for word in command.words:
@@ -53,11 +76,26 @@ def _warm(command: Command) -> None:
 
 
 def _private_bytes(pid: int) -> int:
-    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) * 1024 if found else 0
+    """With those of its children, which do the work of `triage`."""
+    try:
+        found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    return (int(found[1]) * 1024 if found else 0) + sum(_private_bytes(int(c)) for c in children)
 
 
-def _run(command: Command) -> Cost:
+def _peak_private_bytes(pid: int) -> int:
+    """Returns when the process has ended, and leaves it to be waited for."""
+    peak = 0
+    while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        peak = max(peak, _private_bytes(pid))
+        time.sleep(SAMPLING_SECONDS)
+    return peak
+
+
+def run(command: Command, sampled: bool = False) -> Cost:
+    """Sampling the memory takes part of a CPU, so it spoils the wall time."""
     words = [tool(str(command.words[0])), *map(str, command.words[1:])]
     for path in command.evict:
         _evict(path)
@@ -69,29 +107,65 @@ def _run(command: Command) -> Cost:
             process = subprocess.Popen(
                 words, cwd=scratch, stdin=stdin, stdout=stdout, stderr=stdout
             )
-        private = 0
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            private = max(private, _private_bytes(process.pid))
-            time.sleep(SAMPLING_SECONDS)
-        wall = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(ended[1])
-        said = output.read_text(errors="replace")
-    if process.returncode != 0 or command.expect not in said:
-        raise LabError(f"{' '.join(words)} failed, with status {process.returncode}: {said[-300:]}")
-    return Cost(ended[2].ru_utime + ended[2].ru_stime, wall, private)
+        with contextlib.suppress(ProcessLookupError):
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (command.cpu_limit,) * 2)
+        private = _peak_private_bytes(process.pid) if sampled else 0
+        _, status, usage = os.wait4(process.pid, 0)
+        cost = Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, private)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        said = output.read_bytes()
+    if process.returncode == -signal.SIGKILL and cost.cpu > 0.9 * command.cpu_limit:
+        return Cost(command.cpu_limit, cost.wall, private)
+    if process.returncode not in command.statuses or command.expect.encode() not in said:
+        end = said[-300:].decode(errors="replace")
+        raise LabError(f"{' '.join(words)} failed, with status {process.returncode}: {end}")
+    return cost
 
 
-@functools.cache
-def cost(command: Command) -> Cost:
-    _warm(command)
-    runs: list[Cost] = []
-    while len(runs) < MOST_RUNS and sum(run.wall for run in runs) < SECONDS_PER_COMMAND:
-        runs.append(_run(command))
-    return Cost(
-        statistics.median(run.cpu for run in runs),
-        statistics.median(run.wall for run in runs),
-        max(run.private for run in runs),
-    )
+def _progress(runs: list[Cost]) -> float:
+    """From 0 to 1, at which a command has run often enough."""
+    seconds = sum(cost.wall for cost in runs)
+    enough = min(len(runs) / FEWEST_RUNS, seconds / ENOUGH_SECONDS)
+    return max(len(runs) / MOST_RUNS, enough, seconds / MOST_SECONDS)
+
+
+class Turns:
+    """Commands that are compared take turns, so that the machine's drift hits them alike.
+
+    All of them run when the first figure is read. A fast one runs often between a slow one's runs.
+    """
+
+    def __init__(self) -> None:
+        self._runs: dict[Command, list[Cost]] = {}
+
+    def _take_turns(self) -> None:
+        present = [command for command in self._runs if shutil.which(command.words[0])]
+        for command in present:
+            if not self._runs[command]:
+                warm(command)
+        while waiting := [command for command in present if _progress(self._runs[command]) < 1]:
+            command = min(waiting, key=lambda command: _progress(self._runs[command]))
+            self._runs[command].append(run(command))
+
+    def _median(self, command: Command, figure: Callable[[Cost], float]) -> Measure:
+        runs = self._runs.setdefault(command, [])
+
+        def measure() -> float:
+            tool(str(command.words[0]))
+            self._take_turns()
+            return statistics.median(map(figure, runs))
+
+        return measure
+
+    def cpu(self, command: Command, times: int = 1) -> Measure:
+        return self._median(command, lambda cost: cost.cpu * times)
+
+    def wall(self, command: Command) -> Measure:
+        return self._median(command, lambda cost: cost.wall)
+
+
+def private(command: Command, per: int = MB) -> Measure:
+    return lambda: run(command, sampled=True).private / per
 
 
 def pause(inspect: Callable[[int], Command]) -> float:
@@ -114,6 +188,6 @@ def pause(inspect: Callable[[int], Command]) -> float:
             stalls = []
             for _ in range(MOST_RUNS):
                 longest_stall()
-                _run(inspect(process.pid))
+                run(inspect(process.pid))
                 stalls.append(longest_stall())
     return statistics.median(stalls)

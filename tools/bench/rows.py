@@ -1,39 +1,30 @@
 """What is measured, against what, and the bar that each figure must meet."""
 
 import functools
-import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from testcores import Dump, cache, make
+from testcores import Dump, cache, capture, make, process
 
-from .measure import Command, cost, pause
+from . import growth
+from .measure import GOCORE, MB, Command, Line, Measure, Turns, pause, private
 from .supervised import overhead, own_memory, right_verdicts
 
-GOCORE = Path(os.environ.get("GOCORE") or Path(__file__).parents[2] / "build/gocore").resolve()
 DELVE_OPTIONS = ("--allow-non-terminal-interactive=true", "--check-go-version=false")
-MB = 10**6
 MILLION = 10**6
 DEATHS = 1000
 FLEET_CORES, FLEET_RUNS = 1000, 20
 # The figures of two runs of one command differ by about this much.
 SAME = 1.1
+# As a file, because traefik ignores its flags if it finds one of the machine's.
+TRAEFIK_SETTINGS = """
+global: {checkNewVersion: false, sendAnonymousUsage: false}
+entryPoints: {web: {address: "127.0.0.1:0"}}
+log: {level: INFO}
+"""
 
-Measure = Callable[[], float]
-
-
-@dataclass(frozen=True)
-class Line:
-    """`faster` is the least theirs / ours that meets the bar; `within` the most ours / theirs."""
-
-    task: str
-    ours: Measure
-    against: str
-    theirs: Measure
-    unit: str = "s CPU"
-    faster: float | None = None
-    within: float | None = None
+Row = Callable[[], Iterator[Line]]
 
 
 @functools.cache
@@ -49,6 +40,25 @@ def goroutines(count: int, variant: str = "default") -> Dump:
 @functools.cache
 def heap(objects: int) -> Dump:
     return make("heap", args=[str(objects)])
+
+
+def traefik() -> Dump:
+    def fill(folder: Path) -> None:
+        (folder / "traefik.yml").write_text(TRAEFIK_SETTINGS)
+
+    program = Path(process.tool("traefik")).resolve()
+    settings = cache.folder("generated", f"traefik-{cache.digest(TRAEFIK_SETTINGS)}", fill)
+    arguments = [f"--configfile={settings}/traefik.yml"]
+    return capture(program, arguments, stop="abort", ready="Starting provider")
+
+
+def compressed(dump: Dump) -> Path:
+    """As systemd stores it."""
+
+    def fill(folder: Path) -> None:
+        process.run(["zstd", "--quiet", dump.core, "-o", folder / "core.zst"])
+
+    return cache.folder("compressed", dump.dir.name, fill) / "core.zst"
 
 
 def analyze(dump: Dump) -> Command:
@@ -79,34 +89,48 @@ def read_once(dump: Dump) -> Command:
     return Command(("dd", f"if={dump.core}", "of=/dev/null", "bs=128K"), "")
 
 
-def cpu(command: Command, times: int = 1) -> Measure:
-    return lambda: cost(command).cpu * times
-
-
-def private(command: Command, per: int = MB) -> Measure:
-    return lambda: cost(command).private / per
-
-
 def memory_line(task: str, command: Command, objects: int) -> Line:
     return Line(task, private(command, objects), "the limit", lambda: 48, "B/object", within=1)
 
 
+def jobs_line(task: str, command: Command, turns: Turns) -> Line:
+    alone = replace(command, words=(*command.words, "--jobs", "1"))
+    return Line(task, turns.wall(command), "`--jobs 1`", turns.wall(alone), "s wall", within=SAME)
+
+
 def small_service() -> Iterator[Line]:
+    cpu = Turns().cpu
     task, ours = "`analyze`, small service", cpu(analyze(small()))
-    yield Line(task, ours, "`dlv core`, `bt`", cpu(delve(small(), "bt")), faster=10)
+    yield Line(task, ours, "`dlv core`, `bt`", cpu(delve(small(), "bt")), faster=40)
     yield Line(f"{task}, stripped", cpu(analyze(small("stripped"))), "DWARF", ours, within=SAME)
 
 
+def big_binary() -> Iterator[Line]:
+    cpu, dump = Turns().cpu, traefik()
+    ours, theirs = (replace(c, expect="runtime.") for c in (analyze(dump), delve(dump, "bt")))
+    task = f"`analyze`, traefik, a binary of {dump.prog.stat().st_size // MB} MB"
+    yield Line(task, cpu(ours), "`dlv core`, `bt`", cpu(theirs), faster=80)
+
+
 def many_goroutines() -> Iterator[Line]:
+    cpu = Turns().cpu
     dump, task = goroutines(100_000), "`analyze`, 100,000 goroutines"
     ours, grouped = analyze(dump), "goroutines -group userloc"
-    yield Line(task, cpu(ours), f"`dlv core`, `{grouped}`", cpu(delve(dump, grouped)), faster=30)
+    yield Line(task, cpu(ours), f"`dlv core`, `{grouped}`", cpu(delve(dump, grouped)), faster=80)
     yield Line(task, private(ours), "the limit", lambda: 100, "MB private", within=1)
     stripped = analyze(goroutines(100_000, "stripped"))
     yield Line(f"{task}, stripped", cpu(stripped), "DWARF", cpu(ours), within=SAME)
 
 
+def compressed_core() -> Iterator[Line]:
+    dump = goroutines(100_000)
+    command = Command((GOCORE, "analyze", compressed(dump), dump.prog), "main.")
+    yield jobs_line("`analyze`, 100,000 goroutines, zstd", command, Turns())
+
+
 def many_requests() -> Iterator[Line]:
+    cpu = Turns().cpu
+
     def crowd(protocol: str) -> Measure:
         return cpu(analyze(make("crowd", variant="stripped", args=[protocol])))
 
@@ -115,6 +139,7 @@ def many_requests() -> Iterator[Line]:
 
 
 def text_dump() -> Iterator[Line]:
+    cpu = Turns().cpu
     text = goroutines(100_000).core.with_name("stderr.txt")
     ours = Command((GOCORE, "analyze", text), "main.")
     # By default pp also parses the sources for each goroutine, which takes minutes here.
@@ -123,16 +148,21 @@ def text_dump() -> Iterator[Line]:
 
 
 def big_heap() -> Iterator[Line]:
+    turns = Turns()
+    cpu, wall = turns.cpu, turns.wall
     dump, task = heap(10 * MILLION), "`heap`, 10 million objects"
     ours, tenth = gocore_heap(dump), heap(MILLION)
     tree = gocore_heap(dump, "--tree")
     yield Line("`analyze`, 1 GiB heap", cpu(analyze(dump)), "0.1 GiB", cpu(analyze(tenth)))
-    yield Line(task, cpu(ours), "`viewcore histogram`", cpu(viewcore(dump)), faster=8)
+    against, theirs = "`viewcore histogram`", viewcore(dump)
+    yield Line(task, cpu(ours), against, cpu(theirs), faster=18)
+    yield Line(task, wall(ours), against, wall(theirs), "s wall", faster=35)
+    yield jobs_line(task, ours, turns)
     yield Line(task, cpu(ours), "`grf core`", cpu(goref(dump)), faster=50)
     yield Line(task, cpu(ours), "reading the core once", cpu(read_once(dump)), within=10)
     yield Line(task, cpu(ours), "10 × 1 million", cpu(gocore_heap(tenth), 10), within=1.5)
     yield memory_line(task, ours, 10 * MILLION)
-    yield Line("`heap --tree`, the same", cpu(tree), "`heap`", cpu(ours), within=3)
+    yield Line("`heap --tree`, the same", cpu(tree), "`heap`", cpu(ours), within=2)
     yield memory_line("`heap --tree`, the same", tree, 10 * MILLION)
     for options in ([], ["--where", "val[0] > 5"], ["--group-by", "val[0]%4"]):
         name = " ".join(["objects", *options[:1]])
@@ -141,6 +171,7 @@ def big_heap() -> Iterator[Line]:
 
 
 def fleet() -> Iterator[Line]:
+    cpu = Turns().cpu
     cores = [small(run=run).core for run in range(FLEET_RUNS)]
 
     def fill(folder: Path) -> None:
@@ -168,6 +199,7 @@ def live() -> Iterator[Line]:
 
 
 def large() -> Iterator[Line]:
+    cpu = Turns().cpu
     task, tenth = "`analyze`, 1,000,000 goroutines", cpu(analyze(goroutines(100_000)), 10)
     yield Line(task, cpu(analyze(goroutines(MILLION))), "10 × 100,000", tenth, within=1.5)
     task, tenth = "`heap`, 100 million objects", cpu(gocore_heap(heap(10 * MILLION)), 10)
@@ -177,8 +209,10 @@ def large() -> Iterator[Line]:
 
 
 def cold() -> Iterator[Line]:
+    turns = Turns()
+
     def wall(command: Command, dump: Dump) -> Measure:
-        return lambda: cost(replace(command, evict=(dump.core, dump.prog))).wall
+        return turns.wall(replace(command, evict=(dump.core, dump.prog)))
 
     dump, task = small(), "`analyze`, small service, cold cache"
     theirs = wall(delve(dump, "bt"), dump)
@@ -189,6 +223,7 @@ def cold() -> Iterator[Line]:
 
 
 def capped() -> Iterator[Line]:
+    cpu = Turns().cpu
     dump = heap(10 * MILLION)
     for name, command, cap in (("analyze", analyze(dump), 100), ("heap", gocore_heap(dump), 500)):
         limited = replace(command, words=("prlimit", f"--data={cap * MB}", *command.words))
@@ -223,13 +258,27 @@ def deaths() -> Iterator[Line]:
     yield Line("`run`, deaths of 8 kinds", lambda: DEATHS, "right verdicts", right, "", within=1)
 
 
-USUAL = {
-    "small": small_service,
-    "goroutines": many_goroutines,
-    "requests": many_requests,
-    "text": text_dump,
-    "heap": big_heap,
-    "triage": fleet,
-    "live": live,
+def shapes(every: bool) -> dict[str, Row]:
+    return {name: functools.partial(growth.shape_lines, name, every) for name in growth.SHAPES}
+
+
+USUAL: dict[str, list[Row]] = {
+    "small": [small_service],
+    "binary": [big_binary],
+    "goroutines": [many_goroutines],
+    "compressed": [compressed_core],
+    "requests": [many_requests],
+    "text": [text_dump],
+    "heap": [big_heap],
+    "triage": [fleet],
+    "live": [live],
+    "growth": list(shapes(every=False).values()),
 }
-EXTRA = {"large": large, "cold": cold, "capped": capped, "run": supervised, "deaths": deaths}
+EXTRA: dict[str, list[Row]] = {
+    "large": [large],
+    "cold": [cold],
+    "capped": [capped],
+    "run": [supervised],
+    "deaths": [deaths],
+}
+ONE_SHAPE = {f"growth-{name}": [row] for name, row in shapes(every=True).items()}
