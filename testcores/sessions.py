@@ -1,8 +1,9 @@
 """What a client sends to `gocore shell`, `mcp` and `dap` in a short session."""
 
 import json
+from typing import Any
 
-Requests = list[tuple[str, dict[str, object]]]
+Requests = list[tuple[str, dict[str, Any]]]
 
 
 def _shell(expression: str) -> str:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from harness import GOCORE
 from testcores import process
-from testcores.sessions import session
 
 TRACED = GOCORE.with_name("gocore-traced")
 PAGE = 4096
@@ -36,10 +35,6 @@ LIMITS = {
 # This protects the machine. A sanitizer reserves far more, and has an option of its own for that.
 if "ASAN_OPTIONS" not in os.environ:
     LIMITS[resource.RLIMIT_DATA] = 4 << 30
-
-
-def standard_input(words):
-    return session(words[0], "runtime.allgs").encode()
 
 
 def run_capped(words, folder, stdin=b""):
@@ -260,10 +255,10 @@ class Victim(Copies):
         """What the command reads of memory and of the line table, grouped by reader."""
         log = self.folder / "reads"
         env = os.environ | {"GOCORE_READS": str(log)}
-        options = {"env": env, "input": standard_input(command), "capture_output": True}
-        subprocess.run([TRACED, *command], cwd=self.folder, **options)
+        log.unlink(missing_ok=True)
+        subprocess.run([TRACED, *command], cwd=self.folder, env=env, capture_output=True)
         groups = defaultdict(dict)
-        for line in log.read_text().splitlines():
+        for line in dict.fromkeys(log.read_text().splitlines()):
             reader, offset, size, path = line.split(" ", 3)
             if path in self.paths:
                 groups[reader][Span(path, int(offset), int(size))] = None

@@ -12,17 +12,18 @@ import shlex
 import zlib
 from collections import Counter
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 
 import pytest
 from test_arrival import PACKERS, pack
 from test_text import WRAPPINGS, printed
 from test_wrappers import archive
 
-from damage import PAGE, Cut, Victim, run_capped, standard_input, without_page
+from damage import PAGE, Cut, Victim, run_capped, without_page
 from damage_files import Packed, Text
 from harness import LEDGER, gocore, need, validate
 from testcores import Dump, build, make, process, toolchain
+from testcores.sessions import session
 
 FORMATS = ("json", "json", "text", "markdown", "html")
 SERVERS = ("shell", "mcp", "dap")
@@ -179,11 +180,16 @@ def arguments(command):
     return (name, *files, *rest)
 
 
+def standard_input(words):
+    return session(words[0], "runtime.allgs").encode()
+
+
+@cache
 def address_of_a_goroutine(folder):
     done = gocore(
         "objects", "intact", "prog", "runtime.g", "--format", "json", cwd=folder, status=(0, 3)
     )
-    return json.loads(done.stdout)["objects"]["objects"][0]["address"]
+    return json.loads(done.stdout)["objects"][0]["address"]
 
 
 def check_text(raw):
@@ -253,7 +259,8 @@ def run_case(victim, rng, command, kept, statuses):
     if "ADDRESS" in command:
         command = command.replace("ADDRESS", address_of_a_goroutine(victim.folder))
     words = arguments(command)
-    plan = victim.plan(rng, words)
+    # The build that logs its reads has no servers.
+    plan = victim.plan(rng, arguments("analyze --locals") if command in SERVERS else words)
     if "out" not in words and command not in ("mcp", "dap"):
         words += ("--format", "json" if command == "shell" else rng.choice(FORMATS))
     with victim.damaged(plan):

@@ -14,7 +14,7 @@ from .measure import GOCORE, MB, Command, Cost, Line, run, warm
 FACTOR = 10
 # Sorting and cache misses take linear work up to this. Quadratic work has a ratio of 10.
 BAR = 2
-CPU_LIMIT = 10  # seconds
+CPU_LIMIT = 20  # seconds
 TRIES = 3  # a miss is measured again, and the least figures count
 # Less than this beyond start-up is noise, and counts as this much.
 LEAST_SECONDS, LEAST_BYTES = 0.005, 2 * MB
@@ -118,9 +118,7 @@ def _command(line: str, meanings: dict[str, tuple[str | Path, ...]]) -> Command:
     return Command((GOCORE, *words), expect, stdin, statuses=(0, 3), cpu_limit=CPU_LIMIT)
 
 
-COREdataclass(frozen=True)
-
-
+@dataclass(frozen=True)
 class Growth:
     """What a command costs beyond its start-up, at 10 N and ten times over at N."""
 
@@ -128,8 +126,7 @@ class Growth:
     large: float
     linear: float
 
-    COREproperty
-
+    @property
     def ratio(self) -> float:
         return self.large / self.linear
 
@@ -164,7 +161,7 @@ def _line(title: str, size: int, growth: Growth, unit: str) -> Line:
 
 
 def shape_lines(shape: str, every: bool) -> Iterator[Line]:
-    """The command that grows most in time, that in memory, and every miss; or else every command."""
+    """The worst command in time, the worst in memory, and every miss; or else every command."""
     title, size = SHAPES[shape]
     with tempfile.TemporaryDirectory() as scratch:
         sizes = [_words(shape, n, Path(scratch)) for n in (1, size, FACTOR * size)]

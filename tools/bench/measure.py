@@ -114,7 +114,7 @@ def run(command: Command, sampled: bool = False) -> Cost:
         cost = Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, private)
         process.returncode = os.waitstatus_to_exitcode(status)
         said = output.read_bytes()
-    if process.returncode == -signal.SIGKILL and cost.cpu > 0.9 * command.cpu_limit:
+    if process.returncode == -signal.SIGKILL and cost.cpu > command.cpu_limit / 2:
         return Cost(command.cpu_limit, cost.wall, private)
     if process.returncode not in command.statuses or command.expect.encode() not in said:
         end = said[-300:].decode(errors="replace")
