@@ -31,6 +31,7 @@ HANGS = {
     "unread-pipe": ("stuck", "possible"),
     "own-event": ("stuck", "possible"),
     "lost-slot": ("stuck", "possible"),
+    "empty-pool": ("stuck", "possible"),
     "drained-timer": ("stuck", "possible"),
     "stopped-ticker": ("stuck", "possible"),
     "forgotten-done": ("stuck", "proven"),
@@ -45,6 +46,7 @@ RECENT_HANGS = {
 HEALTHY = ["parked", "server", "signals", "notify-context", "slow-producer", "deadline"]
 HEALTHY += ["after-func", "generators", "backlog", "hidden-consumer"]
 HEALTHY += ["cron", "wait-for-ever", "receive-for-ever", "slot-in-use", "paused-timer"]
+HEALTHY += ["full-window", "requeuing-workers"]
 
 
 def scene(name, go=None, variant="default", program="stalls", **options):
@@ -95,6 +97,8 @@ def test_a_hang_has_one_finding_that_leads_the_screen(name):
 def test_hangs_in_other_releases(go):
     for name in ("owed-done", "nil-select", "slots", "cond", "global-result", "finalizer"):
         check_hang(scene(name, go), *HANGS[name])
+    for name in ("cron", "wait-for-ever", "receive-for-ever"):
+        check_healthy(scene(name, go))
 
 
 @pytest.mark.parametrize("name", [*HEALTHY, "weak"])

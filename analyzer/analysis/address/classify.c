@@ -25,10 +25,9 @@ static const struct cf_mapped_file *file_at(const struct cf_process *process, cf
     return NULL;
 }
 
-struct goc_range goc_system_stack_at(struct goc_target *target, cf_addr addr, int64_t *thread)
+/* An empty range if `addr` is in none. */
+static struct goc_range system_stack_at(struct goc_target *target, cf_addr addr, int64_t *thread)
 {
-    int64_t ignored;
-    thread = thread != NULL ? thread : &ignored;
     for (size_t i = 0; target->rt != NULL && i < goc_goroutines(target->rt)->ms.len; i++) {
         const struct goc_m *m = &goc_goroutines(target->rt)->ms.items[i];
         if (goc_range_has(m->g0_stack, addr) || goc_range_has(m->signal_stack, addr)) {
@@ -59,7 +58,7 @@ static bool classify_stack(struct goc_target *target, struct goc_address *out)
         }
     }
     out->kind = GOC_AT_SYSTEM_STACK;
-    out->extent = goc_system_stack_at(target, out->addr, &out->thread);
+    out->extent = system_stack_at(target, out->addr, &out->thread);
     return out->extent.end != 0;
 }
 
@@ -174,7 +173,7 @@ static bool classify_stack_guard(struct goc_target *target, struct goc_address *
         cf_addr arena;
         bool is_heap = target->rt != NULL && goc_arena_at(target->rt, above->start, &arena) == CF_OK;
         if (above->start - out->addr > MAX_GUARD_SIZE || is_heap || !above->writable ||
-            goc_system_stack_at(target, above->start + (above->end - above->start) / 2, &out->thread).end == 0)
+            system_stack_at(target, above->start + (above->end - above->start) / 2, &out->thread).end == 0)
             return false;
         out->kind = GOC_AT_GUARD;
         return true;

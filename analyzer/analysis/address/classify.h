@@ -6,6 +6,3 @@
 
 /* It leaves out what needs the heap's graph: most types and names, and the referrers. */
 struct goc_address goc_classify_address(struct goc_target *target, cf_addr addr);
-
-/* The system stack of a thread that `addr` is in; an empty range if there is none. `thread` may be NULL. */
-struct goc_range goc_system_stack_at(struct goc_target *target, cf_addr addr, int64_t *thread);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/address/referrers.h"
 
+#include "analyzer/analysis/heap/lookup.h"
 #include "analyzer/runtime/heap/stack_roots.h"
 
 #include <inttypes.h>
@@ -142,39 +143,15 @@ static enum cf_status search_globals(struct search *s)
     return CF_OK;
 }
 
-static enum cf_status search_object(struct search *s, struct goc_object object)
+static enum cf_status add_from_object(void *context, struct goc_object object, uint64_t offset, cf_addr value)
 {
-    const struct goc_objects *objects = &s->namer->census->objects;
-    const struct goc_object_layout *layout = goc_layout_of_object(s->namer->census, object);
-    if (layout == NULL || !goc_is_live(s->namer->census, goc_object_id(objects, object)))
+    struct search *s = context;
+    const struct goc_census *census = s->namer->census;
+    const struct goc_object_layout *layout = goc_layout_of_object(census, object);
+    if (layout == NULL)
         return CF_OK;
-    uint32_t word = 0;
-    do {
-        struct goc_pointer_run run = goc_pointer_run(objects, object, word);
-        for (uint64_t bits = run.pointers; bits != 0; bits &= bits - 1) {
-            unsigned index = (unsigned)__builtin_ctzll(bits);
-            cf_addr value = goc_heap_word(objects, run.bytes, index);
-            if (!goc_range_has(s->window, value))
-                continue;
-            uint64_t offset = (uint64_t)(word + index) * objects->word_size;
-            uint64_t key = cf_hash_mix(layout->id, layout->role == GOC_MAP_ENTRIES ? 0 : offset % layout->size);
-            CF_TRY(add(s, &(struct holder){ goc_object_addr(objects, object) + offset, value, key, .in_heap = true }));
-        }
-        word = run.next;
-    } while (word != 0);
-    return CF_OK;
-}
-
-static enum cf_status search_heap(struct search *s)
-{
-    const struct goc_objects *objects = &s->namer->census->objects;
-    for (uint32_t i = 0; i < objects->spans.len; i++) {
-        const struct goc_heap_span *span = &objects->spans.items[i];
-        CF_TRY(goc_spend(s->namer->rt->query, span->slots));
-        for (uint32_t slot = 0; span->bytes != NULL && slot < span->slots; slot++)
-            CF_TRY(search_object(s, (struct goc_object){ i, slot }));
-    }
-    return CF_OK;
+    uint64_t key = cf_hash_mix(layout->id, layout->role == GOC_MAP_ENTRIES ? 0 : offset % layout->size);
+    return add(s, &(struct holder){ goc_object_addr(&census->objects, object) + offset, value, key, .in_heap = true });
 }
 
 static enum cf_status search_stack(struct search *s, struct goc_root_scan *scan, const struct goc_g *g)
@@ -239,7 +216,7 @@ enum cf_status goc_search_referrers(const struct goc_namer *namer, cf_addr point
     address->search_incomplete = namer->census == NULL || namer->census->incomplete || namer->globals.incomplete;
     CF_TRY(search_globals(&s));
     if (namer->census != NULL)
-        CF_TRY(search_heap(&s));
+        CF_TRY(goc_each_pointer_into(namer->rt->query, namer->census, s.window, add_from_object, &s));
     CF_TRY(search_stacks(&s));
     put_own_first(address);
     return CF_OK;

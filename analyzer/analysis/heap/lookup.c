@@ -160,6 +160,38 @@ enum cf_status goc_each_live_object(struct goc_query *query, const struct goc_ce
     return CF_OK;
 }
 
+static enum cf_status visit_pointers(const struct goc_objects *objects, struct goc_object object,
+                                     struct goc_range wanted, goc_pointer_visitor *visit, void *context)
+{
+    uint32_t word = 0;
+    do {
+        struct goc_pointer_run run = goc_pointer_run(objects, object, word);
+        for (; run.pointers != 0; run.pointers &= run.pointers - 1) {
+            unsigned index = (unsigned)__builtin_ctzll(run.pointers);
+            cf_addr value = goc_heap_word(objects, run.bytes, index);
+            if (goc_range_has(wanted, value))
+                CF_TRY(visit(context, object, (uint64_t)(word + index) * objects->word_size, value));
+        }
+        word = run.next;
+    } while (word != 0);
+    return CF_OK;
+}
+
+enum cf_status goc_each_pointer_into(struct goc_query *query, const struct goc_census *census, struct goc_range wanted,
+                                     goc_pointer_visitor *visit, void *context)
+{
+    const struct goc_objects *objects = &census->objects;
+    for (uint32_t index = 0; index < objects->spans.len; index++) {
+        const struct goc_heap_span *span = &objects->spans.items[index];
+        for (uint32_t i = 0; span->bytes != NULL && i < span->slots; i++) {
+            if (goc_is_live(census, span->first_id + i))
+                CF_TRY(visit_pointers(objects, (struct goc_object){ index, i }, wanted, visit, context));
+        }
+        CF_TRY(goc_spend(query, span->slots));
+    }
+    return CF_OK;
+}
+
 struct referrer_search {
     const struct goc_census *census;
     struct cf_arena *arena;
@@ -188,24 +220,11 @@ static enum cf_status add_referrer(struct referrer_search *s, struct goc_referre
     return referrer.name != NULL ? CF_PUSH(s->arena, &s->out->all, referrer) : CF_NO_MEMORY;
 }
 
-static enum cf_status search_object(struct referrer_search *s, struct goc_object object)
+static enum cf_status add_object_referrer(void *context, struct goc_object object, uint64_t offset, cf_addr value)
 {
-    const struct goc_objects *objects = &s->census->objects;
-    uint32_t word = 0;
-    do {
-        struct goc_pointer_run run = goc_pointer_run(objects, object, word);
-        for (; run.pointers != 0; run.pointers &= run.pointers - 1) {
-            unsigned index = (unsigned)__builtin_ctzll(run.pointers);
-            cf_addr value = goc_heap_word(objects, run.bytes, index);
-            if (!goc_range_has(s->wanted, value))
-                continue;
-            struct goc_heap_object holder = whole_slot(s->census, object);
-            cf_addr at = holder.addr + (uint64_t)(word + index) * objects->word_size;
-            CF_TRY(add_referrer(s, (struct goc_referrer){ at, value, NULL, holder }, NULL));
-        }
-        word = run.next;
-    } while (word != 0);
-    return CF_OK;
+    struct referrer_search *s = context;
+    struct goc_heap_object holder = whole_slot(s->census, object);
+    return add_referrer(s, (struct goc_referrer){ holder.addr + offset, value, NULL, holder }, NULL);
 }
 
 enum cf_status goc_find_referrers(struct goc_query *query, const struct goc_census *census, cf_addr addr, size_t most,
@@ -226,13 +245,5 @@ enum cf_status goc_find_referrers(struct goc_query *query, const struct goc_cens
             CF_TRY(
                 add_referrer(&s, (struct goc_referrer){ ref->at, value, &census->root_set.all.items[ref->root] }, ref));
     }
-    for (uint32_t index = 0; index < objects->spans.len; index++) {
-        const struct goc_heap_span *span = &objects->spans.items[index];
-        for (uint32_t i = 0; span->bytes != NULL && i < span->slots; i++) {
-            if (goc_is_live(census, span->first_id + i))
-                CF_TRY(search_object(&s, (struct goc_object){ index, i }));
-        }
-        CF_TRY(goc_spend(query, span->slots));
-    }
-    return CF_OK;
+    return goc_each_pointer_into(query, census, s.wanted, add_object_referrer, &s);
 }

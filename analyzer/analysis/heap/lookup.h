@@ -40,6 +40,12 @@ typedef enum cf_status goc_object_visitor(void *context, const struct goc_heap_o
 CF_MUST enum cf_status goc_each_live_object(struct goc_query *query, const struct goc_census *census,
                                             const struct cf_interned *type, goc_object_visitor *visit, void *context);
 
+typedef enum cf_status goc_pointer_visitor(void *context, struct goc_object holder, uint64_t offset, cf_addr value);
+
+/* The pointers in live objects whose values lie in `wanted`. `offset` counts from the holder's goc_object_addr. */
+CF_MUST enum cf_status goc_each_pointer_into(struct goc_query *query, const struct goc_census *census,
+                                             struct goc_range wanted, goc_pointer_visitor *visit, void *context);
+
 /* A pointer to an object. */
 struct goc_referrer {
     cf_addr at; /* where it is stored; 0 for a register */

@@ -41,7 +41,8 @@ static void present_main(const struct goc_waits_view *view, struct goc_doc *doc)
     const struct goc_call *own = goc_waiting_call(position->stack);
     const struct goc_blocked *blocked = goc_blocked_of(view->waits, g);
     const struct goc_waiter *waiter = blocked->selects ? NULL : blocked->cases;
-    if (own == NULL || (waiter != NULL && goc_is_lock(waiter->resource)))
+    if (own == NULL ||
+        (waiter != NULL && (goc_is_lock(waiter->resource) || waiter->resource->kind == GOC_WAIT_EMPTY_SELECT)))
         return;
     goc_say(doc, GOC_PLAIN, "  waiting: ");
     goc_say_goroutines_at(view, doc, &g, 1, 1);

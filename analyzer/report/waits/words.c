@@ -52,11 +52,6 @@ const char *goc_wait_op_name(enum goc_wait_op op)
     return ops[op].name;
 }
 
-const char *goc_wait_verb(enum goc_wait_op op, bool plural)
-{
-    return ops[op].verbs[plural];
-}
-
 struct release_words {
     const char *name;
     const char *verbs[2];
@@ -293,8 +288,7 @@ void goc_say_wait(const struct goc_waits_view *view, struct goc_doc *doc, const 
         return;
     }
     if (!blocked->selects) {
-        goc_say(doc, GOC_PLAIN, "%s ",
-                goc_wait_verb(kind == GOC_WAIT_WEIGHTED ? GOC_OP_LOCK : blocked->cases->op, plural));
+        goc_say(doc, GOC_PLAIN, "%s ", ops[kind == GOC_WAIT_WEIGHTED ? GOC_OP_LOCK : blocked->cases->op].verbs[plural]);
         goc_say_resource(view, doc, blocked->cases->resource);
         return;
     }

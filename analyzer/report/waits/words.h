@@ -11,9 +11,6 @@ const char *goc_release_name(const struct goc_wait_owner *owner);
 void goc_present_owner(const struct goc_waits_view *view, struct goc_doc *doc, const struct goc_wait_owner *owner,
                        bool plural);
 
-/* "sends on", "waits for", ...; without the s if `plural`. */
-const char *goc_wait_verb(enum goc_wait_op op, bool plural);
-
 /* The form that --redact allows; NULL if it has no name. */
 const char *goc_resource_name(const struct goc_waits_view *view, const struct goc_resource *resource);
 

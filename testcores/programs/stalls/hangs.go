@@ -233,6 +233,7 @@ type Hub struct{ joins, news chan string }
 var (
 	hub    = &Hub{make(chan string), make(chan string)}
 	tokens = make(chan struct{}, 1)
+	spares = make(chan *Handle, 2)
 	idle   = time.NewTimer(0)
 	ticker = time.NewTicker(time.Hour)
 )
@@ -271,6 +272,12 @@ func init() {
 		listen()
 		limited(true)
 		park("cause", func() { limited(false) })
+	}
+	scenes["empty-pool"] = func() {
+		listen()
+		for i := 0; i < 4; i++ {
+			park("cause", func() { handle := <-spares; runtime.Gosched(); spares <- handle })
+		}
 	}
 	scenes["drained-timer"] = func() {
 		listen()

@@ -164,6 +164,30 @@ func init() {
 			park("other", func() { tokens <- struct{}{}; time.Sleep(time.Hour); <-tokens })
 		}
 	}
+	scenes["full-window"] = func() {
+		listen()
+		produce := func() {
+			for {
+				tokens <- struct{}{}
+				if os.Getpid() < 0 {
+					<-tokens
+				}
+			}
+		}
+		park("other", produce)
+		begin("other")
+		produce()
+	}
+	scenes["requeuing-workers"] = func() {
+		listen()
+		for i := 0; i < 4; i++ {
+			park("other", func() {
+				for {
+					spares <- <-spares
+				}
+			})
+		}
+	}
 	scenes["paused-timer"] = func() {
 		listen()
 		<-idle.C

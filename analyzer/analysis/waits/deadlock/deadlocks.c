@@ -102,8 +102,8 @@ enum cf_status goc_find_deadlocks(struct goc_target *target, struct goc_waits *w
     struct goc_wait_graph graph = { target, waits };
     enum cf_status status = search_graph(&graph, all_asleep);
     for (size_t i = 0; status == CF_OK && i < waits->g_count; i++)
-        if (graph.receives_next[i])
-            waits->blocked[i].receives_next = true;
+        if (graph.uses_both_ends[i])
+            waits->blocked[i].uses_both_ends = true;
     if (status == CF_OK && graph.stuck.cycle_count > 0)
         status = record_cycles(&graph, waits);
     else if (status == CF_OK && all_asleep)

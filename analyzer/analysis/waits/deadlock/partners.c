@@ -64,8 +64,8 @@ static void note_loop(struct goc_wait_graph *graph, const struct goc_wait_owner 
         return;
     graph->loops[index] |= owner->release == GOC_RELEASE_RECEIVE && only_receives(&graph->waits->blocked[index]);
     graph->sends_again[index] |= owner->release == GOC_RELEASE_SEND;
-    graph->receives_next[index] |= owner->release == GOC_RELEASE_RECEIVE && owner->resource->kind == GOC_WAIT_CHANNEL &&
-                                   graph->waits->blocked[index].cases->op == GOC_OP_SEND;
+    graph->uses_both_ends[index] |= owner->resource->kind == GOC_WAIT_CHANNEL && owner->release != GOC_RELEASE_CLOSE &&
+                                    goc_release_wakes(owner->release, graph->waits->blocked[index].cases->op);
 }
 
 /* No code shows who will resume an iterator. The goroutine that called Pull is taken for it, which must be confirmed.
@@ -170,9 +170,9 @@ static enum cf_status begin_search(struct goc_wait_graph *graph, unsigned wanted
     if (graph->loops == NULL) {
         graph->loops = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1);
         graph->sends_again = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1);
-        graph->receives_next = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1);
+        graph->uses_both_ends = CF_NEW(&graph->arena, bool, graph->waits->g_count + 1);
     }
-    if (graph->loops == NULL || graph->sends_again == NULL || graph->receives_next == NULL)
+    if (graph->loops == NULL || graph->sends_again == NULL || graph->uses_both_ends == NULL)
         return CF_NO_MEMORY;
     CF_TRY(add_pullers(graph));
     return goc_release_reader_open(graph->target->rt, graph->waits, wanted, question, &graph->arena, out);

@@ -14,9 +14,9 @@ struct goc_wait_graph {
     const struct goc_waits *waits;
     struct goc_candidates partners; /* the goroutines that are going to use the other end of a channel */
     /* By goroutine, and set with the partners. Once woken, it comes back to the same channel: */
-    bool *loops;         /* to receive, in a wait that only receives */
-    bool *sends_again;   /* to send */
-    bool *receives_next; /* to receive, after a send */
+    bool *loops;          /* to receive, in a wait that only receives */
+    bool *sends_again;    /* to send */
+    bool *uses_both_ends; /* to do the opposite */
     struct goc_stuck_graph stuck;
     struct cf_arena arena;
 };

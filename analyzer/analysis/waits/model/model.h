@@ -128,7 +128,7 @@ struct goc_blocked {
     struct goc_wait_owner *owned;
     bool parked; /* `cases` is all that it waits on, and it is not being woken */
     bool selects;
-    bool receives_next; /* it sends on a channel, and has a receive from the same one ahead */
+    bool uses_both_ends; /* it waits on a channel, and has the opposite operation on it ahead */
 };
 
 typedef CF_VEC(const struct goc_g *) goc_g_list;

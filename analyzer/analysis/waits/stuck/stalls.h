@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/waits/leaks/leaks.h"
+#include "analyzer/analysis/waits/stuck/occasion.h"
 
 enum goc_stall_ground {
     GOC_STALL_UNREACHABLE, /* nothing that can run has what they wait on */
@@ -22,12 +23,6 @@ struct goc_stall {
 struct goc_stalls {
     CF_VEC(struct goc_stall *) all; /* the most telling first */
     goc_g_list *behind_deadlock;    /* by deadlock: more victims than the wait graph alone shows */
-};
-
-enum goc_stall_occasion {
-    GOC_STALLS_OF_CRASH, /* only what is proven */
-    GOC_STALLS_OF_HANG,
-    GOC_STALLS_OF_TIMEOUT /* a test is known to have waited too long */
 };
 
 /* The result is in the question's arena. */

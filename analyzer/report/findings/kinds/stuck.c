@@ -52,9 +52,12 @@ static enum cf_status find(struct goc_finder *finder)
 static void present_ground(struct goc_doc *doc, const struct goc_stall *stall, const struct goc_blocked *blocked)
 {
     const char *it = stall->cycles > 0 || blocked->cases->next_case != NULL ? "any of them" : "it";
-    if (stall->cycles == 0 && blocked->receives_next && !blocked->selects)
-        goc_line(doc, GOC_PLAIN, "only its senders have a receive from it ahead%s",
-                 blocked->cases->resource->channel.cap > 0 ? "; if it is a semaphore, slots were not given back" : "");
+    if (stall->cycles == 0 && !stall->idle && blocked->uses_both_ends && !blocked->selects)
+        goc_line(doc, GOC_PLAIN, "only its %s ahead%s",
+                 blocked->cases->op == GOC_OP_SEND ? "senders have a receive from it" : "receivers have a send on it",
+                 blocked->cases->resource->channel.cap > 0
+                     ? "; if it is a semaphore or a pool, what was taken was not given back"
+                     : "");
     if (stall->ground == GOC_STALL_ALL_BLOCKED)
         goc_line(doc, GOC_PLAIN, "every goroutine is blocked, and no timer is pending");
     else if (stall->ground == GOC_STALL_UNSERVED)
