@@ -14,7 +14,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from shapes import distinct_shapes
+from shapes import classifier, distinct_shapes
 from testcores import Dump, cache, process
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -74,8 +74,13 @@ def _validator():
     return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
 
 
+@functools.cache
+def _classifier():
+    return classifier(_validator().schema)
+
+
 def validate(document):
-    distinct = distinct_shapes(document, _validator().schema)
+    distinct = distinct_shapes(document, _classifier())
     error = jsonschema.exceptions.best_match(_validator().iter_errors(distinct))
     if error:
         pytest.fail(f"the report breaks the schema at {error.json_path}: {error.message[:500]}")

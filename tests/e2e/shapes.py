@@ -12,7 +12,7 @@ def _keywords(schema):
             yield from _keywords(part)
 
 
-def _classifier(schema):
+def classifier(schema):
     """A function that is equal for two values if the schema treats them alike, children aside."""
     literals, patterns, bounds = set(), set(), set()
     for keyword, value in _keywords(schema):
@@ -25,7 +25,7 @@ def _classifier(schema):
         elif keyword in ("minimum", "maximum"):
             bounds.add(value)
 
-    @functools.lru_cache(maxsize=None, typed=True)
+    @functools.lru_cache(maxsize=1 << 16, typed=True)
     def of_scalar(value):
         if value is None or value in literals:
             return repr(value)
@@ -36,9 +36,8 @@ def _classifier(schema):
     return lambda value: type(value) if isinstance(value, dict | list) else of_scalar(value)
 
 
-def distinct_shapes(document, schema):
+def distinct_shapes(document, classify):
     """The document with only those list items in which something has a shape new to its path."""
-    classify = _classifier(schema)
     seen = set()
 
     def thin(value, path):

@@ -105,24 +105,34 @@ def on_terminal(folder, *command):
 
 
 @contextmanager
-def memory_cgroup(megabytes):
+def _cgroup(controller, v1_file, v2_file, limit):
     """A new child of this process's own cgroup. Gives the words that run a command in it."""
-    groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
-    is_v1 = "memory" in groups
-    own = f"/sys/fs/cgroup/memory{groups['memory']}" if is_v1 else f"/sys/fs/cgroup{groups['']}"
-    group = Path(own) / f"gocore-test-{uuid.uuid4().hex}"
-    if len(Path("/proc/swaps").read_text().splitlines()) > 1:
-        pytest.skip("with swap, a memory limit kills nothing")
+    lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().split())
+    groups = {name: path for _, names, path in lines for name in names.split(",")}
+    is_v1 = controller in groups
+    own = f"/{controller}{groups[controller]}" if is_v1 else groups.get("", "")
+    group = Path(f"/sys/fs/cgroup{own}") / f"gocore-test-{uuid.uuid4().hex}"
     try:
         group.mkdir()
     except OSError as error:
         pytest.skip(f"needs a cgroup that it may add a child to: {error}")
     try:
-        limit = group / ("memory.limit_in_bytes" if is_v1 else "memory.max")
-        if not os.access(limit, os.W_OK):
-            pytest.skip("the memory controller is not delegated to this cgroup's children")
-        limit.write_text(str(megabytes << 20))
+        try:
+            (group / (v1_file if is_v1 else v2_file)).write_text(str(limit))
+        except OSError as error:
+            pytest.skip(f"cannot limit the {controller} of this cgroup's children: {error}")
         yield ("sh", "-c", 'echo $$ >"$0" && exec "$@"', group / "cgroup.procs")
     finally:
         wait_until(lambda: not (group / "cgroup.procs").read_text(), PATIENCE)
         group.rmdir()
+
+
+def memory_cgroup(megabytes):
+    if len(Path("/proc/swaps").read_text().splitlines()) > 1:
+        pytest.skip("with swap, a memory limit kills nothing")
+    return _cgroup("memory", "memory.limit_in_bytes", "memory.max", megabytes << 20)
+
+
+def cpu_cgroup(cpus):
+    """A new cgroup's period is 100,000 microseconds."""
+    return _cgroup("cpu", "cpu.cfs_quota_us", "cpu.max", int(cpus * 100_000))
