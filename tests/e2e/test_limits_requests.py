@@ -60,7 +60,7 @@ def test_a_pool_that_is_too_far_from_a_variable_has_no_name(capped):
 def test_values_and_errors_that_are_nested_too_deeply_are_cut(capped):
     for name in "List", "Wrapped":
         value = capped("print", "limits", f"main.large.{name}", "--depth", "100")["value"]
-        assert "..." in value["value"] or "(*main.link)(0x" in value["value"]
+        assert ")(0x" in value["value"]
         assert value["value"].count("{") <= 101 and value["data_is_cut"]
 
 

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/lookup/descriptors.h"
 
+#include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/strings.h"
 #include "analyzer/values/format/network.h"
@@ -10,13 +11,14 @@ enum {
 };
 
 /* Both start with their poll.FD, so its methods point to them. */
-static const struct goc_object_spec socket_spec = { "internal/poll.(*FD).|net.(*netFD).", "net.netFD", { "net" } };
+static const struct goc_object_spec socket_spec = {
+    "internal/poll.(*FD).|net.(*netFD).", "net.netFD", { "net" }, .ahead = { "pfd.Sysfd", "laddr.IP", "raddr.IP" }
+};
 static const struct goc_object_spec file_spec = { "internal/poll.(*FD).", "os.file", { "name" } };
 
 /* A server has sockets by the ten thousand, so their fields are bound once. */
 struct socket_fields {
     const struct goc_type *type;
-    struct goc_field descriptor;
     struct goc_field network;
     struct goc_field local;
     struct goc_field remote;
@@ -31,7 +33,9 @@ struct address_fields {
 
 /* All connections that have been read, in `query->kept`. */
 struct connections {
-    struct cf_map by_address;
+    const struct goc_connection **by_descriptor; /* the first that was read with each, below `descriptors` */
+    size_t descriptors;
+    struct cf_map by_address; /* the others */
     struct socket_fields socket;
     struct address_fields address; /* of the socket that was read last, as is the rest */
     cf_addr network_data;
@@ -113,13 +117,11 @@ static enum cf_status read_socket(struct connections *known, struct goc_value so
     struct socket_fields *fields = &known->socket;
     if (fields->type != socket.type) {
         fields->type = NULL;
-        CF_TRY(goc_find_field(socket.type, "pfd.Sysfd", &fields->descriptor));
         CF_TRY(goc_find_field(socket.type, "net", &fields->network));
         CF_TRY(goc_find_field(socket.type, "laddr", &fields->local));
         CF_TRY(goc_find_field(socket.type, "raddr", &fields->remote));
         fields->type = socket.type;
     }
-    CF_TRY(goc_read_int(field_of(socket, &fields->descriptor), &out->descriptor));
     out->network = network_name(known, field_of(socket, &fields->network));
     out->local = known->local = address_text(known, field_of(socket, &fields->local), known->local);
     out->remote = address_text(known, field_of(socket, &fields->remote), NULL);
@@ -136,30 +138,81 @@ static enum cf_status read_file(struct goc_value file, struct goc_connection *ou
     const char *path = goc_follow_text(file, "name");
     out->network = "file";
     out->path = path != NULL ? cf_arena_copy(&file.rt->query->kept, path, strlen(path)) : NULL;
-    return goc_follow_int(file, "pfd.Sysfd", &out->descriptor);
+    return path == NULL || out->path != NULL ? CF_OK : CF_NO_MEMORY;
+}
+
+/* Descriptors are small numbers, and most have a goroutine. */
+static enum cf_status begin_connections(void *input, void *result)
+{
+    struct goc_runtime *rt = input;
+    struct connections *known = result;
+    known->descriptors = goc_goroutines(rt)->gs.len;
+    known->by_descriptor = CF_NEW(rt->query->arena, const struct goc_connection *, known->descriptors + 1);
+    return known->by_descriptor != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 /* NULL if it is closed, or cannot be read. */
 static const struct goc_connection *connection_at(struct goc_value object, bool is_file)
 {
-    static const struct goc_memo memo = { sizeof(struct connections) };
-    struct cf_arena *kept = &object.rt->query->kept;
-    struct connections *known = goc_has_address(object) ? goc_memo_get(object.rt->query, &memo, NULL, NULL) : NULL;
-    const struct goc_connection *found = known != NULL ? cf_map_get(&known->by_address, object.addr) : NULL;
-    if (known == NULL || found != NULL)
-        return found;
+    static const struct goc_memo memo = { sizeof(struct connections), begin_connections };
     struct goc_connection connection = { object.addr };
-    if ((is_file ? read_file(object, &connection) : read_socket(known, object, &connection)) != CF_OK ||
-        connection.descriptor < 0 || (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
+    if (goc_follow_int(object, "pfd.Sysfd", &connection.descriptor) != CF_OK || connection.descriptor < 0)
         return NULL;
+    struct connections *known = goc_memo_get(object.rt->query, &memo, object.rt, NULL);
+    if (known == NULL)
+        return NULL;
+    const struct goc_connection **first =
+        (uint64_t)connection.descriptor < known->descriptors ? &known->by_descriptor[connection.descriptor] : NULL;
+    if (first != NULL && *first != NULL && (*first)->addr == object.addr)
+        return *first;
+    struct cf_arena *kept = &object.rt->query->kept;
+    const struct goc_connection *found = cf_map_get(&known->by_address, object.addr);
+    if (found != NULL ||
+        (is_file ? read_file(object, &connection) : read_socket(known, object, &connection)) != CF_OK ||
+        (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
+        return found;
+    if (first != NULL && *first == NULL)
+        return *first = found;
     return cf_map_put(kept, &known->by_address, object.addr, found) == CF_OK ? found : NULL;
+}
+
+struct users {
+    const struct goc_goroutine *first;
+    const struct goc_connection **connections; /* parallel to the goroutines */
+};
+
+static enum cf_status find_users(void *input, void *result)
+{
+    struct goc_runtime *rt = input;
+    struct users *users = result;
+    enum cf_status status = CF_NO_MEMORY;
+    const struct goc_goroutine_list *list = goc_all_goroutines(rt, &status);
+    if (list == NULL)
+        return status;
+    *users = (struct users){ list->items, CF_NEW(rt->query->arena, const struct goc_connection *, list->len + 1) };
+    if (users->connections == NULL)
+        return CF_NO_MEMORY;
+    CF_EACH (group, &list->groups) {
+        if (goc_call_among(rt, (*group)->stack, socket_spec.functions) == NULL)
+            continue;
+        const struct goc_call *owner = goc_call_among(rt, (*group)->stack, "net.|os.");
+        bool is_file = owner != NULL && cf_has_prefix(owner->location->symbol, "os.");
+        const struct goc_object_spec *spec = is_file ? &file_spec : &socket_spec;
+        CF_TRY(goc_spend(rt->query, (*group)->members.len));
+        for (size_t i = 0; i < (*group)->members.len; i++) {
+            const struct goc_goroutine *member = (*group)->members.items[i];
+            goc_prefetch_objects(rt, *group, i, spec);
+            users->connections[member - list->items] = connection_at(goc_object_on_stack(rt, member, spec), is_file);
+        }
+    }
+    return CF_OK;
 }
 
 const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const struct goc_goroutine *goroutine)
 {
-    const struct goc_call *owner = goc_call_among(rt, goroutine->stack, "net.|os.");
-    bool is_file = owner != NULL && cf_has_prefix(owner->location->symbol, "os.");
-    return connection_at(goc_object_on_stack(rt, goroutine, is_file ? &file_spec : &socket_spec), is_file);
+    static const struct goc_memo memo = { sizeof(struct users), find_users };
+    const struct users *users = goc_memo_get(rt->query, &memo, rt, NULL);
+    return users != NULL ? users->connections[goroutine - users->first] : NULL;
 }
 
 const struct goc_connection *goc_connection_in(struct goc_value conn)

@@ -16,7 +16,7 @@ struct goc_connection {
 
 /* These give one pointer for each connection, or NULL. */
 
-/* The socket or file in which a goroutine waits, reads or writes. */
+/* The socket or file in which a goroutine waits, reads or writes. It must be one of goc_all_goroutines. */
 const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const struct goc_goroutine *goroutine);
 
 /* The socket of a net.Conn, through TLS and other wrappers. */

@@ -115,11 +115,16 @@ static struct goc_value search_frames(struct goc_runtime *rt, const struct goc_g
     return goc_failed_value(rt, CF_UNAVAILABLE);
 }
 
+static struct hint *hint_for(struct goc_runtime *rt, const struct goc_stack *stack, const struct goc_object_spec *spec)
+{
+    static const struct goc_hint_kind kind = { sizeof(struct hint) };
+    return goc_hint_at(rt->query, &kind, key_of(stack, spec));
+}
+
 struct goc_value goc_object_on_stack(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
                                      const struct goc_object_spec *spec)
 {
-    static const struct goc_hint_kind kind = { sizeof(struct hint) };
-    struct hint *hint = goc_hint_at(rt->query, &kind, key_of(goroutine->stack, spec));
+    struct hint *hint = hint_for(rt, goroutine->stack, spec);
     if (hint != NULL && hint->type != NULL) {
         struct goc_value object = goc_value_at(rt, hint->type, goc_slot_word(rt, goroutine, hint->depth));
         if (hint->checks_left == 0 && object.addr != 0)
@@ -138,6 +143,18 @@ struct goc_value goc_object_on_stack(struct goc_runtime *rt, const struct goc_go
         object = type != NULL ? search_frames(rt, goroutine, spec, type, hint) : object;
     }
     return object;
+}
+
+void goc_prefetch_objects(struct goc_runtime *rt, const struct goc_stack_group *group, size_t index,
+                          const struct goc_object_spec *spec)
+{
+    const struct hint *hint = index % GOC_PREFETCH_BATCH == 0 ? hint_for(rt, group->stack, spec) : NULL;
+    if (hint == NULL || hint->type == NULL)
+        return;
+    cf_addr objects[GOC_PREFETCH_BATCH];
+    size_t count = goc_slot_words(rt, group, index, hint->depth, CF_COUNT(objects), objects);
+    for (size_t i = 0; i < CF_COUNT(spec->ahead) && spec->ahead[i] != NULL; i++)
+        goc_prefetch_path(rt, hint->type, objects, count, spec->ahead[i]);
 }
 
 static bool is_live(const struct goc_slot_frame *frame, uint64_t depth)

@@ -102,6 +102,19 @@ const struct goc_slots *goc_slots_of(struct goc_runtime *rt, const struct goc_go
     return slots != NULL ? slots : &none;
 }
 
+size_t goc_slot_words(const struct goc_runtime *rt, const struct goc_stack_group *group, size_t index, uint64_t depth,
+                      size_t room, cf_addr *out)
+{
+    const struct goc_goroutine *const *members = group->members.items + index;
+    size_t left = group->members.len - index;
+    size_t count = CF_MIN(left, room);
+    for (size_t i = count; i < CF_MIN(left, 2 * count); i++)
+        cf_mem_prefetch(rt->mem, members[i]->g->stack.end - depth, 1);
+    for (size_t i = 0; i < count; i++)
+        out[i] = goc_slot_word(rt, members[i], depth);
+    return count;
+}
+
 bool goc_function_matches(const char *name, const char *patterns)
 {
     while (name != NULL && *patterns != '\0') {

@@ -42,6 +42,13 @@ static inline uint64_t goc_slot_word(const struct goc_runtime *rt, const struct 
     return cf_mem_word(rt->mem, goroutine->g->stack.end - depth, &word) == CF_OK ? word : 0;
 }
 
+/*
+ * The word at `depth` of the group's members from `index` on, at most `room` of them; gives how many. It starts to
+ * fetch those of as many more.
+ */
+size_t goc_slot_words(const struct goc_runtime *rt, const struct goc_stack_group *group, size_t index, uint64_t depth,
+                      size_t room, cf_addr *out);
+
 /* Whether `name` is one of "a|b". A pattern that ends in a dot stands for all that start with it. */
 bool goc_function_matches(const char *name, const char *patterns);
 

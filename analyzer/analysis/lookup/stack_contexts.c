@@ -126,6 +126,18 @@ struct goc_value goc_guess_context_in_slot(struct goc_runtime *rt, const struct 
     return context.status == CF_OK ? context : goc_context_in_slot(rt, goroutine, slot);
 }
 
+/* The Done channel is mostly the context's own, or its parent's. */
+void goc_prefetch_contexts(struct goc_runtime *rt, const struct goc_stack_group *group, size_t index,
+                           const struct goc_slot *slot)
+{
+    if (index % GOC_PREFETCH_BATCH != 0)
+        return;
+    cf_addr contexts[GOC_PREFETCH_BATCH];
+    size_t count = goc_slot_words(rt, group, index, slot->depth, CF_COUNT(contexts), contexts);
+    goc_prefetch_path(rt, goc_guess_context_in_slot(rt, group->members.items[index], slot).type, contexts, count,
+                      "Context");
+}
+
 static const struct goc_slot *find_innermost(struct goc_runtime *rt, const struct goc_goroutine *goroutine)
 {
     const struct goc_slots *slots = goc_slots_of(rt, goroutine);

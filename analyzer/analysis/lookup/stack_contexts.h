@@ -15,6 +15,10 @@ struct goc_value goc_context_in_slot(struct goc_runtime *rt, const struct goc_go
 struct goc_value goc_guess_context_in_slot(struct goc_runtime *rt, const struct goc_goroutine *goroutine,
                                            const struct goc_slot *slot);
 
+/* For a loop over a group that is at `index`: now and then it starts to fetch the contexts of the members to come. */
+void goc_prefetch_contexts(struct goc_runtime *rt, const struct goc_stack_group *group, size_t index,
+                           const struct goc_slot *slot);
+
 /* The one that a cancel function, or the callback of a deadline's timer, has captured. */
 struct goc_value goc_context_of_closure(struct goc_runtime *rt, cf_addr closure);
 

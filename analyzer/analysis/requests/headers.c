@@ -35,7 +35,7 @@ static enum cf_status visit_header(void *state, cf_addr key, cf_addr elem)
 /* grpc-go keeps a call's metadata in its context. */
 static struct goc_value header_of(const struct goc_request *request)
 {
-    struct goc_value context = request->context;
+    struct goc_value context = goc_referent(request->context);
     for (int i = 0; request->kind == GOC_GRPC_SERVER && i < GOC_MAX_CONTEXT_CHAIN && context.status == CF_OK; i++) {
         struct goc_value value = goc_referent(goc_follow(context, "val"));
         if (goc_is_type(value, "google.golang.org/grpc/metadata.MD"))

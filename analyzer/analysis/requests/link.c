@@ -7,9 +7,10 @@ enum {
     MAX_ANCESTORS = 16
 };
 
-/* Goroutines that belong to a connection or a pool, whichever request happened to start them. */
+/* Goroutines that belong to a listener, a connection or a pool, whichever request happened to start them. */
 #define PLUMBING                                                                                                       \
-    "net/http.(*conn).serve|net/http.(*connReader).backgroundRead|net/http.(*persistConn).readLoop|"                   \
+    "net/http.(*Server).Serve|net/http.(*conn).serve|net/http.(*connReader).backgroundRead|net/"                       \
+    "http.(*persistConn).readLoop|"                                                                                    \
     "net/http.(*persistConn).writeLoop|database/sql.(*DB).connectionOpener|database/"                                  \
     "sql.(*DB).connectionCleaner|" GOC_HTTP2("(*", "serverConn).") "|" GOC_HTTP2("(*", "ClientConn).readLoop")
 
@@ -54,7 +55,7 @@ static enum cf_status index_contexts(struct linker *l)
     CF_EACH (request, &l->service->requests) {
         if (!goc_is_incoming(*request))
             continue;
-        struct goc_value canceller = goc_canceller_of((*request)->context);
+        struct goc_value canceller = goc_canceller_of(goc_referent((*request)->context));
         if (canceller.status == CF_OK)
             CF_TRY(cf_map_put(&l->scratch, &l->by_context, canceller.addr, *request));
     }
@@ -144,7 +145,7 @@ static enum cf_status link_all(struct linker *l)
     bool is_foreign = false;
     CF_EACH (call, &service->requests)
         if (!goc_is_incoming(*call) && (*call)->stage != GOC_STAGE_UNREAD)
-            CF_TRY(link_by_context(l, (*call)->goroutine, (*call)->context, &is_foreign));
+            CF_TRY(link_by_context(l, (*call)->goroutine, goc_referent((*call)->context), &is_foreign));
     CF_TRY(mark_plumbing(l));
     CF_TRY(link_goroutines(l));
     if (incoming == service->requests.len)

@@ -35,15 +35,14 @@ static const struct goc_flat_context *flatten(struct goc_value context, const st
 
 const struct goc_flat_context *goc_request_context(struct goc_runtime *rt, const struct goc_request *request)
 {
+    struct goc_value own = goc_referent(request->context);
     if (!goc_is_incoming(request))
-        return flatten(request->context.status == CF_OK || request->kind != GOC_SQL
-                           ? request->context
-                           : goc_context_of(rt, request->goroutine),
+        return flatten(own.status == CF_OK || request->kind != GOC_SQL ? own : goc_context_of(rt, request->goroutine),
                        request->parent);
-    struct goc_value context = goc_context_below(rt, request->goroutine, request->context);
+    struct goc_value context = goc_context_below(rt, request->goroutine, own);
     /* The handler's own copy may have been collected, while its first worker still has a descendant. */
-    if (context.addr == request->context.addr && request->workers.len > 0)
-        context = goc_context_below(rt, request->workers.items[0], request->context);
+    if (context.addr == own.addr && request->workers.len > 0)
+        context = goc_context_below(rt, request->workers.items[0], own);
     return flatten(context, request);
 }
 

@@ -8,6 +8,7 @@
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/access/globals.h"
 #include "analyzer/runtime/sched/timers.h"
+#include "corefile/base/packed.h"
 #include "corefile/base/sort.h"
 
 enum {
@@ -79,16 +80,30 @@ static enum cf_status read_library(struct goc_service_reader *reader, const stru
     CF_EACH (group, &reader->service->goroutines->groups) {
         if (goc_call_among(reader->rt, (*group)->stack, library->functions) == NULL)
             continue;
-        CF_EACH (member, &(*group)->members) {
+        for (size_t i = 0; i < (*group)->members.len; i++) {
+            const struct goc_goroutine *member = (*group)->members.items[i];
             CF_TRY(goc_spend(reader->rt->query, 1));
-            enum cf_status status = library->read(reader, *member);
+            if (library->object != NULL)
+                goc_prefetch_objects(reader->rt, *group, i, library->object);
+            enum cf_status status = library->read(reader, member);
             if (status == CF_NO_MEMORY)
                 return status;
             if (status != CF_OK)
-                CF_TRY(note_unread(reader, library, *member));
+                CF_TRY(note_unread(reader, library, member));
         }
     }
     return CF_OK;
+}
+
+static enum cf_status make_room(struct goc_service_reader *reader)
+{
+    size_t count = 0;
+    for (const struct goc_library *const *library = goc_libraries; *library != NULL; library++)
+        CF_EACH (group, &reader->service->goroutines->groups)
+            if (goc_call_among(reader->rt, (*group)->stack, (*library)->functions) != NULL)
+                count += (*group)->members.len;
+    reader->room = CF_NEW_PACKED(reader->arena, struct goc_request, count + 1);
+    return reader->room != NULL ? CF_OK : CF_NO_MEMORY;
 }
 
 static enum cf_status read_descriptors(struct goc_service_reader *reader)
@@ -213,6 +228,7 @@ static enum cf_status read_service(void *input, void *result)
         (service->work = CF_NEW(reader.arena, struct goc_goroutine_work, service->goroutines->len + 1)) == NULL)
         return CF_NO_MEMORY;
     set_clock(&reader);
+    CF_TRY(make_room(&reader));
     CF_TRY(read_descriptors(&reader));
     for (const struct goc_library *const *library = goc_libraries; *library != NULL; library++)
         CF_TRY(read_library(&reader, *library));

@@ -140,13 +140,22 @@ enum cf_status goc_read_bits(struct goc_value value, uint64_t offset, size_t wid
     return CF_OK;
 }
 
+static inline enum cf_status read_scalar(const struct goc_value *value, uint64_t *out)
+{
+    CF_TRY(value->status);
+    size_t width = goc_scalar_width(value->type);
+    if (width == 0)
+        return CF_INVALID;
+    if (width == value->rt->mem->word_size)
+        return goc_read_word(*value, 0, out);
+    return goc_read_bits(*value, 0, width, out);
+}
+
 enum cf_status goc_read_uint(struct goc_value value, uint64_t *out)
 {
-    CF_TRY(value.status);
     if (value.type->kind == GOC_KIND_STRUCT)
         value = goc_unwrap(value);
-    size_t width = goc_scalar_width(value.type);
-    return width != 0 ? goc_read_bits(value, 0, width, out) : CF_INVALID;
+    return read_scalar(&value, out);
 }
 
 enum cf_status goc_read_int(struct goc_value value, int64_t *out)
@@ -154,7 +163,7 @@ enum cf_status goc_read_int(struct goc_value value, int64_t *out)
     uint64_t bits;
     if (value.type->kind == GOC_KIND_STRUCT)
         value = goc_unwrap(value);
-    CF_TRY(goc_read_uint(value, &bits));
+    CF_TRY(read_scalar(&value, &bits));
     *out = goc_is_signed(value.type->kind) ? cf_sign_extend(bits, value.type->size) : (int64_t)bits;
     return CF_OK;
 }

@@ -84,57 +84,66 @@ __attribute__((noinline)) static const struct binding *bind(struct goc_runtime *
     return kept != NULL && cf_map_put(&rt->query->kept, &rt->bound_paths, key, kept) == CF_OK ? kept : NULL;
 }
 
-/* Most values are in memory. One that is not can still have a pointer that leads there. */
-static inline enum cf_status walk(const struct binding *b, struct goc_value *value)
+/* NULL when out of memory. */
+static inline const struct binding *binding_of(struct goc_runtime *rt, const struct goc_type *type, const char *paths,
+                                               bool only_first)
 {
-    const struct cf_mem *mem = value->rt->mem;
-    if (value->bytes != NULL && b->loads == 0) {
-        *value = goc_value_part(*value, b->type, b->offsets[0]);
-        return CF_OK;
+    uint64_t key = cf_hash_mix(cf_hash_mix(only_first, (uintptr_t)type), (uintptr_t)paths);
+    const struct binding *known = cf_map_get(&rt->bound_paths, key);
+    return known != NULL ? known : bind(rt, type, paths, only_first, key);
+}
+
+/* Moves `addr` along the binding, from load number `first` on. */
+static inline enum cf_status walk(const struct cf_mem *mem, const struct binding *b, size_t first, cf_addr *addr)
+{
+    for (size_t i = first; i < b->loads; i++) {
+        CF_TRY(cf_mem_word(mem, *addr + b->offsets[i], addr));
+        CF_TRY(*addr != 0 ? CF_OK : CF_NIL);
     }
-    cf_addr addr = value->addr;
-    for (size_t i = 0; i < b->loads; i++) {
-        CF_TRY(i == 0 && value->bytes != NULL ? goc_read_bits(*value, b->offsets[0], mem->word_size, &addr)
-                                              : cf_mem_word(mem, addr + b->offsets[i], &addr));
-        if (addr == 0)
-            return CF_NIL;
-    }
-    *value = goc_value_at(value->rt, b->type, addr + b->offsets[b->loads]);
+    *addr += b->offsets[b->loads];
     return CF_OK;
 }
 
-/* Sets `others` to the paths that are left to try. */
-static inline enum cf_status follow_first(struct goc_value *value, const char *paths, const char **others)
+/* A value that is not in memory can still have a pointer that leads there. */
+static struct goc_value walk_value(struct goc_value value, const struct binding *b)
 {
-    for (bool is_rest = false;; is_rest = true) {
-        uint64_t key = cf_hash_mix(cf_hash_mix(is_rest, (uintptr_t)value->type), (uintptr_t)paths);
-        const struct binding *b = cf_map_get(&value->rt->bound_paths, key);
-        if (b == NULL && (b = bind(value->rt, value->type, paths, is_rest, key)) == NULL)
-            return CF_NO_MEMORY;
-        *others = is_rest ? *others : b->others;
-        CF_TRY(b->type != NULL ? walk(b, value) : CF_NOT_FOUND);
-        if (b->rest == NULL)
-            return CF_OK;
+    const struct cf_mem *mem = value.rt->mem;
+    bool in_memory = goc_has_address(value);
+    if (!in_memory && b->loads == 0)
+        return goc_value_part(value, b->type, b->offsets[0]);
+    cf_addr addr = value.addr;
+    enum cf_status status = in_memory ? CF_OK : goc_read_bits(value, b->offsets[0], mem->word_size, &addr);
+    if (status == CF_OK)
+        status = in_memory || addr != 0 ? walk(mem, b, !in_memory, &addr) : CF_NIL;
+    return status == CF_OK ? goc_value_at(value.rt, b->type, addr) : goc_failed_value(value.rt, status);
+}
+
+static struct goc_value follow_binding(struct goc_value value, const struct binding *b)
+{
+    for (const char *rest = NULL;;) {
         /* No dynamic value is an interface, but an atomic.Value can hold itself. */
-        if (is_rest && b->rest == paths)
-            return CF_NOT_FOUND;
-        paths = b->rest;
-        *value = goc_dynamic_value(*value);
-        CF_TRY(value->status);
+        if (b == NULL || b->type == NULL || (rest != NULL && b->rest == rest))
+            return goc_failed_value(value.rt, b != NULL ? CF_NOT_FOUND : CF_NO_MEMORY);
+        if ((rest = b->rest) == NULL)
+            return walk_value(value, b);
+        if ((value = goc_dynamic_value(walk_value(value, b))).status != CF_OK)
+            return value;
+        b = binding_of(value.rt, value.type, rest, true);
     }
 }
 
+/* The first case is that of most paths, and copies no value. */
 struct goc_value goc_follow(struct goc_value value, const char *paths)
 {
-    while (value.status == CF_OK) {
-        struct goc_value field = value;
-        enum cf_status status = follow_first(&field, paths, &paths);
-        if (status == CF_OK)
-            return field;
-        if (status != CF_NOT_FOUND || paths == NULL)
-            return goc_failed_value(value.rt, status);
-    }
-    return value;
+    if (value.status != CF_OK)
+        return value;
+    const struct binding *b = binding_of(value.rt, value.type, paths, false);
+    cf_addr addr = value.addr;
+    if (b != NULL && b->type != NULL && b->rest == NULL && value.bytes == NULL &&
+        walk(value.rt->mem, b, 0, &addr) == CF_OK)
+        return goc_value_at(value.rt, b->type, addr);
+    struct goc_value field = follow_binding(value, b);
+    return field.status == CF_NOT_FOUND && b != NULL && b->others != NULL ? goc_follow(value, b->others) : field;
 }
 
 struct goc_value goc_referent(struct goc_value value)
@@ -151,6 +160,49 @@ struct goc_value goc_referent(struct goc_value value)
             break;
     }
     return value;
+}
+
+static void prefetch_at(const struct cf_mem *mem, const cf_addr *addrs, size_t count, uint64_t offset)
+{
+    const uint8_t *bytes;
+    for (size_t i = 0; i < count; i++)
+        if (cf_mem_in_largest(mem, addrs[i] + offset, 1) && cf_mem_view(mem, addrs[i] + offset, 1, &bytes) == CF_OK)
+            __builtin_prefetch(bytes);
+}
+
+/* Replaces each by the pointer at `offset` in it. Only the heap of a core is worth it. */
+static void load_at(const struct cf_mem *mem, cf_addr *addrs, size_t count, uint64_t offset)
+{
+    prefetch_at(mem, addrs, count, offset);
+    for (size_t i = 0; i < count; i++)
+        if (!cf_mem_in_largest(mem, addrs[i] + offset, 1) || cf_mem_word(mem, addrs[i] + offset, &addrs[i]) != CF_OK)
+            addrs[i] = 0;
+}
+
+/* All interfaces are taken to hold a pointer of the type that the first holds. */
+void goc_prefetch_path(struct goc_runtime *rt, const struct goc_type *type, const cf_addr *objects, size_t count,
+                       const char *path)
+{
+    cf_addr addrs[GOC_PREFETCH_BATCH];
+    memcpy(addrs, objects, count * sizeof *addrs);
+    for (int i = 0; i < MAX_WRAPPERS && count > 0 && path != NULL; i++) {
+        const struct binding *b = binding_of(rt, type, path, true);
+        if (b == NULL || b->type == NULL)
+            return;
+        for (size_t load = 0; load < b->loads; load++)
+            load_at(rt->mem, addrs, count, b->offsets[load]);
+        uint64_t offset = b->offsets[b->loads];
+        if (b->type->kind == GOC_KIND_INTERFACE && cf_mem_in_largest(rt->mem, addrs[0] + offset, 1)) {
+            type = goc_referent(goc_value_at(rt, b->type, addrs[0] + offset)).type;
+            offset += rt->mem->word_size;
+        }
+        if (b->type->kind > GOC_KIND_ARRAY && b->type->kind != GOC_KIND_STRUCT) {
+            load_at(rt->mem, addrs, count, offset);
+            offset = 0;
+        }
+        prefetch_at(rt->mem, addrs, count, offset);
+        path = b->rest;
+    }
 }
 
 enum cf_status goc_follow_int(struct goc_value value, const char *paths, int64_t *out)

@@ -12,6 +12,17 @@ struct goc_value goc_follow(struct goc_value value, const char *paths);
 /* What an interface, an atomic wrapper or a pointer leads to, through any number of them. */
 struct goc_value goc_referent(struct goc_value value);
 
+enum {
+    GOC_PREFETCH_BATCH = 32
+};
+
+/*
+ * Starts to fetch all that `path` leads through from up to a batch of objects of one type, so that their cache misses
+ * overlap. An object may be 0.
+ */
+void goc_prefetch_path(struct goc_runtime *rt, const struct goc_type *type, const cf_addr *objects, size_t count,
+                       const char *path);
+
 /* A number or boolean. */
 CF_MUST enum cf_status goc_follow_int(struct goc_value value, const char *paths, int64_t *out);
 /* One that some versions of the library lack. It gives 0 for those, and fails where the memory cannot be read. */

@@ -47,23 +47,25 @@ struct goc_value goc_eface_at(struct goc_runtime *rt, cf_addr addr)
     return goc_value_at(rt, rt->mem->word_size == sizeof(uint64_t) ? &wide : &narrow, addr);
 }
 
-static enum cf_status read_dynamic_value(struct goc_value interface, struct goc_value *out)
+static inline enum cf_status read_words(const struct goc_value *interface, struct goc_dynamic *dynamic, cf_addr *data)
 {
-    struct goc_runtime *rt = interface.rt;
-    cf_addr word = 0;
-    struct goc_dynamic dynamic;
-    CF_TRY(interface.status);
-    CF_TRY(interface.type->kind == GOC_KIND_INTERFACE ? goc_read_word(interface, 0, &word) : CF_INVALID);
-    CF_TRY(word != 0 ? goc_dynamic_type(rt, goc_type_parts(interface.type)->has_methods, word, &dynamic) : CF_NIL);
-    CF_TRY(goc_read_word(interface, 1, &word));
-    *out = dynamic.direct ? goc_value_part(interface, dynamic.type, rt->mem->word_size)
-                          : goc_value_at(rt, dynamic.type, word);
-    return CF_OK;
+    cf_addr first = 0;
+    CF_TRY(interface->status);
+    CF_TRY(interface->type->kind == GOC_KIND_INTERFACE ? goc_read_word(*interface, 0, &first) : CF_INVALID);
+    CF_TRY(first != 0 ? goc_dynamic_type(interface->rt, goc_type_parts(interface->type)->has_methods, first, dynamic)
+                      : CF_NIL);
+    return goc_read_word(*interface, 1, data);
 }
 
 struct goc_value goc_dynamic_value(struct goc_value interface)
 {
-    struct goc_value inner;
-    enum cf_status status = read_dynamic_value(interface, &inner);
-    return status == CF_OK ? inner : goc_failed_value(interface.rt, status);
+    struct goc_runtime *rt = interface.rt;
+    struct goc_dynamic dynamic;
+    cf_addr data = 0;
+    enum cf_status status = read_words(&interface, &dynamic, &data);
+    if (status != CF_OK)
+        return goc_failed_value(rt, status);
+    if (!dynamic.direct || goc_has_address(interface))
+        return goc_value_at(rt, dynamic.type, dynamic.direct ? interface.addr + rt->mem->word_size : data);
+    return goc_value_part(interface, dynamic.type, rt->mem->word_size);
 }

@@ -30,7 +30,7 @@ static enum cf_status read_server(struct goc_service_reader *reader, const struc
     int64_t last_read;
     CF_TRY(goc_follow_optional(stream, "st.lastRead", &last_read));
     request.age = goc_age_at_least(reader, goroutine, last_read);
-    request.context = goc_referent(goc_follow(stream, "ctx"));
+    request.context = goc_follow(stream, "ctx");
     return goc_add_request(reader, request, NULL);
 }
 
@@ -52,7 +52,7 @@ static enum cf_status read_client(struct goc_service_reader *reader, const struc
     request.connection = goc_connection_in(goc_follow(stream, "attempt.transport.conn|attempt.t.conn"));
     request.peer = request.connection == NULL ? goc_follow_text(stream, "callHdr.Host") : NULL;
     request.age = goc_age_since(reader, goc_unix_time(goc_follow(stream, "attempt.beginTime")));
-    request.context = goc_referent(goc_follow(stream, "ctx"));
+    request.context = goc_follow(stream, "ctx");
     return goc_add_request(reader, request, NULL);
 }
 

@@ -19,7 +19,7 @@ enum cf_status goc_read_client_request(struct goc_service_reader *reader, struct
     CF_TRY(goc_append_url(goc_referent(goc_follow(req, "URL")), false, &url));
     request->method = request->method != NULL ? request->method : "GET";
     request->url = cf_text_finish(&url);
-    request->context = goc_referent(goc_follow(req, "ctx|Context"));
+    request->context = goc_follow(req, "ctx|Context");
     request->header = goc_follow(req, "Header");
     if (request->connection == NULL || request->connection->remote == NULL)
         request->peer = goc_follow_text(req, "URL.Host");

@@ -65,7 +65,7 @@ static enum cf_status read_answered(struct goc_service_reader *reader, struct go
     struct goc_value req = object.type == stream.type ? goc_follow(stream, "res.Request") : object;
     CF_TRY(use_conn(reader, goc_follow(stream, "cc"), request));
     if (goc_read_client_request(reader, req, request) != CF_OK)
-        request->context = goc_referent(goc_follow(stream, "ctx"));
+        request->context = goc_follow(stream, "ctx");
     return CF_OK;
 }
 

@@ -7,7 +7,9 @@
 
 static const struct goc_object_spec writer_spec = { RUN_HANDLER,
                                                     GOC_HTTP2("", "responseWriter"),
-                                                    { "rws.stream.sc.conn", "rws.req.Method" } };
+                                                    { "rws.stream.sc.conn", "rws.req.Method" },
+                                                    .ahead = { "rws.req.Method", "rws.req.RequestURI",
+                                                               "rws.stream.sc" } };
 
 /* The timers of ReadTimeout and WriteTimeout, by the address of their stream. */
 struct timeouts {
@@ -82,11 +84,12 @@ static enum cf_status read_http2(struct goc_service_reader *reader, const struct
     CF_TRY(goc_require_text(state, "req.RemoteAddr", &request.peer));
     request.connection = goc_connection_in(goc_follow(state, "conn.conn"));
     struct goc_value stream = goc_referent(goc_follow(state, "stream"));
-    request.context = goc_referent(goc_follow(stream, "ctx"));
+    request.context = goc_follow(stream, "ctx");
     request.age = age_by_timeout(reader, stream);
     if (request.age == 0)
         request.age = goc_age_at_least(reader, goroutine, last_frame_time(reader, goroutine, stream));
     return goc_add_served(reader, goc_follow(state, "req"), request);
 }
 
-const struct goc_library goc_http2_server_library = { "the HTTP/2 server", RUN_HANDLER, read_http2 };
+const struct goc_library goc_http2_server_library = { "the HTTP/2 server", RUN_HANDLER, read_http2,
+                                                      .object = &writer_spec };

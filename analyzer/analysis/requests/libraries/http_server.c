@@ -8,7 +8,11 @@ enum {
 
 #define SERVE "net/http.(*conn).serve"
 
-static const struct goc_object_spec conn_spec = { SERVE, "net/http.conn", { "server", "remoteAddr" } };
+static const struct goc_object_spec conn_spec = { SERVE,
+                                                  "net/http.conn",
+                                                  { "server", "remoteAddr" },
+                                                  .ahead = { "rwc.fd.pfd.Sysfd", "remoteAddr", "curReq.req.Method",
+                                                             "curReq.req.RequestURI" } };
 
 /* Package h2c takes a connection over in a handler. What that handles is no request, but the start of HTTP/2. */
 static bool is_handling(const struct goc_service_reader *reader, const struct goc_goroutine *goroutine)
@@ -38,8 +42,8 @@ static enum cf_status read_http1(struct goc_service_reader *reader, const struct
     CF_TRY(goc_follow_optional(conn, "curState", &state));
     if ((state & ((1 << STATE_BITS) - 1)) == STATE_ACTIVE)
         request.age = goc_age_since(reader, goc_middle_of_second(state >> STATE_BITS));
-    request.context = goc_referent(goc_follow(req, "ctx"));
+    request.context = goc_follow(req, "ctx");
     return goc_add_served(reader, req, request);
 }
 
-const struct goc_library goc_http1_server_library = { "net/http's server", SERVE, read_http1 };
+const struct goc_library goc_http1_server_library = { "net/http's server", SERVE, read_http1, .object = &conn_spec };

@@ -18,9 +18,8 @@ enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_req
         request.context = goc_failed_value(reader->rt, CF_NOT_FOUND);
     if (request.header.type == NULL)
         request.header = goc_failed_value(reader->rt, CF_NOT_FOUND);
-    struct goc_request *copy = cf_arena_copy(reader->arena, &request, sizeof request);
-    if (copy == NULL)
-        return CF_NO_MEMORY;
+    struct goc_request *copy = &reader->room[reader->service->requests.len];
+    *copy = request;
     if (out != NULL)
         *out = copy;
     if (copy->pool != NULL && copy->stage == GOC_STAGE_CONNECTING)

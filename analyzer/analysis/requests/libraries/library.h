@@ -9,9 +9,10 @@ struct goc_service_reader {
     struct cf_arena *arena;
     const struct goc_waits *waits;
     struct goc_service *service;
-    bool clock_is_checked; /* the runtime's own clock bears `service->now` out */
-    int64_t monotonic_now; /* `service->now` on the runtime's clock; 0 if unknown */
-    int64_t uptime;        /* at least; 0 if unknown */
+    bool clock_is_checked;    /* the runtime's own clock bears `service->now` out */
+    int64_t monotonic_now;    /* `service->now` on the runtime's clock; 0 if unknown */
+    int64_t uptime;           /* at least; 0 if unknown */
+    struct goc_request *room; /* for one request from each goroutine that a library reads */
     struct cf_map pools;
     struct cf_map streams; /* the HTTP/2 streams, by address, that some call is using */
 };
@@ -26,12 +27,14 @@ struct goc_library {
     enum cf_status (*read)(struct goc_service_reader *reader, const struct goc_goroutine *goroutine);
     /* Called once all libraries have read all goroutines. May be NULL. */
     enum cf_status (*finish)(struct goc_service_reader *reader);
+    /* What `read` starts from, if that is worth fetching ahead. May be NULL. */
+    const struct goc_object_spec *object;
 };
 
 /* Ends with NULL. */
 extern const struct goc_library *const goc_libraries[];
 
-/* Conceals credentials in its text. Without an `age`, it gets the time that its goroutine has waited. */
+/* At most once in each `read`. It conceals credentials in the text. An `age` of 0 becomes the goroutine's wait. */
 CF_MUST enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_request request,
                                        struct goc_request **out);
 

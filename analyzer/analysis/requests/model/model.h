@@ -49,7 +49,7 @@ struct goc_request {
     int64_t age; /* in nanoseconds; -1 if unknown */
     const struct goc_connection *connection;
     struct goc_pool *pool;
-    struct goc_value context; /* as its library has it; see goc_request_context */
+    struct goc_value context; /* its library's field, of which few are opened; see goc_request_context */
     struct goc_value header;  /* of an HTTP request */
     bool served_here;         /* an outgoing call to this very process */
 

@@ -90,8 +90,10 @@ static void search_group(struct search *search, const struct goc_stack_group *gr
         const struct goc_g *g = (*member)->g;
         if (!has_unmatched_case(search, g))
             continue;
-        if (hint != NULL)
+        if (hint != NULL) {
+            goc_prefetch_contexts(search->rt, group, (size_t)(member - group->members.items), hint);
             note_contexts(search, goc_guess_context_in_slot(search->rt, *member, hint), g);
+        }
         if (member != group->members.items && count_contexts(search, g) > 0)
             continue;
         if (failures == MAX_FAILURES || search->probes >= MAX_PROBES) {
