@@ -35,6 +35,7 @@ def test_many_headers_a_long_url_and_a_deep_stack(capped):
     served = [r for r in capped("requests", "limits")["requests"] if r["kind"] == "http_server"]
     by_route = {request["route"]: request for request in served}
     assert by_route["/headers"]["context"]["tenant"] == "xxxxx"
+    assert by_route["/headers"]["url"].endswith("x…")
     assert by_route["/deep"]["context"]["tenant"] == "acme"
     assert "middle" not in by_route["/deep"]["context"]
     assert len(by_route["/deep"]["workers"]) == 17
@@ -62,6 +63,10 @@ def test_values_and_errors_that_are_nested_too_deeply_are_cut(capped):
         value = capped("print", "limits", f"main.large.{name}", "--depth", "100")["value"]
         assert ")(0x" in value["value"]
         assert value["value"].count("{") <= 101 and value["data_is_cut"]
+
+
+def test_a_long_message_is_cut_between_characters(capped):
+    assert capped("analyze", "message")["crash"]["message"] == "€" * (65_536 // 3) + "…"
 
 
 def test_too_many_operands(capped):

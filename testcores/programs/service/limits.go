@@ -45,7 +45,7 @@ func limits() {
 		go descendants(17)
 		descend(100, func() { middle(r.Context(), func() { descend(300, func() { arrived.Done(); <-never }) }) })
 	}, false)
-	request, _ := http.NewRequest("GET", server.URL+"/headers?"+strings.Repeat(":", 60000)+"@", nil)
+	request, _ := http.NewRequest("GET", server.URL+"/headers?"+strings.Repeat(":", 65000)+"@"+strings.Repeat("x", 1000), nil)
 	request.Header.Set("X-Tenant", "acme")
 	for i := 0; i < 257; i++ {
 		request.Header.Set(fmt.Sprint("X-", i), "")
