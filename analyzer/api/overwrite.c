@@ -21,21 +21,28 @@ static bool is_program(const char *path)
     return true;
 }
 
+enum cf_status goc_spare_programs(const char *option, const char *path, struct cf_error *error)
+{
+    char real_path[PATH_MAX];
+    if (path == NULL || realpath(path, real_path) == NULL)
+        return CF_OK;
+    const char *kind = is_source_file(real_path) ? "source code"
+                       : is_program(real_path)   ? "a program or a library"
+                                                 : NULL;
+    if (kind == NULL)
+        return CF_OK;
+    return cf_fail(error, CF_USAGE, "%s is %s, and may be one of the inputs; give %s another name", path, kind, option);
+}
+
 enum cf_status goc_spare_inputs(const gocore_options *options, const struct goc_target *target, struct cf_error *error)
 {
     const char *output = options->output;
-    char real_path[PATH_MAX];
-    if (output == NULL || strcmp(output, "-") == 0 || realpath(output, real_path) == NULL)
+    if (output == NULL || strcmp(output, "-") == 0)
         return CF_OK;
     const char *const named[] = { target != NULL ? target->core_path : NULL,
                                   target != NULL ? target->binary_path : NULL, options->target.debug_file,
                                   options->base, options->telemetry_config };
     for (size_t i = 0; i < CF_COUNT(named); i++)
         CF_TRY(cf_output_spares(output, named[i], error));
-    const char *kind = is_source_file(real_path) ? "source code"
-                       : is_program(real_path)   ? "a program or a library"
-                                                 : NULL;
-    return kind == NULL
-               ? CF_OK
-               : cf_fail(error, CF_USAGE, "%s is %s, and may be one of the inputs; give -o another name", output, kind);
+    return goc_spare_programs("-o", output, error);
 }

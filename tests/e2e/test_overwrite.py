@@ -32,6 +32,7 @@ ROUTES = [
     "triage - -o core <core",
     "triage cores --binaries releases -o releases/renamed",
     "triage core --format telemetry --telemetry-config config -o config",
+    "run --termination-log releases/renamed -- releases/renamed",
 ]
 
 

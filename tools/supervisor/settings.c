@@ -3,6 +3,7 @@
 #include "quantity.h"
 
 #include "analyzer/api/option.h"
+#include "analyzer/api/overwrite.h"
 
 #include <signal.h>
 #include <strings.h>
@@ -79,6 +80,7 @@ enum cf_status read_settings(const gocore_call *call, struct cf_error *error, st
     if (out->reports_only && (out->shrinks || out->compresses))
         return cf_fail(error, CF_USAGE,
                        "--redact and --reports-only write no core, so they do not go with --shrink or --zstd");
+    CF_TRY(goc_spare_programs("--termination-log", out->termination_log, error));
     CF_TRY(read_conditions(call, error, out));
     CF_TRY(read_dump_signal(text_or(options, "dump-signal", "RTMAX"), error, &out->dump_signal));
     return read_limits(options, error, out);
