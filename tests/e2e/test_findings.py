@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import gocore, report
+from harness import gocore, report, roles_of
 from testcores import make
 from testcores.builder import PROGRAMS
 
@@ -293,8 +293,12 @@ def test_the_verdict_of_each_scene_stays(disguised, disguising, variant):
 
 
 def deadlocks_by_scene(dump):
-    cast = re.findall(r"^role (\S+) (\w+) (\d+)$", dump.stdout, re.M)
-    role_of = {int(goroutine): (name, role) for name, role, goroutine in cast}
+    role_of = {
+        goroutine: (name, role)
+        for name, roles in roles_of(dump).items()
+        for role, goroutines in roles.items()
+        for goroutine in goroutines
+    }
     return sorted(
         [sorted(role_of[g] for g in deadlock[key]) for key in ("goroutines", "victims")]
         for deadlock in report("analyze", dump)["deadlocks"]
@@ -304,7 +308,11 @@ def deadlocks_by_scene(dump):
 @pytest.mark.parametrize(("disguising", "variant"), CHANGES)
 def test_the_deadlocks_of_many_scenes_stay(disguised, disguising, variant):
     changed = make(disguised["hangs"] if disguising else "hangs", variant=variant)
-    assert deadlocks_by_scene(changed) == deadlocks_by_scene(make("hangs"))
+    assert deadlocks_by_scene(changed) == sorted(
+        [[(name, role)] * len(roles[role]) for role in ("member", "victim")]
+        for name, roles in roles_of(changed).items()
+        if roles["member"]
+    )
 
 
 def test_a_costly_proof_is_left_to_leaks_unless_a_cycle_needs_it(tmp_path):
