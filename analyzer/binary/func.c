@@ -68,19 +68,12 @@ bool goc_module_func_at(const struct goc_module *module, cf_addr pc, struct goc_
     return goc_func_by_index(module, low, out) && pc >= out->entry && pc < out->end && out->sp_table != 0;
 }
 
-bool goc_module_func_named(const struct goc_module *module, const char *name, size_t *index, struct goc_func *out)
+struct cf_bytes goc_func_name_start(const struct goc_module *module, size_t index)
 {
     const struct goc_pclntab *table = &module->binary->pclntab;
-    size_t size = strlen(name) + 1;
-    for (size_t i = *index; i < table->func_count; i++) {
-        uint32_t record = u32_item(table, table->funcs, i * 2 + 1);
-        struct cf_bytes text = cf_bytes_slice(table->names, u32_item(table, table->funcs, record / U32 + 1), size);
-        if (text.data != NULL && memcmp(text.data, name, size) == 0 && goc_func_by_index(module, i, out)) {
-            *index = i + 1;
-            return true;
-        }
-    }
-    return false;
+    uint32_t record = u32_item(table, table->funcs, index * 2 + 1);
+    uint32_t offset = u32_item(table, table->funcs, record / U32 + 1);
+    return cf_bytes_slice(table->names, offset, table->names.size - offset);
 }
 
 /* A table is a run of pairs: a zigzag change of the value, then for how many instructions it holds. */

@@ -110,8 +110,8 @@ struct goc_inlined_call {
 /* `index` runs up to the module's pclntab.func_count, in address order. */
 bool goc_func_by_index(const struct goc_module *module, size_t index, struct goc_func *out);
 bool goc_module_func_at(const struct goc_module *module, cf_addr pc, struct goc_func *out);
-/* The first function of that name from `*index` on, which it moves past it. */
-bool goc_module_func_named(const struct goc_module *module, const char *name, size_t *index, struct goc_func *out);
+/* The table of names from that function's on, unchecked; no bytes if it lies outside. */
+struct cf_bytes goc_func_name_start(const struct goc_module *module, size_t index);
 
 /* These give -1 where the table is absent or damaged. */
 int32_t goc_func_sp_delta(const struct goc_func *func, cf_addr pc);

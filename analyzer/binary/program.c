@@ -17,19 +17,6 @@ bool goc_func_at(const struct goc_program *program, cf_addr pc, struct goc_func 
     return false;
 }
 
-bool goc_func_named(const struct goc_program *program, const char *name, struct goc_func *out)
-{
-    bool found = false;
-    CF_EACH (module, &program->modules) {
-        for (size_t index = 0; goc_module_func_named(module, name, &index, out);) {
-            if (out->id != program->wrapper_id)
-                return true;
-            found = true;
-        }
-    }
-    return found;
-}
-
 /* The bracket that closes `open`, or NULL. */
 static const char *closing_bracket(const char *open)
 {

@@ -11,6 +11,7 @@ struct goc_program {
     int wrapper_id;                    /* the function id of compiler-made wrappers; -1 if unknown */
     bool generic_methods;              /* a name can have two lists of type arguments */
     struct cf_map sites;
+    struct goc_func_index *func_indexes; /* by module */
     struct cf_arena arena;
 };
 
@@ -27,10 +28,9 @@ struct goc_site {
 
 void goc_program_fini(struct goc_program *program);
 
-/* The Go code at `pc`, computed once and kept in `program`; NULL if there is none. For a return address, pass pc - 1.
- */
+/* The Go code at `pc`, computed once; NULL if there is none. For a return address, pass pc - 1. */
 const struct goc_site *goc_site_at(struct goc_program *program, cf_addr pc);
 
 bool goc_func_at(const struct goc_program *program, cf_addr pc, struct goc_func *out);
-/* A linear search, which meets the runtime's functions early. It passes over ABI wrappers of the same name. */
-bool goc_func_named(const struct goc_program *program, const char *name, struct goc_func *out);
+/* It passes over ABI wrappers of the same name. No module may be added after the first call. */
+bool goc_func_named(struct goc_program *program, const char *name, struct goc_func *out);

@@ -22,15 +22,9 @@ enum {
 #define ELF_OFFSET(mem, type, member)                                                                                  \
     ((mem)->word_size == 8 ? offsetof(Elf64_##type, member) : offsetof(Elf32_##type, member))
 
-static uint64_t uint_or_zero(const struct cf_mem *mem, cf_addr addr, size_t width)
+static uint64_t word_in(const struct cf_mem *mem, const uint8_t *raw, size_t offset)
 {
-    uint64_t value = 0;
-    return cf_mem_uint(mem, addr, width, &value) == CF_OK ? value : 0;
-}
-
-static uint64_t word_or_zero(const struct cf_mem *mem, cf_addr addr)
-{
-    return uint_or_zero(mem, addr, mem->word_size);
+    return cf_decode_uint(raw + offset, mem->word_size, mem->big_endian);
 }
 
 /* Widens the file's extent by one of its segments. Loadable ones come in address order. */
@@ -61,19 +55,26 @@ void goc_loaded_place(struct goc_loaded *loaded, const struct cf_image *image, c
         loaded->dynamic = bias + image->dynamic;
 }
 
-static size_t read_segments(const struct cf_mem *mem, cf_addr header, struct cf_elf_segment *out)
+static enum cf_status read_segments(const struct cf_mem *mem, cf_addr header, struct cf_elf_segment out[MAX_HEADERS],
+                                    size_t *count)
 {
-    cf_addr at = header + word_or_zero(mem, header + ELF_OFFSET(mem, Ehdr, e_phoff));
-    size_t count = uint_or_zero(mem, header + ELF_OFFSET(mem, Ehdr, e_phnum), 2);
-    count = CF_MIN(count, (size_t)MAX_HEADERS);
-    for (size_t i = 0; i < count; i++, at += mem->word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr))
-        out[i] = (struct cf_elf_segment){
-            .type = uint_or_zero(mem, at, 4),
-            .address = word_or_zero(mem, at + ELF_OFFSET(mem, Phdr, p_vaddr)),
-            .offset = word_or_zero(mem, at + ELF_OFFSET(mem, Phdr, p_offset)),
-            .memory_size = word_or_zero(mem, at + ELF_OFFSET(mem, Phdr, p_memsz)),
+    const size_t size = mem->word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+    uint64_t offset;
+    uint64_t listed;
+    const uint8_t *raw;
+    CF_TRY(cf_mem_word(mem, header + ELF_OFFSET(mem, Ehdr, e_phoff), &offset));
+    CF_TRY(cf_mem_uint(mem, header + ELF_OFFSET(mem, Ehdr, e_phnum), 2, &listed));
+    if (listed == 0 || listed > MAX_HEADERS)
+        return CF_LIMIT;
+    CF_TRY(cf_mem_view(mem, header + offset, listed * size, &raw));
+    for (*count = 0; *count < listed; raw += size)
+        out[(*count)++] = (struct cf_elf_segment){
+            .type = cf_decode_uint(raw, 4, mem->big_endian),
+            .address = word_in(mem, raw, ELF_OFFSET(mem, Phdr, p_vaddr)),
+            .offset = word_in(mem, raw, ELF_OFFSET(mem, Phdr, p_offset)),
+            .memory_size = word_in(mem, raw, ELF_OFFSET(mem, Phdr, p_memsz)),
         };
-    return count;
+    return CF_OK;
 }
 
 static void read_notes(const struct cf_mem *mem, struct goc_loaded *loaded, cf_addr addr, uint64_t size)
@@ -120,10 +121,15 @@ static enum cf_status read_header(const struct cf_mem *mem, struct goc_loaded *l
     if (memcmp(magic, ELFMAG, SELFMAG) != 0)
         return read_pe_header(mem, loaded);
     struct cf_elf_segment segments[MAX_HEADERS];
-    size_t count = read_segments(mem, loaded->start, segments);
+    size_t count;
+    read_unlisted_notes(mem, loaded);
+    /* patchelf can move the table past the one page that a core keeps. The IDs may still be there. */
+    if (read_segments(mem, loaded->start, segments, &count) != CF_OK) {
+        loaded->has_header = loaded->ids.go[0] != '\0' || loaded->ids.gnu[0] != '\0';
+        return CF_OK;
+    }
     loaded->has_header = true;
     loaded->bias = loaded->start - link_base(segments, count);
-    read_unlisted_notes(mem, loaded);
     for (size_t i = 0; i < count; i++) {
         place_segment(loaded, &segments[i]);
         if (segments[i].type == PT_NOTE)
@@ -211,45 +217,57 @@ struct goc_loaded *goc_loaded_at(const struct goc_loaded_files *files, cf_addr a
 }
 
 /* DT_DEBUG points to the loader's r_debug, whose second word heads the list on every system. */
-static cf_addr first_link(const struct cf_mem *mem, cf_addr dynamic)
+static enum cf_status first_link(const struct cf_mem *mem, cf_addr dynamic, cf_addr *out)
 {
     for (size_t i = 0; dynamic != 0 && i < MAX_DYNAMIC_ENTRIES; i++, dynamic += 2 * mem->word_size) {
-        uint64_t tag = word_or_zero(mem, dynamic);
-        if (tag == DT_NULL)
+        const uint8_t *entry;
+        CF_TRY(cf_mem_view(mem, dynamic, 2 * (size_t)mem->word_size, &entry));
+        if (word_in(mem, entry, 0) == DT_NULL)
             break;
-        if (tag == DT_DEBUG)
-            return word_or_zero(mem, word_or_zero(mem, dynamic + mem->word_size) + mem->word_size);
+        if (word_in(mem, entry, 0) == DT_DEBUG)
+            return cf_mem_word(mem, word_in(mem, entry, mem->word_size) + mem->word_size, out);
     }
-    return 0;
+    return CF_NOT_FOUND;
+}
+
+/* The start of the loader's link_map. */
+struct link {
+    cf_addr base;
+    cf_addr name;
+    cf_addr dynamic;
+    cf_addr next;
+};
+
+static enum cf_status read_link(const struct cf_mem *mem, cf_addr addr, struct link *out)
+{
+    const size_t word = mem->word_size;
+    const uint8_t *raw;
+    CF_TRY(cf_mem_view(mem, addr, 4 * word, &raw));
+    *out = (struct link){ word_in(mem, raw, 0), word_in(mem, raw, word), word_in(mem, raw, 2 * word),
+                          word_in(mem, raw, 3 * word) };
+    return CF_OK;
 }
 
 enum cf_status goc_loaded_add_link_map(const struct cf_process *process, struct cf_arena *arena,
                                        struct goc_loaded_files *files)
 {
-    enum {
-        BASE,
-        NAME,
-        DYNAMIC,
-        NEXT
-    };
     const struct cf_mem *mem = process->mem;
     struct cf_walk walk = cf_walk_begin(MAX_LOADED);
-    cf_addr link = process->files.len == 0 ? first_link(mem, files->executable->dynamic) : 0;
-    for (; link != 0 && cf_walk_step(&walk, link) == CF_OK; link = word_or_zero(mem, link + NEXT * mem->word_size)) {
+    struct link link;
+    if (process->files.len > 0 || first_link(mem, files->executable->dynamic, &link.next) != CF_OK)
+        return CF_OK;
+    while (link.next != 0 && cf_walk_step(&walk, link.next) == CF_OK && read_link(mem, link.next, &link) == CF_OK) {
         char name[PATH_MAX];
-        if (cf_mem_c_string(mem, word_or_zero(mem, link + NAME * mem->word_size), name, sizeof name) != CF_OK ||
-            name[0] == '\0')
+        if (cf_mem_c_string(mem, link.name, name, sizeof name) != CF_OK || name[0] == '\0')
             continue;
         const char *path = cf_arena_copy(arena, name, strlen(name));
-        cf_addr dynamic = word_or_zero(mem, link + DYNAMIC * mem->word_size);
-        struct goc_loaded *known = goc_loaded_at(files, dynamic);
-        /* The dynamic section follows the code, so it bounds the library well enough. */
-        struct goc_loaded loaded = { path, word_or_zero(mem, link + BASE * mem->word_size), dynamic + 1,
-                                     .dynamic = dynamic };
         if (path == NULL)
             return CF_NO_MEMORY;
+        struct goc_loaded *known = goc_loaded_at(files, link.dynamic);
+        /* The dynamic section follows the code, so it bounds the library well enough. */
         if (known == NULL)
-            CF_TRY(add(arena, files, &loaded));
+            CF_TRY(
+                add(arena, files, &(struct goc_loaded){ path, link.base, link.dynamic + 1, .dynamic = link.dynamic }));
         else if (known->path == NULL)
             known->path = path;
     }

@@ -8,12 +8,13 @@ struct goc_loaded {
     const char *path; /* as the process saw it; NULL if unknown */
     cf_addr start;    /* of its header */
     cf_addr end;
-    cf_addr bias;    /* valid with `has_header` or `image` */
+    cf_addr bias;    /* valid with `image`, or if the core holds its program headers */
     cf_addr dynamic; /* its dynamic section; 0 if unknown or absent */
     bool has_header; /* the core holds its first page, and so its IDs */
     struct cf_build_ids ids;
-    const struct cf_image *image;       /* its file, if that was opened with the target */
-    const struct cf_image *debug_image; /* likewise its separate debug file */
+    const struct cf_image *image;              /* its file, if that was opened with the target */
+    const struct cf_image *debug_image;        /* likewise its separate debug file */
+    struct goc_debug_sections *debug_sections; /* and its DWARF, if that was read for its Go code */
 };
 
 /* A function of such a file. */

@@ -136,12 +136,16 @@ static Dwarf *dwarf_of(struct goc_native *native, struct goc_object *object)
                                                      GOC_DEBUG_RANGES,      GOC_DEBUG_RNGLISTS, GOC_DEBUG_LINE_STR,
                                                      GOC_DEBUG_STR_OFFSETS, GOC_DEBUG_ARANGES,  GOC_DEBUG_ADDR };
     goc_object_find_debug_file(native, object);
-    if (!object->sections_read && object->debug_image != NULL) {
-        object->sections_read = true;
-        struct goc_debug_needs needs = { needed, CF_COUNT(needed), native->query->jobs };
-        object->has_dwarf = goc_debug_sections_init(&object->sections, object->debug_image, needs) == CF_OK;
-    }
-    return object->has_dwarf ? object->sections.dwarf : NULL;
+    if (object->sections_read || object->debug_image == NULL)
+        return object->dwarf;
+    object->sections_read = true;
+    struct goc_debug_needs needs = { needed, CF_COUNT(needed), native->query->jobs };
+    struct goc_debug_sections *shared = object->loaded->debug_sections;
+    if (shared != NULL && goc_debug_sections_fill(shared, needs) == CF_OK)
+        object->dwarf = shared->dwarf;
+    else if (goc_debug_sections_init(&object->own_sections, object->debug_image, needs) == CF_OK)
+        object->dwarf = object->own_sections.dwarf;
+    return object->dwarf;
 }
 
 bool goc_object_unit_at(struct goc_native *native, struct goc_object *object, cf_addr pc, Dwarf_Die *out)
@@ -188,8 +192,7 @@ void goc_object_close(struct goc_object *object)
 {
     dwarf_end(object->whole_dwarf);
     elf_end(object->whole_file);
-    if (object->sections_read)
-        goc_debug_sections_fini(&object->sections);
+    goc_debug_sections_fini(&object->own_sections);
     dwarf_cfi_end(object->eh_frame);
     elf_end(object->frames_file);
     cf_image_close(object->own_debug_image);

@@ -20,8 +20,8 @@ struct goc_object {
     struct cf_image *own_debug_image;
 
     bool sections_read;
-    bool has_dwarf;
-    struct goc_debug_sections sections;
+    Dwarf *dwarf;
+    struct goc_debug_sections own_sections;
 
     bool debug_frame_read;
     Elf *whole_file;

@@ -97,10 +97,10 @@ enum cf_status goc_cached_read_dwarf(struct goc_cached_file *cached, const struc
         return CF_OK;
     cached->dwarf_read = true;
     enum cf_status status = goc_dwarf_open(cached->image, &cached->dwarf);
-    if (status == CF_OK || status == CF_NO_MEMORY)
-        return status;
-    cached->debug_image = goc_search_debug_file(search, cached->image, loaded_path);
-    if (cached->debug_image != NULL && goc_dwarf_open(cached->debug_image, &cached->dwarf) == CF_NO_MEMORY)
-        return CF_NO_MEMORY;
-    return CF_OK;
+    if (status != CF_OK && status != CF_NO_MEMORY)
+        cached->debug_image = goc_search_debug_file(search, cached->image, loaded_path);
+    if (cached->debug_image != NULL)
+        status = goc_dwarf_open(cached->debug_image, &cached->dwarf);
+    cached->dwarf_damaged = status != CF_OK && status != CF_NOT_FOUND;
+    return status == CF_NO_MEMORY ? status : CF_OK;
 }

@@ -16,6 +16,7 @@ struct goc_cached_file {
 
     /* Set by goc_cached_read_dwarf. */
     bool dwarf_read;
+    bool dwarf_damaged;
     struct goc_dwarf *dwarf;
     struct cf_image *debug_image;
 

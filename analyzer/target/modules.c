@@ -2,6 +2,7 @@
 
 #include "analyzer/binary/build_info.h"
 #include "analyzer/target/match.h"
+#include "analyzer/types/dwarf/index.h"
 #include "corefile/base/limits.h"
 
 /* A loaded file and the file on this machine that stands for it. */
@@ -136,9 +137,16 @@ static enum cf_status find_files(struct loader *loader)
     CF_EACH (entry, &files->all) {
         struct goc_loaded *loaded = *entry;
         bool is_go = loaded->ids.go[0] != '\0';
-        if (loaded != files->executable && loaded->image == NULL && loader->chosen.len < CF_MAX_MODULES &&
-            (is_go || !loaded->has_header))
+        if (loaded == files->executable || loaded->image != NULL || (!is_go && loaded->has_header))
+            continue;
+        if (loader->chosen.len < CF_MAX_MODULES) {
             CF_TRY(find_file(loader, loaded, is_go));
+        } else if (is_go) {
+            cf_damage_missing(target->query->damage,
+                              "the process has more than %d Go modules; the code of the rest stays unnamed",
+                              CF_MAX_MODULES);
+            break;
+        }
     }
     return CF_OK;
 }
@@ -161,9 +169,14 @@ static enum cf_status add_module(struct goc_target *target, const struct choice 
 {
     struct goc_cached_file *source = debug_file != NULL ? debug_file : choice->cached;
     CF_TRY(goc_cached_read_dwarf(source, &target->search, choice->loaded->path));
-    if (source->dwarf == NULL && goc_has_debug_info(source->image) && debug_file != NULL)
+    if (source->dwarf_damaged)
+        cf_damage_remark(target->query->damage,
+                         "the DWARF of %s is damaged or larger than 4 GiB, so it is read as if stripped",
+                         path_of(source));
+    else if (source->dwarf == NULL && goc_has_debug_info(source->image) && debug_file != NULL)
         cf_damage_remark(target->query->damage, "%s has no usable debug information for Go code", path_of(source));
     choice->loaded->debug_image = debug_file != NULL ? debug_file->image : source->debug_image;
+    choice->loaded->debug_sections = source->dwarf != NULL ? &source->dwarf->sections : NULL;
     CF_TRY(CF_PUSH(target->query->arena, &target->dwarf, source->dwarf));
     struct goc_module module = { .binary = choice->cached->binary, .bias = choice->fit.bias };
     return CF_PUSH(&target->program.arena, &target->program.modules, module);

@@ -10,6 +10,9 @@ struct goc_typelinks {
     size_t count;
     CF_VEC(cf_addr) walked; /* later, the descriptors lie one after another and are collected here */
     bool loaded;
+    /* Chains of those whose names end alike, made on first use. Both hold an index plus 1, or 0. */
+    uint32_t *first;
+    uint32_t *next;
 };
 
 struct goc_descriptor_source {
@@ -58,9 +61,10 @@ const char *goc_descriptor_full_name(struct goc_descriptor_source *source, const
 /* The size of a descriptor up to its uncommon part; 0 if unknown. */
 size_t goc_descriptor_base_size(struct goc_descriptor_source *source, enum goc_kind kind);
 
+/* The uncommon part: the offset of the package path; counts of all and of exported methods; the offset of their list.
+ */
 enum {
-    GOC_UNCOMMON_SIZE =
-        16, /* offset of the package path; counts of all and of exported methods; offset of their list */
+    GOC_UNCOMMON_SIZE = 16,
     GOC_UNCOMMON_METHOD_COUNT = 4,
     GOC_UNCOMMON_METHODS = 8,
     GOC_METHOD_SIZE = 16, /* it starts with the offset of its name */

@@ -13,7 +13,7 @@ enum {
 struct search {
     struct goc_descriptor_source *source;
     const struct goc_module *module;
-    const struct goc_typelinks *links;
+    struct goc_typelinks *links;
     const char *name;
 };
 
@@ -150,14 +150,44 @@ static const struct goc_type *bisect(const struct search *search, const char *sh
     return type;
 }
 
-static const struct goc_type *try_each(const struct search *search)
+/* What follows the last dot is the same in a short name and a full one. */
+static size_t slot_by_ending(struct cf_bytes name, size_t slot_count)
 {
+    const uint8_t *dot = memrchr(name.data, '.', name.size);
+    size_t start = dot != NULL ? (size_t)(dot - name.data) : 0;
+    return cf_hash_bytes(cf_bytes_slice(name, start, name.size - start)) % slot_count;
+}
+
+static void chain_by_ending(const struct search *search)
+{
+    struct goc_typelinks *links = search->links;
+    links->first = CF_NEW(&search->source->arena, uint32_t, 2 * links->count);
+    if (links->first == NULL)
+        return;
+    links->next = links->first + links->count;
     struct goc_descriptor listed;
     struct cf_bytes name;
-    const struct goc_type *type = NULL;
-    for (size_t i = 0; type == NULL && i < search->links->count && read_link(search, i, &listed, &name) == CF_OK; i++)
-        type = match(search, &listed);
-    return type;
+    for (size_t i = 0; i < links->count && read_link(search, i, &listed, &name) == CF_OK; i++) {
+        uint32_t *first = &links->first[slot_by_ending(name, links->count)];
+        links->next[i] = *first;
+        *first = (uint32_t)i + 1;
+    }
+}
+
+static const struct goc_type *find_by_ending(const struct search *search)
+{
+    const struct goc_typelinks *links = search->links;
+    if (links->first == NULL && links->count > 0)
+        chain_by_ending(search);
+    struct cf_bytes name = { (const uint8_t *)search->name, strlen(search->name) };
+    const struct goc_type *earliest = NULL;
+    uint32_t first = links->first != NULL ? links->first[slot_by_ending(name, links->count)] : 0;
+    for (uint32_t i = first; i != 0; i = links->next[i - 1]) {
+        struct goc_descriptor listed;
+        const struct goc_type *type = read_link(search, i - 1, &listed, &name) == CF_OK ? match(search, &listed) : NULL;
+        earliest = type != NULL ? type : earliest;
+    }
+    return earliest;
 }
 
 /*
@@ -200,7 +230,7 @@ const struct goc_type *goc_typelinks_find(struct goc_descriptor_source *source, 
         if (type == NULL)
             type = bisect(&search, pointer_name + 1);
         if (type == NULL && !certain)
-            type = try_each(&search);
+            type = find_by_ending(&search);
     }
     return type;
 }

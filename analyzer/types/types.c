@@ -6,17 +6,15 @@ struct link {
 };
 
 struct listing {
-    const struct goc_global *globals;
-    size_t count;
-    bool made;
+    bool (*wanted)(const char *package);
+    struct goc_global_list globals;
 };
 
 struct goc_types {
     CF_VEC(struct link) chain;
     const struct goc_program *program;
     struct cf_map by_descriptor;
-    struct listing all_globals;
-    struct listing main_globals;
+    CF_VEC(struct listing) listings;
     struct cf_arena arena;
 };
 
@@ -172,26 +170,26 @@ static int compare_globals(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-enum cf_status goc_globals_of(struct goc_types *types, bool (*wanted)(const char *package), struct cf_arena *arena,
-                              const struct goc_global **out, size_t *count)
+static enum cf_status add_listing(struct goc_types *types, bool (*wanted)(const char *package))
 {
-    struct goc_global_list list = { 0 };
+    struct listing listing = { wanted };
     CF_EACH (link, &types->chain) {
         if (link->source->list_globals != NULL)
-            CF_TRY(link->source->list_globals(link->self, wanted, arena, &list));
+            CF_TRY(link->source->list_globals(link->self, wanted, &types->arena, &listing.globals));
     }
-    CF_SORT(&list.all, compare_globals);
-    *out = list.all.items;
-    *count = list.all.len;
-    return CF_OK;
+    CF_SORT(&listing.globals.all, compare_globals);
+    return CF_PUSH(&types->arena, &types->listings, listing);
 }
 
-static enum cf_status make_listing(struct goc_types *types, bool (*wanted)(const char *package),
-                                   struct listing *listing)
+enum cf_status goc_globals_of(struct goc_types *types, bool (*wanted)(const char *package),
+                              const struct goc_global **out, size_t *count)
 {
-    if (!listing->made)
-        CF_TRY(goc_globals_of(types, wanted, &types->arena, &listing->globals, &listing->count));
-    listing->made = true;
+    size_t i = 0;
+    while (i < types->listings.len && types->listings.items[i].wanted != wanted)
+        i++;
+    CF_TRY(i < types->listings.len ? CF_OK : add_listing(types, wanted));
+    *out = types->listings.items[i].globals.all.items;
+    *count = types->listings.items[i].globals.all.len;
     return CF_OK;
 }
 
@@ -208,17 +206,17 @@ static bool is_main_package(const char *package)
 
 enum cf_status goc_globals(struct goc_types *types, const struct goc_global **out, size_t *count)
 {
-    CF_TRY(make_listing(types, is_any_package, &types->all_globals));
-    *out = types->all_globals.globals;
-    *count = types->all_globals.count;
-    return CF_OK;
+    return goc_globals_of(types, is_any_package, out, count);
 }
 
-static enum cf_status find_global_at(const struct listing *listing, cf_addr addr, struct goc_global *out)
+static enum cf_status find_global_at(struct goc_types *types, bool (*wanted)(const char *package), cf_addr addr,
+                                     struct goc_global *out)
 {
-    const struct goc_global *globals = listing->globals;
+    const struct goc_global *globals;
     size_t low = 0;
-    for (size_t high = listing->count; low < high;) {
+    size_t high;
+    CF_TRY(goc_globals_of(types, wanted, &globals, &high));
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (globals[middle].addr <= addr)
             low = middle + 1;
@@ -241,14 +239,11 @@ static bool is_in_data(const struct goc_program *program, cf_addr addr)
     return false;
 }
 
-/* Listing all globals reads all of the DWARF, so the likeliest package is tried first. */
+/* Listing all globals reads the type of each, so the likeliest package is tried first. */
 enum cf_status goc_global_at(struct goc_types *types, cf_addr addr, struct goc_global *out)
 {
     if (!is_in_data(types->program, addr))
         return CF_NOT_FOUND;
-    CF_TRY(make_listing(types, is_main_package, &types->main_globals));
-    if (find_global_at(&types->main_globals, addr, out) == CF_OK)
-        return CF_OK;
-    CF_TRY(make_listing(types, is_any_package, &types->all_globals));
-    return find_global_at(&types->all_globals, addr, out);
+    enum cf_status status = find_global_at(types, is_main_package, addr, out);
+    return status == CF_NOT_FOUND ? find_global_at(types, is_any_package, addr, out) : status;
 }

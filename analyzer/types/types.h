@@ -41,6 +41,6 @@ CF_MUST enum cf_status goc_global_named(struct goc_types *types, const char *nam
 CF_MUST enum cf_status goc_global_at(struct goc_types *types, cf_addr addr, struct goc_global *out);
 /* All globals that have a name, by address. */
 CF_MUST enum cf_status goc_globals(struct goc_types *types, const struct goc_global **out, size_t *count);
-/* Those of the packages for which `wanted` holds, in `arena`. Only their DWARF is read. */
+/* Those of the packages for which `wanted` holds. The list is made once for each such function. */
 CF_MUST enum cf_status goc_globals_of(struct goc_types *types, bool (*wanted)(const char *package),
-                                      struct cf_arena *arena, const struct goc_global **out, size_t *count);
+                                      const struct goc_global **out, size_t *count);

@@ -2,18 +2,10 @@
 
 #include "corefile/base/vec.h"
 
-static uint64_t hash_of(const uint8_t *bytes, size_t size)
-{
-    uint64_t hash = size;
-    for (size_t at = 0; at < size; at += sizeof hash)
-        hash = cf_hash_mix(hash, cf_decode_uint(bytes + at, CF_MIN(size - at, sizeof hash), false));
-    return hash;
-}
-
 const struct cf_interned *cf_intern(struct cf_arena *arena, struct cf_intern_table *table, const void *bytes,
                                     size_t size, bool *added)
 {
-    uint64_t key = hash_of(bytes, size);
+    uint64_t key = cf_hash_bytes((struct cf_bytes){ bytes, size });
     struct cf_interned *entry;
     while ((entry = cf_map_get(&table->by_hash, key)) != NULL &&
            (entry->size != size || memcmp(entry->bytes, bytes, size) != 0))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "corefile/base/arena.h"
+#include "corefile/base/bytes.h"
 
 struct cf_map_slot {
     uint64_t key;
@@ -19,6 +20,17 @@ static inline uint64_t cf_hash_mix(uint64_t hash, uint64_t value)
 {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
     return hash ^ (hash >> 32);
+}
+
+static inline uint64_t cf_hash_bytes(struct cf_bytes bytes)
+{
+    const size_t word = sizeof(uint64_t);
+    uint64_t hash = cf_hash_mix(0, bytes.size);
+    if (bytes.size < word)
+        return cf_hash_mix(hash, cf_decode_uint(bytes.data, bytes.size, false));
+    for (size_t at = 0; at < bytes.size - word; at += word)
+        hash = cf_hash_mix(hash, cf_decode_uint(bytes.data + at, word, false));
+    return cf_hash_mix(hash, cf_decode_uint(bytes.data + bytes.size - word, word, false));
 }
 
 static inline uint64_t cf_hash_text(const char *text)

@@ -1,6 +1,7 @@
 #include "tests/support/unit.h"
 
 #include "analyzer/binary/program.h"
+#include "corefile/base/limits.h"
 
 enum {
     TEXT = 0x401000,
@@ -84,6 +85,45 @@ static void sites_have_names_lines_and_frame_sizes(void **state)
     }
 }
 
+static void many_searches_by_name_give_the_same(void **state)
+{
+    (void)state;
+    struct fixture f;
+    build(&f, false);
+    assert_int_equal(goc_pclntab_parse((struct cf_bytes){ f.bytes, f.size }, false, &f.binary.pclntab), CF_OK);
+    for (int i = 0; i < 20; i++) {
+        struct goc_func func;
+        assert_false(goc_func_named(&f.program, "runtime.gopanic2", &func));
+        assert_true(goc_func_named(&f.program, "runtime.gopanic", &func));
+        assert_int_equal(func.entry, TEXT);
+        assert_true(goc_func_named(&f.program, "main.(*Set[go.shape.int]).Add", &func));
+        assert_int_equal(func.entry, TEXT + 0x20);
+    }
+    goc_program_fini(&f.program);
+}
+
+/* The last function gets an inline tree whose one call is its own parent. */
+static void inlined_calls_are_cut_at_the_limit(void **state)
+{
+    (void)state;
+    struct fixture f;
+    build(&f, false);
+    const uint32_t pcdata[] = { 0, 0, 6 };
+    const uint32_t funcdata[] = { 0, 0, 0, 0 };
+    const uint8_t tree[16] = { 0 };
+    f.bytes[f.size - 4 * (RECORD_WORDS - 7)] = CF_COUNT(pcdata);
+    f.bytes[f.size - 1] = CF_COUNT(funcdata);
+    append_words(&f, pcdata, CF_COUNT(pcdata), false);
+    append_words(&f, funcdata, CF_COUNT(funcdata), false);
+    struct cf_segment segment = { .bytes = { tree, sizeof tree } };
+    f.binary.image = &(struct cf_image){ .segments = { &segment, 1 } };
+    assert_int_equal(goc_pclntab_parse((struct cf_bytes){ f.bytes, f.size }, false, &f.binary.pclntab), CF_OK);
+    const struct goc_site *site = goc_site_at(&f.program, TEXT + 0x28);
+    assert_int_equal(site->depth, CF_MAX_NESTING);
+    assert_string_equal(site->locations[CF_MAX_NESTING - 1].function, "main.(*Set[...]).Add");
+    goc_program_fini(&f.program);
+}
+
 static void a_cut_table_is_refused_or_loses_functions(void **state)
 {
     (void)state;
@@ -100,6 +140,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sites_have_names_lines_and_frame_sizes),
+        cmocka_unit_test(many_searches_by_name_give_the_same),
+        cmocka_unit_test(inlined_calls_are_cut_at_the_limit),
         cmocka_unit_test(a_cut_table_is_refused_or_loses_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

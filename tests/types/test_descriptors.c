@@ -1,3 +1,5 @@
+#include "analyzer/types/descriptor_source.h"
+#include "corefile/base/limits.h"
 #include "tests/support/described.h"
 #include "tests/support/unit.h"
 
@@ -106,6 +108,63 @@ static void types_made_by_reflect_are_named_from_their_parts(struct described *d
     assert_string_equal(goc_type_of_descriptor(d->types, DESCRIBED_BASE + on_heap)->name, "[]*" NODE);
 }
 
+static void a_struct_of_too_many_fields_shows_none(struct described *d)
+{
+    size_t word = d->mem.word_size;
+    described_set(d, d->node + goc_descriptor_size(&d->mem) + GOC_WORD_MEMBER_COUNT * word, word,
+                  CF_MAX_STRUCT_FIELDS + 1);
+    assert_int_equal(goc_type_parts(goc_type_of_descriptor(d->types, d->node))->field_count, 0);
+}
+
+static void a_mask_past_its_limit_is_refused(struct described *d)
+{
+    struct cf_arena arena = { 0 };
+    struct goc_descriptor type;
+    const uint8_t *mask;
+    assert_int_equal(goc_descriptor_read(&d->mem, &d->release, d->nodes, &type), CF_OK);
+    type.size = type.pointer_bytes = (((uint64_t)1 << 30) + 1) * d->mem.word_size;
+    assert_int_equal(goc_descriptor_mask(&d->mem, &d->release, &type, &arena, &mask), CF_LIMIT);
+}
+
+/* Room for more than the fixture has. Its bytes start at DESCRIBED_BASE too. */
+static uint8_t *enlarge(struct described *d, size_t size)
+{
+    uint8_t *bytes = calloc(1, size);
+    memcpy(bytes, d->bytes, DESCRIBED_SIZE);
+    d->region.bytes = bytes;
+    d->region.end = DESCRIBED_BASE + size;
+    return bytes;
+}
+
+static void a_name_that_is_too_long_is_unknown(struct described *d)
+{
+    uint8_t *bytes = enlarge(d, 2 * CF_MAX_TYPE_NAME);
+    memset(bytes + DESCRIBED_SIZE, 'x', CF_MAX_TYPE_NAME + 8);
+    for (uint8_t excess = 0; excess <= 1; excess++) {
+        struct goc_encoded_name name;
+        memcpy(bytes + DESCRIBED_SIZE, (uint8_t[]){ 0, 0x80 | excess, 0x80, CF_MAX_TYPE_NAME >> 14 }, 4);
+        assert_int_equal(goc_encoded_name_read(&d->mem, DESCRIBED_BASE + DESCRIBED_SIZE, &name),
+                         excess ? CF_INVALID : CF_OK);
+    }
+    free(bytes);
+}
+
+static void a_type_that_is_nested_too_deeply_is_unknown(struct described *d)
+{
+    const size_t size = goc_descriptor_size(&d->mem) + d->mem.word_size;
+    uint8_t *bytes = enlarge(d, DESCRIBED_SIZE + 2 * CF_MAX_NESTING * size);
+    cf_addr slices[2 * CF_MAX_NESTING];
+    for (size_t i = 0; i < CF_COUNT(slices); i++) {
+        uint8_t *slice = memcpy(bytes + DESCRIBED_SIZE + i * size, d->bytes + (d->slice - DESCRIBED_BASE), size);
+        cf_encode_uint(slice + size - d->mem.word_size, d->mem.word_size, d->mem.big_endian,
+                       i > 0 ? slices[i - 1] : d->integer);
+        slices[i] = DESCRIBED_BASE + (slice - bytes);
+    }
+    assert_null(goc_type_of_descriptor(d->types, slices[CF_COUNT(slices) - 1]));
+    assert_int_equal(strlen(goc_type_of_descriptor(d->types, slices[49])->name), 50 * strlen("[]") + strlen("int"));
+    free(bytes);
+}
+
 #define CHECK(check)                                                                                                   \
     {                                                                                                                  \
 #check, run_check, NULL, NULL, (void *)(check)                                                                 \
@@ -119,6 +178,10 @@ int main(void)
         CHECK(only_pointers_are_direct),
         CHECK(large_types_get_a_mask),
         CHECK(a_type_that_contains_itself_ends),
+        CHECK(a_struct_of_too_many_fields_shows_none),
+        CHECK(a_mask_past_its_limit_is_refused),
+        CHECK(a_name_that_is_too_long_is_unknown),
+        CHECK(a_type_that_is_nested_too_deeply_is_unknown),
         CHECK(other_bytes_are_no_type),
         CHECK(types_made_by_reflect_are_named_from_their_parts),
     };

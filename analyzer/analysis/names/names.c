@@ -209,7 +209,7 @@ static enum cf_status search_globals(struct search *s, size_t steps)
 
     const struct goc_global *globals;
     size_t count;
-    if (s->unnamed == 0 || goc_globals_of(types, is_outside_standard_library, &s->arena, &globals, &count) != CF_OK)
+    if (s->unnamed == 0 || goc_globals_of(types, is_outside_standard_library, &globals, &count) != CF_OK)
         return CF_OK;
     for (int pass = 0; pass < 2 && s->unnamed > 0; pass++) {
         for (size_t i = 0; i < count; i++) {

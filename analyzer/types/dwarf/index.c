@@ -45,18 +45,7 @@ static struct cf_bytes bytes_of(const char *text)
 
 static uint32_t hash_name(struct cf_bytes name, enum goc_entry_class class)
 {
-    uint64_t hash = cf_hash_mix(class, name.size << 8);
-    uint64_t word = 0;
-    if (name.size < sizeof word) {
-        memcpy(&word, name.data, name.size);
-        return (uint32_t)cf_hash_mix(hash, word);
-    }
-    for (size_t at = 0; at < name.size - sizeof word; at += sizeof word) {
-        memcpy(&word, name.data + at, sizeof word);
-        hash = cf_hash_mix(hash, word);
-    }
-    memcpy(&word, name.data + name.size - sizeof word, sizeof word);
-    return (uint32_t)cf_hash_mix(hash, word);
+    return (uint32_t)cf_hash_bytes(name) + class;
 }
 
 static size_t first_slot(const struct goc_dwarf_table *table, uint32_t key)
@@ -146,7 +135,7 @@ static enum cf_status index_unit(struct goc_dwarf *dwarf, struct goc_dwarf_unit 
 /* The units of a package, and rarely of another too. */
 static struct goc_dwarf_unit *first_unit(const struct goc_dwarf *dwarf, struct cf_bytes package)
 {
-    return cf_map_get(&dwarf->packages, hash_name(package, 0));
+    return cf_map_get(&dwarf->packages, cf_hash_bytes(package));
 }
 
 static struct cf_bytes package_of(const char *name)
@@ -340,7 +329,7 @@ static enum cf_status list_units(struct goc_dwarf *dwarf)
     for (size_t i = dwarf->units.len; i-- > 0;) {
         struct goc_dwarf_unit *unit = &dwarf->units.items[i];
         unit->next = first_unit(dwarf, bytes_of(unit->package));
-        CF_TRY(cf_map_put(&dwarf->arena, &dwarf->packages, hash_name(bytes_of(unit->package), 0), unit));
+        CF_TRY(cf_map_put(&dwarf->arena, &dwarf->packages, cf_hash_bytes(bytes_of(unit->package)), unit));
     }
     return first_unit(dwarf, bytes_of(runtime_package)) != NULL ? CF_OK : CF_NOT_FOUND;
 }

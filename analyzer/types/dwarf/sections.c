@@ -68,7 +68,7 @@ static struct goc_debug_contents locate(const struct cf_image *image, const char
     }
     contents.stored = cf_cursor_take(&cursor, cf_cursor_left(&cursor));
     if (cursor.failed || contents.size / MAX_INFLATION > contents.stored.size || contents.size > UINT32_MAX)
-        return (struct goc_debug_contents){ 0 };
+        return (struct goc_debug_contents){ .damaged = true };
     return contents;
 }
 
@@ -134,13 +134,15 @@ static enum cf_status fill_one(void *context, size_t index, size_t worker)
     return CF_OK;
 }
 
-static enum cf_status fill_all(struct goc_debug_sections *sections, struct goc_debug_needs needs)
+enum cf_status goc_debug_sections_fill(struct goc_debug_sections *sections, struct goc_debug_needs needs)
 {
     uint64_t total = 0;
     uint64_t largest = 0;
     for (size_t i = 0; i < needs.count; i++) {
-        total += sections->contents[needs.which[i]].size;
-        largest = CF_MAX(largest, sections->contents[needs.which[i]].size);
+        const struct goc_debug_contents *contents = &sections->contents[needs.which[i]];
+        size_t size = contents->filled < contents->size ? contents->size : 0;
+        total += size;
+        largest = CF_MAX(largest, size);
     }
     size_t jobs = total - largest >= WORTH_A_THREAD ? needs.jobs : 1;
     return cf_parallel(jobs, needs.count, fill_one, &(struct filling){ sections, needs.which });
@@ -226,7 +228,7 @@ enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, cons
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
         sections->contents[i] = locate(image, names[i]);
     if (sections->contents[GOC_DEBUG_INFO].size == 0)
-        return CF_NOT_FOUND;
+        return sections->contents[GOC_DEBUG_INFO].damaged ? CF_INVALID : CF_NOT_FOUND;
 
     struct headers *headers = CF_NEW(&sections->arena, struct headers, 1);
     if (headers == NULL || elf_version(EV_CURRENT) == EV_NONE)
@@ -237,7 +239,7 @@ enum cf_status goc_debug_sections_init(struct goc_debug_sections *sections, cons
         return CF_NO_MEMORY;
     for (size_t i = 0; i < GOC_DEBUG_SECTION_COUNT; i++)
         CF_TRY(attach(sections, i));
-    CF_TRY(fill_all(sections, needs));
+    CF_TRY(goc_debug_sections_fill(sections, needs));
     if (goc_debug_section(sections, GOC_DEBUG_INFO).data == NULL ||
         goc_debug_section(sections, GOC_DEBUG_ABBREV).data == NULL)
         return CF_INVALID;

@@ -50,6 +50,8 @@ CF_MUST enum cf_status goc_debug_sections_init(struct goc_debug_sections *sectio
                                                struct goc_debug_needs needs);
 void goc_debug_sections_fini(struct goc_debug_sections *sections);
 
+CF_MUST enum cf_status goc_debug_sections_fill(struct goc_debug_sections *sections, struct goc_debug_needs needs);
+
 /* No bytes if it is absent or damaged. */
 struct cf_bytes goc_debug_section(struct goc_debug_sections *sections, enum goc_debug_section which);
 
