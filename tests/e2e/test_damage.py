@@ -128,9 +128,13 @@ def logs(scratch):
     makers = [partial(Text, WRAPPINGS[kind](dump.stderr), dump.prog) for kind in kinds]
     for scene in ("served", "recovered", "1 5", "2 5"):
         makers.append(partial(Text, printed(logged, *scene.split()), logged))
-    racy = build("tested", variant="race")
     profile = gzip.decompress(printed(logged, "0", "5"))
-    return [*makers, partial(Text, printed(racy), racy), partial(Packed, profile, logged)]
+    return [*makers, partial(Packed, profile, logged)]
+
+
+def race_report(scratch):
+    program = build("tested", "1.27", "race")
+    return [partial(Text, printed(program), program)]
 
 
 def saved_reports(scratch):
@@ -157,6 +161,7 @@ SUBJECTS = (
     pytest.param(tracebacks, STACKS, id="tracebacks"),
     pytest.param(logs, STACKS, id="logs"),
     pytest.param(saved_reports, ("triage",), id="reports"),
+    pytest.param(race_report, STACKS, id="race", marks=full),
     pytest.param(core("recorded", args=["flight", "20"]), TRACES, id="trace", marks=full),
     pytest.param(core("census", "1.18", "pie+trimpath"), GENERAL, id="1.18", marks=full),
     pytest.param(core("census", "1.27"), GENERAL, id="1.27", marks=full),

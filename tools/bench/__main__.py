@@ -12,7 +12,7 @@ from testcores import LabError, MissingTool, go_command, toolchain
 from .measure import Line
 from .rows import EXTRA, ONE_SHAPE, USUAL, Row
 
-PEERS = ("dlv", "viewcore", "grf", "pp", "traefik")
+PEERS = ("dlv", "viewcore", "grf", "pp")
 
 
 def _number(value: float) -> str:

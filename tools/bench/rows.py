@@ -107,7 +107,8 @@ def small_service() -> Iterator[Line]:
 
 def big_binary() -> Iterator[Line]:
     cpu, dump = Turns().cpu, traefik()
-    ours, theirs = (replace(c, expect="runtime.") for c in (analyze(dump), delve(dump, "bt")))
+    ours = replace(analyze(dump), expect="SIGABRT sent by")
+    theirs = replace(delve(dump, "bt"), expect="runtime.raise")
     task = f"`analyze`, traefik, a binary of {dump.prog.stat().st_size // MB} MB"
     yield Line(task, cpu(ours), "`dlv core`, `bt`", cpu(theirs), faster=80)
 
@@ -142,9 +143,12 @@ def text_dump() -> Iterator[Line]:
     cpu = Turns().cpu
     text = goroutines(100_000).core.with_name("stderr.txt")
     ours = Command((GOCORE, "analyze", text), "main.")
-    # By default pp also parses the sources for each goroutine, which takes minutes here.
-    theirs = Command(("pp", "-parse=false", "-rebase=false", text), "main")
-    yield Line("`analyze`, a text of 100,000", cpu(ours), "`pp`", cpu(theirs), faster=10)
+    # By default pp also parses the sources for each goroutine, which takes minutes here. So does
+    # keeping apart the stacks whose arguments differ, for it compares each with every group.
+    theirs = Command(("pp", "-aggressive", "-parse=false", "-rebase=false", text), "main")
+    yield Line(
+        "`analyze`, a text of 100,000", cpu(ours), "`pp -aggressive`", cpu(theirs), faster=10
+    )
 
 
 def big_heap() -> Iterator[Line]:
