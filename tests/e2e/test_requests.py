@@ -181,6 +181,11 @@ def test_a_stripped_pool_is_named_by_the_type_that_has_it(go):
     }
 
 
+def test_a_handler_that_has_handed_its_work_on_shows_where_that_is():
+    text = gocore("analyze", scene("timed")).stdout
+    assert re.search(r", with goroutine \d+ \[select\] in main.stall", text)
+
+
 def test_a_busy_server_has_no_finding():
     document = report("analyze", scene("healthy"))
     assert document["requests"] and document["findings"] == []
@@ -211,7 +216,7 @@ def test_credentials_stay_out_and_redact_drops_the_rest(form):
             assert not re.search(private, redacted)
 
 
-@pytest.mark.parametrize("name", ["stalled", "pools"])
+@pytest.mark.parametrize("name", ["stalled", "pools", "owned", "streams"])
 def test_a_shrunk_core_tells_the_same(name, tmp_path):
     dump = scene(name)
     gocore("shrink", dump, "-o", tmp_path / "small")

@@ -1,9 +1,8 @@
 #include "analyzer/analysis/requests/requests.h"
 
-#include "analyzer/analysis/lookup/receivers.h"
-#include "analyzer/analysis/names/names.h"
 #include "analyzer/analysis/requests/libraries/library.h"
 #include "analyzer/analysis/requests/link.h"
+#include "analyzer/analysis/requests/pool_names.h"
 #include "analyzer/analysis/waits/waits.h"
 #include "analyzer/extract/goroutines.h"
 #include "analyzer/runtime/access/globals.h"
@@ -12,9 +11,7 @@
 #include "corefile/base/sort.h"
 
 enum {
-    MAX_QUIET_SECONDS = 180, /* the runtime collects every two minutes, and notes the time */
-    NAMING_STEPS = 20000,
-    MAX_NAMING_GOROUTINES = 32
+    MAX_QUIET_SECONDS = 180 /* the runtime collects every two minutes, and notes the time */
 };
 
 /* How far the true time can be past `latest`: hardly in a busy process, and in an idle one up to its next timer. */
@@ -121,53 +118,6 @@ static enum cf_status read_descriptors(struct goc_service_reader *reader)
     return CF_OK;
 }
 
-/* A name costs a search, so a Transport gets one only when it is short of connections. */
-static bool deserves_name(const struct goc_pool *pool)
-{
-    return pool->kind == GOC_POOL_SQL || goc_is_exhausted(pool);
-}
-
-/* Those that wait for a pool have come through its owner, so they are first. */
-static size_t choose_namers(const struct goc_service *service, const struct goc_goroutine **out)
-{
-    size_t count = 0;
-    CF_EACH (pool, &service->pools)
-        if (count < MAX_NAMING_GOROUTINES && (*pool)->waiters.len > 0)
-            out[count++] = (*pool)->waiters.items[0]->goroutine;
-    CF_EACH (group, &service->goroutines->groups) {
-        const struct goc_call *call = (*group)->waiting_call;
-        if (count < MAX_NAMING_GOROUTINES && call != NULL && !goc_is_standard_location(call->location))
-            out[count++] = (*group)->members.items[0];
-    }
-    return count;
-}
-
-static enum cf_status name_pools(struct goc_service_reader *reader)
-{
-    struct goc_service *service = reader->service;
-    const struct goc_goroutine *namers[MAX_NAMING_GOROUTINES];
-    const struct goc_g *gs[MAX_NAMING_GOROUTINES];
-    struct goc_name_search search = { .steps = NAMING_STEPS, .goroutines = gs, .in_own_code = true };
-    search.queries = CF_NEW(reader->arena, struct goc_name_query, service->pools.len + 1);
-    if (search.queries == NULL)
-        return CF_NO_MEMORY;
-    CF_EACH (pool, &service->pools)
-        if (deserves_name(*pool))
-            search.queries[search.query_count++] = (struct goc_name_query){ (*pool)->addr, (*pool)->type };
-    search.goroutine_count = search.query_count > 0 ? choose_namers(service, namers) : 0;
-    for (size_t i = 0; i < search.goroutine_count; i++) {
-        gs[i] = namers[i]->g;
-        if (!goc_types_have_dwarf(reader->rt->types))
-            CF_TRY(goc_find_receivers(reader->rt, namers[i], &search.objects));
-    }
-    CF_TRY(goc_name_addresses(reader->rt, &search));
-    size_t next = 0;
-    CF_EACH (pool, &service->pools)
-        if (deserves_name(*pool))
-            (*pool)->name = search.queries[next++].name;
-    return CF_OK;
-}
-
 static enum cf_status mark_waiting_holders(const struct goc_service *service)
 {
     struct cf_arena scratch = { 0 };
@@ -201,21 +151,22 @@ static uint64_t descriptor_key(const void *connection)
     return (uint64_t)((const struct goc_connection *)connection)->descriptor;
 }
 
-/* Two can have one descriptor, as when os.NewFile wraps that of another. */
+static uint64_t address_key(const void *connection)
+{
+    return ((const struct goc_connection *)connection)->addr;
+}
+
+/* Two can have one descriptor, as when os.NewFile wraps that of another, so only the address tells a repeat. */
 static enum cf_status order_connections(struct goc_service *service)
 {
     const struct goc_connection **items = service->connections.items;
     size_t kept = 0;
-    CF_TRY(cf_sort_by_key(items, service->connections.len, descriptor_key));
-    for (size_t i = 0; i < service->connections.len; i++) {
-        size_t same = kept;
-        while (same > 0 && items[same - 1] != items[i] && items[same - 1]->descriptor == items[i]->descriptor)
-            same--;
-        if (same == 0 || items[same - 1] != items[i])
+    CF_TRY(cf_sort_by_key(items, service->connections.len, address_key));
+    for (size_t i = 0; i < service->connections.len; i++)
+        if (kept == 0 || items[kept - 1] != items[i])
             items[kept++] = items[i];
-    }
     service->connections.len = kept;
-    return CF_OK;
+    return cf_sort_by_key(items, kept, descriptor_key);
 }
 
 static enum cf_status read_service(void *input, void *result)
@@ -239,7 +190,7 @@ static enum cf_status read_service(void *input, void *result)
     CF_TRY(cf_sort_by_key(service->requests.items, service->requests.len, goroutine_key));
     CF_TRY(cf_sort_by_key(service->requests.items, service->requests.len, age_key));
     CF_TRY(order_connections(service));
-    return name_pools(&reader);
+    return goc_name_pools(target->rt, service);
 }
 
 const struct goc_service *goc_service(struct goc_target *target)

@@ -25,6 +25,22 @@ static void say_position(struct goc_doc *doc, const struct goc_request *request,
     }
 }
 
+/* A handler that waits in a library, as under http.TimeoutHandler, may have handed its work to another goroutine. */
+static void say_stand_in(struct goc_doc *doc, const struct goc_request *request)
+{
+    const struct goc_call *own = goc_user_call(request->goroutine->stack);
+    if (own == NULL || !goc_is_standard_location(own->location) || request->calls.len > 0)
+        return;
+    CF_EACH (worker, &request->workers) {
+        const struct goc_call *call = goc_waiting_call((*worker)->stack);
+        if (call == NULL || goc_is_standard_location(call->location))
+            continue;
+        goc_say(doc, GOC_PLAIN, ", with goroutine %" PRIu64 " [%s] in ", (*worker)->id, goc_state_name(*worker));
+        goc_say_call(doc, call);
+        return;
+    }
+}
+
 static void present_calls(struct goc_doc *doc, const struct goc_request *request, size_t most)
 {
     for (size_t i = 0; i < request->calls.len && i < most; i++) {
@@ -57,6 +73,7 @@ static void present_request(const struct goc_report *report, const struct goc_re
         goc_say(doc, GOC_PLAIN, "  ");
     }
     say_position(doc, request, details->resource);
+    say_stand_in(doc, request);
     if (details->context_text != NULL && (request->parent == NULL || !report->digest)) {
         goc_end_line(doc);
         goc_say(doc, GOC_PLAIN, report->digest ? "" : "  ");
