@@ -6,6 +6,10 @@
 
 #include <sys/mman.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 enum {
     OBJECTS_WORTH_A_THREAD = 200000,
     PAGE_STEP = 1 << GOC_PAGE_SHIFT,
@@ -58,12 +62,14 @@ static void mark(struct marking *marking)
     atomic_store(&marking->done, true);
 }
 
-/* Page faults are a third of the walk's time. Taking them early changes nothing that the walk can see. */
+/* Page faults take up to a third of the walk's time. Taking them early changes nothing that the walk can see. */
 static void fault_pages_in(const struct marking *marking)
 {
     const struct goc_objects *objects = marking->typer->objects;
     uintptr_t start = (uintptr_t)marking->typer->entries;
     uintptr_t end = (uintptr_t)(marking->typer->entries + objects->id_count) / HUGE_PAGE * HUGE_PAGE;
+    /* From the end, since the walk is apt to need the start first. A kernel that cannot do this leaves it to the walk.
+     */
     for (; end >= start + HUGE_PAGE; end -= HUGE_PAGE)
         (void)madvise((void *)(end - HUGE_PAGE), HUGE_PAGE, MADV_POPULATE_WRITE);
     CF_EACH (span, &objects->spans) {
@@ -97,5 +103,6 @@ enum cf_status goc_mark_heap(struct goc_census *census, struct goc_typer *typer)
     if (census->objects.allocated_objects >= OBJECTS_WORTH_A_THREAD)
         CF_TRY(cf_parallel(census->layouts.rt->query->jobs, 2, take_turn, &marking));
     mark(&marking);
+    typer->marks.complete = true;
     return marking.status;
 }

@@ -14,6 +14,7 @@ struct goc_marks {
     CF_VEC(uint64_t) sharers; /* by owner - first_shared: the first two owners that met there, high and low */
     struct cf_map sharers_index;
     struct goc_object_queue queue; /* objects whose owner or type has changed since they were scanned */
+    bool complete;                 /* all is marked, and objects are scanned only for their types */
     bool out_of_memory;
 };
 

@@ -116,12 +116,18 @@ static enum cf_status place_slowly(struct placer *p, uint32_t id, struct kind wa
     return goc_id_get(p->node_of, id) != 0 ? CF_OK : CF_INVALID;
 }
 
+/* Where that kind is, if it is known. */
+static inline struct kind *recent_kind(struct placer *p, uint32_t parent, uint32_t tag, uint32_t word)
+{
+    return &p->recent[(parent * 67 + tag * 13 + word) % RECENT_KINDS];
+}
+
 /* Its holder is an object, whose node is `parent`. */
 __attribute__((always_inline)) static inline enum cf_status place_under(struct placer *p, uint32_t id, uint32_t word,
                                                                         uint32_t parent)
 {
     uint32_t tag = goc_id_get(p->census->tags, id);
-    struct kind *recent = &p->recent[(parent * 67 + tag * 13 + word) % RECENT_KINDS];
+    struct kind *recent = recent_kind(p, parent, tag, word);
     if (recent->parent != parent || recent->tag != tag || recent->word != word || recent->node == 0)
         return place_slowly(p, id, (struct kind){ parent, tag, word }, recent);
     goc_id_set(p->node_of, id, recent->node);
@@ -182,18 +188,65 @@ static enum cf_status place_chain(struct placer *p, uint32_t id)
     return CF_OK;
 }
 
-static enum cf_status place_span(struct placer *p, const struct goc_heap_span *span)
+static enum cf_status place_object(struct placer *p, uint32_t id)
+{
+    struct goc_back_link link = goc_link_of(p->census->links, id);
+    uint32_t parent = link.by_root ? 0 : goc_id_get(p->node_of, link.from);
+    return parent != 0 ? place_under(p, id, link.word, parent) : place_chain(p, id);
+}
+
+/*
+ * Most objects are like their neighbour: of its type, and behind the same field of the same node, or in the same list
+ * or tree. Places those that follow `model`, and gives the first that is otherwise. Tags and nodes must fit 16 bits.
+ */
+static uint32_t place_alike(struct placer *p, uint32_t model, uint32_t end)
 {
     const struct goc_links links = *p->census->links;
-    uint32_t last = p->census->objects.id_count - 1;
-    for (uint32_t id = span->first_id, end = id + span->slots; id < end; id++) {
-        if (goc_id_get(p->node_of, id) != 0 || !goc_has_link(&links, id))
+    const struct goc_id_entry *entries = links.entries;
+    const struct goc_id_table node_of = *p->node_of;
+    const uint32_t last = p->census->objects.id_count - 1;
+    const struct goc_id_entry like = entries[model];
+    if ((like.link & GOC_LINK_BY_ROOT) != 0)
+        return model + 1;
+    const uint16_t node = *goc_id_low(&node_of, model);
+    const uint16_t parent = *goc_id_low(&node_of, goc_link_of(&links, model).from);
+    const bool in_list = parent == node;
+    if (!in_list && recent_kind(p, parent, like.tag, (like.link & GOC_LINK_WORD) - 1)->node != node)
+        return model + 1;
+    const uint32_t telling = in_list ? GOC_LINK_BY_ROOT : GOC_LINK_BY_ROOT | GOC_LINK_WORD;
+    uint32_t id = model + 1;
+    for (; id < end; id++) {
+        struct goc_id_entry entry = entries[id];
+        if (*goc_id_low(&node_of, id) != 0 || entry.link == 0)
             continue;
+        if (entry.tag != like.tag || ((entry.link ^ like.link) & telling) != 0)
+            break;
         uint32_t later = goc_link_of(&links, CF_MIN(id + LOOK_AHEAD, last)).from;
-        __builtin_prefetch(goc_id_low(p->node_of, CF_MIN(later, last)));
-        struct goc_back_link link = goc_link_of(&links, id);
-        uint32_t parent = link.by_root ? 0 : goc_id_get(p->node_of, link.from);
-        CF_TRY(parent != 0 ? place_under(p, id, link.word, parent) : place_chain(p, id));
+        __builtin_prefetch(goc_id_low(&node_of, CF_MIN(later, last)));
+        uint32_t holder = goc_link_of(&links, id).from;
+        uint32_t top = holder;
+        while (in_list && *goc_id_low(&node_of, top) == 0 && entries[top].tag == like.tag &&
+               (entries[top].link & GOC_LINK_BY_ROOT) == 0)
+            top = goc_link_of(&links, top).from;
+        if (*goc_id_low(&node_of, top) != parent)
+            break;
+        *goc_id_low(&node_of, id) = node;
+        for (; holder != top; holder = goc_link_of(&links, holder).from)
+            *goc_id_low(&node_of, holder) = node;
+    }
+    return id;
+}
+
+static enum cf_status place_span(struct placer *p, const struct goc_heap_span *span)
+{
+    const struct goc_census *census = p->census;
+    for (uint32_t id = span->first_id, end = id + span->slots; id < end;) {
+        if (goc_id_get(p->node_of, id) != 0 || !goc_is_live(census, id)) {
+            id = goc_is_live(census, id) ? goc_id_run_end(p->node_of, id, end) : id + 1;
+            continue;
+        }
+        CF_TRY(place_object(p, id));
+        id = p->node_of->wide || census->tags->wide ? id + 1 : place_alike(p, id, end);
     }
     return CF_OK;
 }

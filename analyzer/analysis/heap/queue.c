@@ -35,11 +35,21 @@ __attribute__((always_inline)) static inline void prefetch_chunk(const struct go
                                                                  struct goc_object first)
 {
     const struct goc_heap_span *span = goc_span_of(queue->objects, first);
-    if (span->bits_source == GOC_BITS_IN_SPAN)
-        __builtin_prefetch(span->bitmap + first.slot * span->object_size / 64);
     uint64_t bits = queue->waiting[span->first_chunk + first.slot / 64];
     for (int i = 0; bits != 0 && i < PREFETCHED_OBJECTS; bits &= bits - 1, i++)
-        __builtin_prefetch(span->bytes + (first.slot + (uint32_t)__builtin_ctzll(bits)) * span->object_size);
+        goc_prefetch_object(span, first.slot + (uint32_t)__builtin_ctzll(bits));
+}
+
+/* So many entries must be in the ring. */
+static struct goc_object later(const struct goc_object_queue *queue, size_t places)
+{
+    size_t index = queue->head + places;
+    return queue->ring[index <= queue->objects->chunks ? index : index - queue->objects->chunks - 1];
+}
+
+static uint32_t chunk_of(const struct goc_objects *objects, struct goc_object object)
+{
+    return goc_span_of(objects, object)->first_chunk + object.slot / 64;
 }
 
 bool goc_queue_advance(struct goc_object_queue *queue)
@@ -54,10 +64,12 @@ bool goc_queue_advance(struct goc_object_queue *queue)
     queue->ordered -= queue->ordered > 0;
     queue->first = queue->ring[queue->head];
     queue->head = queue->head + 1 < room ? queue->head + 1 : 0;
-    queue->current = &queue->waiting[goc_span_of(objects, queue->first)->first_chunk + queue->first.slot / 64];
+    queue->current = &queue->waiting[chunk_of(objects, queue->first)];
     if (count > 1)
         prefetch_chunk(queue, queue->ring[queue->head]);
     if (count > 2)
-        __builtin_prefetch(goc_span_of(objects, queue->ring[queue->head + 1 < room ? queue->head + 1 : 0]));
+        __builtin_prefetch(&queue->waiting[chunk_of(objects, later(queue, 1))]);
+    if (count > 4)
+        __builtin_prefetch(goc_span_of(objects, later(queue, 3)));
     return true;
 }

@@ -47,7 +47,15 @@ static inline bool goc_queue_peek(const struct goc_object_queue *queue, struct g
     return queue->head != queue->tail;
 }
 
-/* Starts to load an object, and those near it: the next links of a list, or the next nodes of a tree, are there. */
+/* Starts to load an object and its pointer bits. Always inlined, since gcc drops a call that only prefetches. */
+__attribute__((always_inline)) static inline void goc_prefetch_object(const struct goc_heap_span *span, uint32_t slot)
+{
+    __builtin_prefetch(span->bytes + slot * span->object_size);
+    if (span->bits_source == GOC_BITS_IN_SPAN)
+        __builtin_prefetch(span->bitmap + slot * span->object_size / 64);
+}
+
+/* Starts to load the objects near one: the next links of a list, or the next nodes of a tree, are there. */
 static inline void goc_prefetch_around(const struct goc_heap_span *span, uint32_t slot)
 {
     uintptr_t at = (uintptr_t)span->bytes + slot * span->object_size;

@@ -23,7 +23,6 @@ struct intrusions {
     size_t holder_count;
     uint64_t weight;
     uint64_t bytes;
-    CF_VEC(struct goc_object) unscanned;
 };
 
 struct sharing {
@@ -32,6 +31,7 @@ struct sharing {
     const struct goc_objects *objects;
     struct cf_arena arena;
     uint64_t *escaped; /* a bit per id */
+    CF_VEC(struct goc_object) unscanned;
     struct intrusions by_suspect[GOC_MAX_SUSPECTS + 1];
     uint8_t merged_into[GOC_MAX_SUSPECTS + 1]; /* 0 for one that still stands */
     struct goc_pointer_batch pending;          /* `from` is the holder's node */
@@ -72,56 +72,52 @@ static bool is_unseen_inside(const struct sharing *s, unsigned suspect, uint32_t
     return s->map->suspect_of[node] == suspect && !s->map->is_head[node] && !goc_bit(s->escaped, id);
 }
 
-static enum cf_status escape(struct sharing *s, unsigned suspect, struct goc_object object)
+static void escape(struct sharing *s, unsigned suspect, struct goc_object object)
 {
     const struct goc_heap_span *span = goc_span_of(s->objects, object);
     goc_set_bit(s->escaped, span->first_id + object.slot);
     s->by_suspect[suspect].bytes += span->object_size;
-    bool worth_scanning = span->bytes != NULL && !is_mostly_shared(s, suspect);
-    return worth_scanning ? CF_PUSH(&s->arena, &s->by_suspect[suspect].unscanned, object) : CF_OK;
 }
 
-static enum cf_status note_pointer(struct sharing *s, uint32_t from_node, struct goc_object target)
+static void note_pointer(struct sharing *s, uint32_t from_node, struct goc_object target)
 {
     uint32_t id = goc_object_id(s->objects, target);
     const struct goc_heap_node *node = &s->spanning->tree.all.items[goc_node_of_id(s->spanning, id)];
     unsigned suspect = s->map->suspect_of[goc_node_of_id(s->spanning, id)];
     if (suspect == 0 || suspect == s->map->suspect_of[from_node] || !is_unseen_inside(s, suspect, id))
-        return CF_OK;
+        return;
     uint64_t weight = goc_span_of(s->objects, target)->object_size;
     if (node->child_count > 0)
         weight += (node->retained - node->self.bytes) / node->self.objects;
     add_weight(&s->by_suspect[suspect],
                (struct holder){ holder_of(s, from_node), &s->spanning->tree.all.items[from_node], node, weight });
-    return escape(s, suspect, target);
+    escape(s, suspect, target);
 }
 
-static enum cf_status note_pending(struct sharing *s)
+static void note_pending(struct sharing *s)
 {
     goc_batch_resolve(&s->pending, s->objects, s->spanning->census->links->entries, sizeof(struct goc_id_entry));
     CF_EACH (pointer, &s->pending)
         __builtin_prefetch(&s->escaped[pointer->target_id / 64]);
     CF_EACH (pointer, &s->pending)
-        CF_TRY(note_pointer(s, pointer->from, pointer->target));
+        note_pointer(s, pointer->from, pointer->target);
     s->pending.len = 0;
-    return CF_OK;
 }
 
 /* The last of its pointers are left for note_pending. */
-static enum cf_status note_object(struct sharing *s, struct goc_object object)
+static void note_object(struct sharing *s, struct goc_object object)
 {
     if (goc_span_of(s->objects, object)->bytes == NULL)
-        return CF_OK;
+        return;
     uint32_t node = goc_node_of_id(s->spanning, goc_object_id(s->objects, object));
     uint32_t word = 0;
     do {
         struct goc_pointer_run run = goc_pointer_run(s->objects, object, word);
         goc_batch_add_run(&s->pending, s->objects, run, node, word);
         if (goc_batch_is_full(&s->pending))
-            CF_TRY(note_pending(s));
+            note_pending(s);
         word = run.next;
     } while (word != 0);
-    return CF_OK;
 }
 
 /* Only these pointers are not edges of the spanning tree. */
@@ -132,33 +128,53 @@ static enum cf_status find_intrusions(struct sharing *s)
         const struct goc_heap_span *span = &s->objects->spans.items[index];
         uint32_t end = span->first_id + span->slots;
         for (uint32_t id = span->first_id; (id = goc_next_bit(census->links->crosslinked, id, end)) < end; id++)
-            CF_TRY(note_object(s, (struct goc_object){ index, id - span->first_id }));
+            note_object(s, (struct goc_object){ index, id - span->first_id });
         CF_TRY(goc_spend(s->map->query, 1));
     }
-    CF_TRY(note_pending(s));
+    note_pending(s);
     CF_EACH (seed, &s->spanning->seeds) {
         struct goc_back_link link = goc_link_of(census->links, goc_object_id(s->objects, *seed));
         if (link.by_root)
             continue;
-        CF_TRY(note_pointer(s, goc_node_of_id(s->spanning, link.from), *seed));
-        CF_TRY(note_object(s, *seed));
-        CF_TRY(note_pending(s));
+        note_pointer(s, goc_node_of_id(s->spanning, link.from), *seed);
+        note_object(s, *seed);
+        note_pending(s);
     }
     CF_EACH (ref, &census->root_set.refs)
-        CF_TRY(note_pointer(s, goc_node_of_root(ref->root), ref->object));
+        note_pointer(s, goc_node_of_root(ref->root), ref->object);
     return CF_OK;
 }
 
-static enum cf_status spread(struct sharing *s, unsigned suspect)
+/* Lets all escape that an escaped object leads to, until it no longer matters. */
+static enum cf_status spread_from(struct sharing *s, unsigned suspect, struct goc_object object)
 {
-    struct intrusions *in = &s->by_suspect[suspect];
-    while (in->unscanned.len > 0 && !is_mostly_shared(s, suspect)) {
-        struct goc_pointers p = goc_pointers_of(s->objects, in->unscanned.items[--in->unscanned.len]);
+    s->unscanned.len = 0;
+    CF_TRY(CF_PUSH(&s->arena, &s->unscanned, object));
+    while (s->unscanned.len > 0 && !is_mostly_shared(s, suspect)) {
+        struct goc_pointers p = goc_pointers_of(s->objects, s->unscanned.items[--s->unscanned.len]);
         while (goc_next_pointer(&p)) {
-            if (is_unseen_inside(s, suspect, p.target_id))
-                CF_TRY(escape(s, suspect, p.target));
+            if (!is_unseen_inside(s, suspect, p.target_id))
+                continue;
+            escape(s, suspect, p.target);
+            /* The sweep has yet to come to the later ones. */
+            if (p.target_id < goc_object_id(s->objects, object) && goc_span_of(s->objects, p.target)->bytes != NULL)
+                CF_TRY(CF_PUSH(&s->arena, &s->unscanned, p.target));
         }
         CF_TRY(goc_spend(s->map->query, 1));
+    }
+    return CF_OK;
+}
+
+static enum cf_status spread(struct sharing *s)
+{
+    for (uint32_t index = 0; index < s->objects->spans.len; index++) {
+        const struct goc_heap_span *span = &s->objects->spans.items[index];
+        uint32_t end = span->bytes != NULL ? span->first_id + span->slots : 0;
+        for (uint32_t id = span->first_id; (id = goc_next_bit(s->escaped, id, end)) < end; id++) {
+            unsigned suspect = s->map->suspect_of[goc_node_of_id(s->spanning, id)];
+            if (!is_mostly_shared(s, suspect))
+                CF_TRY(spread_from(s, suspect, (struct goc_object){ index, id - span->first_id }));
+        }
     }
     return CF_OK;
 }
@@ -350,9 +366,9 @@ static enum cf_status settle(struct sharing *s)
 {
     s->escaped = goc_new_bits(&s->arena, s->objects->id_count);
     CF_TRY(s->escaped != NULL ? find_intrusions(s) : CF_NO_MEMORY);
+    CF_TRY(spread(s));
     for (unsigned i = 1; i <= s->map->suspects->all.len; i++) {
         struct goc_suspect *suspect = &s->map->suspects->all.items[i - 1];
-        CF_TRY(spread(s, i));
         suspect->retained = suspect->reached;
         if (is_mostly_shared(s, i))
             CF_TRY(name_holders(s, &s->by_suspect[i], suspect));

@@ -11,6 +11,10 @@ enum {
 
 static const uint32_t STALE = 1U << 31; /* in the label of an edge from an object */
 
+/* Of the skeleton's objects, only an inner one may point to others, and has to be read. */
+static const uint32_t LEAF = UINT32_MAX - 1;
+static const uint32_t INNER = UINT32_MAX;
+
 /* An edge that has yet to be taken; or, if `word` is not 0, the rest of the object of vertex `from`. */
 struct visit {
     struct goc_object object;
@@ -31,44 +35,38 @@ struct search {
     const struct cf_progress *progress;
     struct cf_arena arena;
     struct goc_skeleton *out;
-    uint32_t paid;     /* the vertices that goc_spend has been called for */
-    uint32_t vertices; /* that there will be */
-    uint64_t *members; /* a bit per id, as is the next */
-    uint64_t *inner;   /* members that may point to others, and so have to be read */
-    uint32_t *vertex_of;
+    uint32_t paid;       /* the vertices that goc_spend has been called for */
+    uint32_t vertices;   /* that there will be */
+    uint32_t *vertex_of; /* by id; 0 outside the skeleton, and LEAF or INNER until it is visited */
     CF_VEC(struct visit) stack;
     struct edge pending[PENDING_EDGES]; /* to vertices that were visited, while those are being loaded */
     size_t pending_count;
 };
 
-static void add_with_holders(struct search *s, uint32_t id)
+static void add_with_holders(struct search *s, uint32_t id, bool inner)
 {
     const struct goc_links *links = s->census->links;
-    while (!goc_bit(s->members, id)) {
-        goc_set_bit(s->members, id);
-        s->vertices++;
+    for (;; inner = true) {
+        if (s->vertex_of[id] != 0) {
+            s->vertex_of[id] = inner ? INNER : s->vertex_of[id];
+            return;
+        }
         struct goc_back_link link = goc_link_of(links, id);
+        /* A pointer back to the holder is no crosslink, but it makes that one joined. */
+        s->vertex_of[id] = inner || (!link.by_root && goc_link_of(links, link.from).joined) ? INNER : LEAF;
+        s->vertices++;
         if (link.by_root)
             return;
-        /* A pointer back to the holder is no crosslink, but it makes that one joined. */
-        if (goc_bit(links->crosslinked, id) || goc_link_of(links, link.from).joined)
-            goc_set_bit(s->inner, id);
         id = link.from;
-        goc_set_bit(s->inner, id);
     }
 }
 
 static void find_members(struct search *s)
 {
     const struct goc_links *links = s->census->links;
-    uint32_t count = s->census->objects.id_count;
-    for (uint32_t id = 0; id < count; id++) {
-        if (goc_link_of(links, id).joined)
-            add_with_holders(s, id);
-    }
-    for (uint32_t id = 0; (id = goc_next_bit(links->crosslinked, id, count)) < count; id++) {
-        add_with_holders(s, id);
-        goc_set_bit(s->inner, id);
+    for (uint32_t id = 0; id < s->census->objects.id_count; id++) {
+        if (goc_link_of(links, id).joined || goc_bit(links->crosslinked, id))
+            add_with_holders(s, id, goc_bit(links->crosslinked, id));
     }
 }
 
@@ -101,15 +99,15 @@ static inline enum cf_status take_edge(struct search *s, struct goc_object objec
 {
     const struct goc_heap_span *span = goc_span_of(&s->census->objects, object);
     uint32_t id = span->first_id + object.slot;
-    if (!goc_bit(s->members, id))
+    if (s->vertex_of[id] == 0)
         return CF_OK;
-    if (s->vertex_of[id] != 0)
+    if (s->vertex_of[id] < LEAF)
         return add_edge(s, (struct edge){ from, s->vertex_of[id], via });
-    if (span->bytes == NULL || !goc_bit(s->inner, id)) {
+    if (span->bytes == NULL || s->vertex_of[id] == LEAF) {
         enter(s, id, from, via);
         return CF_OK;
     }
-    __builtin_prefetch(span->bytes + object.slot * span->object_size);
+    goc_prefetch_object(span, object.slot);
     __builtin_prefetch(&s->census->links->entries[id]);
     return CF_PUSH(&s->arena, &s->stack, (struct visit){ object, from, via });
 }
@@ -143,7 +141,7 @@ static enum cf_status search_on(struct search *s)
         }
         struct visit visit = s->stack.items[--s->stack.len];
         uint32_t id = goc_object_id(&s->census->objects, visit.object);
-        if (visit.word == 0 && s->vertex_of[id] != 0)
+        if (visit.word == 0 && s->vertex_of[id] < LEAF)
             CF_TRY(add_edge(s, (struct edge){ visit.from, s->vertex_of[id], visit.via }));
         else
             CF_TRY(
@@ -179,10 +177,8 @@ static enum cf_status search_roots(struct search *s)
 static enum cf_status search(struct search *s, struct cf_arena *arena)
 {
     uint32_t count = s->census->objects.id_count;
-    s->members = goc_new_bits(&s->arena, count);
-    s->inner = goc_new_bits(&s->arena, count);
     s->vertex_of = cf_arena_table(&s->arena, count, sizeof(uint32_t));
-    if (s->members == NULL || s->inner == NULL || s->vertex_of == NULL)
+    if (s->vertex_of == NULL)
         return CF_NO_MEMORY;
     s->vertices = 1 + (uint32_t)s->census->root_set.all.len;
     find_members(s);

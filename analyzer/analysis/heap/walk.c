@@ -90,7 +90,7 @@ ALWAYS_INLINE uint32_t plain_tag(const struct goc_typer *typer, const struct poi
     uint64_t extent = layout->size;
     if (kind == GOC_SLOT_COUNTED || kind == GOC_SLOT_SLICE) {
         uint64_t count = goc_heap_word(objects, pointer->bytes, kind == GOC_SLOT_SLICE ? 2 : 1);
-        if (__builtin_mul_overflow(count, extent, &extent) ||
+        if (count == 0 || __builtin_mul_overflow(count, extent, &extent) ||
             (span->has_pointers && span->object_size - extent >= layout->size))
             return 0;
     }
@@ -108,6 +108,8 @@ static bool follow_any(struct goc_typer *typer, const struct pointer *pointer, u
     if (known == 0) {
         goc_id_set(&marks->owners, id, pointer->owner);
         goc_set_link(&marks->links, id, (struct goc_back_link){ pointer->from, pointer->word });
+    } else if (marks->complete) {
+        changed = false;
     } else {
         goc_link_again(&marks->links, pointer->from, id);
         changed = goc_mark_again(marks, id, known, pointer->owner);
@@ -115,7 +117,7 @@ static bool follow_any(struct goc_typer *typer, const struct pointer *pointer, u
     uint32_t old_tag = goc_id_get(&typer->tags, id);
     if (tag != 0 && old_tag == 0) {
         goc_set_tag(typer, id, tag);
-        return true;
+        return changed || goc_layout_of_tag(typer->layouts, tag)->slots.len > 0;
     }
     if (pointer->slot != NULL && (tag == 0 || tag != old_tag))
         goc_typer_follow(typer, pointer->slot, pointer->bytes);
@@ -149,6 +151,25 @@ ALWAYS_INLINE bool find_target(struct pointer *pointer, const struct goc_heap_sp
     return pointer->target < span->slots && goc_slot_is_allocated(span, pointer->target);
 }
 
+static void pay(struct goc_typer *typer, uint64_t steps)
+{
+    const struct cf_progress *progress = typer->progress;
+    uint64_t total = typer->objects->allocated_objects;
+    typer->scanned += steps;
+    if (typer->scanned % PROGRESS_STEP < steps && progress->report != NULL)
+        progress->report(progress->context, "walking the heap", CF_MIN(typer->scanned, total), total);
+    if (typer->stopped == CF_OK)
+        typer->stopped = typer->marks.out_of_memory ? CF_NO_MEMORY : goc_spend(typer->layouts->rt->query, steps);
+}
+
+static void scan_views(struct goc_typer *typer)
+{
+    while (typer->views.len > 0 && typer->stopped == CF_OK) {
+        goc_typer_scan_view(typer);
+        pay(typer, 1);
+    }
+}
+
 __attribute__((noinline)) static void follow_near(struct walk *walk, const struct goc_heap_span *span)
 {
     for (struct pointer *pointer = walk->near.items; pointer < walk->near.end; pointer++) {
@@ -179,23 +200,29 @@ __attribute__((noinline)) static void follow_far(struct walk *walk)
             follow(typer, pointer);
     }
     walk->far.end = walk->far.items;
+    /* A huge array must neither pile up views nor outlast the question. */
+    pay(typer, 1);
+    scan_views(typer);
 }
 
 /* What the objects of one tag in one span have in common. */
-struct shape {
+struct typing {
     uint32_t tag;
     struct goc_slot_table table;
-    uint64_t typed_words;
-    struct goc_slot *const *first_slots;
+    uint64_t typed_words;                /* the words of an object that its layout covers; UINT64_MAX for all */
+    struct goc_slot *const *first_slots; /* of its first run */
 };
 
-static struct shape shape_of(struct goc_typer *typer, const struct goc_heap_span *span, uint32_t tag)
+static struct typing typing_of(struct goc_typer *typer, const struct goc_heap_span *span, uint32_t tag)
 {
-    struct shape shape = { tag, *table_of(typer, tag) };
-    shape.typed_words = shape.table.words;
-    if (shape.table.repeats)
-        shape.typed_words *= (span->object_size - span->header_size) / goc_layout_of_tag(typer->layouts, tag)->size;
-    return shape;
+    struct typing typing = { tag, *table_of(typer, tag) };
+    uint64_t room = span->object_size - span->header_size;
+    typing.typed_words = typing.table.words;
+    if (typing.table.repeats) {
+        uint64_t size = goc_layout_of_tag(typer->layouts, tag)->size;
+        typing.typed_words = room % size == 0 ? UINT64_MAX : typing.table.words * (room / size);
+    }
+    return typing;
 }
 
 /* `slots` has an entry for each word of the run. `holder` says whose run it is, and at which word it starts. */
@@ -229,24 +256,24 @@ ALWAYS_INLINE void add_run(struct walk *walk, const struct goc_heap_span *span, 
 }
 
 /* The slots of the run that starts at word `first`. */
-static struct goc_slot *const *slots_from(const struct goc_typer *typer, const struct shape *shape, uint64_t first,
+static struct goc_slot *const *slots_from(const struct goc_typer *typer, const struct typing *typing, uint64_t first,
                                           struct goc_slot *room[RUN_WORDS])
 {
-    if (first >= shape->typed_words)
+    if (first >= typing->typed_words)
         return untyped_run;
-    uint64_t within = first % shape->table.words;
-    if (shape->table.slots != NULL && (!shape->table.repeats || first + RUN_WORDS <= shape->typed_words))
-        return shape->table.slots + within;
-    struct goc_object_layout *layout = goc_layout_of_tag(typer->layouts, shape->tag);
+    uint64_t within = first % typing->table.words;
+    if (typing->table.slots != NULL && (!typing->table.repeats || first + RUN_WORDS <= typing->typed_words))
+        return typing->table.slots + within;
+    struct goc_object_layout *layout = goc_layout_of_tag(typer->layouts, typing->tag);
     for (uint64_t i = 0; i < RUN_WORDS; i++) {
-        room[i] = first + i >= shape->typed_words ? NULL
-                  : shape->table.slots != NULL    ? shape->table.slots[within + i]
-                                                  : goc_slot_of(layout, (first + i) * typer->objects->word_size);
+        room[i] = first + i >= typing->typed_words ? NULL
+                  : typing->table.slots != NULL    ? typing->table.slots[within + i]
+                                                   : goc_slot_of(layout, (first + i) * typer->objects->word_size);
     }
     return room;
 }
 
-static void scan_any_object(struct walk *walk, struct goc_object object, const struct shape *shape,
+static void scan_any_object(struct walk *walk, struct goc_object object, const struct typing *typing,
                             struct pointer holder)
 {
     const struct goc_objects *objects = walk->typer->objects;
@@ -257,10 +284,10 @@ static void scan_any_object(struct walk *walk, struct goc_object object, const s
             __builtin_prefetch((const void *)((uintptr_t)run.bytes + FAR_AHEAD + line));
         if (run.pointers != 0)
             add_run(walk, goc_span_of(objects, object), run,
-                    holder.word == 0 ? shape->first_slots : slots_from(walk->typer, shape, holder.word, room), holder,
+                    holder.word == 0 ? typing->first_slots : slots_from(walk->typer, typing, holder.word, room), holder,
                     false);
         holder.word = run.next;
-    } while (holder.word != 0);
+    } while (holder.word != 0 && walk->typer->stopped == CF_OK);
 }
 
 /* Where the objects that are scanned next are. */
@@ -292,7 +319,7 @@ __attribute__((noinline)) static uint64_t scan_chunk(struct walk *walk)
     const struct goc_heap_span own = *span;
     bool small = typer->objects->native && own.bits_source == GOC_BITS_IN_SPAN;
     struct goc_slot *room[RUN_WORDS];
-    struct shape shape = { .first_slots = untyped_run };
+    struct typing typing = { .first_slots = untyped_run };
     struct ahead ahead = look_ahead(typer);
     uint64_t count = 0;
     while (*waiting != 0) {
@@ -301,32 +328,22 @@ __attribute__((noinline)) static uint64_t scan_chunk(struct walk *walk)
             uint32_t slot = first.slot + (uint32_t)__builtin_ctzll(bits);
             uint32_t id = own.first_id + slot;
             uint32_t tag = goc_id_get(&typer->tags, id);
-            if (tag != shape.tag) {
-                shape = shape_of(typer, span, tag);
-                shape.first_slots = slots_from(typer, &shape, 0, room);
+            if (tag != typing.tag) {
+                typing = typing_of(typer, span, tag);
+                typing.first_slots = slots_from(typer, &typing, 0, room);
             }
             struct pointer holder = { .from = id, .owner = goc_id_get(&typer->marks.owners, id) };
             goc_prefetch_around(&own, slot);
             __builtin_prefetch((const void *)((uintptr_t)ahead.bytes + count * ahead.object_size));
             if (small)
-                add_run(walk, span, goc_small_pointer_run(&own, slot), shape.first_slots, holder, true);
+                add_run(walk, span, goc_small_pointer_run(&own, slot), typing.first_slots, holder, true);
             else
-                scan_any_object(walk, (struct goc_object){ first.span, slot }, &shape, holder);
+                scan_any_object(walk, (struct goc_object){ first.span, slot }, &typing, holder);
         }
         if (walk->near.end != walk->near.items)
             follow_near(walk, span);
     }
     return count;
-}
-
-static enum cf_status pay(struct goc_typer *typer, uint64_t steps)
-{
-    const struct cf_progress *progress = typer->progress;
-    uint64_t total = typer->objects->allocated_objects;
-    typer->scanned += steps;
-    if (typer->scanned % PROGRESS_STEP < steps && progress->report != NULL)
-        progress->report(progress->context, "walking the heap", CF_MIN(typer->scanned, total), total);
-    return typer->marks.out_of_memory ? CF_NO_MEMORY : goc_spend(typer->layouts->rt->query, steps);
 }
 
 void goc_walk_heap(struct goc_typer *typer)
@@ -337,17 +354,12 @@ void goc_walk_heap(struct goc_typer *typer)
     walk.near.end = walk.near.items;
     walk.far.end = walk.far.items;
     typer->outside = (struct goc_range){ 0 };
-    while (typer->stopped == CF_OK) {
-        uint64_t steps = 1;
-        if (typer->views.len > 0) {
-            goc_typer_scan_view(typer);
-        } else if (*queue->current != 0 || goc_queue_advance(queue)) {
-            steps = scan_chunk(&walk);
-        } else if (walk.far.end != walk.far.items) {
+    for (scan_views(typer); typer->stopped == CF_OK; scan_views(typer)) {
+        if (*queue->current != 0 || goc_queue_advance(queue))
+            pay(typer, scan_chunk(&walk));
+        else if (walk.far.end != walk.far.items)
             follow_far(&walk);
-        } else {
+        else
             return;
-        }
-        typer->stopped = pay(typer, steps);
     }
 }
