@@ -42,10 +42,8 @@ void goc_stack_add(struct goc_stack_builder *builder, const struct goc_frame *fr
     uint64_t index = builder->frame_count++;
     if (index == END)
         find_cycle(builder, END);
-    if (builder->cycle_period != 0 && builder->cycle_end == index) {
-        size_t expected = builder->cycle_start + (index - builder->cycle_start) % builder->cycle_period;
-        builder->cycle_end += builder->frames[expected].pc == frame->pc;
-    }
+    if (builder->cycle_period != 0 && builder->cycle_end == index)
+        builder->cycle_end += slot_of(builder, index - builder->cycle_period)->pc == frame->pc;
     *slot_of(builder, index) = (struct goc_kept_frame){ frame->site, frame->pc, frame->signal != NULL, frame->faulted };
     builder->call_count += frame->site->depth;
     builder->hash = cf_hash_mix(builder->hash, frame->pc * 4 + frame->exact_pc * 2 + (frame->signal != NULL));

@@ -33,8 +33,8 @@ static bool is_known(const struct goc_goroutine_list *list, const char *state)
     for (size_t i = 0; i < CF_COUNT(wait_reasons); i++)
         if (strcasecmp(state, wait_reasons[i]) == 0)
             return true;
-    for (size_t i = 0; i < list->len; i++)
-        if (strcasecmp(state, goc_state_name(&list->items[i])) == 0)
+    CF_EACH (group, &list->groups)
+        if (strcasecmp(state, goc_state_name((*group)->members.items[0])) == 0)
             return true;
     return false;
 }
@@ -47,10 +47,12 @@ enum cf_status goc_check_state(struct cf_arena *arena, const struct goc_goroutin
     struct cf_text examples = cf_text_begin(arena);
     cf_text_printf(&examples, "'running', 'waiting'");
     size_t listed = 0;
-    for (size_t i = 0; i < list->len && listed < MOST_LISTED; i++) {
-        const char *reason = list->items[i].system ? NULL : list->items[i].wait_reason;
-        if (reason != NULL && !examples.failed && strstr(examples.data, reason) == NULL) {
-            cf_text_printf(&examples, ", '%s'", reason);
+    for (size_t i = 0; i < list->groups.len && listed < MOST_LISTED; i++) {
+        const struct goc_goroutine *g = list->groups.items[i]->members.items[0];
+        const char *quoted =
+            g->system || g->wait_reason == NULL ? NULL : cf_arena_printf(arena, "'%s'", g->wait_reason);
+        if (quoted != NULL && !examples.failed && strstr(examples.data, quoted) == NULL) {
+            cf_text_printf(&examples, ", %s", quoted);
             listed++;
         }
     }

@@ -82,6 +82,7 @@ static enum cf_status read_p(struct goc_value place, struct goc_sched *sched)
     CF_TRY(goc_read_uint(goc_field(place, "m"), &m));
     p.m = goc_m_at(place.rt, m);
     enum cf_status status = read_local_queue(place, &p.queue);
+    p.queue.incomplete = status != CF_OK;
     if (status != CF_OK)
         CF_TRY(cf_damage_note(place.rt->query->damage, status, p.addr, "a P's run queue"));
     return CF_PUSH(place.rt->query->arena, &sched->ps, p);
@@ -166,6 +167,7 @@ static enum cf_status read_sched(void *input, void *result)
     if (status != CF_OK)
         CF_TRY(cf_damage_note(rt->query->damage, status, 0, "the list of Ps"));
     status = read_global_queue(goc_field(global, "runq.head"), &sched->global_queue);
+    sched->global_queue.incomplete = status != CF_OK;
     return status != CF_OK ? cf_damage_note(rt->query->damage, status, 0, "the global run queue") : CF_OK;
 }
 

@@ -11,6 +11,7 @@ struct goc_figure {
 
 struct goc_run_queue {
     CF_VEC(const struct goc_g *) gs; /* in the order in which they would run */
+    bool incomplete;
 };
 
 struct goc_p {

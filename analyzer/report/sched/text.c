@@ -17,10 +17,12 @@ static struct goc_human human_figure(struct goc_figure figure)
 
 static void say_queue(struct goc_doc *doc, const struct goc_run_queue *queue, bool all)
 {
-    if (queue->gs.len == 0)
-        goc_say(doc, GOC_DIM, "empty");
-    else
+    if (queue->gs.len > 0)
         goc_say_goroutines(doc, queue->gs.items, queue->gs.len, all ? SIZE_MAX : QUEUE_SHOWN);
+    if (queue->incomplete)
+        goc_say(doc, GOC_ALERT, "%s", queue->gs.len > 0 ? ", then unreadable" : "unreadable");
+    else if (queue->gs.len == 0)
+        goc_say(doc, GOC_DIM, "empty");
 }
 
 void goc_present_sched_summary(const struct goc_report *report, struct goc_doc *doc, const struct goc_sched *sched)
@@ -43,9 +45,13 @@ void goc_present_sched_summary(const struct goc_report *report, struct goc_doc *
     goc_end_line(doc);
 
     size_t queued = 0;
-    CF_EACH (p, &sched->ps)
+    bool incomplete = !sched->gomaxprocs.known || sched->ps.len < (size_t)sched->gomaxprocs.value;
+    CF_EACH (p, &sched->ps) {
         queued += p->queue.gs.len;
-    goc_say(doc, GOC_PLAIN, "Run queues: %s on Ps; the global one: ", goc_human_count(queued).text);
+        incomplete |= p->queue.incomplete;
+    }
+    goc_say(doc, GOC_PLAIN, "Run queues: %s%s on Ps; the global one: ", incomplete ? "at least " : "",
+            goc_human_count(queued).text);
     say_queue(doc, &sched->global_queue, report->options->all);
     goc_end_line(doc);
 }

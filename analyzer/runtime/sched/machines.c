@@ -8,6 +8,10 @@
 #include "corefile/base/walk.h"
 
 enum {
+    MAX_START_BYTES = 1 << 14 /* of the frames that start a thread */
+};
+
+enum {
     M_ID,
     M_THREAD_ID,
     M_NEXT,
@@ -111,8 +115,7 @@ static enum cf_status read_list(struct goc_runtime *rt, struct goc_machines *mac
     return CF_OK;
 }
 
-/* The list starts with the newest M, which is the first to be lost when a core is truncated. The others are found by
- * their g0. */
+/* The list starts with the newest M, which a truncated core loses first. The others are found by their g0. */
 static enum cf_status add_salvaged(struct goc_runtime *rt, struct goc_machines *machines)
 {
     CF_EACH (g0, &goc_salvage(rt)->gs) {
@@ -133,25 +136,29 @@ static int compare_ms(const void *a, const void *b)
 }
 
 /* Up to Go 1.20 an M on Windows does not record its thread. Its g0 starts just inside that thread's stack. */
-static void find_thread_by_stack(const struct cf_process *process, struct goc_m *m)
+static uint64_t thread_id_by_stack(const struct cf_map *by_stack, const struct goc_m *m)
 {
-    enum {
-        MAX_START_FRAMES = 1 << 14
-    };
-    CF_EACH (thread, &process->threads)
-        if (thread->stack_end != 0 && thread->stack_end - m->g0_stack.end < MAX_START_FRAMES)
-            m->thread_id = (uint64_t)thread->id;
+    for (uint64_t block = 0; block < 2; block++) {
+        const struct cf_thread *thread = cf_map_get(by_stack, m->g0_stack.end / MAX_START_BYTES + block);
+        if (thread != NULL && thread->stack_end - m->g0_stack.end < MAX_START_BYTES)
+            return (uint64_t)thread->id;
+    }
+    return 0;
 }
 
 static enum cf_status index_machines(struct goc_runtime *rt, struct goc_machines *machines)
 {
     struct cf_map threads = { 0 };
-    CF_EACH (thread, &rt->process->threads)
+    struct cf_map by_stack = { 0 };
+    CF_EACH (thread, &rt->process->threads) {
         CF_TRY(cf_map_put(rt->query->arena, &threads, (uint64_t)thread->id, thread));
+        if (thread->stack_end != 0)
+            CF_TRY(cf_map_put(rt->query->arena, &by_stack, thread->stack_end / MAX_START_BYTES, thread));
+    }
     CF_EACH (m, &machines->all) {
         CF_TRY(cf_map_put(rt->query->arena, &machines->by_addr, m->addr, m));
         if (m->thread_id == 0 && rt->process->abi->os == &cf_windows)
-            find_thread_by_stack(rt->process, m);
+            m->thread_id = thread_id_by_stack(&by_stack, m);
         const struct cf_thread *thread = cf_map_get(&threads, m->thread_id);
         /* A spare M for cgo callbacks keeps the id of the last thread that borrowed it. */
         struct goc_m *other = cf_map_get(&machines->by_thread, (uintptr_t)thread);

@@ -28,8 +28,7 @@ static enum cf_status search_all(void *input, void *result)
     struct goc_runtime *rt = input;
     const struct cf_mem *mem = rt->mem;
     struct goc_value self = goc_field(goc_struct_at(rt, "runtime.g", 0), "sched.g");
-    /* Not while reads are observed: `shrink` would keep every page that is searched, and a live process would copy it.
-     */
+    /* Not while reads are observed: `shrink` would keep every page, and a live process would copy it. */
     if (self.status != CF_OK || mem->observer.touch != NULL)
         return CF_OK;
     uint64_t left = most_searched;

@@ -16,7 +16,6 @@ struct search {
     const struct goc_goroutine_list *goroutines;
     struct goc_context *contexts; /* by resource */
     size_t probes;
-    bool cut_short; /* a limit kept some goroutine from being searched */
 };
 
 /* Whether it looks like a Done channel, and its context has not been found yet. */
@@ -96,10 +95,8 @@ static void search_group(struct search *search, const struct goc_stack_group *gr
         }
         if (member != group->members.items && count_contexts(search, g) > 0)
             continue;
-        if (failures == MAX_FAILURES || search->probes >= MAX_PROBES) {
-            search->cut_short = true;
+        if (failures == MAX_FAILURES || search->probes >= MAX_PROBES)
             break;
-        }
         hint = search_stack(search, *member, g);
         const struct goc_goroutine *parent = goc_goroutine_by_id(search->goroutines, g->parent_id);
         if (count_contexts(search, g) == 0 && parent != NULL)
@@ -131,8 +128,5 @@ enum cf_status goc_find_contexts(struct goc_runtime *rt, const struct goc_waits 
         CF_TRY(goc_spend(rt->query, (*group)->members.len));
         search_group(&search, *group);
     }
-    if (search.cut_short && has_unmatched_channel(&search))
-        goc_note_cutoff(rt->query, "context",
-                        "not all stacks were searched for contexts, so a Done channel may show as a plain channel");
     return CF_OK;
 }

@@ -50,9 +50,6 @@ static enum cf_status name_resources(struct goc_runtime *rt, const struct goc_wa
     CF_TRY(goc_name_addresses(rt, &search));
     for (size_t i = 0; i < search.query_count; i++)
         details[i].name = search.queries[i].name;
-    if (search.goroutine_count == MAX_NAMING_GOROUTINES)
-        goc_note_cutoff(rt->query, "name", "names were sought in the variables of only %d goroutines",
-                        MAX_NAMING_GOROUTINES);
     return CF_OK;
 }
 
