@@ -47,6 +47,17 @@ work()
 {each(65, "locks[#].Unlock()")}
 }}
 
+//go:noinline
+func number() int {{ return len(kept) }}
+func holdWide() {{
+gate.Lock()
+{each(520, "x# := number()")}
+work()
+println({each(520, "x#,")})
+gate.Unlock()
+}}
+func holdLong()
+
 var signals [260]chan int
 //go:noinline
 func signalAll() {{
@@ -95,6 +106,8 @@ func init() {{
         settle()
         spawn(func() {{ locks[64].Lock() }})
     }}
+    scenes["wide"] = func() {{ spawn(holdWide); settle(); spawn(gate.Lock) }}
+    scenes["long"] = func() {{ spawn(holdLong); settle(); spawn(gate.Lock) }}
     scenes["operations"] = func() {{ spawn(func() {{ <-make(chan int); signalAll() }}) }}
     scenes["cases"] = func() {{ spawn(func() {{ <-make(chan int); selectAll() }}) }}
     scenes["frames"] = func() {{
@@ -142,6 +155,13 @@ PADDING = "\tBYTE $0x90\n\tPCALIGN $2048\n" * 60
 LARGE_ASSEMBLY = each(140, f"TEXT ·large#(SB), 0, $8-0\n\tCALL ·take(SB)\n{PADDING}\tRET") + "\n"
 
 
+LONG_ASSEMBLY = f"""TEXT ·holdLong(SB), 0, $8-0
+\tCALL ·enter1009(SB)
+\tCALL ·work(SB)
+{PADDING * 2}\tRET
+"""
+
+
 def extended(folder, files):
     shutil.copytree(PROGRAMS / "excess", folder / "excess")
     for name, text in files.items():
@@ -151,7 +171,8 @@ def extended(folder, files):
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return extended(tmp_path_factory.mktemp("generated"), {"generated.go": GENERATED})
+    files = {"generated.go": GENERATED, "long_amd64.s": LONG_ASSEMBLY}
+    return extended(tmp_path_factory.mktemp("generated"), files)
 
 
 @pytest.fixture
@@ -241,6 +262,8 @@ def test_pointers_that_may_reach_an_address(scene, capped):
     [
         ("helpers", "only 1000 calls deep"),
         ("locks", "main.lockAll could not be followed"),
+        ("wide", "main.holdWide could not be followed"),
+        ("long", "main.holdLong could not be followed"),
         ("operations", "first 256 operations"),
         ("cases", "first 64 cases"),
         ("pairs", "whose addresses are lost"),
@@ -276,12 +299,28 @@ def test_frames_searched_for_lost_addresses(scene, capped):
     assert document["deadlocks"] == []
 
 
+def test_holders_of_a_lock_in_a_text(capped, tmp_path):
+    """The traceback is written by hand."""
+    source = tmp_path / "main.go"
+    source.write_text(
+        "package main\nvar mu sync.RWMutex\nfunc read() {\n\tmu.RLock()\n\tselect {}\n}\n"
+        "func write() {\n\tmu.Lock()\n}\n"
+    )
+    stacks = [f"[select (no cases)]:\nmain.read()\n\t{source}:5 +0x1"] * 110
+    stacks.append(f"[sync.RWMutex.Lock]:\nmain.write()\n\t{source}:8 +0x1")
+    end = f"created by main.main in goroutine 1\n\t{source}:1 +0x1\n\n"
+    text = "".join(f"goroutine {i} {stack}\n{end}" for i, stack in enumerate(stacks, 2))
+    (tmp_path / "dump.txt").write_text(text)
+    (lock,) = (w for w in capped("waits", "dump.txt")["waits"] if w["kind"] == "rwmutex")
+    assert lock["holders"] == list(range(2, 102))
+
+
 def test_suspects_of_a_lock(scene, capped):
     (lock,) = (w for w in capped("waits", scene("claims"))["waits"] if w["kind"] == "mutex")
     assert (lock["holders"], len(lock["suspects"])) == ([], 4)
 
 
-@pytest.mark.parametrize("ballast", [["pointers"], ["sleepers", "zigzag"]])
+@pytest.mark.parametrize("ballast", [["objects"], ["pointers"], ["sleepers", "zigzag"]])
 def test_what_analyze_marks_unasked(scene, screen, ballast):
     text = screen("analyze", scene(*ballast, "abandoned"))
     assert re.search("^UNDECIDED stuck: .*add --leaks", text, re.M)

@@ -113,6 +113,14 @@ func init() {
 		spawn(func() { door.Lock() })
 	}
 	scenes["abandoned"] = func() { spawn(func() { make(chan int) <- 1 }) }
+	scenes["objects"] = func() {
+		type node struct{ next *node }
+		var list *node
+		for i := 0; i < 2_100_000; i++ {
+			list = &node{list}
+		}
+		kept = append(kept, list)
+	}
 	scenes["pointers"] = func() { kept = append(kept, make([]*int, 34<<20)) }
 	scenes["bytes"] = func() { kept = append(kept, make([]byte, 33<<20)) }
 	scenes["sleepers"] = func() { spawnMany(25_100, work) }
