@@ -132,11 +132,13 @@ def compressed_core() -> Iterator[Line]:
 def many_requests() -> Iterator[Line]:
     cpu = Turns().cpu
 
-    def crowd(protocol: str) -> Measure:
-        return cpu(analyze(make("crowd", variant="stripped", args=[protocol])))
+    def crowd(*args: str) -> Measure:
+        return cpu(analyze(make("crowd", variant="stripped", args=args)))
 
     task, against = "`analyze`, 10,000 requests", "as many goroutines, and no request"
     yield Line(task, crowd("http"), against, crowd("none"), within=2)
+    crashed, control = crowd("http", "crash"), crowd("none", "crash")
+    yield Line(f"{task}, after a crash", crashed, against, control, within=2)
 
 
 def text_dump() -> Iterator[Line]:
