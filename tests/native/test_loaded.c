@@ -40,7 +40,7 @@ static struct fixture *executable(size_t first_link)
 {
     struct fixture *f = calloc(1, sizeof *f);
     const size_t table = sizeof(Elf64_Ehdr);
-    memcpy(f->bytes, ELFMAG, SELFMAG);
+    memcpy(f->bytes, ELFMAG, sizeof ELFMAG);
     set(f, offsetof(Elf64_Ehdr, e_phoff), 8, table);
     set(f, offsetof(Elf64_Ehdr, e_phnum), 2, 2);
     for (size_t i = 0; i < 2; i++) {
