@@ -35,6 +35,7 @@ struct address_fields {
 struct connections {
     const struct goc_connection **by_descriptor; /* the first that was read with each, below `descriptors` */
     size_t descriptors;
+    uint32_t count;
     struct cf_map by_address; /* the others */
     struct socket_fields socket;
     struct address_fields address; /* of the socket that was read last, as is the rest */
@@ -165,19 +166,21 @@ static const struct goc_connection *connection_at(struct goc_value object, bool 
         (uint64_t)connection.descriptor < known->descriptors ? &known->by_descriptor[connection.descriptor] : NULL;
     if (first != NULL && *first != NULL && (*first)->addr == object.addr)
         return *first;
+    connection.index = known->count;
     struct cf_arena *kept = &object.rt->query->kept;
     const struct goc_connection *found = cf_map_get(&known->by_address, object.addr);
     if (found != NULL ||
         (is_file ? read_file(object, &connection) : read_socket(known, object, &connection)) != CF_OK ||
         (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
         return found;
+    known->count++;
     if (first != NULL && *first == NULL)
         return *first = found;
     return cf_map_put(kept, &known->by_address, object.addr, found) == CF_OK ? found : NULL;
 }
 
 struct users {
-    const struct goc_goroutine *first;
+    const struct goc_g *first;
     const struct goc_connection **connections; /* parallel to the goroutines */
 };
 
@@ -189,7 +192,8 @@ static enum cf_status find_users(void *input, void *result)
     const struct goc_goroutine_list *list = goc_all_goroutines(rt, &status);
     if (list == NULL)
         return status;
-    *users = (struct users){ list->items, CF_NEW(rt->query->arena, const struct goc_connection *, list->len + 1) };
+    const struct goc_goroutines *all = goc_goroutines(rt);
+    *users = (struct users){ all->gs.items, CF_NEW(rt->query->arena, const struct goc_connection *, all->gs.len + 1) };
     if (users->connections == NULL)
         return CF_NO_MEMORY;
     CF_EACH (group, &list->groups) {
@@ -202,17 +206,18 @@ static enum cf_status find_users(void *input, void *result)
         for (size_t i = 0; i < (*group)->members.len; i++) {
             const struct goc_goroutine *member = (*group)->members.items[i];
             goc_prefetch_objects(rt, *group, i, spec);
-            users->connections[member - list->items] = connection_at(goc_object_on_stack(rt, member, spec), is_file);
+            users->connections[member->g - users->first] =
+                connection_at(goc_object_on_stack(rt, member, spec), is_file);
         }
     }
     return CF_OK;
 }
 
-const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const struct goc_goroutine *goroutine)
+const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const struct goc_g *g)
 {
     static const struct goc_memo memo = { sizeof(struct users), find_users };
     const struct users *users = goc_memo_get(rt->query, &memo, rt, NULL);
-    return users != NULL ? users->connections[goroutine - users->first] : NULL;
+    return users != NULL ? users->connections[g - users->first] : NULL;
 }
 
 const struct goc_connection *goc_connection_in(struct goc_value conn)

@@ -12,12 +12,13 @@ struct goc_connection {
     const char *remote;
     const char *path;
     bool listens;
+    uint32_t index; /* counts the target's connections as they are read */
 };
 
 /* These give one pointer for each connection, or NULL. */
 
-/* The socket or file in which a goroutine waits, reads or writes. It must be one of goc_all_goroutines. */
-const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const struct goc_goroutine *goroutine);
+/* The socket or file in which a goroutine waits, reads or writes. `g` is one of goc_goroutines. */
+const struct goc_connection *goc_connection_of(struct goc_runtime *rt, const struct goc_g *g);
 
 /* The socket of a net.Conn, through TLS and other wrappers. */
 const struct goc_connection *goc_connection_in(struct goc_value conn);

@@ -111,7 +111,7 @@ static enum cf_status read_descriptors(struct goc_service_reader *reader)
         CF_TRY(goc_spend(reader->rt->query, (*group)->members.len));
         CF_EACH (member, &(*group)->members) {
             struct goc_goroutine_work *work = goc_work_of(reader->service, *member);
-            work->connection = goc_connection_of(reader->rt, *member);
+            work->connection = goc_connection_of(reader->rt, (*member)->g);
             CF_TRY(goc_add_connection(reader, work->connection));
         }
     }
@@ -151,24 +151,6 @@ static uint64_t descriptor_key(const void *connection)
     return (uint64_t)((const struct goc_connection *)connection)->descriptor;
 }
 
-static uint64_t address_key(const void *connection)
-{
-    return ((const struct goc_connection *)connection)->addr;
-}
-
-/* Two can have one descriptor, as when os.NewFile wraps that of another, so only the address tells a repeat. */
-static enum cf_status order_connections(struct goc_service *service)
-{
-    const struct goc_connection **items = service->connections.items;
-    size_t kept = 0;
-    CF_TRY(cf_sort_by_key(items, service->connections.len, address_key));
-    for (size_t i = 0; i < service->connections.len; i++)
-        if (kept == 0 || items[kept - 1] != items[i])
-            items[kept++] = items[i];
-    service->connections.len = kept;
-    return cf_sort_by_key(items, kept, descriptor_key);
-}
-
 static enum cf_status read_service(void *input, void *result)
 {
     struct goc_target *target = input;
@@ -189,7 +171,7 @@ static enum cf_status read_service(void *input, void *result)
     CF_TRY(goc_link_requests(target->rt, service));
     CF_TRY(cf_sort_by_key(service->requests.items, service->requests.len, goroutine_key));
     CF_TRY(cf_sort_by_key(service->requests.items, service->requests.len, age_key));
-    CF_TRY(order_connections(service));
+    CF_TRY(cf_sort_by_key(service->connections.items, service->connections.len, descriptor_key));
     return goc_name_pools(target->rt, service);
 }
 

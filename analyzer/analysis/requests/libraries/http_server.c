@@ -1,5 +1,6 @@
 /* The HTTP/1 server of net/http. */
 #include "analyzer/analysis/requests/libraries/http.h"
+#include "analyzer/runtime/data/interface.h"
 
 enum {
     STATE_BITS = 8, /* of conn.curState, below the Unix time of its last change */
@@ -11,7 +12,7 @@ enum {
 static const struct goc_object_spec conn_spec = { SERVE,
                                                   "net/http.conn",
                                                   { "server", "remoteAddr" },
-                                                  .ahead = { "rwc.fd.pfd.Sysfd", "remoteAddr", "curReq.req.Method",
+                                                  .ahead = { "rwc.fd.pfd.Sysfd", "curState", "curReq.req.Method",
                                                              "curReq.req.RequestURI" } };
 
 /* Package h2c takes a connection over in a handler. What that handles is no request, but the start of HTTP/2. */
@@ -31,13 +32,16 @@ static enum cf_status read_http1(struct goc_service_reader *reader, const struct
         !goc_is_in(reader, goroutine, "net/http.serverHandler.ServeHTTP"))
         return CF_OK;
     struct goc_request request = { GOC_HTTP_SERVER, GOC_STAGE_SERVING, goroutine, "HTTP/1" };
-    request.connection = goc_connection_in(goc_follow(conn, "rwc"));
+    struct goc_value stream = goc_dynamic_value(goc_follow(conn, "rwc"));
+    request.connection = goc_connection_in(stream);
     struct goc_value req = goc_referent(goc_follow(conn, "curReq.req"));
     if (req.status != CF_OK || !is_handling(reader, goroutine)) {
         CF_TRY(goc_add_connection(reader, request.connection));
         return req.status == CF_NIL ? CF_OK : req.status;
     }
-    CF_TRY(goc_require_text(conn, "remoteAddr", &request.peer));
+    /* A wrapper, as for the PROXY protocol, may know of another peer than the socket does. */
+    if (request.connection == NULL || !goc_is_type(stream, "*net.TCPConn"))
+        CF_TRY(goc_require_text(conn, "remoteAddr", &request.peer));
     int64_t state;
     CF_TRY(goc_follow_optional(conn, "curState", &state));
     if ((state & ((1 << STATE_BITS) - 1)) == STATE_ACTIVE)

@@ -30,7 +30,12 @@ enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_req
 
 enum cf_status goc_add_connection(struct goc_service_reader *reader, const struct goc_connection *connection)
 {
-    return connection != NULL ? CF_PUSH(reader->arena, &reader->service->connections, connection) : CF_OK;
+    while (connection != NULL && reader->is_listed.len <= connection->index)
+        CF_TRY(CF_PUSH(reader->arena, &reader->is_listed, false));
+    if (connection == NULL || reader->is_listed.items[connection->index])
+        return CF_OK;
+    reader->is_listed.items[connection->index] = true;
+    return CF_PUSH(reader->arena, &reader->service->connections, connection);
 }
 
 enum cf_status goc_pool_of(struct goc_service_reader *reader, enum goc_pool_kind kind, struct goc_value object,

@@ -13,6 +13,7 @@ struct goc_service_reader {
     int64_t monotonic_now;    /* `service->now` on the runtime's clock; 0 if unknown */
     int64_t uptime;           /* at least; 0 if unknown */
     struct goc_request *room; /* for one request from each goroutine that a library reads */
+    CF_VEC(bool) is_listed;   /* by the index of a connection */
     struct cf_map pools;
     struct cf_map streams; /* the HTTP/2 streams, by address, that some call is using */
 };
@@ -38,7 +39,7 @@ extern const struct goc_library *const goc_libraries[];
 CF_MUST enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_request request,
                                        struct goc_request **out);
 
-/* NULL is dropped, and repeats will be. */
+/* Repeats and NULL are dropped. */
 CF_MUST enum cf_status goc_add_connection(struct goc_service_reader *reader, const struct goc_connection *connection);
 
 /* The pool that `object` has for `host`, which may be NULL. It is added if it is new. */

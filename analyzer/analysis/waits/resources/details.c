@@ -1,7 +1,6 @@
 #include "analyzer/analysis/waits/resources/details.h"
 
 #include "analyzer/analysis/names/names.h"
-#include "analyzer/extract/goroutines.h"
 #include "analyzer/query/memo.h"
 #include "analyzer/runtime/sched/timers.h"
 
@@ -100,9 +99,7 @@ static const char *channel_type_name(struct goc_query *query, const struct goc_t
 
 static const struct goc_connection *connection_of(struct goc_runtime *rt, const struct goc_resource *resource)
 {
-    const struct goc_goroutine_list *list = goc_all_goroutines(rt, NULL);
-    const struct goc_goroutine *waiter = list != NULL ? goc_goroutine_by_id(list, resource->waiters->g->id) : NULL;
-    const struct goc_connection *connection = waiter != NULL ? goc_connection_of(rt, waiter) : NULL;
+    const struct goc_connection *connection = goc_connection_of(rt, resource->waiters->g);
     return connection != NULL && connection->descriptor == resource->poll.fd ? connection : NULL;
 }
 
