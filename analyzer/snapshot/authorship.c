@@ -52,7 +52,10 @@ static bool is_in_standard_package(const struct goc_location *location, const ch
 
 static bool is_generated(const char *name)
 {
-    return cf_has_any_prefix(name, generated_prefixes, CF_COUNT(generated_prefixes));
+    for (size_t i = 0; i < CF_COUNT(generated_prefixes); i++)
+        if (name[0] == generated_prefixes[i][0] && cf_has_prefix(name, generated_prefixes[i]))
+            return true;
+    return false;
 }
 
 bool goc_is_runtime_location(const struct goc_location *location)

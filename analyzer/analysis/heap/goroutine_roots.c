@@ -102,9 +102,10 @@ static enum cf_status attribute_sends(struct goc_root_finder *f, const struct go
 {
     static const struct goc_origin sending = { .name = "(being sent)" };
     struct cf_walk walk = cf_walk_begin(MOST_SELECT_CASES);
+    struct goc_parking parking = { f->rt };
     struct goc_sudog sudog = { .link = g->waiting };
     while (sudog.link != 0 && cf_walk_step(&walk, sudog.link) == CF_OK &&
-           goc_typer_could_read(f->typer, goc_read_sudog(f->rt, sudog.link, &sudog), g->waiting)) {
+           goc_typer_could_read(f->typer, goc_read_sudog(&parking, sudog.link, &sudog), g->waiting)) {
         struct goc_channel channel;
         if (sudog.channel == 0) /* at a semaphore, the link leads through all other waiters */
             break;

@@ -31,13 +31,25 @@ static uint64_t key_of(const void *a, const void *b)
     return cf_hash_mix(cf_hash_mix(0, (uintptr_t)a), (uintptr_t)b);
 }
 
+static enum cf_status match_symbol(void *input, void *result)
+{
+    const char *const *symbol_and_functions = input;
+    *(bool *)result = goc_function_matches(symbol_and_functions[0], symbol_and_functions[1]);
+    return CF_OK;
+}
+
+/* Thousands of distinct stacks are made of few functions, so each of those is matched once. */
 static enum cf_status find_call(void *input, void *result)
 {
+    static const struct goc_memo memo = { sizeof(bool), match_symbol };
     const struct question *q = input;
-    for (size_t i = q->stack->len; i-- > 0;)
-        if (q->stack->calls[i].location != NULL &&
-            goc_function_matches(q->stack->calls[i].location->symbol, q->functions))
-            *(const struct goc_call **)result = &q->stack->calls[i];
+    const struct goc_call **found = result;
+    for (const struct goc_call *call = q->stack->calls; *found == NULL && call < q->stack->calls + q->stack->len;
+         call++) {
+        const char *pair[] = { call->location != NULL ? call->location->symbol : NULL, q->functions };
+        const bool *matches = goc_memo_at(q->rt->query, &memo, key_of(pair[0], pair[1]), pair, NULL);
+        *found = matches != NULL && *matches ? call : NULL;
+    }
     return CF_OK;
 }
 

@@ -13,12 +13,14 @@ struct builder {
     struct goc_runtime *rt;
     const struct goc_g *g;
     struct goc_slot_frame *frame;
+    struct cf_arena scratch;
+    CF_VEC(struct goc_slot) slots; /* of that frame, which gets a copy without spare room */
 };
 
 static enum cf_status add_slot(struct builder *b, cf_addr addr, struct goc_slot slot)
 {
     slot.depth = (uint32_t)(b->g->stack.end - addr);
-    return goc_range_has(b->g->stack, addr) ? CF_PUSH(b->rt->query->arena, &b->frame->all, slot) : CF_OK;
+    return goc_range_has(b->g->stack, addr) ? CF_PUSH(&b->scratch, &b->slots, slot) : CF_OK;
 }
 
 /* A mask without bits takes every word. */
@@ -69,7 +71,14 @@ static enum cf_status push_frame(struct builder *b, struct goc_slots *slots, con
 {
     CF_TRY(CF_PUSH(b->rt->query->arena, &slots->frames, (struct goc_slot_frame){ 0 }));
     b->frame = &slots->frames.items[slots->frames.len - 1];
-    return add_frame(b, frame);
+    b->slots.len = 0;
+    CF_TRY(add_frame(b, frame));
+    struct goc_slot *copy = CF_NEW(b->rt->query->arena, struct goc_slot, b->slots.len);
+    if (copy == NULL)
+        return CF_NO_MEMORY;
+    b->frame->all.items = b->slots.len > 0 ? memcpy(copy, b->slots.items, b->slots.len * sizeof *copy) : NULL;
+    b->frame->all.len = b->frame->all.cap = b->slots.len;
+    return CF_OK;
 }
 
 static enum cf_status list_slots(void *input, void *result)
@@ -97,8 +106,9 @@ const struct goc_slots *goc_slots_of(struct goc_runtime *rt, const struct goc_go
 {
     static const struct goc_memo memo = { sizeof(struct goc_slots), list_slots };
     static const struct goc_slots none = { .incomplete = true };
-    const struct goc_slots *slots =
-        goc_memo_at(rt->query, &memo, (uintptr_t)goroutine->stack, &(struct builder){ rt, goroutine->g }, NULL);
+    struct builder b = { rt, goroutine->g };
+    const struct goc_slots *slots = goc_memo_at(rt->query, &memo, (uintptr_t)goroutine->stack, &b, NULL);
+    cf_arena_fini(&b.scratch);
     return slots != NULL ? slots : &none;
 }
 

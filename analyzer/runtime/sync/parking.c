@@ -39,10 +39,18 @@ static const struct goc_field_spec poll_fields[] = {
 };
 static const struct goc_layout_spec poll_spec = GOC_LAYOUT_SPEC("runtime.pollDesc", poll_fields);
 
-enum cf_status goc_read_sudog(struct goc_runtime *rt, cf_addr addr, struct goc_sudog *out)
+static enum cf_status load(struct goc_runtime *rt, const struct goc_layout_spec *spec, const struct goc_layout **layout,
+                           cf_addr addr, struct goc_record *out)
+{
+    if (*layout == NULL)
+        *layout = goc_layout(rt, spec);
+    return goc_record_load(rt, *layout, addr, out);
+}
+
+enum cf_status goc_read_sudog(struct goc_parking *parking, cf_addr addr, struct goc_sudog *out)
 {
     struct goc_record record;
-    CF_TRY(goc_record_load(rt, goc_layout(rt, &sudog_spec), addr, &record));
+    CF_TRY(load(parking->rt, &sudog_spec, &parking->sudog, addr, &record));
     *out = (struct goc_sudog){
         .addr = addr,
         .g = goc_record_uint(&record, SUDOG_G),
@@ -56,7 +64,7 @@ enum cf_status goc_read_sudog(struct goc_runtime *rt, cf_addr addr, struct goc_s
 }
 
 /* Gives whether `candidate` is the record of `g`, and if so fills in `out`. */
-typedef bool record_test(struct goc_runtime *rt, const struct goc_g *g, cf_addr candidate, void *out);
+typedef bool record_test(struct goc_parking *parking, const struct goc_g *g, cf_addr candidate, void *out);
 
 /* Why no record was found at `candidate`: it is something else, or it is in writable memory that the core lacks. */
 static enum cf_status why_not_found(const struct goc_runtime *rt, cf_addr candidate)
@@ -65,9 +73,10 @@ static enum cf_status why_not_found(const struct goc_runtime *rt, cf_addr candid
     return region != NULL && region->writable && region->status != CF_OK ? region->status : CF_NOT_FOUND;
 }
 
-static enum cf_status search_stack(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, record_test *test,
+static enum cf_status search_stack(struct goc_parking *parking, const struct goc_g *g, size_t *hint, record_test *test,
                                    void *out)
 {
+    const struct goc_runtime *rt = parking->rt;
     size_t word = rt->arch->word_size;
     enum cf_status failure = CF_NOT_FOUND;
     for (size_t i = 0; i < SEARCHED_WORDS; i++) {
@@ -77,7 +86,7 @@ static enum cf_status search_stack(struct goc_runtime *rt, const struct goc_g *g
         if (!goc_range_has(g->stack, slot))
             continue;
         CF_TRY(cf_mem_word(rt->mem, slot, &candidate));
-        if (candidate != 0 && !goc_range_has(g->stack, candidate) && test(rt, g, candidate, out)) {
+        if (candidate != 0 && !goc_range_has(g->stack, candidate) && test(parking, g, candidate, out)) {
             *hint = slot - g->sp;
             return CF_OK;
         }
@@ -87,19 +96,19 @@ static enum cf_status search_stack(struct goc_runtime *rt, const struct goc_g *g
     return failure;
 }
 
-static bool is_semaphore_sudog(struct goc_runtime *rt, const struct goc_g *g, cf_addr candidate, void *out)
+static bool is_semaphore_sudog(struct goc_parking *parking, const struct goc_g *g, cf_addr candidate, void *out)
 {
     const struct goc_sudog *sudog = out;
-    return goc_read_sudog(rt, candidate, out) == CF_OK && sudog->g == g->addr && sudog->elem != 0 &&
+    return goc_read_sudog(parking, candidate, out) == CF_OK && sudog->g == g->addr && sudog->elem != 0 &&
            sudog->channel == 0;
 }
 
-enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const struct goc_g *g, size_t *hint,
+enum cf_status goc_find_semaphore_sudog(struct goc_parking *parking, const struct goc_g *g, size_t *hint,
                                         struct goc_sudog *out)
 {
     if (g->waiting != 0)
-        return is_semaphore_sudog(rt, g, g->waiting, out) ? CF_OK : why_not_found(rt, g->waiting);
-    return search_stack(rt, g, hint, is_semaphore_sudog, out);
+        return is_semaphore_sudog(parking, g, g->waiting, out) ? CF_OK : why_not_found(parking->rt, g->waiting);
+    return search_stack(parking, g, hint, is_semaphore_sudog, out);
 }
 
 static bool holds_cond(struct goc_runtime *rt, cf_addr slot)
@@ -132,10 +141,10 @@ enum cf_status goc_find_cond(struct goc_runtime *rt, const struct goc_g *g, size
     return *hint != 0 ? cf_mem_word(rt->mem, g->sp + *hint, out) : CF_NOT_FOUND;
 }
 
-static bool is_poll(struct goc_runtime *rt, const struct goc_g *g, cf_addr candidate, void *out)
+static bool is_poll(struct goc_parking *parking, const struct goc_g *g, cf_addr candidate, void *out)
 {
     struct goc_record record;
-    if (goc_record_load(rt, goc_layout(rt, &poll_spec), candidate, &record) != CF_OK)
+    if (load(parking->rt, &poll_spec, &parking->poll, candidate, &record) != CF_OK)
         return false;
     bool writes = goc_record_uint(&record, POLL_WRITER) == g->addr;
     *(struct goc_poll *)out = (struct goc_poll){
@@ -148,9 +157,9 @@ static bool is_poll(struct goc_runtime *rt, const struct goc_g *g, cf_addr candi
            (writes || goc_record_uint(&record, POLL_READER) == g->addr);
 }
 
-enum cf_status goc_find_poll(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, struct goc_poll *out)
+enum cf_status goc_find_poll(struct goc_parking *parking, const struct goc_g *g, size_t *hint, struct goc_poll *out)
 {
-    return search_stack(rt, g, hint, is_poll, out);
+    return search_stack(parking, g, hint, is_poll, out);
 }
 
 enum cf_status goc_find_select_cases(struct goc_runtime *rt, const struct goc_g *g, uint64_t *depth)

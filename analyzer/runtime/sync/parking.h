@@ -13,13 +13,20 @@ struct goc_sudog {
     bool leads;      /* others queue behind it on a semaphore */
 };
 
-CF_MUST enum cf_status goc_read_sudog(struct goc_runtime *rt, cf_addr addr, struct goc_sudog *out);
+/* Reads the records of many goroutines, and binds their layouts once. A zeroed one with `rt` set is ready. */
+struct goc_parking {
+    struct goc_runtime *rt;
+    const struct goc_layout *sudog;
+    const struct goc_layout *poll;
+};
+
+CF_MUST enum cf_status goc_read_sudog(struct goc_parking *parking, cf_addr addr, struct goc_sudog *out);
 
 /*
  * The sudog of a goroutine that waits on a semaphore. Before Go 1.26 the g does not point to it, so it is looked for in
  * the innermost frames. `hint` starts at 0, and keeps its offset from sp for the next goroutine with the same stack.
  */
-CF_MUST enum cf_status goc_find_semaphore_sudog(struct goc_runtime *rt, const struct goc_g *g, size_t *hint,
+CF_MUST enum cf_status goc_find_semaphore_sudog(struct goc_parking *parking, const struct goc_g *g, size_t *hint,
                                                 struct goc_sudog *out);
 
 /* The sync.Cond that a goroutine waits on, found on its stack with a `hint` as above. */
@@ -45,4 +52,5 @@ struct goc_poll {
 };
 
 /* What a goroutine waits for in the network poller, found on its stack with a `hint` as above. */
-CF_MUST enum cf_status goc_find_poll(struct goc_runtime *rt, const struct goc_g *g, size_t *hint, struct goc_poll *out);
+CF_MUST enum cf_status goc_find_poll(struct goc_parking *parking, const struct goc_g *g, size_t *hint,
+                                     struct goc_poll *out);

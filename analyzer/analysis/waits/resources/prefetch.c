@@ -28,8 +28,9 @@ static struct fetch first_step(const struct goc_runtime *rt, const struct goc_g 
 }
 
 /* False once there is no more to fetch. */
-static bool next_step(struct goc_runtime *rt, struct fetch *at)
+static bool next_step(struct goc_parking *parking, struct fetch *at)
 {
+    struct goc_runtime *rt = parking->rt;
     struct fetch from = *at;
     struct goc_channel channel;
     struct goc_sudog sudog;
@@ -39,7 +40,7 @@ static bool next_step(struct goc_runtime *rt, struct fetch *at)
         fetch(rt, target, RECORD_BYTES);
     if (from.channel != 0 && goc_read_channel(rt, from.channel, &channel) == CF_OK)
         fetch(rt, channel.timer, RECORD_BYTES);
-    if (from.sudog != 0 && goc_read_sudog(rt, from.sudog, &sudog) == CF_OK) {
+    if (from.sudog != 0 && goc_read_sudog(parking, from.sudog, &sudog) == CF_OK) {
         bool on_channel = sudog.channel != 0;
         at->sudog = fetch(rt, on_channel ? sudog.link : 0, RECORD_BYTES);
         if (from.group->own_resources)
@@ -49,9 +50,10 @@ static bool next_step(struct goc_runtime *rt, struct fetch *at)
     return at->sudog != 0 || at->channel != 0;
 }
 
-void goc_prefetch_waits(struct goc_runtime *rt, const struct goc_g *gs, struct goc_group_wait *const *groups,
+void goc_prefetch_waits(struct goc_parking *parking, const struct goc_g *gs, struct goc_group_wait *const *groups,
                         size_t count)
 {
+    const struct goc_runtime *rt = parking->rt;
     struct fetch fetches[GOC_WAIT_BATCH];
     size_t active = 0;
     /* The steps read, and an observer should hear only of reads that are needed. */
@@ -64,7 +66,7 @@ void goc_prefetch_waits(struct goc_runtime *rt, const struct goc_g *gs, struct g
     for (size_t step = 1; step < STEPS; step++) {
         size_t kept = 0;
         for (size_t i = 0; i < active; i++)
-            if (next_step(rt, &fetches[i]))
+            if (next_step(parking, &fetches[i]))
                 fetches[kept++] = fetches[i];
         active = kept;
     }

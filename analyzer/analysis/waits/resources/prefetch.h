@@ -11,5 +11,5 @@ enum {
 };
 
 /* `groups` is parallel to `gs`, and `count` is at most a batch. */
-void goc_prefetch_waits(struct goc_runtime *rt, const struct goc_g *gs, struct goc_group_wait *const *groups,
+void goc_prefetch_waits(struct goc_parking *parking, const struct goc_g *gs, struct goc_group_wait *const *groups,
                         size_t count);

@@ -125,7 +125,7 @@ enum cf_status goc_queues_expect(struct goc_queues *queues, const struct goc_g *
 static enum cf_status skip_unknown_sudog(struct goc_queues *queues, struct goc_resource *resource, cf_addr *addr)
 {
     struct goc_sudog sudog;
-    CF_TRY(goc_read_sudog(queues->rt, *addr, &sudog));
+    CF_TRY(goc_read_sudog(&queues->parking, *addr, &sudog));
     if (sudog.channel != (resource->kind == GOC_WAIT_COND ? 0 : resource->addr))
         return CF_INVALID;
     const struct goc_g *g = resource->kind == GOC_WAIT_COND ? goc_g_at(queues->rt, sudog.g) : NULL;

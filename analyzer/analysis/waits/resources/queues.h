@@ -10,10 +10,11 @@ struct goc_waiter_pool {
     size_t refill; /* how many to allocate at a time; at least 1 */
 };
 
-/* A zeroed one with `rt` and `waits` set is ready. */
+/* A zeroed one with the first three fields set is ready. */
 struct goc_queues {
     struct goc_runtime *rt;
     struct goc_waits *waits;
+    struct goc_parking parking;
     struct goc_waiter_pool *pool; /* for the next waiters; may be NULL */
     struct cf_map by_sudog;
     bool all_indexed;

@@ -40,7 +40,7 @@ static enum cf_status collect_channels(struct collector *c, const struct goc_g *
     group->own_timers = false;
     for (cf_addr addr = g->waiting; addr != 0; addr = sudog.link) {
         CF_TRY(cf_walk_step(&walk, addr));
-        CF_TRY(goc_read_sudog(c->rt, addr, &sudog));
+        CF_TRY(goc_read_sudog(&c->queues.parking, addr, &sudog));
         struct goc_resource *channel = goc_resource_at(c->waits, sudog.channel);
         if (channel == NULL) {
             CF_TRY(add_channel(c, sudog.channel, &channel));
@@ -72,7 +72,7 @@ static enum cf_status collect_cond(struct collector *c, const struct goc_g *g, s
         CF_TRY(add_cond(c, &(struct goc_resource){ GOC_WAIT_COND, .addr = addr }, &resource));
     if (g->waiting == 0 || resource->kind != GOC_WAIT_COND)
         return CF_OK;
-    CF_TRY(goc_read_sudog(c->rt, g->waiting, &sudog));
+    CF_TRY(goc_read_sudog(&c->queues.parking, g->waiting, &sudog));
     return goc_queues_expect(&c->queues, g, resource, GOC_OP_WAIT, &sudog);
 }
 
@@ -116,7 +116,7 @@ static enum cf_status resource_around(struct collector *c, struct goc_wait_class
 static enum cf_status collect_semaphore(struct collector *c, const struct goc_g *g, struct goc_group_wait *group)
 {
     struct goc_sudog sudog;
-    enum cf_status status = goc_find_semaphore_sudog(c->rt, g, &group->hint, &sudog);
+    enum cf_status status = goc_find_semaphore_sudog(&c->queues.parking, g, &group->hint, &sudog);
     if (status != CF_OK)
         return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken, or waits for the collector */
     if (sudog.elem != group->semaphore)
@@ -149,7 +149,7 @@ static enum cf_status collect_sleep(struct collector *c, const struct goc_g *g, 
 static enum cf_status collect_poll(struct collector *c, const struct goc_g *g, size_t *hint)
 {
     struct goc_resource found = { GOC_WAIT_NETPOLL };
-    enum cf_status status = goc_find_poll(c->rt, g, hint, &found.poll);
+    enum cf_status status = goc_find_poll(&c->queues.parking, g, hint, &found.poll);
     if (status != CF_OK)
         return status == CF_NOT_FOUND ? CF_OK : status; /* it is being woken */
     found.addr = found.poll.addr;
@@ -271,7 +271,7 @@ static enum cf_status collect_batch(struct collector *c, const struct goc_gorout
     for (size_t i = 0; i < count; i++)
         if ((groups[i] = group_wait_of(c, goroutines->group_of[first + i])) == NULL)
             return CF_NO_MEMORY;
-    goc_prefetch_waits(c->rt, gs, groups, count);
+    goc_prefetch_waits(&c->queues.parking, gs, groups, count);
     for (size_t i = 0; i < count; i++)
         CF_TRY(collect_one(c, &gs[i], groups[i]));
     return CF_OK;
@@ -294,7 +294,7 @@ static enum cf_status collect_all(struct collector *c, const struct goc_goroutin
 enum cf_status goc_collect_resources(struct goc_runtime *rt, struct goc_waits *waits)
 {
     const struct goc_goroutine_list *goroutines = goc_all_goroutines(rt, NULL);
-    struct collector c = { rt, waits, .queues = { rt, waits } };
+    struct collector c = { rt, waits, .queues = { rt, waits, { rt } } };
     waits->gs = goc_goroutines(rt)->gs.items;
     waits->g_count = goc_goroutines(rt)->gs.len;
     waits->blocked = CF_NEW_PACKED(rt->query->arena, struct goc_blocked, waits->g_count + 1);
