@@ -21,20 +21,42 @@ static bool has_groups(struct goc_runtime *rt, const struct goc_type *type, cf_a
            CF_CANCELLED;
 }
 
+/* The descriptors of the program's map types, by those of their groups. */
+struct listed_maps {
+    struct cf_map by_group;
+    bool made;
+};
+
+static void list_maps(struct goc_runtime *rt, struct cf_arena *arena, struct listed_maps *maps)
+{
+    maps->made = true;
+    struct goc_descriptor type;
+    cf_addr listed;
+    cf_addr group;
+    for (size_t i = 0; goc_listed_type(rt->types, i, &listed); i++) {
+        if (goc_descriptor_read(rt->mem, &rt->release, listed, &type) != CF_OK || type.kind != GOC_KIND_MAP ||
+            goc_descriptor_word(rt->mem, listed, GOC_WORD_MAP_GROUP, &group) != CF_OK ||
+            cf_map_get(&maps->by_group, group) != NULL)
+            continue;
+        const cf_addr *copy = cf_arena_copy(arena, &listed, sizeof listed);
+        if (copy == NULL || cf_map_put(arena, &maps->by_group, group, copy) != CF_OK)
+            return;
+    }
+}
+
 /* The layout of the listed map type that has such groups. */
-static struct goc_object_layout *map_of(struct goc_object_layouts *layouts, const struct goc_object_layout *groups)
+static struct goc_object_layout *map_of(struct goc_object_layouts *layouts, struct listed_maps *maps,
+                                        const struct goc_object_layout *groups)
 {
     struct goc_runtime *rt = layouts->rt;
     const char *name = cf_arena_printf(layouts->arena, "map%s", strchr(groups->type->name, '['));
     struct goc_slot slot = { .type = name != NULL ? goc_type_named(rt->types, name) : NULL, .kind = GOC_SLOT_MAP };
     /* A descriptor spells a group without import paths. */
-    cf_addr listed;
-    for (size_t i = 0; slot.type == NULL && goc_listed_type(rt->types, i, &listed); i++) {
-        cf_addr group;
-        if (goc_descriptor_word(rt->mem, listed, GOC_WORD_MAP_GROUP, &group) == CF_OK &&
-            group == groups->type->descriptor)
-            slot.type = goc_type_of_descriptor(rt->types, listed);
-    }
+    if (slot.type == NULL && !maps->made)
+        list_maps(rt, layouts->arena, maps);
+    const cf_addr *listed = slot.type == NULL ? cf_map_get(&maps->by_group, groups->type->descriptor) : NULL;
+    if (listed != NULL)
+        slot.type = goc_type_of_descriptor(rt->types, *listed);
     return slot.type != NULL && slot.type->kind == GOC_KIND_MAP ? goc_resolve_slot(layouts, &slot) : NULL;
 }
 
@@ -75,6 +97,7 @@ static enum cf_status find_header(struct goc_census *census, struct goc_typer *t
 enum cf_status goc_infer_maps(struct goc_census *census, struct goc_typer *typer)
 {
     struct cf_map maps = { 0 }; /* by the layout of their groups; that layout itself if there is none */
+    struct listed_maps listed = { 0 };
     for (uint32_t index = 0; index < census->objects.spans.len; index++) {
         const struct goc_heap_span *span = &census->objects.spans.items[index];
         for (uint32_t slot = 0; span->bits_source == GOC_BITS_OF_TYPE && slot < span->slots; slot++) {
@@ -86,7 +109,7 @@ enum cf_status goc_infer_maps(struct goc_census *census, struct goc_typer *typer
             if (map == NULL) {
                 bool is_storage =
                     cf_has_prefix(groups->name->bytes, "map[") && cf_has_suffix(groups->name->bytes, " storage");
-                map = is_storage ? map_of(&census->layouts, groups) : NULL;
+                map = is_storage ? map_of(&census->layouts, &listed, groups) : NULL;
                 map = map != NULL ? map : groups;
                 CF_TRY(cf_map_put(&typer->arena, &maps, groups->id, map));
             }
