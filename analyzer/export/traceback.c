@@ -142,8 +142,11 @@ static void print_call(struct printer *p, const struct goc_traceback_call *call)
     }
     bool is_panic = location->symbol != NULL && strcmp(location->symbol, "runtime.gopanic") == 0;
     print_name(p, is_panic ? "panic" : location->function);
-    if (!location->native)
-        PRINT(p, "(%s)", call->arguments != NULL && !p->redact ? call->arguments : "...");
+    if (!location->native) {
+        PRINT(p, "(");
+        print_name(p, call->arguments != NULL && !p->redact ? call->arguments : "...");
+        PRINT(p, ")");
+    }
     print_position(p, location);
     if (call->offset != 0)
         PRINT(p, " +0x%" PRIx64, call->offset);

@@ -214,7 +214,9 @@ class Victim(Copies):
         self.reads = functools.cache(self._reads)
 
     def group(self, rng, command):
-        return rng.choice(self.structure if rng.random() < 0.2 else self.reads(command))
+        # A command reads nothing if it needs a heap that the dump lacks.
+        aimed = rng.random() >= 0.2 and self.reads(command)
+        return rng.choice(aimed or self.structure)
 
     def _minidump_structure(self):
         count, at = struct.unpack("<8xII", self.read(Span("core", 0, 16)))

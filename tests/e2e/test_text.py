@@ -167,6 +167,12 @@ def test_several_crashes():
     assert [bucket["count"] for bucket in read(log, command="triage")["buckets"]] == [2, 1]
 
 
+def test_exported_arguments_stay_text():
+    text = b"panic: boom\n\ngoroutine 1 [running]:\nmain.main(0x1\x07\x80)\n\t/main.go:3 +0x9\n"
+    exported = gocore("export", "-", "--to", "traceback", input=text, text=False).stdout
+    assert rb"main.main(0x1\x07\x80)" in exported
+
+
 def test_refusals():
     assert "no Go traceback" in gocore("analyze", "-", input="hello\n", status=1).stderr
     assert "needs a core" in gocore("heap", "-", input=make("repanic").stderr, status=1).stderr

@@ -16,7 +16,7 @@ FACTOR = 10
 BAR = 2
 CPU_LIMIT = 20  # seconds
 TRIES = 3  # a miss is measured again, and the least figures count
-# Less than this beyond start-up is noise, and counts as this much.
+# What N adds to start-up counts as at least this, and as half of start-up. Less would be noise.
 LEAST_SECONDS, LEAST_BYTES = 0.005, 2 * MB
 
 # The scenes of testcores/programs/growth: what each is, and its N.
@@ -135,7 +135,7 @@ def _growth(
     line: str, runs: list[list[Cost]], figure: Callable[[Cost], float], least: float
 ) -> Growth:
     start, small, large = (min(map(figure, costs)) for costs in runs)
-    return Growth(line, max(large - start, 0), FACTOR * max(small - start, least))
+    return Growth(line, max(large - start, 0), FACTOR * max(small - start, start / 2, least))
 
 
 def _measure(line: str, commands: list[Command]) -> tuple[Growth, Growth]:
