@@ -13,9 +13,11 @@
 enum {
     PAGE = 4096,
     CHUNK = 1 << 20,
-    SMALL_CORE = 4 << 20, /* up to here, the dearest compression takes about a second */
+    SMALL_CORE = 4 << 20,  /* up to here, the dearest compression takes about a second */
+    LARGE_CORE = 32 << 20, /* past here, three times the speed is worth a tenth more bytes */
     BEST_LEVEL = 17,
-    QUICK_LEVEL = 7,
+    GOOD_LEVEL = 7,
+    QUICK_LEVEL = 3,
     QUICKEST_LEVEL = 1
 };
 
@@ -218,6 +220,7 @@ static enum cf_status open_compressor(struct writer *w)
     ZSTD_CCtx_setParameter(w->compressor, ZSTD_c_compressionLevel,
                            !w->shrunk              ? QUICKEST_LEVEL
                            : w->size <= SMALL_CORE ? BEST_LEVEL
+                           : w->size <= LARGE_CORE ? GOOD_LEVEL
                                                    : QUICK_LEVEL);
     ZSTD_CCtx_setParameter(w->compressor, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setPledgedSrcSize(w->compressor, w->size);
