@@ -153,7 +153,11 @@ SUBJECTS = (
     pytest.param(core("census", None, "stripped"), GENERAL, id="stripped"),
     pytest.param(core("abba", inflate=False), GENERAL, id="deadlock"),
     pytest.param(core("cgoabort"), GENERAL, id="cgo"),
-    pytest.param(scenes("service", "stripped", "stalled", "pools"), REQUESTS, id="requests"),
+    pytest.param(
+        scenes("service", "stripped", "stalled", "pools", "streams", "owned"),
+        REQUESTS,
+        id="requests",
+    ),
     pytest.param(core("recorded", args=["profiles"]), PROFILES, id="profiles"),
     pytest.param(shrunk_hang, WITHOUT_HEAP, id="shrunk"),
     pytest.param(captured, WITHOUT_HEAP, id="captured"),
