@@ -144,6 +144,12 @@ def is_served(client):
     return b" 204 " in client.recv(4096)
 
 
+def finish_one(client):
+    """A response can come before its handler has returned, but the end of the connection cannot."""
+    client.sendall(http1("GET", "/quick").replace(b"Host:", b"Connection: close\r\nHost:"))
+    assert b" 204 " in b"".join(iter(lambda: client.recv(4096), b""))
+
+
 def load(connect):
     """Leaves requests in flight. Gives the protocol, method, URL and peer of each."""
     sent = []
@@ -179,7 +185,7 @@ def test_every_stuck_request_is_listed_and_none_is_invented(configure, tmp_path)
         sent = load(connect)
         assert process.wait_until(lambda: len(kept) == len(sent))
         time.sleep(4)
-        assert is_served(idle)
+        finish_one(connect())
         server.send_signal(signal.SIGABRT)
         server.wait(process.TIMEOUT)
         lasted = time.monotonic() - started
