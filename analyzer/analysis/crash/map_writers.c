@@ -5,7 +5,6 @@
 #include "analyzer/snapshot/authorship.h"
 
 enum {
-
     MAX_OWN_FRAMES = 3,
     MAX_FRAMES = 24,
     MAX_GOROUTINES = 256, /* in each round */

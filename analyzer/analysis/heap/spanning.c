@@ -74,11 +74,26 @@ static enum cf_status add_run(void *context, uint32_t node, uint32_t first, uint
     return CF_OK;
 }
 
+/* The nodes lie in the census's entries. An attempt that was stopped, even after its last step, has left some there. */
+static enum cf_status clear_earlier_nodes(const struct builder *b)
+{
+    static const struct goc_memo memo = { sizeof(bool) };
+    enum cf_status status;
+    bool *was_attempted = goc_memo_get(b->query, &memo, NULL, &status);
+    if (was_attempted == NULL)
+        return status;
+    for (uint32_t id = 0; *was_attempted && id < b->census->objects.id_count; id++)
+        b->census->links->entries[id].group = 0;
+    *was_attempted = true;
+    return CF_OK;
+}
+
 static enum cf_status build(struct builder *b, struct cf_arena *arena)
 {
     struct goc_spanning_tree *out = b->out;
     struct goc_id_entry *entries = b->census->links->entries;
     out->census = b->census;
+    CF_TRY(clear_earlier_nodes(b));
     CF_TRY(goc_id_table_init(&out->node_of, arena, b->census->objects.id_count, &entries->group, sizeof *entries));
     CF_TRY(goc_tree_begin(&b->tree, b->census, arena, &b->scratch));
     CF_TRY(CF_PUSH(arena, &out->ranges, (struct goc_id_range){ 0 }));
@@ -96,9 +111,6 @@ static enum cf_status compute(void *input, void *result)
     enum cf_status status = b.census != NULL ? build(&b, &arena) : CF_NOT_FOUND;
     if (status == CF_OK)
         cf_arena_adopt(target->query->arena, &arena);
-    /* The nodes lie in the census's entries, where the next attempt must find none. */
-    for (uint32_t id = 0; status != CF_OK && b.census != NULL && id < b.census->objects.id_count; id++)
-        b.census->links->entries[id].group = 0;
     cf_arena_fini(&arena);
     cf_arena_fini(&b.scratch);
     return status;

@@ -169,10 +169,13 @@ static const struct goc_connection *connection_at(struct goc_value object, bool 
     connection.index = known->count;
     struct cf_arena *kept = &object.rt->query->kept;
     const struct goc_connection *found = cf_map_get(&known->by_address, object.addr);
-    if (found != NULL ||
-        (is_file ? read_file(object, &connection) : read_socket(known, object, &connection)) != CF_OK ||
-        (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
+    if (found != NULL)
         return found;
+    /* In a question that was stopped, an address may be missing, and later ones must not inherit that. */
+    if ((is_file ? read_file(object, &connection) : read_socket(known, object, &connection)) != CF_OK ||
+        goc_query_status(object.rt->query) != CF_OK ||
+        (found = cf_arena_copy(kept, &connection, sizeof connection)) == NULL)
+        return NULL;
     known->count++;
     if (first != NULL && *first == NULL)
         return *first = found;

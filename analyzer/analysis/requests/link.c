@@ -8,11 +8,11 @@ enum {
 };
 
 /* Goroutines that belong to a listener, a connection or a pool, whichever request happened to start them. */
-#define PLUMBING                                                                                                       \
-    "net/http.(*Server).Serve|net/http.(*conn).serve|net/http.(*connReader).backgroundRead|net/"                       \
-    "http.(*persistConn).readLoop|"                                                                                    \
-    "net/http.(*persistConn).writeLoop|database/sql.(*DB).connectionOpener|database/"                                  \
-    "sql.(*DB).connectionCleaner|" GOC_HTTP2("(*", "serverConn).") "|" GOC_HTTP2("(*", "ClientConn).readLoop")
+#define HTTP1_PLUMBING "net/http.(*Server).Serve|net/http.(*conn).serve|net/http.(*connReader).backgroundRead"
+#define TRANSPORT_PLUMBING "net/http.(*persistConn).readLoop|net/http.(*persistConn).writeLoop"
+#define HTTP2_PLUMBING GOC_HTTP2("(*", "serverConn).") "|" GOC_HTTP2("(*", "ClientConn).readLoop")
+#define SQL_PLUMBING "database/sql.(*DB).connectionOpener|database/sql.(*DB).connectionCleaner"
+#define PLUMBING HTTP1_PLUMBING "|" TRANSPORT_PLUMBING "|" HTTP2_PLUMBING "|" SQL_PLUMBING
 
 struct linker {
     struct goc_runtime *rt;
