@@ -36,6 +36,8 @@ HANGS = {
     "stopped-ticker": ("stuck", "possible"),
     "forgotten-done": ("stuck", "proven"),
     "heartbeat": ("stuck", "possible"),
+    "no-result-in-chatter": ("stuck", "possible"),
+    "no-worker-in-chatter": ("stuck", "possible"),
     "finalizer": ("finalizer_blocked", "likely"),
 }
 RECENT_HANGS = {
@@ -46,7 +48,8 @@ RECENT_HANGS = {
 HEALTHY = ["parked", "server", "signals", "notify-context", "slow-producer", "deadline"]
 HEALTHY += ["after-func", "generators", "backlog", "hidden-consumer"]
 HEALTHY += ["cron", "wait-for-ever", "receive-for-ever", "slot-in-use", "paused-timer"]
-HEALTHY += ["full-window", "requeuing-workers"]
+HEALTHY += ["full-window", "requeuing-workers", "lone-generator", "paused-ticker"]
+HEALTHY += ["subscriber", "registered", "debounced", "batched", "admitted"]
 
 
 def scene(name, go=None, variant="default", program="stalls", **options):
@@ -97,7 +100,7 @@ def test_a_hang_has_one_finding_that_leads_the_screen(name):
 def test_hangs_in_other_releases(go):
     for name in ("owed-done", "nil-select", "slots", "cond", "global-result", "finalizer"):
         check_hang(scene(name, go), *HANGS[name])
-    for name in ("cron", "wait-for-ever", "receive-for-ever"):
+    for name in ("cron", "wait-for-ever", "receive-for-ever", "subscriber", "admitted"):
         check_healthy(scene(name, go))
 
 

@@ -118,15 +118,6 @@ bool goc_is_behind_head(const struct goc_hang_search *s, size_t i)
     return true;
 }
 
-static uint64_t package_key(const struct goc_call *call)
-{
-    struct goc_package package = goc_package_of(call->location->function != NULL ? call->location->function : "");
-    uint64_t key = 1;
-    for (size_t i = 0; i < package.length; i++)
-        key = cf_hash_mix(key, (uint8_t)package.path[i]);
-    return key;
-}
-
 /* The innermost call that is no part of the wait itself; NULL if there is none. */
 static const struct goc_call *caller_of_wait(const struct goc_stack *stack)
 {
@@ -148,8 +139,8 @@ static enum cf_status find_busy_packages(struct goc_hang_search *s)
         if (waiting == NULL || goc_find_call(stack, "internal/poll.(*FD).Accept") != NULL)
             continue;
         for (const struct goc_call *call = waiting; call < stack->calls + stack->len; call++)
-            if (package_key(call) != package_key(waiting))
-                CF_TRY(cf_map_put(&s->chains.graph.arena, &s->busy_packages, package_key(call), *group));
+            if (goc_package_key(call->location) != goc_package_key(waiting->location))
+                CF_TRY(cf_map_put(&s->chains.graph.arena, &s->busy_packages, goc_package_key(call->location), *group));
     }
     return CF_OK;
 }
@@ -162,7 +153,7 @@ static bool sends_in_vain(const struct goc_hang_search *s, size_t i)
 {
     const struct goc_call *call = s->goroutines->group_of[i]->waiting_call;
     return only_sends(s, i) && !s->chains.graph.sends_again[i] && call != NULL &&
-           cf_map_get(&s->busy_packages, package_key(call)) == NULL;
+           cf_map_get(&s->busy_packages, goc_package_key(call->location)) == NULL;
 }
 
 static void count_victims(struct goc_hang_search *s)
@@ -228,6 +219,64 @@ static bool needs_itself(const struct goc_hang_search *s, size_t i)
     return resource->channel.cap == 0 || queues_events || !s->chains.graph.sends_again[i];
 }
 
+/* The actions that would end the wait. A close is not how data comes, unless that is received in a loop. */
+static unsigned actions_that_wake(const struct goc_hang_search *s, size_t i)
+{
+    unsigned actions = 0;
+    for (const struct goc_waiter *waiter = wait_of(s, i); waiter != NULL; waiter = waiter->next_case) {
+        if (waiter->resource->kind == GOC_WAIT_GROUP)
+            actions |= GOC_GROUP_ACTIONS;
+        else if (waiter->op == GOC_OP_SEND)
+            actions |= 1U << GOC_DO_RECEIVE;
+        else if (goc_takes_partners(waiter->resource))
+            actions |= 1U << GOC_DO_SEND | (waits_for_data(s, i) && !s->chains.graph.loops[i] ? 0 : 1U << GOC_DO_CLOSE);
+    }
+    return actions != 0 ? actions | GOC_MAY_CALL_ANYTHING : 0;
+}
+
+/* For a wait that healthy programs often have: whether any code that can still run may end it. */
+static bool may_be_served(const struct goc_hang_search *s, size_t i)
+{
+    return s->occasion != GOC_STALLS_OF_TIMEOUT &&
+           (goc_prospects_anywhere(s->prospects) & actions_that_wake(s, i)) != 0;
+}
+
+/* For one that they seldom have: whether periodic work of its own package may, as a flusher or a janitor does. */
+static bool may_be_served_soon(const struct goc_hang_search *s, size_t i)
+{
+    const struct goc_call *call = s->goroutines->group_of[i]->waiting_call;
+    return s->occasion != GOC_STALLS_OF_TIMEOUT && call != NULL &&
+           (goc_prospects_near(s->prospects, call->location) & actions_that_wake(s, i)) != 0;
+}
+
+/* The linker leaves Reset out of a program that never calls it. */
+static bool may_be_resumed(const struct goc_hang_search *s)
+{
+    struct goc_func reset;
+    return goc_func_named(s->chains.graph.target->rt->program, "time.(*Ticker).Reset", &reset) &&
+           (goc_prospects_anywhere(s->prospects) & (GOC_MAY_RESET_TICKER | GOC_MAY_CALL_ANYTHING)) != 0;
+}
+
+/* Alone, it offers the next value until someone wants it. */
+static bool is_generator(const struct goc_hang_search *s, size_t i)
+{
+    const struct goc_resource *resource = wait_of(s, i)->resource;
+    return s->chains.graph.sends_again[i] && s->tails[i].victims == 0 && resource->waiter_count == 1 &&
+           resource->channel.cap == 0 && s->activity != GOC_BLOCKED;
+}
+
+/* Whether the rest of the process is too quiet for the wait to be an ordinary one. */
+static bool waits_in_silence(const struct goc_hang_search *s, size_t i)
+{
+    /* If no global leads to it, then some goroutine that can wake does. */
+    if (!s->chains.leaks->wakeable.from_globals[wait_of(s, i)->resource->index] && s->activity != GOC_BLOCKED &&
+        s->occasion != GOC_STALLS_OF_TIMEOUT)
+        return false;
+    if (s->tails[i].has_main)
+        return !s->chains.graph.loops[i] || s->activity < GOC_TICKING || s->occasion == GOC_STALLS_OF_TIMEOUT;
+    return only_sends(s, i) && s->activity < GOC_TICKING && !is_generator(s, i);
+}
+
 bool goc_is_stalled_head(const struct goc_hang_search *s, size_t i)
 {
     const struct goc_link *link = &s->chains.links[i];
@@ -239,17 +288,15 @@ bool goc_is_stalled_head(const struct goc_hang_search *s, size_t i)
     const struct goc_resource *resource = wait_of(s, i)->resource;
     if (link->served || s->occasion == GOC_STALLS_OF_CRASH || resource->changing_hands)
         return false;
-    if (needs_itself(s, i) || (waits_for_stopped_timer(s, i) && (resource->period == 0 || tail->victims > 0)))
-        return true;
+    if (waits_for_stopped_timer(s, i) && (resource->period == 0 || tail->victims > 0))
+        return resource->period == 0 || s->occasion == GOC_STALLS_OF_TIMEOUT || !may_be_resumed(s);
+    if (needs_itself(s, i))
+        return resource->channel.cap == 0 || !may_be_served_soon(s, i);
     if ((tail->has_locker && s->activity < GOC_RUNNING) || (piles_up(s, i) && sends_in_vain(s, i)))
-        return true;
-    /* If no global leads to it, then some goroutine that can wake does. */
-    if (!s->chains.leaks->wakeable.from_globals[resource->index] && s->activity != GOC_BLOCKED &&
-        s->occasion != GOC_STALLS_OF_TIMEOUT)
+        return !may_be_served_soon(s, i);
+    if (!waits_in_silence(s, i))
         return false;
-    if (tail->has_main)
-        return !s->chains.graph.loops[i] || s->activity < GOC_TICKING || s->occasion == GOC_STALLS_OF_TIMEOUT;
-    return only_sends(s, i) && s->activity < GOC_TICKING;
+    return only_sends(s, i) && !s->chains.graph.sends_again[i] ? !may_be_served_soon(s, i) : !may_be_served(s, i);
 }
 
 static void mark_goroutines(struct goc_hang_search *s)

@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/waits/stuck/chains.h"
 #include "analyzer/analysis/waits/stuck/occasion.h"
+#include "analyzer/analysis/waits/stuck/prospects.h"
 #include "analyzer/snapshot/goroutine.h"
 
 /* What waits behind the head of a chain. */
@@ -23,6 +24,7 @@ struct goc_hang_search {
     bool *is_main;              /* by goroutine, as is the next: main, or a test */
     struct goc_tail *tails;
     struct cf_map busy_packages;
+    struct goc_prospects *prospects;
 };
 
 static inline const struct goc_waiter *wait_of(const struct goc_hang_search *s, size_t i)

@@ -111,6 +111,7 @@ enum cf_status goc_find_stalls(struct goc_target *target, const struct goc_waits
     };
     struct cf_arena *scratch = &s.chains.graph.arena;
     bool any = false;
+    s.prospects = &(struct goc_prospects){ &s.chains };
     s.chains.activity = CF_NEW(scratch, uint8_t, waits->g_count + 1);
     s.chains.links = CF_NEW(scratch, struct goc_link, waits->g_count + 1);
     s.is_main = CF_NEW(scratch, bool, waits->g_count + 1);
