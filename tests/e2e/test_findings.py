@@ -50,6 +50,7 @@ HEALTHY += ["after-func", "generators", "backlog", "hidden-consumer"]
 HEALTHY += ["cron", "wait-for-ever", "receive-for-ever", "slot-in-use", "paused-timer"]
 HEALTHY += ["full-window", "requeuing-workers", "lone-generator", "paused-ticker"]
 HEALTHY += ["subscriber", "registered", "debounced", "batched", "admitted"]
+HEALTHY += ["polled", "in-order", "routed-reply", "slow-pipe"]
 
 
 def scene(name, go=None, variant="default", program="stalls", **options):

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"sync"
@@ -105,11 +107,56 @@ func init() {
 		listen()
 		park("other", func() {
 			for range time.Tick(time.Hour) {
-				go runCallbacks()
+				go flushers[0].flushNow()
 			}
 		})
 		for i := 0; i < 5; i++ {
 			park("other", func() { audit <- 1 })
+		}
+	}
+	scenes["polled"] = func() {
+		news := make(chan string)
+		subscribers["main"] = news
+		park("other", func() {
+			for {
+				time.Sleep(time.Hour)
+				for _, subscriber := range subscribers {
+					subscriber <- "line"
+				}
+			}
+		})
+		begin("other")
+		for range news {
+		}
+	}
+	scenes["in-order"] = func() {
+		parts := []chan int{make(chan int), make(chan int), make(chan int)}
+		kept = append(kept, parts)
+		park("other", func() { time.Sleep(time.Hour); parts[0] <- 0 })
+		park("other", func() { parts[1] <- 1 })
+		park("other", func() { parts[2] <- 2 })
+		begin("other")
+		for _, part := range parts {
+			<-part
+		}
+	}
+	scenes["routed-reply"] = func() {
+		input, output, _ := os.Pipe()
+		kept = append(kept, output)
+		subscribers["call"] = make(chan string)
+		park("other", func() { input.Read(make([]byte, 1)); publishAll() })
+		for i := 0; i < 2; i++ {
+			park("other", func() { ledger.Lock(); defer ledger.Unlock(); <-subscribers["call"] })
+		}
+	}
+	scenes["slow-pipe"] = func() {
+		input, output, _ := os.Pipe()
+		kept = append(kept, input)
+		reader, writer := io.Pipe()
+		log.SetOutput(writer)
+		park("other", func() { io.Copy(output, reader) })
+		for i := 0; i < 2; i++ {
+			park("other", func() { log.Print(string(make([]byte, 2<<20))) })
 		}
 	}
 	scenes["lone-generator"] = func() {

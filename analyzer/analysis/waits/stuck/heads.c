@@ -222,7 +222,9 @@ static bool needs_itself(const struct goc_hang_search *s, size_t i)
 /* The actions that would end the wait. A close is not how data comes, unless that is received in a loop. */
 static unsigned actions_that_wake(const struct goc_hang_search *s, size_t i)
 {
-    unsigned actions = 0;
+    const struct goc_stack *stack = s->goroutines->group_of[i]->stack;
+    const struct goc_call *call = caller_of_wait(stack);
+    unsigned actions = call != NULL && cf_has_prefix(call->location->function, "io.(*pipe).") ? GOC_MAY_USE_PIPE : 0;
     for (const struct goc_waiter *waiter = wait_of(s, i); waiter != NULL; waiter = waiter->next_case) {
         if (waiter->resource->kind == GOC_WAIT_GROUP)
             actions |= GOC_GROUP_ACTIONS;
@@ -247,6 +249,13 @@ static bool may_be_served_soon(const struct goc_hang_search *s, size_t i)
     const struct goc_call *call = s->goroutines->group_of[i]->waiting_call;
     return s->occasion != GOC_STALLS_OF_TIMEOUT && call != NULL &&
            (goc_prospects_near(s->prospects, call->location) & actions_that_wake(s, i)) != 0;
+}
+
+/* A goroutine that is woken in a way that cannot be told may go on to serve others. */
+static bool may_wake_anyone(const struct goc_hang_search *s)
+{
+    return s->occasion != GOC_STALLS_OF_TIMEOUT &&
+           (goc_prospects_anywhere(s->prospects) & (GOC_CHANNEL_ACTIONS | GOC_MAY_CALL_ANYTHING)) != 0;
 }
 
 /* The linker leaves Reset out of a program that never calls it. */
@@ -293,9 +302,11 @@ bool goc_is_stalled_head(const struct goc_hang_search *s, size_t i)
     if (needs_itself(s, i))
         return resource->channel.cap == 0 || !may_be_served_soon(s, i);
     if ((tail->has_locker && s->activity < GOC_RUNNING) || (piles_up(s, i) && sends_in_vain(s, i)))
-        return !may_be_served_soon(s, i);
+        return only_sends(s, i) ? !may_be_served_soon(s, i) : !may_be_served(s, i);
     if (!waits_in_silence(s, i))
         return false;
+    if (!tail->has_main)
+        return !may_wake_anyone(s);
     return only_sends(s, i) && !s->chains.graph.sends_again[i] ? !may_be_served_soon(s, i) : !may_be_served(s, i);
 }
 

@@ -31,7 +31,7 @@ struct walk {
     CF_VEC(struct visit) queue;
     size_t done;
     struct cf_map queued;
-    struct cf_map waits; /* the last bytes of the calls that goroutines wait in, whose channels are known */
+    struct cf_map waits; /* the last bytes of the calls that wait for timers, whose channels may be new each round */
     size_t code_bytes;
     bool timed; /* the walk began at a timer or a signal */
 };
@@ -70,27 +70,17 @@ static enum cf_status enqueue_closure(struct walk *w, cf_addr value)
     return CF_OK;
 }
 
-static enum cf_status note(struct walk *w, const struct goc_location *location, unsigned actions, bool is_near)
+static enum cf_status note(struct walk *w, const struct goc_location *location, unsigned actions)
 {
     struct cf_arena *arena = &w->out->chains->graph.arena;
     w->out->anywhere |= actions;
-    if (!is_near || !w->timed)
+    if (!w->timed)
         return CF_OK;
     unsigned *known = cf_map_get(&w->out->by_package, goc_package_key(location));
     if (known == NULL && (known = CF_NEW(arena, unsigned, 1)) == NULL)
         return CF_NO_MEMORY;
     *known |= actions;
     return cf_map_put(arena, &w->out->by_package, goc_package_key(location), known);
-}
-
-/* A func value has its code in its first word, and an itab has its methods further on. */
-static bool calls_func_value(const struct goc_blocks *blocks, const struct goc_block *block, uint32_t call)
-{
-    const struct goc_insn *insns = blocks->insns.all.items;
-    for (uint32_t at = call; at-- > block->first;)
-        if (insns[at].effect == GOC_EFFECT_LOAD && insns[at].reg == insns[call].target_reg)
-            return insns[at].offset == 0;
-    return true;
 }
 
 /* Whether the call at `site` gives a channel to the select that follows it, as ctx.Done() does. */
@@ -101,22 +91,53 @@ static bool is_in_select_case(const struct walk *w, const struct goc_blocks *blo
         if (blocks->callees[at].name == NULL || strcmp(blocks->callees[at].name, "runtime.selectgo") != 0)
             continue;
         const struct goc_site *select = goc_site_at(w->rt->program, blocks->insns.all.items[at].address);
-        return select != NULL && select->locations->line < site->locations->line;
+        return select != NULL && select->locations->line <= site->locations->line;
     }
     return false;
 }
 
-static bool is_seen(const struct goc_function *function, const struct goc_cursor *frame, enum approach approach,
-                    struct goc_symbol object)
+/* Where a frame stands in its function. */
+struct place {
+    uint32_t insn;
+    uint32_t block;
+    const bool *ahead; /* by block */
+};
+
+/* Whether the frame had `object` in a variable before it came into its loop, so that each round has the same. */
+static bool is_loop_invariant(struct goc_code *code, const struct place *place, struct goc_symbol object)
+{
+    const struct goc_blocks *blocks = goc_code_blocks(code);
+    struct goc_recipe recipe;
+    CF_EACH (index, &blocks->order) {
+        const struct goc_block *block = &blocks->all.items[*index];
+        bool enters = !place->ahead[*index] && block->next.len > 0 && place->ahead[block->next.items[0]];
+        if (enters && goc_cursor_locate(goc_code_seek(code, *index, block->end - 1), object, true, &recipe) &&
+            recipe.loads <= 1)
+            return true;
+    }
+    return false;
+}
+
+static bool is_seen(struct goc_code *code, const struct place *place, enum approach approach, struct goc_symbol object)
 {
     struct goc_recipe recipe;
-    if (approach == AS_FRAME)
-        return goc_cursor_locate(frame, object, false, &recipe);
-    return approach == AS_CALLEE && goc_code_origin(function->code, object, &recipe);
+    /* What lies in the frame itself, as a map's iterator does, is changed by callees. */
+    bool is_given =
+        goc_code_origin(code, object, &recipe) && (recipe.start != GOC_FROM_FRAME || recipe.offsets[0] >= 0);
+    if (approach != AS_FRAME)
+        return approach == AS_CALLEE && is_given;
+    return goc_cursor_locate(goc_code_seek(code, place->block, place->insn), object, false, &recipe) &&
+           (is_given || !place->ahead[place->block] || is_loop_invariant(code, place, object));
+}
+
+static bool may_use_pipe(const char *function)
+{
+    static const char *const packages[] = { "io.", "bufio.", "encoding/", "compress/", "archive/" };
+    return function != NULL && cf_has_any_prefix(function, packages, CF_COUNT(packages));
 }
 
 static enum cf_status read_event(struct walk *w, const struct goc_function *function, const struct goc_block *block,
-                                 const struct goc_code_event *event, bool seen)
+                                 const struct goc_code_event *event)
 {
     const struct goc_blocks *blocks = goc_code_blocks(function->code);
     const struct goc_insn *insn = &blocks->insns.all.items[event->insn];
@@ -125,12 +146,12 @@ static enum cf_status read_event(struct walk *w, const struct goc_function *func
         return CF_OK;
     if (event->action != GOC_DO_UNKNOWN) {
         bool is_waited_in = !event->in_helper && cf_map_get(&w->waits, insn->address + insn->size - 1) != NULL;
-        return seen || is_waited_in ? CF_OK : note(w, site->locations, 1U << event->action, true);
+        return is_waited_in ? CF_OK : note(w, site->locations, 1U << event->action);
     }
     if (event->runs_defers || (function->func.defer_return != 0 && block->returns) ||
         goc_is_standard_location(site->locations) || is_in_select_case(w, blocks, block, event->insn, site))
         return CF_OK;
-    return note(w, site->locations, GOC_MAY_CALL_ANYTHING, calls_func_value(blocks, block, event->insn));
+    return note(w, site->locations, GOC_MAY_CALL_ANYTHING);
 }
 
 /* Queues the functions that the block calls from `first` on, and those that it makes closures of. */
@@ -146,6 +167,8 @@ static enum cf_status read_references(struct walk *w, struct goc_code *code, uin
             CF_TRY(enqueue_closure(w, (cf_addr)value.offset));
         else if (callee->name != NULL && strcmp(callee->name, "time.(*Ticker).Reset") == 0)
             w->out->anywhere |= GOC_MAY_RESET_TICKER;
+        else if (may_use_pipe(callee->name))
+            w->out->anywhere |= GOC_MAY_USE_PIPE;
         else if (callee->name != NULL && starts_own_function(w, callee->entry))
             CF_TRY(enqueue(w, callee->entry, AS_CALLEE));
     }
@@ -157,27 +180,23 @@ static enum cf_status read_code(struct walk *w, struct visit visit)
     const struct goc_function *function = goc_read_function(w->reader, visit.pc, true);
     const struct goc_blocks *blocks =
         function != NULL && function->code != NULL ? goc_code_blocks(function->code) : NULL;
-    uint32_t start;
-    uint32_t own;
-    if (blocks == NULL || !goc_blocks_find(blocks, visit.pc, &start, &own)) {
+    struct place place;
+    if (blocks == NULL || !goc_blocks_find(blocks, visit.pc, &place.insn, &place.block)) {
         w->out->anywhere |= GOC_MAY_CALL_ANYTHING;
         return CF_OK;
     }
     w->code_bytes += function->func.end - function->func.entry;
-    const bool *ahead = goc_blocks_reached(blocks, own, false, &w->arena);
-    if (ahead == NULL)
+    if ((place.ahead = goc_blocks_reached(blocks, place.block, false, &w->arena)) == NULL)
         return CF_NO_MEMORY;
     CF_EACH (index, &blocks->order) {
         const struct goc_block *block = &blocks->all.items[*index];
-        uint32_t first = ahead[*index]   ? block->first
-                         : *index == own ? start + (visit.approach == AS_FRAME)
-                                         : block->end;
-        if (first == block->end)
+        uint32_t first = place.ahead[*index] ? block->first : place.insn + (visit.approach == AS_FRAME);
+        if ((!place.ahead[*index] && *index != place.block) || first == block->end)
             continue;
-        const struct goc_cursor *frame = goc_code_seek(function->code, own, start);
         CF_EACH (event, &function->events[*index].all)
-            if (event->insn >= first)
-                CF_TRY(read_event(w, function, block, event, is_seen(function, frame, visit.approach, event->object)));
+            if (event->insn >= first &&
+                (event->action == GOC_DO_UNKNOWN || !is_seen(function->code, &place, visit.approach, event->object)))
+                CF_TRY(read_event(w, function, block, event));
         CF_TRY(read_references(w, function->code, *index, first));
     }
     return CF_OK;
@@ -199,9 +218,11 @@ static enum cf_status enqueue_frames(struct walk *w, const struct goc_stack *sta
     if (goc_find_call(stack, "net/http.(*Server).Serve") != NULL)
         w->out->anywhere |= GOC_MAY_CALL_ANYTHING;
     for (const struct goc_call *call = stack->calls; call < stack->calls + stack->len; call++) {
+        if (may_use_pipe(call->location->function))
+            w->out->anywhere |= GOC_MAY_USE_PIPE;
         if (call->site == NULL || call->system || goc_is_standard_location(call->location))
             continue;
-        CF_TRY(cf_map_put(&w->arena, &w->waits, call->site->pc, w));
+        CF_TRY(w->timed ? cf_map_put(&w->arena, &w->waits, call->site->pc, w) : CF_OK);
         CF_TRY(enqueue(w, call->site->pc, AS_FRAME));
     }
     return CF_OK;

@@ -9,10 +9,11 @@
 
 enum {
     GOC_MAY_CALL_ANYTHING = 1 << GOC_DO_UNKNOWN,
-    GOC_MAY_RESET_TICKER = GOC_SEARCH_DEEP << 1
+    GOC_MAY_RESET_TICKER = GOC_SEARCH_DEEP << 1,
+    GOC_MAY_USE_PIPE = GOC_SEARCH_DEEP << 2 /* the standard library reads or writes through an interface */
 };
 
-/* Sets of goc_action, with the two above. They are read on first use, since most processes have no wait in doubt. */
+/* Sets of goc_action, with those above. They are read on first use, since most processes have no wait in doubt. */
 struct goc_prospects {
     struct goc_chains *chains;
     bool read;
@@ -25,5 +26,5 @@ uint64_t goc_package_key(const struct goc_location *location);
 /* In all of the program's own code. Code that cannot be read may call anything. */
 unsigned goc_prospects_anywhere(struct goc_prospects *prospects);
 
-/* Only in the package of `location`, when a timer or a signal comes, and not through an interface. */
+/* Only in the package of `location`, when a timer or a signal comes. */
 unsigned goc_prospects_near(struct goc_prospects *prospects, const struct goc_location *location);
