@@ -100,6 +100,7 @@ static enum cf_status make_room(struct goc_service_reader *reader)
             if (goc_call_among(reader->rt, (*group)->stack, (*library)->functions) != NULL)
                 count += (*group)->members.len;
     reader->room = CF_NEW_PACKED(reader->arena, struct goc_request, count + 1);
+    reader->room_size = count;
     return reader->room != NULL ? CF_OK : CF_NO_MEMORY;
 }
 

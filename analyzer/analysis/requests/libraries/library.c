@@ -8,6 +8,8 @@ enum {
 
 enum cf_status goc_add_request(struct goc_service_reader *reader, struct goc_request request, struct goc_request **out)
 {
+    if (reader->service->requests.len >= reader->room_size)
+        return CF_LIMIT;
     request.url = goc_conceal(reader->arena, request.url);
     request.statement = goc_conceal(reader->arena, request.statement);
     if (request.peer == NULL && request.connection != NULL)

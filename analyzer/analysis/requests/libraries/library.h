@@ -13,6 +13,7 @@ struct goc_service_reader {
     int64_t monotonic_now;    /* `service->now` on the runtime's clock; 0 if unknown */
     int64_t uptime;           /* at least; 0 if unknown */
     struct goc_request *room; /* for one request from each goroutine that a library reads */
+    size_t room_size;         /* in requests */
     CF_VEC(bool) is_listed;   /* by the index of a connection */
     struct cf_map pools;
     struct cf_map streams; /* the HTTP/2 streams, by address, that some call is using */
