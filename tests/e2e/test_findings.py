@@ -180,6 +180,17 @@ def test_a_shrunk_core_keeps_the_verdict(name, tmp_path):
     assert small["crash"]["signature"] == whole["crash"]["signature"]
 
 
+def test_a_lock_is_named_from_the_programs_variable_rather_than_from_fmts():
+    assert "(tally.mu of goroutine" in gocore("analyze", scene("stringer")).stdout
+
+
+def test_a_named_result_is_listed_once():
+    text = gocore("goroutines", scene("stringer"), "--all", "--locals").stdout
+    variables = re.search(r"handleMethods.*\n((?: {6}.*\n)+)", text)[1]
+    assert len(re.findall(r"\bhandled\b", variables)) == 1
+    assert re.findall(r"^ {6}total\b.*", text, re.M) == ["      total int = 7"]
+
+
 def test_a_row_never_mixes_the_channels_of_a_select():
     text = gocore("waits", scene("twins")).stdout
     assert re.findall(r"^(\d+) x chan struct", text, re.M) == ["10", "10"]

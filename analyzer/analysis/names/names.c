@@ -4,7 +4,7 @@
 #include "analyzer/runtime/data/interface.h"
 #include "analyzer/runtime/data/maps.h"
 #include "analyzer/snapshot/authorship.h"
-#include "analyzer/values/variables/locals.h"
+#include "analyzer/values/variables/arguments.h"
 #include "corefile/base/limits.h"
 
 enum {
@@ -223,16 +223,17 @@ static enum cf_status search_globals(struct search *s, size_t steps)
 }
 
 /* Skips the frames of the runtime and of package sync, whose method receivers would name every lock "m". */
-static enum cf_status add_variables(struct search *s, const struct goc_g *g, bool in_own_code)
+static enum cf_status add_variables(struct search *s, const struct goc_g *g, bool standard)
 {
     struct goc_call_walk walk;
     goc_calls_begin(&walk, s->rt, g);
     while (s->unnamed > 0 && goc_calls_next(&walk) && walk.count < MAX_CALLS) {
         const struct goc_location *location = goc_walk_location(&walk);
         struct goc_locals locals = { 0 };
-        if (goc_is_runtime_location(location) || (in_own_code && goc_is_standard_location(location)))
+        if (goc_is_runtime_location(location) || goc_is_standard_location(location) != standard)
             continue;
         CF_TRY(goc_read_locals(&walk, &s->arena, &locals));
+        CF_TRY(standard ? CF_OK : goc_recover_arguments(&walk, false, &s->arena, &locals));
         CF_EACH (local, &locals.all)
             if (local->available && !local->shadowed)
                 CF_TRY(add_root(s, local->value,
@@ -253,8 +254,10 @@ static enum cf_status search_all(struct search *s, const struct goc_name_search 
     }
     CF_TRY(search_globals(s, search->steps));
     s->seen = (struct cf_map){ 0 }; /* a search that ran out of steps has left some unvisited */
-    for (size_t i = 0; i < search->goroutine_count && s->unnamed > 0; i++)
-        CF_TRY(add_variables(s, search->goroutines[i], search->in_own_code));
+    /* The first of equally short names wins, and the program's own word for an object says more than fmt's. */
+    for (int pass = 0; pass < (search->in_own_code ? 1 : 2); pass++)
+        for (size_t i = 0; i < search->goroutine_count && s->unnamed > 0; i++)
+            CF_TRY(add_variables(s, search->goroutines[i], pass == 1));
     return run(s, MAX_LOCAL_STEPS);
 }
 

@@ -299,6 +299,21 @@ static const struct goc_type *real_type(struct reader r, struct cf_arena *arena)
     return type != NULL && type->kind == shape->kind && type->size == shape->size ? type : shape;
 }
 
+/*
+ * The compiler lists some named results twice, and one that has moved to the heap once more as a local. NULL unless
+ * `variable` repeats one of the locals from `first` on.
+ */
+static struct goc_local *find_twin(const struct goc_locals *locals, size_t first, const struct goc_variable *variable)
+{
+    for (size_t i = first; i < locals->all.len; i++) {
+        const struct goc_variable *other = locals->all.items[i].variable;
+        if (other->role == GOC_ROLE_RESULT && other->block == variable->block && other->line == variable->line &&
+            (variable->role == GOC_ROLE_RESULT || variable->boxed) && strcmp(other->name, variable->name) == 0)
+            return &locals->all.items[i];
+    }
+    return NULL;
+}
+
 static void mark_shadowed(struct goc_local *first, struct goc_local *added)
 {
     for (struct goc_local *other = first; other < added; other++) {
@@ -332,8 +347,14 @@ enum cf_status goc_read_locals(const struct goc_call_walk *walk, struct cf_arena
         const struct goc_type *type = real_type(r, arena);
         local.value = local.available ? goc_value_part(local.value, type, 0)
                                       : goc_value_of(rt, type, (struct cf_bytes){ 0 }, NULL);
-        CF_TRY(CF_PUSH(arena, &out->all, local));
-        mark_shadowed(out->all.items + first, &out->all.items[out->all.len - 1]);
+        struct goc_local *twin = find_twin(out, first, variable);
+        if (twin == NULL) {
+            CF_TRY(CF_PUSH(arena, &out->all, local));
+            mark_shadowed(out->all.items + first, &out->all.items[out->all.len - 1]);
+        } else if (variable->boxed || (local.available && !twin->variable->boxed)) {
+            local.shadowed = twin->shadowed;
+            *twin = local;
+        }
     }
     return CF_OK;
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"log"
 	"os"
@@ -317,4 +318,29 @@ func init() {
 		begin("cause")
 		<-shutdown
 	}
+}
+
+type Tally struct {
+	mu    sync.Mutex
+	count int
+}
+
+func (tally *Tally) String() string {
+	tally.mu.Lock()
+	defer tally.mu.Unlock()
+	return fmt.Sprint(tally.count)
+}
+
+//go:noinline
+func (tally *Tally) bump() (total int) {
+	kept = append(kept, &total)
+	total = 7
+	tally.mu.Lock()
+	defer tally.mu.Unlock()
+	fmt.Printf("%v\n", tally)
+	return
+}
+
+func init() {
+	scenes["stringer"] = func() { park("cause", func() { new(Tally).bump() }) }
 }
