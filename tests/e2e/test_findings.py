@@ -105,7 +105,7 @@ def test_hangs_in_other_releases(go):
         check_healthy(scene(name, go))
 
 
-@pytest.mark.parametrize("name", [*HEALTHY, "weak"])
+@pytest.mark.parametrize("name", [*HEALTHY, "weak", "after-context"])
 def test_a_healthy_program_has_no_finding(name):
     check_healthy(scene(name))
     gocore("analyze", scene(name), "--fail-on", "deadlock,stuck,undecided")

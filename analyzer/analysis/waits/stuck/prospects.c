@@ -228,13 +228,23 @@ static enum cf_status enqueue_frames(struct walk *w, const struct goc_stack *sta
     return CF_OK;
 }
 
+/* A context's deadline starts what was given to context.AfterFunc, if the program has that. */
+static enum cf_status enqueue_timer(struct walk *w, const struct goc_timer *timer)
+{
+    struct goc_func func;
+    if (timer->function != NULL && cf_has_prefix(timer->function, "context.") &&
+        goc_func_named(w->rt->program, "context.(*afterFuncCtx).cancel", &func))
+        w->out->anywhere |= GOC_MAY_CALL_ANYTHING;
+    return enqueue_closure(w, timer->argument);
+}
+
 static enum cf_status walk_from(struct walk *w, bool timed)
 {
     const struct goc_timers *timers = goc_timers(w->rt);
     w->timed = timed;
     CF_EACH (timer, &timers->all)
         if (timed && timer->kind == GOC_TIMER_FUNCTION)
-            CF_TRY(enqueue_closure(w, timer->argument));
+            CF_TRY(enqueue_timer(w, timer));
     CF_EACH (group, &goc_all_goroutines(w->rt, NULL)->groups) {
         enum goc_activity activity = activity_of_group(w->out->chains, *group);
         if (activity != GOC_BLOCKED && timed == (activity <= GOC_TICKING))
