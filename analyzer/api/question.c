@@ -13,8 +13,7 @@ void goc_begin_question(struct goc_target *target, const gocore_options *options
 {
     cf_guard_for(target);
     goc_query_begin(target->query, options->budget > 0 ? (uint64_t)options->budget : GOC_UNLIMITED);
-    if (options->target.jobs > 0)
-        target->query->jobs = (size_t)options->target.jobs;
+    target->query->jobs = options->target.jobs > 0 ? (size_t)options->target.jobs : target->jobs;
     /* There is no use in analysing zeros. goc_end_reading gives the reason. */
     cf_guard_probe(target);
     if (cf_guard_check(target, NULL) != CF_OK)

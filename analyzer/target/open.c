@@ -210,7 +210,7 @@ enum cf_status goc_target_open(const struct goc_target_options *options, struct 
     }
     target->query = &target->own_query;
     goc_query_init(target->query);
-    target->query->jobs = (size_t)options->jobs;
+    target->query->jobs = target->jobs = (size_t)options->jobs;
     target->core_path = options->core != NULL ? options->core->path : NULL;
     target->process = options->process;
     target->text = options->text;

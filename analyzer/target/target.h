@@ -19,6 +19,7 @@ struct goc_target {
     struct goc_runtime *rt;           /* NULL unless its runtime could be read; a warning then says why */
     struct goc_loaded_files loaded;
     struct cf_progress progress;
+    size_t jobs; /* for a question that names no number of its own */
     struct cf_map memo;
     struct goc_query *query; /* the same as the runtime's */
 

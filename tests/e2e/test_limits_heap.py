@@ -1,14 +1,14 @@
-"""Past each limit of the heap's analyses comes what docs/limits.md says, within caps on time and memory."""
+"""Past each limit of the heap comes what docs/limits.md says, within caps on time and memory."""
 
 import json
 import struct
 from contextlib import closing
 
 import pytest
+from test_limits import offset_in_core
 
 from damage import Overwrite, Span, Victim, run_capped
 from harness import need, report
-from test_limits import offset_in_core
 from testcores import make, toolchain
 
 pytestmark = pytest.mark.skipif(

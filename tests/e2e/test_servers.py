@@ -371,7 +371,8 @@ def test_an_editor_expands_and_evaluates_variables():
         listed = editor.ask("evaluate", expression="gocore objects main.Node --where Value > 998")
         expected = gocore("objects", make("values"), "main.Node", "--where", "Value > 998").stdout
         assert listed["result"] == expected
-        for line in "shrink -o small", "waits -o waits.txt", "heap --base -", "dap", "", "heap '":
+        refused = ["shrink -o small", "waits -o waits.txt", "heap --base -", "waits --force"]
+        for line in *refused, "dap", "", "heap '":
             assert not editor.send("evaluate", expression=f"gocore {line}")["success"]
 
 

@@ -67,6 +67,18 @@ bool takes_option(const gocore_command *command, const char *name)
     return false;
 }
 
+const char *opening_option(const gocore_options *options, const gocore_options *inherited)
+{
+    static const char *const names[] = { "pid", "no-stop", "sysroot", "binaries", "debug-file", "debuginfod", "force" };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = gocore_options_get(options, names[i]);
+        const char *before = gocore_options_get(inherited, names[i]);
+        if (value != NULL && (before == NULL || strcmp(value, before) != 0))
+            return names[i];
+    }
+    return NULL;
+}
+
 bool is_formatless(const gocore_options *options)
 {
     return gocore_options_get(options, "raw") != NULL || gocore_options_get(options, "dot") != NULL;

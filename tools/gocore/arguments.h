@@ -8,6 +8,10 @@ gocore_status parse_arguments(gocore_call *call, int argc, char **argv, bool *wa
 
 bool takes_option(const gocore_command *command, const char *name);
 
+/* The name of an option that only opening a target heeds, and that `options` add to `inherited` (may be NULL); or NULL.
+ */
+const char *opening_option(const gocore_options *options, const gocore_options *inherited);
+
 /* Whether the options ask for output that has no format, as --raw does. */
 bool is_formatless(const gocore_options *options);
 

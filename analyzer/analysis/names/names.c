@@ -20,7 +20,6 @@ struct search {
     size_t unnamed;
     size_t steps;
     size_t most_elements;
-    bool out_of_steps;
     CF_VEC(const struct goc_name_path *) queue;
     size_t visited;
     struct cf_map seen;
@@ -179,7 +178,6 @@ static enum cf_status run(struct search *s, size_t steps)
         CF_TRY(visit_values(s, path, 0, path->value.type, path->count, 0));
     }
     s->visited = s->queue.len;
-    s->out_of_steps |= s->steps == 0;
     return goc_spend(s->rt->query, steps - s->steps);
 }
 
@@ -267,8 +265,6 @@ enum cf_status goc_name_addresses(struct goc_runtime *rt, const struct goc_name_
         return CF_OK;
     struct search s = { rt, .unnamed = search->query_count };
     enum cf_status status = search_all(&s, search);
-    if (s.out_of_steps && s.unnamed > 0)
-        goc_note_cutoff(rt->query, "name", "the search for names ran out of steps; what it missed is shown by address");
     cf_arena_fini(&s.arena);
     return status;
 }

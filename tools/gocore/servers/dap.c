@@ -151,6 +151,9 @@ static gocore_status parse_report(struct session *session, char *line, struct wo
     if (status == GOCORE_OK && (wants_help || gocore_options_get(call->options, "output") != NULL ||
                                 is_stream(gocore_options_get(call->options, "base"))))
         return wrong_usage(error, "the console takes no --help, no --output, and only a file for --base");
+    const char *misplaced = status == GOCORE_OK ? opening_option(call->options, session->call->options) : NULL;
+    if (misplaced != NULL)
+        return wrong_usage(error, "the target is open already, so the console takes no --%s", misplaced);
     return status;
 }
 

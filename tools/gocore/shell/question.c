@@ -57,11 +57,9 @@ static bool is_shell_input(const struct session *session, const char *path)
 
 static gocore_status check_line(const struct session *session, const gocore_call *call, gocore_error *error)
 {
-    static const char *const for_opening[] = { "pid",        "no-stop",    "sysroot", "binaries",
-                                               "debug-file", "debuginfod", "force" };
-    for (size_t i = 0; reads_target(call) && i < sizeof for_opening / sizeof *for_opening; i++)
-        if (is_set(call, for_opening[i]))
-            return wrong_usage(error, "the target is open already; give --%s to 'gocore shell'", for_opening[i]);
+    const char *misplaced = reads_target(call) ? opening_option(call->options, NULL) : NULL;
+    if (misplaced != NULL)
+        return wrong_usage(error, "the target is open already; give --%s to 'gocore shell'", misplaced);
     const char *output = gocore_options_get(call->options, "output");
     if (is_shell_input(session, output))
         return wrong_usage(error, "%s is one of the inputs; give -o another name", output);

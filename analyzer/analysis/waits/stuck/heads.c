@@ -12,13 +12,13 @@ enum {
 
 static bool only_sends(const struct goc_hang_search *s, size_t i)
 {
-    return wait_of(s, i)->op == GOC_OP_SEND && wait_of(s, i)->next_case == NULL;
+    return goc_wait_at(s, i)->op == GOC_OP_SEND && goc_wait_at(s, i)->next_case == NULL;
 }
 
 /* A channel without data, or of errors, is how a healthy main waits for the end of the program. */
 static bool waits_for_data(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_waiter *waiter = wait_of(s, i);
+    const struct goc_waiter *waiter = goc_wait_at(s, i);
     const struct goc_type *element = s->chains.details[waiter->resource->index].element;
     return waiter->resource->kind == GOC_WAIT_CHANNEL && waiter->next_case == NULL &&
            waiter->resource->channel.elem_size > 1 && (element == NULL || strcmp(element->name, "error") != 0);
@@ -30,7 +30,7 @@ static bool main_looks_hung(const struct goc_hang_search *s, size_t i)
     if (s->occasion == GOC_STALLS_OF_TIMEOUT || s->activity < GOC_TICKING)
         return true;
     /* Whether a semaphore or a pool has run dry is for needs_itself to say. */
-    if (s->waits->blocked[i].uses_both_ends && wait_of(s, i)->resource->channel.cap > 0)
+    if (s->waits->blocked[i].uses_both_ends && goc_wait_at(s, i)->resource->channel.cap > 0)
         return false;
     return only_sends(s, i) ? s->activity < GOC_RUNNING : s->activity == GOC_TICKING && waits_for_data(s, i);
 }
@@ -46,20 +46,20 @@ static bool holds_lock(const struct goc_hang_search *s, size_t i)
 /* As a server's handlers do once the worker has gone, or the slots of a semaphore have been lost. */
 static bool piles_up(const struct goc_hang_search *s, size_t i)
 {
-    return only_sends(s, i) && s->activity < GOC_RUNNING && wait_of(s, i)->resource->waiter_count >= MANY_WAITERS;
+    return only_sends(s, i) && s->activity < GOC_RUNNING && goc_wait_at(s, i)->resource->waiter_count >= MANY_WAITERS;
 }
 
 /* An event loop that posts to itself, or a handler that waits for a slot which it is to give back. */
 static bool sends_to_itself(const struct goc_hang_search *s, size_t i)
 {
     return s->waits->blocked[i].uses_both_ends && only_sends(s, i) &&
-           (s->activity < GOC_RUNNING || wait_of(s, i)->resource->channel.cap == 0);
+           (s->activity < GOC_RUNNING || goc_wait_at(s, i)->resource->channel.cap == 0);
 }
 
 /* As handlers do once the members of a pool have been lost. */
 static bool waits_for_empty_pool(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_waiter *waiter = wait_of(s, i);
+    const struct goc_waiter *waiter = goc_wait_at(s, i);
     return s->waits->blocked[i].uses_both_ends && waiter->op == GOC_OP_RECEIVE && waiter->next_case == NULL &&
            waiter->resource->channel.cap > 0 && waiter->resource->waiter_count >= MANY_WAITERS &&
            s->activity < GOC_RUNNING;
@@ -74,8 +74,8 @@ static const struct goc_site *site_of_wait(const struct goc_hang_search *s, size
 /* Anyone can reset a timer, so it counts only if the receive comes right after the Stop. A ticker is seldom reset. */
 static bool waits_for_stopped_timer(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_resource *channel = wait_of(s, i)->resource;
-    if (!channel->has_timer || channel->due != 0 || wait_of(s, i)->next_case != NULL || site_of_wait(s, i) == NULL)
+    const struct goc_resource *channel = goc_wait_at(s, i)->resource;
+    if (!channel->has_timer || channel->due != 0 || goc_wait_at(s, i)->next_case != NULL || site_of_wait(s, i) == NULL)
         return false;
     return channel->period != 0 || goc_drains_timer(s->chains.graph.target->rt, site_of_wait(s, i));
 }
@@ -96,9 +96,9 @@ static bool is_victim(const struct goc_hang_search *s, size_t i)
 {
     const struct goc_link *link = &s->chains.links[i];
     const struct goc_g *g = &s->waits->gs[i];
-    if (!is_blocked(s, i) || link->behind == NULL || link->in_cycle || goc_is_idle_worker(&s->chains.graph, g))
+    if (!goc_is_blocked_at(s, i) || link->behind == NULL || link->in_cycle || goc_is_idle_worker(&s->chains.graph, g))
         return false;
-    if (goc_is_doomed(&s->chains, g) || !goc_takes_partners(wait_of(s, i)->resource))
+    if (goc_is_doomed(&s->chains, g) || !goc_takes_partners(goc_wait_at(s, i)->resource))
         return true;
     return s->activity < GOC_TICKING || is_suspect(s, i) ||
            (only_sends(s, i) && sends_to_itself(s, goc_g_index(s->waits, link->head)));
@@ -166,20 +166,20 @@ static void count_victims(struct goc_hang_search *s)
         if (!victim && !link->in_cycle && link->behind != NULL)
             continue;
         tail->victims += victim;
-        tail->has_main |= s->is_main[i] && is_blocked(s, i) && (victim || !link->served) &&
+        tail->has_main |= s->is_main[i] && goc_is_blocked_at(s, i) && (victim || !link->served) &&
                           (goc_is_doomed(&s->chains, link->head) || main_looks_hung(s, i) ||
                            (sends_in_vain(s, head) && main_looks_hung(s, head)));
         /* Workers that take turns to wait for a job under one lock are idle. */
-        tail->has_locker |= victim && goc_is_lock(wait_of(s, i)->resource) &&
+        tail->has_locker |= victim && goc_is_lock(goc_wait_at(s, i)->resource) &&
                             !(s->chains.graph.loops[goc_g_index(s->waits, link->behind)] &&
-                              goc_waits_at_same_lock_call(s->chains.graph.target->rt, wait_of(s, i), link->behind));
+                              goc_waits_at_same_lock_call(s->chains.graph.target->rt, goc_wait_at(s, i), link->behind));
     }
 }
 
 /* As `forever := make(chan bool); <-forever`, or a Wait after an Add for each of the servers that main has started. */
 static bool keeps_process_alive(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_resource *resource = wait_of(s, i)->resource;
+    const struct goc_resource *resource = goc_wait_at(s, i)->resource;
     int64_t awake = 0;
     if (s->waits->gs[i].id != 1 || s->activity < GOC_POLLING || site_of_wait(s, i) == NULL)
         return false;
@@ -192,7 +192,7 @@ static bool keeps_process_alive(const struct goc_hang_search *s, size_t i)
 /* Whether it waits for ever on purpose, as in `select {}` or a server's `<-context.Background().Done()`. */
 static bool is_deliberate(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_waiter *waiter = wait_of(s, i);
+    const struct goc_waiter *waiter = goc_wait_at(s, i);
     const struct goc_stack_group *group = s->goroutines->group_of[i];
     if (waiter->resource->kind == GOC_WAIT_EMPTY_SELECT)
         return true;
@@ -210,7 +210,7 @@ static bool is_deliberate(const struct goc_hang_search *s, size_t i)
 /* A producer in a loop may only be held back by a full buffer, and a worker in one may only have no job. */
 static bool needs_itself(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_resource *resource = wait_of(s, i)->resource;
+    const struct goc_resource *resource = goc_wait_at(s, i)->resource;
     if (waits_for_empty_pool(s, i))
         return !s->chains.graph.loops[i];
     if (!sends_to_itself(s, i))
@@ -225,7 +225,7 @@ static unsigned actions_that_wake(const struct goc_hang_search *s, size_t i)
     const struct goc_stack *stack = s->goroutines->group_of[i]->stack;
     const struct goc_call *call = caller_of_wait(stack);
     unsigned actions = call != NULL && cf_has_prefix(call->location->function, "io.(*pipe).") ? GOC_MAY_USE_PIPE : 0;
-    for (const struct goc_waiter *waiter = wait_of(s, i); waiter != NULL; waiter = waiter->next_case) {
+    for (const struct goc_waiter *waiter = goc_wait_at(s, i); waiter != NULL; waiter = waiter->next_case) {
         if (waiter->resource->kind == GOC_WAIT_GROUP)
             actions |= GOC_GROUP_ACTIONS;
         else if (waiter->op == GOC_OP_SEND)
@@ -269,7 +269,7 @@ static bool may_be_resumed(const struct goc_hang_search *s)
 /* Alone, it offers the next value until someone wants it. */
 static bool is_generator(const struct goc_hang_search *s, size_t i)
 {
-    const struct goc_resource *resource = wait_of(s, i)->resource;
+    const struct goc_resource *resource = goc_wait_at(s, i)->resource;
     return s->chains.graph.sends_again[i] && s->tails[i].victims == 0 && resource->waiter_count == 1 &&
            resource->channel.cap == 0 && s->activity != GOC_BLOCKED;
 }
@@ -278,7 +278,7 @@ static bool is_generator(const struct goc_hang_search *s, size_t i)
 static bool waits_in_silence(const struct goc_hang_search *s, size_t i)
 {
     /* If no global leads to it, then some goroutine that can wake does. */
-    if (!s->chains.leaks->wakeable.from_globals[wait_of(s, i)->resource->index] && s->activity != GOC_BLOCKED &&
+    if (!s->chains.leaks->wakeable.from_globals[goc_wait_at(s, i)->resource->index] && s->activity != GOC_BLOCKED &&
         s->occasion != GOC_STALLS_OF_TIMEOUT)
         return false;
     if (s->tails[i].has_main)
@@ -290,11 +290,11 @@ bool goc_is_stalled_head(const struct goc_hang_search *s, size_t i)
 {
     const struct goc_link *link = &s->chains.links[i];
     const struct goc_tail *tail = &s->tails[i];
-    if (link->head != &s->waits->gs[i] || !is_blocked(s, i))
+    if (link->head != &s->waits->gs[i] || !goc_is_blocked_at(s, i))
         return false;
     if (s->chains.leaks->wakeable.leaked[i])
         return tail->victims > 0 || !is_deliberate(s, i);
-    const struct goc_resource *resource = wait_of(s, i)->resource;
+    const struct goc_resource *resource = goc_wait_at(s, i)->resource;
     if (link->served || s->occasion == GOC_STALLS_OF_CRASH || resource->changing_hands)
         return false;
     if (waits_for_stopped_timer(s, i) && (resource->period == 0 || tail->victims > 0))
@@ -335,8 +335,8 @@ enum cf_status goc_trace_hangs(struct goc_hang_search *s, bool *any)
     bool any_leaked = false;
     bool any_suspect = false;
     for (size_t i = 0; i < s->waits->g_count; i++) {
-        any_leaked |= is_blocked(s, i) && s->chains.leaks->wakeable.leaked[i];
-        any_suspect |= is_blocked(s, i) && is_suspect(s, i);
+        any_leaked |= goc_is_blocked_at(s, i) && s->chains.leaks->wakeable.leaked[i];
+        any_suspect |= goc_is_blocked_at(s, i) && is_suspect(s, i);
     }
     *any = any_leaked || any_suspect;
     if (!*any)

@@ -27,12 +27,12 @@ struct goc_hang_search {
     struct goc_prospects *prospects;
 };
 
-static inline const struct goc_waiter *wait_of(const struct goc_hang_search *s, size_t i)
+static inline const struct goc_waiter *goc_wait_at(const struct goc_hang_search *s, size_t i)
 {
     return s->waits->blocked[i].cases;
 }
 
-static inline bool is_blocked(const struct goc_hang_search *s, size_t i)
+static inline bool goc_is_blocked_at(const struct goc_hang_search *s, size_t i)
 {
     return s->chains.activity[i] == GOC_BLOCKED && s->chains.links[i].deadlock == NULL && !s->chains.leaks->excused[i];
 }

@@ -42,9 +42,10 @@ static enum cf_status open_stall(struct goc_hang_search *s, size_t i, struct cf_
 static void add_peers(struct goc_hang_search *s, size_t i)
 {
     uint64_t line = line_key(s, &s->waits->gs[i]);
-    for (const struct goc_waiter *waiter = wait_of(s, i)->resource->waiters; waiter != NULL; waiter = waiter->next) {
+    for (const struct goc_waiter *waiter = goc_wait_at(s, i)->resource->waiters; waiter != NULL;
+         waiter = waiter->next) {
         size_t peer = goc_g_index(s->waits, waiter->g);
-        if (s->chains.links[peer].behind == NULL && is_blocked(s, peer) && !s->waits->blocked[peer].selects &&
+        if (s->chains.links[peer].behind == NULL && goc_is_blocked_at(s, peer) && !s->waits->blocked[peer].selects &&
             line_key(s, waiter->g) == line)
             s->tails[peer].stall = s->tails[i].stall;
     }
