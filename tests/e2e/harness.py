@@ -29,17 +29,29 @@ attaches = pytest.mark.skipif(
     reason="kernel.yama.ptrace_scope forbids attaching",
 )
 all_cpus = pytest.mark.full("--all-cpus")
-# net/http is dear to compile, so CI takes one release for each layout of requests and contexts.
-http_releases = pytest.mark.matrix(ci=("1.18", "1.20", "1.22", "1.23", "1.26", "1.27"))
+# net/http is dear to compile, so CI takes the releases whose requests and contexts differ most.
+http_releases = pytest.mark.matrix(ci=("1.18", "1.22", "1.26", "1.27"))
 # The ways a runtime dies changed in 1.20, 1.21 and 1.22, and its bounds checks in 1.26.
 incident_releases = pytest.mark.matrix(ci=("1.18", "1.21", "1.24", "1.26", "1.27"))
 # Each build with other flags compiles the runtime again, so tests share these.
+pie_releases = pytest.mark.matrix(ci=("1.18", "1.22", "1.26", "1.27"))
+# So does each target. These cover every system, both word sizes and a link register.
+BSDS_IN_CI = ["freebsd/amd64", "freebsd/386", "freebsd/arm64", "netbsd/arm64"]
+BSDS_IN_CI += ["openbsd/amd64", "dragonfly/amd64"]
 EXPERIMENTS = [
     ("1.22", "noallocheaders"),
     ("1.24", "noswissmap"),
     ("1.25", "greenteagc"),
     ("1.27", "nogreenteagc,mapsplitgroup"),
 ]
+
+
+def on_bsds(targets):
+    """Parameters that run with --matrix, or with --all-cpus where CI leaves the target out."""
+    return [
+        pytest.param(target, marks=pytest.mark.full if target in BSDS_IN_CI else all_cpus)
+        for target in targets
+    ]
 
 
 def words(arguments):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import all_cpus, gocore, need, report, shared, shared_dump
+from harness import BSDS_IN_CI, all_cpus, gocore, need, report, shared, shared_dump
 from testcores import build, go_command, make, process
 from testcores.bsd.abi import TARGETS as BSD_TARGETS
 from tools.tables.facts import dwarf_reader
@@ -17,7 +17,7 @@ UNEMULATED = ["openbsd/ppc64", "openbsd/riscv64"]
 UNREAD = ["darwin/amd64", "darwin/arm64", "solaris/amd64", "illumos/amd64"]
 OTHER_TARGETS = [*(f"linux/{cpu}" for cpu in LINUX_CPUS), *BSD_TARGETS]
 # Each target costs a compilation of the runtime, so CI checks those whose cores it makes too.
-IN_CI = [*(f"linux/{cpu}" for cpu in ("386", "arm64", "arm", "s390x", "mips")), *BSD_TARGETS]
+IN_CI = [*(f"linux/{cpu}" for cpu in ("386", "arm64", "arm", "s390x", "mips")), *BSDS_IN_CI]
 
 GO_TYPES = {
     "sigset": ["sigset"],

@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from harness import ROOT, gnu_build_id, gocore
+from harness import ROOT, gnu_build_id, gocore, incident_releases
 from testcores import build, go_command, make, process
 
 BUILDS = pytest.mark.parametrize("variant", ["default", "stripped"])
@@ -127,7 +127,7 @@ def test_panicparse_reads_the_traceback(tmp_path, options):
             assert found[str(number)]["Calls"] == [frame.function for frame in truth.frames]
 
 
-@pytest.mark.matrix
+@incident_releases
 @BUILDS
 @pytest.mark.parametrize("name", ["goroutine", "allocs", "block", "mutex"])
 def test_profile_equals_the_programs_own(tmp_path, go, variant, name):

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from harness import EXPERIMENTS, gocore, report, shared_dump
+from harness import EXPERIMENTS, gocore, incident_releases, report, shared_dump
 from testcores import go_command, make, process
 
 MIB = 1 << 20
@@ -229,7 +229,7 @@ def test_memory_accounts_for_every_writable_mapping():
     ) + sum(len(cache["spans"]) for cache in memory["mcaches"])
 
 
-@pytest.mark.matrix
+@incident_releases
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_out_of_memory_gives_the_exact_request(go, variant):
     crash = report("analyze", make("holders", go, variant, args=["oom"]))["crash"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import gocore, goroutines_in, report, roles_of
+from harness import gocore, goroutines_in, incident_releases, report, roles_of
 from testcores import make
 
 # Their holders are found by elimination.
@@ -46,7 +46,7 @@ def check_scenes(dump):
     assert [sorted(u["goroutines"]) for u in document["undecided"]] == [sorted([suspect, *swapped])]
 
 
-@pytest.mark.matrix
+@incident_releases
 def test_every_holder_is_found(go):
     check_scenes(make("lockowners", go, "stripped"))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import EXPERIMENTS, functions, gocore, goroutines_in, report
+from harness import EXPERIMENTS, functions, gocore, goroutines_in, pie_releases, report
 from testcores import RELEASES, compare, make, toolchain
 
 NEWEST = RELEASES[-1]
@@ -20,10 +20,14 @@ def check_census(go, variant):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize(
-    "variant", ["default", "stripped", "pie+trimpath", "pie+trimpath+stripped"]
-)
+@pytest.mark.parametrize("variant", ["default", "stripped"])
 def test_every_release(go, variant):
+    check_census(go, variant)
+
+
+@pie_releases
+@pytest.mark.parametrize("variant", ["pie+trimpath", "pie+trimpath+stripped"])
+def test_position_independent_builds(go, variant):
     check_census(go, variant)
 
 

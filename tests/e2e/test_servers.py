@@ -376,7 +376,9 @@ def test_an_editor_expands_and_evaluates_variables():
             assert not editor.send("evaluate", expression=f"gocore {line}")["success"]
 
 
-@pytest.mark.parametrize("count", [2500, pytest.param(100_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "count", [2500, pytest.param(100_000, marks=pytest.mark.full("--all-releases"))]
+)
 def test_every_goroutine_is_on_one_page(count):
     dump = make("goroutines", args=[str(count)])
     with editing(dump) as editor:

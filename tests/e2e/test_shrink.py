@@ -43,7 +43,7 @@ def test_on_other_cpus(name, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("target", ["netbsd/amd64", "dragonfly/amd64", "freebsd/386"])
+@pytest.mark.parametrize("target", ["netbsd/arm64", "dragonfly/amd64", "freebsd/386"])
 def test_on_other_systems(target, tmp_path):
     shrunk(make("parked", target=target), tmp_path)
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import GOCORE, gocore, need, report, shared_dump
+from harness import GOCORE, gocore, need, pie_releases, report, shared_dump
 from testcores import RELEASES, build, compare, make, process, toolchain
 from tools.tables import verify
 
@@ -24,9 +24,13 @@ def check_lookups(binary):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("variant", ["default", "pie+trimpath"])
-def test_globals_types_and_constants_equal_dwarf(go, variant):
-    check_lookups(build("census", go, variant))
+def test_globals_types_and_constants_equal_dwarf(go):
+    check_lookups(build("census", go))
+
+
+@pie_releases
+def test_lookups_in_position_independent_builds(go):
+    check_lookups(build("census", go, "pie+trimpath"))
 
 
 @pytest.mark.matrix(since=NEWEST)

@@ -4,11 +4,21 @@ import re
 
 import pytest
 
-from harness import all_cpus, functions, goroutines_in, need, printed_in, report, shared_dump
+from harness import (
+    all_cpus,
+    functions,
+    goroutines_in,
+    need,
+    on_bsds,
+    printed_in,
+    report,
+    shared_dump,
+)
 from testcores import compare, make, process
 from testcores.bsd.abi import TARGETS as BSD_TARGETS
 
 SHARED_CORES = ["amd64", "386", "arm64", "arm64-pie", "arm", "ppc64le", "s390x", "riscv64"]
+READ_BY_LLDB = [f"{os}/{cpu}" for os in ("freebsd", "netbsd") for cpu in ("amd64", "386", "arm64")]
 
 
 def analyze(dump, target):
@@ -59,7 +69,7 @@ def test_shared_kernel_cores(name):
         ("linux/386", None, "stripped"),
         ("linux/386", "1.18", "stripped"),
         ("linux/arm64", None, "stripped"),
-        ("linux/arm64", "1.18", "default"),
+        pytest.param("linux/arm64", "1.18", "default", marks=all_cpus),
         ("linux/arm", None, "stripped"),
         ("linux/mips", None, "stripped"),
     ],
@@ -93,15 +103,13 @@ def test_linux_on_the_remaining_cpus(cpu):
     check_census(dump, target)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("target", BSD_TARGETS)
+@pytest.mark.parametrize("target", on_bsds(BSD_TARGETS))
 def test_stripped_programs_on_the_bsds(target):
     dump = make("census", None, "stripped", target)
     check_census(dump, target)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("target", BSD_TARGETS)
+@pytest.mark.parametrize("target", on_bsds(BSD_TARGETS))
 def test_stacks_cross_each_bsd_signal_frame(target):
     document = check_parked(make("parked", target=target), target)
     (dying,) = (t for t in document["threads"] if t["id"] == document["crash"]["thread"])
@@ -111,16 +119,16 @@ def test_stacks_cross_each_bsd_signal_frame(target):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("system", ["freebsd", "netbsd", "openbsd", "dragonfly"])
-def test_a_deadlock_on_the_bsds(system):
-    check_deadlock(make("abba", target=f"{system}/amd64"), f"{system}/amd64")
+@pytest.mark.parametrize(
+    "target", ["freebsd/amd64", "netbsd/arm64", "openbsd/amd64", "dragonfly/amd64"]
+)
+def test_a_deadlock_on_the_bsds(target):
+    check_deadlock(make("abba", target=target), target)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("arch", ["amd64", "386", "arm64"])
-@pytest.mark.parametrize("system", ["freebsd", "netbsd"])
-def test_lldb_reads_the_same_threads(system, arch):
-    dump = make("parked", target=f"{system}/{arch}")
+@pytest.mark.parametrize("target", on_bsds(READ_BY_LLDB))
+def test_lldb_reads_the_same_threads(target):
+    dump = make("parked", target=target)
     lldb = [need("lldb"), "--batch", "--no-lldbinit", dump.prog, "--core", dump.core]
     listing = process.run([*lldb, "-o", "thread list"])
     theirs = {int(tid): int(pc, 16) for tid, pc in re.findall(r"tid = (\d+), (0x\w+)", listing)}
