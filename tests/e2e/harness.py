@@ -29,8 +29,8 @@ attaches = pytest.mark.skipif(
     reason="kernel.yama.ptrace_scope forbids attaching",
 )
 all_cpus = pytest.mark.full("--all-cpus")
-# net/http is dear to compile, so CI takes the releases whose requests and contexts differ most.
-http_releases = pytest.mark.matrix(ci=("1.18", "1.22", "1.26", "1.27"))
+# net/http is dear to compile, so CI takes one release for each layout of requests and contexts.
+http_releases = pytest.mark.matrix(ci=("1.18", "1.20", "1.22", "1.23", "1.26", "1.27"))
 # The ways a runtime dies changed in 1.20, 1.21 and 1.22, and its bounds checks in 1.26.
 incident_releases = pytest.mark.matrix(ci=("1.18", "1.21", "1.24", "1.26", "1.27"))
 # Each build with other flags compiles the runtime again, so tests share these.

@@ -69,7 +69,7 @@ def test_shared_kernel_cores(name):
         ("linux/386", None, "stripped"),
         ("linux/386", "1.18", "stripped"),
         ("linux/arm64", None, "stripped"),
-        pytest.param("linux/arm64", "1.18", "default", marks=all_cpus),
+        ("linux/arm64", "1.18", "default"),
         ("linux/arm", None, "stripped"),
         ("linux/mips", None, "stripped"),
     ],
