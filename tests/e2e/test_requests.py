@@ -166,7 +166,8 @@ def test_an_incoming_stream_has_an_age_without_a_collection(go):
     (oldest,) = re.findall(r"^oldest (\d+)$", dump.stderr, re.M)
     ages = {r["url"]: r["age_ns"] for r in of_kind(report("requests", dump), "http_server")}
     assert set(ages) == {"/quiet/0", "/busy/0"}
-    assert all(2e9 <= age <= int(oldest) + 1e9 for age in ages.values())
+    # The present comes from the time of the core's file, in whole seconds.
+    assert all(1e9 <= age <= int(oldest) + 1e9 for age in ages.values())
 
 
 @pytest.mark.matrix("1.18", "1.27")
