@@ -185,14 +185,16 @@ bool goc_blocks_find(const struct goc_blocks *blocks, cf_addr pc, uint32_t *insn
     return is_inside(blocks, pc) && blocks->all.items[*block].reachable;
 }
 
-const bool *goc_blocks_reached(const struct goc_blocks *blocks, uint32_t start, bool backwards, struct cf_arena *arena)
+struct goc_block_search goc_blocks_search(const struct goc_blocks *blocks, uint32_t start, bool backwards,
+                                          struct cf_arena *arena)
 {
     bool *seen = CF_NEW(arena, bool, blocks->all.len);
     uint32_t *queue = CF_NEW(arena, uint32_t, blocks->all.len + 1);
     if (seen == NULL || queue == NULL)
-        return NULL;
+        return (struct goc_block_search){ 0 };
     queue[0] = start;
-    for (size_t done = 0, count = 1; done < count; done++) {
+    size_t count = 1;
+    for (size_t done = 0; done < count; done++) {
         const struct goc_block *block = &blocks->all.items[queue[done]];
         for (size_t i = 0; i < (backwards ? block->previous.len : block->next.len); i++) {
             uint32_t other = backwards ? block->previous.items[i] : block->next.items[i];
@@ -201,5 +203,5 @@ const bool *goc_blocks_reached(const struct goc_blocks *blocks, uint32_t start, 
             seen[other] = true;
         }
     }
-    return seen;
+    return (struct goc_block_search){ seen, queue, count };
 }

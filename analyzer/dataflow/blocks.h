@@ -28,8 +28,16 @@ CF_MUST enum cf_status goc_blocks_of(struct goc_runtime *rt, struct goc_disasm *
 /* The instruction that holds `pc`, and its block. False if the entry does not lead there. */
 bool goc_blocks_find(const struct goc_blocks *blocks, cf_addr pc, uint32_t *insn, uint32_t *block);
 
-/* By block: whether a path leads from `start` to it, or `backwards`; for `start`, a loop. NULL when out of memory. */
-const bool *goc_blocks_reached(const struct goc_blocks *blocks, uint32_t start, bool backwards, struct cf_arena *arena);
+/* All zero when out of memory. */
+struct goc_block_search {
+    const bool *reached;   /* by block: whether a path leads from the start to it; for the start, a loop */
+    const uint32_t *order; /* the start, then those reached, nearest first */
+    size_t count;
+};
+
+/* Breadth first, along the jumps or `backwards`. */
+struct goc_block_search goc_blocks_search(const struct goc_blocks *blocks, uint32_t start, bool backwards,
+                                          struct cf_arena *arena);
 
 /* By a function's name, which may be NULL. */
 bool goc_never_returns(const char *name);

@@ -8,22 +8,13 @@ typedef CF_VEC(const struct goc_code_event *) event_list;
 static enum cf_status list_events_ahead(const struct goc_function *function, uint32_t block, uint32_t first,
                                         struct cf_arena *arena, event_list *out)
 {
-    const struct goc_blocks *blocks = goc_code_blocks(function->code);
-    bool *seen = CF_NEW(arena, bool, blocks->all.len);
-    uint32_t *queue = CF_NEW(arena, uint32_t, blocks->all.len + 1);
-    if (seen == NULL || queue == NULL)
+    struct goc_block_search ahead = goc_blocks_search(goc_code_blocks(function->code), block, false, arena);
+    if (ahead.order == NULL)
         return CF_NO_MEMORY;
-    queue[0] = block;
-    for (size_t done = 0, count = 1; done < count; done++) {
-        CF_EACH (event, &function->events[queue[done]].all)
-            if (done > 0 || event->insn >= first)
+    for (size_t i = 0; i < ahead.count; i++)
+        CF_EACH (event, &function->events[ahead.order[i]].all)
+            if (i > 0 || event->insn >= first)
                 CF_TRY(CF_PUSH(arena, out, event));
-        CF_EACH (next, &blocks->all.items[queue[done]].next) {
-            if (!seen[*next])
-                queue[count++] = *next;
-            seen[*next] = true;
-        }
-    }
     return CF_OK;
 }
 
@@ -83,7 +74,7 @@ static enum cf_status place_calls(const event_list *ahead, bool exact_pc, struct
                                   struct goc_frame_facts *facts)
 {
     const struct goc_blocks *blocks = goc_code_blocks(facts->function->code);
-    const bool *behind = goc_blocks_reached(blocks, facts->block, true, arena);
+    const bool *behind = goc_blocks_search(blocks, facts->block, true, arena).reached;
     if (behind == NULL)
         return CF_NO_MEMORY;
     CF_EACH (index, &blocks->order) {

@@ -34,7 +34,7 @@ enum goc_sequel goc_sequel_of(struct goc_runtime *rt, const struct goc_site *sit
     enum goc_sequel most = GOC_SEQUEL_NONE;
     if (goc_read_blocks(rt, &site->func, &blocks) != CF_OK || !goc_blocks_find(&blocks, site->pc, &insn, &own))
         return most;
-    const bool *ahead = goc_blocks_reached(&blocks, own, false, rt->query->arena);
+    const bool *ahead = goc_blocks_search(&blocks, own, false, rt->query->arena).reached;
     for (uint32_t i = 0; ahead != NULL && i < blocks.all.len; i++) {
         const struct goc_block *block = &blocks.all.items[i];
         for (uint32_t at = ahead[i] ? block->first : i == own ? insn + 1 : block->end; at < block->end; at++) {

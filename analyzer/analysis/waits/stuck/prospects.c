@@ -186,7 +186,7 @@ static enum cf_status read_code(struct walk *w, struct visit visit)
         return CF_OK;
     }
     w->code_bytes += function->func.end - function->func.entry;
-    if ((place.ahead = goc_blocks_reached(blocks, place.block, false, &w->arena)) == NULL)
+    if ((place.ahead = goc_blocks_search(blocks, place.block, false, &w->arena).reached) == NULL)
         return CF_NO_MEMORY;
     CF_EACH (index, &blocks->order) {
         const struct goc_block *block = &blocks->all.items[*index];
